@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(hunch VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(HUNCH_PRECOMPILE_HEADERS "Precompile the standard headers, for a quick edit loop" OFF)
+
+find_package(asmjit REQUIRED)
+find_package(fmt REQUIRED)
+find_package(mimalloc REQUIRED)
+find_package(Threads REQUIRED)
+
+# Managed memory is read through many types, and managed code reads our records at fixed offsets.
+add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof -Wno-missing-field-initializers -fno-strict-aliasing
+                    -fno-omit-frame-pointer)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# One static library for each top-level folder, linked only to those below it.
+function(hunch_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/runtime/corerun/")
+  add_library(hunch_${name} STATIC ${sources} base/check.h)
+  set_target_properties(hunch_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(hunch_${name} PUBLIC ${ARGN})
+  if(HUNCH_PRECOMPILE_HEADERS)
+    target_precompile_headers(hunch_${name} PRIVATE <algorithm> <atomic> <condition_variable> <memory> <mutex>
+                              <optional> <span> <string> <unordered_map> <vector> <fmt/core.h>)
+  endif()
+endfunction()
+
+hunch_layer(base mimalloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+hunch_layer(gc hunch_base)
+hunch_layer(vm hunch_gc)
+hunch_layer(jit hunch_vm asmjit::asmjit)
+hunch_layer(runtime hunch_jit)

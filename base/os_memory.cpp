@@ -1,0 +1,34 @@
+#include "base/os_memory.h"
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/bits.h"
+
+namespace hunch::os {
+namespace {
+
+void* map_near(uintptr_t hint, size_t size_in_bytes) {
+  void* start = mmap(reinterpret_cast<void*>(hint), size_in_bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return start == MAP_FAILED ? nullptr : start;
+}
+
+}  // namespace
+
+void* map(size_t size_in_bytes) { return map_near(0, size_in_bytes); }
+
+void* map_low(size_t size_in_bytes) {
+  constexpr uintptr_t low_start = 0x40000000;
+  constexpr uintptr_t low_size = 0x40000000;
+  static std::atomic<uintptr_t> used;
+  return map_near(low_start + used.fetch_add(align_up(size_in_bytes, 64 << 10)) % low_size, size_in_bytes);
+}
+
+void unmap(void* start, size_t size_in_bytes) { munmap(start, size_in_bytes); }
+
+void discard(void* start, size_t size_in_bytes) { madvise(start, size_in_bytes, MADV_DONTNEED); }
+
+}  // namespace hunch::os

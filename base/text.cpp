@@ -1,0 +1,23 @@
+#include "base/text.h"
+
+#include <utf8cpp/utf8.h>
+
+namespace hunch {
+
+std::u16string to_utf16(std::string_view utf8) { return utf8::utf8to16(utf8::replace_invalid(utf8)); }
+
+std::string to_utf8(std::u16string_view utf16) {
+  // .NET strings may hold lone surrogates, which the library refuses.
+  std::u16string paired(utf16);
+  for (size_t i = 0; i < paired.size(); i++) {
+    const bool pair = (paired[i] & 0xFC00) == 0xD800 && (paired[i + 1] & 0xFC00) == 0xDC00;
+    if (pair) {
+      i++;
+    } else if ((paired[i] & 0xF800) == 0xD800) {
+      paired[i] = 0xFFFD;
+    }
+  }
+  return utf8::utf16to8(paired);
+}
+
+}  // namespace hunch

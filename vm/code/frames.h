@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/function_ref.h"
+
+namespace hunch::gc {
+class RootVisitor;
+}
+
+namespace hunch::vm {
+
+class Method;
+class Thread;
+
+// Where a thread last left managed code. Machine code writes it before each call into C++ or native code.
+struct ExitFrame {
+  uintptr_t frame_pointer;  // 0 if the thread has no managed frames.
+  uintptr_t return_address;
+  uintptr_t* registers;  // The general registers by number, or null if the frame keeps nothing in them.
+};
+
+struct EntryFrame;
+
+// The part of a thread that records its managed stack. It starts zeroed.
+struct StackState {
+  ExitFrame exit;
+  EntryFrame* entry;       // The newest call from C++ into managed code.
+  uint64_t unwind_target;  // Handed to a landing pad: the handler that the first pass chose.
+};
+
+// Reports every reference and byref in the managed frames of `thread`, which is stopped or is the caller.
+void visit_stack_roots(Thread& thread, gc::RootVisitor& visitor);
+
+// One method activation as the program sees it: inlined methods count, the runtime's stubs do not.
+struct LogicalFrame {
+  Method* method;
+  uint32_t il_offset;
+};
+
+// Visits the calling thread's activations, newest first, until `visit` returns false.
+void for_each_logical_frame(FunctionRef<bool(const LogicalFrame&)> visit);
+
+}  // namespace hunch::vm
