@@ -35,3 +35,16 @@ hunch_layer(gc hunch_base)
 hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
 hunch_layer(runtime hunch_jit)
+
+# Everything links statically where Debian has an archive: each shared library costs start-up time and memory.
+# mimalloc comes first among the shared ones, so that it serves malloc, and through that operator new.
+file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
+if(corerun_sources)
+  add_executable(corerun ${corerun_sources})
+  target_link_libraries(corerun PRIVATE hunch_runtime)
+  target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
+  target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
+endif()
+
+add_subdirectory(tests)
+add_subdirectory(bench)

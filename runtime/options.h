@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace hunch::runtime {
+
+// What the program reads through AppContext.GetData.
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+enum class TierPolicy : uint8_t {
+  Tiered,     // Tier 0 first, and tier 1 for what turns out to be hot.
+  Tier0Only,  // Never optimise.
+  Tier1Only,  // Optimise everything at its first call.
+};
+
+// The user's choices. They do not change while a runtime lives.
+struct Options {
+  std::string clr_path;   // The class library's folder, or empty to search for it.
+  Properties properties;  // These override the app's own and the host's.
+
+  TierPolicy tier_policy = TierPolicy::Tiered;
+  bool no_gdv = false;  // Make no guesses.
+
+  // Reports. A pattern selects methods by name; an empty one selects all.
+  bool stats = false;
+  std::optional<std::string> disasm;
+  std::optional<std::string> dump_ir;
+  std::optional<std::string> explain;
+  std::optional<std::string> explain_json;  // A file's path.
+
+  bool stress_tiering = false;  // Tiny thresholds, and compile on the calling thread.
+  bool stress_guards = false;   // Guess wrongly.
+  bool stress_gc = false;       // Collect often, moving objects, and verify the heap.
+};
+
+}  // namespace hunch::runtime

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+
+add_library(hunch_test_support STATIC EXCLUDE_FROM_ALL support/paths.cpp)
+target_link_libraries(hunch_test_support PUBLIC hunch_base)
+target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                     HUNCH_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# One executable for each layer, which sees only that layer and those below it. `unit_tests` builds them all.
+add_custom_target(unit_tests)
+foreach(layer base gc vm jit runtime)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_tests EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${layer}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(${layer}_tests PRIVATE hunch_${layer} hunch_test_support GTest::gmock_main)
+  # The code under test is optimised; the tests themselves only need to compile quickly.
+  target_compile_options(${layer}_tests PRIVATE -O0)
+  add_dependencies(unit_tests ${layer}_tests)
+endforeach()
