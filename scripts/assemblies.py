@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Compiles each C# file to an assembly under build/assemblies, unless it is up to date, and prints its path."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CORES = len(os.sched_getaffinity(0))
+CSC = ROOT / "scripts/csc"
+
+# The recorded outputs and the checksums hold for the invariant culture.
+PROGRAM_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+
+
+class CompileError(Exception):
+    """The compiler's messages about a file that it rejected."""
+
+
+def is_ours(source: Path) -> bool:
+    return any(source.is_relative_to(ROOT / folder) for folder in ("tests", "bench", "examples"))
+
+
+def assembly_path(source: Path) -> Path:
+    if is_ours(source):
+        relative = source.relative_to(ROOT)
+    else:
+        relative = Path("other", hashlib.sha256(bytes(source.parent)).hexdigest()[:16], source.name)
+    return (ROOT / "build/assemblies" / relative).with_suffix(".dll")
+
+
+def compiler_inputs(source: Path) -> list[Path]:
+    if source.is_relative_to(ROOT / "bench"):
+        return [source, ROOT / "bench/harness.cs"]
+    return [source] if is_ours(source) else [source, ROOT / "scripts/implicit_usings.cs"]
+
+
+def compile_source(source: Path) -> Path:
+    if not source.is_file():
+        raise CompileError(f"{source}: no such file")
+    assembly = assembly_path(source)
+    inputs = compiler_inputs(source)
+    fingerprint = hashlib.sha256(b"".join(path.read_bytes() for path in [*inputs, CSC])).hexdigest()
+    stamp = assembly.with_suffix(".sha256")
+    if assembly.exists() and stamp.exists() and stamp.read_text() == fingerprint:
+        return assembly
+
+    stamp.unlink(missing_ok=True)
+    # The compiler splits a bare path at commas, even after the shell has kept it whole.
+    command = [str(CSC), str(assembly), *(f'"{path}"' for path in inputs)]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise CompileError((result.stdout + result.stderr).strip())
+    stamp.write_text(fingerprint)
+    return assembly
+
+
+def compile_all(sources: Sequence[Path]) -> list[Path]:
+    """Returns the assemblies in the order of their sources. Exits with the compiler's messages if one fails."""
+    try:
+        with ThreadPoolExecutor(CORES) as pool:
+            return list(pool.map(compile_source, (source.resolve() for source in sources)))
+    except CompileError as error:
+        sys.exit(str(error))
+
+
+def name_of(source: Path) -> str:
+    """A program's or a workload's name, such as dispatch/null_receivers."""
+    return f"{source.parent.name}/{source.stem}"
+
+
+def matching(sources: Sequence[Path], filters: Sequence[str]) -> list[Path]:
+    """The sources whose name contains one of the filters, or all of them if there is no filter."""
+    return [source for source in sources if not filters or any(text in name_of(source) for text in filters)]
+
+
+if __name__ == "__main__":
+    for compiled in compile_all([Path(argument) for argument in sys.argv[1:]]):
+        print(compiled)

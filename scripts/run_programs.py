@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Runs the C# programs of tests/programs on corerun, and compares their output and exit code with .NET's."""
+
+import argparse
+import difflib
+import re
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from assemblies import CORES, PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
+
+PROGRAMS = ROOT / "tests/programs"
+MODES = {
+    "default": [],
+    "tier0": ["--tier=0"],
+    "tier1": ["--tier=1"],
+    "tiering": ["--stress=tiering"],
+    "guards": ["--stress=guards"],
+    "gc": ["--stress=gc"],
+}
+EXCERPT_LINES = 6
+EXCERPT_COLUMNS = 240
+SLOW_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Run:
+    source: Path
+    mode: str
+    command: list[str]
+
+
+def select_programs(filters: list[str], include_unlisted: bool) -> list[Path]:
+    sources = sorted(PROGRAMS.glob("*/*.cs"))
+    if not include_unlisted:
+        listed = set((PROGRAMS / "passing.txt").read_text().splitlines())
+        sources = [source for source in sources if listed & {source.parent.name, name_of(source)}]
+    return matching(sources, filters)
+
+
+def expected_exit_code(source: Path) -> int:
+    directive = re.match(r"// exit: (\d+)", source.read_text(encoding="utf-8"))
+    return int(directive[1]) if directive else 0
+
+
+def excerpt(lines: list[str]) -> list[str]:
+    shown = [f"  {line[:EXCERPT_COLUMNS]}" for line in lines[:EXCERPT_LINES]]
+    return shown + ["  ..."] * (len(lines) > EXCERPT_LINES)
+
+
+def lines_of(output: bytes) -> list[str]:
+    return output.decode(errors="replace").splitlines()
+
+
+def find_problems(run: Run, timeout: float) -> list[str]:
+    """Describes how the run differs from the record, in a few lines. There are none if it matches."""
+    try:
+        result = subprocess.run(
+            run.command,
+            env=PROGRAM_ENVIRONMENT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+        )
+    except subprocess.TimeoutExpired as expired:
+        return [f"timed out after {timeout:g} s and {len(lines_of(expired.stdout or b''))} lines of output"]
+
+    problems = []
+    # A shell reports death by a signal as 128 plus its number, and the records are written that way.
+    exit_code = result.returncode if result.returncode >= 0 else 128 - result.returncode
+    if exit_code != expected_exit_code(run.source):
+        cause = f" ({signal.strsignal(-result.returncode)})" if result.returncode < 0 else ""
+        problems.append(f"exit code {exit_code}{cause}, expected {expected_exit_code(run.source)}")
+    expected = run.source.with_suffix(".out").read_bytes()
+    if result.stdout != expected:
+        differences = list(difflib.unified_diff(lines_of(expected), lines_of(result.stdout), n=0, lineterm=""))[2:]
+        missing = [line for line in differences if line.startswith("-")]
+        extra = [line for line in differences if line.startswith("+")]
+        problems += ["output differs (- expected, + actual):", *excerpt(missing[:2] + extra[:3])]
+    if problems and result.stderr:
+        problems += ["stderr:", *excerpt(lines_of(result.stderr))]
+    return problems
+
+
+def check(run: Run, timeout: float) -> bool:
+    start = time.monotonic()
+    problems = find_problems(run, timeout)
+    seconds = time.monotonic() - start
+    title = f"{name_of(run.source)} [{run.mode}]"
+    if problems:
+        print("\n  ".join([f"FAIL {title}", *problems]) + "\n", end="", flush=True)
+    elif seconds > SLOW_SECONDS:
+        print(f"slow {title}: {seconds:.0f} s\n", end="", flush=True)
+    return not problems
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a program's group/name")
+    parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
+    parser.add_argument("-a", "--all", action="store_true", help="include programs that passing.txt does not list")
+    parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
+    parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
+    parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
+    return parser.parse_intermixed_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    corerun = arguments.corerun.resolve()
+    if not corerun.is_file():
+        sys.exit(f"{corerun} does not exist: run ./dev build")
+    sources = select_programs(arguments.filters, arguments.all)
+    if not sources:
+        sys.exit(f"no program matches {' '.join(arguments.filters)}; --all adds those that passing.txt does not list")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
+
+    assemblies = compile_all(sources)
+    all_passed = True
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        for mode in arguments.mode or MODES:
+            start = time.monotonic()
+            runs = [
+                Run(source, mode, [str(corerun), *MODES[mode], str(assembly)])
+                for source, assembly in zip(sources, assemblies, strict=True)
+            ]
+            passed = sum(pool.map(lambda run: check(run, arguments.timeout), runs))
+            print(f"{mode}: {passed} of {len(runs)} passed in {time.monotonic() - start:.1f} s", flush=True)
+            all_passed &= passed == len(runs)
+    return 0 if all_passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

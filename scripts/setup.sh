@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Installs and builds what ./dev needs. Each step is quick when there is nothing to do, and none writes to stdout.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+
+# ICU is for the class library's cultures.
+build_packages=(g++ cmake ninja-build ccache python3 libasmjit-dev libmimalloc-dev libxxhash-dev libgtest-dev
+  libgmock-dev libbenchmark-dev libfmt-dev libutfcpp-dev nlohmann-json3-dev libcapstone-dev libicu-dev)
+
+say() { echo "dev: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) && return
+  echo "$output" >&2
+  return 1
+}
+
+install_packages() {
+  local installed package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+  # On other systems the user installs the equivalents, and CMake names any that are missing.
+  command -v dpkg-query >/dev/null || return 0
+  installed=$(dpkg-query --show --showformat '${db:Status-Status}:${Package} ' "$@" 2>/dev/null || true)
+  for package; do
+    [[ " $installed" == *" installed:$package "* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "installing ${missing[*]}"
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  quietly "${apt[@]}" update || say "could not update the package lists; trying with the old ones"
+  quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+    die "could not install the packages. As root, run: apt-get install ${missing[*]}"
+}
+
+# Installs a conda-forge package into .cache/NAME: install_from_conda NAME SPECIFICATION
+install_from_conda() {
+  command -v micromamba >/dev/null || return 1
+  say "installing $2 from conda-forge into .cache/$1"
+  quietly micromamba create --yes --prefix "$root/.cache/$1" --override-channels --channel conda-forge "$2"
+}
+
+# Points DOTNET_ROOT at the first .NET 10 SDK that it finds.
+find_sdk() {
+  local candidate on_path
+  on_path=$(command -v dotnet) && on_path=$(dirname "$(readlink -f "$on_path")")
+  for candidate in "${DOTNET_ROOT-}" "$on_path" /usr/share/dotnet /usr/lib/dotnet "${HOME-}/.dotnet" \
+    "$root/.cache/sdk/lib/dotnet"; do
+    if [[ -n $candidate ]] && compgen -G "$candidate/sdk/10.*/Roslyn/bincore/csc.dll" >/dev/null &&
+      compgen -G "$candidate/shared/Microsoft.NETCore.App/10.0.*" >/dev/null; then
+      DOTNET_ROOT=$(readlink -f "$candidate")
+      export DOTNET_ROOT
+      return
+    fi
+  done
+  return 1
+}
+
+newest() { printf '%s\n' "$@" | sort --version-sort | tail -1; }
+
+set_up() {
+  install_packages "${build_packages[@]}"
+  find_sdk || { install_from_conda sdk 'dotnet-sdk=10' && find_sdk; } ||
+    die "Hunch needs the .NET 10 SDK, and found none in DOTNET_ROOT, on PATH or in the usual folders. Either install" \
+      "it (https://dotnet.microsoft.com/download/dotnet/10.0) and put dotnet on PATH or set DOTNET_ROOT to its" \
+      "folder, or put micromamba on PATH and run this again, which takes the SDK from conda-forge."
+
+  # The tests find the class library through this link, and so does corerun when there is no other.
+  local framework
+  framework=$(newest "$DOTNET_ROOT"/shared/Microsoft.NETCore.App/10.0.*)
+  mkdir -p "$root/build"
+  [[ $root/build/framework -ef $framework ]] || ln -sfn "$framework" "$root/build/framework"
+}
+
+configure() {
+  set_up
+  [[ -f $root/build/build.ninja ]] && return
+  quietly cmake -S "$root" -B "$root/build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_COMPILER=g++ \
+    -DCMAKE_CXX_FLAGS_RELEASE="-O2 -g1 -DNDEBUG" -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" ||
+    die "could not configure the build"
+}
+
+build() {
+  configure
+  # Relative paths in ccache's keys let checkouts in different folders share their objects.
+  local ninja=(env CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 ninja -C "$root/build" -j "$(nproc)" "$@")
+  if [[ -x $root/build/corerun ]]; then
+    quietly "${ninja[@]}" || die "the build failed"
+    return
+  fi
+  say "building Hunch, which takes a few minutes the first time"
+  if [[ -t 2 ]]; then "${ninja[@]}" >&2; else quietly "${ninja[@]}"; fi || die "the build failed"
+}
