@@ -1,0 +1,149 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "gc/contract.h"
+
+// All that the collector offers. Objects are `void*` here: the address of the type pointer.
+//
+// Unless a function says otherwise, any thread that `Mutator::stop_threads` would wait for may call it.
+namespace hunch::gc {
+
+inline constexpr unsigned card_shift = 9;
+
+// Objects of this many bytes and more are born old and never move. Smaller ones are always born young.
+inline constexpr size_t large_object_size = 85000;
+
+// The largest object, in bytes, that is worth trying to fit into an AllocationBuffer inline.
+inline constexpr size_t max_inline_allocation_size = 8192;
+
+// Zeroed young memory that one thread allocates from. Both addresses are biased by the header's size, so `cursor` is
+// the next object's reference.
+struct AllocationBuffer {
+  uintptr_t cursor = 0;
+  uintptr_t limit = 0;
+  uint64_t taken_bytes = 0;  // Over the buffer's life, counting the room that is still in it.
+  size_t piece = 0;          // The nursery's name for the memory.
+
+  // `size_in_bytes` is a multiple of 8. Returns null if there is no room.
+  void* try_allocate(size_t size_in_bytes) {
+    const uintptr_t object = cursor;
+    if (object + size_in_bytes > limit) return nullptr;
+    cursor = object + size_in_bytes;
+    return reinterpret_cast<void*>(object);
+  }
+
+  uint64_t allocated_bytes() const { return taken_bytes - (limit - cursor); }
+};
+
+// The write barrier and its constants, which are fixed for the heap's life. It may be used in a leaf.
+struct Barrier {
+  uintptr_t old_start;
+  uintptr_t old_size;
+  uintptr_t young_start;
+  uintptr_t young_size;
+  uint8_t* cards;
+
+  bool is_old(const void* address) const { return reinterpret_cast<uintptr_t>(address) - old_start < old_size; }
+  bool is_young(const void* address) const { return reinterpret_cast<uintptr_t>(address) - young_start < young_size; }
+
+  // Call after storing `value` at `slot`, which may be anywhere.
+  void record_store(const void* slot, const void* value) const {
+    if (!is_old(slot) || !is_young(value)) return;
+    uint8_t& card = cards[(reinterpret_cast<uintptr_t>(slot) - old_start) >> card_shift];
+    std::atomic_ref(card).store(1, std::memory_order_relaxed);
+  }
+
+  // Call after writing a block that may hold references.
+  void record_block(const void* start, size_t size_in_bytes) const;
+};
+
+// The first four values are those of CoreLib's GCHandleType.
+enum class HandleKind : uint8_t {
+  Weak,          // Cleared before its target is finalized.
+  WeakTracking,  // Cleared once its target can no longer be resurrected.
+  Strong,
+  Pinned,
+  Dependent,  // Like WeakTracking, and `dependent` lives as long as `target` does.
+  Free,
+};
+
+// A root at a fixed address. Its fields are read and written directly, with no barrier.
+struct Handle {
+  void* target;
+  void* dependent;
+  HandleKind kind;
+};
+
+enum class Collection : uint8_t {
+  Minor,       // The nursery alone.
+  Major,       // Everything; compacts if the old space is fragmented.
+  Compacting,  // Everything, and always compacts.
+};
+
+enum class Placement : uint8_t { Movable, Pinned };
+
+struct HeapOptions {
+  size_t limit_in_bytes = 0;    // 0 for the machine's memory.
+  size_t nursery_in_bytes = 0;  // 0 to adapt it to the program.
+  bool stress = false;          // Collect often, verify the heap and poison what was vacated.
+};
+
+struct Statistics {
+  uint64_t collections;  // Major ones included.
+  uint64_t major_collections;
+  uint64_t compactions;
+  uint64_t pause_nanoseconds;
+  uint64_t last_pause_nanoseconds;
+  uint64_t allocated_bytes;  // Over the heap's life.
+  uint64_t promoted_bytes;   // Over the heap's life.
+  uint64_t young_bytes;      // These three are in use now, by live objects or dead.
+  uint64_t old_bytes;
+  uint64_t large_bytes;
+  uint64_t nursery_budget_bytes;
+  uint64_t limit_bytes;
+  uint64_t pending_finalizers;
+};
+
+class Heap {
+ public:
+  // Throws std::bad_alloc if the address space cannot be reserved.
+  Heap(Mutator& mutator, const HeapOptions& options);
+  ~Heap();
+
+  const Barrier& barrier() const;
+
+  // Each thread registers its buffer before it allocates. These two must not run during a collection.
+  void add_buffer(AllocationBuffer& buffer);
+  void remove_buffer(AllocationBuffer& buffer);
+
+  // Returns zeroed memory for an object, or null if the heap is full. May collect. `size_in_bytes` is a multiple
+  // of 8. The caller sets the type and the component count before it can next be stopped.
+  void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable);
+
+  void collect(Collection collection);
+
+  // Counts native memory that dead objects may be holding towards the next major collection.
+  void add_memory_pressure(size_t size_in_bytes);
+
+  Handle* new_handle(HandleKind kind, void* target, void* dependent = nullptr);
+  void free_handle(Handle* handle);
+
+  // Once it is unreachable, `object` will come out of `next_to_finalize`: critical objects after the others.
+  void register_finalizer(void* object, bool is_critical);
+  void* next_to_finalize();  // Null if there is none.
+
+  // 0 for a new object, 1 for one that has survived in the nursery, 2 for an old one, -1 outside the heap.
+  int generation_of(const void* object) const;
+
+  Statistics statistics() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hunch::gc

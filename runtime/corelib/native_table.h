@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/corelib/native.h"
+
+namespace hunch::vm {
+class Method;
+}
+
+namespace hunch::runtime {
+
+// The C++ function that implements or replaces `method`, a method of CoreLib, or null if there is none. Any thread.
+const Native* find_native(vm::Method* method);
+
+}  // namespace hunch::runtime

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "vm/failure.h"
+#include "vm/objects/root.h"
+
+// Making and reporting managed exceptions. The thread is in managed mode, and any of these may run managed code.
+namespace hunch::vm {
+
+// Never throws: if the exception cannot be made, the result is the exception that says why.
+Object* create_exception(const Failure& failure);
+
+// Makes `exception` the thread's pending exception and throws PendingException.
+[[noreturn]] void throw_exception(Object* exception);
+
+// Returns the thread's pending exception and clears it.
+Object* take_pending_exception();
+
+// Raises AppDomain.FirstChanceException, if it has handlers. Never throws.
+void notify_first_chance(Root<Object>& exception);
+
+// What `exception.ToString()` returns, or the name of its class if that throws.
+std::string describe_exception(Object* exception);
+
+// Raises AppDomain.UnhandledException, prints the exception as .NET does and aborts.
+[[noreturn]] void report_unhandled_exception(Object* exception);
+
+}  // namespace hunch::vm

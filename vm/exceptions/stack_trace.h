@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "vm/code/frames.h"
+#include "vm/objects/root.h"
+
+namespace hunch::vm {
+
+struct TraceFrame {
+  Method* method;
+  uint32_t il_offset;
+  bool ends_foreign_trace;  // "--- End of stack trace from previous location ---" follows it.
+};
+
+// Stores in `exception` the frames from the throw to the handler's own, newest first. They replace the trace it had,
+// unless this is a rethrow or ExceptionDispatchInfo's throw: then they are appended. A rethrow's first frame is
+// dropped if the trace already ends in that method. Does nothing for an object that is not an Exception.
+//
+// May collect. Runs no managed code and never throws.
+void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow);
+
+// The frames in the value of an exception's `_stackTrace`, which may be null.
+std::vector<TraceFrame> read_stack_trace(Object* trace);
+
+}  // namespace hunch::vm

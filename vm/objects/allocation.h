@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "gc/heap.h"
+#include "vm/objects/object.h"
+
+// Making objects. The thread is in managed mode. Each function may collect, and fails with OutOfMemory when the heap
+// is full. None runs a constructor or initialises a class.
+namespace hunch::vm {
+
+// A zeroed instance of a class, or a zeroed box. It is registered for finalization if its class asks for that.
+Object* new_object(Type* type);
+
+// Fails with Overflow if `length` is negative.
+Array* new_vector(Type* array_type, intptr_t length);
+Array* new_pinned_vector(Type* array_type, intptr_t length);
+
+// An array of any rank. `lower_bounds` is empty or as long as `lengths`. Neither may point into the heap.
+Array* new_array(Type* array_type, std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds = {});
+
+// `length` NUL characters.
+String* new_string_of_length(intptr_t length);
+
+// The text must not lie in the heap.
+String* new_string(std::u16string_view text);
+String* new_string(std::string_view utf8);
+
+// Empty for null.
+std::string to_utf8(String* string);
+
+// A shallow copy, as by MemberwiseClone.
+Object* clone(Object* original);
+
+}  // namespace hunch::vm
