@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "vm/objects/object.h"
+
+namespace hunch::vm {
+
+class Method;
+class Type;
+
+// System.MulticastDelegate. A call is always `method_pointer(target, arguments...)`.
+struct Delegate : Object {
+  Object* target;       // The delegate itself if it is open or multicast.
+  Object* method_base;  // CoreLib's cache of Delegate.Method.
+  Method* method_pointer;
+  Method* open_target;  // CoreLib's _methodPtrAux: null for a closed delegate.
+  Object* invocation_list;
+  intptr_t invocation_count;
+};
+
+// The fields of a new delegate. It is open if `open_target` is set, and its `target` is then the delegate itself.
+struct DelegateBinding {
+  Method* method_pointer;
+  Method* open_target;
+  bool needs_target;  // It is closed over `this`, so a null target is an ArgumentException.
+};
+
+// How a delegate of that type calls `method`, which is what ldftn or ldvirtftn gave.
+DelegateBinding choose_binding(Type* delegate_type, Method* method);
+
+// The body of every delegate's constructor.
+void construct_delegate(Object* delegate, Object* target, Method* method);
+
+// The method that Delegate.Method reports, never a stub. For a multicast delegate it is that of the last in the list.
+Method* delegate_target_method(Object* delegate);
+
+Method* delegate_invoke_method(Type* delegate_type);
+
+}  // namespace hunch::vm

@@ -1,0 +1,23 @@
+#pragma once
+
+namespace hunch::vm {
+
+class Method;
+class Type;
+
+// What a virtual call to `declaration` runs on an object of exactly `receiver`. A method of a value type comes back
+// as its Unboxing stub. The answer is left where machine code looks for it: in the receiver's lookup table for an
+// interface method or a generic method, and otherwise in its vtable. A method that is not virtual is its own answer.
+//
+// Throws EntryPointNotFound or AmbiguousImplementation if there is no single implementation.
+Method* resolve_virtual(Type* receiver, Method* declaration);
+
+// The same answer, never a stub and not cached; null if `receiver` has no implementation.
+Method* find_implementation(Type* receiver, Method* declaration);
+
+// The target of a call with the prefix `constrained. constraint`. For a static virtual method it is the
+// implementation. For an instance method it is a value type's own implementation, which takes the unboxed value;
+// or null, if the call must go through a reference: the one that is there, or a new box.
+Method* resolve_constrained(Type* constraint, Method* declaration);
+
+}  // namespace hunch::vm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "vm/loader/module.h"
+
+namespace hunch::vm {
+
+// The identity of an assembly, or a request for one. It borrows its text.
+struct AssemblyName {
+  static constexpr uint16_t unspecified = 0xFFFF;
+  static constexpr uint32_t has_full_key = 0x1;
+
+  std::string_view name;
+  std::array<uint16_t, 4> version{unspecified, unspecified, unspecified, unspecified};
+  std::string_view culture;
+  Bytes public_key;  // The whole key or its eight-byte token, as `flags` says.
+  uint32_t flags = 0;
+
+  // Reads the Assembly row or an AssemblyRef row.
+  static AssemblyName read(const Metadata& metadata, Token row);
+
+  // "Name, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null"
+  std::string full_name() const;
+};
+
+// A unit of deployment. .NET allows it exactly one module.
+class Assembly {
+ public:
+  Assembly(LoadContext& context, std::unique_ptr<PeFile> file);
+
+  const AssemblyName& identity() const { return identity_; }
+  std::string_view name() const { return identity_.name; }
+  const std::string& path() const { return module_.file().path(); }  // Empty if it was loaded from memory.
+  LoadContext& context() const { return module_.context(); }
+  Module* module() { return &module_; }
+
+  Method* entry_point();  // Null in a library.
+  bool has_attribute(std::string_view namespace_name, std::string_view name) const;
+
+  // Whether Reflection.Emit made it.
+  bool is_dynamic = false;
+
+  // The root that holds its RuntimeAssembly, once reflection has asked for one.
+  std::atomic<Object**> exposed_object = nullptr;
+
+ private:
+  Module module_;
+  AssemblyName identity_;
+};
+
+}  // namespace hunch::vm

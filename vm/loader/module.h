@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "vm/metadata/metadata.h"
+#include "vm/metadata/pe_file.h"
+#include "vm/types/signature.h"
+
+namespace hunch::vm {
+
+class Assembly;
+class Field;
+class LoadContext;
+class Method;
+class World;
+struct Object;
+
+// One file's metadata, and the meaning of its tokens. Any thread may resolve them; a bad one throws a Failure.
+class Module {
+ public:
+  Module(Assembly& assembly, LoadContext& context, std::unique_ptr<PeFile> file);
+
+  Assembly* assembly() const { return &assembly_; }
+  LoadContext& context() const { return context_; }
+  World& world() const;
+  const PeFile& file() const { return *file_; }
+  const Metadata& metadata() const { return metadata_; }
+  bool is_core_library() const;
+
+  // The type `<Module>`, which holds global members. Its class constructor is the module's initializer.
+  Type* global_type() { return resolve_type(make_token(Table::TypeDef, 1)); }
+
+  // The top-level type of that name, defined here or forwarded from here; or null.
+  Type* find_type(QualifiedName name);
+
+  Type* resolve_type(Token token, const GenericContext& generics = {});
+  Method* resolve_method(Token token, const GenericContext& generics = {});
+  Field* resolve_field(Token token, const GenericContext& generics = {});
+  Assembly* resolve_assembly(Token reference);
+  std::u16string_view resolve_string(Token token);
+
+  // Like `resolve_type`, but stops at the generic definition and leaves its arguments unloaded.
+  Type* resolve_definition(Token token);
+
+  // Whether a Field, MethodDef, MethodSpec or MemberRef token names a field.
+  bool is_field(Token token) const;
+
+  // The root that holds its RuntimeModule, once reflection has asked for one.
+  std::atomic<Object**> exposed_object = nullptr;
+
+ private:
+  std::atomic<void*>& cache_of(Token token);
+  template <typename T, typename Compute>
+  T* cached(Token token, const Compute& compute);
+
+  std::span<const Token> name_index();
+  Token find_type_row(QualifiedName name);
+  Type* resolve_type_reference(Token token);
+  Type* resolve_member_parent(Token member, const GenericContext& generics);
+  Method* resolve_method_reference(Token token, const GenericContext& generics);
+
+  Assembly& assembly_;
+  LoadContext& context_;
+  std::unique_ptr<PeFile> file_;
+  Metadata metadata_;
+  std::array<std::atomic<std::atomic<void*>*>, table_count> caches_{};  // For each table, a cell for each row.
+  std::atomic<const std::span<Token>*> name_index_ = nullptr;
+};
+
+}  // namespace hunch::vm

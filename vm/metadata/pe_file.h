@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "vm/metadata/byte_reader.h"
+
+namespace hunch::vm {
+
+// The container of an assembly: a Portable Executable file, read in place as it lies on disk.
+class PeFile {
+ public:
+  // Both throw a BadImageFormat failure whose message is the cause alone ("the file is empty") and whose subject is
+  // the path. `open` throws FileNotFound or FileLoad if it cannot read the file.
+  static std::unique_ptr<PeFile> open(const std::string& path);
+  static std::unique_ptr<PeFile> copy_of(Bytes contents);
+
+  PeFile(const PeFile&) = delete;
+  PeFile& operator=(const PeFile&) = delete;
+  ~PeFile();
+
+  const std::string& path() const { return path_; }  // Empty for a copy.
+  Bytes contents() const { return contents_; }
+  Bytes metadata() const { return metadata_; }
+  Token entry_point() const { return entry_point_; }  // 0 in a library.
+  uint16_t machine() const { return machine_; }
+  bool is_64_bit() const { return is_64_bit_; }
+  uint32_t runtime_flags() const { return runtime_flags_; }
+
+  // From a relative virtual address to the end of its section, or just `size` bytes of that.
+  Bytes at(uint32_t address) const;
+  Bytes at(uint32_t address, uint32_t size) const { return ByteReader(at(address)).take(size); }
+
+  // The embedded resource that a ManifestResource row places at `offset`.
+  Bytes resource(uint32_t offset) const;
+
+ private:
+  struct Section {
+    uint32_t address;
+    Bytes contents;
+  };
+
+  struct Directory {
+    uint32_t address;
+    uint32_t size;
+  };
+
+  PeFile() = default;
+  void parse();
+  Directory parse_headers();
+  void parse_runtime_header(Directory directory);
+
+  std::string path_;
+  std::vector<uint8_t> copy_;
+  Bytes contents_;
+  Bytes metadata_;
+  std::vector<Section> sections_;
+  Directory resources_{};
+  Token entry_point_ = 0;
+  uint32_t runtime_flags_ = 0;
+  uint16_t machine_ = 0;
+  bool is_64_bit_ = false;
+};
+
+}  // namespace hunch::vm

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "vm/metadata/element_type.h"
+#include "vm/types/core_types.h"
+
+namespace hunch::gc {
+class Heap;
+}
+
+namespace hunch::vm {
+
+class Assembly;
+class CodeServices;
+class LoadContext;
+class Module;
+class NativeLibraries;
+class ObjectServices;
+class ThreadRegistry;
+class Type;
+struct AssemblyName;
+struct Object;
+
+// How the loader reaches AssemblyLoadContext, which is managed. No lock is held during these calls.
+struct BinderHooks {
+  // Asked when a context does not know a name. Returns null if the program does not either.
+  Assembly* (*resolve)(LoadContext& context, const AssemblyName& name) = nullptr;
+  void (*loaded)(Assembly* assembly) = nullptr;
+};
+
+// The root of one runtime's managed state.
+class World {
+ public:
+  World();
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  // The other parts of the runtime. Whoever makes the World owns them and sets these before managed code runs.
+  const void* compile_stub = nullptr;  // Set before any Method exists.
+  gc::Heap* heap = nullptr;
+  ThreadRegistry* threads = nullptr;
+  ObjectServices* objects = nullptr;
+  CodeServices* code = nullptr;
+  NativeLibraries* native_libraries = nullptr;
+  BinderHooks binder_hooks;
+  Assembly* entry_assembly = nullptr;
+
+  // Lets the default context bind the file's name, less its extension, to `path`. The first path for a name wins.
+  // Call it before anything is loaded.
+  void add_trusted_assembly(std::string path);
+  const std::string* find_trusted_assembly(std::string_view simple_name) const;
+
+  // Loads System.Private.CoreLib from the trusted assemblies. Everything below needs it.
+  void load_core_library();
+  Module* core_library() const { return core_library_; }
+
+  LoadContext& default_context() const { return *default_context_; }
+  LoadContext& create_context();
+  std::vector<Assembly*> loaded_assemblies() const;
+
+  // The types that these return are not loaded yet: see Type::ensure_loaded().
+  Type* core_type(CoreType id) {
+    Type* known = core_types_[static_cast<size_t>(id)].load(std::memory_order_acquire);
+    return known != nullptr ? known : find_core_type(id);
+  }
+  Type* primitive_type(ElementType element);  // Also Void, String, Object and TypedByRef.
+  Type* find_core_type(std::string_view namespace_name, std::string_view name);  // "Outer+Inner" too. Throws TypeLoad.
+
+  // Makes the references in a value of `type` at `address` roots, for good. The type must be loaded if it is a struct.
+  void add_static_root(void* address, Type* type);
+  Object** allocate_static_root();
+
+  // Visits every such reference, null or not. It takes no lock.
+  void for_each_static_reference(FunctionRef<void(Object**)> visit) const;
+
+  uint32_t allocate_thread_static_index() { return thread_static_count_.fetch_add(1, std::memory_order_relaxed); }
+
+  // Held for a moment to publish a layout or a cache entry, and never while loading.
+  std::mutex publication_mutex;
+
+ private:
+  struct StaticRoot;
+
+  Type* find_core_type(CoreType id);
+
+  std::unordered_map<std::string, std::string> trusted_assemblies_;  // By lower-case simple name.
+  mutable std::mutex contexts_mutex_;
+  std::vector<std::unique_ptr<LoadContext>> contexts_;
+  LoadContext* default_context_;
+  Module* core_library_ = nullptr;
+  std::array<std::atomic<Type*>, static_cast<size_t>(CoreType::Count)> core_types_{};
+  std::atomic<const StaticRoot*> static_roots_ = nullptr;
+  std::atomic<uint32_t> thread_static_count_ = 0;
+};
+
+}  // namespace hunch::vm
