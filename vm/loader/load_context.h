@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "gc/contract.h"
 #include "vm/loader/intern_table.h"
 
 namespace hunch::vm {
@@ -37,6 +38,7 @@ class LoadContext {
   // Zeroed memory that lasts as long as the context. Destructors never run.
   void* allocate(size_t size_in_bytes, size_t alignment = 8);
   std::string_view copy_text(std::string_view text);
+  gc::ReferenceMap make_reference_map(std::span<const uint32_t> offsets);
 
   template <typename T, typename... Args>
   T* make(Args&&... args) {

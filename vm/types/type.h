@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "gc/contract.h"
 #include "vm/metadata/flags.h"
 #include "vm/metadata/token.h"
 #include "vm/types/core_types.h"
@@ -72,15 +73,16 @@ class Type {
   uint32_t base_size = 0;  // Field bytes + 16; 22 for a string, 24 for a vector, 24 + 8 * rank for another array.
   std::atomic<Object*> exposed_object = nullptr;  // Its RuntimeType, or null: see runtime_type_object().
   std::atomic<Type*> loaded_parent = nullptr;
-  std::atomic<Method*>* vtable = nullptr;  // A slot is null until resolve_virtual() fills it.
+  gc::ReferenceMap references;  // gc_map().references, in the form that the collector reads.
   AuxiliaryData* auxiliary_data = &auxiliary_;
-  std::atomic<LookupTable*> lookup_table;  // Never null.
+  std::atomic<Method*>* vtable = nullptr;  // A slot is null until resolve_virtual() fills it.
   union {
     intptr_t element_handle = 0;            // Arrays: element()->handle(), which for objects is the Type* itself.
     Type* const* const* nullable_argument;  // Nullable<T>: leads to T.
   };
   uint32_t nullable_value_offset = 0;
   uint32_t nullable_value_size = 0;
+  std::atomic<LookupTable*> lookup_table;         // Never null.
   std::atomic<uint8_t> initialization_state = 0;  // 0 until the class constructor starts, 1 once it has finished.
 
   // Computes the layout and the data above. It must precede the type's first instance.
