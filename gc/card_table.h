@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstring>
+
+#include "gc/heap.h"
+#include "gc/reservation.h"
+
+namespace hunch::gc {
+
+inline constexpr size_t card_size = size_t{1} << card_shift;
+
+// A byte for each card of the old range. A card is dirty if a slot in it may refer to a young object.
+class CardTable {
+ public:
+  explicit CardTable(Range covered) : covered_(covered), table_((covered.size() >> card_shift) + sizeof(uint64_t)) {}
+
+  uint8_t* bytes() const { return table_.as<uint8_t>(); }
+  bool is_dirty(Address slot) const { return bytes()[index_of(slot)] != 0; }
+
+  // `range` starts on a card's boundary, here and below.
+  void clean(Range range) const { std::memset(bytes() + index_of(range.start), 0, count_of(range)); }
+
+  // Cleans each dirty card in `range` and then calls `visit` with the memory it covers.
+  template <typename Visit>
+  void take_dirty_cards(Range range, Visit&& visit) const {
+    uint8_t* const first = bytes() + index_of(range.start);
+    uint8_t* const end = first + count_of(range);
+    for (uint8_t* card = first; card < end; ++card) {
+      if (*card == 0) card = static_cast<uint8_t*>(std::memchr(card, 1, end - card));
+      if (card == nullptr) return;
+      *card = 0;
+      const Address start = range.start + (card - first) * card_size;
+      visit(Range{start, start + card_size});
+    }
+  }
+
+ private:
+  size_t index_of(Address address) const { return (address - covered_.start) >> card_shift; }
+  static size_t count_of(Range range) { return align_up(range.size(), card_size) >> card_shift; }
+
+  Range covered_;
+  Reservation table_;
+};
+
+}  // namespace hunch::gc

@@ -1,0 +1,196 @@
+// A copied object's type pointer is replaced by its new address plus one. A pinned object is "copied" to where it is,
+// so the copying loop needs no test for pins; its type is put back at the end.
+//
+// The trace is depth first, which leaves parents next to their children.
+
+#include "gc/collect_nursery.h"
+
+#include <cstring>
+
+#include "gc/weak_references.h"
+#include "gc/work_stack.h"
+
+namespace hunch::gc {
+namespace {
+
+using Root = RootVisitor::Root;
+
+constexpr Address forwarded_bit = 1;
+
+// Most objects are a few words long, and two overlapping moves beat a call.
+[[gnu::always_inline]] inline void copy_object(Address to, Address from, size_t size) {
+  const auto copy_ends = [&](size_t half) {
+    std::memcpy(as_pointer(to), as_pointer(from), half);
+    std::memcpy(as_pointer(to + size - half), as_pointer(from + size - half), half);
+  };
+  if (size <= 32) {
+    copy_ends(16);
+  } else if (size <= 64) {
+    copy_ends(32);
+  } else {
+    std::memcpy(as_pointer(to), as_pointer(from), size);
+  }
+}
+
+class Evacuation {
+ public:
+  Evacuation(Spaces& spaces, const NurseryPlan& plan)
+      : spaces_(spaces), barrier_(spaces.barrier), ages_(spaces.nursery.ages()), plan_(plan) {}
+
+  void run(Mutator& mutator) {
+    const Range young = spaces_.nursery.range();
+    RootVisitor roots = make_root_visitor(young);
+    const std::vector<Handle*> weak_handles = spaces_.gather_roots(mutator, young, roots);
+
+    // Finding an object from a byref reads its neighbours' types, so it comes before any is overwritten.
+    const std::vector<Address> owners = find_owners(roots.interiors);
+    pin(find_owners(roots.pins));
+
+    for (const Root& root : roots.references) keep(root.slot);
+    for (size_t i = 0; i < owners.size(); ++i) keep_byref(roots.interiors[i], owners[i]);
+    scan_cards();
+
+    if (plan_.precedes_major) {
+      keep_all(weak_handles);
+    } else {
+      settle_weak_references(*this, weak_handles, spaces_.young_finalizables, spaces_);
+    }
+    finish();
+  }
+
+  bool is_live(Address object) const {
+    return !is_young(object) || (type_word(object) & forwarded_bit) || age_of(object) == Nursery::Age::Arrived;
+  }
+
+  void keep(Address* slot) {
+    enqueue(slot);
+    drain();
+  }
+
+ private:
+  bool is_young(Address address) const { return barrier_.is_young(as_pointer(address)); }
+  Nursery::Age age_of(Address object) const { return ages_[(object - barrier_.young_start) >> Nursery::block_shift]; }
+
+  std::vector<Address> find_owners(std::vector<Root>& byrefs) {
+    std::sort(byrefs.begin(), byrefs.end(), [](const Root& a, const Root& b) { return a.value < b.value; });
+    return spaces_.nursery.find_owners(byrefs);
+  }
+
+  void pin(const std::vector<Address>& objects) {
+    for (const Address object : objects) {
+      if (object == 0 || (type_word(object) & forwarded_bit)) continue;
+      pinned_.push_back(object);
+      pinned_types_.push_back(type_word(object));
+      for_each_slot(object, layout_of(object), [&](Address* slot) { enqueue(slot); });
+      type_word(object) = object | forwarded_bit;
+    }
+    drain();
+  }
+
+  void keep_byref(const Root& byref, Address owner) {
+    Address moved = owner;
+    keep(&moved);
+    *byref.slot = byref.value + (moved - owner);
+  }
+
+  void keep_all(std::span<Handle* const> handles) {
+    for (Handle* handle : handles) {
+      keep(as_slot(&handle->target));
+      keep(as_slot(&handle->dependent));
+    }
+    for (Finalizable& entry : spaces_.young_finalizables) keep(&entry.object);
+  }
+
+  void scan_cards() {
+    const auto scan = [&](Address object, Range card) {
+      for_each_slot_near(object, card, [&](Address* slot) { enqueue(slot); });
+    };
+    spaces_.cards.take_dirty_cards(spaces_.old.used_range(), [&](Range card) {
+      spaces_.old.for_each_object_on_card(card, [&](Address object) { scan(object, card); });
+      drain();
+    });
+    spaces_.cards.take_dirty_cards(spaces_.large.used_range(), [&](Range card) {
+      if (const Address object = spaces_.large.object_containing(card.start)) scan(object, card);
+      drain();
+    });
+  }
+
+  [[gnu::always_inline]] void enqueue(Address* slot) {
+    if (!is_young(*slot)) return;
+    __builtin_prefetch(as_pointer(*slot), 1);
+    pending_.push(slot);
+  }
+
+  void drain() {
+    while (!pending_.empty()) {
+      Address* const slot = pending_.pop();
+      Address object = *slot;
+      if (!is_young(object)) continue;  // The slot was queued twice.
+      object = evacuate(object);
+      *slot = object;
+      barrier_.record_store(slot, as_pointer(object));
+    }
+  }
+
+  [[gnu::always_inline]] Address evacuate(Address object) {
+    if (type_word(object) & forwarded_bit) return type_word(object) - forwarded_bit;
+    const Nursery::Age age = age_of(object);
+    if (age == Nursery::Age::Arrived) return object;
+
+    const TypeLayout& layout = layout_of(object);
+    const size_t size = size_of(object, layout);
+    Address start = 0;
+    if (age == Nursery::Age::Fresh && (cursor_ + size <= survivors_.end || (has_room_ && open_survivor_block()))) {
+      start = cursor_;
+      cursor_ += size;
+    } else {
+      start = spaces_.old.allocate(size);
+    }
+    copy_object(start, object - header_size, size);
+
+    const Address copy = start + header_size;
+    type_word(object) = copy | forwarded_bit;
+    for_each_slot(copy, layout, [&](Address* slot) { enqueue(slot); });
+    return copy;
+  }
+
+  [[gnu::noinline]] bool open_survivor_block() {
+    spaces_.nursery.keep_survivors({survivors_.start, cursor_});
+    survivors_ = survivor_bytes_ < plan_.survivor_capacity ? spaces_.nursery.take_survivor_block() : Range{};
+    survivor_bytes_ += survivors_.size();
+    cursor_ = survivors_.start;
+    has_room_ = survivors_.size() != 0;
+    return has_room_;
+  }
+
+  void finish() {
+    for (size_t i = 0; i < pinned_.size(); ++i) type_word(pinned_[i]) = pinned_types_[i];
+    spaces_.nursery.keep_survivors({survivors_.start, cursor_});
+    spaces_.nursery.finish_collection(pinned_);
+    std::erase_if(spaces_.young_finalizables, [&](const Finalizable& entry) {
+      if (is_young(entry.object)) return false;
+      spaces_.old_finalizables.push_back(entry);
+      return true;
+    });
+  }
+
+  Spaces& spaces_;
+  const Barrier barrier_;
+  const Nursery::Age* const ages_;
+  const NurseryPlan plan_;
+  WorkStack<Address*> pending_;
+  Range survivors_;  // The block being filled, up to `cursor_`.
+  Address cursor_ = 0;
+  size_t survivor_bytes_ = 0;
+  bool has_room_ = true;
+  std::vector<Address> pinned_;
+  std::vector<Address> pinned_types_;
+};
+
+}  // namespace
+
+void collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
+  Evacuation(spaces, plan).run(mutator);
+}
+
+}  // namespace hunch::gc

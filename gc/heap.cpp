@@ -1,0 +1,269 @@
+// The collector is precise, generational and stops the world.
+//
+// Threads bump-allocate in pieces of the nursery. When its budget is spent, a minor collection copies what the roots
+// and the dirty cards reach: fresh objects to other nursery blocks, and objects that have survived once to the old
+// space. When the old and large spaces have grown enough, a major collection empties the nursery the same way, marks
+// them, and sweeps or compacts. Policy holds the numbers.
+//
+// One mutex guards the heap's own state. No thread stops while holding it, so a collection can always take it.
+
+#include "gc/heap.h"
+
+#include <chrono>
+#include <cstring>
+#include <mutex>
+#include <optional>
+
+#include "gc/collect_nursery.h"
+#include "gc/collect_tenured.h"
+#include "gc/policy.h"
+#include "gc/spaces.h"
+#include "gc/verify_heap.h"
+
+namespace hunch::gc {
+namespace {
+
+// Zeroing a buffer brings it into the first-level cache, just before it is used.
+constexpr size_t buffer_size = 16 * kilobyte;
+
+// Address space beyond the limit, for fragmentation and for what one collection promotes before it can know.
+size_t reservation_for(size_t limit) { return align_up(2 * limit, gigabyte) + 2 * gigabyte; }
+
+uint64_t now_in_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+void Barrier::record_block(const void* start, size_t size_in_bytes) const {
+  if (!is_old(start) || size_in_bytes == 0) return;
+  const size_t offset = address_of(start) - old_start;
+  const size_t first = offset >> card_shift;
+  const size_t last = (offset + size_in_bytes - 1) >> card_shift;
+  std::memset(cards + first, 1, last - first + 1);
+}
+
+class Heap::State {
+ public:
+  State(Mutator& mutator, const HeapOptions& options)
+      : policy(options),
+        spaces(reservation_for(policy.limit()), options.stress),
+        mutator_(mutator),
+        stress_(options.stress) {}
+
+  void* allocate_young(AllocationBuffer& buffer, size_t size) {
+    std::unique_lock lock(mutex);
+    if (spaces.nursery.fresh_bytes() >= policy.nursery_budget() || is_far_over_limit()) {
+      collect_unless_another_does(lock, policy.choose_collection(spaces.tenured_bytes()));
+      if (!make_room(lock, 0)) return nullptr;
+    }
+
+    const bool refills = size <= max_inline_allocation_size;
+    const size_t preferred =
+        refills ? std::max(size, std::min(buffer_size, policy.nursery_budget() & ~size_t{7})) : size;
+    const size_t name = spaces.nursery.open_piece(size, preferred);
+    const Range piece = spaces.nursery.piece(name);
+    if (piece.size() == 0) return nullptr;
+    const Address object = piece.start + header_size;
+    if (refills) {
+      close(buffer);
+      buffer.piece = name;
+      buffer.cursor = object + size;
+      buffer.limit = piece.end + header_size;
+    }
+    count_allocation(buffer, piece.size());
+    lock.unlock();
+
+    std::memset(as_pointer(piece.start), 0, piece.size());
+    return as_pointer(object);
+  }
+
+  void* allocate_large(AllocationBuffer& buffer, size_t size) {
+    std::unique_lock lock(mutex);
+    if (size > policy.limit()) return nullptr;
+    if (policy.wants_major(spaces.tenured_bytes())) collect_unless_another_does(lock, Collection::Major);
+    if (!make_room(lock, size)) return nullptr;
+
+    const LargeSpace::Allocation allocation = spaces.large.allocate(size);
+    if (allocation.object == 0) return nullptr;
+    count_allocation(buffer, size);
+    lock.unlock();
+
+    std::memset(as_pointer(allocation.to_zero.start), 0, allocation.to_zero.size());
+    return as_pointer(allocation.object);
+  }
+
+  // Does nothing if `unless_after` is given and there has been a collection since there were that many.
+  void collect(Collection collection, std::optional<uint64_t> unless_after = {}) {
+    mutator_.stop_threads();
+    std::unique_lock lock(mutex);
+    const size_t waiting = pending_finalizers();
+    if (!unless_after || *unless_after == totals.collections) collect_while_stopped(collection);
+    const bool found_more = pending_finalizers() > waiting;
+    lock.unlock();
+    mutator_.resume_threads();
+    if (found_more) mutator_.finalizers_became_ready();
+  }
+
+  void close(AllocationBuffer& buffer) {
+    if (buffer.limit == 0) return;
+    spaces.nursery.close_piece(buffer.piece, buffer.cursor - header_size);
+    const size_t unused = buffer.limit - buffer.cursor;
+    buffer.taken_bytes -= unused;
+    totals.allocated_bytes -= unused;
+    buffer.cursor = buffer.limit = 0;
+  }
+
+  size_t pending_finalizers() const { return spaces.ready_to_finalize[0].size() + spaces.ready_to_finalize[1].size(); }
+
+  std::mutex mutex;
+  Policy policy;
+  Spaces spaces;
+  std::vector<AllocationBuffer*> buffers;
+  Statistics totals{};
+
+ private:
+  void count_allocation(AllocationBuffer& buffer, size_t size) {
+    buffer.taken_bytes += size;
+    totals.allocated_bytes += size;
+  }
+
+  // A program that has been refused memory may still fill the nursery, so that it can handle the failure. This ends
+  // that grace for one that keeps it all.
+  bool is_far_over_limit() const { return spaces.tenured_bytes() > policy.limit() + policy.limit() / 2; }
+
+  bool make_room(std::unique_lock<std::mutex>& lock, size_t size) {
+    const auto fits = [&] { return spaces.tenured_bytes() + size <= policy.limit(); };
+    if (fits()) return true;
+    lock.unlock();
+    collect(Collection::Compacting);
+    lock.lock();
+    return fits();
+  }
+
+  void collect_unless_another_does(std::unique_lock<std::mutex>& lock, Collection collection) {
+    const uint64_t seen = totals.collections;
+    lock.unlock();
+    collect(collection, seen);
+    lock.lock();
+  }
+
+  void collect_while_stopped(Collection collection) {
+    const uint64_t started = now_in_nanoseconds();
+    for (AllocationBuffer* buffer : buffers) close(*buffer);
+    if (stress_) verify_heap(spaces, mutator_, "before a collection");
+
+    const bool is_major = collection != Collection::Minor;
+    const bool was_full = spaces.nursery.fresh_bytes() >= policy.nursery_budget();
+    const size_t old_bytes = spaces.old.used_bytes();
+    collect_nursery(spaces, mutator_, {is_major ? 0 : policy.survivor_capacity(), is_major});
+    totals.promoted_bytes += spaces.old.used_bytes() - old_bytes;
+    if (was_full) policy.note_minor(started - last_resumed_, now_in_nanoseconds() - started);
+
+    if (is_major) {
+      totals.compactions += collect_tenured(spaces, mutator_, collection == Collection::Compacting);
+      ++totals.major_collections;
+      policy.note_major(spaces.tenured_bytes());
+    }
+    if (stress_) {
+      verify_heap(spaces, mutator_, "after a collection");
+      policy.note_stress_collection(totals.allocated_bytes, spaces.tenured_bytes() + spaces.nursery.surviving_bytes());
+    }
+
+    last_resumed_ = now_in_nanoseconds();
+    ++totals.collections;
+    totals.last_pause_nanoseconds = last_resumed_ - started;
+    totals.pause_nanoseconds += totals.last_pause_nanoseconds;
+  }
+
+  Mutator& mutator_;
+  bool stress_;
+  uint64_t last_resumed_ = now_in_nanoseconds();
+};
+
+Heap::Heap(Mutator& mutator, const HeapOptions& options) : state_(std::make_unique<State>(mutator, options)) {}
+
+Heap::~Heap() = default;
+
+const Barrier& Heap::barrier() const { return state_->spaces.barrier; }
+
+void Heap::add_buffer(AllocationBuffer& buffer) {
+  const std::lock_guard lock(state_->mutex);
+  state_->buffers.push_back(&buffer);
+}
+
+void Heap::remove_buffer(AllocationBuffer& buffer) {
+  const std::lock_guard lock(state_->mutex);
+  state_->close(buffer);
+  std::erase(state_->buffers, &buffer);
+}
+
+void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement) {
+  if (size_in_bytes >= large_object_size || placement == Placement::Pinned) {
+    return state_->allocate_large(buffer, size_in_bytes);
+  }
+  void* object = buffer.try_allocate(size_in_bytes);
+  return object != nullptr ? object : state_->allocate_young(buffer, size_in_bytes);
+}
+
+void Heap::collect(Collection collection) { state_->collect(collection); }
+
+void Heap::add_memory_pressure(size_t size_in_bytes) {
+  std::unique_lock lock(state_->mutex);
+  state_->policy.add_native_pressure(size_in_bytes);
+  if (!state_->policy.wants_major(state_->spaces.tenured_bytes())) return;
+  lock.unlock();
+  collect(Collection::Major);
+}
+
+Handle* Heap::new_handle(HandleKind kind, void* target, void* dependent) {
+  const std::lock_guard lock(state_->mutex);
+  return state_->spaces.handles.add({target, dependent, kind});
+}
+
+void Heap::free_handle(Handle* handle) {
+  const std::lock_guard lock(state_->mutex);
+  state_->spaces.handles.remove(handle);
+}
+
+void Heap::register_finalizer(void* object, bool is_critical) {
+  const std::lock_guard lock(state_->mutex);
+  Spaces& spaces = state_->spaces;
+  auto& list = spaces.barrier.is_young(object) ? spaces.young_finalizables : spaces.old_finalizables;
+  list.push_back({address_of(object), is_critical});
+}
+
+void* Heap::next_to_finalize() {
+  const std::lock_guard lock(state_->mutex);
+  for (std::deque<Address>& queue : state_->spaces.ready_to_finalize) {
+    while (!queue.empty()) {
+      const Address object = queue.front();
+      queue.pop_front();
+      // An earlier finalizer may have disposed of it.
+      const uint32_t flags = std::atomic_ref(header_flags(object)).fetch_and(~finalizer_suppressed_bit);
+      if (!(flags & finalizer_suppressed_bit)) return as_pointer(object);
+    }
+  }
+  return nullptr;
+}
+
+int Heap::generation_of(const void* object) const {
+  if (barrier().is_old(object)) return 2;
+  if (!barrier().is_young(object)) return -1;
+  return state_->spaces.nursery.age_of(address_of(object)) == Nursery::Age::Aged ? 1 : 0;
+}
+
+Statistics Heap::statistics() const {
+  const std::lock_guard lock(state_->mutex);
+  const Spaces& spaces = state_->spaces;
+  Statistics statistics = state_->totals;
+  statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
+  statistics.old_bytes = spaces.old.used_bytes();
+  statistics.large_bytes = spaces.large.used_bytes();
+  statistics.nursery_budget_bytes = state_->policy.nursery_budget();
+  statistics.limit_bytes = state_->policy.limit();
+  statistics.pending_finalizers = state_->pending_finalizers();
+  return statistics;
+}
+
+}  // namespace hunch::gc

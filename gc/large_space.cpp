@@ -1,0 +1,70 @@
+#include "gc/large_space.h"
+
+#include "gc/card_table.h"
+#include "gc/reservation.h"
+
+namespace hunch::gc {
+namespace {
+
+// Free memory stays resident in runs up to this size, since zeroing it is cheaper than faulting it in again.
+constexpr size_t retained_size = 64 * megabyte;
+
+}  // namespace
+
+LargeSpace::LargeSpace(Range range) : range_(range), top_(range.start), touched_top_(range.start) {
+  prefer_huge_pages(range);
+}
+
+LargeSpace::Allocation LargeSpace::allocate(size_t size_in_bytes) {
+  const size_t chunk_size = align_up(sizeof(Address) + size_in_bytes, card_size);
+  Address start = top_;
+  if (const auto hole = holes_.lower_bound(chunk_size); hole != holes_.end()) {
+    start = hole->second;
+    if (hole->first > chunk_size) holes_.emplace(hole->first - chunk_size, start + chunk_size);
+    holes_.erase(hole);
+  } else if (chunk_size <= range_.end - top_) {
+    top_ += chunk_size;
+  } else {
+    return {};
+  }
+
+  const Address end = start + chunk_size;
+  const Range to_zero{start, std::min(end, touched_top_)};
+  touched_top_ = std::max(touched_top_, end);
+  chunks_.emplace(start, end);
+  used_bytes_ += chunk_size;
+  return {start + object_offset, to_zero};
+}
+
+Address LargeSpace::object_containing(Address byte) const {
+  auto chunk = chunks_.upper_bound(byte);
+  if (chunk == chunks_.begin()) return 0;
+  --chunk;
+  return byte < chunk->second ? chunk->first + object_offset : 0;
+}
+
+void LargeSpace::sweep() {
+  holes_.clear();
+  top_ = range_.start;
+  for (auto chunk = chunks_.begin(); chunk != chunks_.end();) {
+    const Range extent{chunk->first, chunk->second};
+    const Address object = extent.start + object_offset;
+    if (!is_marked(object)) {
+      used_bytes_ -= extent.size();
+      chunk = chunks_.erase(chunk);
+      continue;
+    }
+    mark_word(object) = 0;
+    const Range hole{top_, extent.start};
+    if (hole.size() > 0) holes_.emplace(hole.size(), hole.start);
+    if (hole.size() > retained_size) release_pages({hole.start + retained_size, hole.end});
+    top_ = extent.end;
+    ++chunk;
+  }
+  if (touched_top_ > top_ + retained_size) {
+    release_pages({top_ + retained_size, touched_top_});
+    touched_top_ = top_ + retained_size;
+  }
+}
+
+}  // namespace hunch::gc

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "gc/object_model.h"
+
+namespace hunch::gc {
+
+// Objects that never move: large ones, and those allocated pinned. Each has a chunk of whole cards, which starts with
+// its mark word. Not thread-safe.
+class LargeSpace {
+ public:
+  struct Allocation {
+    Address object = 0;  // 0 if there was no room.
+    Range to_zero;       // Left to the caller, who can do it without holding a lock.
+  };
+
+  explicit LargeSpace(Range range);
+
+  Range range() const { return range_; }
+  Range used_range() const { return {range_.start, top_}; }
+  size_t used_bytes() const { return used_bytes_; }
+
+  Allocation allocate(size_t size_in_bytes);
+
+  // The object whose chunk `byte` lies in, or 0.
+  Address object_containing(Address byte) const;
+
+  template <typename Visit>
+  void for_each_object(Visit&& visit) const {
+    for (const auto& [start, end] : chunks_) visit(start + object_offset);
+  }
+
+  static bool is_marked(Address object) { return mark_word(object) != 0; }
+
+  // Returns false if it was marked already.
+  static bool mark(Address object) {
+    if (is_marked(object)) return false;
+    mark_word(object) = 1;
+    return true;
+  }
+
+  // Frees the unmarked objects and unmarks the rest.
+  void sweep();
+
+ private:
+  static constexpr size_t object_offset = sizeof(Address) + header_size;
+
+  static Address& mark_word(Address object) { return *as_slot(object - object_offset); }
+
+  Range range_;
+  std::map<Address, Address> chunks_;     // From start to end.
+  std::multimap<size_t, Address> holes_;  // From size to start.
+  Address top_;
+  Address touched_top_;  // Memory from here on is zero.
+  size_t used_bytes_ = 0;
+};
+
+}  // namespace hunch::gc

@@ -1,0 +1,142 @@
+#include "gc/nursery.h"
+
+#include <cstring>
+
+#include "gc/heap.h"
+
+namespace hunch::gc {
+namespace {
+
+// Far more than any allocation budget, so that there is room for the blocks that pins hold on to.
+constexpr size_t reserved_size = 2 * gigabyte;
+constexpr size_t block_count = reserved_size / Nursery::block_size;
+
+constexpr size_t smallest_hole = 256;
+constexpr size_t holes_to_try = 4;
+
+// How many blocks a poisoning nursery goes through before it reuses one.
+constexpr size_t quarantine_blocks = 64;
+
+static_assert(large_object_size <= Nursery::block_size);
+
+}  // namespace
+
+Nursery::Nursery(bool poisons) : memory_(reserved_size), ages_(block_count), poisons_(poisons) {
+  prefer_huge_pages(range());
+}
+
+Range Nursery::take_block(Age age) {
+  Age* const ages = ages_.as<Age>();
+  while (next_block_ < block_count && ages[next_block_] != Age::Free) ++next_block_;
+  if (next_block_ == block_count) return {};
+  ages[next_block_] = age;
+  touched_blocks_ = std::max(touched_blocks_, next_block_ + 1);
+  const Address start = range().start + next_block_ * block_size;
+  return {start, start + block_size};
+}
+
+void Nursery::add_hole(Range hole) {
+  if (hole.size() >= smallest_hole) holes_.push_back(hole);
+}
+
+size_t Nursery::open_piece(size_t minimum, size_t preferred) {
+  Range room;
+  for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
+    const auto hole = holes_.end() - 1 - static_cast<ptrdiff_t>(tried);
+    if (hole->size() < minimum) continue;
+    room = *hole;
+    holes_.erase(hole);
+    break;
+  }
+  if (room.size() == 0) room = take_block(Age::Fresh);
+
+  const Range piece{room.start, room.start + std::min(room.size(), preferred)};
+  add_hole({piece.end, room.end});
+  fresh_bytes_ += piece.size();
+  pieces_.push_back(piece);
+  return pieces_.size() - 1;
+}
+
+void Nursery::close_piece(size_t name, Address end) { pieces_[name].end = end; }
+
+std::vector<Address> Nursery::find_owners(std::span<const RootVisitor::Root> byrefs) {
+  std::vector<Address> owners;
+  if (byrefs.empty()) return owners;
+  owners.reserve(byrefs.size());
+  std::sort(pieces_.begin(), pieces_.end(), [](const Range& a, const Range& b) { return a.start < b.start; });
+
+  auto piece = pieces_.begin();
+  Address start = 0;  // The walk never goes back, so no object is passed twice.
+  for (const RootVisitor::Root& byref : byrefs) {
+    const Address byte = owning_byte(byref.value);
+    while (piece != pieces_.end() && piece->end <= byte) ++piece;
+    if (piece == pieces_.end() || byte < piece->start) {
+      owners.push_back(0);
+      continue;
+    }
+    start = std::max(start, piece->start);
+    for (Address next = start; next <= byte; next += size_of(next + header_size)) start = next;
+    owners.push_back(start + header_size);
+  }
+  return owners;
+}
+
+void Nursery::for_each_object(FunctionRef<void(Address)> visit) const {
+  for (const Range& piece : pieces_) {
+    for (Address start = piece.start; start < piece.end; start += size_of(start + header_size)) {
+      visit(start + header_size);
+    }
+  }
+}
+
+Range Nursery::take_survivor_block() { return take_block(Age::Arrived); }
+
+void Nursery::keep_survivors(Range survivors) {
+  if (survivors.size() != 0) survivors_.push_back(survivors);
+}
+
+void Nursery::finish_collection(std::span<const Address> pinned) {
+  if (poisons_) poison_around(pinned);
+  for (Age& age : std::span(ages_.as<Age>(), touched_blocks_)) age = age == Age::Arrived ? Age::Aged : Age::Free;
+  if (!poisons_ || next_block_ >= quarantine_blocks) next_block_ = 0;
+
+  pieces_.swap(survivors_);
+  survivors_.clear();
+  holes_.clear();
+  reuse_blocks_around(pinned);
+
+  fresh_bytes_ = 0;
+  surviving_bytes_ = 0;
+  for (const Range& piece : pieces_) surviving_bytes_ += piece.size();
+}
+
+void Nursery::poison_around(std::span<const Address> pinned) {
+  for (Range rest : pieces_) {
+    auto object = std::lower_bound(pinned.begin(), pinned.end(), rest.start);
+    for (; object != pinned.end() && *object < rest.end; ++object) {
+      const Range kept = extent_of(*object);
+      std::memset(as_pointer(rest.start), poison_byte, kept.start - rest.start);
+      rest.start = kept.end;
+    }
+    std::memset(as_pointer(rest.start), poison_byte, rest.size());
+  }
+}
+
+void Nursery::reuse_blocks_around(std::span<const Address> pinned) {
+  Range rest;  // Of the block that the last object was in.
+  for (const Address object : pinned) {
+    const Range kept = extent_of(object);
+    if (!rest.contains(kept.start)) {
+      add_hole(rest);
+      rest.start = kept.start & ~(block_size - 1);
+      rest.end = rest.start + block_size;
+      ages_.as<Age>()[block_of(kept.start)] = Age::Fresh;
+    }
+    add_hole({rest.start, kept.start});
+    pieces_.push_back(kept);
+    rest.start = kept.end;
+  }
+  add_hole(rest);
+}
+
+}  // namespace hunch::gc

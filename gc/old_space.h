@@ -1,0 +1,131 @@
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "gc/card_table.h"
+
+namespace hunch::gc {
+
+// Where small objects go when they outlive the nursery.
+//
+// Two bitmaps describe it, each with a bit for every 8 bytes and so one word for every card. `starts` has the first
+// bit of each object: it finds the objects on a dirty card or around a byref, and dead memory is never read. `live`
+// has all the bits of each marked object. Sweeping only combines the two and lists the empty cards as holes.
+// Compacting slides objects down, and an object's new address is its card's plus the live words before it there.
+//
+// Only collections use it.
+class OldSpace {
+ public:
+  OldSpace(Range range, bool poisons);
+
+  Range range() const { return range_; }
+  Range used_range() const { return {range_.start, top_}; }
+  size_t used_bytes() const { return used_bytes_ - (limit_ - cursor_); }
+
+  // Returns the start of room for an object, which is not zeroed.
+  [[gnu::always_inline]] Address allocate(size_t size_in_bytes) {
+    Address start = cursor_;
+    if (start + size_in_bytes <= limit_) [[likely]] {
+      cursor_ = start + size_in_bytes;
+    } else {
+      start = allocate_elsewhere(size_in_bytes);
+    }
+    starts_[card_of(start)] |= bit_of(start);
+    return start;
+  }
+
+  // The object that `byte` lies in, or 0.
+  Address object_containing(Address byte) const;
+
+  template <typename Visit>
+  void for_each_object_on_card(Range card, Visit&& visit) const {
+    const uint64_t starts = starts_[card_of(card.start)];
+    if (!(starts & 1)) {
+      if (const Address straddler = object_containing(card.start)) visit(straddler);
+    }
+    for_each_start(card.start, starts, visit);
+  }
+
+  void for_each_object(FunctionRef<void(Address)> visit) const;
+
+  bool is_marked(Address object) const { return live_[card_of(object - header_size)] & bit_of(object - header_size); }
+
+  // Returns false if it was marked already. Does not read the object: `mark_extent` must follow.
+  bool mark(Address object) {
+    uint64_t& word = live_[card_of(object - header_size)];
+    const uint64_t bit = bit_of(object - header_size);
+    if (word & bit) return false;
+    word |= bit;
+    return true;
+  }
+
+  [[gnu::always_inline]] void mark_extent(Address object, size_t size_in_bytes) {
+    const Address start = object - header_size;
+    uint64_t* word = &live_[card_of(start)];
+    size_t first = start / 8 % 64;
+    size_t count = size_in_bytes / 8;
+    for (; first + count >= 64; first = 0) {
+      *word++ |= ~uint64_t{0} << first;
+      count -= 64 - first;
+    }
+    *word |= ((uint64_t{1} << count) - 1) << first;
+  }
+
+  // After marking: the bytes on cards that a sweep could not free.
+  size_t occupied_bytes() const;
+
+  // After marking, either sweep, or plan and then compact.
+  void sweep();
+
+  // Decides where each object will go. The `pinned` objects, which ascend, stay, as do others that start on their
+  // cards.
+  void plan_compaction(std::span<const Address> pinned);
+
+  // Between planning and compacting: the future of any value that a reference slot can hold.
+  [[gnu::always_inline]] Address new_address(Address object) const {
+    if (!range_.contains(object)) return object;
+    const Address start = object - header_size;
+    const size_t card = card_of(start);
+    if (destinations_[card] == stays) return object;
+    return destinations_[card] + size_t{8} * std::popcount(live_[card] & (bit_of(start) - 1)) + header_size;
+  }
+
+  // Moves the objects, updates their fields and dirties the cards that they need.
+  void compact(const Barrier& barrier);
+
+ private:
+  static constexpr Address stays = 0;
+
+  size_t card_of(Address address) const { return (address - range_.start) >> card_shift; }
+  Address start_of(size_t card) const { return range_.start + (card << card_shift); }
+  size_t used_cards() const { return card_of(align_up(top_, card_size)); }
+  static uint64_t bit_of(Address address) { return uint64_t{1} << (address / 8 % 64); }
+
+  template <typename Visit>
+  static void for_each_start(Address card_start, uint64_t starts, Visit&& visit) {
+    for (; starts != 0; starts &= starts - 1) visit(card_start + size_t{8} * std::countr_zero(starts) + header_size);
+  }
+
+  Address allocate_elsewhere(size_t size_in_bytes);
+  Range take_from_top(size_t size_in_bytes);
+  void finish_collection(Address new_top);
+
+  Range range_;
+  Reservation tables_;
+  uint64_t* starts_;
+  uint64_t* live_;
+  Address* destinations_;     // Where each card's first live word goes.
+  std::vector<Range> holes_;  // The lowest is last, and is used first.
+  Address cursor_ = 0;
+  Address limit_ = 0;
+  Address top_;
+  Address touched_top_;
+  Address planned_top_ = 0;
+  size_t used_bytes_ = 0;
+  bool poisons_;
+};
+
+}  // namespace hunch::gc

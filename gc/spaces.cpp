@@ -1,0 +1,31 @@
+#include "gc/spaces.h"
+
+namespace hunch::gc {
+
+Spaces::Spaces(size_t reserved_bytes, bool poisons)
+    : tenured(2 * reserved_bytes),
+      cards(tenured.range()),
+      nursery(poisons),
+      old({tenured.range().start, tenured.range().start + reserved_bytes}, poisons),
+      large({old.range().end, tenured.range().end}),
+      barrier{tenured.range().start, tenured.range().size(), nursery.range().start, nursery.range().size(),
+              cards.bytes()} {}
+
+std::vector<Handle*> Spaces::gather_roots(Mutator& mutator, Range collected, RootVisitor& roots) {
+  mutator.visit_roots(roots);
+  for (std::deque<Address>& queue : ready_to_finalize) {
+    for (Address& object : queue) roots.visit_reference(&object);
+  }
+  std::vector<Handle*> weak_handles;
+  handles.for_each([&](Handle& handle) {
+    if (!collected.contains(address_of(handle.target)) && !collected.contains(address_of(handle.dependent))) return;
+    switch (handle.kind) {
+      case HandleKind::Strong: return roots.visit_reference(&handle.target);
+      case HandleKind::Pinned: return roots.visit_pinned(&handle.target);
+      default: return weak_handles.push_back(&handle);
+    }
+  });
+  return weak_handles;
+}
+
+}  // namespace hunch::gc
