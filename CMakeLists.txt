@@ -10,6 +10,7 @@ option(HUNCH_PRECOMPILE_HEADERS "Precompile the standard headers, for a quick ed
 find_package(asmjit REQUIRED)
 find_package(fmt REQUIRED)
 find_package(mimalloc REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # Managed memory is read through many types, and managed code reads our records at fixed offsets.
@@ -30,14 +31,15 @@ function(hunch_layer name)
   endif()
 endfunction()
 
-hunch_layer(base mimalloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+hunch_layer(base mimalloc Threads::Threads ${CMAKE_DL_LIBS})
 hunch_layer(gc hunch_base)
 hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
 hunch_layer(runtime hunch_jit)
+target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json)
 
-# Everything links statically where Debian has an archive: each shared library costs start-up time and memory.
-# mimalloc comes first among the shared ones, so that it serves malloc, and through that operator new.
+# Each shared library costs start-up time and memory, so only libc, libm and mimalloc are shared. mimalloc comes
+# before libstdc++ and libc on the link line, which makes it serve operator new and malloc.
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
 if(corerun_sources)
   add_executable(corerun ${corerun_sources})

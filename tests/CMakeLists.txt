@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-add_library(hunch_test_support STATIC EXCLUDE_FROM_ALL support/paths.cpp)
+add_library(hunch_test_support STATIC EXCLUDE_FROM_ALL support/corerun.cpp support/paths.cpp)
 target_link_libraries(hunch_test_support PUBLIC hunch_base)
 target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                      HUNCH_BUILD_DIR="${PROJECT_BINARY_DIR}")
@@ -19,3 +19,6 @@ foreach(layer base gc vm jit runtime)
   target_compile_options(${layer}_tests PRIVATE -O0)
   add_dependencies(unit_tests ${layer}_tests)
 endforeach()
+
+# These tests run the executable.
+add_dependencies(runtime_tests corerun)

@@ -1,0 +1,163 @@
+#include "runtime/corerun/command_line.h"
+
+#include <fmt/core.h>
+#include <getopt.h>
+
+namespace hunch::runtime {
+namespace {
+
+enum OptionId : int {
+  ClrPath = 'c',
+  Help = 'h',
+  Property = 'p',
+  MissingValue = ':',
+  Unrecognised = '?',
+  // The rest have no short form.
+  ShowVersion = 256,
+  Tier,
+  NoGdv,
+  Stats,
+  Disasm,
+  DumpIr,
+  Explain,
+  ExplainJson,
+  Stress,
+};
+
+// "+" stops at the first argument that is not an option, and ":" leaves the error messages to us.
+constexpr const char* short_options = "+:c:hp:";
+
+constexpr option long_options[] = {
+    {"clr-path", required_argument, nullptr, ClrPath},
+    {"property", required_argument, nullptr, Property},
+    {"help", no_argument, nullptr, Help},
+    {"version", no_argument, nullptr, ShowVersion},
+    {"tier", required_argument, nullptr, Tier},
+    {"no-gdv", no_argument, nullptr, NoGdv},
+    {"stats", no_argument, nullptr, Stats},
+    {"disasm", required_argument, nullptr, Disasm},
+    {"dump-ir", required_argument, nullptr, DumpIr},
+    {"explain", optional_argument, nullptr, Explain},
+    {"explain-json", required_argument, nullptr, ExplainJson},
+    {"stress", required_argument, nullptr, Stress},
+    {},
+};
+
+void add_property(Options& options, std::string_view assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == 0 || equals == std::string_view::npos) {
+    throw Error{fmt::format("--property takes NAME=VALUE, not '{}'", assignment)};
+  }
+  options.properties[std::string(assignment.substr(0, equals))] = assignment.substr(equals + 1);
+}
+
+TierPolicy parse_tier(std::string_view tier) {
+  if (tier == "0") return TierPolicy::Tier0Only;
+  if (tier == "1") return TierPolicy::Tier1Only;
+  throw Error{fmt::format("--tier takes 0 or 1, not '{}'", tier)};
+}
+
+bool& stress_flag(Options& options, std::string_view mode) {
+  if (mode == "tiering") return options.stress_tiering;
+  if (mode == "guards") return options.stress_guards;
+  if (mode == "gc") return options.stress_gc;
+  throw Error{fmt::format("--stress takes tiering, guards or gc, not '{}'", mode)};
+}
+
+void add_stress_modes(Options& options, std::string_view modes) {
+  for (size_t start = 0; start <= modes.size();) {
+    const size_t end = std::min(modes.find(',', start), modes.size());
+    stress_flag(options, modes.substr(start, end - start)) = true;
+    start = end + 1;
+  }
+}
+
+Error unrecognised(std::string_view argument) {
+  // For a long option that it knows, getopt_long leaves its identifier in optopt.
+  if (argument.starts_with("--") && optopt != 0) {
+    return {fmt::format("{} takes no value", argument.substr(0, argument.find('=')))};
+  }
+  return {fmt::format("unknown option '{}'", argument)};
+}
+
+// `argument` is the option as the user wrote it.
+void apply(OptionId id, std::string_view value, std::string_view argument, CommandLine& command_line) {
+  Options& options = command_line.options;
+  switch (id) {
+    case ClrPath: options.clr_path = value; break;
+    case Property: add_property(options, value); break;
+    case Help: command_line.action = CommandLine::Action::ShowHelp; break;
+    case ShowVersion: command_line.action = CommandLine::Action::ShowVersion; break;
+    case Tier: options.tier_policy = parse_tier(value); break;
+    case NoGdv: options.no_gdv = true; break;
+    case Stats: options.stats = true; break;
+    case Disasm: options.disasm = value; break;
+    case DumpIr: options.dump_ir = value; break;
+    case Explain: options.explain = value; break;
+    case ExplainJson: options.explain_json = value; break;
+    case Stress: add_stress_modes(options, value); break;
+    case MissingValue: throw Error{fmt::format("{} needs a value", argument)};
+    case Unrecognised: throw unrecognised(argument);
+  }
+}
+
+}  // namespace
+
+Result<CommandLine> parse_command_line(int argc, char* const* argv) {
+  CommandLine command_line;
+  optind = 1;
+  try {
+    while (command_line.action == CommandLine::Action::Run) {
+      const char* argument = argv[optind];
+      const int id = getopt_long(argc, argv, short_options, long_options, nullptr);
+      if (id == -1) break;
+      apply(static_cast<OptionId>(id), optarg ? optarg : "", argument, command_line);
+    }
+  } catch (const Error& error) {
+    return error;
+  }
+  if (command_line.action != CommandLine::Action::Run) return command_line;
+
+  if (optind >= argc) return Error{"no assembly to run"};
+  command_line.app_path = argv[optind];
+  command_line.app_arguments.assign(argv + optind + 1, argv + argc);
+  return command_line;
+}
+
+std::string_view help_text() {
+  return R"(usage: corerun [options] app.dll [arguments]
+
+Runs a .NET program on Hunch, with the installed .NET 10 class library.
+
+  -c, --clr-path=FOLDER      Use the class library in FOLDER.
+  -p, --property=NAME=VALUE  Set a runtime property, overriding app.runtimeconfig.json.
+  -h, --help                 Show this text.
+      --version              Show Hunch's version.
+
+Compiling:
+      --tier=0               Never optimise.
+      --tier=1               Optimise every method at its first call.
+      --no-gdv               Make no guesses (guarded devirtualization).
+
+Reports, on stderr. A PATTERN selects methods by name.
+      --explain[=PATTERN]    Show each guess, and whether it was inlined or why not.
+      --explain-json=FILE    Write the guesses to FILE as JSON Lines.
+      --disasm=PATTERN       Show machine code.
+      --dump-ir=PATTERN      Show the compiler's intermediate representation.
+      --stats                Show the runtime's counts and times at exit.
+
+Testing. Repeat --stress, or give a list with commas, to combine modes.
+      --stress=tiering       Optimise almost at once, on the calling thread.
+      --stress=guards        Make guesses that miss.
+      --stress=gc            Collect often, moving objects, and verify the heap.
+
+Environment:
+  CORE_ROOT                  The class library's folder, unless --clr-path gives it.
+  CORE_LIBRARIES             Folders with further assemblies, separated by colons.
+  DOTNET_ROOT                An installation of .NET, tried before the one on PATH.
+
+The exit code is the program's own, 1 if it could not be started, or 134 after an unhandled exception.
+)";
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,70 @@
+#include "runtime/hosting/host_environment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+namespace hunch::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+// The folder that really holds `file`, through any links. Empty if there is no such file.
+fs::path real_directory_of(const fs::path& file) {
+  std::error_code ignored;
+  return fs::canonical(file, ignored).parent_path();
+}
+
+fs::path installation_on_path() {
+  for (const std::string& directory : split_path_list(variable("PATH"))) {
+    const std::string launcher = directory + "/dotnet";
+    if (access(launcher.c_str(), X_OK) == 0) return real_directory_of(launcher);
+  }
+  return {};
+}
+
+// ./dev links build/framework to <installation>/shared/Microsoft.NETCore.App/<version>.
+fs::path installation_linked_by_dev() {
+  return real_directory_of(real_directory_of("/proc/self/exe") / "framework").parent_path().parent_path();
+}
+
+}  // namespace
+
+HostEnvironment HostEnvironment::of_this_process() {
+  HostEnvironment environment{.core_root = variable("CORE_ROOT"),
+                              .core_libraries = split_path_list(variable("CORE_LIBRARIES")),
+                              .startup_hooks = variable("DOTNET_STARTUP_HOOKS"),
+                              .heap_limit = variable("DOTNET_GCHeapHardLimit"),
+                              .nursery_size = variable("DOTNET_GCgen0size")};
+  const std::string home = variable("HOME");
+  const std::string candidates[] = {
+      variable("DOTNET_ROOT"),      installation_on_path(),
+      "/usr/share/dotnet",          "/usr/lib/dotnet",
+      "/usr/local/share/dotnet",    home.empty() ? "" : home + "/.dotnet",
+      installation_linked_by_dev(),
+  };
+  std::vector<std::string>& roots = environment.dotnet_roots;
+  for (const std::string& candidate : candidates) {
+    if (!candidate.empty() && std::ranges::find(roots, candidate) == roots.end()) roots.push_back(candidate);
+  }
+  return environment;
+}
+
+std::vector<std::string> split_path_list(std::string_view list) {
+  std::vector<std::string> paths;
+  for (size_t start = 0; start < list.size();) {
+    const size_t end = std::min(list.find(':', start), list.size());
+    if (end > start) paths.emplace_back(list.substr(start, end - start));
+    start = end + 1;
+  }
+  return paths;
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "runtime/hosting/host_environment.h"
+#include "runtime/options.h"
+
+namespace hunch::runtime {
+
+inline constexpr const char* event_source_property = "System.Diagnostics.Tracing.EventSource.IsSupported";
+inline constexpr const char* startup_hooks_property = "STARTUP_HOOKS";
+
+// All that the host decides before a runtime starts.
+struct LaunchPlan {
+  std::string app_path;  // The full path.
+  std::string framework_directory;
+
+  // From the weakest to the strongest: our defaults, the host's own, app.runtimeconfig.json's and the options'.
+  Properties properties;
+
+  // 0 leaves the choice to the collector.
+  size_t heap_limit_in_bytes = 0;
+  size_t nursery_in_bytes = 0;
+
+  // The assemblies that the default load context binds by name. No two have the same file name.
+  std::vector<std::string> assembly_paths() const;
+  std::vector<std::string> native_search_directories() const;
+};
+
+// Finds the app, its configuration, its frameworks and its libraries. Opens no assembly.
+Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& options, const HostEnvironment& environment);
+
+}  // namespace hunch::runtime

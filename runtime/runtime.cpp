@@ -1,0 +1,89 @@
+#include "runtime/runtime.h"
+
+#include <fmt/core.h>
+
+#include "runtime/corelib/reflection/reflection_natives.h"
+#include "runtime/hosting/framework.h"
+#include "runtime/program.h"
+#include "runtime/tiering/tiering.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/interop/native_library.h"
+#include "vm/loader/assembly.h"
+#include "vm/loader/load_context.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/world.h"
+
+namespace hunch::runtime {
+
+Runtime::Runtime(Options options, LaunchPlan plan)
+    : options_(std::move(options)), plan_(std::move(plan)), world_(std::make_unique<vm::World>()) {
+  native_libraries_ = std::make_unique<vm::NativeLibraries>(plan_.native_search_directories());
+  world_->native_libraries = native_libraries_.get();
+  threads_ = std::make_unique<vm::ThreadRegistry>(*world_);
+  world_->threads = threads_.get();
+
+  const gc::HeapOptions heap_options{.limit_in_bytes = plan_.heap_limit_in_bytes,
+                                     .nursery_in_bytes = plan_.nursery_in_bytes,
+                                     .stress = options_.stress_gc};
+  objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
+  world_->objects = objects_.get();
+  world_->heap = &objects_->heap();
+
+  tiering_ = std::make_unique<Tiering>(*world_, options_);
+}
+
+Runtime::~Runtime() {
+  const vm::Thread* thread = vm::Thread::current_or_null();
+  if (thread != nullptr && &thread->world() == world_.get()) threads_->detach();
+}
+
+Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan plan) {
+  std::unique_ptr<Runtime> runtime;
+  try {
+    runtime.reset(new Runtime(std::move(options), std::move(plan)));
+    runtime->load_core_library();
+  } catch (const vm::Failure& failure) {
+    if (!runtime) return Error{failure.message};
+    return Error{
+        fmt::format("cannot use the class library in {}: {}", runtime->plan_.framework_directory, failure.message)};
+  }
+  runtime->threads_->attach();
+  return runtime;
+}
+
+void Runtime::load_core_library() {
+  for (std::string& path : plan_.assembly_paths()) world_->add_trusted_assembly(std::move(path));
+  world_->load_core_library();
+
+  // A folder that the user chose need not be named after its version.
+  const auto& version = world_->core_library()->assembly()->identity().version;
+  if (!is_supported({version[0], version[1]})) {
+    vm::fail(vm::FailureKind::FileLoad,
+             fmt::format("it is version {}.{}, and Hunch needs {}", version[0], version[1], supported_versions()));
+  }
+  objects_->start();
+}
+
+Result<int> Runtime::run_app(std::span<const std::string> arguments) {
+  const vm::ManagedScope managed;
+  try {
+    world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+    vm::Method* main = find_main(*world_->entry_assembly);
+    set_properties(*world_, plan_.properties);
+    install_binder_hooks(*world_);
+    const vm::Root<> main_arguments(set_command_line(*world_, plan_.app_path, arguments));
+    return run_to_exit(main, main_arguments, plan_.properties);
+  } catch (const vm::Failure& failure) {
+    return Error{failure.message};
+  } catch (const vm::PendingException&) {
+    return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  }
+}
+
+void Runtime::finish() {
+  const vm::NativeScope blocking;
+  std::call_once(finished_, [this] { tiering_->finish(); });
+}
+
+}  // namespace hunch::runtime

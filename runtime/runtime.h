@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "base/result.h"
+#include "runtime/hosting/launch_plan.h"
+#include "runtime/options.h"
+
+namespace hunch::vm {
+class NativeLibraries;
+class ObjectServices;
+class ThreadRegistry;
+class World;
+}  // namespace hunch::vm
+
+namespace hunch::runtime {
+
+class Tiering;
+
+// One instance of .NET: it owns the parts, wires them together, and takes a program from start-up to shutdown.
+// It may be destroyed only when no other thread is still attached to it.
+class Runtime {
+ public:
+  // Loads CoreLib and attaches the calling thread as the main one. No managed code runs yet.
+  static Result<std::unique_ptr<Runtime>> create(Options options, LaunchPlan plan);
+
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  // Runs the plan's app on the main thread, waits for its foreground threads, raises ProcessExit and returns the exit
+  // code. An error is the reason why the app could not start. An unhandled exception aborts the process.
+  Result<int> run_app(std::span<const std::string> arguments);
+
+  // Stops the runtime's own background work and completes its reports. Any thread; only the first call counts.
+  void finish();
+
+  vm::World& world() { return *world_; }
+
+ private:
+  Runtime(Options options, LaunchPlan plan);
+
+  void load_core_library();
+
+  const Options options_;
+  const LaunchPlan plan_;
+  std::unique_ptr<vm::World> world_;
+  std::unique_ptr<vm::NativeLibraries> native_libraries_;
+  std::unique_ptr<vm::ThreadRegistry> threads_;
+  std::unique_ptr<vm::ObjectServices> objects_;
+  std::unique_ptr<Tiering> tiering_;
+  std::once_flag finished_;
+};
+
+}  // namespace hunch::runtime

@@ -1,0 +1,117 @@
+// Runs the executable as a user does.
+#include "tests/support/corerun.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/paths.h"
+
+namespace hunch::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using ::testing::StartsWith;
+
+std::string program(const std::string& name) { return compiled_assembly("tests/runtime/corerun/" + name + ".cs"); }
+
+void expect_refusal(const Outcome& outcome, const std::string& cause) {
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, MatchesRegex("corerun: [^\n]+\n"));
+  EXPECT_THAT(outcome.err, HasSubstr(cause));
+}
+
+void expect_bad_file(const std::string& path, const std::string& cause) {
+  const Outcome outcome = run_corerun({path});
+  expect_refusal(outcome, cause);
+  EXPECT_THAT(outcome.err, StartsWith("corerun: " + path + ": "));
+}
+
+TEST(CorerunOptions, ShowsHelpAndVersion) {
+  const Outcome help = run_corerun({"--help"});
+  EXPECT_EQ(help.exit_code, 0);
+  EXPECT_THAT(help.out, StartsWith("usage: corerun"));
+  const Outcome version = run_corerun({"--version"});
+  EXPECT_EQ(version.exit_code, 0);
+  EXPECT_THAT(version.out, MatchesRegex("Hunch [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+TEST(CorerunOptions, NamesEachMistake) {
+  expect_refusal(run_corerun({}), "no assembly to run");
+  expect_refusal(run_corerun({"--fast", "a.dll"}), "unknown option '--fast'");
+  expect_refusal(run_corerun({"--stats", "-xy", "a.dll"}), "unknown option '-xy'");
+  expect_refusal(run_corerun({"--stats=yes", "a.dll"}), "--stats takes no value");
+  expect_refusal(run_corerun({"-c"}), "-c needs a value");
+  expect_refusal(run_corerun({"--tier=2", "a.dll"}), "--tier takes 0 or 1, not '2'");
+  expect_refusal(run_corerun({"--stress=gc,disk", "a.dll"}), "not 'disk'");
+  expect_refusal(run_corerun({"-p", "Name", "a.dll"}), "NAME=VALUE, not 'Name'");
+}
+
+TEST(CorerunRefuses, FilesThatAreNotPrograms) {
+  const TemporaryDirectory folder;
+  expect_bad_file(folder.path() + "/missing.dll", "No such file");
+  expect_bad_file(folder.path(), "folder");
+  expect_bad_file(folder.write("empty.dll"), "is empty");
+  expect_bad_file(folder.write("hello.cs", "class A {}"), "C# source");
+  expect_bad_file(folder.write("text.dll", std::string(4096, 'x')), "not a .NET assembly");
+  expect_bad_file(HUNCH_BUILD_DIR "/corerun", "not a .NET assembly");
+  expect_bad_file(framework_directory() + "/System.Linq.dll", "no entry point");
+}
+
+TEST(CorerunRefuses, AnAssemblyCutShortAnywhere) {
+  const TemporaryDirectory folder;
+  const std::string whole = read_file(program("echo"));
+  for (size_t size = 100; size < whole.size() * 3 / 4; size += 250) {
+    expect_bad_file(folder.write("cut.dll", whole.substr(0, size)), "truncated");
+  }
+}
+
+TEST(CorerunRefuses, AMissingFramework) {
+  const TemporaryDirectory empty;
+  const std::string cause = "needs Microsoft.NETCore.App 10.0.x; looked in " + empty.path();
+  expect_refusal(run_corerun({"-c", empty.path(), program("echo")}), cause);
+  expect_refusal(run_corerun({program("echo")}, {"CORE_ROOT=" + empty.path()}), cause);
+}
+
+TEST(CorerunRefuses, AMalformedConfiguration) {
+  const TemporaryDirectory folder;
+  const std::string config = folder.write("app.runtimeconfig.json", R"({"runtimeOptions": )");
+  expect_refusal(run_corerun({folder.write("app.dll", read_file(program("echo")))}), config + ": not valid JSON");
+}
+
+TEST(CorerunRuns, PassingOnArgumentsAndTheExitCode) {
+  const Outcome outcome = run_corerun({"--no-gdv", program("echo"), "--help", "two words", "", "naïve 🙂"});
+  EXPECT_EQ(outcome.out, "[--help]\n[two words]\n[]\n[naïve 🙂]\n");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(outcome.exit_code, 4);
+}
+
+TEST(CorerunRuns, FromAPathWithSpacesAndAccents) {
+  const TemporaryDirectory folder;
+  const std::string app = folder.write("mes données/écho 2.dll", read_file(program("echo")));
+  EXPECT_EQ(run_corerun({app, "?APP_CONTEXT_BASE_DIRECTORY"}).out, "[" + folder.path() + "/mes données/]\n");
+}
+
+TEST(CorerunRuns, WithPropertiesFromTheConfigurationAndTheCommandLine) {
+  const TemporaryDirectory folder;
+  const std::string app = folder.write("app.dll", read_file(program("echo")));
+  folder.write("app.runtimeconfig.json", R"({"runtimeOptions": {"configProperties": {"A": 1, "B": "file"}}})");
+  EXPECT_EQ(run_corerun({"-c", framework_directory(), "-p", "B=x=y", app, "?A", "?B"}).out, "[1]\n[x=y]\n");
+}
+
+TEST(CorerunRuns, StartUpAndShutdownInOrder) {
+  const Outcome outcome = run_corerun({program("lifetime")});
+  EXPECT_EQ(outcome.out, "module initializer\nmain\nforeground thread\nprocess exit\n");
+  EXPECT_EQ(outcome.exit_code, 7);
+}
+
+TEST(CorerunRuns, ToAnUnhandledException) {
+  const Outcome outcome = run_corerun({program("throws")});
+  EXPECT_EQ(outcome.out, "handler\n");
+  EXPECT_THAT(outcome.err, StartsWith("Unhandled exception. System.InvalidOperationException: out of cheese\n"
+                                      "   at Program.Main()\n"));
+  EXPECT_EQ(outcome.exit_code, 134);
+}
+
+}  // namespace
+}  // namespace hunch::testing

@@ -1,0 +1,10 @@
+using System;
+
+static class Program
+{
+    static void Main()
+    {
+        AppDomain.CurrentDomain.UnhandledException += (_, _) => Console.WriteLine("handler");
+        throw new InvalidOperationException("out of cheese");
+    }
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hunch::testing {
+
+struct Outcome {
+  int exit_code;  // 128 plus the signal's number if one ended the process, as in a shell.
+  std::string out;
+  std::string err;
+};
+
+// Runs this build's corerun to its end. `environment` holds NAME=VALUE settings to add to our own.
+Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector<std::string>& environment = {});
+
+std::string read_file(const std::string& path);
+
+}  // namespace hunch::testing
