@@ -64,14 +64,17 @@ def measure(runtime: list[str], assembly: Path) -> Measurement:
     return Measurement(checksum, best_ns, first_call_ns)
 
 
+def fastest(measurements: list[Measurement]) -> Measurement:
+    return min(measurements, key=lambda measurement: measurement.best_ns)
+
+
 def compare(runtimes: Runtimes, assembly: Path, rounds: int) -> tuple[Measurement, Measurement]:
     """Each runtime's best round. They alternate, so that a change in the machine's load touches both."""
     pairs = [(measure(runtimes.hunch, assembly), measure(runtimes.dotnet, assembly)) for _ in range(rounds)]
     for ours, theirs in pairs:
         if ours.checksum != theirs.checksum:
             raise WorkloadError(f"the checksum is {ours.checksum}, but {theirs.checksum} on dotnet")
-    best_ours, best_theirs = (min(side, key=lambda each: each.best_ns) for side in zip(*pairs, strict=True))
-    return best_ours, best_theirs
+    return fastest([ours for ours, _ in pairs]), fastest([theirs for _, theirs in pairs])
 
 
 def print_row(label: str, *cells: str) -> None:

@@ -15,7 +15,7 @@ if (($#)); then
   cd "$root"
 else
   cd "$root"
-  listing=$(find dev .ci scripts base gc vm jit runtime tests bench examples -type f)
+  listing=$(find . \( -path './build*' -o -path ./.cache -o -path ./.git \) -prune -o -type f -printf '%P\n')
 fi
 
 status=0
@@ -34,6 +34,6 @@ check '\.py$' ruff check --quiet
 check '\.py$' ruff format --quiet --diff
 check '\.py$' mypy --no-error-summary
 # Headers are checked through the files that include them.
-check '\.cpp$' --max-procs="$(nproc)" --max-args=1 clang-tidy-19 -p build --quiet --extra-arg=-fno-caret-diagnostics
+check '\.cpp$' scripts/tidy.py
 
 ((status == 0)) || die "lint found problems"

@@ -16,7 +16,7 @@ from pathlib import Path
 from assemblies import CORES, PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
 
 PROGRAMS = ROOT / "tests/programs"
-MODES = {
+MODES: dict[str, list[str]] = {
     "default": [],
     "tier0": ["--tier=0"],
     "tier1": ["--tier=1"],
