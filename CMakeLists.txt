@@ -5,7 +5,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-option(HUNCH_PRECOMPILE_HEADERS "Precompile the standard headers, for a quick edit loop" OFF)
 
 find_package(asmjit REQUIRED)
 find_package(fmt REQUIRED)
@@ -25,10 +24,9 @@ function(hunch_layer name)
   add_library(hunch_${name} STATIC ${sources} base/check.h)
   set_target_properties(hunch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(hunch_${name} PUBLIC ${ARGN})
-  if(HUNCH_PRECOMPILE_HEADERS)
-    target_precompile_headers(hunch_${name} PRIVATE <algorithm> <atomic> <condition_variable> <memory> <mutex>
-                              <optional> <span> <string> <unordered_map> <vector> <fmt/core.h>)
-  endif()
+  # Parsing these again for every file would be half of the build.
+  target_precompile_headers(hunch_${name} PRIVATE <algorithm> <atomic> <condition_variable> <memory> <mutex>
+                            <optional> <span> <string> <unordered_map> <vector> <fmt/core.h>)
 endfunction()
 
 hunch_layer(base mimalloc Threads::Threads ${CMAKE_DL_LIBS})

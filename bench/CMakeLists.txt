@@ -1,8 +1,6 @@
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS micro/*.cpp)
-if(sources)
-  add_executable(micro_benchmarks EXCLUDE_FROM_ALL ${sources})
-  set_target_properties(micro_benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_link_libraries(micro_benchmarks PRIVATE hunch_runtime hunch_test_support benchmark::benchmark_main)
-endif()
+add_executable(micro_benchmarks EXCLUDE_FROM_ALL ${sources})
+set_target_properties(micro_benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(micro_benchmarks PRIVATE hunch_runtime hunch_test_support benchmark::benchmark_main)

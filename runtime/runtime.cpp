@@ -65,13 +65,18 @@ void Runtime::load_core_library() {
   objects_->start();
 }
 
+vm::Assembly& Runtime::start() {
+  const vm::ManagedScope managed;
+  world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+  set_properties(*world_, plan_.properties);
+  install_binder_hooks(*world_);
+  return *world_->entry_assembly;
+}
+
 Result<int> Runtime::run_app(std::span<const std::string> arguments) {
   const vm::ManagedScope managed;
   try {
-    world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
-    vm::Method* main = find_main(*world_->entry_assembly);
-    set_properties(*world_, plan_.properties);
-    install_binder_hooks(*world_);
+    vm::Method* main = find_main(start());
     const vm::Root<> main_arguments(set_command_line(*world_, plan_.app_path, arguments));
     return run_to_exit(main, main_arguments, plan_.properties);
   } catch (const vm::Failure& failure) {

@@ -10,6 +10,7 @@
 #include "runtime/options.h"
 
 namespace hunch::vm {
+class Assembly;
 class NativeLibraries;
 class ObjectServices;
 class ThreadRegistry;
@@ -30,6 +31,10 @@ class Runtime {
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
+
+  // Loads the plan's app and starts the class library, after which managed code may be called. Throws a Failure or a
+  // PendingException. `run_app` begins with this, so call only one of the two.
+  vm::Assembly& start();
 
   // Runs the plan's app on the main thread, waits for its foreground threads, raises ProcessExit and returns the exit
   // code. An error is the reason why the app could not start. An unhandled exception aborts the process.

@@ -141,7 +141,8 @@ def main() -> int:
     arguments = parse_arguments()
     dotnet = os.path.join(os.environ.get("DOTNET_ROOT", ""), "dotnet")
     runtimes = Runtimes([arguments.corerun, *arguments.option], [dotnet])
-    sources = matching(sorted(ROOT.glob("bench/*/*.cs")), arguments.filters)
+    workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name != "micro"]
+    sources = matching(workloads, arguments.filters)
 
     outcomes = [
         bench_suite(runtimes, suite, list(members), arguments.rounds)

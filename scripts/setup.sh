@@ -88,8 +88,10 @@ configure() {
 
 build() {
   configure
-  # Relative paths in ccache's keys let checkouts in different folders share their objects.
-  local ninja=(env CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 ninja -C "$root/build" -j "$(nproc)" "$@")
+  # Relative paths in ccache's keys let checkouts in different folders share their objects. Without the sloppiness
+  # it would cache nothing that uses a precompiled header.
+  local ninja=(env CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 "CCACHE_SLOPPINESS=pch_defines,time_macros"
+    ninja -C "$root/build" -j "$(nproc)" "$@")
   if [[ -x $root/build/corerun ]]; then
     quietly "${ninja[@]}" || die "the build failed"
     return

@@ -17,6 +17,7 @@ foreach(layer base gc vm jit runtime)
   target_link_libraries(${layer}_tests PRIVATE hunch_${layer} hunch_test_support GTest::gmock_main)
   # The code under test is optimised; the tests themselves only need to compile quickly.
   target_compile_options(${layer}_tests PRIVATE -O0)
+  target_precompile_headers(${layer}_tests PRIVATE <gtest/gtest.h>)
   add_dependencies(unit_tests ${layer}_tests)
 endforeach()
 
