@@ -22,6 +22,7 @@ namespace hunch::vm {
 class Assembly;
 class CodeServices;
 class LoadContext;
+class Method;
 class Module;
 class NativeLibraries;
 class ObjectServices;
@@ -30,11 +31,13 @@ class Type;
 struct AssemblyName;
 struct Object;
 
-// How the loader reaches AssemblyLoadContext, which is managed. No lock is held during these calls.
+// How the loader reaches the parts of binding that are managed code. No lock is held during these calls.
 struct BinderHooks {
   // Asked when a context does not know a name. Returns null if the program does not either.
   Assembly* (*resolve)(LoadContext& context, const AssemblyName& name) = nullptr;
   void (*loaded)(Assembly* assembly) = nullptr;
+  // Loads the type that an [UnsafeAccessorType] on `accessor` spells out.
+  Type* (*resolve_type_name)(std::string_view name, Method* accessor) = nullptr;
 };
 
 // The root of one runtime's managed state.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <mutex>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace hunch::vm {
@@ -11,6 +12,7 @@ class Type;
 
 // The hash of something made of `head`, a small `tag` and a list of types.
 uint64_t hash_construction(const void* head, uint64_t tag, std::span<Type* const> types);
+uint64_t hash_name(std::string_view name);
 
 // A thread-safe set that holds one record for each distinct construction, so that records compare by address.
 template <typename Record>

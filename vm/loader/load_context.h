@@ -21,6 +21,9 @@ class Type;
 class World;
 struct AssemblyName;
 
+// Assembly names ignore the case of ASCII letters.
+std::string fold_case(std::string name);
+
 // A scope for assembly names, and the owner of everything loaded into it: types, methods, statics and frozen objects
 // all live in its arena. Any thread may call any function.
 class LoadContext {
@@ -52,11 +55,11 @@ class LoadContext {
   }
 
   template <typename Range, typename T = typename Range::value_type>
-  std::span<T> copy(const Range& range) {
+  std::span<T> copy(const Range& range, size_t alignment = alignof(T)) {
     if (range.empty()) return {};
-    const std::span<T> items = array<T>(range.size());
-    std::uninitialized_copy(range.begin(), range.end(), items.data());
-    return items;
+    T* items = static_cast<T*>(allocate(sizeof(T[1]) * range.size(), alignment));
+    std::uninitialized_copy(range.begin(), range.end(), items);
+    return {items, range.size()};
   }
 
   // Finds or loads the assembly of that name. `try_bind` returns null where `bind` throws FileNotFound.

@@ -42,8 +42,12 @@ class Module {
   Assembly* resolve_assembly(Token reference);
   std::u16string_view resolve_string(Token token);
 
-  // Like `resolve_type`, but stops at the generic definition and leaves its arguments unloaded.
+  // Like `resolve_type`, but stops at the generic definition and leaves its arguments unloaded. Null for
+  // an array, a pointer or a variable.
   Type* resolve_definition(Token token);
+
+  // The type that stands for a GenericParam row.
+  Type* generic_parameter(Token token);
 
   // Whether a Field, MethodDef, MethodSpec or MemberRef token names a field.
   bool is_field(Token token) const;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -58,6 +59,9 @@ class ByteReader {
     require(value);
     return value;
   }
+
+  // A string in a custom attribute's arguments, which may be null (ECMA-335 II.23.3).
+  std::optional<std::string_view> attribute_text();
 
   // A TypeDef, TypeRef or TypeSpec token in its compressed form.
   Token type_token();

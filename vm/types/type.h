@@ -97,8 +97,8 @@ class Type {
 
   World& world() const;
   LoadContext& context() const { return *context_; }
-  Module* module() const;                 // For an array or a pointer, that of its element.
-  Token token() const { return token_; }  // A TypeDef, a GenericParam, or 0.
+  Module* module() const { return module_; }  // For an array or a pointer, that of its element.
+  Token token() const { return token_; }      // A TypeDef, a GenericParam, or 0.
 
   std::string_view name() const;            // As in metadata: "List`1". Empty for arrays, pointers and byrefs.
   std::string_view namespace_name() const;  // Empty for a nested type.
@@ -143,6 +143,7 @@ class Type {
 
   Type* element() const { return element_; }  // Of an array, a pointer or a byref; otherwise null.
   uint32_t rank() const { return rank_; }
+  uint32_t generic_parameter_index() const;
   const Signature& function_signature() const { return *function_signature_; }
   Type* vector_type();
   Type* array_type(uint32_t rank);  // Never a vector: rank 1 is T[*].
@@ -156,6 +157,7 @@ class Type {
   bool is_generic_definition() const { return argument_count_ != 0 && definition_ == this; }
   Type* instantiate(TypeList arguments);  // Does not check constraints.
   Type* instantiate(Type* argument) { return instantiate({&argument, 1}); }
+  Type* substitute(const GenericContext& generics);  // This type with its variables replaced.
   GenericContext generic_context() const { return {instantiation(), {}}; }
 
   Type* parent();                         // Null for object, interfaces, pointers, byrefs and generic parameters.
@@ -213,7 +215,7 @@ class Type {
 
   enum class Trait : uint8_t { ValueType, Enum, Nullable, ByRefLike, Delegate, String, Variance, Open, TypeDesc };
 
-  Type(LoadContext& context, ElementType element_type);
+  Type(LoadContext& context, Module* module, ElementType element_type);
 
   bool has(Trait trait) const { return (traits_ >> static_cast<int>(trait) & 1) != 0; }
   void set(Trait trait) { traits_ |= 1 << static_cast<int>(trait); }
@@ -224,6 +226,8 @@ class Type {
   }
   void load();
   Type* enum_underlying_type();
+  Type* find_parent();
+  TypeList find_interfaces();
 
   std::atomic<bool> is_loaded_ = false;
   ElementType element_type_;
@@ -240,10 +244,8 @@ class Type {
   Type* element_ = nullptr;
   TypeDefinition* shared_ = nullptr;
   LoadContext* context_;
-  union {
-    Module* module_ = nullptr;
-    const Signature* function_signature_;
-  };
+  Module* module_;
+  const Signature* function_signature_ = nullptr;
   std::span<Field* const> instance_fields_;
   std::atomic<Field*> fields_ = nullptr;
   std::atomic<std::atomic<Method*>*> methods_ = nullptr;

@@ -1,0 +1,70 @@
+#include "vm/dispatch/lookup_table.h"
+
+#include <algorithm>
+
+#include "vm/loader/load_context.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+using Entry = LookupTable::Entry;
+
+constexpr uint64_t first_capacity = 8;
+
+uint64_t capacity_of(const LookupTable* table) { return table->byte_mask / sizeof(Entry) + 1; }
+
+Entry& entry_at(LookupTable* table, uint64_t byte_offset) {
+  auto* entries = reinterpret_cast<char*>(table) + offsetof(LookupTable, entries);
+  return *reinterpret_cast<Entry*>(entries + (byte_offset & table->byte_mask));
+}
+
+// The caller holds the publication mutex.
+void insert(LookupTable* table, const void* key, uintptr_t value) {
+  uint64_t offset = lookup_hash(key);
+  while (entry_at(table, offset).key.load(std::memory_order_relaxed) != nullptr) offset += sizeof(Entry);
+  entry_at(table, offset).value.store(value, std::memory_order_relaxed);
+  entry_at(table, offset).key.store(key, std::memory_order_release);
+  ++table->count;
+}
+
+LookupTable* larger_copy(LookupTable* old, LoadContext& context) {
+  const uint64_t capacity = std::max(first_capacity, 2 * capacity_of(old));
+  void* memory = context.allocate(offsetof(LookupTable, entries) + capacity * sizeof(Entry), sizeof(Entry));
+  auto* table = static_cast<LookupTable*>(memory);
+  table->byte_mask = (capacity - 1) * sizeof(Entry);
+  for (uint64_t offset = 0; offset <= old->byte_mask; offset += sizeof(Entry)) {
+    const Entry& entry = entry_at(old, offset);
+    if (entry.key != nullptr) insert(table, entry.key, entry.value);
+  }
+  return table;
+}
+
+}  // namespace
+
+LookupTable* empty_lookup_table() {
+  static constinit LookupTable empty{};
+  return &empty;
+}
+
+std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key) {
+  LookupTable* table = type->lookup_table.load(std::memory_order_acquire);
+  for (uint64_t offset = lookup_hash(key);; offset += sizeof(Entry)) {
+    const void* found = entry_at(table, offset).key.load(std::memory_order_acquire);
+    if (found == key) return entry_at(table, offset).value.load(std::memory_order_relaxed);
+    if (found == nullptr) return std::nullopt;
+  }
+}
+
+void add_to_lookup_table(Type* type, const void* key, uintptr_t value) {
+  const std::lock_guard lock(type->world().publication_mutex);
+  if (find_in_lookup_table(type, key)) return;
+  LookupTable* table = type->lookup_table.load(std::memory_order_relaxed);
+  // At most half full, so that most keys are found at the first probe.
+  if (2 * (table->count + 1) > capacity_of(table)) table = larger_copy(table, type->context());
+  insert(table, key, value);
+  type->lookup_table.store(table, std::memory_order_release);
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,56 @@
+#include "vm/loader/assembly.h"
+
+#include <fmt/core.h>
+
+namespace hunch::vm {
+namespace {
+
+constexpr Token assembly_row = make_token(Table::Assembly, 1);
+
+}  // namespace
+
+AssemblyName AssemblyName::read(const Metadata& metadata, Token row) {
+  const bool is_definition = table_of(row) == Table::Assembly;
+  const auto get = [&](auto in_definition, auto in_reference) {
+    return metadata.get(is_definition ? in_definition : in_reference, row);
+  };
+  AssemblyName name{
+      .name = get(column::assembly_name, column::assembly_ref_name),
+      .version = {static_cast<uint16_t>(get(column::assembly_major, column::assembly_ref_major)),
+                  static_cast<uint16_t>(get(column::assembly_minor, column::assembly_ref_minor)),
+                  static_cast<uint16_t>(get(column::assembly_build, column::assembly_ref_build)),
+                  static_cast<uint16_t>(get(column::assembly_revision, column::assembly_ref_revision))},
+      .culture = get(column::assembly_culture, column::assembly_ref_culture),
+      .public_key = get(column::assembly_public_key, column::assembly_ref_public_key),
+      .flags = get(column::assembly_flags, column::assembly_ref_flags),
+  };
+  if (is_definition && !name.public_key.empty()) name.flags |= has_full_key;
+  return name;
+}
+
+std::string AssemblyName::full_name() const {
+  std::string text(name);
+  for (size_t i = 0; i < version.size() && version[i] != unspecified; ++i) {
+    text += fmt::format("{}{}", i == 0 ? ", Version=" : ".", version[i]);
+  }
+  const bool is_token = public_key.empty() || (flags & has_full_key) == 0;
+  text += fmt::format(", Culture={}, PublicKey{}=", culture.empty() ? "neutral" : culture, is_token ? "Token" : "");
+  for (const uint8_t byte : public_key) text += fmt::format("{:02x}", byte);
+  return public_key.empty() ? text + "null" : text;
+}
+
+Assembly::Assembly(LoadContext& context, std::unique_ptr<PeFile> file) : module_(*this, context, std::move(file)) {
+  if (!module_.metadata().is_valid(assembly_row)) fail_bad_image("the file is a module with no assembly manifest");
+  identity_ = AssemblyName::read(module_.metadata(), assembly_row);
+}
+
+Method* Assembly::entry_point() {
+  const Token token = module_.file().entry_point();
+  return row_of(token) == 0 ? nullptr : module_.resolve_method(token);
+}
+
+bool Assembly::has_attribute(std::string_view namespace_name, std::string_view name) const {
+  return module_.metadata().find_attribute(assembly_row, {namespace_name, name}).has_value();
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,243 @@
+#include "vm/types/field_layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bits.h"
+#include "vm/loader/module.h"
+#include "vm/types/field.h"
+#include "vm/types/signature_decoder.h"
+#include "vm/types/type.h"
+#include "vm/types/type_definition.h"
+
+namespace hunch::vm {
+namespace {
+
+constexpr uint32_t word_size = sizeof(void*);
+constexpr uint32_t max_type_size = 1 << 27;
+constexpr uint32_t max_packing = 128;
+constexpr uint32_t first_word[] = {0};
+
+// What layout needs to know of a field.
+struct Item {
+  uint32_t size = word_size;
+  uint32_t alignment = word_size;
+  GcMap pointers;
+  bool is_struct = false;
+  uint32_t offset = 0;
+};
+
+Item item_of(Type* owner, Field& field) {
+  const ElementType code = peek_field_type(field.signature_blob());
+  if (code == ElementType::Class) return {.pointers = {.references = first_word}};
+  if (code == ElementType::Pointer) return {};
+
+  Type* type = code == ElementType::ByRef ? nullptr : field.type()->underlying_type();
+  if ((type == nullptr || type->is_byref_like()) && !owner->is_byref_like()) {
+    fail_type_load(owner, "it is not byref-like, but has a field that is a byref or is byref-like");
+  }
+  if (type == nullptr) return {.pointers = {.byrefs = first_word}};
+  if (type->is_reference_type()) return {.pointers = {.references = first_word}};
+  if (type->is_generic_parameter()) return {};
+  if (type->is_void()) fail_type_load(owner, "it has a field of type void");
+  if (const PrimitiveType* primitive = find_primitive(type->element_type())) return {primitive->size, primitive->size};
+  type->ensure_loaded();
+  return {type->value_size(), type->alignment(), type->gc_map(), true};
+}
+
+// The alignment that the platform's ABI gives the types that mirror its own, or 0.
+uint32_t abi_alignment(Type* type) {
+  if (!type->module()->is_core_library()) return 0;
+  if (type->is_named("System", "Int128") || type->is_named("System", "UInt128")) return 16;
+  if (type->namespace_name() != "System.Runtime.Intrinsics") return 0;
+  if (type->name() == "Vector128`1") return 16;
+  if (type->name() == "Vector256`1") return 32;
+  return type->name() == "Vector512`1" ? 64 : 0;
+}
+
+uint32_t class_layout_cell(const Type* type, NumberColumn column) {
+  if (type->shared() == nullptr) return 0;
+  if ((type->attributes() & (type_flags::sequential_layout | type_flags::explicit_layout)) == 0) return 0;
+  const Metadata& metadata = type->module()->metadata();
+  const Token row = metadata.find(column::class_layout_parent, type->token());
+  return row == 0 ? 0 : metadata.get(column, row);
+}
+
+class LayoutBuilder {
+ public:
+  explicit LayoutBuilder(Type* type) : type_(type) {}
+
+  FieldLayout build() {
+    inherit();
+    for (Field& field : type_->fields()) {
+      if (field.is_static()) continue;
+      layout_.fields.push_back(&field);
+      items_.push_back(item_of(type_, field));
+    }
+    if (type_->is_interface() && !items_.empty()) fail_type_load(type_, "it is an interface with an instance field");
+
+    // Nothing outside the runtime can depend on the order of fields among which are references.
+    const bool has_references = !layout_.references.empty() || std::ranges::any_of(items_, [](const Item& item) {
+      return !item.pointers.references.empty();
+    });
+    if (type_->has_explicit_layout()) {
+      place_explicitly();
+    } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references) {
+      place_in_order();
+    } else {
+      place_by_size();
+    }
+    if (const uint32_t alignment = abi_alignment(type_)) layout_.alignment = alignment;
+    collect_pointers();
+    if (const uint32_t length = type_->inline_array_length()) repeat(length);
+    return std::move(layout_);
+  }
+
+ private:
+  void inherit() {
+    Type* parent = type_->parent();
+    if (parent == nullptr || type_->is_value_type()) return;
+    layout_.size = inherited_size_ = parent->field_bytes();
+    layout_.references.assign(parent->gc_map().references.begin(), parent->gc_map().references.end());
+  }
+
+  void grow_to(uint64_t size) {
+    if (size > max_type_size) fail_type_load(type_, "it is too large");
+    layout_.size = std::max(layout_.size, static_cast<uint32_t>(size));
+  }
+
+  void place(Item& item, uint64_t offset, uint32_t alignment) {
+    grow_to(offset + item.size);
+    item.offset = static_cast<uint32_t>(offset);
+    layout_.alignment = std::max(layout_.alignment, alignment);
+  }
+
+  void append(Item& item, uint32_t alignment) { place(item, align_up(layout_.size, alignment), alignment); }
+
+  uint32_t packed_alignment(const Item& item) const {
+    const uint32_t packing = class_layout_cell(type_, column::class_layout_packing);
+    if (packing > max_packing || std::popcount(packing) > 1) fail_type_load(type_, "its packing size is invalid");
+    const bool has_pointers = !item.pointers.references.empty() || !item.pointers.byrefs.empty();
+    return packing == 0 || has_pointers ? item.alignment : std::min(item.alignment, packing);
+  }
+
+  // A declared size is taken as it is, even if it is not a multiple of the alignment.
+  void finish_declared_layout() {
+    const uint32_t declared = class_layout_cell(type_, column::class_layout_size);
+    grow_to(declared != 0 ? uint64_t{inherited_size_} + declared : align_up(layout_.size, layout_.alignment));
+    if (type_->is_value_type()) grow_to(1);
+  }
+
+  void place_in_order() {
+    for (Item& item : items_) append(item, packed_alignment(item));
+    finish_declared_layout();
+  }
+
+  void place_explicitly() {
+    if (!type_->instantiation().empty()) fail_type_load(type_, "generic types cannot have explicit layout");
+    const Metadata& metadata = type_->module()->metadata();
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const Token row = metadata.find(column::field_layout_field, layout_.fields[i]->token());
+      if (row == 0) fail_type_load(type_, fmt::format("field '{}' has no explicit offset", layout_.fields[i]->name()));
+      const uint64_t offset = uint64_t{inherited_size_} + metadata.get(column::field_layout_offset, row);
+      place(items_[i], offset, packed_alignment(items_[i]));
+    }
+    for (const Item& item : items_) {
+      check_pointers(item, &GcMap::references);
+      check_pointers(item, &GcMap::byrefs);
+    }
+    finish_declared_layout();
+  }
+
+  // Every field that covers one of `item`'s pointers must have a pointer of the same kind there.
+  void check_pointers(const Item& item, std::span<const uint32_t> GcMap::* kind) const {
+    for (const uint32_t inner_offset : item.pointers.*kind) {
+      const uint32_t offset = item.offset + inner_offset;
+      const auto conflicts = [&](const Item& other) {
+        const bool overlaps = other.offset < offset + word_size && offset < other.offset + other.size;
+        return overlaps && !std::ranges::binary_search(other.pointers.*kind, offset - other.offset);
+      };
+      if (offset % word_size == 0 && std::ranges::none_of(items_, conflicts)) continue;
+      fail_type_load(type_, fmt::format("it contains an object field at offset {} that is incorrectly aligned or "
+                                        "overlapped by a non-object field",
+                                        offset));
+    }
+  }
+
+  // References, then primitives from the largest down, then structs. Small fields first fill the parent's last word.
+  void place_by_size() {
+    std::vector<Item*> pending;
+    for (Item& item : items_) pending.push_back(&item);
+    const auto rank = [](const Item* item) {
+      return item->is_struct ? 0 : item->size + (item->pointers.references.empty() ? 0 : 1);
+    };
+    std::ranges::sort(pending,
+                      [&](const Item* a, const Item* b) { return rank(a) != rank(b) ? rank(a) > rank(b) : a < b; });
+    while (layout_.size % word_size != 0) {
+      const auto filler = std::ranges::find_if(
+          pending, [&](const Item* item) { return !item->is_struct && layout_.size % item->size == 0; });
+      if (filler == pending.end()) break;
+      append(**filler, (*filler)->alignment);
+      pending.erase(filler);
+    }
+    for (Item* item : pending) append(*item, item->alignment);
+
+    if (!type_->is_value_type()) return;
+    grow_to(1);
+    if (layout_.size <= word_size) layout_.alignment = std::bit_ceil(layout_.size);
+    grow_to(align_up(layout_.size, layout_.alignment));
+  }
+
+  void collect_pointers() {
+    for (const Item& item : items_) {
+      layout_.offsets.push_back(item.offset);
+      for (const uint32_t offset : item.pointers.references) layout_.references.push_back(item.offset + offset);
+      for (const uint32_t offset : item.pointers.byrefs) layout_.byrefs.push_back(item.offset + offset);
+    }
+    for (std::vector<uint32_t>* offsets : {&layout_.references, &layout_.byrefs}) {
+      std::ranges::sort(*offsets);
+      offsets->erase(std::unique(offsets->begin(), offsets->end()), offsets->end());
+      if (!offsets->empty()) grow_to(align_up(layout_.size, type_->is_value_type() ? word_size : 1));
+    }
+  }
+
+  void repeat(uint32_t length) {
+    if (items_.size() != 1 || type_->has_explicit_layout()) {
+      fail_type_load(type_, "an inline array must have exactly one field and no explicit layout");
+    }
+    const uint32_t stride = layout_.size;
+    grow_to(uint64_t{stride} * length);
+    for (std::vector<uint32_t>* offsets : {&layout_.references, &layout_.byrefs}) {
+      const size_t per_element = offsets->size();
+      for (size_t i = per_element; i < per_element * length; ++i)
+        offsets->push_back((*offsets)[i - per_element] + stride);
+    }
+  }
+
+  Type* type_;
+  FieldLayout layout_;
+  std::vector<Item> items_;
+  uint32_t inherited_size_ = 0;
+};
+
+}  // namespace
+
+FieldLayout lay_out_fields(Type* type) { return LayoutBuilder(type).build(); }
+
+bool Type::has_declared_size() const { return class_layout_cell(this, column::class_layout_size) != 0; }
+
+uint32_t Type::inline_array_length() const {
+  if (element_type_ != ElementType::ValueType) return 0;
+  const auto value =
+      module_->metadata().find_attribute(token_, {"System.Runtime.CompilerServices", "InlineArrayAttribute"});
+  if (!value) return 0;
+  ByteReader reader(*value);
+  reader.read<uint16_t>();  // The prolog.
+  const auto length = reader.read<int32_t>();
+  if (length <= 0) fail_type_load(definition_, "the length of an inline array must be greater than 0");
+  return length;
+}
+
+}  // namespace hunch::vm

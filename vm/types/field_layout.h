@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace hunch::vm {
+
+class Field;
+class Type;
+
+// Where a type's instance fields go. Offsets count from the first field byte.
+struct FieldLayout {
+  std::vector<Field*> fields;  // Those that the type declares.
+  std::vector<uint32_t> offsets;
+  std::vector<uint32_t> references;  // Sorted, with the inherited ones.
+  std::vector<uint32_t> byrefs;
+  uint32_t size = 0;
+  uint32_t alignment = 1;
+};
+
+// Lays out a class or a value type, giving the sizes that CoreCLR gives, since programs can see them. It loads the
+// parent and the types of the fields that are structs, and leaves the types of reference fields unresolved.
+FieldLayout lay_out_fields(Type* type);
+
+}  // namespace hunch::vm

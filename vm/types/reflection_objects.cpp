@@ -1,0 +1,56 @@
+#include "vm/types/reflection_objects.h"
+
+#include "vm/loader/load_context.h"
+#include "vm/loader/publish.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/frozen.h"
+#include "vm/types/field.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+// CoreLib is one fixed build, so this is the same in every World.
+intptr_t& handle_of(Object* runtime_type) {
+  static const uint32_t offset = runtime_type->type->find_field("m_handle")->offset();
+  return runtime_type->at<intptr_t>(Object::data_offset + offset);
+}
+
+Object* wrap_handle(Type* stub_class, std::string_view field_name, void* handle) {
+  const uint32_t offset = stub_class->find_field(field_name)->offset();
+  Object* stub = new_object(stub_class);
+  stub->at<void*>(Object::data_offset + offset) = handle;
+  return stub;
+}
+
+}  // namespace
+
+Object* runtime_type_object(Type* type) {
+  if (Object* known = type->auxiliary_data->exposed_object.load(std::memory_order_acquire)) return known;
+  Object* object = lazily(type->exposed_object, [&] {
+    type->ensure_loaded();
+    Type* runtime_type = type->world().core_type(CoreType::RuntimeType);
+    runtime_type->ensure_loaded();
+    Object* made = make_frozen_object(type->context().allocate(runtime_type->base_size), runtime_type);
+    handle_of(made) = type->handle();
+    return made;
+  });
+  type->auxiliary_data->exposed_object.store(object, std::memory_order_release);
+  return object;
+}
+
+Type* type_of_runtime_type(Object* runtime_type) {
+  return runtime_type == nullptr ? nullptr : Type::from_handle(handle_of(runtime_type));
+}
+
+Object* runtime_method_stub_object(Method* method) {
+  return wrap_handle(method->world().core_type(CoreType::RuntimeMethodInfoStub), "m_value", method);
+}
+
+Object* runtime_field_stub_object(Field* field) {
+  return wrap_handle(field->owner()->world().core_type(CoreType::RuntimeFieldInfoStub), "m_fieldHandle", field);
+}
+
+}  // namespace hunch::vm

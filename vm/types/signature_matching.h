@@ -1,0 +1,22 @@
+#pragma once
+
+#include "vm/metadata/byte_reader.h"
+#include "vm/types/signature.h"
+
+namespace hunch::vm {
+
+class Module;
+
+// A signature, the module that gives its tokens meaning, and what its class variables stand for.
+struct SignatureView {
+  Module* module;
+  Bytes blob;
+  TypeList class_arguments;
+};
+
+// Whether two signatures of methods or of fields are the same, custom modifiers included. Method variables match by
+// position. It resolves a type's token only when the names agree, so a search among overloads loads no assembly that
+// only the other overloads need.
+bool signatures_match(const SignatureView& left, const SignatureView& right);
+
+}  // namespace hunch::vm

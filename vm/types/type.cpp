@@ -1,0 +1,171 @@
+#include "vm/types/type.h"
+
+#include <algorithm>
+
+#include "vm/dispatch/lookup_table.h"
+#include "vm/dispatch/slot_map.h"
+#include "vm/loader/load_context.h"
+#include "vm/loader/module.h"
+#include "vm/loader/publish.h"
+#include "vm/loader/recursion_guard.h"
+#include "vm/types/field.h"
+#include "vm/types/type_definition.h"
+#include "vm/types/type_factory.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+
+static_assert(offsetof(Type, flags) == 0 && offsetof(Type, base_size) == 4 && offsetof(Type, exposed_object) == 8);
+static_assert(offsetof(Type, loaded_parent) == 16 && offsetof(Type, auxiliary_data) == 32);
+static_assert(offsetof(Type, element_handle) == 48 && offsetof(Type, nullable_value_offset) == 56);
+static_assert(offsetof(Type::AuxiliaryData, exposed_object) == 16);
+static_assert(offsetof(Type, references) == offsetof(gc::TypeLayout, references));
+
+namespace {
+
+std::vector<Type*> substitute_all(TypeList types, const GenericContext& generics) {
+  std::vector<Type*> results;
+  results.reserve(types.size());
+  for (Type* type : types) results.push_back(type->substitute(generics));
+  return results;
+}
+
+}  // namespace
+
+Type::Type(LoadContext& context, Module* module, ElementType element_type)
+    : lookup_table(empty_lookup_table()), element_type_(element_type), context_(&context), module_(module) {}
+
+World& Type::world() const { return context_->world(); }
+
+std::string_view Type::name() const {
+  if (is_generic_parameter()) return module_->metadata().get(column::generic_param_name, token_);
+  return shared_ != nullptr ? shared_->name.name : "";
+}
+
+std::string_view Type::namespace_name() const { return shared_ != nullptr ? shared_->name.namespace_name : ""; }
+
+Type* Type::enclosing_type() {
+  if (shared_ == nullptr || (attributes_ & type_flags::visibility_mask) < type_flags::nested_public) return nullptr;
+  const Token enclosing = module_->metadata().enclosing_type(token_);
+  // A type follows the one that encloses it (ECMA-335 II.22), which rules out cycles. Some tools ignore that order.
+  uint32_t steps_left = module_->metadata().row_count(Table::NestedClass);
+  for (Token outer = enclosing; outer >= token_; outer = module_->metadata().enclosing_type(outer)) {
+    if (steps_left-- == 0) fail_bad_image("a type is nested in itself");
+  }
+  return enclosing == 0 ? nullptr : module_->resolve_type(enclosing);
+}
+
+bool Type::is(CoreType core_type) const { return this == world().core_type(core_type); }
+
+bool Type::is_named(std::string_view namespace_name, std::string_view name) const {
+  return shared_ != nullptr && shared_->name == QualifiedName{namespace_name, name};
+}
+
+bool Type::has_attribute(std::string_view namespace_name, std::string_view name) const {
+  return token_ != 0 && module_->metadata().find_attribute(token_, {namespace_name, name}).has_value();
+}
+
+uint32_t Type::generic_parameter_index() const { return module_->metadata().get(column::generic_param_number, token_); }
+
+Type* Type::enum_underlying_type() {
+  if (is_loaded()) return instance_fields_[0]->type();
+  for (const Token field : shared_->fields) {
+    if ((module_->metadata().get(column::field_flags, field) & member_flags::is_static) != 0) continue;
+    Type* underlying = field_for(field)->type();
+    if (underlying->is_primitive()) return underlying;
+  }
+  fail_type_load(this, "it is an enum with no field of a primitive type");
+}
+
+Type* Type::vector_type() {
+  return lazily(vector_type_, [&] { return TypeFactory::derive(this, ElementType::Vector, 1); });
+}
+
+Type* Type::byref_type() {
+  return lazily(byref_type_, [&] { return TypeFactory::derive(this, ElementType::ByRef, 0); });
+}
+
+Type* Type::array_type(uint32_t rank) { return TypeFactory::derive(this, ElementType::Array, rank); }
+Type* Type::pointer_type() { return TypeFactory::derive(this, ElementType::Pointer, 0); }
+Type* Type::function_pointer(const Signature& signature) { return TypeFactory::function_pointer(signature); }
+Type* Type::instantiate(TypeList arguments) { return TypeFactory::instantiate(definition_, arguments); }
+
+Type* Type::substitute(const GenericContext& generics) {
+  if (!contains_generic_parameters()) return this;
+  if (is_generic_parameter()) {
+    const TypeList arguments =
+        element_type_ == ElementType::TypeVariable ? generics.class_arguments : generics.method_arguments;
+    return generic_parameter_index() < arguments.size() ? arguments[generic_parameter_index()] : this;
+  }
+  if (element_ != nullptr) return TypeFactory::derive(element_->substitute(generics), element_type_, rank_);
+  if (!is_function_pointer()) return instantiate(substitute_all(instantiation(), generics));
+
+  Signature signature = function_signature();
+  const std::vector<Type*> parameters = substitute_all(signature.parameters, generics);
+  signature.parameters = parameters;
+  signature.return_type = signature.return_type->substitute(generics);
+  return function_pointer(signature);
+}
+
+Type* Type::parent() {
+  if (Type* known = loaded_parent.load(std::memory_order_acquire)) return known;
+  Type* found = find_parent();
+  if (found != nullptr) loaded_parent.store(found, std::memory_order_release);
+  return found;
+}
+
+// It checks the whole chain, so that no loop over parents can go on for ever.
+Type* Type::find_parent() {
+  if (is_array()) return world().core_type(CoreType::Array);
+  if (shared_ == nullptr || is_interface()) return nullptr;
+  const Token extends = module_->metadata().get(column::type_def_extends, token_);
+  if (row_of(extends) == 0) {
+    if (row_of(token_) != 1 && !is(CoreType::Object)) fail_type_load(this, "it has no base class");
+    return nullptr;
+  }
+
+  const RecursionGuard guard;
+  if (guard.is_too_deep()) fail_type_load(this, "it derives from itself");
+  Type* found = module_->resolve_type(extends, generic_context());
+  if (found->element_type_ != ElementType::Class || found->is_interface()) {
+    fail_type_load(this, "its base type is not a class");
+  }
+  if (found->is_sealed()) fail_type_load(this, "the parent type is sealed");
+  found->parent();
+  return found;
+}
+
+Type* Type::find_ancestor(Type* definition) {
+  Type* level = this;
+  while (level != nullptr && level->definition_ != definition) level = level->parent();
+  return level;
+}
+
+TypeList Type::interfaces() {
+  return *lazily(interfaces_, [&] { return context_->make<TypeList>(find_interfaces()); });
+}
+
+TypeList Type::find_interfaces() {
+  const TypeList inherited = parent() != nullptr ? parent()->interfaces() : TypeList();
+  std::vector<Type*> all(inherited.begin(), inherited.end());
+  const auto add = [&](Type* interface) {
+    if (std::ranges::find(all, interface) == all.end()) all.push_back(interface);
+  };
+  if (shared_ != nullptr) {
+    for (Type* declared : declared_interfaces(definition_)) add(declared->substitute(generic_context()));
+  } else if (is_vector() && !element_->is_pointer() && !element_->is_function_pointer()) {
+    for (const CoreType id : {CoreType::IList, CoreType::IReadOnlyList}) {
+      Type* list = world().core_type(id)->instantiate(element_);
+      add(list);
+      for (Type* extended : list->interfaces()) add(extended);
+    }
+  }
+  return all.size() == inherited.size() ? inherited : context_->copy(all);
+}
+
+uint32_t Type::vtable_size() {
+  if (is_array()) return parent()->vtable_size();
+  return shared_ != nullptr ? slot_map(definition_).slot_count : 0;
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "base/function_ref.h"
+#include "vm/metadata/byte_reader.h"
+
+// Types as reflection spells them. Type::display_name() spells them as C# does.
+namespace hunch::vm {
+
+class Assembly;
+class Module;
+class Type;
+
+using AssemblyNamer = FunctionRef<std::string(Assembly*)>;
+
+// Type.Name: "List`1", "Int32[]".
+std::string simple_name(Type* type);
+
+// The namespace and the enclosing types too, but no arguments: "System.Collections.Generic.List`1+Enumerator".
+std::string qualified_definition_name(Type* type);
+
+// Type.FullName, in which each generic argument carries the name of its assembly.
+std::string serialized_name(Type* type, AssemblyNamer name_of);
+
+// "Void Owner.Name(Int32, System.String)", for a method that `signature` names and `owner` lacks.
+std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature);
+
+}  // namespace hunch::vm

@@ -1,0 +1,97 @@
+#include "vm/world.h"
+
+#include <fmt/core.h>
+
+#include "base/check.h"
+#include "vm/failure.h"
+#include "vm/loader/assembly.h"
+#include "vm/loader/load_context.h"
+#include "vm/loader/publish.h"
+#include "vm/types/type.h"
+#include "vm/types/type_definition.h"
+
+namespace hunch::vm {
+
+struct World::StaticRoot {
+  const StaticRoot* next;
+  uint8_t* address;
+  gc::ReferenceMap references;
+};
+
+World::World() : default_context_(&create_context()) {}
+World::~World() = default;
+
+void World::add_trusted_assembly(std::string path) {
+  const size_t start = path.rfind('/') + 1;
+  std::string name = fold_case(path.substr(start, path.rfind('.') - start));
+  trusted_assemblies_.emplace(std::move(name), std::move(path));
+}
+
+const std::string* World::find_trusted_assembly(std::string_view simple_name) const {
+  const auto found = trusted_assemblies_.find(fold_case(std::string(simple_name)));
+  return found == trusted_assemblies_.end() ? nullptr : &found->second;
+}
+
+void World::load_core_library() { core_library_ = default_context_->bind("System.Private.CoreLib")->module(); }
+
+LoadContext& World::create_context() {
+  const std::lock_guard lock(contexts_mutex_);
+  return *contexts_.emplace_back(std::make_unique<LoadContext>(*this, contexts_.size()));
+}
+
+std::vector<Assembly*> World::loaded_assemblies() const {
+  const std::lock_guard lock(contexts_mutex_);
+  std::vector<Assembly*> all;
+  for (const auto& context : contexts_) {
+    for (Assembly* assembly : context->assemblies()) all.push_back(assembly);
+  }
+  return all;
+}
+
+Type* World::primitive_type(ElementType element) {
+  if (element == ElementType::String) return core_type(CoreType::String);
+  if (element == ElementType::Object) return core_type(CoreType::Object);
+  if (element == ElementType::TypedByRef) return core_type(CoreType::TypedReference);
+  for (const PrimitiveType& primitive : primitive_types) {
+    if (primitive.element == element) return core_type(primitive.id);
+  }
+  fail_bad_image(fmt::format("a signature holds the unknown type code {:#04x}", static_cast<int>(element)));
+}
+
+Type* World::find_core_type(CoreType id) {
+  const QualifiedName name = core_type_name(id);
+  return publish(core_types_[static_cast<size_t>(id)], find_core_type(name.namespace_name, name.name));
+}
+
+Type* World::find_core_type(std::string_view namespace_name, std::string_view name) {
+  const size_t plus = name.rfind('+');
+  Type* type = plus == std::string_view::npos ? core_library_->find_type({namespace_name, name})
+                                              : find_nested_type(find_core_type(namespace_name, name.substr(0, plus)),
+                                                                 {{}, name.substr(plus + 1)});
+  if (type == nullptr) fail_missing_type({namespace_name, name}, *core_library_->assembly());
+  return type;
+}
+
+void World::add_static_root(void* address, Type* type) {
+  gc::ReferenceMap references;
+  if (type->is_reference_type()) references = gc::ReferenceMap::single_reference();
+  if (type->is_value_type()) references = type->references;
+  if (references.empty()) return;
+  auto* root = default_context_->make<StaticRoot>(static_roots_.load(), static_cast<uint8_t*>(address), references);
+  while (!static_roots_.compare_exchange_weak(root->next, root)) {
+  }
+}
+
+Object** World::allocate_static_root() {
+  auto** slot = default_context_->make<Object*>();
+  add_static_root(slot, core_type(CoreType::Object));
+  return slot;
+}
+
+void World::for_each_static_reference(FunctionRef<void(Object**)> visit) const {
+  for (const StaticRoot* root = static_roots_.load(std::memory_order_acquire); root != nullptr; root = root->next) {
+    root->references.for_each_offset([&](size_t offset) { visit(reinterpret_cast<Object**>(root->address + offset)); });
+  }
+}
+
+}  // namespace hunch::vm
