@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace hunch::vm {
+
+// What a protected region of machine code does with an exception. A fault clause counts as a finally.
+enum class ClauseKind : uint8_t { Catch, Filter, Finally };
+
+}  // namespace hunch::vm

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+
+// V(name): the slow paths of machine code. Each takes up to three words and may return one.
+#define HUNCH_HELPERS(V)                                                                    \
+  V(Throw)               /* (exception) */                                                  \
+  V(Rethrow)             /* (exception) */                                                  \
+  V(ResumeUnwinding)     /* (exception, unwind target) at the end of a finally */           \
+  V(ThrowPending)        /* () after a native left an exception */                          \
+  V(ThrowKind)           /* (FailureKind) */                                                \
+  V(ThrowFailure)        /* (StoredFailure*) where a token did not resolve */               \
+  V(Poll)                /* () */                                                           \
+  V(NewObject)           /* (Type*) */                                                      \
+  V(NewVector)           /* (Type*, length) */                                              \
+  V(NewArray)            /* (constructor Method*, int32 arguments[]) */                     \
+  V(Box)                 /* (Type*, byref) for Nullable */                                  \
+  V(UnboxInto)           /* (Type*, object, byref) for Nullable */                          \
+  V(TryCast)             /* (object, Type*) the object or null */                           \
+  V(CheckCast)           /* (object, Type*) */                                              \
+  V(CheckUnbox)          /* (object, Type*) */                                              \
+  V(CheckStore)          /* (array, value) */                                               \
+  V(FindTarget)          /* (Type*, Method*) */                                             \
+  V(InitializeClass)     /* (Type*) */                                                      \
+  V(ThreadStatic)        /* (Field*) */                                                     \
+  V(MethodHandle)        /* (Method*) */                                                    \
+  V(FieldHandle)         /* (Field*) */                                                     \
+  V(ConstructDelegate)   /* (delegate, target, Method*) */                                  \
+  V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */     \
+  V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */ \
+  V(MethodIsHot)         /* (MethodState*) */                                               \
+  V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */
+
+namespace hunch::vm {
+
+enum class Helper : uint8_t {
+#define HUNCH_DECLARE(name) name,
+  HUNCH_HELPERS(HUNCH_DECLARE)
+#undef HUNCH_DECLARE
+};
+
+const void* address_of(Helper helper);
+
+}  // namespace hunch::vm

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace hunch::vm {
+
+class Type;
+
+// What one load or store moves.
+enum class Scalar : uint8_t { I8, U8, I16, U16, I32, I64, F32, F64, Ref, Byref };
+
+constexpr uint32_t size_of(Scalar scalar) {
+  constexpr uint8_t sizes[] = {1, 1, 2, 2, 4, 8, 4, 8, 8, 8};
+  return sizes[static_cast<int>(scalar)];
+}
+constexpr bool is_float(Scalar scalar) { return scalar == Scalar::F32 || scalar == Scalar::F64; }
+constexpr bool is_traced(Scalar scalar) { return scalar == Scalar::Ref || scalar == Scalar::Byref; }
+
+struct Piece {
+  uint32_t offset;
+  Scalar scalar;
+};
+
+// A value of up to this many pieces is passed and returned as those pieces. A larger one is passed as the address
+// of a copy that the callee may change, and returned through an address that follows the last argument. So every
+// argument of a managed call is a scalar, and static and instance calls look alike.
+constexpr size_t max_pieces_in_registers = 4;
+constexpr size_t max_listed_pieces = 16;
+
+// How a value of some type lies in memory.
+struct ValueLayout {
+  uint32_t size;
+  uint32_t alignment;
+  bool is_struct;                 // False for primitives, enums, pointers and references, which are one piece.
+  std::span<const Piece> pieces;  // Sorted, disjoint, and covering all but padding. Empty past `max_listed_pieces`.
+  std::span<const Piece> traced;  // Every reference and byref, sorted.
+
+  bool travels_in_registers() const { return !pieces.empty() && pieces.size() <= max_pieces_in_registers; }
+};
+
+const ValueLayout& layout_of(Scalar scalar);
+const ValueLayout& layout_of(Type* type);
+
+}  // namespace hunch::vm
