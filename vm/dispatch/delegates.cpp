@@ -37,6 +37,10 @@ void construct_delegate(Object* object, Object* target, Method* method) {
   if (binding.needs_target && target == nullptr) {
     fail(FailureKind::Argument, "Delegate to an instance method cannot have null 'this'.");
   }
+  bind_delegate(object, target, binding);
+}
+
+void bind_delegate(Object* object, Object* target, const DelegateBinding& binding) {
   auto* delegate = static_cast<Delegate*>(object);
   store_reference(&delegate->target, binding.open_target != nullptr ? object : target);
   delegate->method_pointer = binding.method_pointer;

@@ -29,6 +29,9 @@ struct DelegateBinding {
 // How a delegate of that type calls `method`, which is what ldftn or ldvirtftn gave.
 DelegateBinding choose_binding(Type* delegate_type, Method* method);
 
+// Fills in a new delegate, even one that is closed over a null `this`.
+void bind_delegate(Object* delegate, Object* target, const DelegateBinding& binding);
+
 // The body of every delegate's constructor.
 void construct_delegate(Object* delegate, Object* target, Method* method);
 

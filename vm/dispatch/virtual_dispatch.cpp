@@ -178,6 +178,11 @@ Method* find_entry(Type* receiver, Method* declaration) {
 }  // namespace
 
 Method* find_implementation(Type* receiver, Method* declaration) {
+  Method* found = find_target(receiver, declaration);
+  return found != nullptr && !found->is_abstract() ? found : nullptr;
+}
+
+Method* find_target(Type* receiver, Method* declaration) {
   if (!declaration->is_virtual()) return declaration;
   if (receiver->is_type_desc()) return nullptr;
   Method* found = nullptr;
@@ -186,8 +191,7 @@ Method* find_implementation(Type* receiver, Method* declaration) {
   } else if (receiver->find_ancestor(declaration->owner()->definition()) != nullptr) {
     found = find_override(receiver, declaration->uninstantiated());
   }
-  if (found == nullptr || found->is_abstract()) return nullptr;
-  return declaration->is_generic() ? found->instantiate(declaration->instantiation()) : found;
+  return found != nullptr && declaration->is_generic() ? found->instantiate(declaration->instantiation()) : found;
 }
 
 Method* resolve_virtual(Type* receiver, Method* declaration) {

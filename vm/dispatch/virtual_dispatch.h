@@ -15,6 +15,9 @@ Method* resolve_virtual(Type* receiver, Method* declaration);
 // The same answer, never a stub and not cached; null if `receiver` has no implementation.
 Method* find_implementation(Type* receiver, Method* declaration);
 
+// Like find_implementation, but the answer may be abstract.
+Method* find_target(Type* receiver, Method* declaration);
+
 // The target of a call with the prefix `constrained. constraint`. For a static virtual method it is the
 // implementation. For an instance method it is a value type's own implementation, which takes the unboxed value;
 // or null, if the call must go through a reference: the one that is there, or a new box.

@@ -86,6 +86,9 @@ class LoadContext {
   // A GC handle to the managed AssemblyLoadContext, or 0 while there is none.
   std::atomic<intptr_t> managed_handle = 0;
 
+  // Whether the program may ask to unload it. Its memory is kept all the same.
+  bool is_collectible = false;
+
  private:
   struct Bindings;
 

@@ -1,5 +1,7 @@
 #include "vm/metadata/il_body.h"
 
+#include <algorithm>
+
 namespace hunch::vm {
 namespace {
 
@@ -40,6 +42,15 @@ ExceptionClause parse_clause(ByteReader& reader, size_t il_size) {
 }
 
 }  // namespace
+
+std::vector<uint8_t> encode_exception_section(Bytes fat_clauses) {
+  const auto header =
+      static_cast<uint32_t>(exception_section | fat_section | (sizeof(uint32_t) + fat_clauses.size()) << 8);
+  std::vector<uint8_t> section(sizeof(header) + fat_clauses.size());
+  std::memcpy(section.data(), &header, sizeof(header));
+  std::ranges::copy(fat_clauses, section.data() + sizeof(header));
+  return section;
+}
 
 bool parse_exception_section(ByteReader& reader, size_t il_size, std::vector<ExceptionClause>& clauses) {
   const auto header = reader.read<uint32_t>();

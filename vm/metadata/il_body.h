@@ -30,6 +30,9 @@ struct IlBody {
 
 IlBody parse_il_body(Bytes bytes);
 
+// Puts a section header before clauses in the fat format, six 32-bit numbers each.
+std::vector<uint8_t> encode_exception_section(Bytes fat_clauses);
+
 // Reads one section of clauses into `clauses` and returns whether another section follows.
 bool parse_exception_section(ByteReader& reader, size_t il_size, std::vector<ExceptionClause>& clauses);
 

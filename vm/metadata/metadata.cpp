@@ -69,7 +69,9 @@ Metadata::Metadata(Bytes contents) {
   ByteReader reader(contents);
   if (reader.read<uint32_t>() != metadata_signature) fail_bad_image("the metadata does not start with its signature");
   reader.take(8);
-  reader.take(reader.read<uint32_t>());  // The name of the runtime version.
+  const Bytes version = reader.take(reader.read<uint32_t>());
+  runtime_version_ = {reinterpret_cast<const char*>(version.data()),
+                      static_cast<size_t>(std::ranges::find(version, 0) - version.begin())};
   reader.take(2);
 
   Bytes tables;

@@ -25,6 +25,7 @@ class Metadata {
   TokenRange rows(Table table) const { return {make_token(table, 1), make_token(table, row_count(table) + 1)}; }
   bool is_valid(Token token) const;
   uint32_t stream_version() const { return stream_version_; }
+  std::string_view runtime_version() const { return runtime_version_; }
 
   uint32_t get(NumberColumn column, Token row) const;
   std::string_view get(TextColumn column, Token row) const;
@@ -79,6 +80,7 @@ class Metadata {
   Bytes blobs_;
   Bytes guids_;
   Bytes user_strings_;
+  std::string_view runtime_version_ = "v4.0.30319";
   uint64_t sorted_tables_ = 0;
   uint32_t stream_version_ = 0;
 };

@@ -28,8 +28,9 @@ bool is_constructible(Type* type) {
   return constructor != nullptr && constructor->is_public() && !type->is_abstract();
 }
 
-bool satisfies(Type* parameter, const GenericContext& generics) {
-  Type* argument = parameter->substitute(generics);
+}  // namespace
+
+bool satisfies_constraints(Type* parameter, Type* argument, const GenericContext& generics) {
   const uint32_t flags = generic_parameter_attributes(parameter);
   const bool is_struct =
       (argument->is_value_type() && !argument->is_nullable()) || is_parameter_with(argument, value_type);
@@ -41,8 +42,6 @@ bool satisfies(Type* parameter, const GenericContext& generics) {
   return std::ranges::all_of(constraints_of(parameter),
                              [&](Type* bound) { return is_assignable(argument, bound->substitute(generics)); });
 }
-
-}  // namespace
 
 Method* declaring_method(Type* parameter) {
   const Token owner = owner_token(parameter);
@@ -80,7 +79,7 @@ bool is_known_reference_type(Type* type) {
 
 std::optional<uint32_t> find_violated_constraint(TypeList parameters, const GenericContext& generics) {
   for (uint32_t i = 0; i < parameters.size(); ++i) {
-    if (!satisfies(parameters[i], generics)) return i;
+    if (!satisfies_constraints(parameters[i], parameters[i]->substitute(generics), generics)) return i;
   }
   return std::nullopt;
 }

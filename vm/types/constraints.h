@@ -19,6 +19,9 @@ std::vector<Type*> constraints_of(Type* parameter);
 // Whether `type` is a reference type, or a parameter that only reference types can stand for.
 bool is_known_reference_type(Type* type);
 
+// Whether `argument` may stand for `parameter`, whose bounds may name the variables in `generics`.
+bool satisfies_constraints(Type* parameter, Type* argument, const GenericContext& generics);
+
 // The position of the first of `parameters` whose argument in `generics` breaks its constraints.
 //
 // Reflection asks this before it instantiates. The loader does not ask it of IL, which a compiler has checked.

@@ -63,7 +63,7 @@ uint32_t read_array_shape(ByteReader& reader) {
 bool skip_type(ByteReader& reader) {
   const RecursionGuard guard;
   if (guard.is_too_deep()) fail_bad_image("a signature is nested too deeply");
-  while (is_modifier(peek_code(reader))) skip_modifier(reader);
+  skip_modifiers(reader);
   switch (const ElementType code = read_code(reader)) {
     case Pointer:
     case ByRef:
@@ -89,15 +89,15 @@ bool skip_type(ByteReader& reader) {
 ElementType peek_field_type(Bytes signature) {
   ByteReader reader(signature);
   expect_kind(reader, signature_flags::field);
-  while (is_modifier(peek_code(reader))) skip_modifier(reader);
+  skip_modifiers(reader);
   ElementType code = read_code(reader);
   if (code == GenericInstance) code = read_code(reader);
   if (code == String || code == ElementType::Object || code == Vector || code == Array) return Class;
   return code == FunctionPointer ? Pointer : code;
 }
 
-void SignatureDecoder::skip_modifiers() {
-  while (is_modifier(peek_code(reader_))) skip_modifier(reader_);
+void skip_modifiers(ByteReader& reader) {
+  while (is_modifier(peek_code(reader))) skip_modifier(reader);
 }
 
 std::vector<Type*> SignatureDecoder::modifiers(bool required) {
@@ -114,7 +114,7 @@ std::vector<Type*> SignatureDecoder::modifiers(bool required) {
 Type* SignatureDecoder::type() {
   const RecursionGuard guard;
   if (guard.is_too_deep()) fail_bad_image("a signature is nested too deeply");
-  skip_modifiers();
+  skip_modifiers(reader_);
   switch (const ElementType code = read_code(reader_)) {
     case ValueType:
     case Class: return named_type(code);
@@ -224,7 +224,7 @@ std::span<const LocalVariable> SignatureDecoder::locals(LoadContext& context) {
   expect_kind(reader_, signature_flags::locals);
   const std::span<LocalVariable> variables = context.array<LocalVariable>(reader_.count());
   for (LocalVariable& variable : variables) {
-    skip_modifiers();
+    skip_modifiers(reader_);
     variable.is_pinned = peek_code(reader_) == Pinned;
     if (variable.is_pinned) reader_.byte();
     variable.type = type();

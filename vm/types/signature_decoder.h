@@ -25,6 +25,8 @@ MethodHeader read_method_header(Bytes signature);
 // Moves past one type and its modifiers, resolving nothing. Returns whether it mentions a method's generic parameter.
 bool skip_type(ByteReader& reader);
 
+void skip_modifiers(ByteReader& reader);
+
 // Moves past the rank and bounds that follow an array's element type, and returns the rank.
 uint32_t read_array_shape(ByteReader& reader);
 
@@ -64,7 +66,6 @@ class SignatureDecoder {
   Type* variable(TypeList arguments);
   std::vector<Type*> type_list();
   Signature read_signature(std::vector<Type*>& parameters);
-  void skip_modifiers();
 
   Module& module_;
   ByteReader reader_;

@@ -189,6 +189,7 @@ class Type {
   std::span<Field* const> instance_fields() { return loaded()->instance_fields_; }
   uint32_t method_count() const;
   Method* method_at(uint32_t index);
+  uint32_t index_of(const Method* method);
   Method* method_for(Token definition);
   Field* field_for(Token definition);
 

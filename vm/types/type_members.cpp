@@ -89,6 +89,13 @@ Method* Type::method_at(uint32_t index) {
   });
 }
 
+uint32_t Type::index_of(const Method* method) {
+  if (!is_array()) return method->token() - shared_->methods.first;
+  uint32_t index = 0;
+  while (method_at(index) != method) ++index;
+  return index;
+}
+
 Method* Type::method_for(Token definition) {
   if (shared_ == nullptr || !shared_->methods.contains(definition)) fail_bad_image("a method is not of the type named");
   return method_at(definition - shared_->methods.first);

@@ -1,0 +1,41 @@
+#include "runtime/corelib/reflection/assembly_name.h"
+
+#include "base/text.h"
+#include "vm/code/invoke.h"
+
+namespace hunch::runtime {
+
+OwnedAssemblyName::OwnedAssemblyName(const AssemblyNameParts& parts)
+    : name_(parts.name != nullptr ? to_utf8(parts.name) : ""),
+      culture_(parts.culture != nullptr ? to_utf8(parts.culture) : ""),
+      public_key_(parts.public_key, parts.public_key + parts.public_key_size),
+      version_(parts.version),
+      flags_(parts.flags) {
+  if (name_.empty()) vm::fail(FailureKind::Argument, "The assembly's name cannot be empty.");
+}
+
+Object* new_assembly_name(const vm::AssemblyName& name) {
+  vm::World& world = current_world();
+  Type* type = world.find_core_type("System.Reflection", "AssemblyName");
+  Type* const parameters[] = {world.find_core_type("System.Reflection", "NativeAssemblyNameParts")->pointer_type()};
+  Method* constructor = type->find_method(".ctor", parameters);
+
+  const std::u16string simple_name = to_utf16(name.name);
+  const std::u16string culture = to_utf16(name.culture);
+  static constexpr uint8_t no_key = 0;  // CoreLib tells an empty key from an unspecified one.
+  const AssemblyNameParts parts{simple_name.c_str(),
+                                name.version,
+                                culture.c_str(),
+                                name.public_key.empty() ? &no_key : name.public_key.data(),
+                                static_cast<uint32_t>(name.public_key.size()),
+                                name.flags};
+  const Root<> object(vm::new_object(type));
+  vm::call(constructor, object.get(), &parts);
+  return object;
+}
+
+vm::LoadContext* context_of(Object* load_context) {
+  return field_of<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,183 @@
+// System.Reflection.Emit.DynamicMethod. Its IL and its tokens live in a managed DynamicResolver. We copy all of it
+// when the body is first asked for, so that later compilations run no managed code and can use any thread.
+
+#include "runtime/corelib/reflection/dynamic_method.h"
+
+#include <fmt/core.h>
+
+#include "runtime/corelib/reflection/native_lists.h"
+#include "vm/code/invoke.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/loader/load_context.h"
+#include "vm/loader/publish.h"
+#include "vm/loader/token_resolver.h"
+#include "vm/types/signature_decoder.h"
+
+namespace hunch::runtime {
+namespace {
+
+// What one token stands for. A token's row is its place in the managed scope.
+struct ScopeEntry {
+  Type* type;
+  Method* method;
+  Field* field;
+  std::optional<std::u16string_view> text;
+  vm::Bytes signature;
+};
+
+// CoreLib's CORINFO_EH_CLAUSE.
+struct ManagedClause {
+  uint32_t kind;
+  uint32_t try_start;
+  uint32_t try_length;
+  uint32_t handler_start;
+  uint32_t handler_length;
+  uint32_t operand;
+};
+
+[[noreturn]] void fail_token(Token token) {
+  vm::fail(FailureKind::InvalidProgram, fmt::format("The token {:#010x} is invalid in this dynamic method.", token));
+}
+
+class DynamicResolver final : public vm::TokenResolver {
+ public:
+  DynamicResolver(Module* module, Object** root) : module_(module), root_(root) {}
+
+  Object* managed() const { return *root_; }
+
+  Type* resolve_type(Token token) override { return require(entry(token).type, token); }
+  Method* resolve_method(Token token) override { return require(entry(token).method, token); }
+  Field* resolve_field(Token token) override { return require(entry(token).field, token); }
+
+  Member resolve_member(Token token) override {
+    if (entry(token).method != nullptr) return entry(token).method;
+    if (entry(token).field != nullptr) return entry(token).field;
+    return resolve_type(token);
+  }
+
+  const vm::Signature& resolve_signature(Token token) override {
+    return *vm::SignatureDecoder(*module_, entry(token).signature, *this).method_signature(context());
+  }
+
+  std::u16string_view resolve_string(Token token) override {
+    const std::optional<std::u16string_view> text = entry(token).text;
+    if (!text) fail_token(token);
+    return *text;
+  }
+
+  const vm::MethodBody* load_body() override {
+    if (vm::Thread::current_or_null() == nullptr) {
+      vm::fail(FailureKind::InvalidOperation, "A dynamic method's IL can first be read only on a managed thread.");
+    }
+    const vm::ManagedScope managed_mode;
+    vm::lazily(scope_, [&] { return context().make<std::span<ScopeEntry>>(copy_scope()); });
+    int32_t max_stack = 0;
+    int32_t init_locals = 0;
+    int32_t clause_count = 0;
+    const vm::Bytes il = copy_bytes(ask<Array*>("GetCodeInfo", &max_stack, &init_locals, &clause_count));
+    const vm::Bytes locals = copy_bytes(ask<Array*>("GetLocalsSignature"));
+    return context().make<vm::MethodBody>(vm::MethodBody{
+        .il = il,
+        .locals = locals.empty() ? std::span<const vm::LocalVariable>()
+                                 : vm::SignatureDecoder(*module_, locals, *this).locals(context()),
+        .clauses = context().copy(read_clauses(clause_count, il.size())),
+        .max_stack = static_cast<uint16_t>(std::min(max_stack, int32_t{UINT16_MAX})),
+        .init_locals = init_locals != 0,
+    });
+  }
+
+ private:
+  vm::LoadContext& context() const { return module_->context(); }
+
+  template <typename T>
+  static T* require(T* member, Token token) {
+    if (member == nullptr) fail_token(token);
+    return member;
+  }
+
+  const ScopeEntry& entry(Token token) const {
+    const std::span<ScopeEntry>* scope = scope_.load(std::memory_order_acquire);
+    if (scope == nullptr || vm::row_of(token) >= scope->size()) fail_token(token);
+    return (*scope)[vm::row_of(token)];
+  }
+
+  template <typename Result, typename... Arguments>
+  Result ask(std::string_view name, Arguments... arguments) const {
+    Method* method = managed()->type->find_method(name);
+    return vm::call<Result>(method, managed(), arguments...);
+  }
+
+  vm::Bytes copy_bytes(Array* array) const {
+    return array == nullptr ? vm::Bytes() : context().copy(array->span<uint8_t>());
+  }
+
+  std::span<ScopeEntry> copy_scope() const {
+    const Root<> list(field_of<Object*>(field_of<Object*>(managed(), "m_scope"), "m_tokens"));
+    const std::span<ScopeEntry> scope = context().array<ScopeEntry>(field_of<int32_t>(list, "_size"));
+    for (size_t i = 0; i < scope.size(); ++i) {
+      Object* item = field_of<Array*>(list, "_items")->elements<Object*>()[i];
+      if (item == nullptr) continue;
+      if (item->type->is_string()) {
+        const std::span<char16_t> text = context().copy(static_cast<vm::String*>(item)->view());
+        scope[i].text = std::u16string_view(text.data(), text.size());
+      } else if (item->type->is_vector()) {
+        scope[i].signature = copy_bytes(static_cast<Array*>(item));
+      } else {
+        scope[i] = read_member(i);
+      }
+    }
+    return scope;
+  }
+
+  // The type that comes with a member is its exact owner, which our handles already name.
+  ScopeEntry read_member(size_t index) const {
+    ScopeEntry member{};
+    intptr_t type = 0;
+    ask<void>("ResolveToken", index, &type, &member.method, &member.field);
+    member.type = Type::from_handle(type);
+    return member;
+  }
+
+  std::vector<vm::ExceptionClause> read_clauses(int32_t count, size_t il_size) const {
+    std::vector<vm::ExceptionClause> clauses;
+    if (count == 0) return clauses;
+    std::vector<uint8_t> section;
+    if (Array* raw = ask<Array*>("GetRawEHInfo")) {
+      section.assign(raw->elements(), raw->elements() + raw->length);
+    } else {
+      std::vector<ManagedClause> listed(count);
+      for (int32_t i = 0; i < count; ++i) ask<void>("GetEHInfo", i, &listed[i]);
+      section = vm::encode_exception_section(
+          {reinterpret_cast<const uint8_t*>(listed.data()), count * sizeof(ManagedClause)});
+    }
+    vm::ByteReader reader(section);
+    vm::parse_exception_section(reader, il_size, clauses);
+    return clauses;
+  }
+
+  Module* module_;
+  Object** root_;
+  std::atomic<const std::span<ScopeEntry>*> scope_ = nullptr;
+};
+
+void create(QCallModule handle, const char* name, const uint8_t* signature, uint32_t size, ObjectHandleOnStack managed,
+            ObjectHandleOnStack result) {
+  Module* module = handle.module;
+  Object** root = current_world().allocate_static_root();
+  *root = managed.get();
+  auto* resolver = module->context().make<DynamicResolver>(module, root);
+  const vm::Signature* types =
+      vm::SignatureDecoder(*module, {signature, size}, *resolver).method_signature(module->context());
+  result.set(vm::runtime_method_stub_object(Method::make_dynamic(module->global_type(), name, types, resolver)));
+}
+
+}  // namespace
+
+Object* managed_resolver_of(Method* method) { return static_cast<DynamicResolver&>(method->resolver()).managed(); }
+
+NativeList dynamic_method_natives() {
+  static const Native natives[] = {native<&create>("ModuleHandle_GetDynamicMethod")};
+  return natives;
+}
+
+}  // namespace hunch::runtime
