@@ -14,9 +14,23 @@ bool fold(Graph& graph, Instruction* instruction);
 // The outcome of a comparison, where the operands settle it.
 std::optional<bool> decide(Condition condition, const Instruction* left, const Instruction* right);
 
+// Bounds of an integer, taken as signed. Both are included.
+struct Range {
+  int64_t least;
+  int64_t most;
+
+  bool contains(const Range& other) const { return least <= other.least && other.most <= most; }
+};
+
+Range range_of(Scalar scalar);
+Range range_of(ValueType type);
+// What the instructions that made `value` tell of it.
+Range range_of(const Instruction* value);
+std::optional<bool> decide(Condition condition, Range left, Range right);
+
 bool is_never_null(const Instruction* pointer);
 
-// The class of an object, where the instruction that made it tells.
+// The class of an object, where the instruction that made it tells. It may still be null.
 vm::Type* exact_class_of(const Instruction* object);
 
 }  // namespace hunch::jit

@@ -1,0 +1,42 @@
+#include "jit/passes/run_pass.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "base/check.h"
+#include "jit/ir/print.h"
+#include "jit/ir/verify.h"
+
+namespace hunch::jit {
+
+namespace {
+
+#ifdef NDEBUG
+constexpr bool verifies = false;
+#else
+constexpr bool verifies = true;
+#endif
+
+// HUNCH_SKIP_PASSES=a,b finds the pass behind a miscompile.
+bool is_skipped(std::string_view name) {
+  static const char* const list = std::getenv("HUNCH_SKIP_PASSES");
+  return list && fmt::format(",{},", list).find(fmt::format(",{},", name)) != std::string::npos;
+}
+
+}  // namespace
+
+bool PassRunner::run(std::string_view name, bool (*pass)(Graph&)) const {
+  if (is_skipped(name) || !pass(graph)) return false;
+  report(name);
+  return true;
+}
+
+void PassRunner::report(std::string_view name) const {
+  if (dumps) fmt::print(stderr, "; after {}\n{}\n", name, print(graph));
+  if (!verifies) return;
+  const std::string violation = verify(graph);
+  if (!violation.empty()) fatal(fmt::format("{}the IR above is broken after {}: {}", print(graph), name, violation));
+}
+
+}  // namespace hunch::jit
