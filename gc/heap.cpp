@@ -105,6 +105,16 @@ class Heap::State {
     if (found_more) mutator_.finalizers_became_ready();
   }
 
+  uint64_t count_allocated_bytes() {
+    mutator_.stop_threads();
+    std::unique_lock lock(mutex);
+    uint64_t count = totals.allocated_bytes;
+    for (const AllocationBuffer* buffer : buffers) count -= buffer->limit - buffer->cursor;
+    lock.unlock();
+    mutator_.resume_threads();
+    return count;
+  }
+
   void close(AllocationBuffer& buffer) {
     if (buffer.limit == 0) return;
     spaces.nursery.close_piece(buffer.piece, buffer.cursor - header_size);
@@ -121,6 +131,7 @@ class Heap::State {
   Spaces spaces;
   std::vector<AllocationBuffer*> buffers;
   Statistics totals{};
+  const uint64_t created = now_in_nanoseconds();
 
  private:
   void count_allocation(AllocationBuffer& buffer, size_t size) {
@@ -178,7 +189,7 @@ class Heap::State {
 
   Mutator& mutator_;
   bool stress_;
-  uint64_t last_resumed_ = now_in_nanoseconds();
+  uint64_t last_resumed_ = created;
 };
 
 Heap::Heap(Mutator& mutator, const HeapOptions& options) : state_(std::make_unique<State>(mutator, options)) {}
@@ -253,10 +264,13 @@ int Heap::generation_of(const void* object) const {
   return state_->spaces.nursery.age_of(address_of(object)) == Nursery::Age::Aged ? 1 : 0;
 }
 
+uint64_t Heap::count_allocated_bytes() { return state_->count_allocated_bytes(); }
+
 Statistics Heap::statistics() const {
   const std::lock_guard lock(state_->mutex);
   const Spaces& spaces = state_->spaces;
   Statistics statistics = state_->totals;
+  statistics.age_nanoseconds = now_in_nanoseconds() - state_->created;
   statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
   statistics.old_bytes = spaces.old.used_bytes();
   statistics.large_bytes = spaces.large.used_bytes();

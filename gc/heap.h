@@ -96,9 +96,10 @@ struct Statistics {
   uint64_t collections;  // Major ones included.
   uint64_t major_collections;
   uint64_t compactions;
+  uint64_t age_nanoseconds;
   uint64_t pause_nanoseconds;
   uint64_t last_pause_nanoseconds;
-  uint64_t allocated_bytes;  // Over the heap's life.
+  uint64_t allocated_bytes;  // Over the heap's life, counting the room that is still in buffers.
   uint64_t promoted_bytes;   // Over the heap's life.
   uint64_t young_bytes;      // These three are in use now, by live objects or dead.
   uint64_t old_bytes;
@@ -140,6 +141,9 @@ class Heap {
   int generation_of(const void* object) const;
 
   Statistics statistics() const;
+
+  // Over the heap's life, exactly. Stops the other threads.
+  uint64_t count_allocated_bytes();
 
  private:
   class State;

@@ -12,6 +12,7 @@ namespace hunch::vm {
 enum class FailureKind : uint8_t {
   AmbiguousImplementation,
   AmbiguousMatch,
+  Application,
   Argument,
   ArgumentNull,
   ArgumentOutOfRange,
@@ -21,6 +22,7 @@ enum class FailureKind : uint8_t {
   CustomAttributeFormat,
   DivideByZero,
   DllNotFound,
+  DuplicateWaitObject,
   EntryPointNotFound,
   FileLoad,
   FileNotFound,

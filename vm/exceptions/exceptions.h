@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "vm/failure.h"
 #include "vm/objects/root.h"
@@ -11,6 +12,9 @@ namespace hunch::vm {
 // Never throws: if the exception cannot be made, the result is the exception that says why.
 Object* create_exception(const Failure& failure);
 
+// Constructs an exception of a CoreLib class through its (string, Exception) constructor.
+Object* construct_exception(Type* type, std::string_view text, Object* inner);
+
 // Makes `exception` the thread's pending exception and throws PendingException.
 [[noreturn]] void throw_exception(Object* exception);
 
@@ -20,7 +24,7 @@ Object* take_pending_exception();
 // Raises AppDomain.FirstChanceException, if it has handlers. Never throws.
 void notify_first_chance(Root<Object>& exception);
 
-// What `exception.ToString()` returns, or the name of its class if that throws.
+// What `exception.ToString()` returns, or its class and message if that throws.
 std::string describe_exception(Object* exception);
 
 // Raises AppDomain.UnhandledException, prints the exception as .NET does and aborts.

@@ -35,4 +35,7 @@ std::string to_utf8(String* string);
 // A shallow copy, as by MemberwiseClone.
 Object* clone(Object* original);
 
+// A zeroed object with the type and the length of `original`; an array's bounds are left for the caller to copy.
+Object* new_object_like(Object* original);
+
 }  // namespace hunch::vm

@@ -1,9 +1,15 @@
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
+#include <unordered_map>
+
 namespace hunch::vm {
 
 class Module;
+class Thread;
 class Type;
+struct Object;
 
 // Runs the static constructor of `type` unless that has been done, after its module's initializer. Managed mode.
 //
@@ -14,5 +20,23 @@ void ensure_initialized(Type* type);
 
 // Likewise for the static constructor of `<Module>`.
 void ensure_module_initialized(Module* module);
+
+// Knows which thread runs which static constructor, and which constructors have failed.
+class ClassInitializer {
+ public:
+  void initialize(Type* type);
+
+ private:
+  // Returns whether the calling thread is to run the constructor. Otherwise it has ended, or cannot be waited for.
+  bool claim(Type* type);
+  bool would_deadlock(Type* wanted) const;
+  void finish(Type* type, Object* exception);
+
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  std::unordered_map<Type*, Thread*> runners_;
+  std::unordered_map<Thread*, Type*> waiters_;
+  std::unordered_map<Type*, Object**> failures_;
+};
 
 }  // namespace hunch::vm

@@ -1,8 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include "gc/heap.h"
 #include "vm/objects/string_literals.h"
@@ -10,12 +9,18 @@
 namespace hunch::vm {
 
 class ClassInitializer;
+class ExceptionSupport;
 class Finalizer;
-class ManagedThreads;
 class MonitorTable;
 class WaitableTable;
 class World;
-struct CoreBindings;
+
+// Values that a program sets and the runtime keeps for it.
+struct ProgramSettings {
+  std::atomic<int32_t> exit_code = 0;
+  std::atomic<int32_t> latency_mode = 0;                  // GCLatencyMode.Batch, since every collection blocks.
+  std::atomic<int32_t> large_object_compaction_mode = 1;  // GCLargeObjectHeapCompactionMode.Default.
+};
 
 // A world's heap and the state that goes with its objects. To the collector, this is the VM.
 class ObjectServices final : gc::Mutator {
@@ -27,15 +32,12 @@ class ObjectServices final : gc::Mutator {
   // Sets String.Empty. Call once, when CoreLib is loaded and before any managed code runs. Any mode.
   void start();
 
-  // Makes roots of the references in a block of static fields, for the world's life. Any thread, in any mode.
-  void add_static_roots(void* fields, gc::ReferenceMap references);
-
   gc::Heap& heap() { return heap_; }
+  ProgramSettings& settings() { return settings_; }
   InternedStrings& interned_strings() { return interned_strings_; }
-  CoreBindings& bindings() { return *bindings_; }
   ClassInitializer& class_initializer() { return *class_initializer_; }
+  ExceptionSupport& exception_support() { return *exception_support_; }
   Finalizer& finalizer() { return *finalizer_; }
-  ManagedThreads& managed_threads() { return *managed_threads_; }
   MonitorTable& monitors() { return *monitors_; }
   WaitableTable& waitables() { return *waitables_; }
 
@@ -48,12 +50,10 @@ class ObjectServices final : gc::Mutator {
   World& world_;
   gc::Heap heap_;
   InternedStrings interned_strings_;
-  std::mutex static_roots_mutex_;
-  std::vector<void*> static_roots_;
-  std::unique_ptr<CoreBindings> bindings_;
+  ProgramSettings settings_;
+  std::unique_ptr<ExceptionSupport> exception_support_;
   std::unique_ptr<ClassInitializer> class_initializer_;
   std::unique_ptr<Finalizer> finalizer_;
-  std::unique_ptr<ManagedThreads> managed_threads_;
   std::unique_ptr<MonitorTable> monitors_;
   std::unique_ptr<WaitableTable> waitables_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -8,8 +10,11 @@
 
 #include "base/function_ref.h"
 #include "vm/threads/thread.h"
+#include "vm/threads/thread_roster.h"
 
 namespace hunch::vm {
+
+class ManagedThread;
 
 // The threads of one world, and the means to stop them all.
 class ThreadRegistry {
@@ -20,6 +25,9 @@ class ThreadRegistry {
   // Attaches the calling thread, in native mode, or returns it as it is if it is attached already. The first thread to
   // attach is the main one, with id 1. A thread that exits while attached is detached then.
   Thread& attach();
+
+  // Attaches the calling thread as the one that `identity` was started for.
+  Thread& attach(std::shared_ptr<ManagedThread> identity);
 
   // The calling thread is attached and has no managed frames.
   void detach();
@@ -34,16 +42,25 @@ class ThreadRegistry {
   // Blocks until the caller is the only foreground thread, as the end of Main does. Either mode.
   void wait_for_foreground_threads();
 
+  ThreadRoster& roster() { return roster_; }
+
  private:
   friend class Thread;
 
-  void wait_until_resumed();
+  void detach(Thread& thread);
+  void wait_until_resumed(Thread& thread);
+  std::unique_lock<std::mutex> lock_while_running();
 
   World& world_;
+  ThreadRoster roster_;
+  pthread_key_t exit_key_{};  // Its destructor detaches a thread that exits.
   std::mutex mutex_;
   std::condition_variable resumed_;
-  std::vector<Thread*> threads_;
+  std::vector<Thread*> threads_;  // Fixed while there is a stopper.
   Thread* stopper_ = nullptr;
 };
+
+// Makes every thread of the process execute a full memory barrier.
+void flush_all_processors();
 
 }  // namespace hunch::vm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/corelib/native.h"
+#include "vm/threads/thread.h"
+#include "vm/world.h"
+
+// The natives outside reflection, each list defined in the file of the same name.
+namespace hunch::runtime {
+
+NativeList array_natives();
+NativeList buffer_natives();
+NativeList debugger_natives();
+NativeList environment_natives();
+NativeList environment_variable_natives();
+NativeList exception_natives();
+NativeList gc_natives();
+NativeList gc_handle_natives();
+NativeList marshal_natives();
+NativeList math_natives();
+NativeList monitor_natives();
+NativeList native_library_natives();
+NativeList runtime_helpers_natives();
+NativeList stack_trace_natives();
+NativeList string_natives();
+NativeList thread_natives();
+NativeList tracing_natives();
+NativeList wait_handle_natives();
+
+// For natives, whose thread is always attached.
+inline vm::World& this_world() { return vm::Thread::current().world(); }
+
+}  // namespace hunch::runtime

@@ -1,0 +1,90 @@
+// As in .NET, the program changes a copy of the process's environment, because setenv races with any getenv.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "runtime/corelib/win32_error.h"
+
+namespace hunch::runtime {
+namespace {
+
+class Variables {
+ public:
+  Variables() {
+    for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  }
+
+  auto find(const std::string& name) {
+    return std::find_if(entries.begin(), entries.end(), [&](const std::string& entry) {
+      return entry.starts_with(name) && entry.find('=') == name.size();
+    });
+  }
+
+  std::mutex mutex;
+  std::vector<std::string> entries;  // "name=value"
+};
+
+Variables& variables() {
+  static Variables copy;
+  return copy;
+}
+
+// Returns the value's length, or the capacity it needs if the buffer is too small.
+uint32_t get_variable(const char16_t* wide_name, char16_t* buffer, uint32_t capacity) {
+  const std::string name = to_utf8(wide_name);
+  const std::lock_guard lock(variables().mutex);
+  const auto entry = variables().find(name);
+  if (entry == variables().entries.end()) return fail_with(Win32Error::VariableNotFound);
+  const std::u16string value = to_utf16(std::string_view(*entry).substr(name.size() + 1));
+  const auto length = static_cast<uint32_t>(value.size());
+  if (length >= capacity) return length + 1;
+  std::copy_n(value.c_str(), length + 1, buffer);
+  errno = 0;
+  return length;
+}
+
+Bool32 set_variable(const char16_t* wide_name, const char16_t* value) {
+  const std::string name = to_utf8(wide_name);
+  const std::lock_guard lock(variables().mutex);
+  std::vector<std::string>& entries = variables().entries;
+  if (const auto entry = variables().find(name); entry != entries.end()) entries.erase(entry);
+  if (value != nullptr) entries.push_back(name + '=' + to_utf8(value));
+  return 1;
+}
+
+// Each entry ends in a NUL, and an empty one ends the block.
+char16_t* copy_block() {
+  std::u16string block;
+  const std::lock_guard lock(variables().mutex);
+  for (const std::string& entry : variables().entries) block += to_utf16(entry) + u'\0';
+  auto* copy = new char16_t[block.size() + 1];
+  std::copy_n(block.c_str(), block.size() + 1, copy);
+  return copy;
+}
+
+Bool32 free_block(const char16_t* block) {
+  delete[] block;
+  return 1;
+}
+
+}  // namespace
+
+NativeList environment_variable_natives() {
+  static const Native natives[] = {
+      leaf<free_block>("FreeEnvironmentStringsW"),
+      native<copy_block>("GetEnvironmentStringsW"),
+      native<get_variable>("GetEnvironmentVariableW"),
+      native<set_variable>("SetEnvironmentVariableW"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

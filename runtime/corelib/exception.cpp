@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "vm/exceptions/exception_support.h"
+#include "vm/exceptions/stack_trace.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/thread_details.h"
+#include "vm/types/reflection_objects.h"
+
+namespace hunch::runtime {
+namespace {
+
+enum class MessageKind : int32_t { ThreadAbort = 1, ThreadInterrupted, OutOfMemory };
+
+vm::ExceptionSupport& support() { return this_world().objects->exception_support(); }
+
+bool is_shared(vm::Object* exception) { return support().is_last_resort(exception); }
+uint32_t throw_count() { return support().throw_count; }
+void prepare_foreign_throw() { vm::Thread::current().details().next_throw_is_foreign = true; }
+
+void throwing_method(ObjectHandleOnStack trace, ObjectHandleOnStack result) {
+  const std::vector<vm::TraceFrame> frames = vm::read_stack_trace(trace.get());
+  if (!frames.empty()) result.set(vm::runtime_method_stub_object(frames.front().method));
+}
+
+// A trace never changes, so it is its own snapshot.
+void snapshot_trace(ObjectHandleOnStack exception, ObjectHandleOnStack result) {
+  result.set(support().stack_trace_of(exception.get()));
+}
+
+std::string_view default_message(MessageKind kind) {
+  switch (kind) {
+    case MessageKind::ThreadAbort: return "Thread was being aborted.";
+    case MessageKind::ThreadInterrupted: return "Thread was interrupted from a waiting state.";
+    default: return "Insufficient memory to continue the execution of the program.";
+  }
+}
+
+void get_default_message(MessageKind kind, StringHandleOnStack result) {
+  result.set(vm::new_string(default_message(kind)));
+}
+
+// The runtime writes the messages of its own failures. These formats serve exceptions that were made with none.
+void type_load_format(int32_t /*resource*/, StringHandleOnStack result) {
+  result.set(vm::new_string("Could not load type '{0}' from assembly '{1}'."));
+}
+
+void file_load_format(uint32_t /*error*/, StringHandleOnStack result) {
+  result.set(vm::new_string("Could not load file or assembly '{0}'. {1}"));
+}
+
+void describe_error(uint32_t error, StringHandleOnStack result) {
+  constexpr uint32_t file_not_found = 0x80070002;
+  result.set(vm::new_string(error == file_not_found ? "The system cannot find the file specified.\n"
+                                                    : fmt::format("(0x{:08X})", error)));
+}
+
+}  // namespace
+
+NativeList exception_natives() {
+  static const Native natives[] = {
+      native<snapshot_trace>("ExceptionNative_GetFrozenStackTrace"),
+      native<get_default_message>("ExceptionNative_GetMessageFromNativeResources"),
+      native<throwing_method>("ExceptionNative_GetMethodFromStackTrace"),
+      native<describe_error>("FileLoadException_GetMessageForHR"),
+      native<file_load_format>("GetFileLoadExceptionMessage"),
+      native<type_load_format>("GetTypeLoadExceptionMessage"),
+      leaf<throw_count>("System.Exception::GetExceptionCount"),
+      leaf<is_shared>("System.Exception::IsImmutableAgileException"),
+      leaf<prepare_foreign_throw>("System.Exception::PrepareForForeignExceptionRaise"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

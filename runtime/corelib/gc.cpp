@@ -1,0 +1,199 @@
+// System.GC and GCSettings. Generations 0 and 1 are the nursery's two ages, and generation 2 is everything else.
+
+#include <limits>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
+#include "vm/objects/object_services.h"
+#include "vm/objects/root.h"
+#include "vm/threads/finalizer.h"
+#include "vm/types/type.h"
+
+namespace hunch::runtime {
+namespace {
+
+constexpr int32_t oldest_generation = 2;
+constexpr int64_t nanoseconds_per_tick = 100;
+
+gc::Heap& heap() { return this_world().objects->heap(); }
+vm::ProgramSettings& settings() { return this_world().objects->settings(); }
+
+void collect(int32_t generation, int32_t mode, uint8_t /*memory_is_low*/) {
+  constexpr int32_t optimized = 4;  // "If now is a good time": the heap collects by itself when it is.
+  constexpr int32_t compacting = 8;
+  if (mode & optimized) return;
+  if (generation == 0) return heap().collect(gc::Collection::Minor);
+  heap().collect(mode & compacting ? gc::Collection::Compacting : gc::Collection::Major);
+}
+
+int32_t max_generation() { return oldest_generation; }
+
+int32_t generation_of(vm::Object* object) {
+  const int generation = heap().generation_of(object);
+  return generation >= 0 ? generation : std::numeric_limits<int32_t>::max();
+}
+
+int32_t collection_count(int32_t generation, int32_t /*counts_special_kinds*/) {
+  if (generation > oldest_generation) return 0;
+  const gc::Statistics statistics = heap().statistics();
+  return static_cast<int32_t>(generation == 0 ? statistics.collections : statistics.major_collections);
+}
+
+uint64_t used_bytes(const gc::Statistics& statistics) {
+  return statistics.young_bytes + statistics.old_bytes + statistics.large_bytes;
+}
+
+uint64_t total_memory() {
+  const gc::AllocationBuffer& buffer = vm::Thread::current().allocation;
+  return used_bytes(heap().statistics()) - (buffer.limit - buffer.cursor);
+}
+
+uint64_t generation_size(int32_t generation) {
+  constexpr int32_t large_generation = 3;
+  const gc::Statistics statistics = heap().statistics();
+  switch (generation) {
+    case 0: return statistics.young_bytes;
+    case oldest_generation: return statistics.old_bytes;
+    case large_generation: return statistics.large_bytes;
+    default: return 0;
+  }
+}
+
+uint64_t generation_budget(int32_t generation) {
+  return generation == 0 ? heap().statistics().nursery_budget_bytes : 0;
+}
+uint64_t allocated_by_this_thread() { return vm::Thread::current().allocation.allocated_bytes(); }
+uint64_t allocated_in_buffers() { return heap().statistics().allocated_bytes; }
+uint64_t allocated_exactly() { return heap().count_allocated_bytes(); }
+uint64_t total_pause_ticks() { return heap().statistics().pause_nanoseconds / nanoseconds_per_tick; }
+
+// In hundredths of a percent.
+int32_t pause_share(const gc::Statistics& statistics) {
+  return static_cast<int32_t>(statistics.pause_nanoseconds * 10000 / (statistics.age_nanoseconds + 1));
+}
+
+int32_t pause_percent() { return pause_share(heap().statistics()) / 100; }
+
+void get_memory_info(vm::Object* info, int32_t /*kind*/) {
+  const gc::Statistics statistics = heap().statistics();
+  const auto set = [&](std::string_view name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
+  set("_totalAvailableMemoryBytes", statistics.limit_bytes);
+  set("_highMemoryLoadThresholdBytes", statistics.limit_bytes / 10 * 9);
+  set("_memoryLoadBytes", used_bytes(statistics));
+  set("_heapSizeBytes", used_bytes(statistics));
+  set("_totalCommittedBytes", statistics.nursery_budget_bytes + statistics.old_bytes + statistics.large_bytes);
+  set("_finalizationPendingCount", statistics.pending_finalizers);
+  set("_index", statistics.collections);
+  set("_pauseDuration0", statistics.last_pause_nanoseconds / nanoseconds_per_tick);
+  vm::field<int32_t>(info, "_pauseTimePercentage") = pause_share(statistics);
+}
+
+void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {
+  constexpr int32_t integer = 0;
+  constexpr int32_t boolean = 2;
+  const gc::Statistics statistics = heap().statistics();
+  const vm::NativeScope calling_back;
+  add(context, "ServerGC", "System.GC.Server", boolean, 0);
+  add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, 0);
+  add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(statistics.limit_bytes));
+  add(context, "LOHThreshold", "System.GC.LOHThreshold", integer, gc::large_object_size);
+}
+
+void allocate_array(intptr_t array_type, int32_t length, int32_t flags, ObjectHandleOnStack result) {
+  constexpr int32_t pinned = 0x40;
+  vm::Type* type = vm::Type::from_handle(array_type);
+  result.set(flags & pinned ? vm::new_pinned_vector(type, length) : vm::new_vector(type, length));
+}
+
+void add_memory_pressure(uint64_t size_in_bytes) { heap().add_memory_pressure(size_in_bytes); }
+
+// Pressure is a rate: it brings the next major collection nearer, and that collection forgets it.
+void remove_memory_pressure(uint64_t /*size_in_bytes*/) {}
+
+// The heap never promises to go without collecting, and "not enough memory" is how a request is declined.
+int32_t decline_region() { return 1; }
+int32_t no_region_in_progress() { return 1; }
+
+// There are no notifications of full collections. Registering fails, and waiting says NotApplicable.
+bool decline_notification() { return false; }
+int32_t notification_not_applicable() { return 4; }
+
+vm::Method* next_to_finalize(ObjectHandleOnStack result) {
+  result.set(static_cast<vm::Object*>(heap().next_to_finalize()));
+  return result.get() != nullptr ? this_world().objects->finalizer().method_of(result.get()->type) : nullptr;
+}
+
+void wait_for_finalizers() { this_world().objects->finalizer().wait_until_idle(); }
+
+void suppress_finalizer(vm::Object* object) {
+  object->header().hash_and_flags.fetch_or(gc::finalizer_suppressed_bit, std::memory_order_relaxed);
+}
+
+void register_finalizer_again(ObjectHandleOnStack object) {
+  const uint32_t flags = object.get()->header().hash_and_flags.fetch_and(~gc::finalizer_suppressed_bit);
+  if (!(flags & gc::finalizer_suppressed_bit)) this_world().objects->finalizer().register_object(object.get());
+}
+
+void push_root_frame(vm::RootFrame* frame) {
+  frame->previous = vm::Thread::current().root_frames;
+  vm::Thread::current().root_frames = frame;
+}
+
+void pop_root_frame(const vm::RootFrame* frame) { vm::Thread::current().root_frames = frame->previous; }
+
+bool is_server() { return false; }
+int32_t latency_mode() { return settings().latency_mode; }
+int32_t compaction_mode() { return settings().large_object_compaction_mode; }
+void set_compaction_mode(int32_t mode) { settings().large_object_compaction_mode = mode; }
+
+int32_t set_latency_mode(int32_t mode) {
+  settings().latency_mode = mode;
+  return 0;
+}
+
+}  // namespace
+
+NativeList gc_natives() {
+  static const Native natives[] = {
+      native<add_memory_pressure>("GCInterface_AddMemoryPressure"),
+      native<allocate_array>("GCInterface_AllocateNewArray"),
+      native<collect>("GCInterface_Collect"),
+      leaf<no_region_in_progress>("GCInterface_EnableNoGCRegionCallback"),
+      leaf<no_region_in_progress>("GCInterface_EndNoGCRegion"),
+      native<enumerate_configuration>("GCInterface_EnumerateConfigurationValues"),
+      leaf<generation_budget>("GCInterface_GetGenerationBudget"),
+      native<next_to_finalize>("GCInterface_GetNextFinalizableObject"),
+      native<allocated_exactly>("GCInterface_GetTotalAllocatedBytesPrecise"),
+      leaf<total_memory>("GCInterface_GetTotalMemory"),
+      leaf<remove_memory_pressure>("GCInterface_RemoveMemoryPressure"),
+      native<register_finalizer_again>("GCInterface_ReRegisterForFinalize"),
+      leaf<decline_region>("GCInterface_StartNoGCRegion"),
+      leaf<notification_not_applicable>("GCInterface_WaitForFullGCApproach"),
+      leaf<notification_not_applicable>("GCInterface_WaitForFullGCComplete"),
+      native<wait_for_finalizers>("GCInterface_WaitForPendingFinalizers"),
+      leaf<decline_notification>("System.GC::_CancelFullGCNotification"),
+      leaf<collection_count>("System.GC::_CollectionCount"),
+      leaf<total_pause_ticks>("System.GC::_GetTotalPauseDuration"),
+      leaf<decline_notification>("System.GC::_RegisterForFullGCNotification"),
+      leaf<allocated_by_this_thread>("System.GC::GetAllocatedBytesForCurrentThread"),
+      leaf<generation_of>("System.GC::GetGenerationInternal"),
+      leaf<generation_size>("System.GC::GetGenerationSize"),
+      leaf<pause_percent>("System.GC::GetLastGCPercentTimeInGC"),
+      leaf<max_generation>("System.GC::GetMaxGeneration"),
+      native<get_memory_info>("System.GC::GetMemoryInfo"),
+      leaf<allocated_in_buffers>("System.GC::GetTotalAllocatedBytesApproximate"),
+      leaf<suppress_finalizer>("System.GC::SuppressFinalizeInternal"),
+      leaf<push_root_frame>("System.Runtime.GCFrameRegistration::RegisterForGCReporting"),
+      leaf<pop_root_frame>("System.Runtime.GCFrameRegistration::UnregisterForGCReporting"),
+      leaf<is_server>("System.Runtime.GCSettings::get_IsServerGC"),
+      leaf<latency_mode>("System.Runtime.GCSettings::GetGCLatencyMode"),
+      leaf<compaction_mode>("System.Runtime.GCSettings::GetLOHCompactionMode"),
+      leaf<set_latency_mode>("System.Runtime.GCSettings::SetGCLatencyMode"),
+      leaf<set_compaction_mode>("System.Runtime.GCSettings::SetLOHCompactionMode"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

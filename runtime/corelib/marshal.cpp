@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/failure.h"
+#include "vm/interop/native_layout.h"
+#include "vm/interop/native_library.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
+#include "vm/types/method.h"
+
+namespace hunch::runtime {
+namespace {
+
+int32_t last_error() { return vm::Thread::current().last_pinvoke_error; }
+void set_last_error(int32_t error) { vm::Thread::current().last_pinvoke_error = error; }
+
+int32_t size_of(QCallTypeHandle type, Bool32 /*must_be_marshalable*/) {
+  return static_cast<int32_t>(vm::native_layout(type.type()).size);
+}
+
+intptr_t offset_of(vm::Field* field) {
+  for (const vm::NativeField& placed : vm::native_layout(field->owner()).fields) {
+    if (placed.field == field) return placed.offset;
+  }
+  vm::fail(vm::FailureKind::Argument,
+           fmt::format("Field passed in is not a marshaled member of the type '{}'.", field->owner()->full_name()),
+           "fieldName");
+}
+
+// With no stub, CoreLib copies the bytes.
+Bool32 find_structure_stub(intptr_t handle, vm::Method** stub, size_t* size) {
+  vm::Type* type = vm::Type::from_handle(handle);
+  if (!vm::has_native_layout(type)) return 0;
+  const vm::NativeLayout layout = vm::native_layout(type);
+  if (!layout.is_blittable) {
+    vm::fail(vm::FailureKind::NotSupported,
+             fmt::format("Marshalling '{}' is not supported, because it is not blittable.", type->full_name()));
+  }
+  *stub = nullptr;
+  *size = layout.size;
+  return 1;
+}
+
+void prelink(vm::Method* method) {
+  if (method->is_pinvoke() && method->native_import().library != "QCall") vm::resolve_pinvoke(method);
+}
+
+std::optional<vm::FailureKind> failure_for(uint32_t error) {
+  using enum vm::FailureKind;
+  switch (error) {
+    case 0x80004001: return NotImplemented;
+    case 0x80004002: return InvalidCast;
+    case 0x80004003: return NullReference;
+    case 0x80020012: return DivideByZero;
+    case 0x80070002: return FileNotFound;
+    case 0x8007000B: return BadImageFormat;
+    case 0x8007000E: return OutOfMemory;
+    case 0x80070057: return Argument;
+    case 0x80070216: return Arithmetic;
+    case 0x80131502: return ArgumentOutOfRange;
+    case 0x80131508: return IndexOutOfRange;
+    case 0x80131509: return InvalidOperation;
+    case 0x80131515: return NotSupported;
+    case 0x80131516: return Overflow;
+    case 0x80131522: return TypeLoad;
+    case 0x80131539: return PlatformNotSupported;
+    default: return std::nullopt;
+  }
+}
+
+void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack result) {
+  if (const std::optional<vm::FailureKind> kind = failure_for(error)) {
+    result.set(vm::create_exception({*kind}));
+  } else {
+    vm::Type* type = this_world().find_core_type("System.Runtime.InteropServices", "COMException");
+    result.set(vm::construct_exception(type, fmt::format("0x{:08X}", error), nullptr));
+  }
+  vm::field<uint32_t>(result.get(), "_HResult") = error;
+}
+
+}  // namespace
+
+NativeList marshal_natives() {
+  static const Native natives[] = {
+      native<exception_for>("MarshalNative_GetExceptionForHR"),
+      native<offset_of>("MarshalNative_OffsetOf"),
+      native<prelink>("MarshalNative_Prelink"),
+      native<size_of>("MarshalNative_SizeOfHelper"),
+      native<find_structure_stub>("MarshalNative_TryGetStructMarshalStub"),
+      leaf<last_error>("System.Runtime.InteropServices.Marshal::GetLastPInvokeError"),
+      leaf<set_last_error>("System.Runtime.InteropServices.Marshal::SetLastPInvokeError"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,97 @@
+#include "runtime/corelib/native_table.h"
+
+#include <charconv>
+#include <unordered_map>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/reflection/reflection_natives.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::runtime {
+namespace {
+
+// Removes `suffix` from the end of `text`, if it is there.
+bool take_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+bool is_name_of(std::string_view name, vm::Type* type) {
+  if (!take_suffix(name, type->name())) return false;
+  if (vm::Type* enclosing = type->enclosing_type()) return take_suffix(name, "+") && is_name_of(name, enclosing);
+  take_suffix(name, ".");
+  return name == type->namespace_name();
+}
+
+class NativeTable {
+ public:
+  NativeTable() {
+    for (const NativeList list : all_natives()) {
+      for (const Native& native : list) add(native);
+    }
+  }
+
+  const Native* find(vm::Method* method) const {
+    if (method->is_pinvoke()) {
+      const vm::NativeImport import = method->native_import();
+      const auto entry = import.library == "QCall" ? entry_points_.find(import.entry_point) : entry_points_.end();
+      if (entry != entry_points_.end()) return entry->second;
+    }
+    const auto [first, last] = members_.equal_range(method->name());
+    for (auto entry = first; entry != last; ++entry) {
+      const Member& member = entry->second;
+      if (!is_name_of(member.type_name, method->owner())) continue;
+      if (member.parameter_count == any_count || member.parameter_count == method->parameter_count())
+        return member.native;
+    }
+    return nullptr;
+  }
+
+ private:
+  static constexpr uint32_t any_count = ~0U;
+
+  struct Member {
+    const Native* native;
+    std::string_view type_name;
+    uint32_t parameter_count = any_count;
+  };
+
+  void add(const Native& native) {
+    const size_t colons = native.name.find("::");
+    if (colons == std::string_view::npos) {
+      entry_points_.emplace(native.name, &native);
+      return;
+    }
+    Member member{&native, native.name.substr(0, colons)};
+    std::string_view method_name = native.name.substr(colons + 2);
+    if (const size_t slash = method_name.find('/'); slash != std::string_view::npos) {
+      std::from_chars(method_name.data() + slash + 1, method_name.data() + method_name.size(), member.parameter_count);
+      method_name = method_name.substr(0, slash);
+    }
+    members_.emplace(method_name, member);
+  }
+
+  std::unordered_map<std::string_view, const Native*> entry_points_;
+  std::unordered_multimap<std::string_view, Member> members_;  // By the method's own name, so that a miss is one hash.
+};
+
+}  // namespace
+
+std::vector<NativeList> all_natives() {
+  std::vector<NativeList> lists = reflection_natives();
+  lists.insert(lists.end(), {array_natives(), buffer_natives(), debugger_natives(), environment_natives(),
+                             environment_variable_natives(), exception_natives(), gc_natives(), gc_handle_natives(),
+                             marshal_natives(), math_natives(), monitor_natives(), native_library_natives(),
+                             runtime_helpers_natives(), stack_trace_natives(), string_natives(), thread_natives(),
+                             tracing_natives(), wait_handle_natives()});
+  return lists;
+}
+
+const Native* find_native(vm::Method* method) {
+  static const NativeTable table;
+  return method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
+}
+
+}  // namespace hunch::runtime

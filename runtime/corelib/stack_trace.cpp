@@ -1,0 +1,91 @@
+// Fills a StackFrameHelper, which has an array for each fact about the frames. CoreLib reads the PDBs itself.
+
+#include "vm/exceptions/stack_trace.h"
+
+#include <unistd.h>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "vm/code/invoke.h"
+#include "vm/exceptions/exception_support.h"
+#include "vm/loader/assembly.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
+#include "vm/objects/object_services.h"
+#include "vm/types/method.h"
+#include "vm/types/reflection_objects.h"
+#include "vm/types/type.h"
+
+namespace hunch::runtime {
+namespace {
+
+std::vector<vm::TraceFrame> frames_of(vm::Object* exception) {
+  if (exception != nullptr)
+    return vm::read_stack_trace(this_world().objects->exception_support().stack_trace_of(exception));
+  std::vector<vm::TraceFrame> frames;
+  vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
+    frames.push_back({frame.method, frame.il_offset, false});
+    return true;
+  });
+  return frames;
+}
+
+template <typename T>
+T& entry(ObjectHandleOnStack helper, std::string_view column, size_t frame) {
+  return vm::field<vm::Array*>(helper.get(), column)->elements<T>()[frame];
+}
+
+void allocate_columns(ObjectHandleOnStack helper, size_t frame_count) {
+  for (vm::Field* field : helper.get()->type->instance_fields()) {
+    if (!field->type()->is_vector()) continue;
+    vm::Array* column = vm::new_vector(field->type(), static_cast<intptr_t>(frame_count));
+    vm::set_field(helper.get(), field->name(), column);
+  }
+}
+
+std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
+
+// Looking for symbols loads a metadata reader and opens the file. The framework embeds none, so for its assemblies
+// that is worth doing only if a PDB lies beside them.
+bool may_have_symbols(const std::string& path) {
+  if (path.empty()) return false;
+  if (directory_of(path) != directory_of(this_world().core_library()->assembly()->path())) return true;
+  return access((path.substr(0, path.rfind('.')) + ".pdb").c_str(), R_OK) == 0;
+}
+
+void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* method) {
+  const std::string& path = method->module()->assembly()->path();
+  if (method->token() == 0 || !may_have_symbols(path)) return;
+  entry<vm::Token>(helper, "rgiMethodToken", frame) = method->token();
+
+  vm::Object* path_object = vm::new_string(path);
+  vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path_object);
+  vm::Method* get_assembly = this_world().core_type(vm::CoreType::RuntimeType)->find_method("get_Assembly");
+  auto* assembly = vm::call<vm::Object*>(get_assembly, vm::runtime_type_object(method->owner()));
+  vm::store_reference(&entry<vm::Object*>(helper, "rgAssembly", frame), assembly);
+}
+
+void get_frames(ObjectHandleOnStack helper, Bool32 needs_source, ObjectHandleOnStack exception) {
+  const std::vector<vm::TraceFrame> frames = frames_of(exception.get());
+  allocate_columns(helper, frames.size());
+  vm::field<int32_t>(helper.get(), "iFrameCount") = static_cast<int32_t>(frames.size());
+  for (size_t i = 0; i < frames.size(); ++i) {
+    entry<vm::Method*>(helper, "rgMethodHandle", i) = frames[i].method;
+    entry<int32_t>(helper, "rgiOffset", i) =
+        -1;  // StackFrame.OFFSET_UNKNOWN: an inlined method has no code of its own.
+    entry<uint32_t>(helper, "rgiILOffset", i) = frames[i].il_offset;
+    entry<bool>(helper, "rgiLastFrameFromForeignExceptionStackTrace", i) = frames[i].ends_foreign_trace;
+    if (needs_source != 0) describe_source(helper, i, frames[i].method);
+  }
+}
+
+}  // namespace
+
+NativeList stack_trace_natives() {
+  static const Native natives[] = {
+      native<get_frames>("StackTrace_GetStackFramesInternal"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,144 @@
+// Events, semaphores and mutexes, and the waits for them, with Win32's handles and result codes.
+
+#include <algorithm>
+
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/qcall.h"
+#include "runtime/corelib/win32_error.h"
+#include "vm/failure.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/waitable.h"
+
+namespace hunch::runtime {
+namespace {
+
+using vm::Deadline;
+using vm::Waitable;
+using Objects = std::span<const std::shared_ptr<Waitable>>;
+
+constexpr int32_t wait_abandoned = 0x80;
+constexpr int32_t wait_timed_out = 0x102;
+
+vm::WaitableTable& table() { return this_world().objects->waitables(); }
+
+intptr_t open(std::shared_ptr<Waitable> object) {
+  const intptr_t handle = table().open(std::move(object));
+  errno = 0;
+  return handle;
+}
+
+Bool32 close_handle(intptr_t handle) { return table().close(handle) ? 1 : fail_with(Win32Error::InvalidHandle); }
+
+intptr_t create_event(void* /*security*/, const char16_t* /*name*/, uint32_t flags, uint32_t /*access*/) {
+  constexpr uint32_t manual_reset = 1;
+  constexpr uint32_t initially_set = 2;
+  return open(Waitable::event(flags & manual_reset ? vm::Reset::Manual : vm::Reset::Automatic, flags & initially_set));
+}
+
+intptr_t create_semaphore(void* /*security*/, int32_t count, int32_t maximum, const char16_t* /*name*/,
+                          uint32_t /*flags*/, uint32_t /*access*/) {
+  return open(Waitable::semaphore(count, maximum));
+}
+
+intptr_t refuse_named_mutex() {
+  vm::fail(vm::FailureKind::PlatformNotSupported, "Named mutexes, which processes share, are not supported.");
+}
+
+intptr_t create_mutex(Bool32 is_owned, const char16_t* name) {
+  if (name != nullptr && *name != u'\0') refuse_named_mutex();
+  const std::shared_ptr<Waitable> mutex = Waitable::mutex();
+  if (is_owned != 0) table().wait({&mutex, 1}, {.interruptible = vm::Interruptible::No});
+  return open(mutex);
+}
+
+Bool32 reset_event(intptr_t handle) {
+  const std::shared_ptr<Waitable> event = table().find(handle);
+  if (event == nullptr) return fail_with(Win32Error::InvalidHandle);
+  table().reset(*event);
+  return 1;
+}
+
+Win32Error refusal_of(const Waitable& object) {
+  return object.kind == Waitable::Kind::Mutex ? Win32Error::NotOwner : Win32Error::TooManyPosts;
+}
+
+Bool32 signal_times(intptr_t handle, int32_t count, int32_t* previous_count) {
+  const std::shared_ptr<Waitable> object = table().find(handle);
+  if (object == nullptr) return fail_with(Win32Error::InvalidHandle);
+  const std::optional<int32_t> previous = table().signal(*object, count);
+  if (!previous) return fail_with(refusal_of(*object));
+  if (previous_count != nullptr) *previous_count = *previous;
+  return 1;
+}
+
+Bool32 signal_once(intptr_t handle) { return signal_times(handle, 1, nullptr); }
+
+std::shared_ptr<Waitable> require(intptr_t handle) {
+  std::shared_ptr<Waitable> object = table().find(handle);
+  if (object == nullptr) vm::fail(vm::FailureKind::InvalidOperation, "The handle is invalid.");
+  return object;
+}
+
+int32_t wait_for(Objects objects, int32_t milliseconds, vm::WaitOptions options) {
+  options.deadline = Deadline::after_milliseconds(milliseconds);
+  const std::optional<vm::WaitSuccess> success = table().wait(objects, options);
+  if (!success) return wait_timed_out;
+  return static_cast<int32_t>(success->index) + (success->was_abandoned ? wait_abandoned : 0);
+}
+
+int32_t wait_one(intptr_t handle, int32_t milliseconds, Bool32 is_trivial) {
+  const std::shared_ptr<Waitable> object = require(handle);
+  return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_trivial == 0}});
+}
+
+int32_t wait_one_first_in_line(intptr_t handle, int32_t milliseconds) {
+  const std::shared_ptr<Waitable> object = require(handle);
+  return wait_for({&object, 1}, milliseconds, {.goes_first = true, .interruptible = vm::Interruptible::No});
+}
+
+int32_t wait_many(const intptr_t* handles, int32_t count, Bool32 needs_all, int32_t milliseconds) {
+  std::vector<std::shared_ptr<Waitable>> objects;
+  for (const intptr_t handle : std::span(handles, count)) {
+    if (needs_all != 0 && std::count(handles, handles + count, handle) > 1)
+      vm::fail(vm::FailureKind::DuplicateWaitObject);
+    objects.push_back(require(handle));
+  }
+  return wait_for(objects, milliseconds, {.needs_all = needs_all != 0});
+}
+
+int32_t signal_and_wait(intptr_t to_signal, intptr_t to_await, int32_t milliseconds) {
+  const std::shared_ptr<Waitable> signalled = require(to_signal);
+  const std::shared_ptr<Waitable> awaited = require(to_await);
+  if (table().signal(*signalled)) return wait_for({&awaited, 1}, milliseconds, {});
+  if (signalled->kind == Waitable::Kind::Mutex) {
+    vm::fail(vm::FailureKind::Application, "Attempt to release mutex not owned by caller.");
+  }
+  return static_cast<int32_t>(Win32Error::TooManyPosts);
+}
+
+// There are no texts for Win32's error codes. Given none, CoreLib prints the number.
+int32_t format_message() { return fail_with(Win32Error::InvalidParameter); }
+
+}  // namespace
+
+NativeList wait_handle_natives() {
+  static const Native natives[] = {
+      native<close_handle>("CloseHandle"),
+      native<create_event>("CreateEventExW"),
+      native<create_semaphore>("CreateSemaphoreExW"),
+      leaf<format_message>("FormatMessageW"),
+      native<create_mutex>("PAL_CreateMutexW"),
+      native<refuse_named_mutex>("PAL_OpenMutexW"),
+      native<signal_once>("ReleaseMutex"),
+      native<signal_times>("ReleaseSemaphore"),
+      native<reset_event>("ResetEvent"),
+      native<signal_once>("SetEvent"),
+      native<signal_and_wait>("WaitHandle_SignalAndWait"),
+      native<wait_many>("WaitHandle_WaitMultipleIgnoringSyncContext"),
+      native<wait_one>("WaitHandle_WaitOneCore"),
+      native<wait_one_first_in_line>("WaitHandle_WaitOnePrioritized"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

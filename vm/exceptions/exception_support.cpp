@@ -1,0 +1,41 @@
+#include "vm/exceptions/exception_support.h"
+
+#include "vm/objects/fields.h"
+#include "vm/objects/frozen.h"
+#include "vm/objects/string_literals.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+
+Object*& ExceptionSupport::stack_trace_of(Object* exception) {
+  if (stack_trace_offset_ == 0)
+    stack_trace_offset_ = field_offset(world_.core_type(CoreType::Exception), "_stackTrace");
+  return exception->at<Object*>(stack_trace_offset_);
+}
+
+Object* ExceptionSupport::first_chance_handlers() {
+  if (first_chance_field_ == nullptr) {
+    Field* handlers = world_.find_core_type("System", "AppContext")->find_field("FirstChanceException");
+    first_chance_field_ = static_cast<Object**>(handlers->static_address());
+  }
+  return *first_chance_field_;
+}
+
+Object* ExceptionSupport::last_resort_exception() {
+  std::call_once(last_resort_made_, [this] {
+    constexpr uint32_t out_of_memory_result = 0x8007000E;
+    Type* type = world_.find_core_type("System", "OutOfMemoryException");
+    type->ensure_loaded();
+    Object* exception = make_frozen_object(arena_.allocate(type->base_size), type);
+    // Unlike a frozen object it can be written to, as by Exception.Data.
+    for (const uint32_t offset : type->gc_map().references) {
+      world_.add_static_root(exception->data() + offset, world_.core_type(CoreType::Object));
+    }
+    field<uint32_t>(exception, "_HResult") = out_of_memory_result;
+    field<Object*>(exception, "_message") = string_literal(world_, u"The managed heap is full.").get();
+    last_resort_ = exception;
+  });
+  return last_resort_;
+}
+
+}  // namespace hunch::vm

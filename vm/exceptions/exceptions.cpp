@@ -1,0 +1,194 @@
+#include "vm/exceptions/exceptions.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "base/check.h"
+#include "vm/code/guarded.h"
+#include "vm/code/invoke.h"
+#include "vm/dispatch/delegates.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/exceptions/exception_support.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/thread_details.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+struct ExceptionClass {
+  std::string_view namespace_name;
+  std::string_view name;
+  std::string_view subject_field;  // Where Failure::subject goes.
+};
+
+ExceptionClass class_of(FailureKind kind) {
+  constexpr std::string_view file_name = "<FileName>k__BackingField";
+  using enum FailureKind;
+  switch (kind) {
+    case AmbiguousImplementation: return {"System.Runtime", "AmbiguousImplementationException"};
+    case AmbiguousMatch: return {"System.Reflection", "AmbiguousMatchException"};
+    case Application: return {"System", "ApplicationException"};
+    case Argument: return {"System", "ArgumentException", "_paramName"};
+    case ArgumentNull: return {"System", "ArgumentNullException", "_paramName"};
+    case ArgumentOutOfRange: return {"System", "ArgumentOutOfRangeException", "_paramName"};
+    case Arithmetic: return {"System", "ArithmeticException"};
+    case ArrayTypeMismatch: return {"System", "ArrayTypeMismatchException"};
+    case BadImageFormat: return {"System", "BadImageFormatException", "_fileName"};
+    case CustomAttributeFormat: return {"System.Reflection", "CustomAttributeFormatException"};
+    case DivideByZero: return {"System", "DivideByZeroException"};
+    case DllNotFound: return {"System", "DllNotFoundException"};
+    case DuplicateWaitObject: return {"System", "DuplicateWaitObjectException"};
+    case EntryPointNotFound: return {"System", "EntryPointNotFoundException"};
+    case FileLoad: return {"System.IO", "FileLoadException", file_name};
+    case FileNotFound: return {"System.IO", "FileNotFoundException", file_name};
+    case IndexOutOfRange: return {"System", "IndexOutOfRangeException"};
+    case InvalidCast: return {"System", "InvalidCastException"};
+    case InvalidOperation: return {"System", "InvalidOperationException"};
+    case InvalidProgram: return {"System", "InvalidProgramException"};
+    case MarshalDirective: return {"System.Runtime.InteropServices", "MarshalDirectiveException"};
+    case MemberAccess: return {"System", "MemberAccessException"};
+    case MissingField: return {"System", "MissingFieldException"};
+    case MissingMethod: return {"System", "MissingMethodException"};
+    case NotImplemented: return {"System", "NotImplementedException"};
+    case NotSupported: return {"System", "NotSupportedException"};
+    case NullReference: return {"System", "NullReferenceException"};
+    case OutOfMemory: return {"System", "OutOfMemoryException"};
+    case Overflow: return {"System", "OverflowException"};
+    case PlatformNotSupported: return {"System", "PlatformNotSupportedException"};
+    case SynchronizationLock: return {"System.Threading", "SynchronizationLockException"};
+    case ThreadInterrupted: return {"System.Threading", "ThreadInterruptedException"};
+    case ThreadState: return {"System.Threading", "ThreadStateException"};
+    case TypeLoad: return {"System", "TypeLoadException", "_className"};
+  }
+  fatal("unknown kind of failure");
+}
+
+World& world() { return Thread::current().world(); }
+ExceptionSupport& support() { return world().objects->exception_support(); }
+
+Object* construct_from(const Failure& failure) {
+  const ExceptionClass description = class_of(failure.kind);
+  Type* type = world().find_core_type(description.namespace_name, description.name);
+  Root<> exception;
+  if (failure.message.empty()) {
+    exception = new_object(type);
+    call(type->default_constructor(), exception.get());
+  } else {
+    exception = construct_exception(type, failure.message, nullptr);
+  }
+  if (!failure.subject.empty() && !description.subject_field.empty()) {
+    String* subject = new_string(failure.subject);
+    set_field(exception, description.subject_field, subject);
+  }
+  return exception;
+}
+
+}  // namespace
+
+Object* construct_exception(Type* type, std::string_view text, Object* inner) {
+  const Root<> inner_root(inner);
+  Type* const parameters[] = {world().core_type(CoreType::String), world().core_type(CoreType::Exception)};
+  Method* constructor = type->find_method(".ctor", parameters);
+  const Root<> exception(new_object(type));
+  String* string = new_string(text);
+  call(constructor, exception.get(), string, inner_root.get());
+  return exception;
+}
+
+Object* create_exception(const Failure& failure) {
+  // Making one exception can raise another, as when the resource that holds its message fails to load.
+  constexpr uint32_t deepest_nesting = 6;
+  uint32_t& depth = Thread::current().details().exceptions_being_created;
+  if (failure.kind == FailureKind::OutOfMemory && depth > 0) return support().last_resort_exception();
+  if (depth == deepest_nesting) {
+    fatal(fmt::format("cannot construct an exception, because that raises {}: {}", class_of(failure.kind).name,
+                      failure.message));
+  }
+
+  ++depth;
+  Object* exception = nullptr;
+  try {
+    exception = construct_from(failure);
+  } catch (...) {
+    set_pending_from_caught_exception();
+    exception = take_pending_exception();
+  }
+  --depth;
+  return exception;
+}
+
+void set_pending_from_caught_exception() {
+  Object* exception = nullptr;
+  try {
+    throw;
+  } catch (const PendingException&) {
+    return;
+  } catch (const Failure& failure) {
+    exception = create_exception(failure);
+  } catch (const std::bad_alloc&) {
+    exception = create_exception({FailureKind::OutOfMemory});
+  } catch (const std::exception& error) {
+    fatal(error.what());
+  }
+  Thread::current().pending_exception = exception;
+}
+
+void throw_exception(Object* exception) {
+  Thread::current().pending_exception = exception;
+  throw PendingException{};
+}
+
+Object* take_pending_exception() { return std::exchange(Thread::current().pending_exception, nullptr); }
+
+void notify_first_chance(Root<Object>& exception) {
+  support().throw_count.fetch_add(1, std::memory_order_relaxed);
+  if (support().first_chance_handlers() == nullptr) return;
+  const Root<> handlers(support().first_chance_handlers());
+  try {
+    if (exception->type->find_ancestor(world().core_type(CoreType::Exception)) == nullptr) return;
+    Type* type = world().find_core_type("System.Runtime.ExceptionServices", "FirstChanceExceptionEventArgs");
+    const Root<> arguments(new_object(type));
+    call(type->find_method(".ctor", 1), arguments.get(), exception.get());
+    Object* domain = call<Object*>(world().find_core_type("System", "AppDomain")->find_method("get_CurrentDomain"));
+    call(delegate_invoke_method(handlers->type), handlers.get(), domain, arguments.get());
+  } catch (...) {
+    // A handler's own exception must not replace the one being thrown.
+    take_pending_exception();
+  }
+}
+
+std::string describe_exception(Object* exception) {
+  const Root<> root(exception);
+  try {
+    Method* to_string = resolve_virtual(root->type, world().core_type(CoreType::Object)->find_method("ToString"));
+    return to_utf8(call<String*>(to_string, root.get()));
+  } catch (...) {
+    take_pending_exception();
+  }
+  std::string description = root->type->full_name();
+  Type* base = world().core_type(CoreType::Exception);
+  if (root->type->find_ancestor(base) == nullptr) return description;
+  String* message = root->at<String*>(field_offset(base, "_message"));
+  return message != nullptr ? description + ": " + to_utf8(message) : description;
+}
+
+void report_unhandled_exception(Object* exception) {
+  const Root<> root(exception);
+  try {
+    Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException");
+    call(raise_event, root.get());
+  } catch (...) {
+    take_pending_exception();
+  }
+  std::fputs(fmt::format("Unhandled exception. {}\n", describe_exception(root)).c_str(), stderr);
+  std::abort();
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,102 @@
+// A trace is a segment, or a pair (an object[2]) of an earlier trace and the segment appended to it. A segment is a
+// long[] that holds StoredFrames. Neither changes once it is made, so a snapshot of a trace is the trace itself, and
+// an exception that is rethrown through n frames costs n and not n squared.
+
+#include "vm/exceptions/stack_trace.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "vm/exceptions/exception_support.h"
+#include "vm/failure.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/barriers.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/thread_details.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+struct StoredFrame {
+  Method* method;
+  uint32_t il_offset;
+  bool follows_foreign_trace;
+};
+
+struct Pair {
+  Object* earlier;
+  Object* segment;
+};
+
+constexpr size_t words_per_frame = sizeof(StoredFrame) / sizeof(int64_t);
+
+Pair split(Object* trace) {
+  if (trace->type->element()->is_primitive()) return {nullptr, trace};
+  return *static_cast<Array*>(trace)->elements<Pair>();
+}
+
+std::span<StoredFrame> frames_of(Object* segment) {
+  auto* words = static_cast<Array*>(segment);
+  return {words->elements<StoredFrame>(), words->length / words_per_frame};
+}
+
+Method* last_method(Object* trace) {
+  const std::span<StoredFrame> frames = frames_of(split(trace).segment);
+  return frames.empty() ? nullptr : frames.back().method;
+}
+
+Object* append(World& world, const Root<>& earlier, std::span<const LogicalFrame> frames, bool is_foreign) {
+  const Root<> segment(
+      new_vector(world.core_type(CoreType::Int64)->vector_type(), std::ssize(frames) * words_per_frame));
+  std::transform(frames.begin(), frames.end(), frames_of(segment).begin(), [&](const LogicalFrame& frame) {
+    return StoredFrame{frame.method, frame.il_offset, is_foreign && &frame == frames.data()};
+  });
+  if (earlier == nullptr) return segment;
+
+  Array* pair = new_vector(world.core_type(CoreType::Object)->vector_type(), 2);
+  store_reference(&pair->elements<Pair>()->earlier, earlier);
+  store_reference(&pair->elements<Pair>()->segment, segment);
+  return pair;
+}
+
+}  // namespace
+
+void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow) {
+  Thread& thread = Thread::current();
+  World& world = thread.world();
+  ExceptionSupport& support = world.objects->exception_support();
+  const bool is_foreign = std::exchange(thread.details().next_throw_is_foreign, false);
+  if (support.is_last_resort(exception)) return;
+  if (exception->type->find_ancestor(world.core_type(CoreType::Exception)) == nullptr) return;
+
+  const Root<> earlier(is_rethrow || is_foreign ? support.stack_trace_of(exception) : nullptr);
+  if (earlier != nullptr) {
+    if (is_rethrow && !frames.empty() && frames[0].method == last_method(earlier)) frames = frames.subspan(1);
+    if (frames.empty()) return;
+  }
+  try {
+    Object* trace = append(world, earlier, frames, is_foreign);
+    store_reference(&support.stack_trace_of(exception), trace);
+  } catch (const Failure&) {
+    return;  // The heap is full. The exception matters more than its trace.
+  }
+}
+
+std::vector<TraceFrame> read_stack_trace(Object* trace) {
+  std::vector<Object*> segments;
+  for (; trace != nullptr; trace = split(trace).earlier) segments.push_back(split(trace).segment);
+  std::reverse(segments.begin(), segments.end());
+
+  std::vector<TraceFrame> frames;
+  for (Object* segment : segments) {
+    for (const StoredFrame& frame : frames_of(segment)) {
+      if (frame.follows_foreign_trace && !frames.empty()) frames.back().ends_foreign_trace = true;
+      frames.push_back({frame.method, frame.il_offset, false});
+    }
+  }
+  return frames;
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,118 @@
+#include "vm/objects/allocation.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/bits.h"
+#include "base/text.h"
+#include "vm/failure.h"
+#include "vm/objects/barriers.h"
+#include "vm/objects/object_services.h"
+#include "vm/objects/root.h"
+#include "vm/threads/finalizer.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+[[noreturn]] void fail_dimensions() { fail(FailureKind::OutOfMemory, "Array dimensions exceeded supported range."); }
+
+[[gnu::noinline]] void* allocate_from_heap(Thread& thread, size_t size, gc::Placement placement) {
+  void* memory = thread.world().objects->heap().allocate(thread.allocation, size, placement);
+  if (memory == nullptr) fail(FailureKind::OutOfMemory);
+  return memory;
+}
+
+// The type is loaded.
+Object* allocate(Type* type, size_t component_count, gc::Placement placement = gc::Placement::Movable) {
+  Thread& thread = Thread::current();
+  const size_t size = align_up(type->base_size + component_count * type->component_size(), 8);
+  void* memory = placement == gc::Placement::Movable ? thread.allocation.try_allocate(size) : nullptr;
+  auto* object = static_cast<Object*>(memory != nullptr ? memory : allocate_from_heap(thread, size, placement));
+  object->type = type;
+  if (component_count != 0) static_cast<Array*>(object)->length = static_cast<uint32_t>(component_count);
+  return object;
+}
+
+Array* allocate_vector(Type* array_type, intptr_t length, gc::Placement placement) {
+  if (length < 0 || length > std::numeric_limits<int32_t>::max()) fail(FailureKind::Overflow);
+  if (length > Array::max_length) fail_dimensions();
+  array_type->ensure_loaded();
+  return static_cast<Array*>(allocate(array_type, length, placement));
+}
+
+size_t count_elements(std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds) {
+  uint64_t count = 1;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    if (lengths[i] < 0) fail(FailureKind::Overflow);
+    if (!lower_bounds.empty() && lengths[i] > 0 && !fits_int32(int64_t{lower_bounds[i]} + lengths[i] - 1)) {
+      fail(FailureKind::ArgumentOutOfRange,
+           "Higher indices will exceed Int32.MaxValue because of large lower bound and/or length.");
+    }
+    count *= lengths[i];
+    if (lengths[i] > Array::max_length || count > std::numeric_limits<uint32_t>::max()) fail_dimensions();
+  }
+  return count;
+}
+
+}  // namespace
+
+Object* new_object(Type* type) {
+  const bool has_finalizer = type->has_finalizer();
+  Object* object = allocate(type, 0);
+  if (has_finalizer) Thread::current().world().objects->finalizer().register_object(object);
+  return object;
+}
+
+Array* new_vector(Type* array_type, intptr_t length) {
+  return allocate_vector(array_type, length, gc::Placement::Movable);
+}
+
+Array* new_pinned_vector(Type* array_type, intptr_t length) {
+  return allocate_vector(array_type, length, gc::Placement::Pinned);
+}
+
+Array* new_array(Type* array_type, std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds) {
+  // One dimension counted from zero makes a vector, even when T[*] was asked for.
+  if (lengths.size() == 1 && (lower_bounds.empty() || lower_bounds[0] == 0)) {
+    return new_vector(array_type->element()->vector_type(), lengths[0]);
+  }
+  array_type->ensure_loaded();
+  auto* array = static_cast<Array*>(allocate(array_type, count_elements(lengths, lower_bounds)));
+  int32_t* bounds = &array->at<int32_t>(Array::bounds_offset);
+  std::copy(lower_bounds.begin(), lower_bounds.end(), std::copy(lengths.begin(), lengths.end(), bounds));
+  return array;
+}
+
+String* new_string_of_length(intptr_t length) {
+  if (length < 0 || length > String::max_length) fail(FailureKind::OutOfMemory);
+  return static_cast<String*>(allocate(Thread::current().world().core_type(CoreType::String), length));
+}
+
+String* new_string(std::u16string_view text) {
+  String* string = new_string_of_length(std::ssize(text));
+  std::copy(text.begin(), text.end(), string->chars());
+  return string;
+}
+
+String* new_string(std::string_view utf8) { return new_string(to_utf16(utf8)); }
+
+std::string to_utf8(String* string) { return string != nullptr ? hunch::to_utf8(string->view()) : std::string(); }
+
+Object* new_object_like(Object* original) {
+  Type* type = original->type;
+  return type->component_size() != 0 ? allocate(type, static_cast<Array*>(original)->length) : new_object(type);
+}
+
+Object* clone(Object* original) {
+  const Root<> source(original);
+  Object* copy = new_object_like(original);
+  const Type* type = copy->type;
+  size_t size = type->base_size - gc::header_size - Object::data_offset;
+  if (type->component_size() != 0) size += size_t{static_cast<Array*>(copy)->length} * type->component_size();
+  copy_with_barriers(copy->data(), source->data(), size);
+  return copy;
+}
+
+}  // namespace hunch::vm

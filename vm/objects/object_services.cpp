@@ -1,0 +1,68 @@
+#include "vm/objects/object_services.h"
+
+#include "vm/exceptions/exception_support.h"
+#include "vm/objects/class_initialization.h"
+#include "vm/objects/root.h"
+#include "vm/threads/finalizer.h"
+#include "vm/threads/monitor.h"
+#include "vm/threads/thread_details.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/threads/waitable.h"
+#include "vm/types/field.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+void visit_registered_frame(const RootFrame& frame, gc::RootVisitor& visitor) {
+  for (void*& slot : std::span(frame.slots, frame.count)) {
+    if (frame.holds_byrefs != 0) {
+      visitor.visit_interior(&slot);
+    } else {
+      visitor.visit_reference(&slot);
+    }
+  }
+}
+
+void visit_thread_roots(Thread& thread, gc::RootVisitor& visitor) {
+  visit_stack_roots(thread, visitor);
+  visitor.visit_reference(&thread.pending_exception);
+  if (thread.roots != nullptr) thread.roots->visit_chain(visitor);
+  for (const RootFrame* frame = thread.root_frames; frame != nullptr; frame = frame->previous) {
+    visit_registered_frame(*frame, visitor);
+  }
+  thread.details().statics.visit(visitor);
+}
+
+}  // namespace
+
+ObjectServices::ObjectServices(World& world, const gc::HeapOptions& options)
+    : world_(world),
+      heap_(*this, options),
+      interned_strings_(world),
+      exception_support_(std::make_unique<ExceptionSupport>(world)),
+      class_initializer_(std::make_unique<ClassInitializer>()),
+      finalizer_(std::make_unique<Finalizer>(world)),
+      monitors_(std::make_unique<MonitorTable>()),
+      waitables_(std::make_unique<WaitableTable>()) {}
+
+ObjectServices::~ObjectServices() { finalizer_->stop(); }
+
+void ObjectServices::start() {
+  Field* empty = world_.core_type(CoreType::String)->find_field("Empty");
+  *static_cast<Object**>(empty->static_address()) = interned_strings_.literal(u"").frozen;
+}
+
+void ObjectServices::stop_threads() { world_.threads->stop_others(); }
+
+void ObjectServices::resume_threads() { world_.threads->resume_others(); }
+
+void ObjectServices::visit_roots(gc::RootVisitor& visitor) {
+  world_.for_each_static_reference([&](Object** slot) { visitor.visit_reference(slot); });
+  world_.threads->for_each_thread([&](Thread& thread) { visit_thread_roots(thread, visitor); });
+}
+
+void ObjectServices::finalizers_became_ready() { finalizer_->wake(); }
+
+}  // namespace hunch::vm

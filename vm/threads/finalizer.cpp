@@ -1,0 +1,84 @@
+#include "vm/threads/finalizer.h"
+
+#include "vm/code/guarded.h"
+#include "vm/code/invoke.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/managed_thread.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+
+bool Finalizer::is_critical(Type* type) {
+  if (critical_base_ == nullptr) {
+    critical_base_ = world_.find_core_type("System.Runtime.ConstrainedExecution", "CriticalFinalizerObject");
+  }
+  return type->find_ancestor(critical_base_) != nullptr;
+}
+
+void Finalizer::register_object(Object* object) {
+  world_.objects->heap().register_finalizer(object, is_critical(object->type));
+}
+
+Method* Finalizer::method_of(Type* type) {
+  if (finalize_ == nullptr) finalize_ = world_.core_type(CoreType::Object)->find_method("Finalize");
+  return resolve_virtual(type, finalize_);
+}
+
+void Finalizer::wake() {
+  const std::lock_guard lock(mutex_);
+  ++requested_round_;
+  if (!thread_.joinable() && !is_stopping_) thread_ = std::thread([this] { run(); });
+  changed_.notify_all();
+}
+
+void Finalizer::wait_until_idle() {
+  // Another thread may have collected and not yet said so.
+  if (world_.objects->heap().statistics().pending_finalizers != 0) wake();
+  const NativeScope blocking;
+  std::unique_lock lock(mutex_);
+  if (std::this_thread::get_id() == thread_.get_id()) return;
+  const uint64_t round = requested_round_;
+  changed_.wait(lock, [&] { return finished_round_ >= round || is_stopping_; });
+}
+
+void Finalizer::stop() {
+  const NativeScope blocking;
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+    changed_.notify_all();
+  }
+  if (thread_.joinable()) thread_.join();
+}
+
+// Reports `round` as finished and replaces it with the next. Returns false if there is to be none.
+bool Finalizer::wait_for_work(uint64_t& round) {
+  std::unique_lock lock(mutex_);
+  finished_round_ = round;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return requested_round_ > round || is_stopping_; });
+  round = requested_round_;
+  return !is_stopping_;
+}
+
+void Finalizer::run() {
+  world_.threads->attach();
+  ManagedThread::current().set_name(".NET Finalizer");
+  Method* run_finalizers = world_.find_core_type("System", "GC")->find_method("RunFinalizers");
+  for (uint64_t round = 0; wait_for_work(round);) {
+    const ManagedScope managed;
+    try {
+      call<uint32_t>(run_finalizers);
+    } catch (...) {
+      set_pending_from_caught_exception();
+      report_unhandled_exception(take_pending_exception());
+    }
+  }
+  world_.threads->detach();
+}
+
+}  // namespace hunch::vm

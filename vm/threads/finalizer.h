@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+
+namespace hunch::vm {
+
+class Method;
+class Type;
+class World;
+struct Object;
+
+// Runs the finalizers of dead objects, on a thread that starts when there first is one.
+class Finalizer {
+ public:
+  explicit Finalizer(World& world) : world_(world) {}
+
+  // The object's class has a finalizer. Does not collect.
+  void register_object(Object* object);
+
+  // The override of Object.Finalize that `type` has.
+  Method* method_of(Type* type);
+
+  // Objects are waiting to be finalized.
+  void wake();
+
+  // Blocks until those waiting now have been. Returns at once on the finalizer thread.
+  void wait_until_idle();
+
+  // Ends the thread, once it has finished its round.
+  void stop();
+
+ private:
+  void run();
+  bool wait_for_work(uint64_t& round);
+  bool is_critical(Type* type);
+
+  World& world_;
+  std::atomic<Type*> critical_base_ = nullptr;
+  std::atomic<Method*> finalize_ = nullptr;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::thread thread_;
+  uint64_t requested_round_ = 0;
+  uint64_t finished_round_ = 0;
+  bool is_stopping_ = false;
+};
+
+}  // namespace hunch::vm

@@ -1,0 +1,165 @@
+#include "vm/threads/waitable.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hunch::vm {
+
+// It lives on the stack of the thread that waits.
+struct PendingWait {
+  ManagedThread& thread;
+  std::span<const std::shared_ptr<Waitable>> objects;
+  bool needs_all;
+  WaitSuccess result{};
+  std::atomic<bool> is_satisfied = false;
+};
+
+namespace {
+
+std::shared_ptr<Waitable> make(Waitable::Kind kind, int32_t count, int32_t maximum) {
+  auto object = std::make_shared<Waitable>();
+  object->kind = kind;
+  object->count = count;
+  object->maximum = maximum;
+  return object;
+}
+
+bool is_available(const Waitable& object, const ManagedThread& thread) {
+  if (object.kind == Waitable::Kind::Mutex) return object.owner == nullptr || object.owner == &thread;
+  return object.count > 0;
+}
+
+void withdraw(PendingWait& wait) {
+  for (const auto& object : wait.objects) std::erase(object->waits, &wait);
+}
+
+}  // namespace
+
+std::shared_ptr<Waitable> Waitable::event(Reset reset, bool is_set) {
+  return make(reset == Reset::Manual ? Kind::ManualEvent : Kind::AutomaticEvent, is_set ? 1 : 0, 1);
+}
+
+std::shared_ptr<Waitable> Waitable::semaphore(int32_t count, int32_t maximum) {
+  return make(Kind::Semaphore, count, maximum);
+}
+
+std::shared_ptr<Waitable> Waitable::mutex() { return make(Kind::Mutex, 0, 1); }
+
+intptr_t WaitableTable::open(std::shared_ptr<Waitable> object) {
+  const std::lock_guard lock(mutex_);
+  handles_[++last_handle_] = std::move(object);
+  return last_handle_;
+}
+
+bool WaitableTable::close(intptr_t handle) {
+  const std::lock_guard lock(mutex_);
+  return handles_.erase(handle) != 0;
+}
+
+std::shared_ptr<Waitable> WaitableTable::find(intptr_t handle) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = handles_.find(handle);
+  return entry != handles_.end() ? entry->second : nullptr;
+}
+
+std::optional<int32_t> WaitableTable::signal(Waitable& object, int32_t count) {
+  const std::lock_guard lock(mutex_);
+  const int32_t previous = object.count;
+  switch (object.kind) {
+    case Waitable::Kind::ManualEvent:
+    case Waitable::Kind::AutomaticEvent: object.count = 1; break;
+    case Waitable::Kind::Semaphore:
+      if (count > object.maximum - object.count) return std::nullopt;
+      object.count += count;
+      break;
+    case Waitable::Kind::Mutex:
+      if (object.owner != &ManagedThread::current()) return std::nullopt;
+      if (--object.count != 0) return previous;
+      object.owner = nullptr;
+      std::erase(held_mutexes_, object.shared_from_this());
+      break;
+  }
+  serve_waits(object);
+  return previous;
+}
+
+void WaitableTable::reset(Waitable& event) {
+  const std::lock_guard lock(mutex_);
+  event.count = 0;
+}
+
+void WaitableTable::abandon_mutexes(ManagedThread& owner) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Waitable>> abandoned;
+  std::erase_if(held_mutexes_, [&](const std::shared_ptr<Waitable>& mutex) {
+    if (mutex->owner != &owner) return false;
+    mutex->owner = nullptr;
+    mutex->count = 0;
+    mutex->is_abandoned = true;
+    abandoned.push_back(mutex);
+    return true;
+  });
+  for (const auto& mutex : abandoned) serve_waits(*mutex);
+}
+
+void WaitableTable::take(Waitable& object, PendingWait& wait, size_t index) {
+  if (object.kind == Waitable::Kind::Mutex) {
+    if (object.count++ == 0) held_mutexes_.push_back(object.shared_from_this());
+    object.owner = &wait.thread;
+    if (std::exchange(object.is_abandoned, false)) wait.result = {index, true};
+  } else if (object.kind != Waitable::Kind::ManualEvent) {
+    --object.count;
+  }
+}
+
+bool WaitableTable::try_satisfy(PendingWait& wait) {
+  const auto can_take = [&](const std::shared_ptr<Waitable>& object) { return is_available(*object, wait.thread); };
+  if (wait.needs_all) {
+    if (!std::all_of(wait.objects.begin(), wait.objects.end(), can_take)) return false;
+    for (size_t index = 0; index < wait.objects.size(); ++index) take(*wait.objects[index], wait, index);
+    return true;
+  }
+  const auto found = std::find_if(wait.objects.begin(), wait.objects.end(), can_take);
+  if (found == wait.objects.end()) return false;
+  wait.result.index = found - wait.objects.begin();
+  take(**found, wait, wait.result.index);
+  return true;
+}
+
+void WaitableTable::serve_waits(Waitable& object) {
+  for (size_t next = 0; next < object.waits.size();) {
+    PendingWait& wait = *object.waits[next];
+    if (!try_satisfy(wait)) {
+      ++next;
+      continue;
+    }
+    withdraw(wait);
+    wait.thread.wake(wait.is_satisfied);
+  }
+}
+
+std::optional<WaitSuccess> WaitableTable::wait(std::span<const std::shared_ptr<Waitable>> objects,
+                                               const WaitOptions& options) {
+  PendingWait wait{ManagedThread::current(), objects, options.needs_all};
+  if (options.interruptible == Interruptible::Yes) wait.thread.throw_if_interrupted();
+  {
+    const std::lock_guard lock(mutex_);
+    if (try_satisfy(wait)) return wait.result;
+    if (options.deadline.has_passed()) return std::nullopt;
+    for (const auto& object : objects) {
+      object->waits.insert(options.goes_first ? object->waits.begin() : object->waits.end(), &wait);
+    }
+  }
+
+  const WaitEnd end = wait.thread.block(wait.is_satisfied, options.deadline, options.interruptible);
+  if (end == WaitEnd::Signalled) return wait.result;
+  {
+    const std::lock_guard lock(mutex_);
+    if (wait.is_satisfied) return wait.result;
+    withdraw(wait);
+  }
+  if (end == WaitEnd::Interrupted) wait.thread.throw_if_interrupted();
+  return std::nullopt;
+}
+
+}  // namespace hunch::vm
