@@ -25,6 +25,17 @@ bool is_name_of(std::string_view name, vm::Type* type) {
   return name == type->namespace_name();
 }
 
+// An FCall often has a wrapper of the same name, and sometimes of the same arity. That keeps its IL.
+bool is_overload_of_fcall(vm::Method* method) {
+  if (method->is_internal_call()) return false;
+  vm::Type* owner = method->owner();
+  for (uint32_t index = 0; index < owner->method_count(); ++index) {
+    const vm::Method* sibling = owner->method_at(index);
+    if (sibling->is_internal_call() && sibling->name() == method->name()) return true;
+  }
+  return false;
+}
+
 class NativeTable {
  public:
   NativeTable() {
@@ -43,8 +54,8 @@ class NativeTable {
     for (auto entry = first; entry != last; ++entry) {
       const Member& member = entry->second;
       if (!is_name_of(member.type_name, method->owner())) continue;
-      if (member.parameter_count == any_count || member.parameter_count == method->parameter_count())
-        return member.native;
+      if (member.parameter_count != any_count && member.parameter_count != method->parameter_count()) continue;
+      return is_overload_of_fcall(method) ? nullptr : member.native;
     }
     return nullptr;
   }

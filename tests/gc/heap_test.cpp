@@ -1,0 +1,222 @@
+#include "gc/heap.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tests/gc/mock_vm.h"
+
+namespace hunch::gc {
+namespace {
+
+constexpr size_t megabyte = 1 << 20;
+
+TEST(Heap, AnObjectAgesInTheNurseryAndIsThenPromoted) {
+  MockVm vm;
+  Node*& node = vm.root(vm.new_node(7));
+  for (const int generation : {0, 1, 2, 2}) {
+    EXPECT_EQ(vm.heap.generation_of(node), generation);
+    EXPECT_EQ(node->value, 7);
+    vm.minor();
+  }
+}
+
+TEST(Heap, SharingCyclesAndHeadersSurviveEveryKindOfCollection) {
+  MockVm vm;
+  Node*& a = vm.root(vm.new_node(1));
+  Node* b = vm.new_node(2);
+  a->left = a->right = b;
+  b->left = a;
+  reinterpret_cast<uint64_t*>(a)[-1] = 0xABCDEF0012345670;
+  for (const Collection collection : {Collection::Minor, Collection::Major, Collection::Compacting}) {
+    vm.heap.collect(collection);
+    EXPECT_EQ(a->left, a->right);
+    EXPECT_EQ(a->left->left, a);
+    EXPECT_EQ(a->left->value, 2);
+    EXPECT_EQ(reinterpret_cast<uint64_t*>(a)[-1], 0xABCDEF0012345670);
+  }
+}
+
+TEST(Heap, ReusedMemoryIsZeroed) {
+  MockVm vm({.nursery_in_bytes = megabyte});
+  for (const size_t length : {100, 20'000, 3'000'000}) {
+    for (size_t allocated = 0; allocated < 100 * length + 3 * megabyte; allocated += length) {
+      uint8_t* bytes = vm.new_bytes(length)->elements();
+      ASSERT_EQ(bytes[0] | bytes[length / 2] | bytes[length - 1], 0);
+      bytes[0] = bytes[length / 2] = bytes[length - 1] = 0xFF;
+    }
+  }
+  EXPECT_GT(vm.heap.statistics().major_collections, 0);
+}
+
+TEST(Heap, CardsKeepYoungObjectsThatOnlyOldOnesReach) {
+  MockVm vm;
+  auto*& small = vm.root(vm.new_entries(1000));
+  auto*& large = vm.root(vm.new_nodes(100'000));
+  vm.major();
+  for (int i = 0; i < 1000; i += 21) vm.store(small->elements()[i].node, vm.new_node(i));
+  vm.store(large->elements()[99'999], vm.new_node(-1));
+  // The second collection needs the cards that the first left dirty.
+  for (int round = 0; round < 3; ++round) {
+    vm.minor();
+    for (int i = 0; i < 2000; ++i) vm.new_node(-2);
+    for (int i = 0; i < 1000; i += 21) ASSERT_EQ(small->elements()[i].node->value, i);
+    ASSERT_EQ(large->elements()[99'999]->value, -1);
+  }
+}
+
+TEST(Heap, ReferencesOutsideTheHeapAreLeftAlone) {
+  MockVm vm({.stress = true});
+  Node frozen{};
+  Node*& node = vm.root(vm.new_node());
+  node->left = vm.root(&frozen);
+  const Handle* weak = vm.heap.new_handle(HandleKind::Weak, &frozen);
+  vm.minor();
+  vm.compact();
+  EXPECT_EQ(node->left, &frozen);
+  EXPECT_EQ(weak->target, &frozen);
+  EXPECT_EQ(vm.heap.generation_of(&frozen), -1);
+}
+
+TEST(Heap, AByrefKeepsItsObjectAndFollowsIt) {
+  MockVm vm;
+  Node*& garbage = vm.root(vm.new_node());
+  int64_t*& value = vm.byref(&vm.new_node(42)->value);
+  vm.minor();
+  vm.minor();
+  const int64_t* promoted = value;
+  garbage = nullptr;
+  vm.compact();
+  EXPECT_NE(value, promoted);
+  EXPECT_EQ(*value, 42);
+}
+
+TEST(Heap, AByrefJustPastAnArrayBelongsToThatArray) {
+  for (const size_t length : {size_t{16}, large_object_size}) {
+    MockVm vm;
+    vm.new_node();
+    Vector<uint8_t>* bytes = vm.new_bytes(length);
+    bytes->elements()[length - 1] = 9;
+    uint8_t*& end = vm.byref(bytes->elements() + length);
+    const Handle* neighbour = vm.heap.new_handle(HandleKind::Weak, vm.new_node());
+    const Handle* array = vm.heap.new_handle(HandleKind::Weak, bytes);
+    vm.minor();
+    vm.compact();
+    EXPECT_EQ(neighbour->target, nullptr);
+    ASSERT_NE(array->target, nullptr);
+    EXPECT_EQ(end, static_cast<Vector<uint8_t>*>(array->target)->elements() + length);
+    EXPECT_EQ(end[-1], 9);
+  }
+}
+
+TEST(Heap, ByrefsToNoObjectAreLeftAlone) {
+  MockVm vm;
+  vm.root(vm.new_node());
+  const Barrier& ranges = vm.heap.barrier();
+  for (const uintptr_t address :
+       {uintptr_t{1}, ranges.young_start, ranges.young_start + 4096, ranges.young_start + ranges.young_size,
+        ranges.old_start, ranges.old_start + 4096, ranges.old_start + ranges.old_size - 8}) {
+    char*& byref = vm.byref(reinterpret_cast<char*>(address));
+    vm.pin(byref);
+    vm.compact();
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(byref), address);
+  }
+}
+
+TEST(Heap, APinnedYoungObjectStaysWhileItsChildrenMove) {
+  MockVm vm({.nursery_in_bytes = megabyte});
+  Node* const address = vm.new_node(1);
+  Node*& node = vm.root(address);
+  int64_t*& pin = vm.pin(&node->value);
+  node->left = vm.new_node(2);
+  for (int i = 0; i < 200'000; ++i) vm.new_node(-1);
+  vm.compact();
+  EXPECT_EQ(node, address);
+  EXPECT_EQ(node->value, 1);
+  EXPECT_EQ(node->left->value, 2);
+  EXPECT_EQ(vm.heap.generation_of(node->left), 2);
+
+  pin = nullptr;
+  vm.minor();
+  EXPECT_NE(node, address);
+}
+
+TEST(Heap, RoomAroundPinnedObjectsIsReused) {
+  MockVm vm;
+  uintptr_t highest = 0;
+  for (int round = 0; round < 500; ++round) {
+    highest = std::max(highest, reinterpret_cast<uintptr_t>(vm.pin(vm.new_node())));
+    vm.minor();
+  }
+  EXPECT_LT(highest - vm.heap.barrier().young_start, megabyte);
+}
+
+TEST(Heap, CompactionSlidesObjectsAroundAPinnedOne) {
+  MockVm vm;
+  auto*& garbage = vm.root(vm.new_bytes(40'000));
+  Node*& pinned = vm.root(vm.new_node(1));
+  auto*& more_garbage = vm.root(vm.new_bytes(40'000));
+  Node*& movable = vm.root(vm.new_node(2));
+  vm.major();
+  const Node* pinned_address = vm.pin(pinned);
+  const Node* movable_address = movable;
+  garbage = more_garbage = nullptr;
+  vm.compact();
+  EXPECT_EQ(pinned, pinned_address);
+  EXPECT_NE(movable, movable_address);
+  EXPECT_EQ(pinned->value + movable->value, 3);
+}
+
+TEST(Heap, AnObjectAllocatedPinnedNeverMoves) {
+  MockVm vm;
+  vm.new_bytes(16, Placement::Pinned);
+  auto* const address = vm.new_bytes(16, Placement::Pinned);
+  auto*& bytes = vm.root(address);
+  vm.compact();
+  EXPECT_EQ(bytes, address);
+}
+
+TEST(Heap, RefusesWhatExceedsItsLimitAndRecovers) {
+  MockVm vm({.limit_in_bytes = 8 * megabyte});
+  EXPECT_EQ(vm.new_bytes(9 * megabyte), nullptr);
+
+  Node*& list = vm.root<Node>(nullptr);
+  size_t count = 0;
+  for (Node* node = vm.new_node(); node != nullptr; node = vm.new_node(), ++count)
+    node->left = std::exchange(list, node);
+  EXPECT_NEAR(count * (sizeof(Node) + header_size), 8 * megabyte, 2 * megabyte);
+
+  list = nullptr;
+  EXPECT_NE(vm.new_bytes(6 * megabyte), nullptr);
+}
+
+TEST(Heap, CountsAllocatedBytesExactly) {
+  MockVm vm({.nursery_in_bytes = megabyte});
+  for (int i = 0; i < 100'000; ++i) vm.new_node();
+  vm.new_bytes(20'000);
+  vm.new_bytes(200'000);
+  const size_t expected = 100'000 * 40 + 20'024 + 200'024;
+  EXPECT_EQ(vm.buffer.allocated_bytes(), expected);
+  EXPECT_EQ(vm.heap.count_allocated_bytes(), expected);
+}
+
+TEST(HeapDeathTest, StressFindsAMissingBarrier) {
+  MockVm vm({.stress = true});
+  Node*& old = vm.root(vm.new_node());
+  vm.major();
+  Node* young = vm.new_node();
+  old->left = young;
+  EXPECT_DEATH(vm.minor(), "without a write barrier");
+}
+
+TEST(HeapDeathTest, StressFindsAReferenceThatWasNotReported) {
+  MockVm vm({.stress = true});
+  Node* stale = vm.new_node();
+  vm.minor();
+  vm.root(stale);
+  EXPECT_DEATH(vm.minor(), "is no object");
+}
+
+}  // namespace
+}  // namespace hunch::gc
