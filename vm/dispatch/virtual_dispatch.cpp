@@ -212,6 +212,21 @@ Method* resolve_virtual(Type* receiver, Method* declaration) {
   return target;
 }
 
+void check_implementations(Type* type) {
+  if (type->is_abstract()) return;
+  std::vector<Type*> bases(type->interfaces().begin(), type->interfaces().end());
+  for (Type* base = type->parent(); base != nullptr; base = base->parent()) bases.push_back(base);
+  for (Type* base : bases) {
+    for (const SlotMap::Entry& entry : slot_map(base->definition()).declared) {
+      if (find_implementation(type, base->method_for(entry.method)) != nullptr) continue;
+      fail(FailureKind::TypeLoad,
+           fmt::format("Method '{}' in type '{}' from assembly '{}' does not have an implementation.", entry.name,
+                       type->full_name(), type->module()->assembly()->identity().full_name()),
+           type->full_name());
+    }
+  }
+}
+
 Method* resolve_constrained(Type* constraint, Method* declaration) {
   if (declaration->is_static()) return require_implementation(constraint, declaration);
   if (!constraint->is_value_type()) return nullptr;

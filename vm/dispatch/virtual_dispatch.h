@@ -23,4 +23,8 @@ Method* find_target(Type* receiver, Method* declaration);
 // or null, if the call must go through a reference: the one that is there, or a new box.
 Method* resolve_constrained(Type* constraint, Method* declaration);
 
+// Throws a TypeLoad failure if a type that is not abstract leaves an abstract or interface method unimplemented.
+// Loading does not ask this, since a compiler has; Reflection.Emit does.
+void check_implementations(Type* type);
+
 }  // namespace hunch::vm

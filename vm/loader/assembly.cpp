@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "vm/metadata/metadata_builder.h"
+
 namespace hunch::vm {
 namespace {
 
@@ -43,6 +45,9 @@ Assembly::Assembly(LoadContext& context, std::unique_ptr<PeFile> file) : module_
   if (!module_.metadata().is_valid(assembly_row)) fail_bad_image("the file is a module with no assembly manifest");
   identity_ = AssemblyName::read(module_.metadata(), assembly_row);
 }
+
+Assembly::Assembly(LoadContext& context, std::unique_ptr<MetadataBuilder> builder)
+    : module_(*this, context, std::move(builder)), identity_(AssemblyName::read(module_.metadata(), assembly_row)) {}
 
 Method* Assembly::entry_point() {
   const Token token = module_.file().entry_point();

@@ -31,6 +31,7 @@ struct AssemblyName {
 class Assembly {
  public:
   Assembly(LoadContext& context, std::unique_ptr<PeFile> file);
+  Assembly(LoadContext& context, std::unique_ptr<MetadataBuilder> builder);
 
   const AssemblyName& identity() const { return identity_; }
   std::string_view name() const { return identity_.name; }
@@ -42,7 +43,7 @@ class Assembly {
   bool has_attribute(std::string_view namespace_name, std::string_view name) const;
 
   // Whether Reflection.Emit made it.
-  bool is_dynamic = false;
+  bool is_dynamic() const { return module_.builder() != nullptr; }
 
   // The root that holds its RuntimeAssembly, once reflection has asked for one.
   std::atomic<Object**> exposed_object = nullptr;

@@ -25,10 +25,7 @@ bool satisfies(const Assembly* assembly, const AssemblyName& request) {
   return true;
 }
 
-Bytes build_id(Assembly& assembly) {
-  const Metadata& metadata = assembly.module()->metadata();
-  return metadata.guid(metadata.get(column::module_guid, make_token(Table::Module, 1)));
-}
+Bytes build_id(Assembly& assembly) { return assembly.module()->metadata().version_id(); }
 
 }  // namespace
 

@@ -30,7 +30,7 @@ class MetadataResolver final : public TokenResolver {
   const MethodBody* load_body() override {
     const uint32_t address = module().metadata().get(column::method_def_address, method_->token());
     if (address == 0) return nullptr;
-    const IlBody body = parse_il_body(module().file().at(address));
+    const IlBody body = parse_il_body(module().metadata().data_at(address));
     std::span<const LocalVariable> locals;
     if (row_of(body.locals_signature) != 0) locals = decoder_for(body.locals_signature).locals(context());
     return context().make<MethodBody>(body.il, locals, context().copy(body.clauses), body.locals_signature,

@@ -9,6 +9,8 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/metadata/file_metadata.h"
+#include "vm/metadata/metadata_builder.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
@@ -64,15 +66,31 @@ Field* find_referenced_field(Type* type, std::string_view name, SignatureView wa
 }  // namespace
 
 Module::Module(Assembly& assembly, LoadContext& context, std::unique_ptr<PeFile> file)
-    : assembly_(assembly), context_(context), file_(std::move(file)), metadata_(file_->metadata()) {}
+    : assembly_(assembly),
+      context_(context),
+      file_(std::move(file)),
+      metadata_(std::make_unique<FileMetadata>(*file_)) {}
+
+Module::Module(Assembly& assembly, LoadContext& context, std::unique_ptr<MetadataBuilder> builder)
+    : assembly_(assembly),
+      context_(context),
+      file_(PeFile::none()),
+      builder_(builder.get()),
+      metadata_(std::move(builder)) {}
+
+Module::~Module() = default;
 
 World& Module::world() const { return context_.world(); }
 bool Module::is_core_library() const { return this == world().core_library(); }
 
 std::atomic<void*>& Module::cache_of(Token token) {
-  if (!metadata_.is_valid(token)) fail_token_kind(token, "a row");
+  if (!metadata_->is_valid(token)) fail_invalid_token(token);
+  if (builder_ != nullptr) {
+    const std::lock_guard lock(growing_cache_mutex_);
+    return growing_cache_[token];
+  }
   std::atomic<void*>* cells = lazily(caches_[static_cast<size_t>(table_of(token))], [&] {
-    return context_.array<std::atomic<void*>>(metadata_.row_count(table_of(token))).data();
+    return context_.array<std::atomic<void*>>(metadata_->row_count(table_of(token))).data();
   });
   return cells[row_of(token) - 1];
 }
@@ -85,30 +103,37 @@ T* Module::cached(Token token, const Compute& compute) {
 // An open-addressed table of the top-level TypeDef and ExportedType rows, by the hash of their simple names.
 std::span<const Token> Module::name_index() {
   return *lazily(name_index_, [&] {
-    const size_t count = size_t{metadata_.row_count(Table::TypeDef)} + metadata_.row_count(Table::ExportedType);
+    const size_t count = size_t{metadata_->row_count(Table::TypeDef)} + metadata_->row_count(Table::ExportedType);
     const std::span<Token> index = context_.array<Token>(std::bit_ceil(count + count / 3 + 1));
     const auto add = [&](Token row, std::string_view name) {
       size_t place = hash_name(name);
       while (index[place & (index.size() - 1)] != 0) ++place;
       index[place & (index.size() - 1)] = row;
     };
-    for (const Token row : metadata_.rows(Table::TypeDef)) {
-      const uint32_t visibility = metadata_.get(column::type_def_flags, row) & type_flags::visibility_mask;
-      if (visibility <= type_flags::is_public) add(row, metadata_.get(column::type_def_name, row));
+    for (const Token row : metadata_->rows(Table::TypeDef)) {
+      const uint32_t visibility = metadata_->get(column::type_def_flags, row) & type_flags::visibility_mask;
+      if (visibility <= type_flags::is_public) add(row, metadata_->get(column::type_def_name, row));
     }
-    for (const Token row : metadata_.rows(Table::ExportedType)) {
-      const Token target = metadata_.get(column::exported_type_implementation, row);
-      if (table_of(target) == Table::AssemblyRef) add(row, metadata_.get(column::exported_type_name, row));
+    for (const Token row : metadata_->rows(Table::ExportedType)) {
+      const Token target = metadata_->get(column::exported_type_implementation, row);
+      if (table_of(target) == Table::AssemblyRef) add(row, metadata_->get(column::exported_type_name, row));
     }
     return context_.make<std::span<Token>>(index);
   });
 }
 
 Token Module::find_type_row(QualifiedName name) {
+  if (builder_ != nullptr) {
+    for (const Token row : metadata_->rows(Table::TypeDef)) {
+      if (metadata_->type_name(row) == name && metadata_->enclosing_type(row) == 0 && metadata_->is_complete(row))
+        return row;
+    }
+    return 0;
+  }
   const std::span<const Token> index = name_index();
   for (size_t place = hash_name(name.name);; ++place) {
     const Token row = index[place & (index.size() - 1)];
-    if (row == 0 || metadata_.type_name(row) == name) return row;
+    if (row == 0 || metadata_->type_name(row) == name) return row;
   }
 }
 
@@ -118,12 +143,12 @@ Type* Module::find_type(QualifiedName name) {
   if (table_of(row) == Table::TypeDef) return resolve_type(row);
   const RecursionGuard guard;
   check_depth(guard);
-  return resolve_assembly(metadata_.get(column::exported_type_implementation, row))->module()->find_type(name);
+  return resolve_assembly(metadata_->get(column::exported_type_implementation, row))->module()->find_type(name);
 }
 
 Assembly* Module::resolve_assembly(Token reference) {
   if (table_of(reference) != Table::AssemblyRef) fail_token_kind(reference, "an assembly");
-  return cached<Assembly>(reference, [&] { return context_.bind(AssemblyName::read(metadata_, reference)); });
+  return cached<Assembly>(reference, [&] { return context_.bind(AssemblyName::read(*metadata_, reference)); });
 }
 
 Type* Module::resolve_type(Token token, const GenericContext& generics) {
@@ -135,7 +160,7 @@ Type* Module::resolve_type(Token token, const GenericContext& generics) {
   }
   std::atomic<void*>& cache = cache_of(token);
   if (void* known = cache.load(std::memory_order_acquire)) return static_cast<Type*>(known);
-  SignatureDecoder decoder(*this, metadata_.get(column::type_spec_signature, token), generics);
+  SignatureDecoder decoder(*this, metadata_->get(column::type_spec_signature, token), generics);
   Type* type = decoder.type();
   if (!decoder.used_context()) publish(cache, type);
   return type;
@@ -144,8 +169,8 @@ Type* Module::resolve_type(Token token, const GenericContext& generics) {
 Type* Module::resolve_type_reference(Token token) {
   const RecursionGuard guard;
   check_depth(guard);
-  const QualifiedName name = metadata_.type_name(token);
-  const Token scope = metadata_.get(column::type_ref_scope, token);
+  const QualifiedName name = metadata_->type_name(token);
+  const Token scope = metadata_->get(column::type_ref_scope, token);
   Module* home = this;
   Type* type = nullptr;
   if (table_of(scope) == Table::TypeRef && row_of(scope) != 0) {
@@ -162,7 +187,7 @@ Type* Module::resolve_type_reference(Token token) {
 
 Type* Module::resolve_definition(Token token) {
   if (table_of(token) != Table::TypeSpec) return resolve_type(token);
-  ByteReader reader(metadata_.get(column::type_spec_signature, token));
+  ByteReader reader(metadata_->get(column::type_spec_signature, token));
   if (static_cast<ElementType>(reader.byte()) != ElementType::GenericInstance) return nullptr;
   reader.byte();
   return resolve_type(reader.type_token());
@@ -173,29 +198,29 @@ Type* Module::generic_parameter(Token token) {
 }
 
 Type* Module::resolve_member_parent(Token member, const GenericContext& generics) {
-  const Token parent = metadata_.get(column::member_ref_parent, member);
+  const Token parent = metadata_->get(column::member_ref_parent, member);
   return table_of(parent) == Table::ModuleRef ? global_type() : resolve_type(parent, generics);
 }
 
 Method* Module::resolve_method(Token token, const GenericContext& generics) {
   switch (table_of(token)) {
     case Table::MethodDef:
-      return resolve_type(metadata_.list_owner(column::type_def_methods, token))->method_for(token);
+      return resolve_type(metadata_->list_owner(column::type_def_methods, token))->method_for(token);
     case Table::MemberRef: return resolve_method_reference(token, generics);
     case Table::MethodSpec: break;
     default: fail_token_kind(token, "a method");
   }
-  Method* generic = resolve_method(metadata_.get(column::method_spec_method, token), generics);
-  SignatureDecoder decoder(*this, metadata_.get(column::method_spec_instantiation, token), generics);
+  Method* generic = resolve_method(metadata_->get(column::method_spec_method, token), generics);
+  SignatureDecoder decoder(*this, metadata_->get(column::method_spec_instantiation, token), generics);
   return generic->instantiate(decoder.method_instantiation());
 }
 
 // The search runs once, on the parent's definition. Each instantiation then takes the member with the same token.
 Method* Module::resolve_method_reference(Token token, const GenericContext& generics) {
-  const Token parent_token = metadata_.get(column::member_ref_parent, token);
+  const Token parent_token = metadata_->get(column::member_ref_parent, token);
   if (table_of(parent_token) == Table::MethodDef) return resolve_method(parent_token);
-  const std::string_view name = metadata_.get(column::member_ref_name, token);
-  const Bytes blob = metadata_.get(column::member_ref_signature, token);
+  const std::string_view name = metadata_->get(column::member_ref_name, token);
+  const Bytes blob = metadata_->get(column::member_ref_signature, token);
   if (has_field_signature(blob)) fail_token_kind(token, "a method");
 
   Type* parent = resolve_member_parent(token, generics);
@@ -220,19 +245,19 @@ Method* Module::resolve_method_reference(Token token, const GenericContext& gene
 
 Field* Module::resolve_field(Token token, const GenericContext& generics) {
   if (table_of(token) == Table::Field) {
-    return resolve_type(metadata_.list_owner(column::type_def_fields, token))->field_for(token);
+    return resolve_type(metadata_->list_owner(column::type_def_fields, token))->field_for(token);
   }
   if (!is_field(token)) fail_token_kind(token, "a field");
   Type* parent = resolve_member_parent(token, generics);
   const auto fail_missing = [&] {
     fail(FailureKind::MissingField, fmt::format("Field not found: '{}.{}'.", parent->definition()->full_name(),
-                                                metadata_.get(column::member_ref_name, token)));
+                                                metadata_->get(column::member_ref_name, token)));
   };
   Field* found = cached<Field>(token, [&] {
     Type* open = parent->definition();
     Field* field =
-        find_referenced_field(open, metadata_.get(column::member_ref_name, token),
-                              {this, metadata_.get(column::member_ref_signature, token), open->instantiation()});
+        find_referenced_field(open, metadata_->get(column::member_ref_name, token),
+                              {this, metadata_->get(column::member_ref_signature, token), open->instantiation()});
     if (field == nullptr) fail_missing();
     return field;
   });
@@ -243,11 +268,11 @@ Field* Module::resolve_field(Token token, const GenericContext& generics) {
 
 bool Module::is_field(Token token) const {
   if (table_of(token) != Table::MemberRef) return table_of(token) == Table::Field;
-  return has_field_signature(metadata_.get(column::member_ref_signature, token));
+  return has_field_signature(metadata_->get(column::member_ref_signature, token));
 }
 
 std::u16string_view Module::resolve_string(Token token) {
-  Bytes bytes = metadata_.user_string(token);
+  Bytes bytes = metadata_->user_string(token);
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignof(char16_t) != 0)
     bytes = context_.copy(bytes, alignof(char16_t));
   return {reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / sizeof(char16_t)};

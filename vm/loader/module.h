@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 
@@ -14,6 +17,7 @@ namespace hunch::vm {
 class Assembly;
 class Field;
 class LoadContext;
+class MetadataBuilder;
 class Method;
 class World;
 struct Object;
@@ -22,12 +26,15 @@ struct Object;
 class Module {
  public:
   Module(Assembly& assembly, LoadContext& context, std::unique_ptr<PeFile> file);
+  Module(Assembly& assembly, LoadContext& context, std::unique_ptr<MetadataBuilder> builder);
+  ~Module();
 
   Assembly* assembly() const { return &assembly_; }
   LoadContext& context() const { return context_; }
   World& world() const;
   const PeFile& file() const { return *file_; }
-  const Metadata& metadata() const { return metadata_; }
+  const Metadata& metadata() const { return *metadata_; }
+  MetadataBuilder* builder() const { return builder_; }  // Null unless Reflection.Emit is making the module.
   bool is_core_library() const;
 
   // The type `<Module>`, which holds global members. Its class constructor is the module's initializer.
@@ -45,6 +52,9 @@ class Module {
   // Like `resolve_type`, but stops at the generic definition and leaves its arguments unloaded. Null for
   // an array, a pointer or a variable.
   Type* resolve_definition(Token token);
+
+  // Settles what an AssemblyRef or a MemberRef means: an Assembly, or a Method or a Field of any instantiation.
+  void bind_reference(Token reference, void* target) { cache_of(reference).store(target, std::memory_order_release); }
 
   // The type that stands for a GenericParam row.
   Type* generic_parameter(Token token);
@@ -69,9 +79,12 @@ class Module {
   Assembly& assembly_;
   LoadContext& context_;
   std::unique_ptr<PeFile> file_;
-  Metadata metadata_;
+  MetadataBuilder* builder_ = nullptr;
+  std::unique_ptr<const Metadata> metadata_;
   std::array<std::atomic<std::atomic<void*>*>, table_count> caches_{};  // For each table, a cell for each row.
   std::atomic<const std::span<Token>*> name_index_ = nullptr;
+  std::mutex growing_cache_mutex_;
+  std::map<Token, std::atomic<void*>> growing_cache_;  // In place of `caches_`, for tables that grow.
 };
 
 }  // namespace hunch::vm

@@ -1,6 +1,6 @@
 #include "vm/metadata/il_body.h"
 
-#include <algorithm>
+#include "base/bits.h"
 
 namespace hunch::vm {
 namespace {
@@ -16,6 +16,12 @@ constexpr size_t fat_header_size = 12;
 constexpr uint8_t exception_section = 0x01;
 constexpr uint8_t fat_section = 0x40;
 constexpr uint8_t more_sections = 0x80;
+
+template <typename T>
+void append(std::vector<uint8_t>& bytes, T value) {
+  bytes.resize(bytes.size() + sizeof(T));
+  std::memcpy(bytes.data() + bytes.size() - sizeof(T), &value, sizeof(T));
+}
 
 // A fat clause spends four bytes on every number; a small one two on an offset and one on a length.
 template <typename Offset, typename Length>
@@ -43,13 +49,33 @@ ExceptionClause parse_clause(ByteReader& reader, size_t il_size) {
 
 }  // namespace
 
-std::vector<uint8_t> encode_exception_section(Bytes fat_clauses) {
-  const auto header =
-      static_cast<uint32_t>(exception_section | fat_section | (sizeof(uint32_t) + fat_clauses.size()) << 8);
-  std::vector<uint8_t> section(sizeof(header) + fat_clauses.size());
-  std::memcpy(section.data(), &header, sizeof(header));
-  std::ranges::copy(fat_clauses, section.data() + sizeof(header));
-  return section;
+std::vector<uint8_t> encode_exception_section(std::span<const FatClause> clauses) {
+  std::vector<uint8_t> bytes;
+  append(bytes,
+         static_cast<uint32_t>(exception_section | fat_section | (sizeof(uint32_t) + clauses.size_bytes()) << 8));
+  for (const FatClause& clause : clauses) append(bytes, clause);
+  return bytes;
+}
+
+std::vector<uint8_t> encode_il_body(const IlBody& body) {
+  std::vector<uint8_t> bytes;
+  append<uint16_t>(bytes, fat_header_size / sizeof(uint32_t) << 12 | fat_format | has_sections |
+                              (body.init_locals ? init_locals : 0));
+  append(bytes, body.max_stack);
+  append(bytes, static_cast<uint32_t>(body.il.size()));
+  append(bytes, body.locals_signature);
+  bytes.insert(bytes.end(), body.il.begin(), body.il.end());
+  bytes.resize(align_up(bytes.size(), sizeof(uint32_t)));
+
+  std::vector<FatClause> clauses;
+  for (const ExceptionClause& clause : body.clauses) {
+    clauses.push_back({static_cast<uint32_t>(clause.kind), clause.try_start, clause.try_end - clause.try_start,
+                       clause.handler_start, clause.handler_end - clause.handler_start,
+                       clause.kind == ExceptionClause::Kind::Filter ? clause.filter_start : clause.catch_type});
+  }
+  const std::vector<uint8_t> section = encode_exception_section(clauses);
+  bytes.insert(bytes.end(), section.begin(), section.end());
+  return bytes;
 }
 
 bool parse_exception_section(ByteReader& reader, size_t il_size, std::vector<ExceptionClause>& clauses) {

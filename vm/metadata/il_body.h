@@ -29,9 +29,19 @@ struct IlBody {
 };
 
 IlBody parse_il_body(Bytes bytes);
+std::vector<uint8_t> encode_il_body(const IlBody& body);
 
-// Puts a section header before clauses in the fat format, six 32-bit numbers each.
-std::vector<uint8_t> encode_exception_section(Bytes fat_clauses);
+// A clause in the fat format.
+struct FatClause {
+  uint32_t kind;
+  uint32_t try_start;
+  uint32_t try_length;
+  uint32_t handler_start;
+  uint32_t handler_length;
+  uint32_t operand;
+};
+
+std::vector<uint8_t> encode_exception_section(std::span<const FatClause> clauses);
 
 // Reads one section of clauses into `clauses` and returns whether another section follows.
 bool parse_exception_section(ByteReader& reader, size_t il_size, std::vector<ExceptionClause>& clauses);

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "vm/metadata/columns.h"
 
@@ -15,74 +13,54 @@ struct QualifiedName {
   bool operator==(const QualifiedName&) const = default;
 };
 
-// The tables and heaps of one module, read in place. Opening them costs the same whatever their size, because each
-// read is checked when it happens: one out of bounds throws a BadImageFormat failure. Every text is followed by a NUL.
+// The tables and heaps of one module, from a file or from Reflection.Emit. Any thread may read them. A read out of
+// bounds throws a BadImageFormat failure. What is returned lasts as long as the metadata, and a NUL follows every text.
 class Metadata {
  public:
-  explicit Metadata(Bytes contents);
+  virtual ~Metadata() = default;
 
-  uint32_t row_count(Table table) const { return tables_[static_cast<size_t>(table)].row_count; }
-  TokenRange rows(Table table) const { return {make_token(table, 1), make_token(table, row_count(table) + 1)}; }
-  bool is_valid(Token token) const;
-  uint32_t stream_version() const { return stream_version_; }
-  std::string_view runtime_version() const { return runtime_version_; }
+  virtual uint32_t row_count(Table table) const = 0;
+  TokenRange rows(Table table) const { return {make_token(table, 1), row_count(table)}; }
+  virtual bool is_valid(Token token) const = 0;
 
-  uint32_t get(NumberColumn column, Token row) const;
-  std::string_view get(TextColumn column, Token row) const;
-  Bytes get(BlobColumn column, Token row) const;
+  // Whether a type's definition is whole. In a file it always is.
+  virtual bool is_complete(Token type_def) const = 0;
+
+  virtual uint32_t get(NumberColumn column, Token row) const = 0;
+  virtual std::string_view get(TextColumn column, Token row) const = 0;
+  virtual Bytes get(BlobColumn column, Token row) const = 0;
 
   // Whether the cell holds `text`. Cheaper than `get`, for searches.
-  bool equals(TextColumn column, Token row, std::string_view text) const;
+  virtual bool equals(TextColumn column, Token row, std::string_view text) const = 0;
 
-  // The run of rows that `row` owns through a list column, and the reverse.
-  TokenRange list(NumberColumn column, Token row) const;
-  Token list_owner(NumberColumn column, Token member) const;
+  // The rows that `row` owns through a list column, and the reverse.
+  virtual TokenRange list(NumberColumn column, Token row) const = 0;
+  virtual Token list_owner(NumberColumn column, Token member) const = 0;
 
-  // The rows in which `column`, by which its table is sorted, refers to `key`.
-  TokenRange find_all(NumberColumn column, Token key) const;
+  // The rows in which `column`, by which ECMA-335 sorts its table, refers to `key`.
+  virtual TokenRange find_all(NumberColumn column, Token key) const = 0;
 
   // The first row in which `column` refers to `key`, or 0. The table need not be sorted.
-  Token find(NumberColumn column, Token key) const;
+  virtual Token find(NumberColumn column, Token key) const = 0;
 
-  Bytes guid(uint32_t index) const;
-  Bytes user_string(Token token) const;  // UTF-16, not aligned.
+  virtual Bytes user_string(Token token) const = 0;  // UTF-16, not aligned.
+  virtual Bytes version_id() const = 0;              // The GUID that tells this build of the module from others.
+  virtual uint32_t stream_version() const = 0;
+  virtual std::string_view runtime_version() const = 0;
 
-  QualifiedName type_name(Token definition_or_reference) const;
+  // The bytes from the address of a method's body or of a field's data on. They may run past its end.
+  virtual Bytes data_at(uint32_t address) const = 0;
+
+  QualifiedName type_name(Token type) const;     // Of a TypeDef, a TypeRef or an ExportedType.
   Token enclosing_type(Token definition) const;  // 0 unless the type is nested.
 
   // The arguments of the custom attribute of that class on `parent`, from the prolog on.
   std::optional<Bytes> find_attribute(Token parent, QualifiedName attribute_class) const;
-
- private:
-  static constexpr size_t max_columns = 9;
-
-  struct ColumnLayout {
-    uint8_t offset;
-    uint8_t size;
-    uint8_t kind;
-  };
-
-  struct TableLayout {
-    const uint8_t* rows;
-    uint32_t row_count;
-    uint32_t row_size;
-    std::array<ColumnLayout, max_columns> columns;
-  };
-
-  void parse_tables(Bytes stream);
-  uint8_t column_size(uint8_t kind, uint8_t heap_sizes) const;
-  const ColumnLayout& layout_of(NumberColumn column) const;
-  uint32_t cell(Table table, uint8_t column, Token row) const;
-  uint32_t count_rows_below(NumberColumn column, uint32_t value) const;
-
-  std::array<TableLayout, table_count> tables_{};
-  Bytes strings_;
-  Bytes blobs_;
-  Bytes guids_;
-  Bytes user_strings_;
-  std::string_view runtime_version_ = "v4.0.30319";
-  uint64_t sorted_tables_ = 0;
-  uint32_t stream_version_ = 0;
 };
+
+// "A.B.C" is C in the namespace A.B.
+QualifiedName split_type_name(std::string_view name);
+
+[[noreturn]] void fail_invalid_token(Token token);
 
 }  // namespace hunch::vm

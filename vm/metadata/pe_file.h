@@ -16,6 +16,9 @@ class PeFile {
   static std::unique_ptr<PeFile> open(const std::string& path);
   static std::unique_ptr<PeFile> copy_of(Bytes contents);
 
+  // Stands in for the file of a module that has none.
+  static std::unique_ptr<PeFile> none() { return std::unique_ptr<PeFile>(new PeFile); }
+
   PeFile(const PeFile&) = delete;
   PeFile& operator=(const PeFile&) = delete;
   ~PeFile();

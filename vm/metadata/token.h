@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 
 namespace hunch::vm {
 
@@ -63,23 +65,39 @@ constexpr Token make_token(Table table, uint32_t row) { return static_cast<uint3
 constexpr Table table_of(Token token) { return static_cast<Table>(token >> 24); }
 constexpr uint32_t row_of(Token token) { return token & 0xFFFFFF; }
 
-// Consecutive rows of one table.
-struct TokenRange {
+// Rows of one table in ascending order: consecutive ones, or those in a list that it borrows.
+class TokenRange {
+ public:
   struct Iterator {
-    Token token;
-    Token operator*() const { return token; }
-    void operator++() { ++token; }
+    const TokenRange* range;
+    uint32_t index;
+
+    Token operator*() const { return (*range)[index]; }
+    void operator++() { ++index; }
     bool operator==(const Iterator&) const = default;
   };
 
-  Token first = 0;
-  Token limit = 0;
+  TokenRange() = default;
+  TokenRange(Token first, uint32_t size) : first_(first), size_(size) {}
+  explicit TokenRange(std::span<const Token> list) : list_(list.data()), size_(static_cast<uint32_t>(list.size())) {}
 
-  Iterator begin() const { return {first}; }
-  Iterator end() const { return {limit}; }
-  uint32_t size() const { return limit - first; }
-  bool empty() const { return first == limit; }
-  bool contains(Token token) const { return token >= first && token < limit; }
+  Iterator begin() const { return {this, 0}; }
+  Iterator end() const { return {this, size_}; }
+  uint32_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Token operator[](uint32_t index) const { return list_ != nullptr ? list_[index] : first_ + index; }
+  bool contains(Token token) const { return index_of(token) < size_ && (*this)[index_of(token)] == token; }
+
+  // Meaningful only for a token that it contains.
+  uint32_t index_of(Token token) const {
+    return list_ != nullptr ? static_cast<uint32_t>(std::lower_bound(list_, list_ + size_, token) - list_)
+                            : token - first_;
+  }
+
+ private:
+  const Token* list_ = nullptr;
+  Token first_ = 0;
+  uint32_t size_ = 0;
 };
 
 }  // namespace hunch::vm

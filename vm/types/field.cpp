@@ -70,7 +70,8 @@ void* Field::initial_data() {
   if (type()->is_reference_type() || type()->contains_references()) {
     fail_type_load(owner_, "a field with initial data holds references");
   }
-  const Bytes data = module->file().at(module->metadata().get(column::field_rva_address, row), type()->value_size());
+  const uint32_t address = module->metadata().get(column::field_rva_address, row);
+  const Bytes data = ByteReader(module->metadata().data_at(address)).take(type()->value_size());
   if (is_init_only()) return const_cast<uint8_t*>(data.data());
   return owner_->context().copy(data, sizeof(void*)).data();
 }

@@ -58,7 +58,7 @@ Method* MethodFactory::define(Type* owner, Token method_def) {
       fail_bad_image("a method's signature has the wrong number of generic parameters");
     }
     const std::span<Type*> parameters = owner->context().array<Type*>(rows.size());
-    for (const Token row : rows) parameters[row - rows.first] = module->generic_parameter(row);
+    for (const Token row : rows) parameters[rows.index_of(row)] = module->generic_parameter(row);
     method->arguments_ = parameters.data();
     method->argument_count_ = static_cast<uint16_t>(parameters.size());
   }

@@ -56,6 +56,7 @@ Type* TypeFactory::make(LoadContext& context, Module* module, ElementType elemen
 
 Type* TypeFactory::define(Module& module, Token type_def) {
   const Metadata& metadata = module.metadata();
+  if (!metadata.is_complete(type_def)) fail_missing_type(metadata.type_name(type_def), *module.assembly());
   Type* type = make(module.context(), &module, ElementType::Class);
   type->token_ = type_def;
   type->attributes_ = metadata.get(column::type_def_flags, type_def);
@@ -74,10 +75,11 @@ void TypeFactory::define_parameters(Type* type) {
   const std::span<Type*> parameters = type->context_->array<Type*>(rows.size());
   for (const Token row : rows) {
     Type* parameter = type->module_->generic_parameter(row);
-    if (parameter->generic_parameter_index() != row - rows.first) fail_bad_image("generic parameters are out of order");
+    if (parameter->generic_parameter_index() != rows.index_of(row))
+      fail_bad_image("generic parameters are out of order");
     constexpr uint32_t variance = generic_parameter_flags::covariant | generic_parameter_flags::contravariant;
     if ((generic_parameter_attributes(parameter) & variance) != 0) type->set(Type::Trait::Variance);
-    parameters[row - rows.first] = parameter;
+    parameters[rows.index_of(row)] = parameter;
   }
   type->arguments_ = parameters.data();
   type->argument_count_ = rows.size();

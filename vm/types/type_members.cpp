@@ -23,7 +23,7 @@ Method* find_declared_method(Type* type, std::string_view name, FunctionRef<bool
   for (uint32_t index = 0; index < count; ++index) {
     const bool has_name = type->is_array()
                               ? type->method_at(index)->name() == name
-                              : metadata.equals(column::method_def_name, type->shared()->methods.first + index, name);
+                              : metadata.equals(column::method_def_name, type->shared()->methods[index], name);
     if (has_name && accepts(type->method_at(index))) return type->method_at(index);
   }
   return nullptr;
@@ -49,7 +49,7 @@ std::span<Field> Type::fields() {
   const TokenRange rows = shared_->fields;
   Field* records = lazily(fields_, [&] {
     Field* made = context_->array<Field>(rows.size()).data();
-    for (const Token row : rows) new (made + (row - rows.first)) Field(this, row);
+    for (const Token row : rows) new (made + (rows.index_of(row))) Field(this, row);
     return made;
   });
   return {records, rows.size()};
@@ -57,7 +57,7 @@ std::span<Field> Type::fields() {
 
 Field* Type::field_for(Token definition) {
   if (shared_ == nullptr || !shared_->fields.contains(definition)) fail_bad_image("a field is not of the type named");
-  return &fields()[definition - shared_->fields.first];
+  return &fields()[shared_->fields.index_of(definition)];
 }
 
 Field* Type::try_find_field(std::string_view name) {
@@ -85,12 +85,12 @@ Method* Type::method_at(uint32_t index) {
       lazily(methods_, [&] { return context_->array<std::atomic<Method*>>(method_count()).data(); });
   return lazily(cells[index], [&] {
     return is_array() ? MethodFactory::define_array_method(this, index)
-                      : MethodFactory::define(this, shared_->methods.first + index);
+                      : MethodFactory::define(this, shared_->methods[index]);
   });
 }
 
 uint32_t Type::index_of(const Method* method) {
-  if (!is_array()) return method->token() - shared_->methods.first;
+  if (!is_array()) return shared_->methods.index_of(method->token());
   uint32_t index = 0;
   while (method_at(index) != method) ++index;
   return index;
@@ -98,7 +98,7 @@ uint32_t Type::index_of(const Method* method) {
 
 Method* Type::method_for(Token definition) {
   if (shared_ == nullptr || !shared_->methods.contains(definition)) fail_bad_image("a method is not of the type named");
-  return method_at(definition - shared_->methods.first);
+  return method_at(shared_->methods.index_of(definition));
 }
 
 Method* Type::try_find_method(std::string_view name, int parameter_count) {

@@ -25,16 +25,6 @@ struct ScopeEntry {
   vm::Bytes signature;
 };
 
-// CoreLib's CORINFO_EH_CLAUSE.
-struct ManagedClause {
-  uint32_t kind;
-  uint32_t try_start;
-  uint32_t try_length;
-  uint32_t handler_start;
-  uint32_t handler_length;
-  uint32_t operand;
-};
-
 [[noreturn]] void fail_token(Token token) {
   vm::fail(FailureKind::InvalidProgram, fmt::format("The token {:#010x} is invalid in this dynamic method.", token));
 }
@@ -145,10 +135,9 @@ class DynamicResolver final : public vm::TokenResolver {
     if (Array* raw = ask<Array*>("GetRawEHInfo")) {
       section.assign(raw->elements(), raw->elements() + raw->length);
     } else {
-      std::vector<ManagedClause> listed(count);
+      std::vector<vm::FatClause> listed(count);
       for (int32_t i = 0; i < count; ++i) ask<void>("GetEHInfo", i, &listed[i]);
-      section = vm::encode_exception_section(
-          {reinterpret_cast<const uint8_t*>(listed.data()), count * sizeof(ManagedClause)});
+      section = vm::encode_exception_section(listed);
     }
     vm::ByteReader reader(section);
     vm::parse_exception_section(reader, il_size, clauses);

@@ -161,8 +161,7 @@ int32_t get_parent(Module* scope, Token token, Token* parent) {
 }
 
 int32_t get_version_id(Module* scope, uint8_t* guid) {
-  const vm::Metadata& metadata = scope->metadata();
-  std::ranges::copy(metadata.guid(metadata.get(column::module_guid, vm::make_token(Table::Module, 1))), guid);
+  std::ranges::copy(scope->metadata().version_id(), guid);
   return success;
 }
 

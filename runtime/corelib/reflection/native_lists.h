@@ -13,12 +13,14 @@ NativeList dynamic_method_natives();
 NativeList invocation_natives();
 NativeList metadata_import_natives();
 NativeList method_table_natives();
+NativeList module_builder_natives();
 NativeList runtime_assembly_natives();
 NativeList runtime_field_handle_natives();
 NativeList runtime_method_handle_natives();
 NativeList runtime_module_natives();
 NativeList runtime_type_handle_natives();
 NativeList signature_natives();
+NativeList type_builder_natives();
 NativeList value_type_natives();
 
 }  // namespace hunch::runtime

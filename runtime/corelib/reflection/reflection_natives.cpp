@@ -14,12 +14,14 @@ std::vector<NativeList> reflection_natives() {
       invocation_natives(),
       metadata_import_natives(),
       method_table_natives(),
+      module_builder_natives(),
       runtime_assembly_natives(),
       runtime_field_handle_natives(),
       runtime_method_handle_natives(),
       runtime_module_natives(),
       runtime_type_handle_natives(),
       signature_natives(),
+      type_builder_natives(),
       value_type_natives(),
   };
 }

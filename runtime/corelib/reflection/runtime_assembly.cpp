@@ -24,7 +24,7 @@ const vm::Metadata& metadata_of(QCallAssembly handle) { return handle.assembly->
 
 Object* get_manifest_module(Object* assembly) { return module_object(assembly_of(assembly)->module()); }
 Token get_token(Object*) { return assembly_row; }
-bool is_dynamic(Assembly* assembly) { return assembly->is_dynamic; }
+bool is_dynamic(Assembly* assembly) { return assembly->is_dynamic(); }
 Bool32 is_collectible(QCallAssembly handle) { return handle.assembly->context().is_collectible; }
 uint32_t get_flags(QCallAssembly handle) { return handle.assembly->identity().flags; }
 uint32_t get_hash_algorithm(QCallAssembly handle) {
@@ -128,24 +128,18 @@ void get_loaded_assemblies(ObjectHandleOnStack result) {
             [&](uint32_t i) { return assembly_object(all[i]); });
 }
 
-vm::QualifiedName split_name(std::string_view name) {
-  const size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos || dot == 0) return {{}, name};
-  return {name.substr(0, dot), name.substr(dot + 1)};
-}
-
 void get_type(QCallAssembly handle, const char* name, const char* const* nested_names, int32_t nested_count,
               ObjectHandleOnStack result) {
-  Type* type = handle.assembly->module()->find_type(split_name(name));
+  Type* type = handle.assembly->module()->find_type(vm::split_type_name(name));
   for (int32_t i = 0; type != nullptr && i < nested_count; ++i)
-    type = vm::find_nested_type(type, split_name(nested_names[i]));
+    type = vm::find_nested_type(type, vm::split_type_name(nested_names[i]));
   if (type != nullptr) result.set(vm::runtime_type_object(type));
 }
 
 // `enclosing` is null for a top-level type.
 Type* find_type_ignoring_case(Module* module, Type* enclosing, const char16_t* name) {
   const std::string folded = vm::fold_case(to_utf8(name));
-  const vm::QualifiedName wanted = split_name(folded);
+  const vm::QualifiedName wanted = vm::split_type_name(folded);
   const vm::Metadata& metadata = module->metadata();
   for (const Table table : {Table::TypeDef, Table::ExportedType}) {
     for (const Token row : metadata.rows(table)) {

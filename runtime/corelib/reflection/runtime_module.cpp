@@ -94,7 +94,7 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
   std::vector<Object*> objects;
   std::vector<vm::Failure> failures;
   for (const Token token : handle.module->metadata().rows(Table::TypeDef)) {
-    if (vm::row_of(token) == 1) continue;  // <Module>
+    if (vm::row_of(token) == 1 || !handle.module->metadata().is_complete(token)) continue;  // Row 1 is <Module>.
     try {
       objects.push_back(vm::runtime_type_object(handle.module->resolve_type(token)));
     } catch (const vm::Failure& failure) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/corelib/reflection/handles.h"
+#include "vm/metadata/metadata_builder.h"
+
+namespace hunch::runtime {
+
+// CoreLib passes only dynamic modules to the natives of its builders.
+inline vm::MetadataBuilder& builder_of(QCallModule handle) { return *handle.module->builder(); }
+
+}  // namespace hunch::runtime

@@ -1,0 +1,238 @@
+#include "vm/metadata/file_metadata.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bits.h"
+#include "vm/metadata/schema.h"
+
+namespace hunch::vm {
+namespace {
+
+constexpr uint32_t metadata_signature = 0x424A5342;
+constexpr size_t guid_size = 16;
+
+// The bits of the table stream's HeapSizes byte.
+constexpr uint8_t wide_strings = 0x01;
+constexpr uint8_t wide_guids = 0x02;
+constexpr uint8_t wide_blobs = 0x04;
+constexpr uint8_t extra_data = 0x40;
+
+constexpr const auto& tables_named_by(uint8_t kind) { return schema::coded_tables[kind - schema::TypeDefOrRef]; }
+constexpr uint32_t tag_bits(uint8_t kind) { return std::bit_width(tables_named_by(kind).size - 1U); }
+
+Token decode_reference(uint8_t kind, uint32_t value) {
+  uint32_t row = value;
+  auto table = static_cast<Table>(kind);
+  if (schema::is_coded(kind)) {
+    const uint32_t tag = value & ((1U << tag_bits(kind)) - 1);
+    if (tag >= tables_named_by(kind).size) fail_bad_image("a coded index names no table");
+    table = tables_named_by(kind).items[tag];
+    row = value >> tag_bits(kind);
+  }
+  if (row != row_of(row)) fail_bad_image("a row number is too large");
+  return make_token(table, row);
+}
+
+std::optional<uint32_t> encode_reference(uint8_t kind, Token token) {
+  if (schema::is_row(kind)) return schema::row(table_of(token)) == kind ? std::optional(row_of(token)) : std::nullopt;
+  const auto& tables = tables_named_by(kind);
+  for (uint32_t tag = 0; tag < tables.size; ++tag) {
+    if (tables.items[tag] == table_of(token)) return row_of(token) << tag_bits(kind) | tag;
+  }
+  return std::nullopt;
+}
+
+std::string_view read_stream_name(ByteReader& reader) {
+  const auto* name = reinterpret_cast<const char*>(reader.position());
+  const size_t length = strnlen(name, reader.rest().size());
+  reader.take(align_up(length + 1, 4));
+  return {name, length};
+}
+
+Bytes read_blob(Bytes heap, uint32_t offset) {
+  if (offset == 0) return {};
+  ByteReader reader(heap);
+  reader.take(offset);
+  return reader.take(reader.compressed());
+}
+
+}  // namespace
+
+FileMetadata::FileMetadata(const PeFile& file) : file_(file) {
+  const Bytes contents = file.metadata();
+  ByteReader reader(contents);
+  if (reader.read<uint32_t>() != metadata_signature) fail_bad_image("the metadata does not start with its signature");
+  reader.take(8);
+  const Bytes version = reader.take(reader.read<uint32_t>());
+  runtime_version_ = {reinterpret_cast<const char*>(version.data()),
+                      static_cast<size_t>(std::ranges::find(version, 0) - version.begin())};
+  reader.take(2);
+
+  Bytes tables;
+  for (auto count = reader.read<uint16_t>(); count > 0; --count) {
+    ByteReader stream(contents);
+    stream.take(reader.read<uint32_t>());
+    const Bytes bytes = stream.take(reader.read<uint32_t>());
+    const std::string_view name = read_stream_name(reader);
+    if (name == "#~" || name == "#-") tables = bytes;
+    if (name == "#Strings") strings_ = bytes;
+    if (name == "#Blob") blobs_ = bytes;
+    if (name == "#GUID") guids_ = bytes;
+    if (name == "#US") user_strings_ = bytes;
+  }
+  if (tables.empty()) fail_bad_image("the metadata has no tables");
+  // With a NUL at the heap's end, every text that starts inside the heap also ends there.
+  if (strings_.empty() || strings_.back() != 0) fail_bad_image("the heap of names is not terminated");
+  parse_tables(tables);
+}
+
+void FileMetadata::parse_tables(Bytes stream) {
+  ByteReader reader(stream);
+  reader.take(4);
+  stream_version_ = reader.byte() << 16;
+  stream_version_ |= reader.byte();
+  const uint8_t heap_sizes = reader.byte();
+  reader.take(1);
+  const auto present = reader.read<uint64_t>();
+  sorted_tables_ = reader.read<uint64_t>();
+  if (present >> table_count != 0) fail_bad_image("the metadata has an unknown table");
+
+  for (uint32_t table = 0; table < table_count; ++table) {
+    if ((present >> table & 1) != 0) tables_[table].row_count = reader.read<uint32_t>();
+    if (tables_[table].row_count >= row_of(~0U)) fail_bad_image("a metadata table has too many rows");
+  }
+  if ((heap_sizes & extra_data) != 0) reader.take(4);
+  for (const Table table : {Table::FieldPtr, Table::MethodPtr, Table::ParamPtr, Table::EventPtr, Table::PropertyPtr}) {
+    if (row_count(table) != 0) fail_bad_image("metadata with indirection tables is not supported");
+  }
+
+  for (uint32_t table = 0; table < table_count; ++table) {
+    TableLayout& layout = tables_[table];
+    for (uint32_t i = 0; i < schema::table_columns[table].size; ++i) {
+      const uint8_t kind = schema::table_columns[table].items[i];
+      layout.columns[i] = {static_cast<uint8_t>(layout.row_size), column_size(kind, heap_sizes), kind};
+      layout.row_size += layout.columns[i].size;
+    }
+    layout.rows = reader.take(size_t{layout.row_size} * layout.row_count).data();
+  }
+}
+
+uint8_t FileMetadata::column_size(uint8_t kind, uint8_t heap_sizes) const {
+  bool is_wide = kind == schema::U32;
+  if (kind == schema::Text) is_wide = (heap_sizes & wide_strings) != 0;
+  if (kind == schema::Guid) is_wide = (heap_sizes & wide_guids) != 0;
+  if (kind == schema::Blob) is_wide = (heap_sizes & wide_blobs) != 0;
+  if (schema::is_row(kind)) is_wide = tables_[kind].row_count > 0xFFFF;
+  if (schema::is_coded(kind)) {
+    const auto& tables = tables_named_by(kind);
+    for (uint32_t i = 0; i < tables.size; ++i) is_wide |= row_count(tables.items[i]) > 0xFFFFU >> tag_bits(kind);
+  }
+  return is_wide ? 4 : 2;
+}
+
+bool FileMetadata::is_valid(Token token) const {
+  if (table_of(token) == Table::UserString) return row_of(token) != 0 && row_of(token) < user_strings_.size();
+  return token >> 24 < table_count && row_of(token) - 1 < row_count(table_of(token));
+}
+
+const FileMetadata::ColumnLayout& FileMetadata::layout_of(NumberColumn column) const {
+  return tables_[static_cast<size_t>(column.table)].columns[column.index];
+}
+
+uint32_t FileMetadata::cell(Table table, uint8_t column, Token row) const {
+  const TableLayout& layout = tables_[static_cast<size_t>(table)];
+  const uint32_t index = row - make_token(table, 1);  // Out of range for a token of another table too.
+  if (index >= layout.row_count) fail_invalid_token(row);
+  const ColumnLayout& place = layout.columns[column];
+  const uint8_t* bytes = layout.rows + size_t{index} * layout.row_size + place.offset;
+  const uint32_t low = bytes[0] | bytes[1] << 8;
+  return place.size == 2 ? low : low | bytes[2] << 16 | uint32_t{bytes[3]} << 24;
+}
+
+uint32_t FileMetadata::get(NumberColumn column, Token row) const {
+  const uint32_t value = cell(column.table, column.index, row);
+  const uint8_t kind = layout_of(column).kind;
+  return schema::is_row(kind) || schema::is_coded(kind) ? decode_reference(kind, value) : value;
+}
+
+std::string_view FileMetadata::get(TextColumn column, Token row) const {
+  const uint32_t offset = cell(column.table, column.index, row);
+  if (offset >= strings_.size()) fail_bad_image("a name lies outside its heap");
+  return reinterpret_cast<const char*>(strings_.data() + offset);
+}
+
+Bytes FileMetadata::get(BlobColumn column, Token row) const {
+  return read_blob(blobs_, cell(column.table, column.index, row));
+}
+
+bool FileMetadata::equals(TextColumn column, Token row, std::string_view text) const {
+  const size_t offset = cell(column.table, column.index, row);
+  return offset + text.size() < strings_.size() && strings_[offset + text.size()] == 0 &&
+         std::string_view(reinterpret_cast<const char*>(strings_.data() + offset), text.size()) == text;
+}
+
+TokenRange FileMetadata::list(NumberColumn column, Token row) const {
+  const Token first = get(column, row);
+  const Token table_end = make_token(table_of(first), row_count(table_of(first)) + 1);
+  const Token limit = row_of(row) == row_count(column.table) ? table_end : get(column, row + 1);
+  if (first == limit || row_of(table_end) == 1) return {};
+  if (row_of(first) == 0 || first > limit || limit > table_end) fail_bad_image("a list of members is out of order");
+  return {first, limit - first};
+}
+
+uint32_t FileMetadata::count_rows_below(NumberColumn column, uint32_t value) const {
+  uint32_t low = 0;
+  for (uint32_t high = row_count(column.table); low < high;) {
+    const uint32_t middle = (low + high) / 2;
+    if (cell(column.table, column.index, make_token(column.table, middle + 1)) < value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+Token FileMetadata::list_owner(NumberColumn column, Token member) const {
+  const Token owner = make_token(column.table, count_rows_below(column, row_of(member) + 1));
+  if (row_of(owner) == 0 || !list(column, owner).contains(member)) fail_invalid_token(member);
+  return owner;
+}
+
+TokenRange FileMetadata::find_all(NumberColumn column, Token key) const {
+  const std::optional<uint32_t> value = encode_reference(layout_of(column).kind, key);
+  if (!value) return {};
+  const Token first = make_token(column.table, count_rows_below(column, *value) + 1);
+  const Token table_end = make_token(column.table, row_count(column.table) + 1);
+  Token limit = first;
+  while (limit < table_end && cell(column.table, column.index, limit) == *value) ++limit;
+  return {first, limit - first};
+}
+
+Token FileMetadata::find(NumberColumn column, Token key) const {
+  if ((sorted_tables_ >> static_cast<uint32_t>(column.table) & 1) != 0) {
+    const TokenRange found = find_all(column, key);
+    return found.empty() ? 0 : found[0];
+  }
+  const std::optional<uint32_t> value = encode_reference(layout_of(column).kind, key);
+  for (const Token row : rows(column.table)) {
+    if (cell(column.table, column.index, row) == value) return row;
+  }
+  return 0;
+}
+
+Bytes FileMetadata::version_id() const {
+  const uint32_t index = get(column::module_guid, make_token(Table::Module, 1));
+  ByteReader reader(guids_);
+  reader.take(size_t{index - 1} * guid_size);
+  return reader.take(guid_size);
+}
+
+Bytes FileMetadata::user_string(Token token) const {
+  if (table_of(token) != Table::UserString || !is_valid(token)) fail_invalid_token(token);
+  const Bytes blob = read_blob(user_strings_, row_of(token));
+  return blob.first(blob.size() & ~size_t{1});  // A flag byte follows the text.
+}
+
+}  // namespace hunch::vm
