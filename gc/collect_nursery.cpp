@@ -115,9 +115,11 @@ class Evacuation {
     });
   }
 
-  [[gnu::always_inline]] void enqueue(Address* slot) {
-    if (!is_young(*slot)) return;
-    __builtin_prefetch(as_pointer(*slot), 1);
+  void enqueue(Address* slot) { enqueue(slot, *slot); }
+
+  [[gnu::always_inline]] void enqueue(Address* slot, Address value) {
+    if (!is_young(value)) return;
+    __builtin_prefetch(as_pointer(value), 1);
     pending_.push(slot);
   }
 
@@ -150,7 +152,8 @@ class Evacuation {
 
     const Address copy = start + header_size;
     type_word(object) = copy | forwarded_bit;
-    for_each_slot(copy, layout, [&](Address* slot) { enqueue(slot); });
+    // The fields are read from the original, because loads from the copy would wait for the stores above.
+    for_each_slot(object, layout, [&](Address* slot) { enqueue(as_slot(address_of(slot) + (copy - object)), *slot); });
     return copy;
   }
 

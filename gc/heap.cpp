@@ -23,8 +23,20 @@
 namespace hunch::gc {
 namespace {
 
-// Zeroing a buffer brings it into the first-level cache, just before it is used.
-constexpr size_t buffer_size = 16 * kilobyte;
+constexpr size_t buffer_size = 32 * kilobyte;
+constexpr size_t zeroing_step = 2 * kilobyte;
+constexpr size_t cache_line_size = 64;
+
+// A buffer is zeroed a little at a time, while the next step is fetched. The cache misses then overlap the program's
+// own work, which makes a nursery larger than the cache almost as fast as a small one. The buffer has room for `size`.
+void* zero_more_and_allocate(AllocationBuffer& buffer, size_t size) {
+  const Address limit = std::min(buffer.cursor + size + zeroing_step, buffer.end);
+  std::memset(as_pointer(buffer.limit - header_size), 0, limit - buffer.limit);
+  buffer.limit = limit;
+  for (size_t ahead = 0; ahead < zeroing_step; ahead += cache_line_size)
+    __builtin_prefetch(as_pointer(limit + ahead), 1);
+  return buffer.try_allocate(size);
+}
 
 // Address space beyond the limit, for fragmentation and for what one collection promotes before it can know.
 size_t reservation_for(size_t limit) { return align_up(2 * limit, gigabyte) + 2 * gigabyte; }
@@ -68,12 +80,13 @@ class Heap::State {
     if (refills) {
       close(buffer);
       buffer.piece = name;
-      buffer.cursor = object + size;
-      buffer.limit = piece.end + header_size;
+      buffer.cursor = buffer.limit = object;
+      buffer.end = piece.end + header_size;
     }
     count_allocation(buffer, piece.size());
     lock.unlock();
 
+    if (refills) return zero_more_and_allocate(buffer, size);
     std::memset(as_pointer(piece.start), 0, piece.size());
     return as_pointer(object);
   }
@@ -109,19 +122,18 @@ class Heap::State {
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
     uint64_t count = totals.allocated_bytes;
-    for (const AllocationBuffer* buffer : buffers) count -= buffer->limit - buffer->cursor;
+    for (const AllocationBuffer* buffer : buffers) count -= buffer->room();
     lock.unlock();
     mutator_.resume_threads();
     return count;
   }
 
   void close(AllocationBuffer& buffer) {
-    if (buffer.limit == 0) return;
+    if (buffer.end == 0) return;
     spaces.nursery.close_piece(buffer.piece, buffer.cursor - header_size);
-    const size_t unused = buffer.limit - buffer.cursor;
-    buffer.taken_bytes -= unused;
-    totals.allocated_bytes -= unused;
-    buffer.cursor = buffer.limit = 0;
+    buffer.taken_bytes -= buffer.room();
+    totals.allocated_bytes -= buffer.room();
+    buffer.cursor = buffer.limit = buffer.end = 0;
   }
 
   size_t pending_finalizers() const { return spaces.ready_to_finalize[0].size() + spaces.ready_to_finalize[1].size(); }
@@ -213,8 +225,9 @@ void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement p
   if (size_in_bytes >= large_object_size || placement == Placement::Pinned) {
     return state_->allocate_large(buffer, size_in_bytes);
   }
-  void* object = buffer.try_allocate(size_in_bytes);
-  return object != nullptr ? object : state_->allocate_young(buffer, size_in_bytes);
+  if (void* object = buffer.try_allocate(size_in_bytes)) return object;
+  if (size_in_bytes <= buffer.room()) return zero_more_and_allocate(buffer, size_in_bytes);
+  return state_->allocate_young(buffer, size_in_bytes);
 }
 
 void Heap::collect(Collection collection) { state_->collect(collection); }

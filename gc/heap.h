@@ -20,11 +20,12 @@ inline constexpr size_t large_object_size = 85000;
 // The largest object, in bytes, that is worth trying to fit into an AllocationBuffer inline.
 inline constexpr size_t max_inline_allocation_size = 8192;
 
-// Zeroed young memory that one thread allocates from. Both addresses are biased by the header's size, so `cursor` is
-// the next object's reference.
+// Young memory that one thread allocates from. The addresses are biased by the header's size, so `cursor` is the next
+// object's reference.
 struct AllocationBuffer {
   uintptr_t cursor = 0;
-  uintptr_t limit = 0;
+  uintptr_t limit = 0;  // The memory is zeroed this far.
+  uintptr_t end = 0;
   uint64_t taken_bytes = 0;  // Over the buffer's life, counting the room that is still in it.
   size_t piece = 0;          // The nursery's name for the memory.
 
@@ -36,7 +37,8 @@ struct AllocationBuffer {
     return reinterpret_cast<void*>(object);
   }
 
-  uint64_t allocated_bytes() const { return taken_bytes - (limit - cursor); }
+  size_t room() const { return end - cursor; }
+  uint64_t allocated_bytes() const { return taken_bytes - room(); }
 };
 
 // The write barrier and its constants, which are fixed for the heap's life. It may be used in a leaf.

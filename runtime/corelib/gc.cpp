@@ -45,10 +45,7 @@ uint64_t used_bytes(const gc::Statistics& statistics) {
   return statistics.young_bytes + statistics.old_bytes + statistics.large_bytes;
 }
 
-uint64_t total_memory() {
-  const gc::AllocationBuffer& buffer = vm::Thread::current().allocation;
-  return used_bytes(heap().statistics()) - (buffer.limit - buffer.cursor);
-}
+uint64_t total_memory() { return used_bytes(heap().statistics()) - vm::Thread::current().allocation.room(); }
 
 uint64_t generation_size(int32_t generation) {
   constexpr int32_t large_generation = 3;
