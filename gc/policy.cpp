@@ -12,7 +12,7 @@ namespace {
 // A small nursery stays in cache, and a large one gives objects time to die. It starts small, and doubles while minor
 // collections take a noticeable share of the time.
 constexpr size_t smallest_nursery = 4 * megabyte;
-constexpr size_t largest_nursery = 32 * megabyte;
+constexpr size_t largest_nursery = 64 * megabyte;
 constexpr size_t largest_fixed_nursery = 512 * megabyte;
 constexpr double share_to_grow = 0.04;
 constexpr double share_to_shrink = 0.004;
