@@ -35,7 +35,7 @@ Object* new_assembly_name(const vm::AssemblyName& name) {
 }
 
 vm::LoadContext* context_of(Object* load_context) {
-  return field_of<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
+  return vm::field<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
 }
 
 }  // namespace hunch::runtime

@@ -102,10 +102,10 @@ class DynamicResolver final : public vm::TokenResolver {
   }
 
   std::span<ScopeEntry> copy_scope() const {
-    const Root<> list(field_of<Object*>(field_of<Object*>(managed(), "m_scope"), "m_tokens"));
-    const std::span<ScopeEntry> scope = context().array<ScopeEntry>(field_of<int32_t>(list, "_size"));
+    const Root<> list(vm::field<Object*>(vm::field<Object*>(managed(), "m_scope"), "m_tokens"));
+    const std::span<ScopeEntry> scope = context().array<ScopeEntry>(vm::field<int32_t>(list, "_size"));
     for (size_t i = 0; i < scope.size(); ++i) {
-      Object* item = field_of<Array*>(list, "_items")->elements<Object*>()[i];
+      Object* item = vm::field<Array*>(list, "_items")->elements<Object*>()[i];
       if (item == nullptr) continue;
       if (item->type->is_string()) {
         const std::span<char16_t> text = context().copy(static_cast<vm::String*>(item)->view());

@@ -31,16 +31,16 @@ bool is_invocation_machinery(const Method* method) {
 
 Method* method_of(Object* method_info) {
   if (method_info == nullptr) return nullptr;
-  return field_of<Method*>(method_info,
-                           method_info->type->is(CoreType::RuntimeMethodInfoStub) ? "m_value" : "m_handle");
+  return vm::field<Method*>(method_info,
+                            method_info->type->is(CoreType::RuntimeMethodInfoStub) ? "m_value" : "m_handle");
 }
 
 Assembly* assembly_of(Object* runtime_assembly) {
-  return runtime_assembly == nullptr ? nullptr : field_of<Assembly*>(runtime_assembly, "m_assembly");
+  return runtime_assembly == nullptr ? nullptr : vm::field<Assembly*>(runtime_assembly, "m_assembly");
 }
 
 Module* module_of(Object* runtime_module) {
-  return runtime_module == nullptr ? nullptr : field_of<Module*>(runtime_module, "m_pData");
+  return runtime_module == nullptr ? nullptr : vm::field<Module*>(runtime_module, "m_pData");
 }
 
 std::vector<Type*> types_of_handles(const intptr_t* handles, int32_t count) {
@@ -55,7 +55,7 @@ std::vector<Type*> types_of_handles(const intptr_t* handles, int32_t count) {
 Object* assembly_object(Assembly* assembly) {
   return exposed_object(assembly->exposed_object, [&] {
     Object* object = vm::new_object(current_world().core_type(CoreType::RuntimeAssembly));
-    field_of<Assembly*>(object, "m_assembly") = assembly;
+    vm::field<Assembly*>(object, "m_assembly") = assembly;
     return object;
   });
 }
@@ -64,8 +64,8 @@ Object* module_object(Module* module) {
   return exposed_object(module->exposed_object, [&] {
     const Root<> assembly(assembly_object(module->assembly()));
     Object* object = vm::new_object(current_world().core_type(CoreType::RuntimeModule));
-    field_of<Module*>(object, "m_pData") = module;
-    set_reference(object, "m_runtimeAssembly", assembly);
+    vm::field<Module*>(object, "m_pData") = module;
+    vm::set_field(object, "m_runtimeAssembly", assembly);
     return object;
   });
 }

@@ -9,7 +9,7 @@
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/barriers.h"
+#include "vm/objects/fields.h"
 #include "vm/objects/root.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -41,16 +41,6 @@ using vm::TypeList;
 namespace column = vm::column;
 
 inline vm::World& current_world() { return vm::Thread::current().world(); }
-
-// An instance field of a CoreLib object. Finding it loads nothing.
-template <typename T>
-T& field_of(Object* object, std::string_view name) {
-  return *reinterpret_cast<T*>(object->data() + object->type->find_field(name)->offset());
-}
-
-inline void set_reference(Object* object, std::string_view name, Object* value) {
-  vm::store_reference(&field_of<Object*>(object, name), value);
-}
 
 // These take a RuntimeType, an IRuntimeMethodInfo, a RuntimeAssembly and a RuntimeModule. Null gives null.
 inline Type* type_of(Object* runtime_type) { return vm::type_of_runtime_type(runtime_type); }

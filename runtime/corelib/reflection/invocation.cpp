@@ -58,7 +58,7 @@ Object* construct_array(Type* type, std::span<void* const> arguments) {
 
 void invoke_method(ObjectHandleOnStack target, void** addresses, ObjectHandleOnStack signature, Bool32 is_constructor,
                    ObjectHandleOnStack result) {
-  Method* method = field_of<Method*>(signature.get(), "_pMethod");
+  Method* method = vm::field<Method*>(signature.get(), "_pMethod");
   const std::span<void* const> arguments(addresses, method->parameter_count());
   if (is_constructor) return result.set(construct(method, arguments));
   if (method->is_static()) return result.set(call_and_box(method, nullptr, arguments));

@@ -18,7 +18,7 @@ struct TypedReference {
   intptr_t type;
 };
 
-Field* field_handle_of(Object* field_info) { return field_of<Field*>(field_info, "m_fieldHandle"); }
+Field* field_handle_of(Object* field_info) { return vm::field<Field*>(field_info, "m_fieldHandle"); }
 
 const char* get_utf8_name(Field* field) { return field->name().data(); }
 uint32_t get_attributes(Field* field) { return field->attributes(); }

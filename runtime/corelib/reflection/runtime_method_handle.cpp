@@ -115,7 +115,7 @@ void fill_array(ObjectHandleOnStack body, std::string_view field, std::string_vi
                 FunctionRef<void(Object*, size_t)> describe) {
   Type* type = current_world().find_core_type("System.Reflection", class_name);
   const Root<Array> array(vm::new_vector(type->parent()->vector_type(), static_cast<intptr_t>(count)));
-  set_reference(body.get(), field, array);
+  vm::set_field(body.get(), field, array);
   for (size_t i = 0; i < count; ++i) {
     Object* item = vm::new_object(type);
     describe(item, i);
@@ -130,28 +130,28 @@ void get_body(Method* method, QCallTypeHandle, ObjectHandleOnStack result) {
   for (const vm::LocalVariable& local : body->locals) vm::runtime_type_object(local.type);
 
   result.set(vm::new_object(current_world().find_core_type("System.Reflection", "RuntimeMethodBody")));
-  field_of<Token>(result.get(), "_localSignatureMetadataToken") = body->locals_signature;
-  field_of<int32_t>(result.get(), "_maxStackSize") = body->max_stack;
-  field_of<bool>(result.get(), "_initLocals") = body->init_locals;
+  vm::field<Token>(result.get(), "_localSignatureMetadataToken") = body->locals_signature;
+  vm::field<int32_t>(result.get(), "_maxStackSize") = body->max_stack;
+  vm::field<bool>(result.get(), "_initLocals") = body->init_locals;
   Array* il = new_byte_array(body->il);
-  set_reference(result.get(), "_IL", il);
+  vm::set_field(result.get(), "_IL", il);
 
   fill_array(result, "_localVariables", "RuntimeLocalVariableInfo", body->locals.size(), [&](Object* item, size_t i) {
-    set_reference(item, "_type", vm::runtime_type_object(body->locals[i].type));
-    field_of<int32_t>(item, "_localIndex") = static_cast<int32_t>(i);
-    field_of<bool>(item, "_isPinned") = body->locals[i].is_pinned;
+    vm::set_field(item, "_type", vm::runtime_type_object(body->locals[i].type));
+    vm::field<int32_t>(item, "_localIndex") = static_cast<int32_t>(i);
+    vm::field<bool>(item, "_isPinned") = body->locals[i].is_pinned;
   });
   fill_array(result, "_exceptionHandlingClauses", "RuntimeExceptionHandlingClause", body->clauses.size(),
              [&](Object* item, size_t i) {
                const vm::ExceptionClause& clause = body->clauses[i];
-               set_reference(item, "_methodBody", result.get());
-               field_of<uint32_t>(item, "_flags") = static_cast<uint32_t>(clause.kind);
-               field_of<uint32_t>(item, "_tryOffset") = clause.try_start;
-               field_of<uint32_t>(item, "_tryLength") = clause.try_end - clause.try_start;
-               field_of<uint32_t>(item, "_handlerOffset") = clause.handler_start;
-               field_of<uint32_t>(item, "_handlerLength") = clause.handler_end - clause.handler_start;
-               field_of<uint32_t>(item, "_catchMetadataToken") = clause.catch_type;
-               field_of<uint32_t>(item, "_filterOffset") = clause.filter_start;
+               vm::set_field(item, "_methodBody", result.get());
+               vm::field<uint32_t>(item, "_flags") = static_cast<uint32_t>(clause.kind);
+               vm::field<uint32_t>(item, "_tryOffset") = clause.try_start;
+               vm::field<uint32_t>(item, "_tryLength") = clause.try_end - clause.try_start;
+               vm::field<uint32_t>(item, "_handlerOffset") = clause.handler_start;
+               vm::field<uint32_t>(item, "_handlerLength") = clause.handler_end - clause.handler_start;
+               vm::field<uint32_t>(item, "_catchMetadataToken") = clause.catch_type;
+               vm::field<uint32_t>(item, "_filterOffset") = clause.filter_start;
              });
 }
 

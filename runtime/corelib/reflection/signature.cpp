@@ -19,30 +19,30 @@ bool is_field_signature(vm::Bytes blob) { return vm::ByteReader(blob).peek() == 
 void describe_method(ObjectHandleOnStack object, const vm::Signature& signature) {
   Object* return_type = vm::runtime_type_object(signature.return_type);
   Array* arguments = new_type_array(signature.parameters, CoreType::RuntimeType);
-  set_reference(object.get(), "_arguments", arguments);
-  set_reference(object.get(), "_returnTypeORfieldType", return_type);
-  field_of<int32_t>(object.get(), "_managedCallingConventionAndArgIteratorFlags") =
+  vm::set_field(object.get(), "_arguments", arguments);
+  vm::set_field(object.get(), "_returnTypeORfieldType", return_type);
+  vm::field<int32_t>(object.get(), "_managedCallingConventionAndArgIteratorFlags") =
       (signature.convention == vm::CallingConvention::VarArg ? vararg_convention : standard_convention) |
       (signature.has_this ? vm::signature_flags::has_this : 0);
 }
 
 void describe_field(ObjectHandleOnStack object, Type* type) {
   Object* runtime_type = vm::runtime_type_object(type);
-  set_reference(object.get(), "_returnTypeORfieldType", runtime_type);
+  vm::set_field(object.get(), "_returnTypeORfieldType", runtime_type);
 }
 
 void initialize(ObjectHandleOnStack object, const uint8_t* start, uint32_t size, Field* field, Method* method) {
   vm::Bytes blob(start, size);
   if (method != nullptr) {
     blob = method->signature_blob();
-    field_of<Method*>(object.get(), "_pMethod") = method;
-    if (field_of<Object*>(object.get(), "_returnTypeORfieldType") == nullptr)
+    vm::field<Method*>(object.get(), "_pMethod") = method;
+    if (vm::field<Object*>(object.get(), "_returnTypeORfieldType") == nullptr)
       describe_method(object, method->signature());
   } else if (field != nullptr) {
     blob = field->signature_blob();
     describe_field(object, field->type());
   } else {
-    Type* owner = type_of(field_of<Object*>(object.get(), "_declaringType"));
+    Type* owner = type_of(vm::field<Object*>(object.get(), "_declaringType"));
     vm::SignatureDecoder decoder(*owner->module(), blob, owner->generic_context());
     if (is_field_signature(blob)) {
       describe_field(object, decoder.field_type());
@@ -50,8 +50,8 @@ void initialize(ObjectHandleOnStack object, const uint8_t* start, uint32_t size,
       describe_method(object, *decoder.method_signature(owner->context()));
     }
   }
-  field_of<const uint8_t*>(object.get(), "_sig") = blob.data();
-  field_of<uint32_t>(object.get(), "_csig") = static_cast<uint32_t>(blob.size());
+  vm::field<const uint8_t*>(object.get(), "_sig") = blob.data();
+  vm::field<uint32_t>(object.get(), "_csig") = static_cast<uint32_t>(blob.size());
 }
 
 Bool32 are_equal(const uint8_t* left, uint32_t left_size, QCallTypeHandle left_owner, const uint8_t* right,
@@ -108,11 +108,11 @@ int32_t get_calling_convention(const uint8_t* start, uint32_t size, uint32_t off
 }
 
 void get_modifiers(ObjectHandleOnStack object, int32_t offset, Bool32 required, ObjectHandleOnStack result) {
-  const vm::Bytes blob(field_of<const uint8_t*>(object.get(), "_sig"), field_of<uint32_t>(object.get(), "_csig"));
+  const vm::Bytes blob(vm::field<const uint8_t*>(object.get(), "_sig"), vm::field<uint32_t>(object.get(), "_csig"));
   std::vector<Type*> modifiers;
   if (offset >= 0 && !blob.empty()) {
-    Type* owner = type_of(field_of<Object*>(object.get(), "_declaringType"));
-    const Method* method = field_of<Method*>(object.get(), "_pMethod");
+    Type* owner = type_of(vm::field<Object*>(object.get(), "_declaringType"));
+    const Method* method = vm::field<Method*>(object.get(), "_pMethod");
     vm::SignatureDecoder decoder(*owner->module(), blob,
                                  method != nullptr ? method->generic_context() : owner->generic_context());
     decoder.reader().take(offset);
