@@ -19,7 +19,7 @@ NativeList string_natives() {
   static const Native natives[] = {
       native<intern>("String_Intern"),
       native<find_interned>("String_IsInterned"),
-      native<allocate>("System.String::FastAllocateString/2"),
+      native<allocate>("System.String::FastAllocateString"),
   };
   return natives;
 }

@@ -56,6 +56,9 @@ void spin(int32_t turns) {
   }
 }
 
+// Where SpinWait stops doubling its turns: a few hundred nanoseconds.
+int32_t most_turns_per_spin() { return 8; }
+
 Bool32 yield() {
   const vm::NativeScope blocking;
   return sched_yield() == 0;
@@ -84,6 +87,7 @@ NativeList thread_natives() {
       native<start>("ThreadNative_Start"),
       native<yield>("ThreadNative_YieldThread"),
       leaf<is_poll_requested>("System.Threading.Thread::CatchAtSafePoint"),
+      leaf<most_turns_per_spin>("System.Threading.Thread::get_OptimalMaxSpinWaitsPerSpinIteration"),
       native<ManagedThread::unbind>("System.Threading.Thread::InternalFinalize"),
   };
   return natives;

@@ -1,0 +1,58 @@
+#include "runtime/corelib/native_table.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "tests/support/paths.h"
+#include "vm/loader/module.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::runtime {
+namespace {
+
+class NativeTable : public ::testing::Test {
+ protected:
+  NativeTable() {
+    world.add_trusted_assembly(testing::framework_directory() + "/System.Private.CoreLib.dll");
+    world.load_core_library();
+  }
+
+  const Native* native_of(std::string_view type, std::string_view method, int parameter_count) {
+    return find_native(world.find_core_type("System", type)->find_method(method, parameter_count));
+  }
+
+  vm::World world;
+};
+
+TEST_F(NativeTable, EveryNativeStandsBehindAMethodOfCoreLib) {
+  std::set<const Native*> bound;
+  vm::Module* core = world.core_library();
+  for (const vm::Token token : core->metadata().rows(vm::Table::MethodDef)) {
+    bound.insert(find_native(core->resolve_method(token)));
+  }
+  for (const NativeList list : all_natives()) {
+    for (const Native& native : list) EXPECT_TRUE(bound.contains(&native)) << native.name;
+  }
+}
+
+TEST_F(NativeTable, AnOverloadWithIlKeepsIt) {
+  EXPECT_NE(native_of("Math", "Log", 1), nullptr);
+  EXPECT_EQ(native_of("Math", "Log", 2), nullptr);
+
+  vm::Type* math = world.find_core_type("System", "Math");
+  vm::Type* of_double[] = {world.core_type(vm::CoreType::Double)};
+  vm::Type* of_decimal[] = {world.find_core_type("System", "Decimal")};
+  EXPECT_NE(find_native(math->find_method("Floor", of_double)), nullptr);
+  EXPECT_EQ(find_native(math->find_method("Floor", of_decimal)), nullptr);
+}
+
+TEST_F(NativeTable, TheWholeNameOfTheTypeMustMatch) {
+  EXPECT_NE(native_of("Math", "Sin", 1), native_of("MathF", "Sin", 1));
+  EXPECT_EQ(native_of("Double", "Sin", 1), nullptr);
+}
+
+}  // namespace
+}  // namespace hunch::runtime
