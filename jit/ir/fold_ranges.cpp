@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "jit/ir/fold_rules.h"
+#include "vm/objects/object.h"
 
 namespace hunch::jit {
 
@@ -70,7 +71,7 @@ Range range_at(const Instruction* value, int depth) {
     case Load:
     case Narrow: return range_of(value->scalar);
     case Compare: return {0, 1};
-    case Length: return {0, INT32_MAX};
+    case Length: return {0, vm::Array::max_length};
     case LeadingZeros:
     case TrailingZeros:
     case PopCount: return {0, width_of(value->operand(0)->type)};

@@ -79,11 +79,12 @@ enum class Flag : uint8_t {
   None = 0,
   Unsigned = 1 << 0,
   Volatile = 1 << 1,
-  Immutable = 1 << 2,    // Only a Store with this flag, which initialises it, ever writes that memory.
-  Barrier = 1 << 3,      // May put a young reference into an old object.
-  NotNull = 1 << 4,      // The result is known not to be null.
-  ChecksNull = 1 << 5,   // Set by lowering: this access stands in for the null check of its base.
-  NeverReturns = 1 << 6  // A call that always throws.
+  Immutable = 1 << 2,     // Only a Store with this flag, which initialises it, ever writes that memory.
+  Barrier = 1 << 3,       // May put a young reference into an old object.
+  NotNull = 1 << 4,       // The result is known not to be null.
+  ChecksNull = 1 << 5,    // Set by lowering: this access stands in for the null check of its base.
+  NeverReturns = 1 << 6,  // A call that always throws.
+  Field = 1 << 7,         // An access to a field of its base, which is therefore neither an array nor a string.
 };
 
 constexpr Flag operator|(Flag a, Flag b) { return static_cast<Flag>(static_cast<int>(a) | static_cast<int>(b)); }

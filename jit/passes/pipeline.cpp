@@ -1,11 +1,82 @@
 #include "jit/passes/pipeline.h"
 
-#include "jit/analysis/dominators.h"
+#include "jit/passes/apply_facts.h"
+#include "jit/passes/convert_to_selects.h"
+#include "jit/passes/eliminate_dead_code.h"
+#include "jit/passes/estimate_weights.h"
+#include "jit/passes/hoist_invariants.h"
+#include "jit/passes/invert_loops.h"
+#include "jit/passes/lay_out_blocks.h"
+#include "jit/passes/number_values.h"
+#include "jit/passes/peel_loops.h"
+#include "jit/passes/place_polls.h"
+#include "jit/passes/promote_slots.h"
+#include "jit/passes/remove_barriers.h"
+#include "jit/passes/replace_allocations.h"
+#include "jit/passes/simplify_flow.h"
+#include "jit/passes/split_loops.h"
+#include "jit/passes/split_merges.h"
+#include "jit/passes/thread_jumps.h"
 
 namespace hunch::jit {
 
-void simplify(const PassRunner&) {}
+namespace {
 
-void optimize(const PassRunner&) {}
+// Each reshaping can open the way for another, as when a delegate goes and then its closure can.
+constexpr int max_reshaping_rounds = 6;
+
+// Restores SSA form after importing or copying blocks, removes what has become redundant, and renews the weights.
+void clean_up(const PassRunner& runner) {
+  HUNCH_RUN_PASS(runner, promote_slots);
+  HUNCH_RUN_PASS(runner, simplify_flow);
+  bool changed = HUNCH_RUN_PASS(runner, number_values);
+  changed |= HUNCH_RUN_PASS(runner, apply_facts);
+  changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code);
+  if (changed && HUNCH_RUN_PASS(runner, simplify_flow)) {
+    // A dead path may have held the only use of a slot's address, or the only call between two loads.
+    changed = HUNCH_RUN_PASS(runner, promote_slots);
+    changed |= HUNCH_RUN_PASS(runner, number_values);
+    changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code);
+    if (changed) HUNCH_RUN_PASS(runner, simplify_flow);
+  }
+  HUNCH_RUN_PASS(runner, estimate_weights);
+}
+
+void optimize_loops(const PassRunner& runner) {
+  // Bounds checks are easiest to prove while a loop still tests at its top, so inversion waits for this.
+  if (HUNCH_RUN_PASS(runner, split_loops)) simplify(runner);
+  if (HUNCH_RUN_PASS(runner, invert_loops)) clean_up(runner);
+  // Hoisting costs no code, so it has the first try.
+  if (!HUNCH_RUN_PASS(runner, hoist_invariants)) return;
+  HUNCH_RUN_PASS(runner, simplify_flow);
+  HUNCH_RUN_PASS(runner, peel_loops);
+  clean_up(runner);
+}
+
+}  // namespace
+
+void simplify(const PassRunner& runner) {
+  HUNCH_RUN_PASS(runner, remove_polls);
+  clean_up(runner);
+  for (int round = 0; round < max_reshaping_rounds; round++) {
+    bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
+    changed |= HUNCH_RUN_PASS(runner, split_merges) || HUNCH_RUN_PASS(runner, thread_jumps);
+    if (!changed) break;
+    clean_up(runner);
+  }
+}
+
+void optimize(const PassRunner& runner) {
+  optimize_loops(runner);
+  // Branches tell the passes above more than selects do.
+  if (HUNCH_RUN_PASS(runner, convert_to_selects)) {
+    HUNCH_RUN_PASS(runner, simplify_flow);
+    HUNCH_RUN_PASS(runner, eliminate_dead_code);
+    HUNCH_RUN_PASS(runner, estimate_weights);
+  }
+  HUNCH_RUN_PASS(runner, place_polls);
+  HUNCH_RUN_PASS(runner, remove_barriers);
+  HUNCH_RUN_PASS(runner, lay_out_blocks);
+}
 
 }  // namespace hunch::jit

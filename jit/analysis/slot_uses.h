@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "jit/ir/graph.h"
+
+namespace hunch::jit {
+
+// A pointer as a value and a constant distance from it.
+struct Displaced {
+  Instruction* base;
+  int64_t offset;
+};
+
+// Looks through each Address that has no index.
+Displaced strip_offsets(Instruction* pointer);
+
+// Whether the `index`th operand of `user` is only the place of a plain Load, Store, Copy or Clear.
+bool is_direct_access(const Instruction* user, size_t index);
+
+// The piece of `layout` that wholly holds those bytes, or null.
+const vm::Piece* piece_holding(const vm::ValueLayout& layout, int64_t offset, uint32_t size);
+
+enum class SlotUse : uint8_t {
+  Unread,    // Nothing can see what is stored in it.
+  ByPieces,  // Each access is at a known place and respects the pieces of its layout.
+  InMemory,
+};
+
+// How each slot is used, by its id.
+std::vector<SlotUse> classify_slots(const Graph& graph);
+
+}  // namespace hunch::jit

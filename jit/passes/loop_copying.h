@@ -1,0 +1,19 @@
+#pragma once
+
+#include "jit/analysis/invariance.h"
+#include "jit/analysis/loops.h"
+
+// What the passes that copy whole loops have in common.
+namespace hunch::jit {
+
+// The innermost loops that are small enough, and make enough trips, to repay a copy. The hottest come first, and the
+// list stops before the copies would make the method too large.
+std::vector<const Loop*> loops_worth_copying(const Loops& loops);
+
+// Whether `instruction` is a load, a check or a guard whose repetition a loop could be spared.
+bool is_invariant_work(const Instruction* instruction, const Invariance& invariance);
+
+// The predecessors of a loop's header that lie outside it.
+std::vector<Block*> entries_of(const Loop& loop, const Loops& loops);
+
+}  // namespace hunch::jit

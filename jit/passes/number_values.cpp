@@ -1,0 +1,222 @@
+#include "jit/passes/number_values.h"
+
+#include "jit/analysis/aliasing.h"
+#include "jit/analysis/loops.h"
+#include "jit/ir/fold.h"
+#include "jit/passes/editing.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+// Each access scans what is known of memory, so the oldest is forgotten past this.
+constexpr size_t max_known_locations = 40;
+
+// The instructions of the dominating blocks, by what they compute.
+class ValueTable {
+ public:
+  explicit ValueTable(size_t capacity) : buckets_(std::bit_ceil(capacity), -1) {}
+
+  Instruction* find(const Instruction* instruction) const {
+    for (int index = buckets_[bucket_of(instruction)]; index >= 0; index = entries_[index].previous) {
+      if (are_equal(entries_[index].key, instruction)) return entries_[index].value;
+    }
+    return nullptr;
+  }
+
+  void insert(const Instruction* key, Instruction* value) {
+    const size_t bucket = bucket_of(key);
+    entries_.push_back({key, value, bucket, buckets_[bucket]});
+    buckets_[bucket] = static_cast<int>(entries_.size()) - 1;
+  }
+
+  size_t size() const { return entries_.size(); }
+  void forget_after(size_t size) {
+    for (; entries_.size() > size; entries_.pop_back()) buckets_[entries_.back().bucket] = entries_.back().previous;
+  }
+
+ private:
+  struct Entry {
+    const Instruction* key;
+    Instruction* value;
+    size_t bucket;
+    int previous;
+  };
+
+  size_t bucket_of(const Instruction* instruction) const {
+    constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
+    uint64_t hash = static_cast<uint64_t>(instruction->opcode) + (static_cast<uint64_t>(instruction->immediate) << 8) +
+                    reinterpret_cast<uintptr_t>(instruction->payload);
+    for (const Instruction* operand : instruction->operands()) hash = hash * multiplier + operand->id;
+    return hash * multiplier >> 32 & (buckets_.size() - 1);
+  }
+
+  static bool are_equal(const Instruction* a, const Instruction* b) {
+    const auto key = [](const Instruction* i) {
+      return std::tuple(i->opcode, i->type, i->scalar, i->condition, i->signedness(), i->scale, i->immediate,
+                        i->payload);
+    };
+    return key(a) == key(b) && std::ranges::equal(a->operands(), b->operands());
+  }
+
+  std::vector<int> buckets_;
+  std::vector<Entry> entries_;
+};
+
+struct Known {
+  Location location;
+  ValueType type;
+  Instruction* value;  // Not yet narrowed, if it was stored.
+};
+
+using Memory = std::vector<Known>;
+
+class ValueNumberer {
+ public:
+  explicit ValueNumberer(Graph& graph)
+      : graph_(graph),
+        dominators_(graph),
+        loops_(graph, dominators_),
+        aliasing_(graph),
+        table_(graph.blocks.size() * 4),
+        memory_after_(graph.block_id_limit()) {}
+
+  bool run() {
+    std::vector<size_t> scopes;
+    dominators_.walk(
+        [&](Block* block) {
+          scopes.push_back(table_.size());
+          visit(block);
+        },
+        [&](Block*) {
+          table_.forget_after(scopes.back());
+          scopes.pop_back();
+        });
+    return changed_;
+  }
+
+ private:
+  void visit(Block* block) {
+    memory_ = memory_before(block);
+    share_phis(block);
+    for (Instruction* instruction : *block) {
+      changed_ |= fold(graph_, instruction);
+      if (instruction->block) visit(instruction);
+    }
+    memory_after_[block->id] = std::move(memory_);
+  }
+
+  Memory memory_before(const Block* block) const {
+    const Loop* loop = loops_.loop_headed_by(block);
+    std::optional<Memory> memory;
+    for (const Block* predecessor : block->predecessors) {
+      if (loop && loops_.contains(*loop, predecessor)) continue;
+      const std::optional<Memory>& incoming = memory_after_[predecessor->id];
+      if (!incoming) return {};
+      if (!memory) {
+        memory = incoming;
+        continue;
+      }
+      std::erase_if(*memory, [&](const Known& known) {
+        return std::none_of(incoming->begin(), incoming->end(), [&](const Known& other) {
+          return other.value == known.value && other.location.is_same_as(known.location);
+        });
+      });
+    }
+    if (!memory) return {};
+    if (loop && !memory->empty()) {
+      const Writes writes = writes_of(loop->blocks);
+      std::erase_if(*memory, [&](const Known& known) { return aliasing_.may_change(writes, known.location); });
+    }
+    return std::move(*memory);
+  }
+
+  void share_phis(const Block* block) {
+    const size_t scope = table_.size();
+    for (Instruction* phi : *block) {
+      if (!phi->is(Phi)) break;
+      share(phi);
+    }
+    table_.forget_after(scope);
+  }
+
+  void visit(Instruction* instruction) {
+    if (instruction->is(InitializeClass) && share(instruction)) return;
+    if (writes_anywhere(instruction)) {
+      memory_.clear();
+    } else if (instruction->has_effect(effect::writes)) {
+      visit_write(instruction);
+    } else if (instruction->is(Load)) {
+      visit_load(instruction);
+    } else if (is_repeatable(instruction)) {
+      share(instruction);
+    }
+  }
+
+  // Returns whether there was an earlier one.
+  bool share(Instruction* instruction) {
+    Instruction* earlier = table_.find(instruction);
+    if (!earlier) {
+      table_.insert(instruction, instruction);
+      return false;
+    }
+    replace(instruction, earlier);
+    changed_ = true;
+    return true;
+  }
+
+  void visit_load(Instruction* load) {
+    const Location location = location_of(load);
+    for (const Known& known : memory_) {
+      if (!known.location.is_same_as(location) || known.type != load->type) continue;
+      Builder builder(graph_, load);
+      replace(load, reinterpret(builder, known.value, load->scalar));
+      changed_ = true;
+      return;
+    }
+    if (load->has(Flag::Immutable)) {
+      share(load);
+    } else {
+      remember({location, load->type, load});
+    }
+  }
+
+  void visit_write(Instruction* write) {
+    const Location location = location_of(write);
+    std::erase_if(memory_, [&](const Known& known) { return aliasing_.may_overlap(known.location, location); });
+    if (!write->is(Store)) return;
+    const ValueType type = value_type_of(write->scalar);
+    Instruction* value = write->operand(1);
+    // If the store itself retypes a pointer, memory and the value part ways when the object moves.
+    if (value->type != type && type != ValueType::Byref) return;
+    remember({location, type, value});
+    if (write->has(Flag::Immutable) && !write->index() && size_of(write->scalar) >= 4) {
+      Instruction* load = graph_.make(Load, type, {write->operand(0)});
+      load->scalar = write->scalar;
+      load->immediate = write->immediate;
+      table_.insert(load, value);
+    }
+  }
+
+  void remember(const Known& known) {
+    if (memory_.size() == max_known_locations) memory_.erase(memory_.begin());
+    memory_.push_back(known);
+  }
+
+  Graph& graph_;
+  const Dominators dominators_;
+  const Loops loops_;
+  const Aliasing aliasing_;
+  ValueTable table_;
+  Memory memory_;
+  std::vector<std::optional<Memory>> memory_after_;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+bool number_values(Graph& graph) { return ValueNumberer(graph).run(); }
+
+}  // namespace hunch::jit

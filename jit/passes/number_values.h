@@ -1,0 +1,14 @@
+#pragma once
+
+namespace hunch::jit {
+
+class Graph;
+
+// Replaces an instruction with an equal one that dominates it, and a load with what was last stored or loaded there.
+// That covers repeated checks and casts too.
+//
+// What is known of memory flows forwards. A join keeps what all its predecessors agree on, a loop's header what the
+// loop cannot change, and a landing pad nothing. Calls and volatile accesses forget everything but immutable memory.
+bool number_values(Graph& graph);
+
+}  // namespace hunch::jit

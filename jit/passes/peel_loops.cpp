@@ -1,0 +1,59 @@
+#include "jit/passes/peel_loops.h"
+
+#include "jit/passes/duplication.h"
+#include "jit/passes/editing.h"
+#include "jit/passes/loop_copying.h"
+
+namespace hunch::jit {
+
+namespace {
+
+// One instruction saved on each trip repays a copy of this many.
+constexpr size_t instructions_per_saving = 40;
+
+bool is_worth_peeling(const Loop& loop, const Loops& loops, const Dominators& dominators, const Aliasing& aliasing) {
+  const Invariance invariance(aliasing, loop.blocks);
+  size_t savings = 0;
+  for (const Block* block : loop.blocks) {
+    if (!runs_every_trip(block, loop, dominators)) continue;
+    // A first trip settles a branch only if the other way leaves the loop.
+    const bool exits = std::any_of(block->successors.begin(), block->successors.end(),
+                                   [&](const Edge& edge) { return !loops.contains(loop, edge.target); });
+    for (const Instruction* instruction : *block) {
+      if (is_invariant_work(instruction, invariance) && (instruction != block->last || exits)) savings++;
+    }
+  }
+  return savings * instructions_per_saving >= count_instructions(loop.blocks);
+}
+
+void peel(Graph& graph, const Loop& loop, const Loops& loops) {
+  const std::vector<Block*> entries = entries_of(loop, loops);
+  const BlockCopies copies(graph, loop.blocks);
+  Block* first_trip = copies.copy_of(loop.header);
+  while (!first_trip->predecessors.empty()) {
+    Block* latch = first_trip->predecessors[0];
+    size_t index = 0;
+    while (latch->successor(index) != first_trip) index++;
+    redirect_edge(graph, latch, index, loop.header);
+  }
+  for (Block* entry : entries) copies.enter(entry, loop.header);
+}
+
+}  // namespace
+
+bool peel_loops(Graph& graph) {
+  const Dominators dominators(graph);
+  const Loops loops(graph, dominators);
+  std::vector<const Loop*> chosen = loops_worth_copying(loops);
+  if (chosen.empty()) return false;
+  const Aliasing aliasing(graph);
+  std::erase_if(chosen, [&](const Loop* loop) { return !is_worth_peeling(*loop, loops, dominators, aliasing); });
+  if (chosen.empty()) return false;
+  std::vector<Block*> blocks;
+  for (const Loop* loop : chosen) blocks.insert(blocks.end(), loop->blocks.begin(), loop->blocks.end());
+  isolate_blocks(graph, blocks);
+  for (const Loop* loop : chosen) peel(graph, *loop, loops);
+  return true;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,290 @@
+#include "jit/passes/promote_slots.h"
+
+#include "jit/analysis/liveness.h"
+#include "jit/analysis/slot_uses.h"
+#include "jit/ir/fold.h"
+#include "jit/passes/editing.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+// One piece of a slot.
+struct Variable {
+  Instruction* slot_address;
+  vm::Piece piece;
+  ArenaVector<Block*> stored_in;
+  ArenaVector<Block*> loaded_in;  // Before any store in the same block.
+  bool stays_in_memory;
+  Instruction* value;  // At the point that renaming has reached; null if there is none yet.
+};
+
+// A phi, or a pad's load, that gives a variable its value at the start of a block.
+struct Merge {
+  Variable* variable;
+  Instruction* instruction;
+};
+
+class Promoter {
+ public:
+  explicit Promoter(Graph& graph)
+      : graph_(graph),
+        uses_(classify_slots(graph)),
+        variables_of_slot_(graph.slot_id_limit()),
+        merges_(graph.block_id_limit()) {}
+
+  bool changed = false;
+  bool freed_an_address = false;
+
+  void run() {
+    if (std::all_of(uses_.begin(), uses_.end(), [](SlotUse use) { return use == SlotUse::InMemory; })) return;
+    for (Block* block : graph_.blocks) {
+      for (Instruction* instruction : *block) split_access(instruction);
+      for (Instruction* instruction : *block) note_access(instruction);
+    }
+    if (!variables_.empty()) {
+      const Dominators dominators(graph_);
+      place_merges(dominators);
+      dominators.walk([&](Block* block) { rename(block); }, [&](Block*) { leave_scope(); });
+    }
+    remove_slots();
+  }
+
+ private:
+  SlotUse use_of(const Instruction* base) const {
+    return base->is(SlotAddress) ? uses_[base->slot->id] : SlotUse::InMemory;
+  }
+
+  // Leaves a promoted slot with nothing but loads and stores whose base is its own address.
+  void split_access(Instruction* access) {
+    if (access->opcode < Load || access->opcode > Clear) return;
+    const auto [base, offset] = strip_offsets(access->operand(0));
+    const bool is_promoted = use_of(base) == SlotUse::ByPieces;
+    if (use_of(base) == SlotUse::Unread) {
+      freed_an_address |= access->is(Copy) || holds_slot_address(access);
+      remove(access);
+    } else if (access->is(Copy)) {
+      if (is_promoted || use_of(strip_offsets(access->operand(1)).base) == SlotUse::ByPieces) split_copy(access);
+    } else if (is_promoted && access->is(Clear)) {
+      split_clear(access, base, offset);
+    } else if (is_promoted) {
+      access->set_operand(0, base);
+      access->immediate += offset;
+    }
+  }
+
+  static bool holds_slot_address(const Instruction* access) {
+    return access->is(Store) && strip_offsets(access->operand(1)).base->is(SlotAddress);
+  }
+
+  void split_copy(Instruction* copy) {
+    Builder builder(graph_, copy);
+    for (const vm::Piece& piece : copy->layout->pieces) {
+      Instruction* value = builder.load(piece.scalar, copy->operand(1), piece.offset);
+      builder.store(piece.scalar, copy->operand(0), piece.offset, value);
+    }
+    remove(copy);
+    changed = true;
+  }
+
+  void split_clear(Instruction* clear, Instruction* slot_address, int64_t offset) {
+    Builder builder(graph_, clear);
+    for (const vm::Piece& piece : slot_address->slot->layout->pieces) {
+      if (piece.offset < offset || piece.offset >= offset + clear->layout->size) continue;
+      builder.store(piece.scalar, slot_address, piece.offset, graph_.zero(value_type_of(piece.scalar)));
+    }
+    remove(clear);
+    changed = true;
+  }
+
+  // The variable that `instruction` loads or stores, or null.
+  Variable* variable_of(const Instruction* instruction) {
+    if (!instruction->is(Load) && !instruction->is(Store)) return nullptr;
+    Instruction* base = instruction->operand(0);
+    if (use_of(base) != SlotUse::ByPieces) return nullptr;
+    const vm::ValueLayout& layout = *base->slot->layout;
+    std::span<Variable>& variables = variables_of_slot_[base->slot->id];
+    if (variables.empty()) {
+      variables = arena_.array<Variable>(layout.pieces.size());
+      for (size_t i = 0; i < variables.size(); i++) {
+        variables[i] = {base, layout.pieces[i]};
+        variables_.push_back(&variables[i]);
+      }
+    }
+    return &variables[piece_holding(layout, instruction->immediate, 1) - layout.pieces.data()];
+  }
+
+  void note_access(const Instruction* access) {
+    Variable* variable = variable_of(access);
+    if (!variable) return;
+    const auto ends_with_block = [&](const ArenaVector<Block*>& blocks) {
+      return !blocks.empty() && blocks[blocks.size() - 1] == access->block;
+    };
+    ArenaVector<Block*>& blocks = access->is(Store) ? variable->stored_in : variable->loaded_in;
+    if (!ends_with_block(variable->stored_in) && !ends_with_block(blocks)) blocks.push_back(arena_, access->block);
+  }
+
+  // For each block, the joins where its dominance ends.
+  std::vector<ArenaVector<Block*>> find_frontiers(const Dominators& dominators) {
+    std::vector<ArenaVector<Block*>> frontiers(graph_.block_id_limit());
+    for (Block* join : dominators.order()) {
+      const auto climb = [&](const Block* block) {
+        for (; block != dominators.parent(join); block = dominators.parent(block)) {
+          ArenaVector<Block*>& frontier = frontiers[block->id];
+          if (!frontier.empty() && frontier[frontier.size() - 1] == join) return;
+          frontier.push_back(arena_, join);
+        }
+      };
+      for (const Block* predecessor : join->predecessors) climb(predecessor);
+      for (const Block* thrower : dominators.throwers(join)) climb(thrower);
+    }
+    return frontiers;
+  }
+
+  // Values merge at the iterated frontier of a variable's stores, where it is live.
+  void place_merges(const Dominators& dominators) {
+    const std::vector<ArenaVector<Block*>> frontiers = find_frontiers(dominators);
+    LiveRange range(graph_, dominators);
+    std::vector<const Variable*> last_merged(graph_.block_id_limit());
+    std::vector<Block*> pending;
+    for (Variable* variable : variables_) {
+      if (variable->loaded_in.empty() || variable->stored_in.empty()) continue;
+      range.restart();
+      for (const Block* block : variable->stored_in) range.add_definition(block);
+      for (Block* block : variable->loaded_in) range.add_use(block);
+      pending.assign(variable->stored_in.begin(), variable->stored_in.end());
+      while (!pending.empty()) {
+        const Block* block = pending.back();
+        pending.pop_back();
+        for (Block* join : frontiers[block->id]) {
+          if (last_merged[join->id] == variable || !range.is_live_in(join)) continue;
+          last_merged[join->id] = variable;
+          add_merge(variable, join);
+          pending.push_back(join);
+        }
+      }
+    }
+  }
+
+  void add_merge(Variable* variable, Block* join) {
+    const ValueType type = value_type_of(variable->piece.scalar);
+    Instruction* merge = nullptr;
+    if (join->is_landing_pad()) {
+      variable->stays_in_memory = true;
+      merge = graph_.make(Load, type, {variable->slot_address});
+      merge->scalar = variable->piece.scalar;
+      merge->immediate = variable->piece.offset;
+    } else {
+      merge = graph_.make(Phi, type);
+      merge->operand_count = join->predecessors.size();
+      merge->operand_storage = graph_.arena.array<Instruction*>(merge->operand_count).data();
+    }
+    merge->origin = join->first->origin;
+    merges_[join->id].push_back(arena_, {variable, merge});
+  }
+
+  Instruction* value_of(const Variable* variable) {
+    return variable->value ? variable->value->resolved() : graph_.zero(value_type_of(variable->piece.scalar));
+  }
+
+  void assign(Variable* variable, Instruction* value) {
+    shadowed_.push_back({variable, variable->value});
+    variable->value = value;
+  }
+
+  void leave_scope() {
+    for (; shadowed_.back().variable; shadowed_.pop_back()) {
+      shadowed_.back().variable->value = shadowed_.back().instruction;
+    }
+    shadowed_.pop_back();
+  }
+
+  void rename(Block* block) {
+    shadowed_.push_back({});
+    Instruction* body = start_of_body(block);
+    for (const auto& [variable, merge] : merges_[block->id]) {
+      block->insert(merge, body);
+      assign(variable, merge);
+    }
+    for (InstructionIterator it(body); *it; ++it) {
+      Variable* variable = variable_of(*it);
+      if (!variable) {
+        fold(graph_, *it);
+      } else if ((*it)->is(Load)) {
+        rename_load(*it, variable);
+      } else {
+        rename_store(*it, variable);
+      }
+    }
+    for (const Edge& edge : block->successors) fill_phis(edge.target, block);
+  }
+
+  void rename_load(Instruction* load, const Variable* variable) {
+    Builder builder(graph_, load);
+    Instruction* value = value_of(variable);
+    if (size_of(load->scalar) < size_of(variable->piece.scalar)) {
+      const int64_t low_bit = (load->immediate - variable->piece.offset) * 8;
+      value = builder.binary(ShiftRight, value, graph_.i32(low_bit), Flag::Unsigned);
+      if (value->type == ValueType::I64) value = builder.emit(Truncate, ValueType::I32, {value});
+    }
+    // Trading one load in a pad for another is no progress.
+    changed |= !variable->stays_in_memory || value->block != load->block || !load->block->is_landing_pad();
+    replace(load, load->scalar == variable->piece.scalar ? value : reinterpret(builder, value, load->scalar));
+  }
+
+  void rename_store(Instruction* store, Variable* variable) {
+    Builder builder(graph_, store);
+    assign(variable, reinterpret(builder, store->operand(1), variable->piece.scalar));
+    if (variable->stays_in_memory) return;
+    freed_an_address |= holds_slot_address(store);
+    remove(store);
+    changed = true;
+  }
+
+  void fill_phis(const Block* join, const Block* predecessor) {
+    if (merges_[join->id].empty()) return;
+    for (size_t i = 0; i < join->predecessors.size(); i++) {
+      if (join->predecessors[i] != predecessor) continue;
+      for (const auto& [variable, phi] : merges_[join->id]) phi->set_operand(i, value_of(variable));
+    }
+  }
+
+  void remove_slots() {
+    for (const Variable* variable : variables_) {
+      if (variable->stays_in_memory) uses_[variable->slot_address->slot->id] = SlotUse::InMemory;
+    }
+    if (std::erase_if(graph_.slots, [&](const Slot* slot) { return uses_[slot->id] != SlotUse::InMemory; }) == 0)
+      return;
+    changed = true;
+    for (const Block* block : graph_.blocks) {
+      for (Instruction* address : *block) {
+        if (address->is(Address) && use_of(strip_offsets(address).base) != SlotUse::InMemory) remove(address);
+      }
+    }
+  }
+
+  Graph& graph_;
+  Arena arena_;
+  std::vector<SlotUse> uses_;
+  std::vector<std::span<Variable>> variables_of_slot_;
+  std::vector<Variable*> variables_;
+  std::vector<ArenaVector<Merge>> merges_;
+  std::vector<Merge> shadowed_;  // The values to restore on leaving each block. An empty entry starts a block's.
+};
+
+}  // namespace
+
+bool promote_slots(Graph& graph) {
+  bool changed = remove_unreachable_blocks(graph);
+  while (!graph.slots.empty()) {
+    Promoter promoter(graph);
+    promoter.run();
+    changed |= promoter.changed;
+    if (!promoter.freed_an_address) break;
+  }
+  return changed;
+}
+
+}  // namespace hunch::jit

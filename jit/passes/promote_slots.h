@@ -1,0 +1,16 @@
+#pragma once
+
+namespace hunch::jit {
+
+class Graph;
+
+// Turns slots into SSA values, one variable for each piece of a struct. A slot qualifies if it is not exposed and its
+// address goes only to loads, stores, copies and clears that respect its pieces. A slot that nothing reads just goes.
+//
+// A variable that reaches a landing pad with several values would need a phi there, which pads cannot have. It keeps
+// its stores, and the pad loads it; every other load still goes.
+//
+// Promoting a byref to a slot frees that slot in turn, so the pass repeats while that happens.
+bool promote_slots(Graph& graph);
+
+}  // namespace hunch::jit

@@ -1,0 +1,212 @@
+#include "jit/passes/replace_allocations.h"
+
+#include "jit/analysis/liveness.h"
+#include "jit/analysis/slot_uses.h"
+#include "jit/passes/editing.h"
+#include "vm/objects/object.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+constexpr size_t max_fields = 24;
+constexpr size_t max_escapes = 4;
+// The share of an object's allocations that may still take place, on the paths where it escapes.
+constexpr float max_escaping_share = 0.5F;
+
+struct Use {
+  Instruction* user;
+  size_t index;
+  int64_t offset;  // Of the operand from the start of the object.
+};
+
+struct Candidate {
+  Instruction* object;
+  std::vector<Use> uses;  // Those in one block are together and in order.
+};
+
+std::vector<Candidate> find_candidates(const Graph& graph) {
+  std::vector<Candidate> candidates;
+  std::vector<int> numbers(graph.instruction_id_limit(), -1);
+  for (const Block* block : graph.blocks) {
+    for (Instruction* instruction : *block) {
+      if (!instruction->is(NewObject) || instruction->class_type->has_finalizer()) continue;
+      numbers[instruction->id] = static_cast<int>(candidates.size());
+      candidates.push_back({instruction});
+    }
+  }
+  if (candidates.empty()) return {};
+  for (const Block* block : graph.blocks) {
+    for (Instruction* user : *block) {
+      if (user->is(Address) && !user->index()) continue;
+      for (size_t i = 0; i < user->operand_count; i++) {
+        const auto [base, offset] = strip_offsets(user->operand(i));
+        if (numbers[base->id] >= 0) candidates[numbers[base->id]].uses.push_back({user, i, offset});
+      }
+    }
+  }
+  return candidates;
+}
+
+class Replacer {
+ public:
+  Replacer(Graph& graph, const Candidate& candidate)
+      : graph_(graph), object_(candidate.object), uses_(candidate.uses) {}
+
+  // Sorts the uses, and returns whether the object can go.
+  bool plan(LiveRange& range) {
+    for (const Use& use : uses_) {
+      if (use.user->is(Phi)) return false;
+      if (!escapes_.empty() && escapes_.back()->block == use.user->block) continue;
+      if (is_self_reference(use)) {
+        self_references_.push_back(use.user->immediate);
+      } else if (is_direct_access(use.user, use.index)) {
+        if (!add_fields(use)) return false;
+      } else if (!use.user->is(KeepAlive) && !is_identity_test(use)) {
+        escapes_.push_back(use.user);
+        if (escapes_.size() > max_escapes) return false;
+      }
+    }
+    return !reads_self_reference() && (escapes_.empty() || are_escapes_rare_and_final(range));
+  }
+
+  void apply() {
+    Instruction* slot = graph_.add_slot(make_layout());
+    Builder(graph_, object_).emit_with_payload(Clear, ValueType::Void, {slot}, slot->slot->layout);
+    auto escape = escapes_.begin();
+    Instruction* real = nullptr;
+    for (const Use& use : uses_) {
+      if (real && real->block != use.user->block) real = nullptr;
+      if (escape != escapes_.end() && *escape == use.user) real = allocate_before(*escape++, slot);
+      if (real) {
+        use.user->set_operand(use.index, Builder(graph_, use.user).address(real, use.offset));
+      } else {
+        adapt_to_slot(use);
+      }
+    }
+    replace(object_, slot);
+  }
+
+ private:
+  // An open delegate is its own target.
+  bool is_self_reference(const Use& use) const {
+    const Instruction* store = use.user;
+    return store->is(Store) && is_direct_access(store, 0) && store->scalar == Scalar::Ref &&
+           store->operand(0) == object_ && store->operand(1) == object_;
+  }
+
+  // Such a store is dropped, so no other access may touch that field, and it must be made before any escape.
+  bool reads_self_reference() const {
+    const auto is_late = [&](const Use& use) { return is_self_reference(use) && use.user->block != object_->block; };
+    if (!escapes_.empty() && std::any_of(uses_.begin(), uses_.end(), is_late)) return true;
+    return std::any_of(self_references_.begin(), self_references_.end(), [&](int64_t offset) {
+      return std::any_of(fields_.begin(), fields_.end(),
+                         [&](const vm::Piece& field) { return overlaps(field, offset, sizeof(void*)); });
+    });
+  }
+
+  // Nothing else can equal an object that has not escaped.
+  bool is_identity_test(const Use& use) const {
+    const Instruction* test = use.user;
+    const bool compares = test->is(Branch) || test->is(Compare) || test->is(ThrowIf);
+    return compares && test->condition <= Condition::NotEqual && test->operand(use.index) == object_ &&
+           strip_offsets(test->operand(1 - use.index)).base != object_;
+  }
+
+  static bool overlaps(const vm::Piece& field, int64_t offset, uint32_t size) {
+    return field.offset < offset + size && offset < field.offset + size_of(field.scalar);
+  }
+
+  bool add_fields(const Use& use) {
+    const Instruction* access = use.user;
+    if (access->is(Load) || access->is(Store)) return add_field(use.offset + access->immediate, access->scalar);
+    const std::span<const vm::Piece> pieces = access->layout->pieces;
+    return !pieces.empty() && std::all_of(pieces.begin(), pieces.end(), [&](const vm::Piece& piece) {
+      return add_field(use.offset + piece.offset, piece.scalar);
+    });
+  }
+
+  bool add_field(int64_t offset, Scalar scalar) {
+    if (offset < static_cast<int64_t>(vm::Object::data_offset)) return false;
+    for (const vm::Piece& field : fields_) {
+      if (!overlaps(field, offset, size_of(scalar))) continue;
+      return field.offset == offset && value_type_of(field.scalar) == value_type_of(scalar) &&
+             size_of(field.scalar) == size_of(scalar);
+    }
+    fields_.push_back({static_cast<uint32_t>(offset), scalar});
+    return fields_.size() <= max_fields;
+  }
+
+  bool are_escapes_rare_and_final(LiveRange& range) const {
+    float weight = 0;
+    for (const Instruction* escape : escapes_) weight += escape->block->weight;
+    if (weight >= object_->block->weight * max_escaping_share) return false;
+    range.restart();
+    range.add_definition(object_->block);
+    for (const Use& use : uses_) {
+      if (use.user->block != object_->block) range.add_use(use.user->block);
+    }
+    return std::none_of(escapes_.begin(), escapes_.end(),
+                        [&](const Instruction* escape) { return range.is_live_out(escape->block); });
+  }
+
+  // The fields keep their offsets, so accesses need no change.
+  const vm::ValueLayout& make_layout() {
+    std::sort(fields_.begin(), fields_.end(), [](vm::Piece a, vm::Piece b) { return a.offset < b.offset; });
+    std::vector<vm::Piece> traced;
+    std::copy_if(fields_.begin(), fields_.end(), std::back_inserter(traced),
+                 [](vm::Piece field) { return vm::is_traced(field.scalar); });
+    Arena& arena = graph_.arena;
+    const uint32_t size = align_up(object_->class_type->field_bytes() + uint32_t{vm::Object::data_offset}, 8);
+    return *arena.make<vm::ValueLayout>(size, 8U, true, arena.copy(fields_), arena.copy(traced));
+  }
+
+  Instruction* allocate_before(Instruction* escape, Instruction* slot) const {
+    Builder builder(graph_, escape);
+    Instruction* real = builder.emit_with_payload(NewObject, ValueType::Ref, {}, object_->class_type);
+    for (const auto [offset, scalar] : fields_) builder.store(scalar, real, offset, builder.load(scalar, slot, offset));
+    for (const int64_t offset : self_references_) builder.store(Scalar::Ref, real, offset, real);
+    return real;
+  }
+
+  void adapt_to_slot(const Use& use) const {
+    Instruction* user = use.user;
+    if (!user->block) return;
+    if (user->is(KeepAlive) || is_self_reference(use)) {
+      remove(user);
+    } else if (is_direct_access(user, use.index)) {
+      user->clear(Flag::Immutable | Flag::Field);
+    } else {
+      settle(graph_, user, user->condition == Condition::NotEqual);
+    }
+  }
+
+  Graph& graph_;
+  Instruction* object_;
+  const std::vector<Use>& uses_;
+  std::vector<vm::Piece> fields_;
+  std::vector<int64_t> self_references_;
+  std::vector<Instruction*> escapes_;  // The first in each block. From there on, the block uses a real object.
+};
+
+}  // namespace
+
+bool replace_allocations(Graph& graph) {
+  const std::vector<Candidate> candidates = find_candidates(graph);
+  if (candidates.empty()) return false;
+  const Dominators dominators(graph);
+  LiveRange range(graph, dominators);
+  bool changed = false;
+  for (const Candidate& candidate : candidates) {
+    Replacer replacer(graph, candidate);
+    if (!replacer.plan(range)) continue;
+    replacer.apply();
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace hunch::jit
