@@ -1,0 +1,120 @@
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "jit/ir/print.h"
+#include "jit/ir/verify.h"
+#include "jit/passes/apply_facts.h"
+#include "jit/passes/convert_to_selects.h"
+#include "jit/passes/eliminate_dead_code.h"
+#include "jit/passes/estimate_weights.h"
+#include "jit/passes/hoist_invariants.h"
+#include "jit/passes/invert_loops.h"
+#include "jit/passes/lay_out_blocks.h"
+#include "jit/passes/number_values.h"
+#include "jit/passes/peel_loops.h"
+#include "jit/passes/pipeline.h"
+#include "jit/passes/place_polls.h"
+#include "jit/passes/promote_slots.h"
+#include "jit/passes/remove_barriers.h"
+#include "jit/passes/replace_allocations.h"
+#include "jit/passes/simplify_flow.h"
+#include "jit/passes/split_loops.h"
+#include "jit/passes/split_merges.h"
+#include "jit/passes/thread_jumps.h"
+#include "tests/jit/support/sample_graphs.h"
+
+// Each tests/jit/<pass>/<case>.ir names passes on its `; run:` line, and ends with the text that they should leave.
+// HUNCH_UPDATE_EXPECTED=1 rewrites that text, for review as a diff.
+namespace hunch::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path root = fs::path(HUNCH_SOURCE_DIR) / "tests/jit";
+
+bool tier1(Graph& graph) {
+  simplify({graph, false});
+  optimize({graph, false});
+  return true;
+}
+
+#define PASS(name) {#name, name}
+const std::map<std::string, bool (*)(Graph&)> passes = {
+    PASS(apply_facts),
+    PASS(convert_to_selects),
+    PASS(eliminate_dead_code),
+    PASS(estimate_weights),
+    PASS(hoist_invariants),
+    PASS(invert_loops),
+    PASS(lay_out_blocks),
+    PASS(number_values),
+    PASS(peel_loops),
+    PASS(place_polls),
+    PASS(promote_slots),
+    PASS(remove_barriers),
+    PASS(remove_polls),
+    PASS(replace_allocations),
+    PASS(simplify_flow),
+    PASS(split_loops),
+    PASS(split_merges),
+    PASS(thread_jumps),
+    PASS(tier1),
+};
+#undef PASS
+
+std::vector<std::string> list_cases() {
+  std::vector<std::string> cases;
+  for (const auto& file : fs::recursive_directory_iterator(root)) {
+    if (file.path().extension() == ".ir") cases.push_back(file.path().lexically_relative(root).replace_extension());
+  }
+  std::sort(cases.begin(), cases.end());
+  return cases;
+}
+
+std::string as_comment(const std::string& text) {
+  std::istringstream lines(text);
+  std::string comment;
+  for (std::string line; std::getline(lines, line);) comment += ";   " + line + "\n";
+  return comment;
+}
+
+class IrFile : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(IrFile, BecomesWhatItExpects) {
+  const fs::path path = root / (GetParam() + ".ir");
+  std::string text;
+  std::getline(std::ifstream(path), text, '\0');
+  const std::string input = text.substr(0, text.find("; expect:\n"));
+  const std::unique_ptr<Graph> graph = parse_sample(input);
+  ASSERT_EQ(verify(*graph), "");
+
+  constexpr std::string_view run_mark = "; run:";
+  const size_t run = input.find(run_mark);
+  ASSERT_NE(run, std::string::npos);
+  std::istringstream names(input.substr(run + run_mark.size(), input.find('\n', run) - run - run_mark.size()));
+  for (std::string name; names >> name;) {
+    ASSERT_TRUE(passes.contains(name)) << name;
+    passes.at(name)(*graph);
+    ASSERT_EQ(verify(*graph), "") << "after " << name << "\n" << print(*graph);
+  }
+
+  const std::string actual = input + "; expect:\n" + as_comment(print(*graph));
+  if (std::getenv("HUNCH_UPDATE_EXPECTED")) {
+    std::ofstream(path) << actual;
+  } else {
+    EXPECT_EQ(actual, text);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, IrFile, ::testing::ValuesIn(list_cases()), [](const auto& test) {
+  std::string name = test.param;
+  std::replace(name.begin(), name.end(), '/', '_');
+  return name;
+});
+
+}  // namespace
+}  // namespace hunch::jit
