@@ -15,6 +15,9 @@ class BitSet {
   BitSet(Arena& arena, size_t capacity) : words_(arena.array<uint64_t>((capacity + 63) / 64)) {}
 
   bool contains(size_t item) const { return (words_[item / 64] >> (item % 64) & 1) != 0; }
+  bool empty() const {
+    return std::all_of(words_.begin(), words_.end(), [](uint64_t word) { return word == 0; });
+  }
   void insert(size_t item) { words_[item / 64] |= uint64_t{1} << (item % 64); }
   void erase(size_t item) { words_[item / 64] &= ~(uint64_t{1} << (item % 64)); }
   void clear() { std::fill(words_.begin(), words_.end(), 0); }

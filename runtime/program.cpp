@@ -61,6 +61,7 @@ void start_optional_services(vm::World& world, const Properties& properties) {
 void call_main(vm::Method* main, const vm::Root<>& arguments) {
   const vm::Signature& signature = main->signature();
   const bool takes_arguments = !signature.parameters.empty();
+  vm::treat_next_call_as_outermost();
   const auto result = takes_arguments ? vm::call<int32_t>(main, arguments.get()) : vm::call<int32_t>(main);
   if (!signature.return_type->is_void()) vm::call(system_method(main->world(), "Environment", "set_ExitCode"), result);
 }

@@ -1,24 +1,57 @@
 #pragma once
 
-#include "runtime/options.h"
+#include <mutex>
 
-namespace hunch::vm {
-class World;
-}
+#include "jit/import/import.h"
+#include "runtime/options.h"
+#include "runtime/tiering/compile_queue.h"
+#include "runtime/tiering/reports.h"
+#include "vm/code/code_services.h"
 
 namespace hunch::runtime {
 
 // Decides when each method is compiled, and in which tier.
-class Tiering {
+//
+//   first call --> baseline --(warm)--> probing --(hot)--> optimised
+//
+// Cold code pays for no probes, and no method probes for long. A method with a loop starts at probing, since it may
+// never be called again: a hot loop gets optimised code of its own and moves into it. Tier 1 compiles in the
+// background. Changing tier is one store to the method's entry cell.
+class Tiering final : public vm::CodeProvider {
  public:
-  // Sets `world.compile_stub` and `world.code`, and installs the fault handlers. CoreLib is not loaded yet.
+  // Sets `world.compile_stub` and `world.code`, and installs the fault handler. CoreLib is not loaded yet.
   Tiering(vm::World& world, const Options& options);
-  Tiering(const Tiering&) = delete;
-  Tiering& operator=(const Tiering&) = delete;
-  ~Tiering();
 
   // Stops compiling in the background, and prints the statistics if they were asked for.
   void finish();
+
+  const void* code_for(vm::Method* method) override;
+  const void* compile_filter(const vm::Filter& filter) override;
+  const void* make_callback_thunk(vm::Method* method) override;
+  void method_is_hot(vm::MethodState& state) override;
+  const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
+  vm::NativeBinding find_native(vm::Method* method) override;
+
+ private:
+  struct Thresholds {
+    int32_t calls_until_warm;
+    int32_t calls_until_hot;
+    int32_t iterations_until_hot;
+  };
+
+  jit::Unit first_unit(vm::Method* method);
+  const void* compile(const jit::Unit& unit);
+  void request(const CompileRequest& request);
+  void optimize(const CompileRequest& request);
+
+  const Options& options_;
+  const bool is_stressed_;
+  const Thresholds thresholds_;
+  vm::CodeServices services_{*this};
+  Reports reports_;
+  uint64_t guard_miss_counter_ = 0;
+  std::mutex loop_entries_mutex_;
+  CompileQueue queue_;  // Last, so that its thread stops first.
 };
 
 }  // namespace hunch::runtime

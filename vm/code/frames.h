@@ -20,13 +20,37 @@ struct ExitFrame {
   uintptr_t* registers;  // The general registers by number, or null if the frame keeps nothing in them.
 };
 
-struct EntryFrame;
+// A call from C++ into managed code. It links the frames on either side of the C++ ones.
+struct EntryFrame {
+  ExitFrame previous_exit;
+  EntryFrame* previous;
+  bool catches;  // If not, an exception that gets this far is unhandled.
+};
+
+// A call that waits in the compile stub. Until the callee has a frame, nothing else describes its arguments.
+struct WaitingCall {
+  Method* callee;
+  uintptr_t* registers;
+  WaitingCall* previous;
+};
+
+// How the pending exception is to be thrown.
+enum class ThrowMode : uint8_t {
+  Continue,  // It keeps the stack trace that it has.
+  Fresh,
+  Resume,  // The first pass is done, and chose `unwind_target`.
+};
 
 // The part of a thread that records its managed stack. It starts zeroed.
 struct StackState {
   ExitFrame exit;
-  EntryFrame* entry;       // The newest call from C++ into managed code.
-  uint64_t unwind_target;  // Handed to a landing pad: the handler that the first pass chose.
+  EntryFrame* entry;  // The newest.
+  WaitingCall* waiting_call;
+  uint64_t unwind_target;    // Handed to a landing pad: the handler that the first pass chose.
+  const void* runtime_stub;  // Here, so that machine code needs no relocation to reach it.
+  uint64_t helper_arguments[3];
+  ThrowMode throw_mode;
+  bool next_entry_is_outermost;  // See invoke.h.
 };
 
 // Reports every reference and byref in the managed frames of `thread`, which is stopped or is the caller.

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+
+#include "vm/failure.h"
 
 // V(name): the slow paths of machine code. Each takes up to three words and may return one.
 #define HUNCH_HELPERS(V)                                                                    \
@@ -39,6 +42,14 @@ enum class Helper : uint8_t {
 #undef HUNCH_DECLARE
 };
 
-const void* address_of(Helper helper);
+// A Failure kept for as long as the code that throws it.
+struct StoredFailure {
+  FailureKind kind;
+  std::string_view message;
+  std::string_view subject;
+};
+
+// The helpers' functions, by number.
+const void* const* helper_table();
 
 }  // namespace hunch::vm

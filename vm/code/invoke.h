@@ -17,6 +17,13 @@ struct Object;
 // caller's to root. Throws PendingException if the method throws.
 void invoke(Method* method, std::span<void*> arguments, void* result);
 
+// Makes the calling thread's next `invoke` report an uncaught exception as unhandled, and do so before any finally
+// block runs, as .NET does.
+void treat_next_call_as_outermost();
+
+// Runs machine code that takes two words by the managed convention. It leaves any exception pending.
+uint64_t enter_managed_code(const void* code, const void* first, const void* second, bool catches = true);
+
 // `invoke` with values in place of addresses. Bit i of `reference_mask` says that `words[i]` is a reference.
 uint64_t invoke_with_words(Method* method, std::span<uint64_t> words, uint32_t reference_mask);
 

@@ -5,6 +5,7 @@
 
 namespace hunch::vm {
 
+class Method;
 class Type;
 
 // What one load or store moves.
@@ -41,5 +42,18 @@ struct ValueLayout {
 
 const ValueLayout& layout_of(Scalar scalar);
 const ValueLayout& layout_of(Type* type);
+
+// Arguments count from `this`, if there is one.
+uint32_t argument_count(Method* method);
+const ValueLayout& argument_layout(Method* method, uint32_t index);
+// Null for void.
+const ValueLayout* result_layout(Type* return_type);
+
+// Visits the scalars that a managed call passes for a value.
+template <typename Visit>
+void for_each_passed_scalar(const ValueLayout& layout, const Visit& visit) {
+  if (!layout.travels_in_registers()) return visit(Scalar::I64);
+  for (const Piece& piece : layout.pieces) visit(piece.scalar);
+}
 
 }  // namespace hunch::vm

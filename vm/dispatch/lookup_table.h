@@ -27,9 +27,11 @@ struct LookupTable {
   Entry entries[1];  // Really `capacity` of them.
 };
 
+constexpr uint64_t lookup_multiplier = 0x9E3779B97F4A7C15;
+constexpr int lookup_shift = 33;
+
 inline uint32_t lookup_hash(const void* key) {
-  constexpr uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-  return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key) * golden_ratio >> 33);
+  return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(key) * lookup_multiplier >> lookup_shift);
 }
 
 // The table that every type starts with. Nothing is ever added to it.

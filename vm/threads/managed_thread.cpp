@@ -151,6 +151,7 @@ void* ManagedThread::run(void* identity) {
   registry.attach(self.shared_from_this()).enter_managed_mode();
   try {
     Method* start_callback = self.world_.core_type(CoreType::Thread)->find_method("StartCallback");
+    treat_next_call_as_outermost();
     call(start_callback, self.object());
   } catch (...) {
     set_pending_from_caught_exception();

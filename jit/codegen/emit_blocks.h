@@ -1,0 +1,11 @@
+#pragma once
+
+#include "jit/codegen/macro_assembler.h"
+
+namespace hunch::jit {
+
+// Emits a graph's blocks in order, with the moves on their edges. Returns their labels, by block id.
+std::vector<CodeLabel> emit_blocks(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
+                                   bool aligns_loops);
+
+}  // namespace hunch::jit

@@ -1,0 +1,136 @@
+#include "jit/codegen/generate_code.h"
+
+#include <algorithm>
+
+#include "jit/codegen/emit_blocks.h"
+#include "jit/regalloc/allocate_registers.h"
+#include "vm/code/code_services.h"
+#include "vm/failure.h"
+#include "vm/loader/load_context.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::jit {
+namespace {
+
+// Turns the graph's records into the tables of a vm::Code, which outlive it.
+class TableBuilder {
+ public:
+  TableBuilder(const Unit& unit, const Frame& frame, const MacroAssembler& assembler, std::span<const CodeLabel> labels)
+      : unit_(unit), context_(unit.method->context()), frame_(frame), assembler_(assembler), labels_(labels) {
+    methods_.push_back({unit.method, 0, vm::no_index});
+    frames_.push_back(nullptr);
+  }
+
+  void add_site(const EmittedSite& site, const StackMap& map) {
+    const Instruction* instruction = site.instruction;
+    sites_.push_back({site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
+                      index_of(instruction->block->region), map.reference_registers, map.interior_registers,
+                      static_cast<uint32_t>(site_roots_.size()), static_cast<uint32_t>(map.spilled.size())});
+    for (const SpilledRoot& root : map.spilled) {
+      site_roots_.push_back(
+          {frame_.offset_of(root.location), root.is_interior ? vm::RootKind::Interior : vm::RootKind::Reference});
+    }
+  }
+
+  vm::Code* finish(const Graph& graph, std::span<Slot* const> variables) {
+    auto* code = context_.make<vm::Code>();
+    code->saved_registers = frame_.saved_registers;
+    code->tier = unit_.tier;
+    code->entry_kind = unit_.entry_kind;
+    code->sites = context_.copy(sites_);
+    code->site_roots = context_.copy(site_roots_);
+    code->frame_roots = roots_of_slots(graph);
+    code->methods = context_.copy(methods_);
+    code->regions = context_.copy(code_regions_);
+    code->variable_offsets = offsets_of(variables);
+    return code;
+  }
+
+ private:
+  static uint16_t to_index(size_t index) {
+    if (index >= vm::no_index) vm::fail(vm::FailureKind::InvalidProgram, "The method has too many exception clauses.");
+    return index;
+  }
+
+  uint16_t index_of(const InlineFrame* frame) {
+    if (!frame || !frame->caller) return 0;
+    if (const auto known = std::ranges::find(frames_, frame); known != frames_.end()) return known - frames_.begin();
+    const uint16_t caller = index_of(frame->caller);
+    frames_.push_back(frame);
+    methods_.push_back({frame->method, frame->caller_il_offset, caller});
+    return to_index(methods_.size() - 1);
+  }
+
+  // The enclosing region is the one that the pad is in, as the optimiser has left it.
+  uint16_t index_of(const Region* region) {
+    if (!region) return vm::no_index;
+    if (const auto known = std::ranges::find(regions_, region); known != regions_.end())
+      return known - regions_.begin();
+    const uint16_t parent = index_of(region->landing_pad->region);
+    regions_.push_back(region);
+    code_regions_.push_back({region->kind, parent, assembler_.offset_of(labels_[region->landing_pad->id]),
+                             region->caught_type,
+                             region->kind == vm::ClauseKind::Filter ? make_filter(*region) : nullptr});
+    return to_index(regions_.size() - 1);
+  }
+
+  vm::Filter* make_filter(const Region& region) {
+    const bool is_adopted = unit_.entry_kind == vm::EntryKind::Loop && region.filter_variables.empty();
+    return context_.make<vm::Filter>(region.filter_method, region.filter_il_offset,
+                                     is_adopted ? unit_.variable_offsets : offsets_of(region.filter_variables),
+                                     is_adopted);
+  }
+
+  std::span<const int32_t> offsets_of(std::span<Slot* const> slots) {
+    if (slots.empty()) return {};
+    const std::span<int32_t> offsets = context_.array<int32_t>(slots.size());
+    std::ranges::transform(slots, offsets.begin(), [](const Slot* slot) { return slot ? slot->frame_offset : 0; });
+    return offsets;
+  }
+
+  std::span<const vm::FrameRoot> roots_of_slots(const Graph& graph) {
+    std::vector<vm::FrameRoot> roots;
+    for (const Slot* slot : graph.slots) {
+      for (const vm::Piece& piece : slot->layout->traced) {
+        const vm::RootKind moving = piece.scalar == Scalar::Ref ? vm::RootKind::Reference : vm::RootKind::Interior;
+        roots.push_back(
+            {slot->frame_offset + static_cast<int32_t>(piece.offset), slot->is_pinned ? vm::RootKind::Pinned : moving});
+      }
+    }
+    return context_.copy(roots);
+  }
+
+  const Unit& unit_;
+  vm::LoadContext& context_;
+  const Frame& frame_;
+  const MacroAssembler& assembler_;
+  std::span<const CodeLabel> labels_;
+  std::vector<vm::Site> sites_;
+  std::vector<vm::FrameRoot> site_roots_;
+  std::vector<const InlineFrame*> frames_;
+  std::vector<vm::InlinedMethod> methods_;
+  std::vector<const Region*> regions_;
+  std::vector<vm::CodeRegion> code_regions_;
+};
+
+}  // namespace
+
+const vm::Code* generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, std::string* listing) {
+  const bool optimizes = unit.tier == vm::Tier::Optimized;
+  const Allocation allocation = allocate_registers(graph, optimizes);
+  const Frame frame = lay_out_frame(graph, allocation);
+  const std::unique_ptr<MacroAssembler> assembler = make_macro_assembler(allocation, frame, listing != nullptr);
+  const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, optimizes);
+  EmittedCode emitted = assembler->finish();
+  if (listing) *listing = std::move(emitted.listing);
+
+  TableBuilder tables(unit, frame, *assembler, labels);
+  for (const EmittedSite& site : emitted.sites)
+    tables.add_site(site, allocation.assignments[site.instruction->id].stack_map);
+  vm::Code* code = tables.finish(graph, variables);
+  unit.method->world().code->space.add(emitted.bytes, optimizes ? 64 : 16, code);
+  return code;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "vm/code/value_layout.h"
+
+namespace hunch::jit {
+
+// One register or stack word of a C call.
+struct NativeWord {
+  uint32_t argument;
+  vm::Piece piece;  // Which bytes of that argument it holds. It may reach past the end of a struct, to a multiple of 8.
+  bool is_on_stack;
+};
+
+struct NativeCallPlan {
+  std::vector<NativeWord> words;  // In order.
+  std::vector<vm::Piece> result;  // In registers.
+  bool returns_through_pointer;   // The pointer is a further word, before the others.
+};
+
+// Each architecture defines this for the platform's C convention. `result` is null for void.
+NativeCallPlan plan_native_call(std::span<const vm::ValueLayout* const> arguments, const vm::ValueLayout* result);
+
+}  // namespace hunch::jit

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jit/import/import.h"
+#include "jit/inline/guess.h"
+
+namespace hunch::jit {
+
+struct CompileOptions {
+  GuessPolicy guess_policy;
+  bool dumps_ir = false;  // On stderr.
+  bool lists_code = false;
+};
+
+struct Compilation {
+  const vm::Code* code;
+  std::vector<Guess> guesses;
+  std::string listing;
+};
+
+// Compiles on any thread, in native mode. Throws a Failure if the method cannot be loaded or its IL is invalid.
+Compilation compile(const Unit& unit, const CompileOptions& options);
+
+// Whether the method's IL branches backwards.
+bool has_loop(vm::Method* method);
+
+}  // namespace hunch::jit

@@ -1,0 +1,153 @@
+#include "jit/import/body_builder.h"
+
+#include "vm/loader/load_context.h"
+#include "vm/profile/method_state.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+bool returns_through_buffer(vm::Method* method) {
+  const vm::ValueLayout* result = vm::result_layout(method->signature().return_type);
+  return result && !result->travels_in_registers();
+}
+
+std::span<const ValueType> parameter_types(const Unit& unit, Arena& arena) {
+  static constexpr ValueType for_filter[] = {ValueType::I64, ValueType::Ref};
+  static constexpr ValueType for_loop[] = {ValueType::I64, ValueType::I64};
+  switch (unit.entry_kind) {
+    case vm::EntryKind::Filter: return for_filter;
+    case vm::EntryKind::Loop: return {for_loop, returns_through_buffer(unit.method) ? 2U : 1U};
+    default: return passed_types(unit.method, arena);
+  }
+}
+
+}  // namespace
+
+std::span<const ValueType> passed_types(vm::Method* method, Arena& arena) {
+  ArenaVector<ValueType> types;
+  for (uint32_t index = 0; index < vm::argument_count(method); index++) {
+    for_each_passed_scalar(vm::argument_layout(method, index),
+                           [&](Scalar scalar) { types.push_back(arena, value_type_of(scalar)); });
+  }
+  if (returns_through_buffer(method)) types.push_back(arena, ValueType::I64);
+  return {types.begin(), types.size()};
+}
+
+BodyBuilder::BodyBuilder(Graph& graph, const Unit& unit)
+    : ValueBuilder(graph, unit.tier == vm::Tier::Optimized), unit(unit), method(unit.method) {
+  origin = {graph.arena.make<InlineFrame>(method), unit.il_offset};
+  move_to(graph.add_block(nullptr));
+  graph.parameter_types = parameter_types(unit, graph.arena);
+  const std::span<Instruction*> passed = graph.arena.array<Instruction*>(graph.parameter_types.size());
+  for (size_t i = 0; i < passed.size(); i++) {
+    passed[i] = emit_with_immediate(Opcode::Parameter, graph.parameter_types[i], {}, static_cast<int64_t>(i));
+  }
+  receive(passed);
+}
+
+BodyBuilder::BodyBuilder(Graph& graph, const InlineFrame& frame, std::span<Instruction* const> passed, Region* region,
+                         InlinedBody& body)
+    : ValueBuilder(graph, true),
+      unit{frame.method, vm::Tier::Optimized},
+      method(frame.method),
+      outer_region(region),
+      inlined_(&body) {
+  origin = {&frame, 0};
+  body.entry = graph.add_block(region);
+  move_to(body.entry);
+  receive(passed);
+}
+
+void BodyBuilder::receive(std::span<Instruction* const> passed) {
+  const bool is_filter = unit.entry_kind == vm::EntryKind::Filter;
+  result_ = is_filter ? &layout_of(Scalar::I32) : vm::result_layout(method->signature().return_type);
+  if (result_ && !result_->travels_in_registers()) return_buffer_ = passed.back();
+
+  const bool is_whole = unit.entry_kind == vm::EntryKind::Method;
+  arguments = graph.arena.array<Value>(is_whole ? vm::argument_count(method) : passed.size());
+  for (uint32_t i = 0; i < arguments.size(); i++) {
+    arguments[i] = is_whole ? take_passed(vm::argument_layout(method, i), passed) : passed[i];
+  }
+}
+
+void BodyBuilder::return_value(const Value& value) {
+  Value returned;
+  if (return_buffer_) {
+    // The buffer is always in a frame.
+    emit_with_payload(Opcode::Copy, ValueType::Void, {return_buffer_, coerce(value, *result_).parts[0]}, result_);
+  } else if (result_) {
+    returned = coerce(value, *result_);
+  }
+  const std::span<Instruction*> results(returned.parts.data(), returned.part_count());
+  if (inlined_) {
+    inlined_->returns.push_back({block(), graph.arena.copy(results)});
+    return;
+  }
+  add(graph.make(Opcode::Return, ValueType::Void, results));
+}
+
+void BodyBuilder::initialize_owner() {
+  vm::Type* owner = method->owner();
+  if (owner->is_before_field_init() || method->kind() != vm::MethodKind::Defined || method->is_class_constructor())
+    return;
+  if (method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface()) {
+    initialize_class(owner);
+  }
+}
+
+void BodyBuilder::count_call() {
+  if (!unit.counts) return;
+  emit_with_immediate(Opcode::CountCall, ValueType::Void, {}, reinterpret_cast<int64_t>(method->state.load()));
+}
+
+const vm::Probe* BodyBuilder::find_probe(uint32_t il_offset) const {
+  if (unit.tier == vm::Tier::Probing) {
+    // A finally is imported more than once, and its copies share their probes.
+    const auto found = std::ranges::find(new_probes_, il_offset, &vm::Probe::il_offset);
+    return found != new_probes_.end() ? &*found : nullptr;
+  }
+  const vm::MethodState* state = optimizes ? method->state.load(std::memory_order_acquire) : nullptr;
+  const vm::MethodProfile* profile = state ? state->profile.load(std::memory_order_acquire) : nullptr;
+  return profile ? profile->find(il_offset) : nullptr;
+}
+
+vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset) {
+  if (const vm::Probe* probe = find_probe(il_offset)) return probe->histogram;
+  if (unit.tier != vm::Tier::Probing) return nullptr;
+  new_probes_.push_back({il_offset, {}, method->context().make<vm::TargetHistogram>()});
+  return new_probes_.back().histogram;
+}
+
+std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset, size_t edge_count) {
+  if (const vm::Probe* probe = find_probe(il_offset)) return probe->edge_counts;
+  if (unit.tier != vm::Tier::Probing) return {};
+  new_probes_.push_back({il_offset, method->context().array<std::atomic<uint32_t>>(edge_count)});
+  return new_probes_.back().edge_counts;
+}
+
+void BodyBuilder::publish_profile() {
+  if (unit.tier != vm::Tier::Probing) return;
+  std::ranges::sort(new_probes_, {}, &vm::Probe::il_offset);
+  vm::LoadContext& context = method->context();
+  method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(new_probes_)),
+                                      std::memory_order_release);
+}
+
+Region* BodyBuilder::make_region(vm::ClauseKind kind, Region* parent) {
+  return graph.arena.make<Region>(parent, graph.make_block(parent), kind);
+}
+
+Instruction* BodyBuilder::begin_landing_pad(const Region* region) {
+  move_to(graph.blocks.emplace_back(region->landing_pad));
+  return emit(Opcode::Catch, ValueType::Ref, {}, Flag::NotNull);
+}
+
+void BodyBuilder::continue_in(Region* region) {
+  Block* next = graph.add_block(region);
+  jump(next);
+  move_to(next);
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "jit/import/import.h"
+#include "jit/import/value_builder.h"
+#include "vm/profile/profile.h"
+
+namespace hunch::jit {
+
+// Builds the body of one method, on its own or inlined: the difference is in where arguments come from and where
+// results go, and it ends here.
+class BodyBuilder : public ValueBuilder {
+ public:
+  // Starts the graph's entry block.
+  BodyBuilder(Graph& graph, const Unit& unit);
+  BodyBuilder(Graph& graph, const InlineFrame& frame, std::span<Instruction* const> passed, Region* region,
+              InlinedBody& body);
+
+  const Unit unit;
+  vm::Method* const method;
+  Region* const outer_region = nullptr;
+  // For a loop entry, the old frame's pointer. For a filter, that and the exception.
+  std::span<Value> arguments;
+
+  bool is_inlined() const { return inlined_ != nullptr; }
+  // Ends the block.
+  void return_value(const Value& value);
+  // Adds the class initialisation that entering the method triggers.
+  void initialize_owner();
+
+  void count_call();
+
+  // The probe of the IL instruction at an offset. Probing code gets a new one, optimised code the one that was filled
+  // if there is one, and baseline code none.
+  vm::TargetHistogram* histogram_at(uint32_t il_offset);
+  std::span<std::atomic<uint32_t>> edge_counts_at(uint32_t il_offset, size_t edge_count);
+  // Makes the new probes the method's profile.
+  void publish_profile();
+
+  // The pad is not yet in the graph; `begin_landing_pad` adds it, goes there and returns the exception.
+  Region* make_region(vm::ClauseKind kind, Region* parent);
+  Instruction* begin_landing_pad(const Region* region);
+  // Ends the block with a jump to a new one in `region`, and goes there.
+  void continue_in(Region* region);
+
+ private:
+  void receive(std::span<Instruction* const> passed);
+
+  const vm::Probe* find_probe(uint32_t il_offset) const;
+
+  InlinedBody* inlined_ = nullptr;
+  std::vector<vm::Probe> new_probes_;
+  const vm::ValueLayout* result_ = nullptr;
+  Instruction* return_buffer_ = nullptr;
+};
+
+}  // namespace hunch::jit

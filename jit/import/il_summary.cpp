@@ -1,0 +1,92 @@
+#include "jit/import/il_summary.h"
+
+#include <algorithm>
+
+#include "jit/import/il_reader.h"
+#include "vm/code/value_layout.h"
+#include "vm/types/method.h"
+
+namespace hunch::jit {
+namespace {
+
+class Scanner {
+ public:
+  Scanner(vm::Method* method, Arena& arena) : body_(*method->body()), argument_count_(vm::argument_count(method)) {
+    summary_.offsets = arena.array<IlSummary::Offset>(body_.il.size() + 1);
+    summary_.variables = arena.array<IlSummary::Variable>(argument_count_ + body_.locals.size());
+  }
+
+  IlSummary scan() {
+    add_way_in(0, true);
+    for (const vm::ExceptionClause& clause : body_.clauses) {
+      summary_.offsets[clause.try_start].starts_block = true;
+      summary_.offsets[clause.try_end].starts_block = true;
+      add_way_in(clause.handler_start, true);
+      if (clause.kind == vm::ExceptionClause::Kind::Filter) add_way_in(clause.filter_start, true);
+    }
+    for (uint32_t offset = 0; offset < body_.il.size();) {
+      const IlInstruction instruction = read_il(body_.il, offset);
+      scan(instruction);
+      offset = instruction.end;
+    }
+    for (const IlSummary::Offset& offset : summary_.offsets.first(body_.il.size())) {
+      if (offset.starts_block && !offset.is_instruction)
+        fail_invalid_il("a branch goes into the middle of an instruction");
+    }
+    return summary_;
+  }
+
+ private:
+  void scan(const IlInstruction& instruction) {
+    summary_.offsets[instruction.offset].is_instruction = true;
+    summary_.instruction_count++;
+    summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
+    summary_.has_localloc |= instruction.opcode == Il::Localloc;
+    summary_.has_tail_call |= instruction.opcode == Il::Tail;
+    if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
+    if (instruction.is_branch()) add_branch(instruction, instruction.operand);
+    const bool is_switch = instruction.opcode == Il::Switch;
+    for (uint32_t i = 0; is_switch && i < instruction.operand; i++) {
+      add_branch(instruction, switch_target(body_.il, instruction, i));
+    }
+    if (instruction.falls_through()) add_way_in(instruction.end, instruction.is_branch() || is_switch);
+  }
+
+  void add_way_in(uint32_t target, bool starts_block) {
+    IlSummary::Offset& offset = summary_.offsets[target];
+    if (offset.ways_in < 2) offset.ways_in++;
+    offset.starts_block |= starts_block;
+  }
+
+  void add_branch(const IlInstruction& instruction, int64_t target) {
+    if (static_cast<uint64_t>(target) >= body_.il.size()) fail_invalid_il("a branch leaves the method");
+    add_way_in(target, true);
+    if (target > instruction.offset) return;
+    summary_.offsets[target].is_loop_header = true;
+    summary_.has_loop = true;
+  }
+
+  void note_variable(const IlInstruction& instruction) {
+    const bool is_local = instruction.opcode >= Il::Ldloc;
+    if (static_cast<size_t>(instruction.operand) >= (is_local ? body_.locals.size() : argument_count_)) {
+      fail_invalid_il("there is no such argument or local");
+    }
+    IlSummary::Variable& variable = summary_.variables[instruction.operand + (is_local ? argument_count_ : 0)];
+    variable.is_stored |= instruction.opcode == Il::Starg || instruction.opcode == Il::Stloc;
+    variable.is_address_taken |= instruction.opcode == Il::Ldarga || instruction.opcode == Il::Ldloca;
+    variable.is_used_by_filter |= std::ranges::any_of(body_.clauses, [&](const vm::ExceptionClause& clause) {
+      return clause.kind == vm::ExceptionClause::Kind::Filter && instruction.offset >= clause.filter_start &&
+             instruction.offset < clause.handler_start;
+    });
+  }
+
+  const vm::MethodBody& body_;
+  const uint32_t argument_count_;
+  IlSummary summary_{};
+};
+
+}  // namespace
+
+IlSummary summarize_il(vm::Method* method, Arena& arena) { return Scanner(method, arena).scan(); }
+
+}  // namespace hunch::jit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "base/arena.h"
+
+namespace hunch::vm {
+class Method;
+}
+
+namespace hunch::jit {
+
+// What one scan of a method's IL tells, without resolving any token.
+struct IlSummary {
+  struct Offset {
+    uint8_t ways_in : 2;  // Stops counting at 2.
+    bool is_instruction : 1;
+    bool starts_block : 1;
+    bool is_loop_header : 1;
+  };
+
+  struct Variable {
+    bool is_stored : 1;
+    bool is_address_taken : 1;
+    bool is_used_by_filter : 1;
+  };
+
+  std::span<Offset> offsets;      // One more than there are bytes.
+  std::span<Variable> variables;  // The arguments, then the locals.
+  uint32_t instruction_count;
+  bool has_loop;
+  bool has_return;
+  bool has_localloc;
+  bool has_tail_call;
+};
+
+// Fails with InvalidProgram if a branch or a variable is out of range.
+IlSummary summarize_il(vm::Method* method, Arena& arena);
+
+}  // namespace hunch::jit

@@ -1,0 +1,139 @@
+#include "jit/import/importer.h"
+#include "jit/import/synthetic_bodies.h"
+#include "vm/code/helpers.h"
+#include "vm/dispatch/delegates.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+
+void Importer::push_result(const Value& result) {
+  if (!result.is_void()) push(result);
+}
+
+void Importer::import_call() {
+  if (il_.opcode == Il::Calli) {
+    const vm::Signature& signature = resolver_.resolve_signature(il_.token());
+    Instruction* target = pop_as(ValueType::I64);
+    const std::span<Value> arguments = pop_arguments(signature.parameters.size() + (signature.has_this ? 1 : 0));
+    return push_result(builder_.call_pointer(signature, target, arguments, builder_.histogram_at(il_.offset)));
+  }
+  vm::Method* method = resolver_.resolve_method(il_.token());
+  const std::span<Value> arguments = pop_arguments(vm::argument_count(method));
+  if (prefixes_.constraint) return import_constrained_call(method, arguments);
+  if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
+    return push_result(access_array(builder_, method, arguments, prefixes_.is_readonly));
+  }
+  if (il_.opcode == Il::Callvirt) return call_virtual(method, arguments);
+  push_result(builder_.call_method(method, arguments));
+}
+
+void Importer::call_virtual(vm::Method* method, std::span<const Value> arguments) {
+  vm::TargetHistogram* histogram =
+      method->is_virtual() && !method->is_final() ? builder_.histogram_at(il_.offset) : nullptr;
+  push_result(builder_.call_virtual(method, arguments, histogram));
+}
+
+void Importer::import_constrained_call(vm::Method* method, std::span<Value> arguments) {
+  vm::Type* constraint = prefixes_.constraint;
+  if (method->is_static() || constraint->is_value_type()) {
+    if (vm::Method* target = vm::resolve_constrained(constraint, method)) {
+      return push_result(builder_.call_method(target, arguments));
+    }
+  }
+  if (method->is_static()) fail_invalid_il("a static virtual method has no implementation");
+  Instruction* address = builder_.coerce(arguments[0].scalar(), ValueType::Byref);
+  builder_.null_check(address);
+  // An enum hashes as its underlying type does, which needs no box.
+  if (constraint->is_enum() && method->name() == "GetHashCode" && method->owner()->is(vm::CoreType::Object)) {
+    return push(builder_.call_method(constraint->underlying_type()->find_method("GetHashCode", 0), arguments));
+  }
+  arguments[0] = builder_.box(constraint, builder_.load_value(layout_of(constraint), address));
+  call_virtual(method, arguments);
+}
+
+void Importer::import_new() {
+  vm::Method* constructor = resolver_.resolve_method(il_.token());
+  vm::Type* type = constructor->owner();
+  const vm::Signature& signature = constructor->signature();
+  if (!signature.has_this) fail_invalid_il("newobj names a static method");
+  const std::span<Value> given = pop_arguments(signature.parameters.size());
+  if (type->is_array()) return push(new_array(constructor, given));
+  if (type->is_string()) return push(builder_.call_method(type->find_method("Ctor", signature.parameters), given));
+  if (type->is_delegate() && given.size() == 2) return push(new_delegate(constructor, given));
+  if (type->is_abstract()) {
+    vm::fail(vm::FailureKind::InvalidOperation, "Instances of abstract classes cannot be created.");
+  }
+
+  const std::span<Value> arguments = graph_.arena.array<Value>(given.size() + 1);
+  std::ranges::copy(given, arguments.begin() + 1);
+  Instruction* self = type->is_value_type() ? builder_.add_cleared_slot(layout_of(type)) : builder_.new_object(type);
+  arguments[0] = self;
+  builder_.call_method(constructor, arguments);
+  push(type->is_value_type() ? builder_.load_value(layout_of(type), self) : self);
+}
+
+// With the target in plain sight, the optimiser can call it directly and drop the delegate.
+Value Importer::new_delegate(vm::Method* constructor, std::span<const Value> arguments) {
+  Instruction* target = builder_.coerce(arguments[0].scalar(), ValueType::Ref);
+  Instruction* pointer = builder_.coerce(arguments[1].scalar(), ValueType::I64);
+  vm::DelegateBinding binding{};
+  if (pointer->is_constant() && pointer->symbol == Symbol::Method) {
+    binding = vm::choose_binding(constructor->owner(), pointer->method);
+    pointer = graph_.method_constant(binding.method_pointer);
+    if (binding.needs_target) {
+      Instruction* null = graph_.zero(ValueType::Ref);
+      builder_.throw_if(Condition::Equal, target, null, vm::FailureKind::Argument);
+    }
+  } else if (!pointer->is(Opcode::FindTarget)) {
+    Instruction* delegate = builder_.new_object(constructor->owner());
+    builder_.call_runtime(vm::Helper::ConstructDelegate, ValueType::Void, {delegate, target, pointer});
+    return delegate;
+  }
+  Instruction* delegate = builder_.new_object(constructor->owner());
+  builder_.store(Scalar::Ref, delegate, offsetof(vm::Delegate, target), binding.open_target ? delegate : target,
+                 Flag::Immutable);
+  builder_.store(Scalar::I64, delegate, offsetof(vm::Delegate, method_pointer), pointer, Flag::Immutable);
+  if (binding.open_target) {
+    builder_.store(Scalar::I64, delegate, offsetof(vm::Delegate, open_target),
+                   graph_.method_constant(binding.open_target));
+  }
+  return delegate;
+}
+
+Value Importer::new_array(vm::Method* constructor, std::span<const Value> arguments) {
+  Instruction* numbers = builder_.add_buffer(4 * arguments.size());
+  for (size_t i = 0; i < arguments.size(); i++) {
+    builder_.store_value(layout_of(Scalar::I32), numbers, static_cast<int64_t>(4 * i), arguments[i]);
+  }
+  return builder_.call_runtime(vm::Helper::NewArray, ValueType::Ref, {graph_.method_constant(constructor), numbers});
+}
+
+void Importer::import_function_pointer() {
+  vm::Method* method = resolver_.resolve_method(il_.token());
+  if (il_.opcode == Il::Ldvirtftn) {
+    Instruction* object = pop_as(ValueType::Ref);
+    builder_.null_check(object);
+    if (method->is_virtual()) {
+      return push(builder_.emit_with_payload(Opcode::FindTarget, ValueType::I64, {builder_.type_of(object)}, method));
+    }
+  } else if (prefixes_.constraint) {
+    method = vm::resolve_constrained(prefixes_.constraint, method);
+    if (!method) fail_invalid_il("a static virtual method has no implementation");
+  }
+  push(builder_.function_pointer(method));
+}
+
+void Importer::import_jmp() {
+  vm::Method* target = resolver_.resolve_method(il_.token());
+  if (vm::argument_count(target) != argument_count_) fail_invalid_il("jmp changes the signature");
+  const std::span<Value> arguments = graph_.arena.array<Value>(argument_count_);
+  for (uint32_t i = 0; i < argument_count_; i++) {
+    const Variable& variable = variables_[i];
+    arguments[i] = variable.address ? builder_.load_value(*variable.layout, variable.address) : variable.value;
+  }
+  push_result(builder_.call_method(target, arguments));
+  import_return();
+}
+
+}  // namespace hunch::jit

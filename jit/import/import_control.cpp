@@ -1,0 +1,195 @@
+#include "jit/import/importer.h"
+#include "jit/ir/fold.h"
+#include "vm/code/helpers.h"
+#include "vm/profile/method_state.h"
+
+namespace hunch::jit {
+namespace {
+
+ValueType common_type(ValueType a, ValueType b) {
+  if (a == b) return a;
+  if (is_float(a) != is_float(b)) fail_invalid_il("a float and an integer meet on the stack");
+  if (is_float(a)) return ValueType::F64;
+  return is_traced(a) || is_traced(b) ? ValueType::Byref : ValueType::I64;
+}
+
+}  // namespace
+
+Importer::Label& Importer::label_at(Scope* scope, uint32_t offset) {
+  if (offset - scope->start >= scope->labels.size()) fail_invalid_il("control leaves a handler or the method");
+  Label*& label = scope->labels[offset - scope->start];
+  if (!label) label = graph_.arena.make<Label>(scope, offset, graph_.make_block(region_at(scope, offset)));
+  return *label;
+}
+
+Block* Importer::reach(Label& label) {
+  if (!label.is_reached) work_.push({label.offset, &label});
+  label.is_reached = true;
+  return label.block;
+}
+
+// Returns the block to go to, for the IL at `offset` with the current stack.
+Block* Importer::edge_to(uint32_t offset) {
+  Label& label = label_at(scope_, offset);
+  if (label.is_reached && stack_.empty() != label.arrivals.empty()) fail_invalid_il("stacks of different depths meet");
+  reach(label);
+  if (stack_.empty()) return label.block;
+  const Arrival arrival{graph_.add_block(builder_.block()->region), graph_.arena.copy(stack_)};
+  label.arrivals.push_back(graph_.arena, arrival);
+  if (label.is_imported) connect(arrival, label);
+  return arrival.block;
+}
+
+void Importer::jump_to(uint32_t offset) { builder_.jump(edge_to(offset)); }
+
+void Importer::join_arrivals(Label& label) {
+  label.is_imported = true;
+  stack_.clear();
+  if (label.arrivals.empty()) return;
+  const std::span<Value> first = label.arrivals[0].stack;
+  stack_.assign(first.begin(), first.end());
+  if (summary_.offsets[label.offset].ways_in == 1) {
+    builder_.move_to(label.arrivals[0].block);
+    return builder_.jump(label.block);
+  }
+  for (size_t depth = 0; depth < stack_.size(); depth++) {
+    Value& value = stack_[depth];
+    for (size_t part = 0; part < value.part_count(); part++) {
+      ValueType type = value.parts[part]->type;
+      for (const Arrival& arrival : label.arrivals) {
+        if (arrival.stack.size() != first.size() || arrival.stack[depth].part_count() != value.part_count()) {
+          fail_invalid_il("stacks of different shapes meet");
+        }
+        type = common_type(type, arrival.stack[depth].parts[part]->type);
+      }
+      value.parts[part] = graph_.make(Opcode::Phi, type);
+      value.parts[part]->origin = builder_.origin;
+      label.block->insert(value.parts[part], nullptr);
+    }
+  }
+  label.phis = graph_.arena.copy(stack_);
+  for (const Arrival& arrival : label.arrivals) connect(arrival, label);
+}
+
+void Importer::connect(const Arrival& arrival, const Label& label) {
+  ValueBuilder edge(graph_, builder_.optimizes);
+  edge.origin = builder_.origin;
+  edge.move_to(arrival.block);
+  if (arrival.stack.size() != label.phis.size()) fail_invalid_il("stacks of different depths meet");
+  for (size_t depth = 0; depth < label.phis.size(); depth++) {
+    const Value& phis = label.phis[depth];
+    if (arrival.stack[depth].part_count() != phis.part_count()) fail_invalid_il("stacks of different shapes meet");
+    for (size_t part = 0; part < phis.part_count(); part++) {
+      graph_.append_operand(phis.parts[part], edge.coerce(arrival.stack[depth].parts[part], phis.parts[part]->type));
+    }
+  }
+  edge.jump(label.block);
+}
+
+void Importer::import_branch() {
+  using enum Condition;
+  constexpr Condition conditions[] = {Equal, NotEqual, Equal,      GreaterEqual, Greater,    LessEqual,
+                                      Less,  NotEqual, AboveEqual, Above,        BelowEqual, Below};
+  const Condition condition = conditions[il_.index_from(Il::Brfalse)];
+  Instruction* right = il_.opcode >= Il::Beq ? pop_scalar() : nullptr;
+  Instruction* left = pop_scalar();
+  if (!right) right = graph_.zero(left->type);
+  balance(left, right, Flag::None);
+
+  const uint32_t targets[] = {static_cast<uint32_t>(il_.operand), il_.end};
+  if (const std::optional<bool> is_taken = decide(condition, left, right)) return jump_to(targets[*is_taken ? 0 : 1]);
+  Instruction* branch = graph_.make(Opcode::Branch, ValueType::Void, {left, right});
+  branch->condition = condition;
+  end_with_edges(branch, targets);
+}
+
+void Importer::import_switch() {
+  Instruction* index = pop_scalar();
+  const auto case_count = static_cast<uint32_t>(il_.operand);
+  if (index->type != ValueType::I32) {
+    Instruction* limit = graph_.i64(case_count);
+    index = builder_.coerce(index, ValueType::I64);
+    index = builder_.coerce(builder_.select(Condition::Below, index, limit, index, limit), ValueType::I32);
+  }
+  std::vector<uint32_t> targets(case_count + 1, il_.end);
+  for (uint32_t i = 0; i < case_count; i++) targets[i] = switch_target(body_.il, il_, i);
+  if (case_count == 0) return jump_to(il_.end);
+  if (index->is_integer()) return jump_to(targets[std::min(static_cast<uint32_t>(index->immediate), case_count)]);
+  end_with_edges(graph_.make(Opcode::Switch, ValueType::Void, {index}), targets);
+}
+
+// Probing code counts the edges, and optimised code takes its probabilities from those counts.
+void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t> targets) {
+  Block* from = builder_.block();
+  builder_.add(terminator);
+  const std::span<std::atomic<uint32_t>> counts = builder_.edge_counts_at(il_.offset, targets.size());
+  const bool is_probing = builder_.unit.tier == vm::Tier::Probing;
+
+  // A few runs prove little, so each edge gets a small share to start with.
+  constexpr float doubt = 0.02F;
+  constexpr float loop_bias = 8;
+  float total = 0;
+  for (size_t i = 0; i < targets.size(); i++) {
+    const float seen = counts.empty() ? 0 : static_cast<float>(counts[i].load(std::memory_order_relaxed));
+    const float share = seen + doubt * (targets[i] <= il_.offset ? loop_bias : 1);
+    total += share;
+    if (!is_probing) {
+      graph_.add_edge(from, edge_to(targets[i]), share);
+      continue;
+    }
+    builder_.move_to(graph_.add_block(from->region));
+    graph_.add_edge(from, builder_.block(), share);
+    builder_.emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(&counts[i]));
+    jump_to(targets[i]);
+  }
+  for (Edge& edge : from->successors) edge.probability /= total;
+}
+
+void Importer::import_return() {
+  const Value value = vm::result_layout(method_->signature().return_type) ? pop() : Value();
+  if (monitor_) {
+    builder_.continue_in(builder_.outer_region);
+    call_monitor("Exit");
+  }
+  builder_.return_value(value);
+  has_left_block_ = true;
+}
+
+bool Importer::can_enter_loop_later() const {
+  const uint32_t offset = builder_.origin.il_offset;
+  const auto is_in_handler = [&](const vm::ExceptionClause& clause) {
+    return offset >= clause.handler_start && offset < clause.handler_end;
+  };
+  return builder_.unit.counts && stack_.empty() && !monitor_ && std::ranges::none_of(body_.clauses, is_in_handler);
+}
+
+// if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);
+void Importer::begin_loop_iteration() {
+  builder_.emit(Opcode::Poll, ValueType::Void);
+  if (!can_enter_loop_later()) return;
+  Region* region = builder_.block()->region;
+  Block* ask = graph_.add_block(region);
+  // The new code brings its own handlers, so the call to it is in no region.
+  Block* hand_over = graph_.add_block(nullptr);
+  Block* carry_on = graph_.add_block(region);
+
+  Instruction* state = graph_.address_constant(method_->state.load());
+  constexpr int64_t counter = offsetof(vm::MethodState, iterations_left);
+  Instruction* left = builder_.binary(Opcode::Sub, builder_.load(Scalar::I32, state, counter), graph_.i32(1));
+  builder_.store(Scalar::I32, state, counter, left);
+  builder_.branch(Condition::Less, left, graph_.i32(0), ask, carry_on);
+
+  builder_.move_to(ask);
+  Instruction* entry =
+      builder_.call_runtime(vm::Helper::LoopIsHot, ValueType::I64, {state, graph_.i32(builder_.origin.il_offset)});
+  builder_.branch(Condition::NotEqual, entry, graph_.i64(0), hand_over, carry_on);
+
+  builder_.move_to(hand_over);
+  Operands operands;
+  operands.push_back(graph_.arena, builder_.emit(Opcode::FramePointer, ValueType::I64));
+  builder_.return_value(builder_.finish_call({.kind = CallKind::Indirect, .guess = -1}, operands,
+                                             vm::result_layout(method_->signature().return_type), entry));
+  builder_.move_to(carry_on);
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,235 @@
+#include <cstring>
+
+#include "jit/import/importer.h"
+#include "jit/intrinsics/intrinsics.h"
+#include "vm/failure.h"
+#include "vm/objects/object.h"
+#include "vm/threads/thread.h"
+#include "vm/types/field.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+using enum Scalar;
+
+// In the order of the ldind and ldelem opcodes.
+constexpr Scalar loaded_scalars[] = {I8, U8, I16, U16, I32, I32, I64, I64, F32, F64, Ref};
+constexpr Scalar stind_scalars[] = {Ref, I8, I16, I32, I64, F32, F64};
+constexpr Scalar stelem_scalars[] = {I64, I8, I16, I32, I64, F32, F64, Ref};
+
+template <typename T>
+T read(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+int64_t read_scalar(Scalar scalar, const void* address) {
+  switch (scalar) {
+    case I8: return read<int8_t>(address);
+    case U8: return read<uint8_t>(address);
+    case I16: return read<int16_t>(address);
+    case U16: return read<uint16_t>(address);
+    case I32:
+    case F32: return read<int32_t>(address);
+    default: return read<int64_t>(address);
+  }
+}
+
+// Null if the reference is.
+vm::Type* class_of_referent(const void* address) {
+  const vm::ManagedScope keeps_object_still;
+  const vm::Object* object = *static_cast<vm::Object* const*>(address);
+  return object ? object->type : nullptr;
+}
+
+// A field of a struct that is on the stack as pieces.
+std::optional<Value> pick_pieces(const Value& whole, uint32_t offset, const vm::ValueLayout& field) {
+  if (whole.is_in_memory() || !field.travels_in_registers()) return std::nullopt;
+  Value value;
+  if (field.is_struct) value.layout = &field;
+  const std::span<const vm::Piece> pieces = whole.layout->pieces;
+  for (size_t i = 0; i < field.pieces.size(); i++) {
+    const auto found = std::ranges::find(pieces, offset + field.pieces[i].offset, &vm::Piece::offset);
+    if (found == pieces.end() || found->scalar != field.pieces[i].scalar) return std::nullopt;
+    value.parts[i] = whole.parts[found - pieces.begin()];
+  }
+  return value;
+}
+
+}  // namespace
+
+void Importer::load_indirect(const vm::ValueLayout& layout) {
+  push(builder_.load_value(layout, pop_pointer(), 0, access_flags()));
+}
+
+void Importer::store_indirect(const vm::ValueLayout& layout) {
+  const Value value = pop();
+  builder_.store_value(layout, pop_pointer(), 0, value, access_flags());
+}
+
+void Importer::import_instance_field(vm::Field* field) {
+  const vm::ValueLayout& layout = layout_of(field->type());
+  const Value stored = il_.opcode == Il::Stfld ? pop() : Value();
+  const Value holder = pop();
+  vm::Type* owner = field->owner();
+  const int64_t offset = field->offset() + (owner->is_value_type() ? 0 : int64_t{vm::Object::data_offset});
+
+  Instruction* base = holder.parts[0];
+  const bool is_by_value = holder.layout || base->type == ValueType::I32 || is_float(base->type);
+  if (is_by_value) {
+    if (il_.opcode != Il::Ldfld || !owner->is_value_type()) fail_invalid_il("a field is reached through a value");
+    if (!holder.layout) return push(holder);  // The one field of a primitive or an enum.
+    if (const std::optional<Value> picked = pick_pieces(holder, offset, layout)) return push(*picked);
+    base = builder_.spill(holder, *holder.layout);
+  } else if (il_.opcode != Il::Ldflda || is_traced(base->type)) {
+    builder_.null_check(base);
+  }
+  if (il_.opcode == Il::Ldflda) return push(builder_.address(base, offset));
+  const Flag flags = owner->is_value_type() || owner->is_string() ? access_flags() : access_flags() | Flag::Field;
+  if (il_.opcode == Il::Ldfld) return push(builder_.load_value(layout, base, offset, flags));
+  builder_.store_value(layout, base, offset, stored, flags);
+}
+
+void Importer::import_static_field(vm::Field* field, Il opcode) {
+  if (!field->is_static() || field->is_literal()) fail_invalid_il("a field is not a static variable");
+  vm::Type* owner = field->owner();
+  if (opcode == Il::Ldsfld && owner->is_string() && field->name() == "Empty") {
+    return push(builder_.string_literal(owner->world(), u""));
+  }
+  if (opcode == Il::Ldsfld && field->name() == "IsLittleEndian" && owner->is_named("System", "BitConverter")) {
+    return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));
+  }
+  if (!method_->is_class_constructor() || method_->owner() != owner) builder_.initialize_class(owner);
+  Instruction* address =
+      field->is_thread_static()
+          ? builder_.emit_with_payload(Opcode::ThreadStatic, ValueType::I64, {}, field, Flag::NotNull)
+          : graph_.constant(ValueType::I64, reinterpret_cast<int64_t>(field->static_address()), Symbol::Static, field);
+  if (opcode == Il::Ldsflda) return push(address);
+  if (opcode == Il::Ldsfld) return push(load_static(field, address));
+  builder_.store_value(layout_of(field->type()), address, 0, pop(), access_flags());
+}
+
+// Once its class is initialised, a readonly static is a constant. An object may move, but its class is known.
+Value Importer::load_static(vm::Field* field, Instruction* address) {
+  const vm::ValueLayout& layout = layout_of(field->type());
+  const bool is_final = builder_.optimizes && field->is_init_only() && !field->is_thread_static() &&
+                        field->owner()->initialization_state.load(std::memory_order_acquire) == 1;
+  if (!is_final || !layout.travels_in_registers() || (layout.is_struct && !layout.traced.empty())) {
+    return builder_.load_value(layout, address, 0, access_flags());
+  }
+  Value value;
+  if (layout.is_struct) value.layout = &layout;
+  for (size_t i = 0; i < layout.pieces.size(); i++) {
+    const Scalar scalar = layout.pieces[i].scalar;
+    const void* place = static_cast<const char*>(field->static_address()) + layout.pieces[i].offset;
+    if (scalar != Ref) {
+      value.parts[i] = graph_.constant(value_type_of(scalar), read_scalar(scalar, place));
+    } else if (vm::Type* exact = class_of_referent(place)) {
+      value.parts[i] = builder_.load(Ref, address, 0, Flag::Immutable | Flag::NotNull);
+      value.parts[i]->class_type = exact;
+    } else {
+      value.parts[i] = graph_.zero(ValueType::Ref);
+    }
+  }
+  return value;
+}
+
+// Takes an array and an index, and checks both.
+Instruction* Importer::pop_element_address(const vm::ValueLayout& layout, Instruction** array) {
+  Instruction* index = pop_scalar();
+  *array = pop_as(ValueType::Ref);
+  Instruction* length = builder_.length_of(*array);
+  if (index->type != ValueType::I32) {
+    index = builder_.coerce(index, ValueType::I64);
+    length = builder_.widen(length, Flag::Unsigned);
+  }
+  builder_.emit(Opcode::BoundsCheck, ValueType::Void, {index, length});
+  return builder_.element_address(*array, builder_.widen(index, Flag::Unsigned), layout.size,
+                                  vm::Array::vector_data_offset);
+}
+
+void Importer::load_element(const vm::ValueLayout& layout) {
+  Instruction* array = nullptr;
+  push(builder_.load_value(layout, pop_element_address(layout, &array)));
+}
+
+void Importer::store_element(const vm::ValueLayout& layout) {
+  const Value value = builder_.coerce(pop(), layout.is_struct || layout.size >= 4 ? layout : layout_of(I32));
+  Instruction* array = nullptr;
+  Instruction* address = pop_element_address(layout, &array);
+  if (&layout == &layout_of(Ref)) builder_.emit(Opcode::CheckStore, ValueType::Void, {array, value.scalar()});
+  builder_.store_value(layout, address, 0, value);
+}
+
+void Importer::import_block_operation() {
+  Instruction* size = builder_.coerce(builder_.widen(pop_scalar(), Flag::Unsigned), ValueType::I64);
+  Instruction* source = pop_as(il_.opcode == Il::Cpblk ? ValueType::Byref : ValueType::I32);
+  Instruction* destination = pop_as(ValueType::Byref);
+  if (il_.opcode == Il::Cpblk) return copy_bytes(builder_, destination, source, size);
+  fill_bytes(builder_, destination, source, size);
+}
+
+bool Importer::import_memory_access() {
+  if (il_.is_in(Il::Ldfld, Il::Stfld)) {
+    vm::Field* field = resolver_.resolve_field(il_.token());
+    if (!field->is_static()) {
+      import_instance_field(field);
+      return true;
+    }
+    // The object is evaluated and ignored.
+    const size_t depth = il_.opcode == Il::Stfld ? 2 : 1;
+    if (stack_.size() < depth) fail_invalid_il("the stack underflows");
+    stack_.erase(stack_.end() - static_cast<ptrdiff_t>(depth));
+    import_static_field(field, static_cast<Il>(static_cast<int>(Il::Ldsfld) + il_.index_from(Il::Ldfld)));
+  } else if (il_.is_in(Il::Ldsfld, Il::Stsfld)) {
+    import_static_field(resolver_.resolve_field(il_.token()), il_.opcode);
+  } else if (il_.is_in(Il::LdindI1, Il::LdindRef)) {
+    load_indirect(layout_of(loaded_scalars[il_.index_from(Il::LdindI1)]));
+  } else if (il_.is_in(Il::StindRef, Il::StindR8)) {
+    store_indirect(layout_of(stind_scalars[il_.index_from(Il::StindRef)]));
+  } else if (il_.is_in(Il::LdelemI1, Il::LdelemRef)) {
+    load_element(layout_of(loaded_scalars[il_.index_from(Il::LdelemI1)]));
+  } else if (il_.is_in(Il::StelemI, Il::StelemRef)) {
+    store_element(layout_of(stelem_scalars[il_.index_from(Il::StelemI)]));
+  } else {
+    return import_typed_memory_access();
+  }
+  return true;
+}
+
+bool Importer::import_typed_memory_access() {
+  switch (il_.opcode) {
+    case Il::StindI: store_indirect(layout_of(I64)); break;
+    case Il::Ldobj: load_indirect(layout_of(operand_type())); break;
+    case Il::Stobj: store_indirect(layout_of(operand_type())); break;
+    case Il::Cpobj:
+      load_indirect(layout_of(operand_type()));
+      store_indirect(layout_of(operand_type()));
+      break;
+    case Il::Initobj: builder_.clear(layout_of(operand_type()), pop_pointer()); break;
+    case Il::Ldelem: load_element(layout_of(operand_type())); break;
+    case Il::Stelem: store_element(layout_of(operand_type())); break;
+    case Il::Ldelema: {
+      Instruction* array = nullptr;
+      push(pop_element_address(layout_of(operand_type()), &array));
+      if (!prefixes_.is_readonly) builder_.check_element_type(array, operand_type());
+      break;
+    }
+    // IL says native int, but every compiler narrows it at once, and an I32 widens wherever it must.
+    case Il::Ldlen: push(builder_.length_of(pop_as(ValueType::Ref))); break;
+    case Il::Cpblk:
+    case Il::Initblk: import_block_operation(); break;
+    case Il::Localloc: {
+      Instruction* size = builder_.coerce(builder_.widen(pop_scalar(), Flag::Unsigned), ValueType::I64);
+      push(builder_.emit_with_immediate(Opcode::StackAllocate, ValueType::I64, {size}, body_.init_locals ? 1 : 0));
+      break;
+    }
+    case Il::Sizeof: push(graph_.i32(operand_type()->value_size())); break;
+    default: return false;
+  }
+  return true;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,78 @@
+#include "jit/import/importer.h"
+
+namespace hunch::jit {
+
+bool Importer::is_pinned(size_t index) const {
+  return index >= argument_count_ && body_.locals[index - argument_count_].is_pinned;
+}
+
+Instruction* Importer::add_variable_slot(size_t index) {
+  Instruction* address = graph_.add_slot(*variables_[index].layout);
+  address->slot->is_pinned = is_pinned(index);
+  address->slot->is_exposed = is_pinned(index) || summary_.variables[index].is_used_by_filter;
+  return variables_[index].address = address;
+}
+
+void Importer::create_variables() {
+  variables_ = graph_.arena.array<Variable>(summary_.variables.size());
+  for (uint32_t index = 0; index < argument_count_; index++) {
+    const IlSummary::Variable uses = summary_.variables[index];
+    const Value& argument = builder_.arguments[index];
+    Variable& variable = variables_[index] = {&vm::argument_layout(method_, index)};
+    const bool needs_own_slot = uses.is_used_by_filter || !builder_.optimizes;
+    if (!needs_own_slot && argument.is_in_memory()) {
+      variable.address = argument.parts[0];
+    } else if (!needs_own_slot && !uses.is_stored && !uses.is_address_taken) {
+      variable.value = argument;
+    } else {
+      builder_.store_value(*variable.layout, add_variable_slot(index), 0, argument);
+    }
+  }
+  for (size_t index = argument_count_; index < variables_.size(); index++) {
+    const vm::ValueLayout& layout = layout_of(body_.locals[index - argument_count_].type);
+    variables_[index] = {&layout};
+    Instruction* address = add_variable_slot(index);
+    // A frame starts with its slots that hold references cleared, but an inlined method may run many times in one.
+    const bool needs_clearing = layout.traced.empty() ? body_.init_locals : builder_.optimizes;
+    if (needs_clearing) builder_.clear(layout, address);
+  }
+}
+
+// Whatever may be known by its address stays in the old frame. A loop copies the rest, for the optimiser to have.
+void Importer::adopt_variables() {
+  Instruction* frame = builder_.arguments[0].scalar();
+  variables_ = graph_.arena.array<Variable>(summary_.variables.size());
+  for (size_t index = 0; index < variables_.size(); index++) {
+    const IlSummary::Variable uses = summary_.variables[index];
+    const vm::ValueLayout& layout = index < argument_count_ ? vm::argument_layout(method_, index)
+                                                            : layout_of(body_.locals[index - argument_count_].type);
+    Instruction* old_home = builder_.address(frame, builder_.unit.variable_offsets[index]);
+    variables_[index] = {&layout, old_home};
+    const bool stays = uses.is_address_taken || uses.is_used_by_filter || is_pinned(index);
+    if (stays || builder_.unit.entry_kind == vm::EntryKind::Filter) continue;
+    builder_.store_value(layout, add_variable_slot(index), 0, builder_.load_value(layout, old_home));
+    if (!layout.traced.empty()) builder_.clear(layout, old_home);
+  }
+}
+
+std::span<Slot*> Importer::variable_slots(bool only_filtered) {
+  const std::span<Slot*> slots = graph_.arena.array<Slot*>(variables_.size());
+  for (size_t index = 0; index < slots.size(); index++) {
+    if (!only_filtered || summary_.variables[index].is_used_by_filter) slots[index] = variables_[index].address->slot;
+  }
+  return slots;
+}
+
+void Importer::import_variable_access() {
+  const Variable& variable = variables_[il_.operand + (il_.opcode >= Il::Ldloc ? argument_count_ : 0)];
+  switch (il_.opcode) {
+    case Il::Ldarg:
+    case Il::Ldloc:
+      return push(variable.address ? builder_.load_value(*variable.layout, variable.address) : variable.value);
+    case Il::Ldarga:
+    case Il::Ldloca: return push(variable.address);
+    default: return builder_.store_value(*variable.layout, variable.address, 0, pop());
+  }
+}
+
+}  // namespace hunch::jit

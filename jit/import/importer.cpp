@@ -1,0 +1,166 @@
+#include "jit/import/importer.h"
+
+#include "vm/code/helpers.h"
+
+namespace hunch::jit {
+
+Importer::Importer(BodyBuilder& builder)
+    : builder_(builder),
+      graph_(builder.graph),
+      method_(builder.method),
+      body_(*method_->body()),
+      resolver_(method_->resolver()),
+      summary_(summarize_il(method_, graph_.arena)),
+      argument_count_(vm::argument_count(method_)),
+      base_region_(builder.outer_region) {
+  stack_.reserve(16);
+}
+
+std::span<Slot*> Importer::run() {
+  const Unit& unit = builder_.unit;
+  scope_ = make_scope(nullptr, nullptr);
+  if (unit.entry_kind == vm::EntryKind::Method) {
+    create_variables();
+    builder_.count_call();
+    // Recursion can run for long with no loop.
+    if (!builder_.is_inlined()) builder_.emit(Opcode::Poll, ValueType::Void);
+    builder_.initialize_owner();
+    if (method_->is_synchronized()) enter_monitor();
+  } else {
+    adopt_variables();
+    if (unit.entry_kind == vm::EntryKind::Filter) push(builder_.arguments[1]);
+  }
+  jump_to(unit.il_offset);
+
+  while (!work_.empty()) {
+    const Work work = work_.top();
+    work_.pop();
+    if (work.label) {
+      import_label(*work.label);
+    } else {
+      import_landing_pad(work.scope, work.clause);
+    }
+  }
+  if (monitor_) import_monitor_pad();
+  return unit.counts && summary_.has_loop ? variable_slots(false) : std::span<Slot*>();
+}
+
+void Importer::import_label(Label& label) {
+  scope_ = label.scope;
+  builder_.origin.il_offset = label.offset;
+  join_arrivals(label);
+  builder_.move_to(graph_.blocks.emplace_back(label.block));
+  want_landing_pad(scope_, label.block->region);
+  has_left_block_ = false;
+  try {
+    if (summary_.offsets[label.offset].is_loop_header) begin_loop_iteration();
+    import_instructions(label.offset);
+  } catch (const vm::Failure& failure) {
+    // What cannot be loaded is an error only if the program gets there.
+    if (builder_.block()->is_terminated()) throw;
+    builder_.throw_failure(method_, failure);
+  }
+}
+
+void Importer::import_instructions(uint32_t offset) {
+  prefixes_ = {};
+  while (true) {
+    il_ = read_il(body_.il, offset);
+    next_offset_ = il_.end;
+    builder_.origin.il_offset = offset;
+    import_instruction();
+    if (has_left_block_ || builder_.block()->is_terminated()) return;
+    offset = next_offset_;
+    if (summary_.offsets[offset].starts_block) return jump_to(offset);
+  }
+}
+
+void Importer::import_instruction() {
+  switch (il_.opcode) {
+    case Il::Constrained: prefixes_.constraint = operand_type(); return;
+    case Il::Volatile: prefixes_.is_volatile = true; return;
+    case Il::Readonly: prefixes_.is_readonly = true; return;
+    case Il::Unaligned:
+    case Il::Tail:
+    case Il::No: return;
+    default: break;
+  }
+  if (il_.is_in(Il::Ldarg, Il::Stloc)) {
+    import_variable_access();
+  } else if (il_.is_in(Il::Brfalse, Il::BltUn)) {
+    import_branch();
+  } else {
+    import_other();
+  }
+  prefixes_ = {};
+}
+
+void Importer::import_other() {
+  switch (il_.opcode) {
+    case Il::Nop:
+    case Il::Break: return;
+    case Il::Ldnull: return push(graph_.zero(ValueType::Ref));
+    case Il::LdcI4: return push(graph_.i32(il_.operand));
+    case Il::LdcI8: return push(graph_.i64(il_.operand));
+    case Il::LdcR4: return push(graph_.constant(ValueType::F32, il_.operand));
+    case Il::LdcR8: return push(graph_.constant(ValueType::F64, il_.operand));
+    case Il::Ldstr: return push(builder_.string_literal(method_->world(), resolver_.resolve_string(il_.token())));
+    case Il::Pop: pop(); return;
+    case Il::Dup: {
+      const Value value = pop();
+      push(value);
+      return push(value.is_in_memory() ? builder_.load_value(*value.layout, value.parts[0]) : value);
+    }
+
+    case Il::Br: return jump_to(il_.operand);
+    case Il::Switch: return import_switch();
+    case Il::Ret: return import_return();
+    case Il::Leave: return import_leave();
+    case Il::Endfinally: return import_endfinally();
+    case Il::Endfilter:
+      if (builder_.unit.entry_kind != vm::EntryKind::Filter) fail_invalid_il("endfilter is outside a filter");
+      return builder_.return_value(pop());
+    case Il::Throw: return builder_.throw_with(vm::Helper::Throw, {pop_as(ValueType::Ref)});
+    case Il::Rethrow: return import_rethrow();
+
+    case Il::Call:
+    case Il::Callvirt:
+    case Il::Calli: return import_call();
+    case Il::Newobj: return import_new();
+    case Il::Ldftn:
+    case Il::Ldvirtftn: return import_function_pointer();
+    case Il::Jmp: return import_jmp();
+    case Il::Arglist: fail_invalid_il("the vararg calling convention is not supported");
+    default:
+      if (!import_memory_access() && !import_arithmetic() && !import_object_operation()) {
+        fail_invalid_il("there is no such opcode");
+      }
+  }
+}
+
+std::optional<IlInstruction> Importer::peek() const {
+  if (next_offset_ >= body_.il.size() || summary_.offsets[next_offset_].starts_block) return std::nullopt;
+  return read_il(body_.il, next_offset_);
+}
+
+Value Importer::pop() {
+  if (stack_.empty()) fail_invalid_il("the stack underflows");
+  const Value value = stack_.back();
+  stack_.pop_back();
+  return value;
+}
+
+Instruction* Importer::pop_pointer() {
+  Instruction* pointer = pop_as(ValueType::Byref);
+  builder_.null_check(pointer);
+  return pointer;
+}
+
+std::span<Value> Importer::pop_arguments(size_t count) {
+  if (stack_.size() < count) fail_invalid_il("the stack underflows");
+  const std::span<Value> arguments = graph_.arena.copy(std::span(stack_).last(count));
+  stack_.resize(stack_.size() - count);
+  return arguments;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,206 @@
+#pragma once
+
+#include <optional>
+#include <queue>
+
+#include "jit/import/body_builder.h"
+#include "jit/import/il_reader.h"
+#include "jit/import/il_summary.h"
+#include "vm/loader/token_resolver.h"
+#include "vm/types/method.h"
+
+// The importer walks IL in order of offset, and only what is reachable once constants are folded. Variables live in
+// slots and the evaluation stack in SSA values, with phis where paths meet.
+//
+// A finally handler is imported once for the exceptional path and once for each place that a `leave` goes on to, so
+// every copy is straight code with one successor. Each copy is a Scope, with blocks of its own.
+//
+// The members are defined by family: importer.cpp has the walk, and import_*.cpp the rest.
+namespace hunch::jit {
+
+class Importer {
+ public:
+  explicit Importer(BodyBuilder& builder);
+
+  // See import_unit for the result.
+  std::span<Slot*> run();
+
+ private:
+  struct Label;
+
+  struct Variable {
+    const vm::ValueLayout* layout;
+    Instruction* address;  // Null for an argument that never changes.
+    Value value;
+  };
+
+  struct Clause {
+    Region* region;
+    Instruction* exception;
+    bool is_pad_wanted;
+  };
+
+  // The method's body, or one copy of a finally handler.
+  struct Scope {
+    Scope* parent;
+    const vm::ExceptionClause* finally;
+    Label* continuation;  // Null for the exceptional path, which resumes unwinding with the next two.
+    Instruction* exception;
+    Instruction* unwind_target;
+    uint32_t start;
+    std::span<Label*> labels;  // By offset from `start`.
+    std::span<Clause> clauses;
+  };
+
+  // A jump that carries values on the stack. Its block stays open until the target's phis are known.
+  struct Arrival {
+    Block* block;
+    std::span<Value> stack;
+  };
+
+  // The start of an IL block.
+  struct Label {
+    Scope* scope;
+    uint32_t offset;
+    Block* block;
+    ArenaVector<Arrival> arrivals;
+    std::span<Value> phis;
+    bool is_reached;
+    bool is_imported;
+  };
+
+  // A label, or else the landing pad of a clause.
+  struct Work {
+    uint32_t offset;
+    Label* label;
+    Scope* scope;
+    size_t clause;
+
+    bool operator<(const Work& other) const { return offset > other.offset; }
+  };
+
+  struct Prefixes {
+    vm::Type* constraint;
+    bool is_volatile;
+    bool is_readonly;
+  };
+
+  // importer.cpp
+  void import_label(Label& label);
+  void import_instructions(uint32_t offset);
+  void import_instruction();
+  void import_other();
+  // The next instruction, unless other paths lead to it too.
+  std::optional<IlInstruction> peek() const;
+  void skip(const IlInstruction& instruction) { next_offset_ = instruction.end; }
+  void push(const Value& value) { stack_.push_back(value); }
+  Value pop();
+  Instruction* pop_scalar() { return pop().scalar(); }
+  Instruction* pop_as(ValueType type) { return builder_.coerce(pop_scalar(), type); }
+  Instruction* pop_pointer();
+  std::span<Value> pop_arguments(size_t count);
+  vm::Type* operand_type() { return resolver_.resolve_type(il_.token()); }
+  Flag access_flags() const { return prefixes_.is_volatile ? Flag::Volatile : Flag::None; }
+
+  // import_variables.cpp
+  void create_variables();
+  void adopt_variables();
+  Instruction* add_variable_slot(size_t index);
+  bool is_pinned(size_t index) const;
+  std::span<Slot*> variable_slots(bool only_filtered);
+  void import_variable_access();
+
+  // import_control.cpp
+  Label& label_at(Scope* scope, uint32_t offset);
+  Block* reach(Label& label);
+  Block* edge_to(uint32_t offset);
+  void jump_to(uint32_t offset);
+  void join_arrivals(Label& label);
+  void connect(const Arrival& arrival, const Label& label);
+  void import_branch();
+  void import_switch();
+  void end_with_edges(Instruction* terminator, std::span<const uint32_t> targets);
+  void import_return();
+  void begin_loop_iteration();
+  bool can_enter_loop_later() const;
+
+  // import_handlers.cpp
+  Scope* make_scope(Scope* parent, const vm::ExceptionClause* finally);
+  Scope* owner_of(Scope* scope, const vm::ExceptionClause& clause) const;
+  Region* region_at(Scope* scope, uint32_t offset, size_t first_clause = 0);
+  void want_landing_pad(Scope* scope, const Region* region);
+  void import_landing_pad(Scope* scope, size_t clause_index);
+  void import_leave();
+  void import_endfinally();
+  void import_rethrow();
+  void enter_monitor();
+  void call_monitor(const char* name);
+  void import_monitor_pad();
+
+  // import_arithmetic.cpp
+  void balance(Instruction*& left, Instruction*& right, Flag signedness);
+  void import_binary(Opcode opcode, Flag signedness = Flag::None);
+  void import_division(Opcode opcode, Flag signedness);
+  void import_shift(Opcode opcode, Flag signedness);
+  void import_compare(Condition condition);
+  void import_conversion(Scalar target, Flag signedness);
+  void import_checked_conversion(Scalar target, Flag signedness, Flag source_signedness);
+  void import_float_conversion(ValueType target, Flag source_signedness);
+  bool import_arithmetic();
+
+  // import_memory.cpp
+  void load_indirect(const vm::ValueLayout& layout);
+  void store_indirect(const vm::ValueLayout& layout);
+  void import_instance_field(vm::Field* field);
+  void import_static_field(vm::Field* field, Il opcode);
+  Value load_static(vm::Field* field, Instruction* address);
+  Instruction* pop_element_address(const vm::ValueLayout& layout, Instruction** array);
+  void load_element(const vm::ValueLayout& layout);
+  void store_element(const vm::ValueLayout& layout);
+  void import_block_operation();
+  bool import_memory_access();
+  bool import_typed_memory_access();
+
+  // import_objects.cpp
+  void import_box();
+  bool fold_box_use(vm::Type* type, const Value& value);
+  void import_unbox();
+  void import_token();
+  bool fold_field_token(vm::Field* field);
+  void import_typed_reference();
+  bool import_object_operation();
+
+  // import_calls.cpp
+  void import_call();
+  void import_constrained_call(vm::Method* method, std::span<Value> arguments);
+  void call_virtual(vm::Method* method, std::span<const Value> arguments);
+  void push_result(const Value& result);
+  void import_new();
+  Value new_delegate(vm::Method* constructor, std::span<const Value> arguments);
+  Value new_array(vm::Method* constructor, std::span<const Value> arguments);
+  void import_function_pointer();
+  void import_jmp();
+
+  BodyBuilder& builder_;
+  Graph& graph_;
+  vm::Method* const method_;
+  const vm::MethodBody& body_;
+  vm::TokenResolver& resolver_;
+  const IlSummary summary_;
+  const uint32_t argument_count_;
+  std::span<Variable> variables_;
+
+  std::priority_queue<Work> work_;
+  std::vector<Scope*> finally_copies_;
+  Region* base_region_;
+  Instruction* monitor_ = nullptr;  // What a synchronized method locks.
+
+  Scope* scope_ = nullptr;
+  std::vector<Value> stack_;
+  IlInstruction il_{};
+  uint32_t next_offset_ = 0;
+  Prefixes prefixes_{};
+  bool has_left_block_ = false;  // By a return that was inlined, or a jump that is not yet connected.
+};
+
+}  // namespace hunch::jit

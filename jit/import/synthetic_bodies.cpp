@@ -1,0 +1,186 @@
+#include "jit/import/synthetic_bodies.h"
+
+#include "jit/import/native_calls.h"
+#include "jit/intrinsics/intrinsics.h"
+#include "vm/code/code_services.h"
+#include "vm/code/helpers.h"
+#include "vm/dispatch/delegates.h"
+#include "vm/objects/object.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::jit {
+namespace {
+
+using vm::StubKind;
+
+// for (i = 0; i < count; i++) result = list[i].Invoke(arguments)
+void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
+  Graph& graph = builder.graph;
+  Instruction* delegate = builder.arguments[0].scalar();
+  Instruction* list = builder.load(Scalar::Ref, delegate, offsetof(vm::Delegate, invocation_list));
+  Instruction* count = builder.load(Scalar::I64, delegate, offsetof(vm::Delegate, invocation_count));
+  Instruction* position = builder.add_cleared_slot(layout_of(Scalar::I64));
+  builder.continue_in(builder.outer_region);
+  Block* loop = builder.block();
+
+  Instruction* index = builder.load(Scalar::I64, position);
+  std::vector<Value> arguments(builder.arguments.begin(), builder.arguments.end());
+  arguments[0] = builder.load(Scalar::Ref, builder.element_address(list, index, 8, vm::Array::vector_data_offset));
+  for (Value& argument : arguments) {
+    if (argument.is_in_memory()) argument = builder.load_value(*argument.layout, argument.parts[0]);
+  }
+  const Value result = builder.call_method(invoke, arguments);
+  Instruction* next = builder.binary(Opcode::Add, index, graph.i64(1));
+  builder.store(Scalar::I64, position, 0, next);
+  Block* done = graph.add_block(builder.outer_region);
+  builder.branch(Condition::Less, next, count, loop, done);
+  builder.move_to(done);
+  builder.return_value(result);
+}
+
+// See vm::invoke. The second argument is the address of the address of the result.
+void build_invoke(BodyBuilder& builder, vm::Method* target) {
+  const vm::ValueLayout* byref = &layout_of(Scalar::Byref);
+  std::vector<Value> arguments(vm::argument_count(target));
+  for (uint32_t i = 0; i < arguments.size(); i++) {
+    Instruction* address = builder.load(Scalar::Byref, builder.arguments[0].scalar(), int64_t{8} * i);
+    const vm::ValueLayout& layout = vm::argument_layout(target, i);
+    arguments[i] = &layout == byref ? address : builder.load_value(layout, address);
+  }
+  const Value value = builder.call_method(target, arguments);
+  if (const vm::ValueLayout* result = vm::result_layout(target->signature().return_type)) {
+    builder.store_value(*result, builder.load(Scalar::Byref, builder.arguments[1].scalar()), 0, value);
+  }
+  builder.return_value({});
+}
+
+void build_stub(BodyBuilder& builder) {
+  vm::Method* target = builder.method->stub_target();
+  const std::span<Value> arguments = builder.arguments;
+  switch (builder.method->stub_kind()) {
+    case StubKind::Unboxing:
+      arguments[0] = builder.address(arguments[0].scalar(), vm::Object::data_offset);
+      return builder.return_value(builder.call_method(target, arguments));
+    case StubKind::OpenDelegate: return builder.return_value(builder.call_method(target, arguments.subspan(1)));
+    case StubKind::OpenVirtualDelegate:
+      return builder.return_value(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
+    case StubKind::Multicast: return build_multicast(builder, target);
+    case StubKind::Invoke: return build_invoke(builder, target);
+    default: call_from_native(builder, target, arguments[0].scalar()); return builder.return_value({});
+  }
+}
+
+// Activator.CreateInstance<T>(), where that is plain `new T()`. The IL takes a long way round, through reflection.
+bool build_activation(BodyBuilder& builder) {
+  vm::Method* method = builder.method;
+  if (!method->is_generic() || method->name() != "CreateInstance" ||
+      !method->owner()->is_named("System", "Activator")) {
+    return false;
+  }
+  vm::Type* type = method->instantiation()[0];
+  vm::Method* constructor = type->is_array() ? nullptr : type->default_constructor();
+  if (constructor ? !constructor->is_public() || type->is_abstract() : !type->is_value_type()) return false;
+
+  const vm::ValueLayout& layout = layout_of(type);
+  const Value self = type->is_value_type() ? builder.add_cleared_slot(layout) : builder.new_object(type);
+  if (constructor) {
+    Region* region = builder.make_region(vm::ClauseKind::Catch, builder.outer_region);
+    region->caught_type = method->world().core_type(vm::CoreType::Exception);
+    builder.continue_in(region);
+    builder.call_method(constructor, {&self, 1});
+    builder.continue_in(builder.outer_region);
+    Block* done = builder.block();
+    builder.throw_with(vm::Helper::WrapInvocationError, {builder.begin_landing_pad(region)});
+    builder.move_to(done);
+  }
+  builder.return_value(type->is_value_type() ? builder.load_value(layout, self.scalar()) : self);
+  return true;
+}
+
+bool build_core_library_method(BodyBuilder& builder) {
+  vm::Method* method = builder.method;
+  if (const std::optional<Value> value = expand_intrinsic(builder, method, builder.arguments)) {
+    builder.return_value(*value);
+    return true;
+  }
+  const vm::NativeBinding native = method->world().code->provider.find_native(method);
+  if (!native.function) return build_activation(builder);
+  builder.return_value(call_native(builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
+                                   builder.graph.address_constant(native.function), builder.arguments));
+  return true;
+}
+
+Value build_without_il(BodyBuilder& builder) {
+  vm::Method* method = builder.method;
+  const std::span<Value> arguments = builder.arguments;
+  const bool is_qcall = method->is_pinvoke() && method->native_import().library == "QCall";
+  if (method->is_pinvoke() && !is_qcall) {
+    builder.initialize_owner();
+    return call_pinvoke(builder, method, arguments);
+  }
+  if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
+    return access_array(builder, method, arguments, false);
+  }
+  if (method->owner()->is_delegate()) {
+    if (method->name() == "Invoke") return builder.call_method(method, arguments);
+    if (!method->is_constructor() || arguments.size() != 3) vm::fail(vm::FailureKind::PlatformNotSupported);
+    builder.call_runtime(vm::Helper::ConstructDelegate, ValueType::Void,
+                         {arguments[0].scalar(), arguments[1].scalar(), arguments[2].scalar()});
+    return {};
+  }
+  if (is_qcall || method->is_internal_call()) {
+    const std::string name = is_qcall ? std::string(method->native_import().entry_point) : method->display_name();
+    vm::fail(vm::FailureKind::NotImplemented, "Hunch does not implement the native method '" + name + "'.");
+  }
+  vm::fail(vm::FailureKind::BadImageFormat, "The method '" + method->display_name() + "' has no body.");
+}
+
+}  // namespace
+
+bool build_synthetic_body(BodyBuilder& builder) {
+  vm::Method* method = builder.method;
+  if (method->kind() == vm::MethodKind::Stub) {
+    builder.count_call();
+    build_stub(builder);
+    return true;
+  }
+  if (is_in_core_library(method) && build_core_library_method(builder)) return true;
+  if (method->body()) return false;
+  builder.return_value(build_without_il(builder));
+  return true;
+}
+
+Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments, bool is_readonly) {
+  vm::Type* type = method->owner();
+  Instruction* array = arguments[0].scalar();
+  builder.null_check(array);
+  const int64_t rank = type->rank();
+  Instruction* flat = builder.graph.i32(0);
+  for (int64_t dimension = 0; dimension < rank; dimension++) {
+    const auto bound = [&](int64_t position) {
+      return builder.load(Scalar::I32, array, int64_t{vm::Array::bounds_offset} + 4 * position, Flag::Immutable);
+    };
+    Instruction* index = builder.coerce(arguments[dimension + 1].scalar(), ValueType::I32);
+    Instruction* length = type->is_vector() ? builder.length_of(array) : bound(dimension);
+    if (!type->is_vector()) index = builder.binary(Opcode::Sub, index, bound(rank + dimension));
+    builder.emit(Opcode::BoundsCheck, ValueType::Void, {index, length});
+    flat = builder.binary(Opcode::Add, builder.binary(Opcode::Mul, flat, length), index);
+  }
+
+  const vm::ValueLayout& layout = layout_of(type->element());
+  const bool is_set = method->kind() == vm::MethodKind::ArraySet;
+  if (is_set && type->element()->is_reference_type()) {
+    builder.emit(Opcode::CheckStore, ValueType::Void, {array, arguments.back().scalar()});
+  }
+  if (method->kind() == vm::MethodKind::ArrayAddress && !is_readonly)
+    builder.check_element_type(array, type->element());
+  const int64_t data_offset = int64_t{vm::Array::vector_data_offset} + (type->is_vector() ? 0 : 8 * rank);
+  Instruction* element = builder.element_address(array, builder.widen(flat, Flag::Unsigned), layout.size, data_offset);
+  if (!is_set) return method->kind() == vm::MethodKind::ArrayGet ? builder.load_value(layout, element) : element;
+  builder.store_value(layout, element, 0, arguments.back());
+  return {};
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "jit/import/import.h"
+
+namespace hunch::jit {
+
+// Gives the call a copy of its site, to change.
+CallSite& edit_site(Graph& graph, Instruction* call);
+
+// Removes a call, and splits its block there. The first half is left open. Each of `ways` is an open block, and all are
+// joined to the second half, where their results stand for the call's.
+void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn> ways);
+
+// Makes what follows the call unreachable.
+void cut_after(Graph& graph, Instruction* call);
+
+// Whether the call's operands and results are those of `method`. Unsafe code can call through a pointer of any type.
+bool fits_call(Graph& graph, const Instruction* call, vm::Method* method);
+
+}  // namespace hunch::jit

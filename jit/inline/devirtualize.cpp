@@ -1,0 +1,155 @@
+#include "jit/inline/devirtualize.h"
+
+#include <algorithm>
+
+#include "jit/inline/call_surgery.h"
+#include "jit/ir/builder.h"
+#include "jit/ir/fold.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/failure.h"
+#include "vm/profile/profile.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+// A guard costs a compare and a branch to every call that gets past it, so each must take a fair share of those.
+constexpr float least_likelihood = 0.08F;
+constexpr float least_share_of_rest = 0.22F;
+constexpr size_t max_guesses = 4;
+
+struct Candidate {
+  const void* key;  // A Type* or a Method*.
+  float likelihood;
+  vm::Method* target;
+};
+
+bool is_virtual(const Instruction* call) { return call->call->kind == CallKind::Virtual; }
+
+// What the call would run for `key`, or null if that is an error.
+vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
+  try {
+    if (is_virtual(call))
+      return vm::resolve_virtual(static_cast<vm::Type*>(const_cast<void*>(key)), call->call->method);
+    auto* method = static_cast<vm::Method*>(const_cast<void*>(key));
+    return fits_call(graph, call, method) ? method : nullptr;
+  } catch (const vm::Failure&) {
+    return nullptr;
+  }
+}
+
+std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call) {
+  const vm::TargetHistogram& histogram = *call->call->profile;
+  std::vector<Candidate> seen;
+  auto total = static_cast<float>(histogram.overflow_count.load(std::memory_order_relaxed));
+  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
+    const auto count = static_cast<float>(entry.count.load(std::memory_order_relaxed));
+    const void* key = entry.target.load(std::memory_order_acquire);
+    if (key && count > 0) seen.push_back({key, count});
+    total += count;
+  }
+  std::ranges::sort(seen, std::greater<>(), &Candidate::likelihood);
+
+  std::vector<Candidate> chosen;
+  float rest = 1;
+  for (Candidate candidate : seen) {
+    candidate.likelihood /= total;
+    if (chosen.size() == max_guesses || candidate.likelihood < std::max(least_likelihood, least_share_of_rest * rest))
+      break;
+    candidate.target = target_for(graph, call, candidate.key);
+    if (!candidate.target) continue;
+    chosen.push_back(candidate);
+    rest -= candidate.likelihood;
+  }
+  return chosen;
+}
+
+GuessKind kind_of(const CallSite& site) {
+  if (site.kind == CallKind::Delegate) return GuessKind::Delegate;
+  if (site.kind == CallKind::Indirect) return GuessKind::FunctionPointer;
+  if (site.method->is_generic()) return GuessKind::GenericVirtual;
+  return site.method->owner()->is_interface() ? GuessKind::Interface : GuessKind::Virtual;
+}
+
+// The program's own method behind the runtime's stubs.
+vm::Method* without_stubs(vm::Method* method) {
+  while (method->stub_target()) method = method->stub_target();
+  return method;
+}
+
+Instruction* spoil_every_other(Builder& builder, Instruction* key, uint64_t* counter) {
+  Instruction* address = builder.graph.address_constant(counter);
+  Instruction* count = builder.binary(Opcode::Add, builder.load(Scalar::I64, address), builder.graph.i64(1));
+  builder.store(Scalar::I64, address, 0, count);
+  return builder.binary(Opcode::Xor, key, builder.binary(Opcode::And, count, builder.graph.i64(1)));
+}
+
+}  // namespace
+
+bool devirtualize(Graph& graph, Instruction* call) {
+  const Instruction* pointer = call->last_operand();
+  const void* key = nullptr;
+  if (is_virtual(call)) {
+    key = exact_class_of(call->operand(0));
+  } else if (pointer->is_constant() && pointer->symbol == Symbol::Method) {
+    key = pointer->method;
+  }
+  vm::Method* target = key ? target_for(graph, call, key) : nullptr;
+  if (!target) return false;
+  if (!is_virtual(call)) call->operand_count--;
+  CallSite& site = edit_site(graph, call);
+  site = {.kind = CallKind::Direct, .method = target, .results = site.results, .guess = -1};
+  return true;
+}
+
+std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
+                                               std::vector<Guess>& guesses) {
+  const CallSite& site = *call->call;
+  const std::vector<Candidate> candidates = choose_candidates(graph, call);
+  if (candidates.empty()) return {};
+  const std::span<Instruction*> operands = call->operands();
+  const std::span<Instruction*> arguments = operands.first(operands.size() - (is_virtual(call) ? 0 : 1));
+  Block* head = call->block;
+  Block* test = graph.add_block(head->region);
+  Block* first_test = test;
+  Builder builder(graph);
+  builder.origin = call->origin;
+  builder.move_to(test);
+  Instruction* key = is_virtual(call) ? builder.type_of(operands[0]) : operands.back();
+  if (policy.miss_counter) key = spoil_every_other(builder, key, policy.miss_counter);
+
+  std::vector<InlinedReturn> ways;
+  std::vector<Instruction*> direct_calls;
+  float rest = 1;
+  for (const Candidate& candidate : candidates) {
+    Block* hit = graph.add_block(head->region);
+    Block* miss = graph.add_block(head->region);
+    hit->weight = head->weight * candidate.likelihood;
+    Instruction* expected = graph.address_constant(candidate.key, is_virtual(call) ? Symbol::Type : Symbol::Method);
+    constexpr float most_certain = 0.9999F;
+    builder.branch(Condition::Equal, key, expected, hit, miss, std::min(candidate.likelihood / rest, most_certain));
+    rest -= candidate.likelihood;
+
+    builder.move_to(hit);
+    const CallSite direct{.kind = CallKind::Direct,
+                          .method = candidate.target,
+                          .results = site.results,
+                          .guess = static_cast<int32_t>(guesses.size())};
+    ways.push_back({hit, builder.call(direct, arguments)});
+    direct_calls.push_back(ways.back().results[0]);
+    guesses.push_back({without_stubs(call->origin.frame->method), call->origin.il_offset, kind_of(site), site.method,
+                       is_virtual(call) ? expected->class_type : nullptr, without_stubs(candidate.target),
+                       candidate.likelihood, false, "the call was optimised away"});
+    builder.move_to(miss);
+  }
+  CallSite fallback = site;
+  fallback.is_fallback = true;
+  ways.push_back({builder.block(), builder.call(fallback, operands)});
+  replace_call(graph, call, ways);
+  builder.move_to(head);
+  builder.jump(first_test);
+  return direct_calls;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/inline/guess.h"
+#include "jit/ir/graph.h"
+
+namespace hunch::jit {
+
+// Makes a virtual or indirect call direct, if the graph proves its target.
+bool devirtualize(Graph& graph, Instruction* call);
+
+// Puts guards for the likely targets in front of a virtual or indirect call, each with a direct call behind it:
+//
+//   r = call x.M()   =>   if (type_of x == A) r = call A.M(x)
+//                         else if (type_of x == B) r = call B.M(x)
+//                         else r = call x.M()
+//
+// A delegate or function pointer is guarded on its Method*, which names one exact instantiation. Appends to `guesses`,
+// and returns the new direct calls.
+std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
+                                               std::vector<Guess>& guesses);
+
+}  // namespace hunch::jit

@@ -1,0 +1,175 @@
+#include "jit/inline/inline_calls.h"
+
+#include <algorithm>
+
+#include "jit/inline/call_surgery.h"
+#include "jit/inline/devirtualize.h"
+#include "jit/inline/inline_policy.h"
+#include "jit/ir/builder.h"
+#include "jit/passes/pipeline.h"
+#include "vm/failure.h"
+#include "vm/types/method.h"
+
+namespace hunch::jit {
+namespace {
+
+constexpr int max_rounds = 12;
+constexpr float least_weight_to_guess = 0.01F;
+
+struct WeightedCall {
+  Instruction* call;
+  float weight;
+};
+
+std::vector<WeightedCall> calls_in(std::span<Block* const> blocks) {
+  std::vector<WeightedCall> calls;
+  for (const Block* block : blocks) {
+    for (Instruction* instruction : *block) {
+      if (instruction->is(Opcode::Call) && instruction->call->kind < CallKind::Leaf)
+        calls.push_back({instruction, block->weight});
+    }
+  }
+  return calls;
+}
+
+uint32_t count_instructions(std::span<Block* const> blocks) {
+  uint32_t count = 0;
+  for (const Block* block : blocks) {
+    for (const Instruction* instruction = block->first; instruction; instruction = instruction->next) count++;
+  }
+  return count;
+}
+
+class Inliner {
+ public:
+  Inliner(Graph& graph, const GuessPolicy& policy) : graph_(graph), policy_(policy) {}
+
+  // Returns whether the graph changed.
+  bool run_round() {
+    size_ = count_instructions(graph_.blocks);
+    std::vector<WeightedCall> calls = calls_in(graph_.blocks);
+    std::ranges::sort(calls, std::greater<>(), &WeightedCall::weight);
+    changed_ = false;
+    for (const auto [call, weight] : calls) {
+      if (call->call->kind != CallKind::Direct) changed_ |= devirtualize(graph_, call);
+    }
+    // An operand that a call is about to yield may turn out to be known, so guessing it can wait.
+    std::vector<WeightedCall> guessable;
+    for (const WeightedCall& call : calls) {
+      if (is_worth_guessing(call) && !awaits_inlining(call.call)) guessable.push_back(call);
+    }
+    for (const auto [call, weight] : calls) {
+      if (call->call->kind == CallKind::Direct) consider(call, weight, false);
+    }
+    for (const auto [call, weight] : guessable) guess(call, weight);
+    return changed_ || std::ranges::any_of(calls, [&](const WeightedCall& call) {
+             return call.call->block && is_worth_guessing(call);
+           });
+  }
+
+  std::vector<Guess> take_guesses() { return std::move(guesses_); }
+
+ private:
+  bool is_worth_guessing(const WeightedCall& call) const {
+    const CallSite& site = *call.call->call;
+    return policy_.guesses && site.kind != CallKind::Direct && site.profile && !site.is_fallback && !site.is_settled &&
+           call.weight >= least_weight_to_guess;
+  }
+
+  static bool awaits_inlining(const Instruction* call) {
+    const Instruction* source = call->call->kind == CallKind::Virtual ? call->operand(0) : call->last_operand();
+    if (source->is(Opcode::Load)) source = source->operand(0);
+    return source->is(Opcode::Call) && source->call->kind == CallKind::Direct && !source->call->is_settled;
+  }
+
+  void guess(Instruction* call, float weight) {
+    call->block->weight = weight;
+    const std::vector<Instruction*> direct_calls = guard_likely_targets(graph_, call, policy_, guesses_);
+    if (direct_calls.empty()) edit_site(graph_, call).is_settled = true;
+    for (Instruction* direct : direct_calls) {
+      changed_ = true;
+      consider(direct, direct->block->weight, false);
+    }
+  }
+
+  void consider(Instruction* call, float weight, bool only_if_trivial) {
+    if (call->call->is_settled) return;
+    const int32_t guess = call->call->guess;
+    InlineVerdict verdict{false, "it cannot be loaded"};
+    try {
+      verdict = judge_inlining(graph_, call, weight, size_);
+      if (only_if_trivial && !verdict.is_trivial) return;
+      if (guess >= 0) {
+        guesses_[guess].is_inlined = verdict.inlines;
+        guesses_[guess].reason = verdict.reason;
+      }
+      if (verdict.inlines) return inline_call(call, weight);
+    } catch (const vm::Failure&) {
+      // The call will fail by itself, if it is reached.
+      if (guess >= 0) guesses_[guess].is_inlined = false;
+    }
+    edit_site(graph_, call).is_settled = true;
+    if (verdict.never_returns && !call->has(Flag::NeverReturns)) {
+      cut_after(graph_, call);
+      changed_ = true;
+    }
+  }
+
+  InlinedBody import_callee(const Instruction* call) {
+    const InlineFrame* caller = call->origin.frame;
+    const auto* frame =
+        graph_.arena.make<InlineFrame>(call->call->method, caller, call->origin.il_offset, caller->depth + 1);
+    const size_t old_count = graph_.blocks.size();
+    try {
+      return import_inlined(graph_, *frame, call->operands(), call->block->region);
+    } catch (const vm::Failure&) {
+      graph_.blocks.resize(old_count);
+      throw;
+    }
+  }
+
+  void inline_call(Instruction* call, float weight) {
+    const CallSite& site = *call->call;
+    const size_t old_count = graph_.blocks.size();
+    const InlinedBody body = import_callee(call);
+    const std::span<Block* const> added = std::span(graph_.blocks).subspan(old_count);
+    size_ += count_instructions(added);
+    const std::vector<WeightedCall> inner_calls = calls_in(added);
+
+    Builder builder(graph_);
+    builder.origin = call->origin;
+    builder.move_to(call->block);
+    replace_call(graph_, call, body.returns);
+    builder.jump(body.entry);
+    changed_ = true;
+
+    // What a stub forwards to is as hot as the stub, and is the real target of its guess. Other calls wait for their
+    // weights, unless those cannot matter.
+    const bool is_stub = site.method->kind() == vm::MethodKind::Stub;
+    for (const WeightedCall& inner : inner_calls) {
+      if (inner.call->call->kind != CallKind::Direct) continue;
+      if (is_stub) edit_site(graph_, inner.call).guess = site.guess;
+      consider(inner.call, weight, !is_stub);
+    }
+  }
+
+  Graph& graph_;
+  const GuessPolicy& policy_;
+  std::vector<Guess> guesses_;
+  uint32_t size_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+std::vector<Guess> inline_calls(const PassRunner& runner, const GuessPolicy& policy) {
+  Inliner inliner(runner.graph, policy);
+  simplify(runner);
+  for (int round = 0; round < max_rounds && inliner.run_round(); round++) {
+    runner.report("inline_calls");
+    simplify(runner);
+  }
+  return inliner.take_guesses();
+}
+
+}  // namespace hunch::jit

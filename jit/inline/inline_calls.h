@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/inline/guess.h"
+#include "jit/passes/run_pass.h"
+
+namespace hunch::jit {
+
+// Devirtualises and inlines in rounds, simplifying the graph between them, so that what one round exposes (the class of
+// a new enumerator, the target of a new delegate) is known in the next and need not be guessed. Within a round the
+// hottest calls go first, until the graph has used up its budget. Returns the guesses that it made.
+std::vector<Guess> inline_calls(const PassRunner& runner, const GuessPolicy& policy);
+
+}  // namespace hunch::jit

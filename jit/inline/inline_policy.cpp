@@ -1,0 +1,85 @@
+#include "jit/inline/inline_policy.h"
+
+#include <algorithm>
+
+#include "jit/import/il_summary.h"
+#include "jit/intrinsics/intrinsics.h"
+#include "vm/code/code_services.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::jit {
+namespace {
+
+constexpr uint32_t max_depth = 20;
+constexpr int max_recursion = 1;
+
+// In IR instructions. Past the first, only what is trivial or marked goes in.
+constexpr uint32_t graph_budget = 2500;
+constexpr uint32_t graph_limit = 8000;
+
+// In IL instructions.
+constexpr uint32_t trivial_size = 10;
+constexpr uint32_t max_marked_size = 1500;
+
+// `weight` is how often the call runs for each call of the method being compiled.
+uint32_t allowed_size(float weight) {
+  return weight >= 4 ? 220 : weight >= 0.4F ? 110 : weight >= 0.1F ? 45 : weight >= 0.01F ? 18 : 0;
+}
+
+// Constants fold the callee's branches, and an object or a local whose address is passed may then stay in registers.
+bool invites_inlining(const Instruction* argument) {
+  return argument->is_floating() || argument->is(Opcode::NewObject);
+}
+
+int count_activations(const InlineFrame* frame, const vm::Method* method) {
+  int count = 0;
+  for (; frame; frame = frame->caller) count += frame->method == method ? 1 : 0;
+  return count;
+}
+
+// A call that leaves managed code empties the registers, and its caller would have to save them all.
+InlineVerdict judge_without_il(vm::Method* callee) {
+  if (callee->kind() == vm::MethodKind::Stub) {
+    if (callee->stub_kind() == vm::StubKind::Multicast) return {false, "it is a multicast delegate"};
+    return {true, "it only forwards the call", false, true};
+  }
+  if (is_in_core_library(callee) && callee->world().code->provider.find_native(callee).is_leaf) {
+    return {true, "it is a leaf native", false, true};
+  }
+  return {false, "it has no IL"};
+}
+
+}  // namespace
+
+InlineVerdict judge_inlining(Graph& graph, const Instruction* call, float weight, uint32_t graph_size) {
+  vm::Method* callee = call->call->method;
+  const InlineFrame* caller = call->origin.frame;
+  if (caller->depth >= max_depth) return {false, "inlining is too deep here"};
+  if (graph_size > graph_limit) return {false, "the caller has grown too large"};
+  const bool is_replaced = is_in_core_library(callee) && callee->world().code->provider.find_native(callee).function;
+  if (is_replaced || !callee->body()) return judge_without_il(callee);
+  if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};
+
+  const IlSummary summary = summarize_il(callee, graph.arena);
+  // A placeholder for an intrinsic may only throw.
+  if (!summary.has_return && !callee->is_intrinsic()) return {false, "it never returns", true};
+  if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
+  if (callee->requires_security_object()) return {false, "it looks for its caller"};
+  if (summary.has_localloc) return {false, "it uses stackalloc"};
+  if (summary.has_tail_call) return {false, "it makes a tail call"};
+  if (count_activations(caller, callee) > max_recursion) return {false, "it is recursive"};
+
+  const uint32_t size = summary.instruction_count;
+  if (size <= trivial_size) return {true, "it is no larger than a call", false, true};
+  const uint32_t allowed = allowed_size(weight);
+  if (allowed == 0) return {false, "the call is too rare"};
+  if (callee->is_aggressive_inlining() && size <= max_marked_size) return {true, "it is marked AggressiveInlining"};
+  if (graph_size > graph_budget) return {false, "the caller has grown too large"};
+  const bool is_invited = std::ranges::any_of(call->operands(), invites_inlining);
+  if (size > (is_invited ? allowed * 3 / 2 : allowed)) return {false, "it is too large for how often it is called"};
+  return {true, "it is small for how often it is called"};
+}
+
+}  // namespace hunch::jit

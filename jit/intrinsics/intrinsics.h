@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "jit/import/value_builder.h"
+
+namespace hunch::jit {
+
+// Builds the effect of calling a CoreLib method in place, in either tier. Some have no usable IL, and others must fold
+// before the branch that tests them is imported. Returns nothing, having built nothing, for any other method.
+// Fails with PlatformNotSupported for a hardware instruction.
+std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments);
+
+bool is_in_core_library(vm::Method* method);
+
+// memmove and memset, on memory without references. `size` is an I64.
+void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size);
+void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size);
+
+}  // namespace hunch::jit

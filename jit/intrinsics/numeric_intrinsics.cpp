@@ -1,0 +1,86 @@
+#include "jit/intrinsics/families.h"
+
+namespace hunch::jit {
+namespace {
+
+bool is_float_type(vm::Type* type) {
+  return type->element_type() == vm::ElementType::R4 || type->element_type() == vm::ElementType::R8;
+}
+
+Instruction* unary(const IntrinsicCall& call, Opcode opcode) {
+  return call.builder.emit(opcode, call[0]->type, {call[0]});
+}
+
+Expansion expand_float_function(const IntrinsicCall& call) {
+  const std::string_view name = call.name;
+  const auto round = [&](Rounding rounding) {
+    return call.builder.emit_with_immediate(Opcode::Round, call[0]->type, {call[0]}, static_cast<int64_t>(rounding));
+  };
+  const auto reciprocal = [&](Instruction* value) {
+    return call.builder.binary(Opcode::Div, call.graph.floating_point(value->type, 1), value);
+  };
+  if (name == "Sqrt") return unary(call, Opcode::Sqrt);
+  if (name == "Abs") return unary(call, Opcode::Abs);
+  if (name == "Floor") return round(Rounding::Down);
+  if (name == "Ceiling") return round(Rounding::Up);
+  if (name == "Round") return round(Rounding::Nearest);
+  if (name == "Truncate") return round(Rounding::TowardZero);
+  if (name == "ReciprocalEstimate") return reciprocal(call[0]);
+  if (name == "ReciprocalSqrtEstimate") return reciprocal(unary(call, Opcode::Sqrt));
+  return std::nullopt;
+}
+
+}  // namespace
+
+Expansion expand_math(const IntrinsicCall& call) {
+  using enum vm::ElementType;
+  if (call.arguments.size() == 1 && is_float_type(call.parameter(0))) return expand_float_function(call);
+  if (call.name != "BigMul" || call.arguments.size() != 3) return std::nullopt;
+  const vm::ElementType element = call.parameter(0)->element_type();
+  if (element != I8 && element != U8) return std::nullopt;
+  ValueBuilder& builder = call.builder;
+  builder.store(Scalar::I64, call.checked_pointer(2), 0, builder.binary(Opcode::Mul, call[0], call[1]));
+  return builder.binary(Opcode::MulHigh, call[0], call[1], element == U8 ? Flag::Unsigned : Flag::None);
+}
+
+Expansion expand_float(const IntrinsicCall& call) {
+  ValueBuilder& builder = call.builder;
+  if (call.name == "MultiplyAddEstimate")
+    return builder.binary(Opcode::Add, builder.binary(Opcode::Mul, call[0], call[1]), call[2]);
+  if (call.name != "ConvertToIntegerNative") return std::nullopt;
+  // It may do anything with a value out of range, so the saturating conversion will serve.
+  vm::Method* saturating = call.method->owner()->find_method("ConvertToInteger", 1);
+  return builder.call_method(saturating->instantiate(call.type_argument()), call.arguments);
+}
+
+Expansion expand_bit_converter(const IntrinsicCall& call) {
+  if (call.name.find("Bits") == std::string_view::npos) return std::nullopt;
+  vm::Type* result = call.method->signature().return_type;
+  if (!is_float_type(result) && !is_float_type(call.parameter(0))) return std::nullopt;
+  return call.builder.emit(Opcode::Bitcast, value_type_of(layout_of(result).pieces[0].scalar), {call[0]});
+}
+
+Expansion expand_bit_operations(const IntrinsicCall& call) {
+  ValueBuilder& builder = call.builder;
+  const std::string_view name = call.name;
+  const auto count = [&](Opcode opcode, Instruction* value) { return builder.emit(opcode, ValueType::I32, {value}); };
+  if (name == "LeadingZeroCount") return count(Opcode::LeadingZeros, call[0]);
+  if (name == "TrailingZeroCount") return count(Opcode::TrailingZeros, call[0]);
+  if (name == "PopCount") return count(Opcode::PopCount, call[0]);
+  if (name == "RotateLeft") return builder.binary(Opcode::RotateLeft, call[0], call[1]);
+  if (name == "RotateRight")
+    return builder.binary(Opcode::RotateLeft, call[0], builder.emit(Opcode::Neg, ValueType::I32, {call[1]}));
+  if (name != "Log2") return std::nullopt;
+  const ValueType type = call[0]->type;
+  Instruction* zeros = count(Opcode::LeadingZeros, builder.binary(Opcode::Or, call[0], call.graph.constant(type, 1)));
+  return builder.binary(Opcode::Xor, zeros, call.graph.i32(type == ValueType::I32 ? 31 : 63));
+}
+
+Expansion expand_binary_primitives(const IntrinsicCall& call) {
+  if (call.name != "ReverseEndianness" || !call.parameter(0)->is_primitive() || call.parameter(0)->value_size() < 4) {
+    return std::nullopt;
+  }
+  return unary(call, Opcode::ByteSwap);
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,396 @@
+#include "jit/regalloc/allocate_registers.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+#include "jit/regalloc/block_entry.h"
+#include "jit/regalloc/parallel_moves.h"
+
+namespace hunch::jit {
+namespace {
+
+bool calls_last_operand(const Instruction* call) { return call->call->kind != CallKind::Direct; }
+
+// Visits (operand, location) for the operands of a call or a return.
+template <typename Visit>
+void for_each_passed(const Instruction* instruction, const Visit& visit) {
+  const bool is_call = instruction->is(Opcode::Call);
+  RegisterSequence registers = is_call ? machine().arguments : machine().results;
+  uint32_t stack_words = 0;
+  for (uint32_t i = 0; i < instruction->operand_count; i++) {
+    Instruction* operand = instruction->operand(i);
+    if (is_call && i + 1 == instruction->operand_count && calls_last_operand(instruction)) {
+      return visit(operand, Storage::in(machine().call_target));
+    }
+    const bool must_be_on_stack = is_call && !instruction->call->on_stack.empty() && instruction->call->on_stack[i];
+    const Register number = must_be_on_stack ? no_register : registers.take(operand->type);
+    visit(operand, number != no_register ? Storage::in(number) : Storage{Storage::Kind::Outgoing, stack_words++});
+  }
+}
+
+class Allocator {
+ public:
+  Allocator(Graph& graph, bool uses_callee_saved)
+      : graph_(graph),
+        arena_(graph.arena),
+        machine_(machine()),
+        usable_(machine_.allocatable & ~(uses_callee_saved ? 0 : machine_.callee_saved)),
+        liveness_(graph),
+        homes_(arena_.array<Storage>(graph.instruction_id_limit())),
+        entries_(arena_.array<const RegisterState*>(graph.block_id_limit())),
+        exits_(arena_.array<const RegisterState*>(graph.block_id_limit())) {
+    result_.assignments = arena_.array<Assignment>(graph.instruction_id_limit());
+    result_.edge_moves = arena_.array<std::span<std::span<const Move>>>(graph.block_id_limit());
+  }
+
+  Allocation run() {
+    for (Block* block : graph_.blocks) allocate_block(block);
+    for (const Block* block : graph_.blocks) {
+      const auto edges = result_.edge_moves[block->id] = arena_.array<std::span<const Move>>(block->successors.size());
+      for (size_t i = 0; i < edges.size(); i++) edges[i] = reconcile(block, block->successor(i));
+    }
+    result_.used_callee_saved &= machine_.callee_saved;
+    return result_;
+  }
+
+ private:
+  void allocate_block(Block* block) {
+    block_ = block;
+    const Liveness::BlockFacts& facts = liveness_.of(block);
+    position_ = facts.start;
+    std::erase_if(loops_, [&](const Liveness::BlockFacts* loop) { return loop->loop_end < position_; });
+    if (facts.loop_end != 0) loops_.push_back(&facts);
+
+    state_.occupied = state_.saved = 0;
+    const bool may_inherit = !block->predecessors.empty() && (block->first->is(Opcode::Phi) || !facts.live_in.empty());
+    if (may_inherit) state_ = choose_entry_state(block, liveness_, exits_, usable_);
+    result_.used_callee_saved |= state_.occupied;
+    entries_[block->id] = snapshot();
+    traced_.clear();
+    liveness_.for_each_live_in(block, [&](Instruction* value) { note_if_traced(value); });
+    if (block == graph_.entry()) receive_parameters();
+
+    for (Instruction* instruction : *block) {
+      position_ = liveness_.of(instruction).position;
+      allocate(instruction);
+    }
+    exits_[block->id] = snapshot();
+  }
+
+  const RegisterState* snapshot() {
+    static const RegisterState empty{};
+    return state_.occupied == 0 ? &empty : arena_.make<RegisterState>(state_);
+  }
+
+  void allocate(Instruction* instruction) {
+    Assignment& assignment = result_.assignments[instruction->id];
+    switch (instruction->opcode) {
+      // These are in place already.
+      case Opcode::Phi:
+      case Opcode::Parameter:
+      case Opcode::CallResult: break;
+      case Opcode::Call: allocate_call(instruction, assignment); break;
+      case Opcode::Return: pass_operands(instruction); break;
+      default: allocate_plain(instruction, assignment); break;
+    }
+    assignment.moves = take_moves();
+    if (instruction->type != ValueType::Void) finish_definition(instruction);
+  }
+
+  std::span<const Move> take_moves() {
+    if (moves_.empty()) return {};
+    const std::span<const Move> taken = arena_.copy(moves_);
+    moves_.clear();
+    return taken;
+  }
+
+  void receive_parameters() {
+    std::vector<Storage> places;
+    RegisterSequence registers = machine_.arguments;
+    uint32_t stack_words = 0;
+    for (const ValueType type : graph_.parameter_types) {
+      const Register number = registers.take(type);
+      places.push_back(number != no_register ? Storage::in(number) : Storage{Storage::Kind::Incoming, stack_words++});
+    }
+    for (Instruction* parameter = block_->first; parameter->is(Opcode::Parameter); parameter = parameter->next) {
+      const Storage place = places[parameter->immediate];
+      if (place.is_register()) {
+        state_.put(place.index, parameter, false);
+      } else {
+        homes_[parameter->id] = place;
+      }
+    }
+  }
+
+  void allocate_plain(Instruction* instruction, Assignment& assignment) {
+    const Demands demands = demands_of(instruction);
+    const std::span<Instruction*> operands = instruction->operands();
+    RegisterSet locked = demands.clobbers;
+    vacate(demands.clobbers, usable_ & ~demands.clobbers);
+    for (size_t i = 0; i < operands.size(); i++) {
+      assignment.operands[i] = operands[i]->is_floating() ? no_register : state_.find(operands[i]);
+      if (assignment.operands[i] != no_register) locked |= set_of(assignment.operands[i]);
+    }
+    RegisterSet dying = 0;
+    for (size_t i = 0; i < operands.size(); i++) {
+      Instruction* operand = operands[i];
+      if (operand->is_floating() && can_encode_operand(instruction, i)) continue;
+      if (assignment.operands[i] == no_register) assignment.operands[i] = load(operand, locked);
+      locked |= set_of(assignment.operands[i]);
+      if (operand->is_floating() || !is_live(operand)) dying |= set_of(assignment.operands[i]);
+    }
+
+    if (instruction->type != ValueType::Void) {
+      const RegisterSet reusable = demands.writes_result_early ? 0 : dying;
+      const Register first = operands.empty() ? no_register : assignment.operands[0];
+      assignment.result = choose_register(instruction, locked & ~reusable, reusable, first);
+    }
+    if (instruction->has_effect(effect::collects)) {
+      assignment.stack_map = map_stack(true);
+    } else if (block_->region && instruction->has_effect(effect::throws)) {
+      assignment.stack_map = map_stack(false);
+    }
+    retire_operands(instruction);
+    if (instruction->type != ValueType::Void) state_.put(assignment.result, instruction, false);
+  }
+
+  void allocate_call(Instruction* call, Assignment& assignment) {
+    // C code saves registers where the collector cannot find them.
+    const bool leaves_managed_code = call->call->kind == CallKind::Runtime || call->call->kind == CallKind::Native;
+    const RegisterSet surviving = leaves_managed_code ? 0 : machine_.callee_saved;
+    if (leaves_managed_code) result_.used_callee_saved = machine_.callee_saved;
+
+    RegisterSet doomed = 0;
+    for (RegisterSet left = state_.occupied & ~surviving; left != 0; left &= left - 1) {
+      if (is_live(state_.occupants[first_of(left)])) doomed |= set_of(first_of(left));
+    }
+    // The values leave the picture only once the operands have been read from their registers.
+    const RegisterState before = state_;
+    vacate(doomed, block_->is_cold ? 0 : usable_ & surviving);
+    const RegisterState after = std::exchange(state_, before);
+    pass_operands(call);
+    state_ = after;
+    retire_operands(call);
+    if (call->call->kind != CallKind::Leaf) assignment.stack_map = map_stack(true);
+
+    RegisterSequence registers = machine_.results;
+    Instruction* results[vm::max_pieces_in_registers] = {call};
+    for (Instruction* next = call->next; next->is(Opcode::CallResult); next = next->next)
+      results[next->immediate] = next;
+    for (size_t i = 0; i < call->call->results.size(); i++) {
+      const Register number = registers.take(call->call->results[i]);
+      if (results[i]) state_.put(number, results[i], false);
+    }
+  }
+
+  void pass_operands(const Instruction* instruction) {
+    for_each_passed(instruction, [&](const Instruction* operand, Storage place) {
+      if (!place.is_register()) result_.outgoing_count = std::max(result_.outgoing_count, place.index + 1);
+      parallel_.push_back({place, locate(operand, state_)});
+    });
+    sequence_moves(parallel_, machine_.spare, moves_);
+  }
+
+  bool is_live(const Instruction* value) const { return liveness_.is_live_after(value, block_, position_); }
+
+  void note_if_traced(Instruction* value) {
+    if (is_traced(value->type)) traced_.push_back(value);
+  }
+
+  void finish_definition(Instruction* value) {
+    if (!is_live(value)) return retire(value);
+    note_if_traced(value);
+    const Register number = state_.find(value);
+    if (number != no_register && liveness_.of(value).is_live_at_landing_pad) save(number);
+  }
+
+  void retire_operands(const Instruction* instruction) {
+    const std::span<Instruction*> operands = instruction->operands();
+    for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
+      const bool is_repeat = std::find(operands.begin(), operand, *operand) != operand;
+      if (!(*operand)->is_floating() && !is_repeat && !is_live(*operand)) retire(*operand);
+    }
+  }
+
+  void retire(Instruction* value) {
+    if (const Register number = state_.find(value); number != no_register) state_.release(number);
+    if (is_traced(value->type)) std::erase(traced_, value);
+    const Storage home = homes_[value->id];
+    const bool is_local = liveness_.of(value).shared_number == 0 && !value->is(Opcode::Phi);
+    if (is_local && home.kind == Storage::Kind::Spill) free_homes_.push_back(home);
+  }
+
+  // Only values that live within one block share homes.
+  Storage home_of(const Instruction* value) {
+    Storage& home = homes_[value->id];
+    if (home.kind != Storage::Kind::None) return home;
+    if (liveness_.of(value).shared_number != 0 || value->is(Opcode::Phi) || free_homes_.empty()) {
+      return home = {Storage::Kind::Spill, result_.spill_count++};
+    }
+    home = free_homes_.back();
+    free_homes_.pop_back();
+    return home;
+  }
+
+  Storage locate(const Instruction* value, const RegisterState& state) {
+    if (value->is_floating()) return {Storage::Kind::Floating, 0, value};
+    const Register number = state.find(value);
+    return number != no_register ? Storage::in(number) : home_of(value);
+  }
+
+  void save(Register number) {
+    if ((state_.saved & set_of(number)) == 0)
+      moves_.push_back({home_of(state_.occupants[number]), Storage::in(number)});
+    state_.saved |= set_of(number);
+  }
+
+  // Empties `registers`, into free ones among `refuges` while there are any, soonest needed first.
+  void vacate(RegisterSet registers, RegisterSet refuges) {
+    while ((registers &= state_.occupied) != 0) {
+      const Register number = best_of(registers, std::less<>());
+      Instruction* value = state_.occupants[number];
+      const Register refuge = first_of(refuges & class_of(value->type) & ~state_.occupied);
+      if (refuge == no_register) {
+        save(number);
+      } else {
+        moves_.push_back({Storage::in(refuge), Storage::in(number)});
+        state_.put(refuge, value, (state_.saved & set_of(number)) != 0);
+        result_.used_callee_saved |= set_of(refuge);
+      }
+      state_.release(number);
+    }
+  }
+
+  // A floating value gets a register for this instruction only.
+  Register load(Instruction* value, RegisterSet locked) {
+    if (const Register number = state_.find(value); number != no_register) return number;
+    const Register number = choose_register(value, locked, 0, no_register);
+    moves_.push_back({Storage::in(number), locate(value, state_)});
+    if (!value->is_floating()) state_.put(number, value, true);
+    return number;
+  }
+
+  // How soon the value is needed, counting a use that the next iteration of this loop makes.
+  uint32_t distance_to_use(const Instruction* value) const {
+    const uint32_t next = liveness_.next_use(value, position_);
+    if (loops_.empty() || next <= loops_.back()->loop_end) return next - position_;
+    const Liveness::BlockFacts& loop = *loops_.back();
+    const uint32_t again = liveness_.next_use(value, loop.start);
+    const uint32_t length = loop.loop_end - loop.start;
+    if (again < position_ && liveness_.of(value).position < loop.start) return again + length - position_;
+    return next == Liveness::never ? next : next - position_ + length;
+  }
+
+  template <typename Compare>
+  Register best_of(RegisterSet registers, Compare is_better) const {
+    Register best = first_of(registers);
+    for (RegisterSet left = registers & (registers - 1); left != 0; left &= left - 1) {
+      if (is_better(distance_to_use(state_.occupants[first_of(left)]), distance_to_use(state_.occupants[best])))
+        best = first_of(left);
+    }
+    return best;
+  }
+
+  // The register in which a later phi, call or return expects the value.
+  Register expected_register(const Instruction* value, int depth = 0) const {
+    constexpr int max_depth = 3;
+    const Instruction* user = liveness_.of(value).steering_user;
+    if (!user) return no_register;
+    Register expected = no_register;
+    if (!user->is(Opcode::Phi)) {
+      for_each_passed(user, [&](const Instruction* operand, Storage place) {
+        if (operand == value && place.is_register()) expected = place.index;
+      });
+    } else if (const RegisterState* entry = entries_[user->block->id]) {
+      expected = entry->find(user);
+    } else {
+      for (size_t i = 0; i < user->operand_count && expected == no_register; i++) {
+        if (const RegisterState* exit = exits_[user->block->predecessors[i]->id])
+          expected = exit->find(user->operand(i));
+      }
+      if (expected == no_register && depth < max_depth) expected = expected_register(user, depth + 1);
+    }
+    return expected;
+  }
+
+  // `reusable` registers are occupied, but will be free by the time the value is written.
+  Register choose_register(const Instruction* value, RegisterSet locked, RegisterSet reusable, Register preferred) {
+    const RegisterSet allowed = usable_ & class_of(value->type) & ~locked;
+    RegisterSet free = allowed & (~state_.occupied | reusable);
+    if (free == 0) {
+      const Register victim = best_of(allowed, std::greater<>());
+      save(victim);
+      state_.release(victim);
+      return victim;
+    }
+    const bool outlives_call = !block_->is_cold && liveness_.has_frequent_call(position_, liveness_.of(value).warm_end);
+    if (outlives_call && (free & machine_.callee_saved) != 0) free &= machine_.callee_saved;
+    const auto is_free = [&](Register number) { return number != no_register && (free & set_of(number)) != 0; };
+    Register chosen = expected_register(value);
+    if (!is_free(chosen)) chosen = preferred;
+    if (!is_free(chosen)) chosen = first_of(free & reusable);
+    if (!is_free(chosen)) chosen = first_of(free & ~machine_.callee_saved);
+    if (!is_free(chosen)) chosen = first_of(free);
+    result_.used_callee_saved |= set_of(chosen);
+    return chosen;
+  }
+
+  // A frame that will not go on from here needs no registers: a landing pad reads only homes.
+  StackMap map_stack(bool goes_on) {
+    StackMap map{};
+    ArenaVector<SpilledRoot> spilled;
+    for (const Instruction* value : traced_) {
+      const bool is_interior = value->type == ValueType::Byref;
+      const Register number = state_.find(value);
+      if (goes_on && number != no_register)
+        (is_interior ? map.interior_registers : map.reference_registers) |= set_of(number);
+      if (state_.is_in_home(value)) spilled.push_back(arena_, {home_of(value), is_interior});
+    }
+    map.spilled = {spilled.begin(), spilled.size()};
+    return map;
+  }
+
+  std::span<const Move> reconcile(const Block* from, const Block* to) {
+    const RegisterState& exit = *exits_[from->id];
+    const RegisterState& entry = *entries_[to->id];
+    liveness_.for_each_live_in(to, [&](const Instruction* value) {
+      if (const Register number = entry.find(value); number != no_register) {
+        parallel_.push_back({Storage::in(number), locate(value, exit)});
+      }
+      if (entry.is_in_home(value) && !exit.is_in_home(value))
+        parallel_.push_back({home_of(value), locate(value, exit)});
+    });
+    for (const Instruction* phi = to->first; phi->is(Opcode::Phi); phi = phi->next) {
+      parallel_.push_back({locate(phi, entry), locate(phi->operand(to->index_of_predecessor(from)), exit)});
+    }
+    sequence_moves(parallel_, machine_.spare, moves_);
+    return take_moves();
+  }
+
+  Graph& graph_;
+  Arena& arena_;
+  const Machine& machine_;
+  const RegisterSet usable_;
+  const Liveness liveness_;
+  std::span<Storage> homes_;
+  std::span<const RegisterState*> entries_;
+  std::span<const RegisterState*> exits_;
+  std::vector<Storage> free_homes_;
+  Allocation result_{};
+
+  Block* block_ = nullptr;
+  uint32_t position_ = 0;
+  std::vector<const Liveness::BlockFacts*> loops_;
+  RegisterState state_;
+  std::vector<Instruction*> traced_;  // The live references and byrefs.
+  std::vector<Move> moves_;           // To make before the next instruction.
+  std::vector<Move> parallel_;
+};
+
+}  // namespace
+
+Allocation allocate_registers(Graph& graph, bool uses_callee_saved) {
+  return Allocator(graph, uses_callee_saved).run();
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,137 @@
+#include "jit/regalloc/block_entry.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+
+namespace hunch::jit {
+namespace {
+
+class EntryChooser {
+ public:
+  EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> exits,
+               RegisterSet usable)
+      : block_(block), liveness_(liveness), exits_(exits), usable_(usable) {
+    const Block* likeliest = nullptr;
+    for (const Block* predecessor : block->predecessors) {
+      if (exits[predecessor->id] && (!likeliest || predecessor->weight > likeliest->weight)) likeliest = predecessor;
+    }
+    HUNCH_CHECK(likeliest != nullptr);
+    inherited_ = exits[likeliest->id];
+    way_in_ = block->index_of_predecessor(likeliest);
+  }
+
+  RegisterState choose() {
+    if (liveness_.of(block_).loop_end == 0) {
+      inherit();
+    } else {
+      plan_loop(ValueType::I64);
+      plan_loop(ValueType::F64);
+    }
+    return state_;
+  }
+
+ private:
+  struct Candidate {
+    Instruction* value;
+    uint32_t first_use;
+    RegisterSet allowed;
+  };
+
+  bool is_own_phi(const Instruction* value) const { return value->block == block_; }
+
+  // Where the value is on the way in. For a phi, that is where its operand is.
+  Register old_register(Instruction* value) const {
+    return inherited_->find(is_own_phi(value) ? value->operand(way_in_) : value);
+  }
+
+  bool is_saved_on_every_way_in(const Instruction* value) const {
+    return std::ranges::all_of(block_->predecessors, [&](const Block* predecessor) {
+      return !exits_[predecessor->id] || exits_[predecessor->id]->is_in_home(value);
+    });
+  }
+
+  // Callee-saved registers cost a push and a pop, so they are the last resort.
+  Register cheapest_free(RegisterSet allowed) const {
+    const RegisterSet free = allowed & ~state_.occupied;
+    return first_of((free & ~machine().callee_saved) != 0 ? free & ~machine().callee_saved : free);
+  }
+
+  void inherit() {
+    for (RegisterSet left = inherited_->occupied; left != 0; left &= left - 1) {
+      Instruction* value = inherited_->occupants[first_of(left)];
+      if (liveness_.is_live_in(value, block_)) state_.put(first_of(left), value, is_saved_on_every_way_in(value));
+    }
+    std::vector<Candidate> phis;
+    for (Instruction* phi = block_->first; phi->is(Opcode::Phi); phi = phi->next) {
+      phis.push_back({phi, 0, usable_ & class_of(phi->type)});
+    }
+    place(phis, false);
+  }
+
+  void place(std::span<const Candidate> candidates, bool saves) {
+    const auto put = [&](Register number, Instruction* value) {
+      state_.put(number, value, !is_own_phi(value) && (saves || is_saved_on_every_way_in(value)));
+    };
+    for (const Candidate& candidate : candidates) {
+      const Register old = old_register(candidate.value);
+      if (old != no_register && (candidate.allowed & ~state_.occupied & set_of(old)) != 0) put(old, candidate.value);
+    }
+    for (const Candidate& candidate : candidates) {
+      const Register free = cheapest_free(candidate.allowed);
+      if (free != no_register && state_.find(candidate.value) == no_register) put(free, candidate.value);
+    }
+  }
+
+  void plan_loop(ValueType kind) {
+    const Liveness::BlockFacts& loop = liveness_.of(block_);
+    const RegisterSet registers = usable_ & class_of(kind);
+    std::vector<Candidate> candidates;
+    const auto consider = [&](Instruction* value) {
+      if (is_float(value->type) != is_float(kind)) return;
+      candidates.push_back({value, is_own_phi(value) ? 0 : liveness_.next_use(value, loop.start), registers});
+    };
+    for (Instruction* phi = block_->first; phi->is(Opcode::Phi); phi = phi->next) consider(phi);
+    liveness_.for_each_live_in(block_, consider);
+    std::ranges::sort(candidates, {}, &Candidate::first_use);
+
+    const int available = std::popcount(registers);
+    const int excess = static_cast<int>(loop.loop_pressure[is_float(kind) ? 1 : 0]) + 1 - available;
+    const bool has_call = liveness_.has_frequent_call(loop.start, loop.loop_end);
+    const int used =
+        std::ranges::count_if(candidates, [&](const Candidate& c) { return c.first_use <= loop.loop_end; });
+    const int fitting = static_cast<int>(candidates.size()) - std::max(excess, 0);
+    constexpr int least_temporaries = 4;
+    candidates.resize(has_call ? used : std::max(fitting, std::min(used, available - least_temporaries)));
+    std::erase_if(candidates, [&](const Candidate& c) {
+      return c.first_use > loop.loop_end && old_register(c.value) == no_register;
+    });
+
+    if (has_call) {
+      const size_t survivors = std::popcount(registers & machine().callee_saved);
+      for (size_t i = 0; i < candidates.size(); i++) {
+        candidates[i].allowed &= i < survivors                     ? machine().callee_saved
+                                 : is_own_phi(candidates[i].value) ? ~machine().callee_saved
+                                                                   : 0;
+      }
+    }
+    place(candidates, excess > 0 && !has_call);
+  }
+
+  const Block* block_;
+  const Liveness& liveness_;
+  std::span<const RegisterState* const> exits_;
+  RegisterSet usable_;
+  const RegisterState* inherited_;
+  size_t way_in_;
+  RegisterState state_;
+};
+
+}  // namespace
+
+RegisterState choose_entry_state(const Block* block, const Liveness& liveness,
+                                 std::span<const RegisterState* const> exits, RegisterSet usable) {
+  return EntryChooser(block, liveness, exits, usable).choose();
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,182 @@
+#include "jit/regalloc/liveness.h"
+
+#include <algorithm>
+
+namespace hunch::jit {
+namespace {
+
+// Visits (user, value) for each use in a block, in order, and then for what it hands to its successors' phis.
+template <typename Visit>
+void for_each_use(const Block* block, const Visit& visit) {
+  for (Instruction* instruction : *block) {
+    if (instruction->is(Opcode::Phi) || instruction->is(Opcode::CallResult)) continue;
+    for (Instruction* operand : instruction->operands()) {
+      if (!operand->is_floating()) visit(instruction, operand);
+    }
+  }
+  for (const Edge& edge : block->successors) {
+    if (!edge.target->first->is(Opcode::Phi)) continue;
+    const size_t index = edge.target->index_of_predecessor(block);
+    for (Instruction* phi = edge.target->first; phi->is(Opcode::Phi); phi = phi->next) {
+      if (!phi->operand(index)->is_floating()) visit(phi, phi->operand(index));
+    }
+  }
+}
+
+}  // namespace
+
+Liveness::Liveness(Graph& graph)
+    : graph_(graph),
+      values_(graph.arena.array<Value>(graph.instruction_id_limit())),
+      blocks_(graph.arena.array<BlockFacts>(graph.block_id_limit())) {
+  number_instructions();
+  collect_uses();
+  solve();
+  find_loops();
+}
+
+void Liveness::number_instructions() {
+  uint32_t position = 0;
+  for (const Block* block : graph_.blocks) {
+    blocks_[block->id].start = ++position;
+    for (const Instruction* instruction : *block) values_[instruction->id].position = ++position;
+    blocks_[block->id].end = position;
+  }
+}
+
+void Liveness::share(Instruction* value) {
+  if (of(value).shared_number != 0) return;
+  values_[value->id].shared_number = shared_.size();
+  shared_.push_back(value);
+}
+
+void Liveness::collect_uses() {
+  const std::span<uint32_t> counts = graph_.arena.array<uint32_t>(values_.size());
+  for (const Block* block : graph_.blocks) {
+    for_each_use(block, [&](const Instruction* user, Instruction* value) {
+      counts[value->id]++;
+      if (value->block != block || user->is(Opcode::Phi)) share(value);
+    });
+  }
+  for (const Block* block : graph_.blocks) {
+    for_each_use(block, [&](const Instruction* user, const Instruction* used) {
+      Value& value = values_[used->id];
+      const uint32_t position = user->is(Opcode::Phi) ? of(block).end : of(user).position;
+      uint32_t* storage =
+          value.uses.empty() ? graph_.arena.array<uint32_t>(counts[used->id]).data() : value.uses.data();
+      value.uses = {storage, value.uses.size() + 1};
+      value.uses.back() = position;
+      if (!block->is_cold) value.warm_end = position;
+      const bool steers = user->is(Opcode::Phi) || user->is(Opcode::Call) || user->is(Opcode::Return);
+      // A loop's own phi matters more than any before it.
+      const bool is_back_edge = user->is(Opcode::Phi) && of(user).position < position && !block->is_cold;
+      if (steers && (!value.steering_user || is_back_edge)) value.steering_user = user;
+    });
+  }
+}
+
+void Liveness::solve() {
+  Arena& arena = graph_.arena;
+  const std::span<BitSet> defined = arena.array<BitSet>(blocks_.size());
+  for (const Block* block : graph_.blocks) {
+    blocks_[block->id].live_in = BitSet(arena, shared_.size());
+    blocks_[block->id].live_out = BitSet(arena, shared_.size());
+    defined[block->id] = BitSet(arena, shared_.size());
+  }
+  if (shared_.size() == 1) return;
+  for (size_t number = 1; number < shared_.size(); number++) defined[shared_[number]->block->id].insert(number);
+  for (const Block* block : graph_.blocks) {
+    for_each_use(block, [&](const Instruction* user, const Instruction* value) {
+      if (user->is(Opcode::Phi)) blocks_[block->id].live_out.insert(of(value).shared_number);
+      if (value->block != block) blocks_[block->id].live_in.insert(of(value).shared_number);
+    });
+  }
+
+  BitSet through(arena, shared_.size());
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t index = graph_.blocks.size(); index-- > 0;) {
+      const Block* block = graph_.blocks[index];
+      BlockFacts& facts = blocks_[block->id];
+      for (const Edge& edge : block->successors) facts.live_out.insert_all(of(edge.target).live_in);
+      if (block->region) facts.live_out.insert_all(of(block->landing_pad()).live_in);
+      through.assign(facts.live_out);
+      through.erase_all(defined[block->id]);
+      changed |= facts.live_in.insert_all(through);
+    }
+  }
+
+  for (const Block* block : graph_.blocks) {
+    if (block->is_landing_pad()) {
+      for_each_live_in(block, [&](const Instruction* value) { values_[value->id].is_live_at_landing_pad = true; });
+    }
+    if (block->is_cold) continue;
+    of(block).live_out.for_each([&](size_t number) {
+      uint32_t& warm_end = values_[shared_[number]->id].warm_end;
+      warm_end = std::max(warm_end, of(block).end);
+    });
+  }
+}
+
+void Liveness::measure_pressure(const Block* block, uint32_t (&pressure)[2]) const {
+  std::vector<const Instruction*> live;
+  for_each_live_in(block, [&](const Instruction* value) { live.push_back(value); });
+  for (const Instruction* instruction : *block) {
+    if (instruction->type == ValueType::Void) continue;
+    std::erase_if(live,
+                  [&](const Instruction* value) { return !is_live_after(value, block, of(instruction).position); });
+    live.push_back(instruction);
+    const uint32_t floats = std::ranges::count_if(live, [](const Instruction* value) { return is_float(value->type); });
+    pressure[0] = std::max(pressure[0], static_cast<uint32_t>(live.size()) - floats);
+    pressure[1] = std::max(pressure[1], floats);
+  }
+}
+
+void Liveness::find_loops() {
+  // With nothing live across blocks, as is usual in tier 0, loops and calls decide nothing.
+  if (shared_.size() == 1) return;
+  for (const Block* block : graph_.blocks) {
+    for (const Edge& edge : block->successors) {
+      if (!block->is_cold && of(edge.target).start <= of(block).start)
+        blocks_[edge.target->id].loop_end = of(block).end;
+    }
+  }
+  constexpr float frequent_share = 0.3F;
+  std::vector<const Block*> headers;
+  for (const Block* block : graph_.blocks) {
+    if (block->is_cold) continue;
+    std::erase_if(headers, [&](const Block* header) { return of(header).loop_end < of(block).start; });
+    if (of(block).loop_end != 0) headers.push_back(block);
+    if (block->weight < frequent_share * (headers.empty() ? 1 : headers.back()->weight)) continue;
+    for (const Instruction* instruction : *block) {
+      if (instruction->is(Opcode::Call)) frequent_calls_.push_back(of(instruction).position);
+    }
+    if (headers.empty()) continue;
+    uint32_t pressure[2] = {};
+    measure_pressure(block, pressure);
+    for (const Block* header : headers) {
+      uint32_t(&most)[2] = blocks_[header->id].loop_pressure;
+      most[0] = std::max(most[0], pressure[0]);
+      most[1] = std::max(most[1], pressure[1]);
+    }
+  }
+}
+
+uint32_t Liveness::next_use(const Instruction* value, uint32_t position) const {
+  const std::span<uint32_t> uses = of(value).uses;
+  const auto found = std::ranges::lower_bound(uses, position);
+  return found != uses.end() ? *found : never;
+}
+
+bool Liveness::is_live_after(const Instruction* value, const Block* block, uint32_t position) const {
+  const Value& facts = of(value);
+  if (facts.shared_number == 0) return !facts.uses.empty() && facts.uses.back() > position;
+  return of(block).live_out.contains(facts.shared_number) || next_use(value, position + 1) <= of(block).end;
+}
+
+bool Liveness::has_frequent_call(uint32_t from, uint32_t to) const {
+  const auto found = std::ranges::upper_bound(frequent_calls_, from);
+  return found != frequent_calls_.end() && *found < to;
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,26 @@
+#include "jit/regalloc/parallel_moves.h"
+
+#include <algorithm>
+
+namespace hunch::jit {
+
+void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Move>& sequence) {
+  std::erase_if(parallel, [](const Move& move) { return move.to == move.from; });
+  while (!parallel.empty()) {
+    const auto ready = std::ranges::find_if(parallel, [&](const Move& move) {
+      return std::ranges::none_of(parallel, [&](const Move& other) { return other.from == move.to; });
+    });
+    if (ready != parallel.end()) {
+      sequence.push_back(*ready);
+      parallel.erase(ready);
+      continue;
+    }
+    const Storage blocked = parallel.front().to;
+    sequence.push_back({Storage::in(spare), blocked});
+    for (Move& move : parallel) {
+      if (move.from == blocked) move.from = Storage::in(spare);
+    }
+  }
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/regalloc/allocation.h"
+
+namespace hunch::jit {
+
+// Appends to `sequence` moves that, made one by one, do what those in `parallel` would do all at once. No two of those
+// may have the same destination. Cycles go through `spare`. Empties `parallel`.
+void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Move>& sequence);
+
+}  // namespace hunch::jit

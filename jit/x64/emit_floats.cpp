@@ -1,0 +1,119 @@
+#include "base/check.h"
+#include "jit/x64/emitter.h"
+
+namespace hunch::jit::x64 {
+
+namespace Inst = x86::Inst;
+
+void Emitter::emit_float_binary(InstId for_single, InstId for_double, bool commutes) {
+  const InstId instruction = current_->type == ValueType::F32 ? for_single : for_double;
+  const x86::Xmm to = float_result();
+  if (is_encoded(1) || xmm(1) != to || xmm(0) == to) {
+    move_if_different(to, xmm(0));
+    as_.emit(instruction, to, operand(1));
+  } else if (commutes) {
+    as_.emit(instruction, to, xmm(0));
+  } else {
+    as_.movaps(float_scratch, xmm(1));
+    as_.movaps(to, xmm(0));
+    as_.emit(instruction, to, float_scratch);
+  }
+}
+
+void Emitter::emit_int_to_float() {
+  const bool is_single = current_->type == ValueType::F32;
+  const InstId convert = is_single ? Inst::kIdCvtsi2ss : Inst::kIdCvtsi2sd;
+  const x86::Xmm to = float_result();
+  const bool is_unsigned = current_->has(Flag::Unsigned);
+  as_.xorps(to, to);
+  if (!is_unsigned || gp(0).size() == 4) {
+    as_.emit(convert, to, is_unsigned ? gp(0).r64() : gp(0));
+    return;
+  }
+  // Past 2^63: halve, keeping the low bit so that rounding comes out right, and double again.
+  const Label done = as_.newLabel();
+  as_.test(gp(0), gp(0));
+  as_.js(defer([=, this] {
+    const Label even = as_.newLabel();
+    as_.mov(scratch, gp(0));
+    as_.shr(scratch, 1);
+    as_.jnc(even);
+    as_.or_(scratch, 1);
+    as_.bind(even);
+    as_.emit(convert, to, scratch);
+    as_.emit(is_single ? Inst::kIdAddss : Inst::kIdAddsd, to, to);
+    as_.jmp(done);
+  }));
+  as_.emit(convert, to, gp(0));
+  as_.bind(done);
+}
+
+// The instruction answers with the least integer for whatever is out of range.
+void Emitter::emit_float_to_signed() {
+  const bool is_single = current_->operand(0)->type == ValueType::F32;
+  const Label done = as_.newLabel();
+  as_.emit(is_single ? Inst::kIdCvttss2si : Inst::kIdCvttsd2si, result(), xmm(0));
+  as_.cmp(result(), 1);
+  as_.jo(defer([=, this] {
+    as_.xorps(float_scratch, float_scratch);
+    as_.xor_(scratch.r32(), scratch.r32());
+    as_.emit(is_single ? Inst::kIdUcomiss : Inst::kIdUcomisd, xmm(0), float_scratch);
+    as_.cmovp(result().r64(), scratch);
+    as_.jbe(done);
+    as_.not_(result());
+    as_.jmp(done);
+  }));
+  as_.bind(done);
+}
+
+void Emitter::emit_float_to_unsigned() {
+  const auto number = [this](double value) { return literal(std::bit_cast<uint64_t>(value), 8); };
+  as_.emit(current_->operand(0)->type == ValueType::F32 ? Inst::kIdCvtss2sd : Inst::kIdMovaps, float_scratch, xmm(0));
+  as_.maxsd(float_scratch, number(0));  // NaN too becomes zero.
+  if (current_->type == ValueType::I32) {
+    as_.minsd(float_scratch, number(UINT32_MAX));
+    as_.cvttsd2si(result().r64(), float_scratch);
+    return;
+  }
+  const Label done = as_.newLabel();
+  as_.cvttsd2si(result(), float_scratch);
+  as_.test(result(), result());
+  as_.js(defer([=, this] {
+    as_.subsd(float_scratch, number(0x1p63));
+    as_.cvttsd2si(scratch, float_scratch);
+    as_.or_(result(), scratch);
+    as_.sar(scratch, 63);
+    as_.or_(result(), scratch);
+    as_.jmp(done);
+  }));
+  as_.bind(done);
+}
+
+void Emitter::emit_float_operation() {
+  using enum Opcode;
+  const bool is_single = current_->type == ValueType::F32;
+  const uint64_t sign_bit = uint64_t{1} << (is_single ? 31 : 63);
+  const x86::Xmm to = float_result();
+  // Scalar instructions merge into their destination. Working in place keeps them from waiting for its old value.
+  const auto in_place = [&](InstId instruction, const Operand& first, const Operand& second = {}) {
+    move_if_different(to, xmm(0));
+    as_.emit(instruction, to, first, second);
+  };
+  switch (current_->opcode) {
+    case Add: return emit_float_binary(Inst::kIdAddss, Inst::kIdAddsd, true);
+    case Sub: return emit_float_binary(Inst::kIdSubss, Inst::kIdSubsd, false);
+    case Mul: return emit_float_binary(Inst::kIdMulss, Inst::kIdMulsd, true);
+    case Div: return emit_float_binary(Inst::kIdDivss, Inst::kIdDivsd, false);
+    case Neg: return in_place(Inst::kIdXorps, literal(sign_bit, 16));
+    case Abs: return in_place(Inst::kIdAndps, literal(sign_bit - 1, 16));
+    case Sqrt: return in_place(is_single ? Inst::kIdSqrtss : Inst::kIdSqrtsd, to);
+    case Round:
+      return in_place(is_single ? Inst::kIdRoundss : Inst::kIdRoundsd, to, asmjit::Imm(current_->immediate | 8));
+    case ResizeFloat: return in_place(is_single ? Inst::kIdCvtsd2ss : Inst::kIdCvtss2sd, to);
+    case IntToFloat: return emit_int_to_float();
+    case Bitcast: as_.emit(is_single ? Inst::kIdMovd : Inst::kIdMovq, to, gp(0)); return;
+    default: fatal(info_of(current_->opcode).text);
+  }
+}
+
+}  // namespace hunch::jit::x64

@@ -1,0 +1,336 @@
+#include "jit/x64/emitter.h"
+
+#include <algorithm>
+
+#include "jit/ir/print.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+
+std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame, bool lists) {
+  return std::make_unique<x64::Emitter>(allocation, frame, lists);
+}
+
+namespace x64 {
+namespace {
+
+constexpr int32_t page_size = 4096;
+
+asmjit::Label to_asmjit(CodeLabel label) { return asmjit::Label(static_cast<uint32_t>(label)); }
+
+}  // namespace
+
+Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists)
+    : allocation_(allocation), frame_(frame) {
+  if (!lists) return;
+  logger_.emplace();
+  logger_->setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
+  logger_->setFlags(asmjit::FormatFlags::kHexImms);
+  buffer_.holder.setLogger(&*logger_);
+}
+
+CodeLabel Emitter::new_label() { return static_cast<CodeLabel>(as_.newLabel().id()); }
+void Emitter::bind(CodeLabel label) { as_.bind(to_asmjit(label)); }
+uint32_t Emitter::offset_of(CodeLabel label) const { return buffer_.holder.labelOffset(to_asmjit(label)); }
+void Emitter::jump(CodeLabel target) { as_.jmp(to_asmjit(target)); }
+void Emitter::align_loop() { as_.align(asmjit::AlignMode::kCode, 64); }
+
+x86::Gp Emitter::sized(const x86::Gp& whole, uint32_t size_in_bytes) {
+  switch (size_in_bytes) {
+    case 1: return whole.r8();
+    case 2: return whole.r16();
+    case 4: return whole.r32();
+    default: return whole.r64();
+  }
+}
+
+asmjit::Operand Emitter::operand(size_t index) {
+  const Instruction* value = current_->operand(index);
+  if (!is_encoded(index)) return is_float(value->type) ? Operand(xmm(index)) : Operand(gp(index));
+  if (is_float(value->type)) return literal(value->immediate, is_32_bit(value->type) ? 4 : 8);
+  return asmjit::Imm(value->immediate);
+}
+
+void Emitter::describe(const Instruction* value) {
+  if (!logger_) return;
+  // Machine code shows addresses as numbers, so name what they stand for.
+  std::string names;
+  if (has_class(value->opcode)) names += " " + value->class_type->display_name();
+  if (value->is(Opcode::FindTarget)) names += " " + value->method->display_name();
+  if (value->is(Opcode::Call) && value->call->method) names += " " + value->call->method->display_name();
+  for (const Instruction* operand : value->operands()) {
+    if (operand->is_constant() && operand->symbol != Symbol::None) names += " " + print_floating(operand);
+  }
+  if (!names.empty()) logger_->logf("  ; %s%s\n", std::string(info_of(value->opcode).text).c_str(), names.c_str());
+}
+
+x86::Mem Emitter::literal(uint64_t bits, uint32_t size_in_bytes) {
+  auto found = std::ranges::find(literals_, bits, &Literal::bits);
+  if (found == literals_.end()) found = literals_.insert(found, {as_.newLabel(), bits});
+  return x86::ptr(found->label, 0, size_in_bytes);
+}
+
+asmjit::Label Emitter::defer(std::function<void()> emit) {
+  slow_paths_.push_back({as_.newLabel(), current_, std::move(emit)});
+  return slow_paths_.back().label;
+}
+
+void Emitter::expect_fault() {
+  if (current_->has(Flag::ChecksNull) || current_->is(Opcode::NullCheck)) record_site(as_.offset() + 1);
+}
+
+EmittedCode Emitter::finish() {
+  // A slow path may add another.
+  for (size_t index = 0; index < slow_paths_.size(); index++) {
+    const SlowPath path = std::move(slow_paths_[index]);
+    current_ = path.instruction;
+    as_.bind(path.label);
+    path.emit();
+  }
+  // The last return address must lie inside the code.
+  as_.int3();
+  // Each literal fills a whole vector, since some are masks for packed instructions.
+  for (const Literal& literal : literals_) {
+    as_.align(asmjit::AlignMode::kData, 16);
+    as_.bind(literal.label);
+    as_.embedUInt64(literal.bits, 2);
+  }
+  return {buffer_.bytes(), std::move(sites_),
+          logger_ ? std::string(logger_->data(), logger_->dataSize()) : std::string()};
+}
+
+// Touches each page on the way down, so that the stack's guard cannot be stepped over.
+void Emitter::probe_stack(const x86::Gp& new_top) {
+  const Label again = as_.newLabel();
+  as_.bind(again);
+  as_.test(x86::dword_ptr(x86::rsp), x86::eax);
+  as_.sub(x86::rsp, page_size);
+  as_.cmp(x86::rsp, new_top);
+  as_.ja(again);
+  as_.mov(x86::rsp, new_top);
+}
+
+void Emitter::enter_frame() {
+  as_.push(x86::rbp);
+  as_.mov(x86::rbp, x86::rsp);
+  for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) as_.push(x86::gpq(first_of(left)));
+  const int32_t rest = frame_.size_in_bytes - 8 * std::popcount(frame_.saved_registers);
+  if (rest >= page_size) {
+    as_.lea(scratch, x86::ptr(x86::rsp, -rest));
+    probe_stack(scratch);
+  } else if (rest != 0) {
+    as_.sub(x86::rsp, rest);
+  }
+  copy_or_clear(x86::ptr(x86::rbp, frame_.traced_start), std::nullopt, frame_.traced_end - frame_.traced_start);
+  if (frame_.stack_top_offset != 0) as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
+}
+
+void Emitter::leave_frame() {
+  int32_t offset = 0;
+  for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) {
+    as_.mov(x86::gpq(first_of(left)), x86::ptr(x86::rbp, offset -= 8));
+  }
+  if (frame_.size_in_bytes == 0) {
+    as_.pop(x86::rbp);
+  } else {
+    as_.leave();
+  }
+  as_.ret();
+}
+
+// The unwinder has set only the frame pointer and the callee-saved registers.
+void Emitter::emit_landing() {
+  if (frame_.stack_top_offset != 0) {
+    as_.mov(x86::rsp, x86::ptr(x86::rbp, frame_.stack_top_offset));
+  } else {
+    as_.lea(x86::rsp, x86::ptr(x86::rbp, -frame_.size_in_bytes));
+  }
+  as_.mov(result(), HUNCH_THREAD_FIELD(pending_exception));
+  as_.mov(HUNCH_THREAD_FIELD(pending_exception), 0);
+}
+
+void Emitter::emit_stack_allocate() {
+  const Label done = as_.newLabel();
+  // An absurd size runs into the guard rather than wrapping round.
+  as_.mov(scratch, INT32_MAX);
+  as_.cmp(gp(0), scratch);
+  as_.cmovb(scratch, gp(0));
+  as_.lea(result(), x86::ptr(scratch, 15));
+  as_.and_(result(), -16);
+  as_.jz(done);
+  as_.mov(scratch, x86::rsp);
+  as_.sub(scratch, result());
+  probe_stack(scratch);
+  as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
+  if (current_->immediate != 0) {
+    const Label again = as_.newLabel();
+    as_.xorps(float_scratch, float_scratch);
+    as_.bind(again);
+    as_.sub(result(), 16);
+    as_.movups(x86::ptr(x86::rsp, result(), 0, frame_.outgoing_bytes), float_scratch);
+    as_.jnz(again);
+  }
+  as_.lea(result(), x86::ptr(x86::rsp, frame_.outgoing_bytes));
+  as_.bind(done);
+}
+
+x86::Mem Emitter::memory_of(Storage location) const {
+  if (location.kind == Storage::Kind::Outgoing)
+    return x86::qword_ptr(x86::rsp, static_cast<int32_t>(8 * location.index));
+  return x86::qword_ptr(x86::rbp, frame_.offset_of(location));
+}
+
+void Emitter::move_if_different(const x86::Gp& to, const x86::Gp& from) {
+  if (to.id() != from.id()) as_.mov(to, sized(from, to.size()));
+}
+
+void Emitter::move_if_different(const x86::Xmm& to, const x86::Xmm& from) {
+  if (to != from) as_.movaps(to, from);
+}
+
+void Emitter::materialize(Register to, const Instruction* value) {
+  if (to >= first_float_register) {
+    const x86::Xmm target = x86::xmm(to - first_float_register);
+    if (value->immediate == 0) {
+      as_.xorps(target, target);
+    } else {
+      as_.movsd(target, literal(value->immediate, 8));
+    }
+  } else if (value->is(Opcode::SlotAddress)) {
+    as_.lea(x86::gpq(to), x86::ptr(x86::rbp, value->slot->frame_offset));
+  } else if (value->immediate == 0) {
+    as_.xor_(x86::gpd(to), x86::gpd(to));
+  } else if (is_32_bit(value->type) || static_cast<uint64_t>(value->immediate) <= UINT32_MAX) {
+    as_.mov(x86::gpd(to), static_cast<uint32_t>(value->immediate));
+  } else {
+    as_.mov(x86::gpq(to), value->immediate);
+  }
+}
+
+void Emitter::move(const Move& move) {
+  const auto to_operand = [&](Storage location) -> Operand {
+    if (!location.is_register()) return memory_of(location);
+    if (location.index >= first_float_register) return x86::xmm(location.index - first_float_register);
+    return x86::gpq(location.index);
+  };
+  if (!move.to.is_register() && !move.from.is_register()) {
+    this->move({Storage::in(number::r11), move.from});
+    return this->move({move.to, Storage::in(number::r11)});
+  }
+  if (move.from.kind == Storage::Kind::Floating) return materialize(move.to.index, move.from.value);
+  const Operand to = to_operand(move.to);
+  const Operand from = to_operand(move.from);
+  const int float_sides = (x86::Reg::isXmm(to) ? 1 : 0) + (x86::Reg::isXmm(from) ? 1 : 0);
+  constexpr InstId by_float_sides[] = {x86::Inst::kIdMov, x86::Inst::kIdMovq, x86::Inst::kIdMovaps};
+  as_.emit(by_float_sides[float_sides], to, from);
+}
+
+x86::CondCode Emitter::compare(Condition condition) {
+  using enum x86::CondCode;
+  const ValueType type = current_->operand(0)->type;
+  if (!is_float(type)) {
+    constexpr x86::CondCode codes[] = {kE, kNE, kL, kGE, kG, kLE, kB, kAE, kA, kBE};
+    if (current_->operand(1)->is_integer(0)) {
+      as_.test(gp(0), gp(0));
+    } else {
+      as_.emit(x86::Inst::kIdCmp, gp(0), operand(1));
+    }
+    return codes[static_cast<int>(condition)];
+  }
+  // NaN compares as below and equal, so ordered tests must ask "above" and unordered ones "below".
+  constexpr x86::CondCode codes[] = {kE, kNE, kA, kAE, kA, kAE, kB, kBE, kB, kBE};
+  const bool swaps = condition == Condition::Less || condition == Condition::LessEqual ||
+                     condition == Condition::Above || condition == Condition::AboveEqual;
+  as_.emit(type == ValueType::F32 ? x86::Inst::kIdUcomiss : x86::Inst::kIdUcomisd, xmm(swaps ? 1 : 0),
+           xmm(swaps ? 0 : 1));
+  return codes[static_cast<int>(condition)];
+}
+
+void Emitter::jump_if(Condition condition, const Label& target) {
+  const x86::CondCode code = compare(condition);
+  const bool is_float_equality = is_float(current_->operand(0)->type) && condition <= Condition::NotEqual;
+  if (!is_float_equality) {
+    as_.j(code, target);
+    return;
+  }
+  const Label skip = as_.newLabel();
+  as_.jp(condition == Condition::Equal ? skip : target);
+  as_.j(code, target);
+  as_.bind(skip);
+}
+
+void Emitter::branch(const Instruction* branch, bool outcome, CodeLabel target) {
+  describe(current_ = branch);
+  jump_if(outcome ? branch->condition : negate(branch->condition, branch->operand(0)->type), to_asmjit(target));
+}
+
+// The table is a row of jumps, all of one length.
+void Emitter::dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets) {
+  describe(current_ = switch_instruction);
+  const Label table = as_.newLabel();
+  as_.cmp(gp(0), targets.size() - 1);
+  as_.jae(to_asmjit(targets.back()));
+  as_.lea(scratch, x86::ptr(table));
+  as_.lea(scratch, x86::ptr(scratch, gp(0).r64(), 2));
+  as_.add(scratch, gp(0).r64());
+  as_.jmp(scratch);
+  as_.bind(table);
+  for (const CodeLabel target : targets.first(targets.size() - 1)) as_.long_().jmp(to_asmjit(target));
+}
+
+void Emitter::emit(const Instruction* instruction) {
+  using enum Opcode;
+  describe(current_ = instruction);
+  switch (instruction->opcode) {
+    case Parameter:
+    case Phi:
+    case CallResult:
+    case KeepAlive: return;
+    case Catch: return emit_landing();
+    case UnwindTarget: as_.mov(result(), HUNCH_THREAD_FIELD(stack.unwind_target)); return;
+    case FramePointer: as_.mov(result(), x86::rbp); return;
+    case StackAllocate: return emit_stack_allocate();
+    case Return: return leave_frame();
+    case Unreachable: as_.int3(); return;
+
+    case Compare: return emit_compare();
+    case Select: return emit_select();
+    case FloatToInt: return instruction->has(Flag::Unsigned) ? emit_float_to_unsigned() : emit_float_to_signed();
+
+    case Address: as_.lea(result(), accessed(0)); return;
+    case TypeOf:
+    case Length:
+    case Load: return emit_load();
+    case Store: return emit_store();
+    case Copy:
+    case Clear: return emit_copy();
+    case CompareExchange:
+    case Exchange:
+    case AtomicAdd:
+    case Fence: return emit_atomic();
+    case ThreadStatic: return emit_thread_static();
+
+    case NullCheck:
+    case BoundsCheck:
+    case ThrowIf: return emit_check();
+    case NewObject: return emit_new_object();
+    case NewVector: return emit_new_vector();
+    case TryCast: return emit_try_cast();
+    case CheckCast: return emit_check_cast();
+    case CheckUnbox: return emit_check_unbox();
+    case CheckStore: return emit_check_store();
+    case FindTarget: return emit_find_target();
+
+    case InitializeClass:
+    case Poll:
+    case CountCall: return emit_conditional_helper();
+    case Count: as_.inc(absolute(instruction->immediate, 4)); return;
+    case Call: return emit_call();
+    case CallRuntime: return emit_runtime_call();
+    default: return is_float(instruction->type) ? emit_float_operation() : emit_integer_operation();
+  }
+}
+
+}  // namespace x64
+}  // namespace hunch::jit

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "jit/codegen/macro_assembler.h"
+#include "jit/x64/code_buffer.h"
+#include "vm/code/helpers.h"
+
+namespace hunch::jit::x64 {
+
+// Emits x64 for IR instructions whose registers are chosen. The members are defined by family: emitter.cpp has frames,
+// moves and control, and emit_*.cpp the rest.
+class Emitter final : public MacroAssembler {
+ public:
+  Emitter(const Allocation& allocation, const Frame& frame, bool lists);
+
+  CodeLabel new_label() override;
+  void bind(CodeLabel label) override;
+  uint32_t offset_of(CodeLabel label) const override;
+  void align_loop() override;
+  void enter_frame() override;
+  void move(const Move& move) override;
+  void emit(const Instruction* instruction) override;
+  void jump(CodeLabel target) override;
+  void branch(const Instruction* branch, bool outcome, CodeLabel target) override;
+  void dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets) override;
+  EmittedCode finish() override;
+
+ private:
+  using Label = asmjit::Label;
+  using Operand = asmjit::Operand;
+  using InstId = asmjit::InstId;
+
+  static constexpr x86::Gpq scratch = x86::r11;
+  static constexpr x86::Xmm float_scratch = x86::xmm15;
+
+  struct SlowPath {
+    Label label;
+    const Instruction* instruction;
+    std::function<void()> emit;
+  };
+
+  struct Literal {
+    Label label;
+    uint64_t bits;
+  };
+
+  // The current instruction's operands and result.
+  const Assignment& assignment() const { return allocation_.assignments[current_->id]; }
+  static x86::Gp sized(uint32_t number, ValueType type) {
+    return is_32_bit(type) ? x86::Gp(x86::gpd(number)) : x86::Gp(x86::gpq(number));
+  }
+  static x86::Gp sized(const x86::Gp& whole, uint32_t size_in_bytes);
+  bool is_encoded(size_t index) const { return assignment().operands[index] == no_register; }
+  x86::Gp gp(size_t index) const { return sized(assignment().operands[index], current_->operand(index)->type); }
+  x86::Xmm xmm(size_t index) const { return x86::xmm(assignment().operands[index] - first_float_register); }
+  x86::Gp result() const { return sized(assignment().result, current_->type); }
+  x86::Xmm float_result() const { return x86::xmm(assignment().result - first_float_register); }
+  // A register, an immediate, or a float literal.
+  Operand operand(size_t index);
+
+  // emitter.cpp
+  void describe(const Instruction* value);
+  x86::Mem literal(uint64_t bits, uint32_t size_in_bytes);
+  x86::Mem memory_of(Storage location) const;
+  void materialize(Register to, const Instruction* value);
+  void move_if_different(const x86::Gp& to, const x86::Gp& from);
+  void move_if_different(const x86::Xmm& to, const x86::Xmm& from);
+  void leave_frame();
+  void probe_stack(const x86::Gp& new_top);
+  void emit_landing();
+  void emit_stack_allocate();
+  // Compares the first two operands, and returns the flags that mean `condition`. Float equality needs parity too.
+  x86::CondCode compare(Condition condition);
+  void jump_if(Condition condition, const Label& target);
+  Label defer(std::function<void()> emit);
+  void record_site(uint32_t offset) { sites_.push_back({offset, current_}); }
+  void expect_fault();
+
+  // emit_arithmetic.cpp
+  void emit_binary(InstId instruction, bool commutes);
+  void emit_add();
+  void emit_multiply();
+  void emit_wide(InstId instruction, const x86::Gp& answer);
+  void emit_checked();
+  void emit_shift();
+  void emit_bit_count();
+  void emit_compare();
+  void emit_select();
+  void extend(const x86::Gp& to, const Operand& from, Scalar scalar);
+  void emit_integer_operation();
+
+  // emit_floats.cpp
+  void emit_float_binary(InstId for_single, InstId for_double, bool commutes);
+  void emit_int_to_float();
+  void emit_float_to_signed();
+  void emit_float_to_unsigned();
+  void emit_float_operation();
+
+  // emit_memory.cpp
+  x86::Mem base_of(size_t index, int64_t offset, uint32_t size_in_bytes) const;
+  x86::Mem accessed(uint32_t size_in_bytes) const;
+  // May use the scratch register.
+  x86::Mem absolute(int64_t address, uint32_t size_in_bytes);
+  void emit_load();
+  void emit_store();
+  void jump_if_old(const x86::Mem& place, const Label& target);
+  void mark_card(const x86::Mem& place);
+  void emit_barrier(const x86::Mem& place, const x86::Gp& value);
+  void copy_or_clear(const x86::Mem& to, const std::optional<x86::Mem>& from, uint32_t size_in_bytes);
+  void emit_copy();
+  void emit_atomic();
+  void emit_thread_static();
+
+  // emit_objects.cpp
+  void compare_with_address(const x86::Mem& place, const void* address);
+  void store_type(const x86::Gp& object, vm::Type* type);
+  void emit_new_object();
+  void emit_new_vector();
+  void look_up(const x86::Gp& entry, const void* key, const Label& missing);
+  void search_table(const x86::Gp& entry, const std::function<void(const x86::Mem&)>& compare_key,
+                    const Label& missing);
+  void emit_try_cast();
+  void emit_check_cast();
+  void emit_check_unbox();
+  void emit_check_store();
+  void emit_find_target();
+
+  // emit_calls.cpp
+  void set_helper_argument(size_t index, const Operand& value);
+  void call_helper(vm::Helper helper, std::initializer_list<Operand> arguments);
+  // A slow path that calls a helper and goes on at `done`, with the helper's answer as the result if there is one.
+  Label defer_helper(vm::Helper helper, const Label& done, const Operand& first = {}, const Operand& second = {});
+  Label defer_throw(vm::FailureKind kind);
+  void emit_call();
+  void emit_exit_call();
+  void emit_runtime_call();
+  void emit_conditional_helper();
+  void emit_check();
+
+  const Allocation& allocation_;
+  const Frame& frame_;
+  CodeBuffer buffer_;
+  x86::Assembler& as_ = buffer_.assembler;
+  std::optional<asmjit::StringLogger> logger_;
+  const Instruction* current_ = nullptr;
+  std::vector<SlowPath> slow_paths_;
+  std::vector<Literal> literals_;
+  std::vector<EmittedSite> sites_;
+};
+
+}  // namespace hunch::jit::x64

@@ -1,0 +1,86 @@
+#include "base/bits.h"
+#include "jit/x64/registers.h"
+
+namespace hunch::jit {
+
+using namespace x64::number;
+
+bool x64::has_bit_manipulation() { return __builtin_cpu_supports("bmi2"); }
+
+const Machine& machine() {
+  static constexpr Register general_arguments[] = {rdi, rsi, rdx, rcx, r8, r9};
+  static constexpr Register general_results[] = {rax, rdx, rcx, rsi};
+  static constexpr Register floats[] = {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)};
+  static constexpr RegisterSet reserved = set_of(rsp) | set_of(rbp) | set_of(r11) | set_of(r15) | set_of(xmm(15));
+  static constexpr Machine x64 = {
+      .allocatable = 0xFFFF'0000FFFF & ~reserved,
+      .callee_saved = set_of(rbx) | set_of(r12) | set_of(r13) | set_of(r14),
+      .arguments = {general_arguments, floats},
+      .results = {general_results, floats},
+      .call_target = rax,
+      .spare = xmm(15),
+  };
+  return x64;
+}
+
+Demands demands_of(const Instruction* instruction) {
+  switch (instruction->opcode) {
+    case Opcode::Div:
+    case Opcode::Rem:
+    case Opcode::MulHigh: return {is_float(instruction->type) ? 0 : set_of(rax) | set_of(rdx)};
+    case Opcode::CheckedMul: return {instruction->has(Flag::Unsigned) ? set_of(rax) | set_of(rdx) : 0};
+    case Opcode::ShiftLeft:
+    case Opcode::ShiftRight:
+    case Opcode::RotateLeft: {
+      const bool takes_any_register = x64::has_bit_manipulation() && !instruction->is(Opcode::RotateLeft);
+      return {takes_any_register || instruction->operand(1)->is_constant() ? 0 : set_of(rcx)};
+    }
+    case Opcode::CompareExchange: return {set_of(rax), true};
+    case Opcode::CheckCast:
+    case Opcode::CheckStore: return {set_of(r10)};
+    case Opcode::Exchange:
+    case Opcode::AtomicAdd:
+    case Opcode::NewVector:
+    case Opcode::TryCast:
+    case Opcode::FindTarget: return {0, true};
+    default: return {};
+  }
+}
+
+bool can_encode_operand(const Instruction* instruction, size_t index) {
+  const Instruction* operand = instruction->operand(index);
+  const bool is_immediate = operand->is_constant() && !is_float(operand->type) && fits_int32(operand->immediate);
+  const bool is_literal = operand->is_constant() && is_float(operand->type);
+  const bool is_base = !operand->is_constant() || (is_immediate && operand->immediate > 0 && !instruction->index() &&
+                                                   fits_int32(operand->immediate + instruction->immediate));
+  switch (instruction->opcode) {
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::Mul:
+    case Opcode::And:
+    case Opcode::Or:
+    case Opcode::Xor:
+    case Opcode::ShiftLeft:
+    case Opcode::ShiftRight:
+    case Opcode::RotateLeft:
+    case Opcode::CheckedAdd:
+    case Opcode::CheckedSub: return index == 1 && (is_immediate || is_literal);
+    case Opcode::Div: return index == 1 && is_literal;
+    case Opcode::Compare:
+    case Opcode::Select:
+    case Opcode::Branch:
+    case Opcode::ThrowIf: return index == 1 && is_immediate;
+    case Opcode::BoundsCheck: return is_immediate && (index == 1 || !instruction->operand(1)->is_constant());
+    case Opcode::Address:
+    case Opcode::Load: return index == 0 && is_base;
+    case Opcode::Store:
+      return index == 0 ? is_base : index == 1 && operand->is_constant() && fits_int32(operand->immediate);
+    case Opcode::Copy:
+    case Opcode::Clear: return !operand->is_constant();
+    case Opcode::CallRuntime:
+    case Opcode::KeepAlive: return true;
+    default: return false;
+  }
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "jit/inline/guess.h"
+
+namespace hunch::runtime {
+
+// A few indented lines.
+std::string explain_as_text(const jit::Guess& guess);
+
+// One JSON object, on one line. `compiled` is the method whose code holds the guard.
+std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled);
+
+}  // namespace hunch::runtime

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <memory>
+#include <mutex>
+
+#include "jit/compiler.h"
+#include "runtime/options.h"
+
+namespace hunch::runtime {
+
+// What the JIT tells the user: --stats, --dump-ir, --disasm, --explain and --explain-json. Any thread may call.
+class Reports {
+ public:
+  // Fails if the JSON file cannot be written.
+  explicit Reports(const Options& options);
+
+  // Returns options that ask for the dumps wanted of this unit.
+  jit::CompileOptions begin(const jit::Unit& unit) const;
+  void record(const jit::Unit& unit, const jit::Compilation& compilation, std::chrono::nanoseconds time);
+  void count_failure();
+  void print_statistics();
+
+ private:
+  struct Totals {
+    size_t count;
+    size_t bytes;
+    std::chrono::nanoseconds time;
+  };
+
+  struct CloseFile {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  const Options& options_;
+  std::mutex mutex_;
+  std::unique_ptr<std::FILE, CloseFile> json_;
+  Totals by_tier_[3] = {};
+  size_t loop_entries_ = 0;
+  size_t failures_ = 0;
+  size_t guesses_ = 0;
+  size_t inlined_guesses_ = 0;
+};
+
+}  // namespace hunch::runtime

@@ -1,0 +1,127 @@
+#include "runtime/tiering/tiering.h"
+
+#include <chrono>
+
+#include "jit/codegen/macro_assembler.h"
+#include "jit/compiler.h"
+#include "runtime/corelib/native_table.h"
+#include "vm/code/faults.h"
+#include "vm/failure.h"
+#include "vm/loader/load_context.h"
+#include "vm/threads/thread.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::runtime {
+
+using vm::Tier;
+
+Tiering::Tiering(vm::World& world, const Options& options)
+    : options_(options),
+      is_stressed_(options.stress_tiering || options.stress_guards),
+      thresholds_(is_stressed_ ? Thresholds{1, 4, 10} : Thresholds{30, 400, 4000}),
+      reports_(options),
+      queue_(world, [this](const CompileRequest& request) { optimize(request); }) {
+  jit::install_stubs(services_);
+  world.code = &services_;
+  world.compile_stub = services_.stubs.compile;
+  vm::install_fault_handler();
+}
+
+void Tiering::finish() {
+  queue_.stop();
+  if (options_.stats) reports_.print_statistics();
+}
+
+const void* Tiering::compile(const jit::Unit& unit) {
+  const vm::NativeScope lets_collections_run;
+  jit::CompileOptions options = reports_.begin(unit);
+  options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_miss_counter_ : nullptr};
+  const auto start = std::chrono::steady_clock::now();
+  const jit::Compilation compilation = jit::compile(unit, options);
+  reports_.record(unit, compilation, std::chrono::steady_clock::now() - start);
+  return compilation.code->start;
+}
+
+jit::Unit Tiering::first_unit(vm::Method* method) {
+  if (method->is_no_optimization() || options_.tier_policy == TierPolicy::Tier0Only) return {method, Tier::Baseline};
+  if (options_.tier_policy == TierPolicy::Tier1Only) return {method, Tier::Optimized};
+
+  const Tier tier = jit::has_loop(method) ? Tier::Probing : Tier::Baseline;
+  const int32_t calls = tier == Tier::Probing ? thresholds_.calls_until_hot : thresholds_.calls_until_warm;
+  vm::MethodState* none = nullptr;
+  method->state.compare_exchange_strong(
+      none, method->context().make<vm::MethodState>(method, calls, thresholds_.iterations_until_hot, tier));
+  return {method, tier, true};
+}
+
+const void* Tiering::code_for(vm::Method* method) {
+  const void* entry = method->entry.load(std::memory_order_acquire);
+  if (entry != services_.stubs.compile) return entry;
+  // Threads that race here each compile, rather than wait for one that may be waiting for them.
+  const void* code = compile(first_unit(method));
+  return method->entry.compare_exchange_strong(entry, code) ? code : entry;
+}
+
+const void* Tiering::compile_filter(const vm::Filter& filter) {
+  return compile(
+      {filter.method, Tier::Baseline, false, vm::EntryKind::Filter, filter.il_offset, filter.variable_offsets});
+}
+
+const void* Tiering::make_callback_thunk(vm::Method* method) { return jit::emit_callback_thunk(services_, method); }
+
+vm::NativeBinding Tiering::find_native(vm::Method* method) {
+  const Native* native = runtime::find_native(method);
+  return native ? vm::NativeBinding{native->function, native->is_leaf} : vm::NativeBinding{};
+}
+
+void Tiering::method_is_hot(vm::MethodState& state) {
+  state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
+  state.heat.fetch_add(1, std::memory_order_relaxed);
+  Tier tier = Tier::Baseline;
+  if (state.requested_tier.compare_exchange_strong(tier, Tier::Probing)) {
+    const void* baseline = state.method->entry.load();
+    state.method->entry.compare_exchange_strong(baseline, compile({state.method, Tier::Probing, true}));
+  } else if (tier == Tier::Probing && state.requested_tier.compare_exchange_strong(tier, Tier::Optimized)) {
+    request({&state, nullptr});
+  }
+}
+
+const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
+  state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
+  state.heat.fetch_add(1, std::memory_order_relaxed);
+  // If the method is called again, that call asks for the whole of it.
+  if (state.requested_tier.load() != Tier::Optimized) state.calls_left.store(0, std::memory_order_relaxed);
+
+  std::unique_lock lock(loop_entries_mutex_);
+  vm::LoopEntry* entry = state.loop_entries;
+  while (entry && (entry->il_offset != il_offset || entry->source != &running)) entry = entry->next;
+  if (!entry) {
+    entry = state.loop_entries =
+        state.method->context().make<vm::LoopEntry>(nullptr, il_offset, &running, state.loop_entries);
+    lock.unlock();
+    request({&state, entry});
+  }
+  return entry->code.load(std::memory_order_acquire) ? entry : nullptr;
+}
+
+void Tiering::request(const CompileRequest& request) {
+  if (is_stressed_) return optimize(request);
+  queue_.push(request);
+}
+
+void Tiering::optimize(const CompileRequest& request) {
+  vm::Method* method = request.state->method;
+  try {
+    if (vm::LoopEntry* loop = request.loop) {
+      loop->code = compile(
+          {method, Tier::Optimized, false, vm::EntryKind::Loop, loop->il_offset, loop->source->variable_offsets});
+    } else {
+      method->entry = compile({method, Tier::Optimized});
+    }
+  } catch (const vm::Failure&) {
+    reports_.count_failure();  // The method stays in tier 0.
+  }
+}
+
+}  // namespace hunch::runtime

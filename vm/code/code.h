@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "vm/code/clause.h"
+
+// What the runtime knows of a body of machine code. Offsets into a frame count from its frame pointer, which points at
+// the caller's frame pointer, with the return address above it and the saved registers just below.
+namespace hunch::vm {
+
+class Method;
+class Type;
+
+enum class Tier : uint8_t {
+  Baseline,   // Tier 0, counting calls.
+  Probing,    // Tier 0, filling a profile.
+  Optimized,  // Tier 1.
+};
+
+// Where code starts in its method's IL.
+enum class EntryKind : uint8_t {
+  Method,
+  Loop,    // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
+  Filter,  // At a filter. It takes the frame pointer of its method and the exception.
+};
+
+enum class RootKind : uint8_t { Reference, Interior, Pinned };
+
+struct FrameRoot {
+  int32_t offset;
+  RootKind kind;
+};
+
+// An index into one of a body's tables, or none.
+constexpr uint16_t no_index = 0xFFFF;
+
+// A place where the thread may stop or throw.
+struct Site {
+  uint32_t code_offset;  // A return address, or one past the first byte of an instruction that may fault.
+  uint32_t il_offset;
+  uint16_t method;  // In Code::methods.
+  uint16_t region;
+  uint32_t reference_registers;
+  uint32_t interior_registers;
+  uint32_t first_root;  // In Code::site_roots.
+  uint32_t root_count;
+};
+
+struct InlinedMethod {
+  Method* method;
+  uint32_t caller_il_offset;
+  uint16_t caller;
+};
+
+struct Filter {
+  Method* method;
+  uint32_t il_offset;
+  std::span<const int32_t> variable_offsets;
+  bool uses_caller_frame;  // The variables stayed in the tier-0 frame that called this loop's code.
+  std::atomic<const void*> code;
+};
+
+struct CodeRegion {
+  ClauseKind kind;
+  uint16_t parent;
+  uint32_t landing_pad_offset;
+  Type* caught_type;
+  Filter* filter;
+};
+
+struct Code {
+  const uint8_t* start;
+  uint32_t size_in_bytes;
+  uint32_t saved_registers;  // Pushed in ascending order of number.
+  Tier tier;
+  EntryKind entry_kind;
+  std::span<const Site> sites;  // By offset.
+  std::span<const FrameRoot> site_roots;
+  std::span<const FrameRoot> frame_roots;  // Live at every site.
+  std::span<const InlinedMethod> methods;  // The first is the one compiled.
+  std::span<const CodeRegion> regions;
+  std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has loop entries.
+
+  const Site* find_site(uintptr_t address) const;
+};
+
+}  // namespace hunch::vm

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "vm/code/code_space.h"
+
+namespace hunch::vm {
+
+struct MethodState;
+struct ValueLayout;
+
+struct NativeBinding {
+  const void* function;  // Null if there is none.
+  bool is_leaf;
+};
+
+// How the VM asks for machine code. Each function may block for a while, and may throw a Failure.
+class CodeProvider {
+ public:
+  virtual ~CodeProvider() = default;
+
+  // Compiles the method if it has no code yet.
+  virtual const void* code_for(Method* method) = 0;
+  virtual const void* compile_filter(const Filter& filter) = 0;
+  // A native function that calls `run_callback` for `method`.
+  virtual const void* make_callback_thunk(Method* method) = 0;
+
+  // Tier-0 code has used up a counter.
+  virtual void method_is_hot(MethodState& state) = 0;
+  // Returns a cell that holds code to finish the method with, or null to stay in `running` for now.
+  virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
+
+  // The C++ function that stands for a method of CoreLib.
+  virtual NativeBinding find_native(Method* method) = 0;
+};
+
+// The hand-written machine code, and what the VM must know of the calling convention to work beside it.
+struct Stubs {
+  // Saves the platform's registers and calls `code(first, second)`.
+  uint64_t (*enter)(void* thread, const void* code, const void* first, const void* second);
+  // Returns from `enter`, given its frame pointer.
+  const void* leave;
+  // Saves every register in an array by number, records an exit, and calls a helper. Throws what that leaves pending.
+  const void* runtime;
+  // Every method's first entry. It does the same, for Helper::CompileCallee, and then jumps to the result.
+  const void* compile;
+
+  std::span<const uint8_t> argument_registers;  // For integers and pointers.
+  uint32_t float_argument_register_count;
+  uint32_t stack_arguments_index;  // Where a waiting call's stack arguments are, as an index into the saved registers.
+  uint32_t frame_pointer_register;
+  uint32_t callee_saved_registers;
+
+  // Given a signal's ucontext: where it struck, and how to go on as if that instruction had called a helper.
+  uintptr_t (*interrupted_address)(const void* context);
+  uintptr_t (*interrupted_frame)(const void* context);
+  void (*divert_to_helper)(void* context, const void* runtime_stub, uint32_t helper);
+};
+
+// A world's machine code.
+class CodeServices {
+ public:
+  explicit CodeServices(CodeProvider& provider) : provider(provider) {}
+
+  CodeProvider& provider;
+  CodeSpace space;
+  Stubs stubs{};
+
+  std::mutex cache_mutex;
+  std::unordered_map<const Type*, const ValueLayout*> layouts;
+  std::unordered_map<const Method*, const void*> callback_thunks;
+};
+
+}  // namespace hunch::vm

@@ -1,0 +1,75 @@
+#include "vm/code/code_space.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/bits.h"
+#include "base/os_memory.h"
+#include "vm/failure.h"
+
+namespace hunch::vm {
+namespace {
+
+[[noreturn]] void fail_to_map() {
+  fail(FailureKind::OutOfMemory, std::string("cannot map memory for machine code: ") + std::strerror(errno));
+}
+
+uint8_t* map_view(int file, size_t size_in_bytes, int protection) {
+  void* view = mmap(nullptr, size_in_bytes, protection, MAP_SHARED | MAP_NORESERVE, file, 0);
+  if (view == MAP_FAILED) fail_to_map();
+  return static_cast<uint8_t*>(view);
+}
+
+}  // namespace
+
+const Site* Code::find_site(uintptr_t address) const {
+  const uintptr_t offset = address - reinterpret_cast<uintptr_t>(start);
+  const auto found = std::ranges::lower_bound(sites, offset, {}, &Site::code_offset);
+  return found != sites.end() && found->code_offset == offset ? &*found : nullptr;
+}
+
+CodeSpace::CodeSpace() : bodies_(static_cast<Body*>(os::map(index_size))) {
+  const int file = memfd_create("hunch-code", MFD_CLOEXEC);
+  if (!bodies_ || file < 0 || ftruncate(file, capacity) != 0) fail_to_map();
+  writable_ = map_view(file, capacity, PROT_READ | PROT_WRITE);
+  executable_ = map_view(file, capacity, PROT_READ | PROT_EXEC);
+  close(file);
+}
+
+CodeSpace::~CodeSpace() {
+  os::unmap(writable_, capacity);
+  os::unmap(executable_, capacity);
+  os::unmap(bodies_, index_size);
+}
+
+const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, Code* code) {
+  const std::lock_guard lock(mutex_);
+  const size_t offset = align_up(used_.load(), std::max(alignment, least_alignment));
+  if (offset + bytes.size() > capacity) fail(FailureKind::OutOfMemory, "There is no room for more machine code.");
+  used_ = offset + bytes.size();
+
+  uint8_t* start = executable_ + offset;
+  std::ranges::copy(bytes, writable_ + offset);
+  __builtin___clear_cache(reinterpret_cast<char*>(start), reinterpret_cast<char*>(start + bytes.size()));
+  if (code) {
+    code->start = start;
+    code->size_in_bytes = bytes.size();
+    bodies_[body_count_] = {reinterpret_cast<uintptr_t>(start), code};
+    body_count_.fetch_add(1, std::memory_order_release);
+  }
+  return start;
+}
+
+const Code* CodeSpace::find(uintptr_t address) const {
+  const std::span bodies(bodies_, body_count_.load(std::memory_order_acquire));
+  const auto after = std::ranges::upper_bound(bodies, address, {}, &Body::start);
+  if (after == bodies.begin()) return nullptr;
+  const Body& body = after[-1];
+  return address - body.start < body.code->size_in_bytes ? body.code : nullptr;
+}
+
+}  // namespace hunch::vm

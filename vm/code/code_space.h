@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+
+#include "vm/code/code.h"
+
+namespace hunch::vm {
+
+// The memory that holds machine code. It is mapped twice, once to write and once to run, and is only appended to.
+class CodeSpace {
+ public:
+  CodeSpace();
+  CodeSpace(const CodeSpace&) = delete;
+  CodeSpace& operator=(const CodeSpace&) = delete;
+  ~CodeSpace();
+
+  // Copies in position-independent code and returns its address. `code` is null for stubs, which have no managed frame.
+  const uint8_t* add(std::span<const uint8_t> bytes, size_t alignment, Code* code);
+
+  // The body that holds `address`, or null. Takes no lock, and is safe in a signal handler.
+  const Code* find(uintptr_t address) const;
+
+  size_t used_bytes() const { return used_; }
+
+ private:
+  struct Body {
+    uintptr_t start;
+    const Code* code;
+  };
+
+  static constexpr size_t capacity = size_t{1} << 30;
+  static constexpr size_t least_alignment = 16;
+  static constexpr size_t index_size = capacity / least_alignment * sizeof(Body);
+
+  std::mutex mutex_;
+  uint8_t* writable_;
+  uint8_t* executable_;
+  std::atomic<size_t> used_ = 0;
+  Body* bodies_;  // By address.
+  std::atomic<size_t> body_count_ = 0;
+};
+
+}  // namespace hunch::vm

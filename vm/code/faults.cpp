@@ -1,0 +1,81 @@
+#include "vm/code/faults.h"
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "vm/code/code_services.h"
+#include "vm/code/helpers.h"
+#include "vm/failure.h"
+#include "vm/threads/thread.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+constexpr uintptr_t null_area_size = 64 << 10;
+constexpr uintptr_t stack_guard_reach = 64 << 10;
+
+struct sigaction previous_action;
+
+// Frames are named by their outermost methods alone, since a fault need not be at a site.
+[[noreturn]] void die(const char* headline, const CodeServices& services, const void* context) {
+  constexpr int max_frames = 24;
+  std::fprintf(stderr, "%s\n", headline);
+  const Code* code = services.space.find(services.stubs.interrupted_address(context));
+  const auto* frame = reinterpret_cast<const uintptr_t*>(services.stubs.interrupted_frame(context));
+  for (int shown = 0; code && shown < max_frames; shown++) {
+    std::fprintf(stderr, "   at %s\n", code->methods[0].method->display_name().c_str());
+    code = services.space.find(frame[1]);
+    frame = reinterpret_cast<const uintptr_t*>(frame[0]);
+  }
+  std::abort();
+}
+
+// Returns whether the fault was ours.
+bool claim_fault(uintptr_t accessed, void* context) {
+  Thread* thread = Thread::current_or_null();
+  if (!thread || !thread->stack.entry) return false;
+  const CodeServices& services = *thread->world().code;
+  if (accessed - (thread->stack_low - stack_guard_reach) < 2 * stack_guard_reach) {
+    die("Stack overflow.", services, context);
+  }
+  const uintptr_t address = services.stubs.interrupted_address(context);
+  const Code* code = services.space.find(address);
+  if (!code) return false;
+  if (accessed >= null_area_size || !code->find_site(address + 1)) {
+    die("Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected memory.", services,
+        context);
+  }
+  thread->stack.helper_arguments[0] = static_cast<uint64_t>(FailureKind::NullReference);
+  services.stubs.divert_to_helper(context, services.stubs.runtime, static_cast<uint32_t>(Helper::ThrowKind));
+  return true;
+}
+
+void handle_fault(int signal, siginfo_t* info, void* context) {
+  if (claim_fault(reinterpret_cast<uintptr_t>(info->si_addr), context)) return;
+  if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
+    previous_action.sa_sigaction(signal, info, context);
+  } else if (previous_action.sa_handler != SIG_DFL && previous_action.sa_handler != SIG_IGN) {
+    previous_action.sa_handler(signal);
+  } else {
+    sigaction(signal, &previous_action, nullptr);
+    raise(signal);
+  }
+}
+
+}  // namespace
+
+void install_fault_handler() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    struct sigaction action = {};
+    action.sa_sigaction = handle_fault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    sigaction(SIGSEGV, &action, &previous_action);
+  });
+}
+
+}  // namespace hunch::vm

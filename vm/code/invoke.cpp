@@ -1,0 +1,61 @@
+#include "vm/code/invoke.h"
+
+#include <utility>
+
+#include "base/check.h"
+#include "vm/code/code_services.h"
+#include "vm/code/value_layout.h"
+#include "vm/failure.h"
+#include "vm/objects/root.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+
+void treat_next_call_as_outermost() { Thread::current().stack.next_entry_is_outermost = true; }
+
+uint64_t enter_managed_code(const void* code, const void* first, const void* second, bool catches) {
+  Thread& thread = Thread::current();
+  StackState& stack = thread.stack;
+  const Stubs& stubs = thread.world().code->stubs;
+  EntryFrame entry{stack.exit, stack.entry, catches};
+  stack.entry = &entry;
+  stack.runtime_stub = stubs.runtime;
+  const uint64_t result = stubs.enter(&thread, code, first, second);
+  stack.exit = entry.previous_exit;
+  stack.entry = entry.previous;
+  return result;
+}
+
+void invoke(Method* method, std::span<void*> arguments, void* result) {
+  Thread& thread = Thread::current();
+  const bool catches = !std::exchange(thread.stack.next_entry_is_outermost, false);
+  const RootedInteriors rooted_arguments(arguments);
+  const RootedInteriors rooted_result(&result);
+  const void* stub = method->world().code->provider.code_for(method->stub(StubKind::Invoke));
+  enter_managed_code(stub, static_cast<void*>(arguments.data()), static_cast<void*>(&result), catches);
+  if (thread.pending_exception) throw PendingException{};
+}
+
+uint64_t invoke_with_words(Method* method, std::span<uint64_t> words, uint32_t reference_mask) {
+  constexpr size_t max_words = 16;
+  HUNCH_CHECK(words.size() <= max_words && words.size() == argument_count(method));
+  Object* references[max_words] = {};
+  void* arguments[max_words];
+  for (size_t i = 0; i < words.size(); i++) {
+    if (&argument_layout(method, i) == &layout_of(Scalar::Byref)) {
+      arguments[i] = reinterpret_cast<void*>(words[i]);
+    } else if ((reference_mask >> i & 1) != 0) {
+      references[i] = reinterpret_cast<Object*>(words[i]);
+      arguments[i] = static_cast<void*>(&references[i]);
+    } else {
+      arguments[i] = &words[i];
+    }
+  }
+  const RootedReferences rooted({references, words.size()});
+  uint64_t result = 0;
+  invoke(method, {arguments, words.size()}, &result);
+  return result;
+}
+
+}  // namespace hunch::vm

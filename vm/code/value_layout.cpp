@@ -1,0 +1,136 @@
+#include "vm/code/value_layout.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "vm/code/code_services.h"
+#include "vm/failure.h"
+#include "vm/loader/load_context.h"
+#include "vm/types/field.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+template <Scalar scalar>
+constexpr std::array<Piece, 1> only_piece = {{{0, scalar}}};
+
+template <Scalar scalar>
+constexpr ValueLayout scalar_layout() {
+  const std::span<const Piece> pieces = only_piece<scalar>;
+  return {size_of(scalar), size_of(scalar), false, pieces, pieces.first(is_traced(scalar) ? 1 : 0)};
+}
+
+std::optional<Scalar> scalar_of(Type* type) {
+  switch (type->underlying_element_type()) {
+    case ElementType::I1: return Scalar::I8;
+    case ElementType::Boolean:
+    case ElementType::U1: return Scalar::U8;
+    case ElementType::I2: return Scalar::I16;
+    case ElementType::Char:
+    case ElementType::U2: return Scalar::U16;
+    case ElementType::I4:
+    case ElementType::U4: return Scalar::I32;
+    case ElementType::I8:
+    case ElementType::U8:
+    case ElementType::I:
+    case ElementType::U:
+    case ElementType::Pointer:
+    case ElementType::FunctionPointer: return Scalar::I64;
+    case ElementType::R4: return Scalar::F32;
+    case ElementType::R8: return Scalar::F64;
+    case ElementType::ByRef: return Scalar::Byref;
+    case ElementType::Class:
+    case ElementType::Array:
+    case ElementType::Vector: return Scalar::Ref;
+    case ElementType::ValueType: return std::nullopt;
+    default: fail(FailureKind::InvalidProgram, "There are no values of type '" + type->full_name() + "'.");
+  }
+}
+
+// Covers every byte, with the widest integers that fit between the traced pieces.
+std::vector<Piece> cover_bytes(uint32_t size, std::span<const Piece> traced) {
+  std::vector<Piece> pieces;
+  for (uint32_t offset = 0; offset < size && pieces.size() <= max_listed_pieces;) {
+    const uint32_t left = size - offset;
+    Scalar scalar = left >= 8 ? Scalar::I64 : left >= 4 ? Scalar::I32 : left >= 2 ? Scalar::U16 : Scalar::U8;
+    if (!traced.empty() && traced.front().offset == offset) {
+      scalar = traced.front().scalar;
+      traced = traced.subspan(1);
+    }
+    pieces.push_back({offset, scalar});
+    offset += size_of(scalar);
+  }
+  return pieces;
+}
+
+// Returns nothing if there are too many.
+std::vector<Piece> pieces_of_fields(Type* type) {
+  std::vector<Piece> pieces;
+  for (Field* field : type->instance_fields()) {
+    const ValueLayout& inner = layout_of(field->type());
+    if (inner.pieces.empty()) return {};
+    for (const Piece& piece : inner.pieces) pieces.push_back({field->offset() + piece.offset, piece.scalar});
+  }
+  std::ranges::sort(pieces, {}, &Piece::offset);
+  return pieces;
+}
+
+const ValueLayout* make_struct_layout(Type* type) {
+  const uint32_t size = type->value_size();
+  std::vector<Piece> traced;
+  for (const uint32_t offset : type->gc_map().references) traced.push_back({offset, Scalar::Ref});
+  for (const uint32_t offset : type->gc_map().byrefs) traced.push_back({offset, Scalar::Byref});
+  std::ranges::sort(traced, {}, &Piece::offset);
+
+  const bool by_fields = !type->has_opaque_layout() && !type->instance_fields().empty();
+  std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
+  if (pieces.size() > max_listed_pieces) pieces.clear();
+  LoadContext& context = type->context();
+  return context.make<ValueLayout>(size, type->alignment(), true, context.copy(pieces), context.copy(traced));
+}
+
+}  // namespace
+
+const ValueLayout& layout_of(Scalar scalar) {
+  using enum Scalar;
+  static constexpr ValueLayout layouts[] = {
+      scalar_layout<I8>(),  scalar_layout<U8>(),  scalar_layout<I16>(), scalar_layout<U16>(), scalar_layout<I32>(),
+      scalar_layout<I64>(), scalar_layout<F32>(), scalar_layout<F64>(), scalar_layout<Ref>(), scalar_layout<Byref>()};
+  return layouts[static_cast<int>(scalar)];
+}
+
+const ValueLayout& layout_of(Type* type) {
+  if (const std::optional<Scalar> scalar = scalar_of(type)) return layout_of(*scalar);
+  CodeServices& code = *type->world().code;
+  {
+    const std::lock_guard lock(code.cache_mutex);
+    if (const auto known = code.layouts.find(type); known != code.layouts.end()) return *known->second;
+  }
+  const ValueLayout* layout = make_struct_layout(type);
+  const std::lock_guard lock(code.cache_mutex);
+  return *code.layouts.emplace(type, layout).first->second;
+}
+
+uint32_t argument_count(Method* method) {
+  const Signature& signature = method->signature();
+  return signature.parameters.size() + (signature.has_this ? 1 : 0);
+}
+
+const ValueLayout& argument_layout(Method* method, uint32_t index) {
+  const Signature& signature = method->signature();
+  if (!signature.has_this) return layout_of(signature.parameters[index]);
+  if (index > 0) return layout_of(signature.parameters[index - 1]);
+  const bool is_unboxed = method->owner()->is_value_type() && method->kind() != MethodKind::Stub;
+  return layout_of(is_unboxed ? Scalar::Byref : Scalar::Ref);
+}
+
+const ValueLayout* result_layout(Type* return_type) {
+  return return_type->is_void() ? nullptr : &layout_of(return_type);
+}
+
+}  // namespace hunch::vm

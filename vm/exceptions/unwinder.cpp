@@ -1,0 +1,112 @@
+#include "vm/exceptions/unwinder.h"
+
+#include <bit>
+#include <utility>
+#include <vector>
+
+#include "vm/code/code_services.h"
+#include "vm/code/frame_walker.h"
+#include "vm/code/invoke.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/stack_trace.h"
+#include "vm/types/casting.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+// A handler is named by one word: its frame, and its region in the bits that addresses leave free.
+constexpr uint64_t no_handler = 0;
+uint64_t name_handler(const FrameWalker& frame, uint16_t region) {
+  return frame.frame_pointer() | uint64_t{region} << 48;
+}
+
+bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, Root<Object>& exception) {
+  if (!filter.code.load(std::memory_order_acquire)) {
+    filter.code.store(thread.world().code->provider.compile_filter(filter), std::memory_order_release);
+  }
+  const auto* variables = reinterpret_cast<const void* const*>(frame.frame_pointer());
+  const uint64_t verdict = enter_managed_code(
+      filter.code, filter.uses_caller_frame ? *variables : static_cast<const void*>(variables), exception.get());
+  // A filter that throws declines.
+  return take_pending_exception() == nullptr && static_cast<uint32_t>(verdict) != 0;
+}
+
+bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region, Root<Object>& exception) {
+  try {
+    if (region.kind == ClauseKind::Filter) return run_filter(thread, frame, *region.filter, exception);
+    return region.kind == ClauseKind::Catch && is_instance_of(exception->type, region.caught_type);
+  } catch (const Failure&) {
+    return false;  // Likewise a clause that cannot be loaded.
+  }
+}
+
+uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace) {
+  std::vector<LogicalFrame> trace;
+  trace.reserve(32);
+  // Filters may read the trace, so it is stored before each one runs. It goes in by parts.
+  const auto store_trace = [&] {
+    if (!trace.empty()) record_stack_trace(exception, trace, std::exchange(keeps_trace, true));
+    trace.clear();
+  };
+  for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
+    frame.for_each_activation([&](const LogicalFrame& activation) {
+      trace.push_back(activation);
+      return true;
+    });
+    const std::span<const CodeRegion> regions = frame.code().regions;
+    for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
+      if (regions[index].kind == ClauseKind::Filter) store_trace();
+      if (!handles(thread, frame, regions[index], exception)) continue;
+      store_trace();
+      return name_handler(frame, index);
+    }
+  }
+  store_trace();
+  return no_handler;
+}
+
+const void* find_landing_pad(const FrameWalker& frame, uint64_t handler) {
+  const std::span<const CodeRegion> regions = frame.code().regions;
+  for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
+    if (regions[index].kind == ClauseKind::Finally || name_handler(frame, index) == handler) {
+      return frame.code().start + regions[index].landing_pad_offset;
+    }
+  }
+  return nullptr;
+}
+
+const void* unwind_towards(Thread& thread, uint64_t handler) {
+  const CodeServices& code = *thread.world().code;
+  FrameWalker frame(code.space, thread.stack.exit);
+  const void* pad = nullptr;
+  for (; !frame.is_done(); frame.advance()) {
+    pad = find_landing_pad(frame, handler);
+    if (pad) break;
+  }
+  uintptr_t* registers = thread.stack.exit.registers;
+  for (uint32_t left = code.stubs.callee_saved_registers; left != 0; left &= left - 1) {
+    const int number = std::countr_zero(left);
+    registers[number] = *frame.register_location(number);
+  }
+  registers[code.stubs.frame_pointer_register] = frame.frame_pointer();
+  thread.stack.unwind_target = handler;
+  return pad ? pad : code.stubs.leave;
+}
+
+}  // namespace
+
+const void* unwind() noexcept {
+  Thread& thread = Thread::current();
+  const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
+  if (mode == ThrowMode::Resume) return unwind_towards(thread, thread.stack.unwind_target);
+
+  Root<Object> exception(take_pending_exception());
+  notify_first_chance(exception);
+  const uint64_t handler = find_handler(thread, exception, mode == ThrowMode::Continue);
+  if (handler == no_handler && !thread.stack.entry->catches) report_unhandled_exception(exception);
+  thread.pending_exception = exception;
+  return unwind_towards(thread, handler);
+}
+
+}  // namespace hunch::vm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "vm/code/code.h"
+
+namespace hunch::vm {
+
+struct MethodProfile;
+
+// Optimised code that takes over a running tier-0 frame at a loop header.
+struct LoopEntry {
+  std::atomic<const void*> code;  // First, so that this record can be called like a Method. Null until compiled.
+  uint32_t il_offset;
+  const Code* source;
+  LoopEntry* next;
+};
+
+// How far a method has come through the tiers.
+struct MethodState {
+  Method* method;
+  // Tier-0 code counts these down, without atomic operations, and calls the runtime when one goes below zero.
+  std::atomic<int32_t> calls_left;
+  std::atomic<int32_t> iterations_left;
+  std::atomic<Tier> requested_tier;
+  std::atomic<uint32_t> heat;  // How often it has asked again while waiting for tier 1.
+  std::atomic<const MethodProfile*> profile;
+  LoopEntry* loop_entries;  // Guarded by the tiering lock.
+};
+
+}  // namespace hunch::vm

@@ -1,0 +1,28 @@
+#include "vm/profile/profile.h"
+
+#include <algorithm>
+
+namespace hunch::vm {
+namespace {
+
+void bump(std::atomic<uint32_t>& count) {
+  count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void record_target(TargetHistogram* histogram, const void* target) {
+  for (TargetHistogram::Entry& entry : histogram->entries) {
+    const void* seen = entry.target.load(std::memory_order_relaxed);
+    if (!seen && entry.target.compare_exchange_strong(seen, target, std::memory_order_release)) seen = target;
+    if (seen == target) return bump(entry.count);
+  }
+  bump(histogram->overflow_count);
+}
+
+const Probe* MethodProfile::find(uint32_t il_offset) const {
+  const auto found = std::ranges::lower_bound(probes, il_offset, {}, &Probe::il_offset);
+  return found != probes.end() && found->il_offset == il_offset ? &*found : nullptr;
+}
+
+}  // namespace hunch::vm
