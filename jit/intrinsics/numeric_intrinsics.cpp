@@ -37,7 +37,7 @@ Expansion expand_math(const IntrinsicCall& call) {
   if (call.arguments.size() == 1 && is_float_type(call.parameter(0))) return expand_float_function(call);
   if (call.name != "BigMul" || call.arguments.size() != 3) return std::nullopt;
   const vm::ElementType element = call.parameter(0)->element_type();
-  if (element != I8 && element != U8) return std::nullopt;
+  if ((element != I8 && element != U8) || call.parameter(1) != call.parameter(0)) return std::nullopt;
   ValueBuilder& builder = call.builder;
   builder.store(Scalar::I64, call.checked_pointer(2), 0, builder.binary(Opcode::Mul, call[0], call[1]));
   return builder.binary(Opcode::MulHigh, call[0], call[1], element == U8 ? Flag::Unsigned : Flag::None);

@@ -79,9 +79,6 @@ Properties default_switches() {
   return {
       // Tracing has no listener outside the process, and starting it would compile hundreds of methods.
       {event_source_property, "false"},
-      // Hunch cannot run emitted IL, so reflection, regexes and expression trees must interpret.
-      {"System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported", "false"},
-      {"Switch.System.Reflection.ForceInterpretedInvoke", "true"},
   };
 }
 

@@ -5,13 +5,10 @@
 #include "runtime/corelib/reflection/dynamic_method.h"
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
+#include "vm/interop/callbacks.h"
 #include "vm/loader/load_context.h"
 #include "vm/types/constraints.h"
 #include "vm/types/type_names.h"
-
-namespace hunch::vm {
-const void* callback_address(Method* method);
-}
 
 namespace hunch::runtime {
 namespace {
