@@ -79,12 +79,9 @@ class LayoutBuilder {
     if (type_->is_interface() && !items_.empty()) fail_type_load(type_, "it is an interface with an instance field");
 
     // Nothing outside the runtime can depend on the order of fields among which are references.
-    const bool has_references = !layout_.references.empty() || std::ranges::any_of(items_, [](const Item& item) {
-      return !item.pointers.references.empty();
-    });
     if (type_->has_explicit_layout()) {
       place_explicitly();
-    } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references) {
+    } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references()) {
       place_in_order();
     } else {
       place_by_size();
@@ -101,6 +98,11 @@ class LayoutBuilder {
     if (parent == nullptr || type_->is_value_type()) return;
     layout_.size = inherited_size_ = parent->field_bytes();
     layout_.references.assign(parent->gc_map().references.begin(), parent->gc_map().references.end());
+  }
+
+  bool has_references() const {
+    const auto holds_one = [](const Item& item) { return !item.pointers.references.empty(); };
+    return !layout_.references.empty() || std::ranges::any_of(items_, holds_one);
   }
 
   void grow_to(uint64_t size) {
@@ -186,7 +188,13 @@ class LayoutBuilder {
 
     if (!type_->is_value_type()) return;
     grow_to(1);
-    if (layout_.size <= word_size) layout_.alignment = std::bit_ceil(layout_.size);
+    if (layout_.size <= word_size) {
+      layout_.alignment = std::bit_ceil(layout_.size);
+    } else if (has_references()) {
+      layout_.alignment = word_size;
+    } else if (!std::ranges::all_of(items_, &Item::is_struct)) {
+      layout_.alignment = std::max(layout_.alignment, word_size);
+    }
     grow_to(align_up(layout_.size, layout_.alignment));
   }
 

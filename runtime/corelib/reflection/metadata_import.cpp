@@ -232,10 +232,7 @@ Bool32 get_marshal_as(const uint8_t* start, uint32_t size, uint32_t* native_type
   switch (*native_type = reader.byte()) {
     case Unknown:
     case Dispatch:
-    case Interface:
-      *interface_parameter = ~0U;
-      numbers({interface_parameter});
-      break;
+    case Interface: numbers({interface_parameter}); break;
     case ByValueText: numbers({constant_size}); break;
     case ByValueArray: numbers({constant_size, element_type}); break;
     case ArrayPointer: numbers({element_type, size_parameter, constant_size}); break;

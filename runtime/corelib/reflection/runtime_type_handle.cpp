@@ -148,11 +148,14 @@ void get_next_method(Method** cursor) {
   *cursor = method;
 }
 
-// Instance fields come first. Literals have no handles: CoreLib reads them from the metadata.
+// Instance fields come first and thread statics last. Literals have no handles: CoreLib reads them from the metadata.
 Bool32 get_fields(Type* type, Field** buffer, int32_t* count) {
   std::vector<Field*> fields(type->instance_fields().begin(), type->instance_fields().end());
-  for (Field& field : type->fields()) {
-    if (field.is_static() && !field.is_literal()) fields.push_back(&field);
+  for (const bool thread_statics : {false, true}) {
+    for (Field& field : type->fields()) {
+      if (field.is_static() && !field.is_literal() && field.is_thread_static() == thread_statics)
+        fields.push_back(&field);
+    }
   }
   const bool fits = std::ssize(fields) <= *count;
   if (fits) std::ranges::copy(fields, buffer);

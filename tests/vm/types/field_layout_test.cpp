@@ -28,6 +28,11 @@ TEST_F(Layout, AutomaticLayoutSortsBySize) { EXPECT_EQ(shape(type("Sorted")), (N
 TEST_F(Layout, ADeclaredSizeIsKept) { EXPECT_EQ(shape(type("Sized")), (Numbers{0, 13})); }
 TEST_F(Layout, Int128IsAlignedToSixteen) { EXPECT_EQ(shape(type("Wide")), (Numbers{0, 16, 32})); }
 
+TEST_F(Layout, ALargeAutomaticStructIsAWholeNumberOfWords) {
+  EXPECT_EQ(type("System.ValueTuple`3", {int32, int32, int32})->value_size(), 16);
+  EXPECT_EQ(type("System.ValueTuple`2", {string, type("System.Int128")})->alignment(), 8);
+}
+
 TEST_F(Layout, ExplicitFieldsMayOverlap) {
   EXPECT_EQ(shape(type("Union")), (Numbers{0, 2, 8, 16}));
   EXPECT_EQ(references(type("Union")), (Numbers{8}));
