@@ -20,7 +20,7 @@ constexpr double share_to_shrink = 0.004;
 // The tenured spaces may double between major collections, or grow by this much if that is more.
 constexpr size_t least_growth = 32 * megabyte;
 
-constexpr size_t first_stress_budget = 128;
+constexpr size_t first_stress_budget = 16;
 
 size_t physical_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
 

@@ -15,6 +15,17 @@
 #include "vm/world.h"
 
 namespace hunch::runtime {
+namespace {
+
+void print_heap_statistics(const gc::Statistics& heap) {
+  const auto megabytes = [](uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
+  fmt::print(stderr, "collections: {}, of which {} major and {} compacting, {:.1f} ms\n", heap.collections,
+             heap.major_collections, heap.compactions, static_cast<double>(heap.pause_nanoseconds) / 1e6);
+  fmt::print(stderr, "heap: {:.1f} MB allocated, {:.1f} MB promoted, a nursery of {:.1f} MB\n",
+             megabytes(heap.allocated_bytes), megabytes(heap.promoted_bytes), megabytes(heap.nursery_budget_bytes));
+}
+
+}  // namespace
 
 Runtime::Runtime(Options options, LaunchPlan plan)
     : options_(std::move(options)), plan_(std::move(plan)), world_(std::make_unique<vm::World>()) {
@@ -88,7 +99,10 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
 
 void Runtime::finish() {
   const vm::NativeScope blocking;
-  std::call_once(finished_, [this] { tiering_->finish(); });
+  std::call_once(finished_, [this] {
+    tiering_->finish();
+    if (options_.stats) print_heap_statistics(objects_->heap().statistics());
+  });
 }
 
 }  // namespace hunch::runtime

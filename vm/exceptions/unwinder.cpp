@@ -44,10 +44,12 @@ bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region,
 uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace) {
   std::vector<LogicalFrame> trace;
   trace.reserve(32);
-  // Filters may read the trace, so it is stored before each one runs. It goes in by parts.
+  // Filters may read the trace, so it is stored before each one runs. It goes in by parts, and each later part
+  // is added like a rethrow: starting with the frame that the trace ends in.
   const auto store_trace = [&] {
-    if (!trace.empty()) record_stack_trace(exception, trace, std::exchange(keeps_trace, true));
-    trace.clear();
+    if (trace.empty()) return;
+    record_stack_trace(exception, trace, std::exchange(keeps_trace, true));
+    trace.erase(trace.begin(), trace.end() - 1);
   };
   for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
     frame.for_each_activation([&](const LogicalFrame& activation) {

@@ -105,6 +105,12 @@ TEST(CorerunRuns, StartUpAndShutdownInOrder) {
   EXPECT_EQ(outcome.exit_code, 7);
 }
 
+TEST(CorerunRuns, OnAfterTheHeapReachesItsLimit) {
+  const Outcome outcome = run_corerun({program("fills_heap")}, {"DOTNET_GCHeapHardLimit=2000000"});
+  EXPECT_EQ(outcome.out, "full\nfull\n");
+  EXPECT_EQ(outcome.exit_code, 0);
+}
+
 TEST(CorerunRuns, ToAnUnhandledException) {
   const Outcome outcome = run_corerun({program("throws")});
   EXPECT_EQ(outcome.out, "handler\n");
