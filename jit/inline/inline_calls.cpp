@@ -1,6 +1,7 @@
 #include "jit/inline/inline_calls.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "jit/inline/call_surgery.h"
 #include "jit/inline/devirtualize.h"
@@ -32,21 +33,13 @@ std::vector<WeightedCall> calls_in(std::span<Block* const> blocks) {
   return calls;
 }
 
-uint32_t count_instructions(std::span<Block* const> blocks) {
-  uint32_t count = 0;
-  for (const Block* block : blocks) {
-    for (const Instruction* instruction = block->first; instruction; instruction = instruction->next) count++;
-  }
-  return count;
-}
-
 class Inliner {
  public:
   Inliner(Graph& graph, const GuessPolicy& policy) : graph_(graph), policy_(policy) {}
 
   // Returns whether the graph changed.
   bool run_round() {
-    size_ = count_instructions(graph_.blocks);
+    inline_policy_.emplace(graph_);
     std::vector<WeightedCall> calls = calls_in(graph_.blocks);
     std::ranges::sort(calls, std::greater<>(), &WeightedCall::weight);
     changed_ = false;
@@ -97,7 +90,7 @@ class Inliner {
     const int32_t guess = call->call->guess;
     InlineVerdict verdict{false, "it cannot be loaded"};
     try {
-      verdict = judge_inlining(graph_, call, weight, size_);
+      verdict = inline_policy_->judge(call, weight);
       if (only_if_trivial && !verdict.is_trivial) return;
       if (guess >= 0) {
         guesses_[guess].is_inlined = verdict.inlines;
@@ -133,7 +126,7 @@ class Inliner {
     const size_t old_count = graph_.blocks.size();
     const InlinedBody body = import_callee(call);
     const std::span<Block* const> added = std::span(graph_.blocks).subspan(old_count);
-    size_ += count_instructions(added);
+    inline_policy_->count_added(added);
     const std::vector<WeightedCall> inner_calls = calls_in(added);
 
     Builder builder(graph_);
@@ -156,7 +149,7 @@ class Inliner {
   Graph& graph_;
   const GuessPolicy& policy_;
   std::vector<Guess> guesses_;
-  uint32_t size_ = 0;
+  std::optional<InlinePolicy> inline_policy_;  // Made anew for each round.
   bool changed_ = false;
 };
 

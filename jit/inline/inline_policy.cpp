@@ -4,6 +4,7 @@
 
 #include "jit/import/il_summary.h"
 #include "jit/intrinsics/intrinsics.h"
+#include "jit/passes/editing.h"
 #include "vm/code/code_services.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -22,6 +23,9 @@ constexpr uint32_t graph_limit = 8000;
 // In IL instructions.
 constexpr uint32_t trivial_size = 10;
 constexpr uint32_t max_marked_size = 1500;
+constexpr uint32_t max_freeing_size = 40;
+
+constexpr float hot_slot_weight = 20;
 
 // `weight` is how often the call runs for each call of the method being compiled.
 uint32_t allowed_size(float weight) {
@@ -53,16 +57,36 @@ InlineVerdict judge_without_il(vm::Method* callee) {
 
 }  // namespace
 
-InlineVerdict judge_inlining(Graph& graph, const Instruction* call, float weight, uint32_t graph_size) {
+InlinePolicy::InlinePolicy(Graph& graph)
+    : graph_(graph), graph_size_(count_instructions(graph.blocks)), slot_weights_(graph.slot_id_limit()) {
+  for (const Block* block : graph.blocks) {
+    for (const Instruction* access : *block) {
+      if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) continue;
+      const Instruction* base = access->operand(0);
+      if (base->is(Opcode::SlotAddress)) slot_weights_[base->slot->id] += block->weight;
+    }
+  }
+}
+
+void InlinePolicy::count_added(std::span<Block* const> blocks) { graph_size_ += count_instructions(blocks); }
+
+// One rare call, such as the Dispose in a finally, is enough to keep an enumerator out of registers.
+bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float weight) const {
+  if (argument->is(Opcode::NewObject)) return argument->block->weight > std::max(0.1F, 4 * weight);
+  if (!argument->is(Opcode::SlotAddress) || argument->slot->id >= slot_weights_.size()) return false;
+  return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= hot_slot_weight;
+}
+
+InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   vm::Method* callee = call->call->method;
   const InlineFrame* caller = call->origin.frame;
   if (caller->depth >= max_depth) return {false, "inlining is too deep here"};
-  if (graph_size > graph_limit) return {false, "the caller has grown too large"};
+  if (graph_size_ > graph_limit) return {false, "the caller has grown too large"};
   const bool is_replaced = is_in_core_library(callee) && callee->world().code->provider.find_native(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
   if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};
 
-  const IlSummary summary = summarize_il(callee, graph.arena);
+  const IlSummary summary = summarize_il(callee, graph_.arena);
   // A placeholder for an intrinsic may only throw.
   if (!summary.has_return && !callee->is_intrinsic()) return {false, "it never returns", true};
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
@@ -70,13 +94,20 @@ InlineVerdict judge_inlining(Graph& graph, const Instruction* call, float weight
   if (summary.has_localloc) return {false, "it uses stackalloc"};
   if (summary.has_tail_call) return {false, "it makes a tail call"};
   if (count_activations(caller, callee) > max_recursion) return {false, "it is recursive"};
+  return judge_size(call, summary.instruction_count, weight);
+}
 
-  const uint32_t size = summary.instruction_count;
+InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {
   if (size <= trivial_size) return {true, "it is no larger than a call", false, true};
   const uint32_t allowed = allowed_size(weight);
+  if (size > allowed && size <= max_freeing_size && graph_size_ <= graph_budget && call->operand_count > 0 &&
+      keeps_hot_value_in_memory(call->operand(0), weight)) {
+    return {true, "the call would keep its receiver in memory"};
+  }
   if (allowed == 0) return {false, "the call is too rare"};
-  if (callee->is_aggressive_inlining() && size <= max_marked_size) return {true, "it is marked AggressiveInlining"};
-  if (graph_size > graph_budget) return {false, "the caller has grown too large"};
+  if (call->call->method->is_aggressive_inlining() && size <= max_marked_size)
+    return {true, "it is marked AggressiveInlining"};
+  if (graph_size_ > graph_budget) return {false, "the caller has grown too large"};
   const bool is_invited = std::ranges::any_of(call->operands(), invites_inlining);
   if (size > (is_invited ? allowed * 3 / 2 : allowed)) return {false, "it is too large for how often it is called"};
   return {true, "it is small for how often it is called"};

@@ -13,7 +13,22 @@ struct InlineVerdict {
   bool is_trivial = false;  // The body is about as small as the call, so hotness does not matter.
 };
 
-// Weighs a direct call: the callee's size against how often the call runs and how large the graph has grown.
-InlineVerdict judge_inlining(Graph& graph, const Instruction* call, float weight, uint32_t graph_size);
+// Weighs direct calls: a callee's size against how often the call runs and how large the graph has grown.
+class InlinePolicy {
+ public:
+  // Needs weights.
+  explicit InlinePolicy(Graph& graph);
+
+  InlineVerdict judge(const Instruction* call, float weight) const;
+  void count_added(std::span<Block* const> blocks);
+
+ private:
+  InlineVerdict judge_size(const Instruction* call, uint32_t size, float weight) const;
+  bool keeps_hot_value_in_memory(const Instruction* argument, float weight) const;
+
+  Graph& graph_;
+  size_t graph_size_;
+  std::vector<float> slot_weights_;  // Of all the loads and stores of each.
+};
 
 }  // namespace hunch::jit
