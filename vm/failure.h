@@ -51,6 +51,7 @@ struct Failure {
   FailureKind kind;
   std::string message;  // Empty for the class's own default message.
   std::string subject;  // The type's name for TypeLoad, the file's for the file kinds, the parameter's for Argument.
+  bool is_provisional = false;  // The same request may succeed on another thread: see ManagedCodeBan.
 };
 
 // A managed exception object is on its way: it is the current thread's pending exception.

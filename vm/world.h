@@ -34,7 +34,7 @@ struct Object;
 // How the loader reaches the parts of binding that are managed code. No lock is held during these calls.
 struct BinderHooks {
   // Asked when a context does not know a name. Returns null if the program does not either.
-  Assembly* (*resolve)(LoadContext& context, const AssemblyName& name) = nullptr;
+  Assembly* (*resolve)(LoadContext& context, const AssemblyName& name, Assembly* requester) = nullptr;
   void (*loaded)(Assembly* assembly) = nullptr;
   // Loads the type that an [UnsafeAccessorType] on `accessor` spells out.
   Type* (*resolve_type_name)(std::string_view name, Method* accessor) = nullptr;

@@ -57,7 +57,7 @@ void Importer::import_label(Label& label) {
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {
     // What cannot be loaded is an error only if the program gets there.
-    if (builder_.block()->is_terminated()) throw;
+    if (failure.is_provisional || builder_.block()->is_terminated()) throw;
     builder_.throw_failure(method_, failure);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/loader/managed_code_ban.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/world.h"
 
@@ -39,6 +40,7 @@ std::optional<CompileRequest> CompileQueue::take() {
 // The thread is attached only so that it can read the class of an object in a readonly static.
 void CompileQueue::run() {
   world_.threads->attach();
+  const vm::ManagedCodeBan ban;
   while (const std::optional<CompileRequest> request = take()) serve_(*request);
   world_.threads->detach();
 }

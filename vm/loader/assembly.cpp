@@ -35,10 +35,11 @@ std::string AssemblyName::full_name() const {
   for (size_t i = 0; i < version.size() && version[i] != unspecified; ++i) {
     text += fmt::format("{}{}", i == 0 ? ", Version=" : ".", version[i]);
   }
-  const bool is_token = public_key.empty() || (flags & has_full_key) == 0;
-  text += fmt::format(", Culture={}, PublicKey{}=", culture.empty() ? "neutral" : culture, is_token ? "Token" : "");
+  text += fmt::format(", Culture={}", culture.empty() ? "neutral" : culture);
+  if (!public_key.empty() && (flags & has_full_key) != 0) return text;
+  text += public_key.empty() ? ", PublicKeyToken=null" : ", PublicKeyToken=";
   for (const uint8_t byte : public_key) text += fmt::format("{:02x}", byte);
-  return public_key.empty() ? text + "null" : text;
+  return text;
 }
 
 Assembly::Assembly(LoadContext& context, std::unique_ptr<PeFile> file) : module_(*this, context, std::move(file)) {

@@ -23,7 +23,7 @@ struct AssemblyName {
   // Reads the Assembly row or an AssemblyRef row.
   static AssemblyName read(const Metadata& metadata, Token row);
 
-  // "Name, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null"
+  // For messages: "Name, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null". A whole key is left out.
   std::string full_name() const;
 };
 

@@ -36,6 +36,11 @@ std::string fold_case(std::string name) {
   return name;
 }
 
+void fail_missing_assembly(const std::string& name) {
+  fail(FailureKind::FileNotFound,
+       fmt::format("Could not load file or assembly '{}'. The system cannot find the file specified.\n", name), name);
+}
+
 struct LoadContext::Bindings {
   std::vector<std::unique_ptr<Assembly>> owned;
   std::unordered_map<std::string, Assembly*> loaded;    // This context's own.
@@ -62,20 +67,17 @@ gc::ReferenceMap LoadContext::make_reference_map(std::span<const uint32_t> offse
   return {offsets, arena_};
 }
 
-Assembly* LoadContext::bind(const AssemblyName& name) {
-  if (Assembly* assembly = try_bind(name)) return assembly;
-  const std::string full_name = name.full_name();
-  fail(FailureKind::FileNotFound,
-       fmt::format("Could not load file or assembly '{}'. The system cannot find the file specified.\n", full_name),
-       full_name);
+Assembly* LoadContext::bind(const AssemblyName& name, Assembly* requester) {
+  if (Assembly* assembly = try_bind(name, requester)) return assembly;
+  fail_missing_assembly(name.full_name());
 }
 
 Assembly* LoadContext::bind(std::string_view simple_name) { return bind(AssemblyName{.name = simple_name}); }
 
-Assembly* LoadContext::try_bind(const AssemblyName& name) {
+Assembly* LoadContext::try_bind(const AssemblyName& name, Assembly* requester) {
   if (Assembly* assembly = find_known(name)) return assembly;
   if (world_.binder_hooks.resolve == nullptr) return world_.default_context().find_known(name);
-  Assembly* assembly = world_.binder_hooks.resolve(*this, name);
+  Assembly* assembly = world_.binder_hooks.resolve(*this, name, requester);
   if (assembly == nullptr) return nullptr;
   const std::lock_guard lock(bindings_mutex_);
   return bindings_->borrowed.emplace(binding_key(name), assembly).first->second;

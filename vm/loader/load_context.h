@@ -24,6 +24,9 @@ struct AssemblyName;
 // Assembly names ignore the case of ASCII letters.
 std::string fold_case(std::string name);
 
+// Throws a FileNotFound failure, in .NET's words.
+[[noreturn]] void fail_missing_assembly(const std::string& name);
+
 // A scope for assembly names, and the owner of everything loaded into it: types, methods, statics and frozen objects
 // all live in its arena. Any thread may call any function.
 class LoadContext {
@@ -63,8 +66,8 @@ class LoadContext {
   }
 
   // Finds or loads the assembly of that name. `try_bind` returns null where `bind` throws FileNotFound.
-  Assembly* bind(const AssemblyName& name);
-  Assembly* try_bind(const AssemblyName& name);
+  Assembly* bind(const AssemblyName& name, Assembly* requester = nullptr);
+  Assembly* try_bind(const AssemblyName& name, Assembly* requester = nullptr);
   Assembly* bind(std::string_view simple_name);
 
   // Like `try_bind`, but looks only at what is loaded and, in the default context, at the trusted assemblies.

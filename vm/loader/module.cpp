@@ -148,7 +148,8 @@ Type* Module::find_type(QualifiedName name) {
 
 Assembly* Module::resolve_assembly(Token reference) {
   if (table_of(reference) != Table::AssemblyRef) fail_token_kind(reference, "an assembly");
-  return cached<Assembly>(reference, [&] { return context_.bind(AssemblyName::read(*metadata_, reference)); });
+  return cached<Assembly>(reference,
+                          [&] { return context_.bind(AssemblyName::read(*metadata_, reference), &assembly_); });
 }
 
 Type* Module::resolve_type(Token token, const GenericContext& generics) {

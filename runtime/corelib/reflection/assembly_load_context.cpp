@@ -7,7 +7,9 @@
 #include "runtime/corelib/reflection/native_lists.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
 #include "vm/code/invoke.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/managed_code_ban.h"
 
 namespace hunch::runtime {
 namespace {
@@ -28,18 +30,17 @@ Assembly* ask(LoadContext& context, std::string_view method_name, const vm::Asse
   return assembly_of(vm::call<Object*>(method, context.managed_handle.load(), new_assembly_name(name)));
 }
 
-Assembly* raise_assembly_resolve(vm::World& world, const vm::AssemblyName& name) {
+Assembly* raise_assembly_resolve(vm::World& world, const vm::AssemblyName& name, Assembly* requester) {
   if (!has_handlers(world, "AssemblyResolve")) return nullptr;
   Method* method = managed_class(world)->find_method("OnAssemblyResolve");
-  return assembly_of(vm::call<Object*>(method, intptr_t{0}, vm::new_string(name.full_name())));
+  const Root<vm::String> text(new_full_name(name));
+  Object* requester_object = requester != nullptr ? assembly_object(requester) : nullptr;
+  return assembly_of(vm::call<Object*>(method, requester_object, text.get()));
 }
 
 // The order is .NET's: the context's Load method, the default context, satellites, then the two events.
-Assembly* resolve(LoadContext& context, const vm::AssemblyName& name) {
+Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
   vm::World& world = context.world();
-  // A background compiler runs no managed code. CoreLib has no satellites, and a search could need its resources.
-  if (vm::Thread::current_or_null() == nullptr || name.name == "System.Private.CoreLib.resources") return nullptr;
-  const vm::ManagedScope managed;
   Assembly* found = nullptr;
   if (&context != &world.default_context()) {
     found = ask(context, "Resolve", name);
@@ -51,21 +52,37 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name) {
     found = ask(context, "ResolveSatelliteAssembly", name);
   }
   if (found == nullptr) found = ask(context, "ResolveUsingResolvingEvent", name);
-  return found != nullptr ? found : raise_assembly_resolve(world, name);
+  return found != nullptr ? found : raise_assembly_resolve(world, name, requester);
+}
+
+Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
+  // CoreLib has no satellites, and a search for one could need its resources.
+  if (name.name == "System.Private.CoreLib.resources") return nullptr;
+  if (context.managed_handle == 0 && name.culture.empty() && !has_handlers(context.world(), "AssemblyResolve"))
+    return nullptr;
+  vm::ManagedCodeBan::check();
+  const vm::ManagedScope managed;
+  try {
+    return ask_program(context, name, requester);
+  } catch (const vm::PendingException&) {
+    Object* cause = vm::take_pending_exception();
+    if (cause->type->is_named("System.IO", "FileNotFoundException")) return nullptr;
+    if (cause->type->is_named("System", "BadImageFormatException")) vm::throw_exception(cause);
+    throw_new("System.IO", "FileLoadException", fmt::format("Could not load file or assembly '{}'.", name.full_name()),
+              cause);
+  }
 }
 
 void announce(Assembly* assembly) {
   vm::World& world = assembly->context().world();
-  if (vm::Thread::current_or_null() == nullptr || !has_handlers(world, "AssemblyLoad")) return;
+  if (vm::ManagedCodeBan::applies() || !has_handlers(world, "AssemblyLoad")) return;
   const vm::ManagedScope managed;
   Method* method = managed_class(world)->find_method("OnAssemblyLoad");
   vm::call(method, assembly_object(assembly));
 }
 
 Type* resolve_accessor_type(std::string_view name, Method* accessor) {
-  if (vm::Thread::current_or_null() == nullptr) {
-    vm::fail(FailureKind::TypeLoad, fmt::format("The type '{}' can be loaded only on a managed thread.", name));
-  }
+  vm::ManagedCodeBan::check();
   const vm::ManagedScope managed;
   return resolve_type_name(name, accessor->module()->assembly(), accessor);
 }
@@ -92,16 +109,13 @@ intptr_t get_context_of(QCallAssembly handle) {
 
 void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester, const int32_t* mark, Bool32 must_exist,
                   ObjectHandleOnStack load_context, ObjectHandleOnStack result) {
-  LoadContext* context = &current_world().default_context();
-  if (load_context.get() != nullptr) {
-    context = context_of(load_context.get());
-  } else if (requester.get() != nullptr) {
-    context = &assembly_of(requester.get())->context();
-  } else if (const Method* caller = mark != nullptr ? find_caller() : nullptr) {
-    context = &caller->module()->context();
-  }
+  Assembly* asker = assembly_of(requester.get());
+  if (const Method* caller = asker == nullptr && mark != nullptr ? find_caller() : nullptr)
+    asker = caller->module()->assembly();
+  LoadContext* context = asker != nullptr ? &asker->context() : &current_world().default_context();
+  if (load_context.get() != nullptr) context = context_of(load_context.get());
   const OwnedAssemblyName name(*parts);
-  Assembly* assembly = must_exist ? context->bind(name.view()) : context->try_bind(name.view());
+  Assembly* assembly = must_exist ? context->bind(name.view(), asker) : context->try_bind(name.view(), asker);
   if (assembly != nullptr) result.set(assembly_object(assembly));
 }
 
@@ -111,6 +125,7 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
   try {
     result.set(assembly_object(context->load_file(path)));
   } catch (vm::Failure& failure) {
+    if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
     failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);
     throw;
   }

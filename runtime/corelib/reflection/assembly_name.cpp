@@ -34,6 +34,11 @@ Object* new_assembly_name(const vm::AssemblyName& name) {
   return object;
 }
 
+vm::String* new_full_name(const vm::AssemblyName& name) {
+  Method* getter = current_world().find_core_type("System.Reflection", "AssemblyName")->find_method("get_FullName");
+  return vm::call<vm::String*>(getter, new_assembly_name(name));
+}
+
 vm::LoadContext* context_of(Object* load_context) {
   return vm::field<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
 }

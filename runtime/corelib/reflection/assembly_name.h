@@ -36,6 +36,9 @@ class OwnedAssemblyName {
 // A new System.Reflection.AssemblyName.
 Object* new_assembly_name(const vm::AssemblyName& name);
 
+// Its FullName, which quotes the name and turns a key into its token.
+vm::String* new_full_name(const vm::AssemblyName& name);
+
 // The context behind an AssemblyLoadContext.
 vm::LoadContext* context_of(Object* load_context);
 

@@ -4,7 +4,6 @@
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
-#include "vm/loader/load_context.h"
 #include "vm/types/casting.h"
 
 namespace hunch::runtime {
@@ -69,14 +68,12 @@ Bool32 bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack target, 
 
 Bool32 bind_to_name(ObjectHandleOnStack delegate, ObjectHandleOnStack target, QCallTypeHandle owner, const char* name,
                     int32_t flags) {
-  const auto normalize = [&](std::string_view text) {
-    return (flags & ignores_case) != 0 ? vm::fold_case(std::string(text)) : std::string(text);
-  };
-  const std::string wanted = normalize(name);
   for (Type* level = owner.type(); level != nullptr; level = level->parent()) {
     for (uint32_t i = 0; i < level->method_count(); ++i) {
       Method* method = level->method_at(i);
-      if (normalize(method->name()) == wanted && try_bind(delegate, target, method, flags)) return true;
+      const bool has_name =
+          (flags & ignores_case) != 0 ? equal_ignoring_case(method->name(), name) : method->name() == name;
+      if (has_name && try_bind(delegate, target, method, flags)) return true;
     }
   }
   return false;

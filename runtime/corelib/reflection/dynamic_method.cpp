@@ -9,6 +9,7 @@
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/managed_code_ban.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/token_resolver.h"
 #include "vm/types/signature_decoder.h"
@@ -56,9 +57,7 @@ class DynamicResolver final : public vm::TokenResolver {
   }
 
   const vm::MethodBody* load_body() override {
-    if (vm::Thread::current_or_null() == nullptr) {
-      vm::fail(FailureKind::InvalidOperation, "A dynamic method's IL can first be read only on a managed thread.");
-    }
+    vm::ManagedCodeBan::check();
     const vm::ManagedScope managed_mode;
     vm::lazily(scope_, [&] { return context().make<std::span<ScopeEntry>>(copy_scope()); });
     int32_t max_stack = 0;

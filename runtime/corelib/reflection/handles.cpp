@@ -6,6 +6,7 @@
 #include "vm/code/frames.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 
 namespace hunch::runtime {
@@ -114,13 +115,27 @@ Method* find_caller(uint32_t levels_up) {
   return caller;
 }
 
-void throw_new(std::string_view namespace_name, std::string_view name, std::string_view message) {
-  Type* type = current_world().find_core_type(namespace_name, name);
-  Type* const parameters[] = {current_world().core_type(CoreType::String)};
+bool equal_ignoring_case(std::string_view left, std::string_view right) {
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  if (std::ranges::all_of(left, is_ascii) && std::ranges::all_of(right, is_ascii)) {
+    return left.size() == right.size() && vm::fold_case(std::string(left)) == vm::fold_case(std::string(right));
+  }
+  constexpr int32_t ordinal_ignore_case = 5;
+  Method* equals = current_world().core_type(CoreType::String)->find_method("Equals", 3);
+  const Root<vm::String> first(vm::new_string(left));
+  vm::String* second = vm::new_string(right);
+  return vm::call<uint8_t>(equals, first.get(), second, ordinal_ignore_case) != 0;
+}
+
+void throw_new(std::string_view namespace_name, std::string_view name, std::string_view message, Object* inner) {
+  const Root<> cause(inner);
+  vm::World& world = current_world();
+  Type* type = world.find_core_type(namespace_name, name);
+  Type* const parameters[] = {world.core_type(CoreType::String), world.core_type(CoreType::Exception)};
   Method* constructor = type->find_method(".ctor", parameters);
   const Root<> exception(vm::new_object(type));
   vm::String* text = vm::new_string(message);
-  vm::call(constructor, exception.get(), text);
+  vm::call(constructor, exception.get(), text, cause.get());
   vm::throw_exception(exception);
 }
 

@@ -68,7 +68,11 @@ Type* resolve_type_name(std::string_view name, Assembly* requester, Method* unsa
 // `levels_up`, a caller of that one. Null if the stack ends first.
 Method* find_caller(uint32_t levels_up = 0);
 
+// As StringComparison.OrdinalIgnoreCase has it. Unless both texts are ASCII, this runs managed code.
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+
 // Throws a CoreLib exception that FailureKind does not list.
-[[noreturn]] void throw_new(std::string_view namespace_name, std::string_view name, std::string_view message);
+[[noreturn]] void throw_new(std::string_view namespace_name, std::string_view name, std::string_view message,
+                            Object* inner = nullptr);
 
 }  // namespace hunch::runtime

@@ -3,8 +3,6 @@
 // Each function returns an HRESULT, always success: a bad token throws the BadImageFormatException that CoreLib would
 // have made of a failure.
 
-#include <strings.h>
-
 #include <algorithm>
 
 #include "runtime/corelib/reflection/handles.h"
@@ -253,9 +251,8 @@ Bool32 get_marshal_as(const uint8_t* start, uint32_t size, uint32_t* native_type
 
 bool is_valid_token(Module* scope, Token token) { return scope->metadata().is_valid(token); }
 
-// Member look-up calls this to narrow its candidates. Only the case of ASCII letters is ignored.
-Bool32 equals_ignoring_case(const char* left, const char* right, int32_t length) {
-  return strncasecmp(left, right, length) == 0;
+Bool32 equals_ignoring_case(const char* left, const char* right, uint32_t length) {
+  return equal_ignoring_case({left, length}, {right, length});
 }
 
 }  // namespace
@@ -288,7 +285,7 @@ NativeList metadata_import_natives() {
       native<&get_field_marshal>("System.Reflection.MetadataImport::GetFieldMarshal"),
       native<&get_pinvoke_map>("System.Reflection.MetadataImport::GetPInvokeMap"),
       leaf<&is_valid_token>("System.Reflection.MetadataImport::IsValidToken"),
-      leaf<&equals_ignoring_case>("MdUtf8String_EqualsCaseInsensitive"),
+      native<&equals_ignoring_case>("MdUtf8String_EqualsCaseInsensitive"),
   };
   return natives;
 }

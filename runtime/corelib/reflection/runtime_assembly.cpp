@@ -58,11 +58,8 @@ void get_version(QCallAssembly handle, int32_t* major, int32_t* minor, int32_t* 
   *revision = version[3];
 }
 
-// AssemblyName knows how to quote the name and to make a key's token.
 void get_full_name(QCallAssembly handle, StringHandleOnStack result) {
-  const Root<> name(new_assembly_name(handle.assembly->identity()));
-  Method* getter = name->type->find_method("get_FullName");
-  result.set(vm::call<vm::String*>(getter, name.get()));
+  result.set(new_full_name(handle.assembly->identity()));
 }
 
 Bool32 get_code_base(QCallAssembly handle, StringHandleOnStack result) {
@@ -110,8 +107,7 @@ void get_modules(QCallAssembly handle, Bool32, Bool32, ObjectHandleOnStack resul
 void get_module(QCallAssembly handle, const char16_t* name, ObjectHandleOnStack result) {
   if (name == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "name");
   const std::string_view own_name = metadata_of(handle).get(column::module_name, vm::make_token(Table::Module, 1));
-  if (vm::fold_case(to_utf8(name)) == vm::fold_case(std::string(own_name)))
-    result.set(module_object(handle.assembly->module()));
+  if (equal_ignoring_case(to_utf8(name), own_name)) result.set(module_object(handle.assembly->module()));
 }
 
 void get_references(QCallAssembly handle, ObjectHandleOnStack result) {
@@ -138,14 +134,14 @@ void get_type(QCallAssembly handle, const char* name, const char* const* nested_
 
 // `enclosing` is null for a top-level type.
 Type* find_type_ignoring_case(Module* module, Type* enclosing, const char16_t* name) {
-  const std::string folded = vm::fold_case(to_utf8(name));
-  const vm::QualifiedName wanted = vm::split_type_name(folded);
+  const std::string text = to_utf8(name);
+  const vm::QualifiedName wanted = vm::split_type_name(text);
   const vm::Metadata& metadata = module->metadata();
   for (const Table table : {Table::TypeDef, Table::ExportedType}) {
     for (const Token row : metadata.rows(table)) {
       const vm::QualifiedName found = metadata.type_name(row);
-      if (vm::fold_case(std::string(found.name)) != wanted.name) continue;
-      if (vm::fold_case(std::string(found.namespace_name)) != wanted.namespace_name) continue;
+      if (!equal_ignoring_case(found.name, wanted.name)) continue;
+      if (!equal_ignoring_case(found.namespace_name, wanted.namespace_name)) continue;
       if (Type* type = enclosing != nullptr ? vm::find_nested_type(enclosing, found) : module->find_type(found))
         return type;
     }
@@ -206,7 +202,13 @@ std::optional<Resource> find_resource(Assembly* assembly, std::string_view name)
 std::optional<Resource> find_resource(QCallAssembly handle, const char16_t* name) {
   if (name == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "name");
   if (*name == 0) vm::fail(FailureKind::Argument, "String cannot have zero length.");
-  return find_resource(handle.assembly, to_utf8(name));
+  const std::string text = to_utf8(name);
+  if (const std::optional<Resource> own = find_resource(handle.assembly, text)) return own;
+  Method* raise =
+      current_world().find_core_type("System.Runtime.Loader", "AssemblyLoadContext")->find_method("OnResourceResolve");
+  vm::String* argument = vm::new_string(text);
+  Assembly* other = assembly_of(vm::call<Object*>(raise, *handle.object, argument));
+  return other != nullptr ? find_resource(other, text) : std::nullopt;
 }
 
 const uint8_t* get_resource(QCallAssembly handle, const char16_t* name, uint32_t* size) {

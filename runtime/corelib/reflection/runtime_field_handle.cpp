@@ -4,7 +4,6 @@
 
 #include "runtime/corelib/reflection/invocation.h"
 #include "runtime/corelib/reflection/native_lists.h"
-#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/objects/boxing.h"
 #include "vm/objects/class_initialization.h"
@@ -50,13 +49,8 @@ bool initialize_owner(Field* field) {
   try {
     vm::ensure_initialized(owner);
   } catch (const vm::PendingException&) {
-    const Root<> inner(vm::take_pending_exception());
-    Type* wrapper = current_world().find_core_type("System.Reflection", "TargetInvocationException");
-    Type* const parameters[] = {current_world().core_type(CoreType::Exception)};
-    Method* constructor = wrapper->find_method(".ctor", parameters);
-    const Root<> exception(vm::new_object(wrapper));
-    vm::call(constructor, exception.get(), inner.get());
-    vm::throw_exception(exception);
+    throw_new("System.Reflection", "TargetInvocationException",
+              "Exception has been thrown by the target of an invocation.", vm::take_pending_exception());
   }
   return owner->class_constructor() == nullptr || owner->initialization_state.load(std::memory_order_acquire) == 1;
 }

@@ -68,7 +68,8 @@ void get_pe_kind(QCallModule handle, uint32_t* kind, uint32_t* machine) {
 
 void get_path(QCallModule handle, StringHandleOnStack result) {
   const std::string& path = handle.module->file().path();
-  result.set(vm::new_string(path.empty() ? "<Unknown>" : std::string_view(path)));
+  const std::string_view stand_in = handle.module->assembly()->is_dynamic() ? "<In Memory Module>" : "<Unknown>";
+  result.set(vm::new_string(path.empty() ? stand_in : path));
 }
 
 void get_scope_name(QCallModule handle, StringHandleOnStack result) {

@@ -83,7 +83,10 @@ void get_declaring_method(QCallTypeHandle handle, ObjectHandleOnStack result) {
   if (Method* method = vm::declaring_method(handle.type())) result.set(vm::runtime_method_stub_object(method));
 }
 
-void get_interfaces(Type* type, ObjectHandleOnStack result) { result.set(new_type_array(type->interfaces())); }
+// CoreLib adds a vector's generic interfaces itself.
+void get_interfaces(Type* type, ObjectHandleOnStack result) {
+  result.set(new_type_array((type->is_array() ? type->parent() : type)->interfaces()));
+}
 
 void get_constraints(QCallTypeHandle handle, ObjectHandleOnStack result) {
   if (!handle.type()->is_generic_parameter()) vm::fail(FailureKind::Argument, "The handle is invalid.");

@@ -36,8 +36,7 @@ bool is_bit_comparable(Type* type) {
 Bool32 can_compare_bits(Type* type) {
   if (type->inline_array_length() != 0) {
     vm::fail(FailureKind::NotSupported,
-             "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid. Both must be "
-             "overridden.");
+             "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");
   }
   const bool answer = is_bit_comparable(type);
   type->auxiliary_data->flags |= bit_comparability_known | (answer ? bit_comparable : 0);

@@ -39,6 +39,12 @@ unsafe class Subject
     string Secret(string text) => text + number;
 }
 
+class ThrowingContext : System.Runtime.Loader.AssemblyLoadContext
+{
+    protected override Assembly Load(AssemblyName name) => throw new InvalidOperationException();
+}
+
+class Größe { void Ändern() { } }
 abstract class Abstract { }
 class Broken { public static int Value = int.Parse("x"); static Broken() { } }
 struct Seeded { public int Value; public Seeded() => Value = 9; }
@@ -142,6 +148,14 @@ static unsafe class Program
         Show("guid", () => typeof(Subject).GUID);
         Show("signed enum", () => string.Join(" ", Enum.GetValues<Shade>()));
         Show("name without case", () => Type.GetType("system.collections.generic.list`1+ENUMERATOR", true, true));
+        Show("letters beyond ASCII", () => Type.GetType("größe", true, true).GetMethod("ÄNDERN", Any | BindingFlags.IgnoreCase));
+        Show("vector interfaces", () => typeof(int[]).GetInterfaces().Length);
+        Show("throwing resolver", () => new ThrowingContext().LoadFromAssemblyName(new AssemblyName("Anything")));
+        Show("resource from a handler", () =>
+        {
+            AppDomain.CurrentDomain.ResourceResolve += (_, _) => typeof(object).Assembly;
+            return typeof(Program).Assembly.GetManifestResourceStream("System.Private.CoreLib.Strings.resources") != null;
+        });
         Show("caller", () => $"{Assembly.GetExecutingAssembly() == typeof(Program).Assembly} {MethodBase.GetCurrentMethod().IsStatic}");
         Show("accessors", () =>
         {
