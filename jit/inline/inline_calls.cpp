@@ -9,6 +9,7 @@
 #include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
 #include "vm/failure.h"
+#include "vm/loader/managed_code_ban.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit {
@@ -156,6 +157,8 @@ class Inliner {
 }  // namespace
 
 std::vector<Guess> inline_calls(const PassRunner& runner, const GuessPolicy& policy) {
+  // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
+  const vm::ManagedCodeBan ban;
   Inliner inliner(runner.graph, policy);
   simplify(runner);
   for (int round = 0; round < max_rounds && inliner.run_round(); round++) {

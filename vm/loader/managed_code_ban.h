@@ -5,8 +5,8 @@
 
 namespace hunch::vm {
 
-// Some loading runs the program's code: a load context's resolvers, a dynamic method's scope. A background compiler
-// must not, so it holds one of these, and such loading then ends in a provisional failure.
+// Some loading runs the program's code: a load context's resolvers, a dynamic method's scope. The inliner and the
+// background compiler must not, so they hold one of these, and such loading then ends in a provisional failure.
 class ManagedCodeBan {
  public:
   ManagedCodeBan() { ++count_; }
