@@ -18,6 +18,12 @@ namespace {
 constexpr float least_likelihood = 0.08F;
 constexpr float least_share_of_rest = 0.22F;
 constexpr size_t max_guesses = 4;
+// But if every target is small, guessing them all leaves no call. However unpredictable the site, a chain of guards
+// costs about one misprediction, as an indirect call does.
+constexpr float least_likelihood_of_small = 0.02F;
+constexpr float least_coverage_by_small = 0.9F;
+constexpr float least_weight_for_all = 2;
+constexpr size_t max_small_size_in_bytes = 64;
 
 struct Candidate {
   const void* key;  // A Type* or a Method*.
@@ -39,7 +45,23 @@ vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
   }
 }
 
-std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call) {
+// The program's own method behind the runtime's stubs.
+vm::Method* without_stubs(vm::Method* method) {
+  while (method->stub_target()) method = method->stub_target();
+  return method;
+}
+
+bool is_small(vm::Method* target) {
+  vm::Method* method = without_stubs(target);
+  try {
+    return method->body() && method->body()->il.size() <= max_small_size_in_bytes && !method->is_no_inlining();
+  } catch (const vm::Failure&) {
+    return false;
+  }
+}
+
+// What the profile saw, the likeliest first.
+std::vector<Candidate> list_candidates(Graph& graph, const Instruction* call) {
   const vm::TargetHistogram& histogram = *call->call->profile;
   std::vector<Candidate> seen;
   auto total = static_cast<float>(histogram.overflow_count.load(std::memory_order_relaxed));
@@ -51,18 +73,26 @@ std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call) 
   }
   std::ranges::sort(seen, std::greater<>(), &Candidate::likelihood);
 
-  std::vector<Candidate> chosen;
-  float rest = 1;
-  for (Candidate candidate : seen) {
+  for (Candidate& candidate : seen) {
     candidate.likelihood /= total;
-    if (chosen.size() == max_guesses || candidate.likelihood < std::max(least_likelihood, least_share_of_rest * rest))
-      break;
-    candidate.target = target_for(graph, call, candidate.key);
-    if (!candidate.target) continue;
-    chosen.push_back(candidate);
-    rest -= candidate.likelihood;
+    if (candidate.likelihood >= least_likelihood_of_small) candidate.target = target_for(graph, call, candidate.key);
   }
-  return chosen;
+  std::erase_if(seen, [](const Candidate& candidate) { return !candidate.target; });
+  return seen;
+}
+
+std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call) {
+  std::vector<Candidate> candidates = list_candidates(graph, call);
+  float coverage = 0;
+  for (const Candidate& candidate : candidates) coverage += is_small(candidate.target) ? candidate.likelihood : -1;
+  if (coverage >= least_coverage_by_small && call->block->weight >= least_weight_for_all) return candidates;
+
+  size_t count = 0;
+  for (float rest = 1; count < std::min(candidates.size(), max_guesses); rest -= candidates[count++].likelihood) {
+    if (candidates[count].likelihood < std::max(least_likelihood, least_share_of_rest * rest)) break;
+  }
+  candidates.resize(count);
+  return candidates;
 }
 
 GuessKind kind_of(const CallSite& site) {
@@ -70,12 +100,6 @@ GuessKind kind_of(const CallSite& site) {
   if (site.kind == CallKind::Indirect) return GuessKind::FunctionPointer;
   if (site.method->is_generic()) return GuessKind::GenericVirtual;
   return site.method->owner()->is_interface() ? GuessKind::Interface : GuessKind::Virtual;
-}
-
-// The program's own method behind the runtime's stubs.
-vm::Method* without_stubs(vm::Method* method) {
-  while (method->stub_target()) method = method->stub_target();
-  return method;
 }
 
 Instruction* spoil_every_other(Builder& builder, Instruction* key, uint64_t* counter) {

@@ -30,11 +30,30 @@ Expansion expand_float_function(const IntrinsicCall& call) {
   return std::nullopt;
 }
 
+// The library's own code branches on the sign, which is often unpredictable.
+Instruction* expand_integer_abs(const IntrinsicCall& call) {
+  ValueBuilder& builder = call.builder;
+  Instruction* zero = call.graph.zero(call[0]->type);
+  Instruction* result = builder.select(Condition::Less, call[0], zero, unary(call, Opcode::Neg), call[0]);
+  Block* overflow = call.graph.add_block(builder.block()->region);
+  Block* rest = call.graph.add_block(builder.block()->region);
+  builder.branch(Condition::Less, result, zero, overflow, rest, 0);
+  builder.move_to(overflow);
+  builder.call_method(call.method->owner()->find_method("ThrowNegateTwosCompOverflow"), {});
+  builder.unreachable();
+  builder.move_to(rest);
+  return result;
+}
+
 }  // namespace
 
 Expansion expand_math(const IntrinsicCall& call) {
   using enum vm::ElementType;
   if (call.arguments.size() == 1 && is_float_type(call.parameter(0))) return expand_float_function(call);
+  if (call.name == "Abs" && call.builder.optimizes && call.parameter(0)->is_primitive() &&
+      call.parameter(0)->value_size() >= 4) {
+    return expand_integer_abs(call);
+  }
   if (call.name != "BigMul" || call.arguments.size() != 3) return std::nullopt;
   const vm::ElementType element = call.parameter(0)->element_type();
   if ((element != I8 && element != U8) || call.parameter(1) != call.parameter(0)) return std::nullopt;

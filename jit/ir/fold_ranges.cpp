@@ -3,6 +3,7 @@
 
 #include "jit/ir/fold_rules.h"
 #include "vm/objects/object.h"
+#include "vm/types/method.h"
 
 namespace hunch::jit {
 
@@ -64,12 +65,21 @@ Range range_from_operands(const Instruction* value, int depth) {
   }
 }
 
+// A managed method narrows its own result.
+Range range_of_result(const Instruction* call) {
+  const CallSite& site = *call->call;
+  if (call->type != ValueType::I32 || !site.method || site.kind > CallKind::Delegate) return range_of(call->type);
+  const vm::ValueLayout* result = vm::result_layout(site.method->signature().return_type);
+  return result && !result->is_struct ? range_of(result->pieces[0].scalar) : range_of(call->type);
+}
+
 Range range_at(const Instruction* value, int depth) {
   if (is_traced(value->type)) return range_of(value->type);
   switch (value->opcode) {
     case Constant: return {value->immediate, value->immediate};
     case Load:
     case Narrow: return range_of(value->scalar);
+    case Call: return range_of_result(value);
     case Compare: return {0, 1};
     case Length: return {0, vm::Array::max_length};
     case LeadingZeros:

@@ -3,6 +3,7 @@
 #include "jit/analysis/loops.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
+#include "jit/passes/loop_copying.h"
 
 namespace hunch::jit {
 
@@ -11,43 +12,65 @@ namespace {
 constexpr size_t max_copied_instructions = 24;
 constexpr float min_weight = 0.1F;
 
+struct Inversion {
+  std::vector<Block*> entries;
+  std::vector<Block*> test;
+};
+
+// Whether `block` can end the loop by some other way than a throw.
+bool has_exit(const Block* block, const Loop& loop, const Loops& loops) {
+  return std::any_of(block->successors.begin(), block->successors.end(), [&](const Edge& edge) {
+    return !loops.contains(loop, edge.target) && (edge.probability > 0 || edge.target->weight > 0);
+  });
+}
+
+// The blocks from the header to the loop's test. An enumerator checks its version first, and throws if that fails.
+// Empty if the loop has no such test.
+std::vector<Block*> find_test(const Loop& loop, const Loops& loops) {
+  std::vector<Block*> test;
+  for (Block* block = loop.header;;) {
+    test.push_back(block);
+    const auto stays = [&](const Edge& edge) { return loops.contains(loop, edge.target); };
+    if (block->last->is(Opcode::Switch) ||
+        std::count_if(block->successors.begin(), block->successors.end(), stays) != 1 ||
+        count_instructions(test) > max_copied_instructions) {
+      return {};
+    }
+    // The block after the test becomes the header, so it must not head a loop already.
+    Block* next = std::find_if(block->successors.begin(), block->successors.end(), stays)->target;
+    if (next->predecessors.size() != 1) return {};
+    if (has_exit(block, loop, loops)) return test;
+    block = next;
+  }
+}
+
 bool is_worth_inverting(const Loop& loop, const Loops& loops) {
   const Block* header = loop.header;
-  if (!header->last->is(Opcode::Branch) || header->weight < min_weight) return false;
-  const bool first_stays = loops.contains(loop, header->successor(0));
-  if (first_stays == loops.contains(loop, header->successor(1))) return false;
-  // The next block becomes the header, so it must not head a loop already.
-  if (loops.loop_headed_by(header->successor(first_stays ? 0 : 1))) return false;
-  if (header->successors[first_stays ? 1 : 0].probability == 0 && header->successor(first_stays ? 1 : 0)->weight == 0) {
-    return false;
-  }
-  const auto tests_at_bottom = [&](const Block* latch) {
-    return loops.contains(loop, latch) && latch->last->is(Opcode::Branch) &&
-           std::any_of(latch->successors.begin(), latch->successors.end(),
-                       [&](const Edge& edge) { return !loops.contains(loop, edge.target) && edge.probability > 0; });
-  };
-  return std::none_of(header->predecessors.begin(), header->predecessors.end(), tests_at_bottom) &&
-         count_instructions({&loop.header, 1}) <= max_copied_instructions;
+  return header->weight >= min_weight && !header->is_cold &&
+         std::none_of(header->predecessors.begin(), header->predecessors.end(), [&](const Block* latch) {
+           return loops.loop_of(latch) == &loop && has_exit(latch, loop, loops);
+         });
 }
 
 }  // namespace
 
 bool invert_loops(Graph& graph) {
-  const Dominators dominators(graph);
-  const Loops loops(graph, dominators);
-  std::vector<Block*> headers;
+  const Loops loops(graph, Dominators(graph));
+  std::vector<Inversion> inversions;
+  std::vector<Block*> blocks;
   for (const Loop& loop : loops) {
-    if (is_worth_inverting(loop, loops)) headers.push_back(loop.header);
+    if (!is_worth_inverting(loop, loops)) continue;
+    std::vector<Block*> test = find_test(loop, loops);
+    if (test.empty()) continue;
+    blocks.insert(blocks.end(), test.begin(), test.end());
+    inversions.push_back({entries_of(loop, loops), std::move(test)});
   }
-  if (headers.empty()) return false;
-  isolate_blocks(graph, headers);
-  // Copying a header can give a later loop one more entry, so outer and earlier loops go first.
-  for (auto header = headers.rbegin(); header != headers.rend(); ++header) {
-    const std::vector<Block*> predecessors((*header)->predecessors.begin(), (*header)->predecessors.end());
-    const BlockCopies copies(graph, {&*header, 1});
-    for (Block* predecessor : predecessors) {
-      if (!loops.contains(*loops.loop_of(*header), predecessor)) copies.enter(predecessor, *header);
-    }
+  if (inversions.empty()) return false;
+  isolate_blocks(graph, blocks);
+  // Later loops come first, so a test that leads to one of them is copied with its edge already redirected.
+  for (const auto& [entries, test] : inversions) {
+    const BlockCopies copies(graph, test);
+    for (Block* entry : entries) copies.enter(entry, test.front());
   }
   return true;
 }

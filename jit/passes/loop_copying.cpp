@@ -26,7 +26,8 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops) {
   std::vector<const Loop*> chosen;
   for (const Loop& loop : loops) {
     const float weight = loop.header->weight;
-    if (loop.is_innermost && weight >= min_weight && weight >= min_trips * entering_weight(loop, loops)) {
+    if (loop.is_innermost && !loop.header->is_cold && weight >= min_weight &&
+        weight >= min_trips * entering_weight(loop, loops)) {
       chosen.push_back(&loop);
     }
   }

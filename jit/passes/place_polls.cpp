@@ -53,6 +53,7 @@ bool must_fail(const Relation& test, const Loop& loop, const Loops& loops) {
     case Condition::GreaterEqual:
       return limit.least + (test.condition == Condition::Greater ? 1 : 0) - stride >= INT32_MIN;
     case Condition::Below: return stride == 1 || limit.least >= 0;
+    case Condition::BelowEqual: return limit.least >= 0;
     case Condition::NotEqual: return stride == 1 && (!test.right->block || !loops.contains(loop, test.right->block));
     default: return false;
   }

@@ -83,6 +83,16 @@ bool is_worth_splitting(const Split& split, const Aliasing& aliasing) {
   return false;
 }
 
+// If so, the slow version is not worth copying again.
+bool is_rarely_left(const Loop& loop, const std::vector<Block*>& fast_blocks) {
+  return std::all_of(fast_blocks.begin(), fast_blocks.end(), [&](const Block* block) {
+    return std::none_of(block->successors.begin(), block->successors.end(), [&](const Edge& edge) {
+      return edge.probability >= rare_probability && contains(loop.blocks, edge.target) &&
+             !contains(fast_blocks, edge.target);
+    });
+  });
+}
+
 }  // namespace
 
 bool split_loops(Graph& graph) {
@@ -105,6 +115,8 @@ bool split_loops(Graph& graph) {
     const std::vector<Block*> entries = entries_of(*loop, loops);
     const BlockCopies copies(graph, fast_blocks);
     for (Block* entry : entries) copies.enter(entry, loop->header);
+    if (!is_rarely_left(*loop, fast_blocks)) continue;
+    for (Block* slow : loop->blocks) slow->is_cold = true;
   }
   return true;
 }
