@@ -24,7 +24,9 @@ std::vector<Block*> reverse_postorder(const Graph& graph) {
   std::vector<Block*> order;
   order.reserve(graph.blocks.size());
   std::vector<uint8_t> is_seen(graph.block_id_limit());
-  std::vector<Visit> stack = {{graph.entry(), 0}};
+  std::vector<Visit> stack;
+  stack.reserve(graph.blocks.size());
+  stack.push_back({graph.entry(), 0});
   is_seen[graph.entry()->id] = true;
   while (!stack.empty()) {
     Visit& visit = stack.back();
@@ -42,11 +44,16 @@ std::vector<Block*> reverse_postorder(const Graph& graph) {
 
 Dominators::Dominators(const Graph& graph) : order_(reverse_postorder(graph)), nodes_(graph.block_id_limit()) {
   int position = 0;
+  bool has_cycle = false;
   for (Block* block : order_) {
     nodes_[block->id].position = position++;
-    if (const Block* pad = block->landing_pad()) nodes_[pad->id].throwers.push_back(arena_, block);
+    for (const Edge& edge : block->successors) has_cycle |= is_reachable(edge.target);
+    if (const Block* pad = block->landing_pad()) {
+      has_cycle |= is_reachable(pad);
+      nodes_[pad->id].throwers.push_back(arena_, block);
+    }
   }
-  while (find_parents()) {
+  while (find_parents() && has_cycle) {
   }
   number_tree();
 }
@@ -60,7 +67,7 @@ Block* Dominators::common_dominator(Block* a, Block* b) const {
   return a;
 }
 
-// One round of the usual iteration to a fixed point. Returns whether anything changed.
+// One round of the usual iteration to a fixed point. Returns whether anything changed. Without cycles, one is enough.
 bool Dominators::find_parents() {
   bool changed = false;
   for (const Block* block : order().subspan(1)) {

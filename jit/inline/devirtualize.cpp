@@ -128,9 +128,12 @@ bool devirtualize(Graph& graph, Instruction* call) {
 }
 
 std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
-                                               std::vector<Guess>& guesses) {
+                                               const InlinePolicy& inline_policy, std::vector<Guess>& guesses) {
   const CallSite& site = *call->call;
-  const std::vector<Candidate> candidates = choose_candidates(graph, call);
+  std::vector<Candidate> candidates = choose_candidates(graph, call);
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    return !inline_policy.can_afford_guess(call->block->weight * candidate.likelihood);
+  });
   if (candidates.empty()) return {};
   const std::span<Instruction*> operands = call->operands();
   const std::span<Instruction*> arguments = operands.first(operands.size() - (is_virtual(call) ? 0 : 1));

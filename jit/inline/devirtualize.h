@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "jit/inline/guess.h"
+#include "jit/inline/inline_policy.h"
 #include "jit/ir/graph.h"
 
 namespace hunch::jit {
@@ -19,6 +20,6 @@ bool devirtualize(Graph& graph, Instruction* call);
 // A delegate or function pointer is guarded on its Method*, which names one exact instantiation. Appends to `guesses`,
 // and returns the new direct calls.
 std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
-                                               std::vector<Guess>& guesses);
+                                               const InlinePolicy& inline_policy, std::vector<Guess>& guesses);
 
 }  // namespace hunch::jit

@@ -78,7 +78,8 @@ class Inliner {
 
   void guess(Instruction* call, float weight) {
     call->block->weight = weight;
-    const std::vector<Instruction*> direct_calls = guard_likely_targets(graph_, call, policy_, guesses_);
+    const std::vector<Instruction*> direct_calls =
+        guard_likely_targets(graph_, call, policy_, *inline_policy_, guesses_);
     if (direct_calls.empty()) edit_site(graph_, call).is_settled = true;
     for (Instruction* direct : direct_calls) {
       changed_ = true;

@@ -16,14 +16,20 @@ namespace {
 constexpr uint32_t max_depth = 20;
 constexpr int max_recursion = 1;
 
-// In IR instructions. Past the first, only what is trivial or marked goes in.
-constexpr uint32_t graph_budget = 2500;
+// In IR instructions. Past the first, a callee must earn its room: see can_afford.
+constexpr uint32_t free_graph_size = 600;
 constexpr uint32_t graph_limit = 8000;
+
+// About how many instructions inlining saves each time a call runs.
+constexpr float call_cost = 12;
+// The share of a method's time that each IL instruction of a callee must save, in a graph just past the free size.
+constexpr float least_saving = 2e-6F;
 
 // In IL instructions.
 constexpr uint32_t trivial_size = 10;
 constexpr uint32_t max_marked_size = 1500;
 constexpr uint32_t max_freeing_size = 40;
+constexpr uint32_t guess_size = 30;
 
 constexpr float hot_slot_weight = 20;
 
@@ -57,10 +63,11 @@ InlineVerdict judge_without_il(vm::Method* callee) {
 
 }  // namespace
 
-InlinePolicy::InlinePolicy(Graph& graph)
-    : graph_(graph), graph_size_(count_instructions(graph.blocks)), slot_weights_(graph.slot_id_limit()) {
+InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.slot_id_limit()) {
   for (const Block* block : graph.blocks) {
     for (const Instruction* access : *block) {
+      graph_size_++;
+      instructions_run_ += block->weight * (is_managed_call(access) ? call_cost : 1);
       if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) continue;
       const Instruction* base = access->operand(0);
       if (base->is(Opcode::SlotAddress)) slot_weights_[base->slot->id] += block->weight;
@@ -69,6 +76,18 @@ InlinePolicy::InlinePolicy(Graph& graph)
 }
 
 void InlinePolicy::count_added(std::span<Block* const> blocks) { graph_size_ += count_instructions(blocks); }
+
+// Compile time and spills grow faster than the graph, so the price of room rises with the square of its size. That
+// keeps the last of it for the hottest calls, however deep they lie.
+bool InlinePolicy::can_afford(uint32_t size, float weight) const {
+  const float crowding = static_cast<float>(graph_size_) / free_graph_size;
+  return crowding <= 1 ||
+         weight * call_cost >= instructions_run_ * least_saving * static_cast<float>(size) * crowding * crowding;
+}
+
+bool InlinePolicy::can_afford_guess(float weight) const {
+  return graph_size_ <= graph_limit && can_afford(guess_size, weight);
+}
 
 // One rare call, such as the Dispose in a finally, is enough to keep an enumerator out of registers.
 bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float weight) const {
@@ -100,14 +119,14 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
 InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {
   if (size <= trivial_size) return {true, "it is no larger than a call", false, true};
   const uint32_t allowed = allowed_size(weight);
-  if (size > allowed && size <= max_freeing_size && graph_size_ <= graph_budget && call->operand_count > 0 &&
+  if (size > allowed && size <= max_freeing_size && graph_size_ <= graph_limit / 2 && call->operand_count > 0 &&
       keeps_hot_value_in_memory(call->operand(0), weight)) {
     return {true, "the call would keep its receiver in memory"};
   }
   if (allowed == 0) return {false, "the call is too rare"};
-  if (call->call->method->is_aggressive_inlining() && size <= max_marked_size)
+  if (call->call->method->is_aggressive_inlining() && size <= max_marked_size && can_afford(size / 4, weight))
     return {true, "it is marked AggressiveInlining"};
-  if (graph_size_ > graph_budget) return {false, "the caller has grown too large"};
+  if (!can_afford(size, weight)) return {false, "the caller has grown too large"};
   const bool is_invited = std::ranges::any_of(call->operands(), invites_inlining);
   if (size > (is_invited ? allowed * 3 / 2 : allowed)) return {false, "it is too large for how often it is called"};
   return {true, "it is small for how often it is called"};

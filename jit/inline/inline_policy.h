@@ -20,14 +20,17 @@ class InlinePolicy {
   explicit InlinePolicy(Graph& graph);
 
   InlineVerdict judge(const Instruction* call, float weight) const;
+  bool can_afford_guess(float weight) const;
   void count_added(std::span<Block* const> blocks);
 
  private:
   InlineVerdict judge_size(const Instruction* call, uint32_t size, float weight) const;
+  bool can_afford(uint32_t size, float weight) const;
   bool keeps_hot_value_in_memory(const Instruction* argument, float weight) const;
 
   Graph& graph_;
-  size_t graph_size_;
+  size_t graph_size_ = 0;
+  float instructions_run_ = 0;       // For each call of the method, leaving out its callees.
   std::vector<float> slot_weights_;  // Of all the loads and stores of each.
 };
 

@@ -53,8 +53,10 @@ std::vector<Candidate> find_candidates(const Graph& graph) {
 
 class Replacer {
  public:
-  Replacer(Graph& graph, const Candidate& candidate)
-      : graph_(graph), object_(candidate.object), uses_(candidate.uses) {}
+  Replacer(Graph& graph, const Candidate& candidate) : graph_(graph), object_(candidate.object), uses_(candidate.uses) {
+    // Replacing another object may have settled a comparison with this one.
+    std::erase_if(uses_, [&](const Use& use) { return strip_offsets(use.user->operand(use.index)).base != object_; });
+  }
 
   // Sorts the uses, and returns whether the object can go.
   bool plan(LiveRange& range) {
@@ -186,7 +188,7 @@ class Replacer {
 
   Graph& graph_;
   Instruction* object_;
-  const std::vector<Use>& uses_;
+  std::vector<Use> uses_;
   std::vector<vm::Piece> fields_;
   std::vector<int64_t> self_references_;
   std::vector<Instruction*> escapes_;  // The first in each block. From there on, the block uses a real object.

@@ -55,12 +55,17 @@ std::optional<bool> outcome_from(Graph& graph, const Block* block, size_t index,
   return std::nullopt;
 }
 
+bool is_small_join(Block* block) {
+  return block->predecessors.size() > 1 && block->last->is(Branch) &&
+         count_instructions({&block, 1}) <= max_copied_instructions;
+}
+
 std::vector<Thread> find_threads(Graph& graph) {
+  if (std::none_of(graph.blocks.begin(), graph.blocks.end(), is_small_join)) return {};
   const Dominators dominators(graph);
   std::vector<Thread> threads;
   for (Block* block : dominators.order()) {
-    if (block->predecessors.size() < 2 || !block->last->is(Branch) || starts_cycle(block, dominators)) continue;
-    if (count_instructions({&block, 1}) > max_copied_instructions) continue;
+    if (!is_small_join(block) || starts_cycle(block, dominators)) continue;
     Thread by_outcome[] = {{block, false}, {block, true}};
     for (size_t i = 0; i < block->predecessors.size(); i++) {
       if (const std::optional<bool> outcome = outcome_from(graph, block, i, dominators)) {
