@@ -1,11 +1,26 @@
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
+#include "jit/ir/fold.h"
 #include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit {
+namespace {
+
+void refuse_null_target(ValueBuilder& builder, Instruction* target) {
+  static constexpr vm::StoredFailure failure{vm::FailureKind::Argument,
+                                             "Delegate to an instance method cannot have null 'this'."};
+  Block* refuse = builder.graph.add_block(builder.block()->region);
+  Block* go_on = builder.graph.add_block(builder.block()->region);
+  builder.branch(Condition::Equal, target, builder.graph.zero(ValueType::Ref), refuse, go_on, 0);
+  builder.move_to(refuse);
+  builder.throw_with(vm::Helper::ThrowFailure, {builder.graph.address_constant(&failure)});
+  builder.move_to(go_on);
+}
+
+}  // namespace
 
 void Importer::push_result(const Value& result) {
   if (!result.is_void()) push(result);
@@ -81,12 +96,11 @@ Value Importer::new_delegate(vm::Method* constructor, std::span<const Value> arg
   if (pointer->is_constant() && pointer->symbol == Symbol::Method) {
     binding = vm::choose_binding(constructor->owner(), pointer->method);
     pointer = graph_.method_constant(binding.method_pointer);
-    if (binding.needs_target) {
-      Instruction* null = graph_.zero(ValueType::Ref);
-      builder_.throw_if(Condition::Equal, target, null, vm::FailureKind::Argument);
-    }
+    if (binding.needs_target && !is_never_null(target)) refuse_null_target(builder_, target);
   } else if (!pointer->is(Opcode::FindTarget)) {
-    Instruction* delegate = builder_.new_object(constructor->owner());
+    // The optimiser must not take this object's immutable fields for the zeros that they start as.
+    Instruction* delegate =
+        builder_.call_runtime(vm::Helper::NewObject, ValueType::Ref, {graph_.type_constant(constructor->owner())});
     builder_.call_runtime(vm::Helper::ConstructDelegate, ValueType::Void, {delegate, target, pointer});
     return delegate;
   }
