@@ -5,7 +5,7 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 # ICU is for the class library's cultures.
 build_packages=(g++ cmake ninja-build ccache python3 libasmjit-dev libmimalloc-dev libxxhash-dev libgtest-dev
-  libgmock-dev libbenchmark-dev libfmt-dev libutfcpp-dev nlohmann-json3-dev libcapstone-dev libicu-dev)
+  libgmock-dev libbenchmark-dev libfmt-dev libutfcpp-dev nlohmann-json3-dev libicu-dev)
 
 say() { echo "dev: $*" >&2; }
 
@@ -78,24 +78,33 @@ set_up() {
   [[ $root/build/framework -ef $framework ]] || ln -sfn "$framework" "$root/build/framework"
 }
 
-configure() {
-  set_up
-  [[ -f $root/build/build.ninja ]] && return
-  quietly cmake -S "$root" -B "$root/build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_COMPILER=g++ \
-    -DCMAKE_CXX_FLAGS_RELEASE="-O2 -g1 -DNDEBUG" -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" ||
-    die "could not configure the build"
+# configure_in FOLDER CMAKE_OPTION...
+configure_in() {
+  [[ -f $1/build.ninja ]] && return
+  quietly cmake -S "$root" -B "$@" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -g1 -DNDEBUG" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" || die "could not configure the build"
 }
 
-build() {
-  configure
+configure() {
+  set_up
+  configure_in "$root/build" -DCMAKE_CXX_COMPILER=g++
+}
+
+# build_in FOLDER TARGET...
+build_in() {
   # Relative paths in ccache's keys let checkouts in different folders share their objects. Without the sloppiness
   # it would cache nothing that uses a precompiled header.
   local ninja=(env CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 "CCACHE_SLOPPINESS=pch_defines,time_macros"
-    ninja -C "$root/build" -j "$(nproc)" "$@")
-  if [[ -x $root/build/corerun ]]; then
+    ninja -j "$(nproc)" -C "$@")
+  if [[ -x $1/corerun ]]; then
     quietly "${ninja[@]}" || die "the build failed"
     return
   fi
   say "building Hunch, which takes a few minutes the first time"
   if [[ -t 2 ]]; then "${ninja[@]}" >&2; else quietly "${ninja[@]}"; fi || die "the build failed"
+}
+
+build() {
+  configure
+  build_in "$root/build" "$@"
 }

@@ -69,10 +69,18 @@ class TableBuilder {
       return known - regions_.begin();
     const uint16_t parent = index_of(region->landing_pad->region);
     regions_.push_back(region);
-    code_regions_.push_back({region->kind, parent, assembler_.offset_of(labels_[region->landing_pad->id]),
-                             region->caught_type,
+    code_regions_.push_back({region->kind, parent, depth_of(*region),
+                             assembler_.offset_of(labels_[region->landing_pad->id]), region->caught_type,
                              region->kind == vm::ClauseKind::Filter ? make_filter(*region) : nullptr});
     return to_index(regions_.size() - 1);
+  }
+
+  static uint16_t depth_of(const Region& region) {
+    uint16_t depth = 0;
+    for (const InlineFrame* frame = region.landing_pad->first->origin.frame->caller; frame; frame = frame->caller) {
+      if (frame->method->kind() != vm::MethodKind::Stub) depth++;
+    }
+    return depth;
   }
 
   vm::Filter* make_filter(const Region& region) {

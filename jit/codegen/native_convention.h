@@ -11,12 +11,13 @@ struct NativeWord {
   uint32_t argument;
   vm::Piece piece;  // Which bytes of that argument it holds. It may reach past the end of a struct, to a multiple of 8.
   bool is_on_stack;
+  bool is_address = false;  // It holds instead the address of a copy of the whole argument.
 };
 
 struct NativeCallPlan {
   std::vector<NativeWord> words;  // In order.
   std::vector<vm::Piece> result;  // In registers.
-  bool returns_through_pointer;   // The pointer is a further word, before the others.
+  bool returns_through_pointer;   // See Machine::result_pointer.
 };
 
 // Each architecture defines this for the platform's C convention. `result` is null for void.

@@ -90,7 +90,14 @@ void Importer::import_instruction() {
   } else if (il_.is_in(Il::Brfalse, Il::BltUn)) {
     import_branch();
   } else {
+    // Scalar accesses carry their order with them. Blocks of memory need fences.
+    const bool needs_fences = prefixes_.is_volatile &&
+                              (il_.is_in(Il::Cpblk, Il::Initblk) || il_.opcode == Il::Ldobj || il_.opcode == Il::Stobj);
+    if (needs_fences)
+      builder_.emit_with_immediate(Opcode::Fence, ValueType::Void, {}, static_cast<int64_t>(FenceKind::Release));
     import_other();
+    if (needs_fences)
+      builder_.emit_with_immediate(Opcode::Fence, ValueType::Void, {}, static_cast<int64_t>(FenceKind::Acquire));
   }
   prefixes_ = {};
 }

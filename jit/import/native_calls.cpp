@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "jit/codegen/native_convention.h"
+#include "jit/regalloc/machine.h"
 #include "vm/failure.h"
 #include "vm/interop/callbacks.h"
 #include "vm/interop/native_library.h"
@@ -81,8 +82,9 @@ Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKin
       words = add_word_slot(builder, layout);
       builder.store_value(layout, words, 0, arguments[word.argument]);
     }
-    Instruction* operand = layout.is_struct ? builder.load(word.piece.scalar, words, word.piece.offset)
-                                            : builder.coerce(arguments[word.argument], layout).scalar();
+    Instruction* operand = word.is_address    ? words
+                           : layout.is_struct ? builder.load(word.piece.scalar, words, word.piece.offset)
+                                              : builder.coerce(arguments[word.argument], layout).scalar();
     if (kind == CallKind::Native && is_traced(operand->type)) {
       pins.push_back(add_word_slot(builder, layout_of(Scalar::Byref)));
       pins.back()->slot->is_pinned = true;
@@ -94,9 +96,12 @@ Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKin
 
   const std::span<ValueType> types = graph.arena.array<ValueType>(plan.result.size());
   for (size_t i = 0; i < types.size(); i++) types[i] = value_type_of(plan.result[i].scalar);
-  const std::span<Instruction*> results =
-      builder.call({.kind = kind, .results = types, .on_stack = {on_stack.begin(), on_stack.size()}, .guess = -1},
-                   {operands.begin(), operands.size()});
+  const std::span<Instruction*> results = builder.call({.kind = kind,
+                                                        .results = types,
+                                                        .on_stack = {on_stack.begin(), on_stack.size()},
+                                                        .guess = -1,
+                                                        .passes_result_pointer = buffer != nullptr},
+                                                       {operands.begin(), operands.size()});
   for (Instruction* pin : pins) builder.store(Scalar::Byref, pin, 0, graph.i64(0));
   if (buffer) return builder.load_value(*result, buffer);
   return result ? receive_result(builder, *result, plan, results) : Value();
@@ -130,16 +135,20 @@ void call_from_native(ValueBuilder& builder, vm::Method* method, Instruction* fr
     int64_t next_on_stack() { return (stack += 8) - 8; }
   };
   Cursor in;
-  Instruction* buffer =
-      plan.returns_through_pointer ? builder.load(Scalar::I64, frame, in.next_register(Scalar::I64)) : nullptr;
+  Instruction* buffer = nullptr;
+  if (plan.returns_through_pointer) {
+    buffer = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, result_pointer));
+    if (machine().result_pointer == no_register) in.next_register(Scalar::I64);
+  }
   Instruction* stack = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, stack_arguments));
   std::vector<Instruction*> slots;
   for (const NativeWord& word : plan.words) {
     const Scalar scalar = word.piece.scalar;
-    if (word.piece.offset == 0) slots.push_back(add_word_slot(builder, *layouts[word.argument]));
-    builder.store(scalar, slots.back(), word.piece.offset,
-                  word.is_on_stack ? builder.load(scalar, stack, in.next_on_stack())
-                                   : builder.load(scalar, frame, in.next_register(scalar)));
+    Instruction* passed = word.is_on_stack ? builder.load(scalar, stack, in.next_on_stack())
+                                           : builder.load(scalar, frame, in.next_register(scalar));
+    if (word.piece.offset == 0)
+      slots.push_back(word.is_address ? passed : add_word_slot(builder, *layouts[word.argument]));
+    if (!word.is_address) builder.store(scalar, slots.back(), word.piece.offset, passed);
   }
   std::vector<Value> arguments(slots.size());
   for (size_t i = 0; i < slots.size(); i++) arguments[i] = builder.load_value(*layouts[i], slots[i]);

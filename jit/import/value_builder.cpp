@@ -1,6 +1,7 @@
 #include "jit/import/value_builder.h"
 
 #include "jit/import/il_reader.h"
+#include "jit/ir/class_facts.h"
 #include "vm/code/helpers.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/object.h"
@@ -148,7 +149,7 @@ void ValueBuilder::initialize_class(vm::Type* type) {
 }
 
 void ValueBuilder::check_element_type(Instruction* array, vm::Type* type) {
-  if (!type->is_reference_type() || (type->is_sealed() && !type->is_array() && !type->has_variance())) return;
+  if (!type->is_reference_type() || has_no_subtypes(type)) return;
   Instruction* element = load(Scalar::I64, type_of(array), offsetof(vm::Type, element_handle), Flag::Immutable);
   throw_if(Condition::NotEqual, element, graph.type_constant(type), vm::FailureKind::ArrayTypeMismatch);
 }

@@ -132,6 +132,7 @@ struct CallSite {
   bool is_settled;                     // The inliner has dealt with it.
   bool is_fallback;                    // It runs when the guesses miss, so it gets no more of them.
   int32_t guess;                       // The guess that made it a direct call, or -1.
+  bool passes_result_pointer;          // For C calls: the first operand says where the result goes.
 };
 
 // An operation, and the SSA value that it yields. See opcodes.h for the fields that each opcode uses.

@@ -22,6 +22,10 @@ void for_each_passed(const Instruction* instruction, const Visit& visit) {
     if (is_call && i + 1 == instruction->operand_count && calls_last_operand(instruction)) {
       return visit(operand, Storage::in(machine().call_target));
     }
+    if (is_call && i == 0 && instruction->call->passes_result_pointer && machine().result_pointer != no_register) {
+      visit(operand, Storage::in(machine().result_pointer));
+      continue;
+    }
     const bool must_be_on_stack = is_call && !instruction->call->on_stack.empty() && instruction->call->on_stack[i];
     const Register number = must_be_on_stack ? no_register : registers.take(operand->type);
     visit(operand, number != no_register ? Storage::in(number) : Storage{Storage::Kind::Outgoing, stack_words++});

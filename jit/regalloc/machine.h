@@ -41,8 +41,9 @@ struct Machine {
   RegisterSet callee_saved;
   RegisterSequence arguments;
   RegisterSequence results;
-  Register call_target;  // Holds the Method* or the C function.
-  Register spare;        // Never allocated. It can hold a value of either class while a cycle of moves is broken.
+  Register result_pointer;  // For C functions, or `no_register` if it counts as the first argument.
+  Register call_target;     // Holds the Method* or the C function.
+  Register spare;           // Never allocated. It can hold a value of either class while a cycle of moves is broken.
 };
 
 const Machine& machine();

@@ -1,9 +1,9 @@
+#include "jit/ir/class_facts.h"
 #include "jit/x64/emitter.h"
 #include "vm/dispatch/lookup_table.h"
 #include "vm/objects/object.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit::x64 {
 namespace {
@@ -17,9 +17,6 @@ x86::Mem type_field(const x86::Gp& type, size_t offset) { return x86::qword_ptr(
 // The table is in r11.
 x86::Mem entry_key(const x86::Gp& entry) { return x86::qword_ptr(x86::r11, entry, 0, entries_offset); }
 x86::Mem entry_value(const x86::Gp& entry) { return x86::qword_ptr(x86::r11, entry, 0, entries_offset + 8); }
-
-// Whether only objects of exactly this class are instances of it.
-bool is_exact(vm::Type* type) { return type->is_sealed() && !type->is_array() && !type->has_variance(); }
 
 }  // namespace
 
@@ -108,7 +105,7 @@ void Emitter::emit_try_cast() {
     compare_with_address(x86::qword_ptr(gp(0)), type);
     as_.je(done);
   }
-  if (is_exact(type)) {
+  if (has_no_subtypes(type)) {
     as_.xor_(result().r32(), result().r32());
   } else {
     as_.mov(scratch, x86::ptr(gp(0)));
@@ -128,7 +125,7 @@ void Emitter::emit_check_cast() {
   as_.test(gp(0), gp(0));
   as_.jz(done);
   if (!type->is_interface()) compare_with_address(x86::qword_ptr(gp(0)), type);
-  if (is_exact(type)) {
+  if (has_no_subtypes(type)) {
     as_.jne(slow);
   } else {
     if (!type->is_interface()) as_.je(done);

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/ir/print.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
-
 namespace hunch::jit {
 
 std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame, bool lists) {
@@ -17,12 +13,9 @@ namespace {
 
 constexpr int32_t page_size = 4096;
 
-asmjit::Label to_asmjit(CodeLabel label) { return asmjit::Label(static_cast<uint32_t>(label)); }
-
 }  // namespace
 
-Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists)
-    : allocation_(allocation), frame_(frame) {
+Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists) : EmitterBase(allocation, frame) {
   if (!lists) return;
   logger_.emplace();
   logger_->setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
@@ -31,9 +24,9 @@ Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists)
 }
 
 CodeLabel Emitter::new_label() { return static_cast<CodeLabel>(as_.newLabel().id()); }
-void Emitter::bind(CodeLabel label) { as_.bind(to_asmjit(label)); }
-uint32_t Emitter::offset_of(CodeLabel label) const { return buffer_.holder.labelOffset(to_asmjit(label)); }
-void Emitter::jump(CodeLabel target) { as_.jmp(to_asmjit(target)); }
+void Emitter::bind(CodeLabel label) { as_.bind(to_label(label)); }
+uint32_t Emitter::offset_of(CodeLabel label) const { return buffer_.holder.labelOffset(to_label(label)); }
+void Emitter::jump(CodeLabel target) { as_.jmp(to_label(target)); }
 void Emitter::align_loop() { as_.align(asmjit::AlignMode::kCode, 64); }
 
 x86::Gp Emitter::sized(const x86::Gp& whole, uint32_t size_in_bytes) {
@@ -53,16 +46,7 @@ asmjit::Operand Emitter::operand(size_t index) {
 }
 
 void Emitter::describe(const Instruction* value) {
-  if (!logger_) return;
-  // Machine code shows addresses as numbers, so name what they stand for.
-  std::string names;
-  if (has_class(value->opcode)) names += " " + value->class_type->display_name();
-  if (value->is(Opcode::FindTarget)) names += " " + value->method->display_name();
-  if (value->is(Opcode::Call) && value->call->method) names += " " + value->call->method->display_name();
-  for (const Instruction* operand : value->operands()) {
-    if (operand->is_constant() && operand->symbol != Symbol::None) names += " " + print_floating(operand);
-  }
-  if (!names.empty()) logger_->logf("  ; %s%s\n", std::string(info_of(value->opcode).text).c_str(), names.c_str());
+  if (logger_) logger_->log(annotation_of(value).c_str());
 }
 
 x86::Mem Emitter::literal(uint64_t bits, uint32_t size_in_bytes) {
@@ -71,23 +55,12 @@ x86::Mem Emitter::literal(uint64_t bits, uint32_t size_in_bytes) {
   return x86::ptr(found->label, 0, size_in_bytes);
 }
 
-asmjit::Label Emitter::defer(std::function<void()> emit) {
-  slow_paths_.push_back({as_.newLabel(), current_, std::move(emit)});
-  return slow_paths_.back().label;
-}
-
 void Emitter::expect_fault() {
   if (current_->has(Flag::ChecksNull) || current_->is(Opcode::NullCheck)) record_site(as_.offset() + 1);
 }
 
 EmittedCode Emitter::finish() {
-  // A slow path may add another.
-  for (size_t index = 0; index < slow_paths_.size(); index++) {
-    const SlowPath path = std::move(slow_paths_[index]);
-    current_ = path.instruction;
-    as_.bind(path.label);
-    path.emit();
-  }
+  emit_slow_paths();
   // The last return address must lie inside the code.
   as_.int3();
   // Each literal fills a whole vector, since some are masks for packed instructions.
@@ -262,7 +235,7 @@ void Emitter::jump_if(Condition condition, const Label& target) {
 
 void Emitter::branch(const Instruction* branch, bool outcome, CodeLabel target) {
   describe(current_ = branch);
-  jump_if(outcome ? branch->condition : negate(branch->condition, branch->operand(0)->type), to_asmjit(target));
+  jump_if(outcome ? branch->condition : negate(branch->condition, branch->operand(0)->type), to_label(target));
 }
 
 // The table is a row of jumps, all of one length.
@@ -270,13 +243,13 @@ void Emitter::dispatch(const Instruction* switch_instruction, std::span<const Co
   describe(current_ = switch_instruction);
   const Label table = as_.newLabel();
   as_.cmp(gp(0), targets.size() - 1);
-  as_.jae(to_asmjit(targets.back()));
+  as_.jae(to_label(targets.back()));
   as_.lea(scratch, x86::ptr(table));
   as_.lea(scratch, x86::ptr(scratch, gp(0).r64(), 2));
   as_.add(scratch, gp(0).r64());
   as_.jmp(scratch);
   as_.bind(table);
-  for (const CodeLabel target : targets.first(targets.size() - 1)) as_.long_().jmp(to_asmjit(target));
+  for (const CodeLabel target : targets.first(targets.size() - 1)) as_.long_().jmp(to_label(target));
 }
 
 void Emitter::emit(const Instruction* instruction) {

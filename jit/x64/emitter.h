@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "jit/codegen/macro_assembler.h"
+#include "jit/codegen/emitter_base.h"
 #include "jit/x64/code_buffer.h"
 #include "vm/code/helpers.h"
 
@@ -11,7 +10,7 @@ namespace hunch::jit::x64 {
 
 // Emits x64 for IR instructions whose registers are chosen. The members are defined by family: emitter.cpp has frames,
 // moves and control, and emit_*.cpp the rest.
-class Emitter final : public MacroAssembler {
+class Emitter final : public EmitterBase<asmjit::Label> {
  public:
   Emitter(const Allocation& allocation, const Frame& frame, bool lists);
 
@@ -35,24 +34,16 @@ class Emitter final : public MacroAssembler {
   static constexpr x86::Gpq scratch = x86::r11;
   static constexpr x86::Xmm float_scratch = x86::xmm15;
 
-  struct SlowPath {
-    Label label;
-    const Instruction* instruction;
-    std::function<void()> emit;
-  };
-
   struct Literal {
     Label label;
     uint64_t bits;
   };
 
   // The current instruction's operands and result.
-  const Assignment& assignment() const { return allocation_.assignments[current_->id]; }
   static x86::Gp sized(uint32_t number, ValueType type) {
     return is_32_bit(type) ? x86::Gp(x86::gpd(number)) : x86::Gp(x86::gpq(number));
   }
   static x86::Gp sized(const x86::Gp& whole, uint32_t size_in_bytes);
-  bool is_encoded(size_t index) const { return assignment().operands[index] == no_register; }
   x86::Gp gp(size_t index) const { return sized(assignment().operands[index], current_->operand(index)->type); }
   x86::Xmm xmm(size_t index) const { return x86::xmm(assignment().operands[index] - first_float_register); }
   x86::Gp result() const { return sized(assignment().result, current_->type); }
@@ -74,8 +65,6 @@ class Emitter final : public MacroAssembler {
   // Compares the first two operands, and returns the flags that mean `condition`. Float equality needs parity too.
   x86::CondCode compare(Condition condition);
   void jump_if(Condition condition, const Label& target);
-  Label defer(std::function<void()> emit);
-  void record_site(uint32_t offset) { sites_.push_back({offset, current_}); }
   void expect_fault();
 
   // emit_arithmetic.cpp
@@ -139,15 +128,10 @@ class Emitter final : public MacroAssembler {
   void emit_conditional_helper();
   void emit_check();
 
-  const Allocation& allocation_;
-  const Frame& frame_;
   CodeBuffer buffer_;
   x86::Assembler& as_ = buffer_.assembler;
   std::optional<asmjit::StringLogger> logger_;
-  const Instruction* current_ = nullptr;
-  std::vector<SlowPath> slow_paths_;
   std::vector<Literal> literals_;
-  std::vector<EmittedSite> sites_;
 };
 
 }  // namespace hunch::jit::x64

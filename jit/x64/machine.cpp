@@ -17,6 +17,7 @@ const Machine& machine() {
       .callee_saved = set_of(rbx) | set_of(r12) | set_of(r13) | set_of(r14),
       .arguments = {general_arguments, floats},
       .results = {general_results, floats},
+      .result_pointer = no_register,
       .call_target = rax,
       .spare = xmm(15),
   };

@@ -1,5 +1,3 @@
-#include <ucontext.h>
-
 #include "jit/codegen/macro_assembler.h"
 #include "jit/x64/code_buffer.h"
 #include "vm/code/code_services.h"
@@ -75,18 +73,6 @@ void emit_helper_call(x86::Assembler& as, const Label& unwind) {
   restore_registers(as);
 }
 
-const greg_t* registers_of(const void* context) { return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs; }
-uintptr_t interrupted_address(const void* context) { return registers_of(context)[REG_RIP]; }
-uintptr_t interrupted_frame(const void* context) { return registers_of(context)[REG_RBP]; }
-
-void divert_to_helper(void* context, const void* runtime_stub, uint32_t helper) {
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  registers[REG_RSP] -= 8;
-  *reinterpret_cast<greg_t*>(registers[REG_RSP]) = registers[REG_RIP] + 1;
-  registers[REG_R11] = helper;
-  registers[REG_RIP] = reinterpret_cast<greg_t>(runtime_stub);
-}
-
 }  // namespace
 
 void install_stubs(vm::CodeServices& code) {
@@ -126,9 +112,6 @@ void install_stubs(vm::CodeServices& code) {
       .stack_arguments_index = return_address_index + 1,
       .frame_pointer_register = x64::number::rbp,
       .callee_saved_registers = static_cast<uint32_t>(machine().callee_saved),
-      .interrupted_address = interrupted_address,
-      .interrupted_frame = interrupted_frame,
-      .divert_to_helper = divert_to_helper,
   };
 }
 
@@ -144,6 +127,7 @@ const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
   for (int32_t i = 0; i < std::ssize(machine().arguments.floats); i++) as.movq(word(floats + i), x86::xmm(i));
   as.lea(x86::rax, x86::ptr(x86::rbp, 16));
   as.mov(word(offsetof(vm::CallbackFrame, stack_arguments) / 8), x86::rax);
+  as.mov(word(offsetof(vm::CallbackFrame, result_pointer) / 8), x86::rdi);
   as.mov(x86::rdi, Imm(method));
   as.mov(x86::rsi, x86::rsp);
   call_function(as, vm::run_callback);

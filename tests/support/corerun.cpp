@@ -17,7 +17,8 @@ Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector
   std::vector<std::string> command = {"timeout", "--signal=KILL", "120", "env",
                                       "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"};
   command.insert(command.end(), environment.begin(), environment.end());
-  command.emplace_back(HUNCH_BUILD_DIR "/corerun");
+  const char* other_build = std::getenv("HUNCH_TESTED_CORERUN");
+  command.emplace_back(other_build ? other_build : HUNCH_BUILD_DIR "/corerun");
   command.insert(command.end(), arguments.begin(), arguments.end());
   std::vector<char*> argv;
   for (std::string& word : command) argv.push_back(word.data());

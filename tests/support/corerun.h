@@ -11,7 +11,8 @@ struct Outcome {
   std::string err;
 };
 
-// Runs this build's corerun to its end. `environment` holds NAME=VALUE settings to add to our own.
+// Runs this build's corerun, or the one that HUNCH_TESTED_CORERUN names, to its end. `environment` holds NAME=VALUE
+// settings to add to our own.
 Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector<std::string>& environment = {});
 
 std::string read_file(const std::string& path);

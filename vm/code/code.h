@@ -65,6 +65,7 @@ struct Filter {
 struct CodeRegion {
   ClauseKind kind;
   uint16_t parent;
+  uint16_t depth;  // How many methods, stubs aside, its own was inlined into.
   uint32_t landing_pad_offset;
   Type* caught_type;
   Filter* filter;

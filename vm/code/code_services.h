@@ -51,11 +51,6 @@ struct Stubs {
   uint32_t stack_arguments_index;  // Where a waiting call's stack arguments are, as an index into the saved registers.
   uint32_t frame_pointer_register;
   uint32_t callee_saved_registers;
-
-  // Given a signal's ucontext: where it struck, and how to go on as if that instruction had called a helper.
-  uintptr_t (*interrupted_address)(const void* context);
-  uintptr_t (*interrupted_frame)(const void* context);
-  void (*divert_to_helper)(void* context, const void* runtime_stub, uint32_t helper);
 };
 
 // A world's machine code.

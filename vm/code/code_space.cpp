@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/bits.h"
+#include "base/os_code.h"
 #include "base/os_memory.h"
 #include "vm/failure.h"
 
@@ -54,7 +55,7 @@ const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, 
 
   uint8_t* start = executable_ + offset;
   std::ranges::copy(bytes, writable_ + offset);
-  __builtin___clear_cache(reinterpret_cast<char*>(start), reinterpret_cast<char*>(start + bytes.size()));
+  os::publish_code({start, bytes.size()});
   if (code) {
     code->start = start;
     code->size_in_bytes = bytes.size();

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "base/os_signals.h"
 #include "vm/code/code_services.h"
 #include "vm/code/helpers.h"
 #include "vm/failure.h"
@@ -24,8 +25,8 @@ struct sigaction previous_action;
 [[noreturn]] void die(const char* headline, const CodeServices& services, const void* context) {
   constexpr int max_frames = 24;
   std::fprintf(stderr, "%s\n", headline);
-  const Code* code = services.space.find(services.stubs.interrupted_address(context));
-  const auto* frame = reinterpret_cast<const uintptr_t*>(services.stubs.interrupted_frame(context));
+  const Code* code = services.space.find(os::interrupted_address(context));
+  const auto* frame = reinterpret_cast<const uintptr_t*>(os::interrupted_frame_pointer(context));
   for (int shown = 0; code && shown < max_frames; shown++) {
     std::fprintf(stderr, "   at %s\n", code->methods[0].method->display_name().c_str());
     code = services.space.find(frame[1]);
@@ -42,7 +43,7 @@ bool claim_fault(uintptr_t accessed, void* context) {
   if (accessed - (thread->stack_low - stack_guard_reach) < 2 * stack_guard_reach) {
     die("Stack overflow.", services, context);
   }
-  const uintptr_t address = services.stubs.interrupted_address(context);
+  const uintptr_t address = os::interrupted_address(context);
   const Code* code = services.space.find(address);
   if (!code) return false;
   if (accessed >= null_area_size || !code->find_site(address + 1)) {
@@ -50,7 +51,7 @@ bool claim_fault(uintptr_t accessed, void* context) {
         context);
   }
   thread->stack.helper_arguments[0] = static_cast<uint64_t>(FailureKind::NullReference);
-  services.stubs.divert_to_helper(context, services.stubs.runtime, static_cast<uint32_t>(Helper::ThrowKind));
+  os::divert_to_call(context, services.stubs.runtime, address + 1, static_cast<uint32_t>(Helper::ThrowKind));
   return true;
 }
 

@@ -44,12 +44,13 @@ bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region,
 uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace) {
   std::vector<LogicalFrame> trace;
   trace.reserve(32);
-  // Filters may read the trace, so it is stored before each one runs. It goes in by parts, and each later part
-  // is added like a rethrow: starting with the frame that the trace ends in.
-  const auto store_trace = [&] {
-    if (trace.empty()) return;
-    record_stack_trace(exception, trace, std::exchange(keeps_trace, true));
-    trace.erase(trace.begin(), trace.end() - 1);
+  // Filters may read the trace, so it is stored in parts. It reaches as far as the method that has the clause, which
+  // may be inlined into the last few. Each later part is added like a rethrow, starting with the frame it ends in.
+  const auto store_trace = [&](size_t callers) {
+    const size_t count = trace.size() - std::min(callers, trace.size());
+    if (count == 0) return;
+    record_stack_trace(exception, {trace.data(), count}, std::exchange(keeps_trace, true));
+    trace.erase(trace.begin(), trace.begin() + static_cast<ptrdiff_t>(count - 1));
   };
   for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
     frame.for_each_activation([&](const LogicalFrame& activation) {
@@ -58,13 +59,13 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
     });
     const std::span<const CodeRegion> regions = frame.code().regions;
     for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
-      if (regions[index].kind == ClauseKind::Filter) store_trace();
+      if (regions[index].kind == ClauseKind::Filter) store_trace(regions[index].depth);
       if (!handles(thread, frame, regions[index], exception)) continue;
-      store_trace();
+      store_trace(regions[index].depth);
       return name_handler(frame, index);
     }
   }
-  store_trace();
+  store_trace(0);
   return no_handler;
 }
 

@@ -11,6 +11,7 @@ struct CallbackFrame {
   uint64_t generals[8];
   uint64_t floats[8];
   uint64_t* stack_arguments;
+  void* result_pointer;  // For a result that does not come back in registers.
 };
 
 bool is_unmanaged_callers_only(Method* method);

@@ -1,0 +1,23 @@
+#include "jit/arm64/code_buffer.h"
+
+#include "base/check.h"
+
+namespace hunch::jit::arm64 {
+
+CodeBuffer::CodeBuffer() {
+  holder.init(asmjit::Environment(asmjit::Arch::kAArch64));
+  holder.setErrorHandler(this);
+  holder.attach(&assembler);
+}
+
+std::vector<uint8_t> CodeBuffer::bytes() const {
+  HUNCH_CHECK(!holder.hasUnresolvedLinks() && holder.relocEntries().empty());
+  const asmjit::CodeBuffer& text = holder.textSection()->buffer();
+  return {text.data(), text.data() + text.size()};
+}
+
+void CodeBuffer::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
+  fatal(message);
+}
+
+}  // namespace hunch::jit::arm64

@@ -1,0 +1,74 @@
+#include <sys/auxv.h>
+
+#include "jit/arm64/registers.h"
+
+namespace hunch::jit {
+
+bool arm64::has_atomic_instructions() {
+  constexpr uint64_t hwcap_atomics = 1 << 8;
+  return (getauxval(AT_HWCAP) & hwcap_atomics) != 0;
+}
+
+const Machine& machine() {
+  constexpr Register v0 = first_float_register;
+  static constexpr Register generals[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  static constexpr Register floats[] = {v0, v0 + 1, v0 + 2, v0 + 3, v0 + 4, v0 + 5, v0 + 6, v0 + 7};
+  // No float register survives a managed call: the entry stub saves those that C expects to.
+  static constexpr RegisterSet callee_saved = set_of(arm64::thread_register) - set_of(arm64::first_callee_saved);
+  static constexpr Machine arm64 = {
+      .allocatable = 0x7FFFFFFF'0000FFFF | callee_saved,
+      .callee_saved = callee_saved,
+      .arguments = {generals, floats},
+      .results = {generals, floats},
+      .result_pointer = 8,
+      .call_target = arm64::call_target_register,
+      .spare = v0 + 31,
+  };
+  return arm64;
+}
+
+Demands demands_of(const Instruction* instruction) {
+  switch (instruction->opcode) {
+    case Opcode::Copy:
+    case Opcode::Clear:
+    case Opcode::CheckCast: return {set_of(arm64::temporary_register)};
+    case Opcode::CheckStore: return {set_of(arm64::temporary_register) | set_of(arm64::call_target_register)};
+    case Opcode::CompareExchange:
+    case Opcode::Exchange:
+    case Opcode::AtomicAdd:
+    case Opcode::NewVector:
+    case Opcode::TryCast:
+    case Opcode::FindTarget: return {0, true};
+    default: return {};
+  }
+}
+
+// A constant that turns out not to fit its instruction is made in a scratch register.
+bool can_encode_operand(const Instruction* instruction, size_t index) {
+  const Instruction* operand = instruction->operand(index);
+  const bool is_integer = operand->is_constant() && !is_float(operand->type);
+  switch (instruction->opcode) {
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::And:
+    case Opcode::Or:
+    case Opcode::Xor:
+    case Opcode::ShiftLeft:
+    case Opcode::ShiftRight:
+    case Opcode::RotateLeft:
+    case Opcode::Compare:
+    case Opcode::Select:
+    case Opcode::Branch:
+    case Opcode::ThrowIf:
+    case Opcode::BoundsCheck: return index == 1 && is_integer;
+    case Opcode::Address:
+    case Opcode::Load: return index == 0 && !operand->is_constant();
+    case Opcode::Store:
+      return index == 0 ? !operand->is_constant() : index == 1 && operand->is_constant() && operand->immediate == 0;
+    case Opcode::CallRuntime:
+    case Opcode::KeepAlive: return true;
+    default: return false;
+  }
+}
+
+}  // namespace hunch::jit

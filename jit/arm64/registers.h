@@ -1,0 +1,20 @@
+#pragma once
+
+#include "jit/regalloc/machine.h"
+
+// Managed code keeps the current vm::Thread in x28 and its frame in x29. x16, x17, x30 and v31 are scratch within one
+// instruction. A call passes the callee's Method* in x15, which is how the compile stub knows it.
+namespace hunch::jit::arm64 {
+
+constexpr Register call_target_register = 15;
+constexpr Register first_callee_saved = 19;
+constexpr Register thread_register = 28;
+constexpr Register frame_register = 29;
+
+// Free for the few instructions that ask for it, in `demands_of`.
+constexpr Register temporary_register = 14;
+
+// Whether the processor has the Large System Extensions, which make each atomic operation one instruction.
+bool has_atomic_instructions();
+
+}  // namespace hunch::jit::arm64

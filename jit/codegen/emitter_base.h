@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "jit/codegen/macro_assembler.h"
+
+namespace hunch::jit {
+
+// What every architecture's MacroAssembler keeps track of. `Label` is its assembler's.
+template <typename Label>
+class EmitterBase : public MacroAssembler {
+ protected:
+  EmitterBase(const Allocation& allocation, const Frame& frame) : allocation_(allocation), frame_(frame) {}
+
+  static Label to_label(CodeLabel label) { return Label(static_cast<uint32_t>(label)); }
+
+  const Assignment& assignment() const { return allocation_.assignments[current_->id]; }
+  bool is_encoded(size_t index) const { return assignment().operands[index] == no_register; }
+  void record_site(uint32_t offset) { sites_.push_back({offset, current_}); }
+
+  // Returns the label of code that `emit` adds later, out of line, for the current instruction.
+  Label defer(std::function<void()> emit) {
+    slow_paths_.push_back({new_label(), current_, std::move(emit)});
+    return to_label(slow_paths_.back().label);
+  }
+
+  void emit_slow_paths() {
+    // One may add another.
+    for (size_t index = 0; index != slow_paths_.size();) {
+      const SlowPath path = std::move(slow_paths_[index++]);
+      current_ = path.instruction;
+      bind(path.label);
+      path.emit();
+    }
+  }
+
+  const Allocation& allocation_;
+  const Frame& frame_;
+  const Instruction* current_ = nullptr;
+  std::vector<EmittedSite> sites_;
+
+ private:
+  struct SlowPath {
+    CodeLabel label;
+    const Instruction* instruction;
+    std::function<void()> emit;
+  };
+
+  std::vector<SlowPath> slow_paths_;
+};
+
+// A comment line for a listing, which names the addresses that the instruction's code holds. Empty if there are none.
+std::string annotation_of(const Instruction* instruction);
+
+}  // namespace hunch::jit

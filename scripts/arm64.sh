@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Cross-builds for arm64 and runs the result under qemu. Sourced after setup.sh.
+
+arm64_cache=${root:?}/.cache/arm64
+arm64_build=$root/build/arm64
+
+# Installing :arm64 packages would upgrade the host's libc, so they are only unpacked, with apt's state kept apart.
+fetch_sysroot() {
+  [[ -d $arm64_cache/sysroot ]] && return
+  local work=$arm64_cache/apt package
+  local packages=(libasmjit-dev libmimalloc-dev libmimalloc2.0 libfmt-dev libfmt9 libxxhash-dev libutfcpp-dev
+    nlohmann-json3-dev libicu72 libssl3)
+  local apt=(apt-get -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Dir::State::status=/dev/null
+    -o APT::Architecture=arm64 -o APT::Architectures::=arm64)
+  say "unpacking Debian's arm64 libraries into .cache/arm64"
+  mkdir -p "$work/lists/partial" "$work/cache"
+  (cd "$work" && quietly "${apt[@]}" update && quietly "${apt[@]}" download "${packages[@]}") ||
+    die "could not download the arm64 packages: ${packages[*]}"
+  for package in "$work"/*.deb; do dpkg --extract "$package" "$work/sysroot"; done
+  mv "$work/sysroot" "$arm64_cache/sysroot"
+  rm -rf "$work"
+}
+
+# The same version as the host's, so that one recorded output serves both.
+fetch_arm64_framework() {
+  local version work=$arm64_cache/nuget name=Microsoft.NETCore.App.Runtime.linux-arm64
+  version=$(basename "$(readlink "$root/build/framework")")
+  arm64_framework=$arm64_cache/shared/Microsoft.NETCore.App/$version
+  [[ -d $arm64_framework ]] && return
+  say "fetching $name $version from NuGet"
+  mkdir -p "$work/framework" "${arm64_framework%/*}"
+  cat >"$work/fetch.csproj" <<XML
+<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>net10.0</TargetFramework><NuGetAudit>false</NuGetAudit></PropertyGroup>
+  <ItemGroup><PackageDownload Include="$name" Version="[$version]" /></ItemGroup>
+</Project>
+XML
+  quietly "$DOTNET_ROOT/dotnet" restore "$work/fetch.csproj" --packages "$work/packages" --disable-build-servers ||
+    die "could not get $name $version from NuGet, which only the --arm64 commands need"
+  cp "$work/packages/${name,,}/$version"/runtimes/linux-arm64/{lib/net10.0,native}/* "$work/framework"
+  mv "$work/framework" "$arm64_framework"
+  rm -rf "$work"
+}
+
+# Leaves build/arm64/corerun, and beside it a script that runs it under qemu. QEMU_CPU chooses the processor.
+build_arm64() {
+  set_up
+  install_packages g++-aarch64-linux-gnu qemu-user
+  fetch_sysroot
+  fetch_arm64_framework
+  configure_in "$arm64_build" --toolchain "$root/scripts/arm64.cmake" -DHUNCH_BUILD_TESTS=OFF
+  build_in "$arm64_build" corerun
+  printf '#!/usr/bin/env bash\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu -E %q -E %q %q "$@"\n' \
+    "LD_LIBRARY_PATH=$arm64_cache/sysroot/usr/lib/aarch64-linux-gnu" "DOTNET_ROOT=$arm64_cache" \
+    "$arm64_build/corerun" >"$arm64_build/emulated-corerun"
+  chmod +x "$arm64_build/emulated-corerun"
+}

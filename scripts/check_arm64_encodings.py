@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Checks the arm64 encodings that corerun emits against GNU binutils.
+
+`--disasm` gives each instruction as the text that we asked asmjit for, beside the bytes that it made. GNU as assembles
+that text, and objdump must read the same instruction from both encodings. The programs below, with and without LSE
+atomics, must between them use every instruction that jit/arm64 names.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all
+
+RUNS = [
+    ("max", "--tier=0", "il_arithmetic"),
+    ("max", "--tier=0", "il_rare_opcodes"),
+    ("max", "--tier=1", "long_reaches"),
+    ("max", "--stress=tiering", "native_calls"),
+    ("cortex-a72", "--tier=0", "long_reaches"),
+]
+LISTED = re.compile(r"^  ([a-z].*?) +; ([0-9A-F.]{8})$", re.MULTILINE)
+CONDITIONS = ["al", "nv", "eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"]
+BARRIERS = {"9": "ishld", "0xB": "ish"}
+NOT_INSTRUCTIONS = {"align", "bind", "emit", "offset"}
+
+
+def in_gnu_syntax(text: str) -> str:
+    mnemonic, _, operands = text.partition(" ")
+    if mnemonic in ("cset", "csel"):
+        registers, _, code = operands.rpartition(" ")
+        return f"{mnemonic} {registers} {CONDITIONS[int(code, 0)]}"
+    if mnemonic == "dmb":
+        return f"dmb {BARRIERS[operands]}"
+    if mnemonic == "stlxr":
+        return "stlxr w" + operands[1:]  # asmjit takes the status register as wide as the value.
+    text = re.sub(r"(x\d+) (lsl \d)\]", r"\1, \2]", text)
+    return re.sub(r"\bL\d+$", ".", text)
+
+
+def disassemble(lines: list[str]) -> list[str]:
+    with tempfile.TemporaryDirectory() as directory:
+        binary = Path(directory) / "code.o"
+        source = "\n".join(lines) + "\n"
+        subprocess.run(["aarch64-linux-gnu-as", "-march=armv8.1-a", "-o", binary], input=source, text=True, check=True)
+        dump = subprocess.check_output(["aarch64-linux-gnu-objdump", "-dz", "--no-show-raw-insn", binary], text=True)
+    # A branch's distance is filled in after it is listed, so targets are left out.
+    return [re.sub(r"\w+ <.*|\s*//.*", "", text) for text in re.findall(r"^ *[0-9a-f]+:\t(.*)", dump, re.MULTILINE)]
+
+
+def collect_instructions(corerun: str) -> dict[str, str]:
+    encodings: dict[str, str] = {}
+    assemblies = compile_all([ROOT / f"tests/programs/language/{name}.cs" for _, _, name in RUNS])
+    for (cpu, option, _), assembly in zip(RUNS, assemblies, strict=True):
+        command = [corerun, option, "--disasm=*", str(assembly)]
+        result = subprocess.run(
+            command, env={**PROGRAM_ENVIRONMENT, "QEMU_CPU": cpu}, capture_output=True, text=True, check=True
+        )
+        encodings.update((in_gnu_syntax(text), code) for text, code in LISTED.findall(result.stderr))
+    return encodings
+
+
+def named_mnemonics() -> set[str]:
+    source = "".join(path.read_text() for path in (ROOT / "jit/arm64").glob("*.cpp"))
+    names = re.findall(r"\bas_?\.([a-z]+)(?:_[a-z]*)?\(", source) + re.findall(r"Inst::kId([A-Za-z]+)", source)
+    return {name.lower() for name in names} - NOT_INSTRUCTIONS
+
+
+def main() -> int:
+    encodings = collect_instructions(sys.argv[1])
+    meant = disassemble(list(encodings))
+    made = disassemble([f".inst 0x{bytes.fromhex(code)[::-1].hex()}" for code in encodings.values()])
+    problems = [f"'{text}' is encoded as '{actual}'" for text, wanted, actual in zip(encodings, meant, made, strict=True) if wanted != actual]
+    used = {re.split(r"[ .]", text)[0] for text in encodings}
+    problems += [f"no program uses '{name}'" for name in sorted(named_mnemonics() - used)]
+    print("\n".join(problems[:40]) or f"{len(encodings)} instructions of {len(used)} mnemonics are encoded rightly")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
