@@ -8,6 +8,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
 #include "vm/profile/profile.h"
+#include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -36,8 +37,12 @@ bool is_virtual(const Instruction* call) { return call->call->kind == CallKind::
 // What the call would run for `key`, or null if that is an error.
 vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
   try {
-    if (is_virtual(call))
-      return vm::resolve_virtual(static_cast<vm::Type*>(const_cast<void*>(key)), call->call->method);
+    if (is_virtual(call)) {
+      // Behind a cast that will fail, the receiver may be of any class.
+      auto* receiver = static_cast<vm::Type*>(const_cast<void*>(key));
+      vm::Method* declaration = call->call->method;
+      return vm::is_assignable(receiver, declaration->owner()) ? vm::resolve_virtual(receiver, declaration) : nullptr;
+    }
     auto* method = static_cast<vm::Method*>(const_cast<void*>(key));
     return fits_call(graph, call, method) ? method : nullptr;
   } catch (const vm::Failure&) {

@@ -4,6 +4,7 @@
 #include "vm/failure.h"
 #include "vm/objects/object.h"
 #include "vm/types/casting.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit {
@@ -69,6 +70,8 @@ bool fold_by_asking_the_vm(Graph& graph, Instruction* instruction) {
     case CheckStore: return is_safe_to_store(operand, instruction->operand(1)) && fold_away(instruction);
     case FindTarget: {
       if (!operand->is_constant() || operand->symbol != Symbol::Type) return false;
+      // Behind a cast that will fail, the receiver may be of any class.
+      if (!vm::is_assignable(operand->class_type, instruction->method->owner())) return false;
       vm::Method* target = vm::resolve_virtual(operand->class_type, instruction->method);
       return fold_to(instruction, graph.method_constant(target));
     }

@@ -118,6 +118,10 @@ class Replacer {
            strip_offsets(test->operand(1 - use.index)).base != object_;
   }
 
+  uint32_t object_size() const {
+    return align_up(object_->class_type->field_bytes() + uint32_t{vm::Object::data_offset}, 8);
+  }
+
   static bool overlaps(const vm::Piece& field, int64_t offset, uint32_t size) {
     return field.offset < offset + size && offset < field.offset + size_of(field.scalar);
   }
@@ -132,7 +136,8 @@ class Replacer {
   }
 
   bool add_field(int64_t offset, Scalar scalar) {
-    if (offset < static_cast<int64_t>(vm::Object::data_offset)) return false;
+    // Behind a cast that will fail, an access may lie outside the object.
+    if (offset < int64_t{vm::Object::data_offset} || offset + size_of(scalar) > object_size()) return false;
     for (const vm::Piece& field : fields_) {
       if (!overlaps(field, offset, size_of(scalar))) continue;
       return field.offset == offset && value_type_of(field.scalar) == value_type_of(scalar) &&
@@ -162,8 +167,8 @@ class Replacer {
     std::copy_if(fields_.begin(), fields_.end(), std::back_inserter(traced),
                  [](vm::Piece field) { return vm::is_traced(field.scalar); });
     Arena& arena = graph_.arena;
-    const uint32_t size = align_up(object_->class_type->field_bytes() + uint32_t{vm::Object::data_offset}, 8);
-    return *arena.make<vm::ValueLayout>(size, 8U, true, arena.copy(fields_), arena.copy(traced));
+
+    return *arena.make<vm::ValueLayout>(object_size(), 8U, true, arena.copy(fields_), arena.copy(traced));
   }
 
   Instruction* allocate_before(Instruction* escape, Instruction* slot) const {
