@@ -25,7 +25,9 @@ void Importer::create_variables() {
     } else if (!needs_own_slot && !uses.is_stored && !uses.is_address_taken) {
       variable.value = argument;
     } else {
-      builder_.store_value(*variable.layout, add_variable_slot(index), 0, argument);
+      Instruction* address = add_variable_slot(index);
+      if (uses.is_address_taken) builder_.clear_padding(*variable.layout, address);
+      builder_.store_value(*variable.layout, address, 0, argument);
     }
   }
   for (size_t index = argument_count_; index < variables_.size(); index++) {

@@ -77,8 +77,16 @@ void ValueBuilder::store_value(const vm::ValueLayout& layout, Instruction* base,
 Instruction* ValueBuilder::spill(const Value& value, const vm::ValueLayout& layout) {
   if (value.is_in_memory()) return value.parts[0];
   Instruction* slot = graph.add_slot(layout);
+  clear_padding(layout, slot);
   store_value(layout, slot, 0, value);
   return slot;
+}
+
+void ValueBuilder::clear_padding(const vm::ValueLayout& layout, Instruction* slot) {
+  if (!layout.travels_in_registers()) return;
+  uint32_t covered = 0;
+  for (const vm::Piece& piece : layout.pieces) covered += size_of(piece.scalar);
+  if (covered < layout.size) clear(layout, slot);
 }
 
 Instruction* ValueBuilder::add_cleared_slot(const vm::ValueLayout& layout) {

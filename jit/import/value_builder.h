@@ -48,6 +48,8 @@ class ValueBuilder : public Builder {
                    Flag flags = Flag::None);
   // Returns the address of a temporary that holds `value`.
   Instruction* spill(const Value& value, const vm::ValueLayout& layout);
+  // Pieces leave out the padding, which would otherwise show old stack contents to code that reads the bytes.
+  void clear_padding(const vm::ValueLayout& layout, Instruction* slot);
   Instruction* add_cleared_slot(const vm::ValueLayout& layout);
   Instruction* add_buffer(uint32_t size_in_bytes);
   // The value that a call passes as `scalars`. Takes those from the front.

@@ -64,8 +64,10 @@ Expansion expand_math(const IntrinsicCall& call) {
 
 Expansion expand_float(const IntrinsicCall& call) {
   ValueBuilder& builder = call.builder;
-  if (call.name == "MultiplyAddEstimate")
-    return builder.binary(Opcode::Add, builder.binary(Opcode::Mul, call[0], call[1]), call[2]);
+  // .NET fuses it on every processor that can, and Lerp and the vector types show the difference.
+  if (call.name == "MultiplyAddEstimate") {
+    return builder.call_method(call.method->owner()->find_method("FusedMultiplyAdd", 3), call.arguments);
+  }
   if (call.name != "ConvertToIntegerNative") return std::nullopt;
   // It may do anything with a value out of range, so the saturating conversion will serve.
   vm::Method* saturating = call.method->owner()->find_method("ConvertToInteger", 1);

@@ -100,9 +100,8 @@ Method* find_implicit_implementation(Type* level, Method* declaration) {
   return nullptr;
 }
 
-// Tries `declaration`, then the same method in each interface of `type` that variance converts to its interface.
-Method* search_with_variance(Type* type, Method* declaration, FunctionRef<Method*(Method*)> search) {
-  if (Method* found = search(declaration)) return found;
+// Tries the same method as `declaration` in each interface of `type` that variance converts to its interface.
+Method* search_variants(Type* type, Method* declaration, FunctionRef<Method*(Method*)> search) {
   Type* wanted = declaration->owner();
   if (!wanted->has_variance()) return nullptr;
   for (Type* interface : type->interfaces()) {
@@ -139,6 +138,19 @@ Method* find_default_implementation(Type* receiver, Method* declaration) {
   return candidates.empty() ? nullptr : candidates[0];
 }
 
+// The interfaces that a class adds come before those that it inherits.
+Method* find_variant_default_implementation(Type* receiver, Method* declaration) {
+  for (Type* level = receiver; level != nullptr; level = level->parent()) {
+    Method* found = search_variants(level, declaration, [&](Method* variant) {
+      Type* parent = level->parent();
+      const bool is_inherited = parent != nullptr && std::ranges::count(parent->interfaces(), variant->owner()) != 0;
+      return is_inherited ? nullptr : find_default_implementation(receiver, variant);
+    });
+    if (found != nullptr) return found;
+  }
+  return nullptr;
+}
+
 // SZArrayHelper's generic methods, whose `this` is really the array, implement IList<T> and its kin.
 Method* find_vector_implementation(Type* vector, Method* declaration) {
   Type* interface = declaration->owner();
@@ -153,14 +165,16 @@ Method* find_interface_implementation(Type* receiver, Method* declaration) {
     receiver = receiver->parent();
   }
   for (Type* level = receiver; level != nullptr && !level->is_interface(); level = level->parent()) {
-    Method* found = search_with_variance(level, declaration, [&](Method* exact) {
+    const auto search = [&](Method* exact) {
       Method* body = find_explicit_implementation(level, exact);
       return body != nullptr || exact->is_static() ? body : find_implicit_implementation(level, exact);
-    });
+    };
+    Method* found = search(declaration);
+    if (found == nullptr) found = search_variants(level, declaration, search);
     if (found != nullptr) return find_override(receiver, found);
   }
-  return search_with_variance(receiver, declaration,
-                              [&](Method* exact) { return find_default_implementation(receiver, exact); });
+  Method* found = find_default_implementation(receiver, declaration);
+  return found != nullptr ? found : find_variant_default_implementation(receiver, declaration);
 }
 
 Method* require_implementation(Type* receiver, Method* declaration) {

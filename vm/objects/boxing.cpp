@@ -11,6 +11,7 @@
 #include "vm/objects/root.h"
 #include "vm/types/casting.h"
 #include "vm/types/type.h"
+#include "vm/types/type_names.h"
 
 namespace hunch::vm {
 
@@ -55,7 +56,7 @@ void unbox_into(Type* type, Object* object, void* destination) {
 
 void fail_cast(Type* from, Type* to) {
   fail(FailureKind::InvalidCast,
-       fmt::format("Unable to cast object of type '{}' to type '{}'.", from->full_name(), to->full_name()));
+       fmt::format("Unable to cast object of type '{}' to type '{}'.", unnested_name(from), unnested_name(to)));
 }
 
 }  // namespace hunch::vm

@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
+#include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/types/field.h"
@@ -50,8 +51,8 @@ class TypeLoader {
     element->ensure_loaded();
     if (element->value_size() > max_component_size) {
       fail(FailureKind::TypeLoad,
-           fmt::format("Array of type '{}' cannot be created because base value type is too large.",
-                       element->full_name()));
+           fmt::format("Array of type '{}' from assembly '{}' cannot be created because base value type is too large.",
+                       element->full_name(), element->module()->assembly()->identity().full_name()));
     }
     flags_ = element->value_size();
     base_size_ = vector_base_size + (type_->is_vector() ? 0 : bytes_per_dimension * type_->rank());

@@ -71,6 +71,12 @@ std::string qualified_definition_name(Type* type) {
   return text + escape(type->name());
 }
 
+std::string unnested_name(Type* type) {
+  if (type->element() != nullptr) return unnested_name(type->element()) + suffix(type);
+  Type* enclosing = type->enclosing_type();
+  return type->full_name().substr(enclosing != nullptr ? qualified_definition_name(enclosing).size() + 1 : 0);
+}
+
 std::string serialized_name(Type* type, AssemblyNamer name_of) {
   if (type->element() != nullptr) return serialized_name(type->element(), name_of) + suffix(type);
   if (type->definition() == type) return qualified_definition_name(type);

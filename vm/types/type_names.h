@@ -20,6 +20,9 @@ std::string simple_name(Type* type);
 // The namespace and the enclosing types too, but no arguments: "System.Collections.Generic.List`1+Enumerator".
 std::string qualified_definition_name(Type* type);
 
+// As Type.ToString(), but the outermost type lacks the types around it: "Enumerator[System.Int32]".
+std::string unnested_name(Type* type);
+
 // Type.FullName, in which each generic argument carries the name of its assembly.
 std::string serialized_name(Type* type, AssemblyNamer name_of);
 
