@@ -50,8 +50,12 @@ build_arm64() {
   fetch_arm64_framework
   configure_in "$arm64_build" --toolchain "$root/scripts/arm64.cmake" -DHUNCH_BUILD_TESTS=OFF
   build_in "$arm64_build" corerun
-  printf '#!/usr/bin/env bash\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu -E %q -E %q %q "$@"\n' \
-    "LD_LIBRARY_PATH=$arm64_cache/sysroot/usr/lib/aarch64-linux-gnu" "DOTNET_ROOT=$arm64_cache" \
-    "$arm64_build/corerun" >"$arm64_build/emulated-corerun"
+  cat >"$arm64_build/emulated-corerun" <<SCRIPT
+#!/usr/bin/env bash
+# qemu spends seconds on the address space that the heap reserves for a large machine.
+export DOTNET_GCHeapHardLimit=\${DOTNET_GCHeapHardLimit-80000000} DOTNET_ROOT=${arm64_cache@Q}
+libraries=${arm64_cache@Q}/sysroot/usr/lib/aarch64-linux-gnu
+exec qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=\$libraries" ${arm64_build@Q}/corerun "\$@"
+SCRIPT
   chmod +x "$arm64_build/emulated-corerun"
 }

@@ -36,6 +36,8 @@ def in_gnu_syntax(text: str) -> str:
         return f"dmb {BARRIERS[operands]}"
     if mnemonic == "stlxr":
         return "stlxr w" + operands[1:]  # asmjit takes the status register as wide as the value.
+    # asmjit lists a shift as a bare amount, so the back end shifts an operand only to the left.
+    text = re.sub(r"^(mov[zkn] \w+, \w+|add \w+, \w+, \w+), (\w+)$", r"\1, lsl \2", text)
     text = re.sub(r"(x\d+) (lsl \d)\]", r"\1, \2]", text)
     return re.sub(r"\bL\d+$", ".", text)
 
@@ -72,7 +74,11 @@ def main() -> int:
     encodings = collect_instructions(sys.argv[1])
     meant = disassemble(list(encodings))
     made = disassemble([f".inst 0x{bytes.fromhex(code)[::-1].hex()}" for code in encodings.values()])
-    problems = [f"'{text}' is encoded as '{actual}'" for text, wanted, actual in zip(encodings, meant, made, strict=True) if wanted != actual]
+    problems = [
+        f"'{text}' is encoded as '{actual}'"
+        for text, wanted, actual in zip(encodings, meant, made, strict=True)
+        if wanted != actual
+    ]
     used = {re.split(r"[ .]", text)[0] for text in encodings}
     problems += [f"no program uses '{name}'" for name in sorted(named_mnemonics() - used)]
     print("\n".join(problems[:40]) or f"{len(encodings)} instructions of {len(used)} mnemonics are encoded rightly")

@@ -41,7 +41,8 @@ void Emitter::emit_checked() {
   }
   as_.mul(result(), gp(0), gp(1));
   if (is_unsigned) return jump_if_zero(scratch, false, overflow);
-  as_.cmp(like(scratch, result()), result(), a64::asr(8 * result().size() - 1));
+  as_.asr(like(second_scratch, result()), result(), 8 * result().size() - 1);
+  as_.cmp(like(scratch, result()), like(second_scratch, result()));
   jump_if(CondCode::kNE, overflow);
 }
 

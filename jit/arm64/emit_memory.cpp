@@ -117,7 +117,8 @@ void Emitter::jump_if_old(const a64::Gp& address, const Label& target) {
 
 void Emitter::mark_card() {
   as_.ldr(second_scratch, HUNCH_THREAD_WORD(barrier.cards));
-  as_.add(second_scratch, second_scratch, scratch, a64::lsr(gc::card_shift));
+  as_.lsr(a64::x30, scratch, gc::card_shift);
+  as_.add(second_scratch, second_scratch, a64::x30);
   as_.movz(a64::w30, 1);
   as_.strb(a64::w30, a64::ptr(second_scratch));
 }

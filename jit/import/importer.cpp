@@ -80,7 +80,7 @@ void Importer::import_instruction() {
     case Il::Constrained: prefixes_.constraint = operand_type(); return;
     case Il::Volatile: prefixes_.is_volatile = true; return;
     case Il::Readonly: prefixes_.is_readonly = true; return;
-    case Il::Unaligned:
+    case Il::Unaligned: prefixes_.is_unaligned = true; return;
     case Il::Tail:
     case Il::No: return;
     default: break;
@@ -90,9 +90,9 @@ void Importer::import_instruction() {
   } else if (il_.is_in(Il::Brfalse, Il::BltUn)) {
     import_branch();
   } else {
-    // Scalar accesses carry their order with them. Blocks of memory need fences.
-    const bool needs_fences = prefixes_.is_volatile &&
-                              (il_.is_in(Il::Cpblk, Il::Initblk) || il_.opcode == Il::Ldobj || il_.opcode == Il::Stobj);
+    // An aligned scalar access carries its order with it. The rest need fences.
+    const bool is_block = il_.is_in(Il::Cpblk, Il::Initblk) || il_.opcode == Il::Ldobj || il_.opcode == Il::Stobj;
+    const bool needs_fences = prefixes_.is_volatile && (is_block || prefixes_.is_unaligned);
     if (needs_fences)
       builder_.emit_with_immediate(Opcode::Fence, ValueType::Void, {}, static_cast<int64_t>(FenceKind::Release));
     import_other();

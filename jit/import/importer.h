@@ -82,6 +82,7 @@ class Importer {
   struct Prefixes {
     vm::Type* constraint;
     bool is_volatile;
+    bool is_unaligned;
     bool is_readonly;
   };
 
@@ -100,7 +101,7 @@ class Importer {
   Instruction* pop_pointer();
   std::span<Value> pop_arguments(size_t count);
   vm::Type* operand_type() { return resolver_.resolve_type(il_.token()); }
-  Flag access_flags() const { return prefixes_.is_volatile ? Flag::Volatile : Flag::None; }
+  Flag access_flags() const { return prefixes_.is_volatile && !prefixes_.is_unaligned ? Flag::Volatile : Flag::None; }
 
   // import_variables.cpp
   void create_variables();

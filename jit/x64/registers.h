@@ -7,7 +7,8 @@
 namespace hunch::jit::x64 {
 
 namespace number {
-enum : Register { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15 };
+constexpr Register rax = 0, rcx = 1, rdx = 2, rbx = 3, rsp = 4, rbp = 5, rsi = 6, rdi = 7;
+constexpr Register r8 = 8, r9 = 9, r10 = 10, r11 = 11, r12 = 12, r13 = 13, r14 = 14, r15 = 15;
 constexpr Register xmm(int index) { return first_float_register + index; }
 }  // namespace number
 
