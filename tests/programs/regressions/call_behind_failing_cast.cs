@@ -10,7 +10,7 @@ class Counter
 
 class Named
 {
-    public long First, Second, Third;
+    public long First = 1, Second = 2, Third = 3;
 
     public virtual string Name() => "named";
 }
