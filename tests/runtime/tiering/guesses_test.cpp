@@ -130,7 +130,7 @@ TEST(Reports, TheCodeHoldsTheGuardAndNoCallToItsTarget) {
 }
 
 TEST(Reports, DumpIrShowsTheGraphAfterPasses) {
-  EXPECT_THAT(run_sites({"--tier=1", "--dump-ir=Sites.Virtual"}).err, HasSubstr("promote_slots"));
+  EXPECT_THAT(run_sites({"--tier=1", "--dump-ir=Sites.Virtual"}).err, HasSubstr("; after simplify_flow"));
 }
 
 TEST(Reports, StatisticsFollowTheTierPolicy) {
