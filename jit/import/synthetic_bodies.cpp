@@ -5,7 +5,9 @@
 #include "vm/code/code_services.h"
 #include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
+#include "vm/dispatch/dynamic_interfaces.h"
 #include "vm/objects/object.h"
+#include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -40,6 +42,16 @@ void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
   builder.return_value(result);
 }
 
+void build_dynamic_interface_call(BodyBuilder& builder, vm::Method* declaration) {
+  vm::Method* finder = vm::dynamic_implementation_finder(declaration->world());
+  const Value question[] = {builder.arguments[0], builder.type_object(declaration->owner())};
+  Instruction* answer = builder.call_method(finder, question).scalar();
+  vm::Field* handle = finder->signature().return_type->find_field("m_handle");
+  Instruction* type = builder.load(Scalar::I64, answer, int64_t{vm::Object::data_offset} + handle->offset());
+  Instruction* target = builder.emit_with_payload(Opcode::FindTarget, ValueType::I64, {type}, declaration);
+  builder.return_value(builder.call_pointer(declaration->signature(), target, builder.arguments, nullptr));
+}
+
 // See vm::invoke. The second argument is the address of the address of the result.
 void build_invoke(BodyBuilder& builder, vm::Method* target) {
   const vm::ValueLayout* byref = &layout_of(Scalar::Byref);
@@ -67,6 +79,7 @@ void build_stub(BodyBuilder& builder) {
     case StubKind::OpenVirtualDelegate:
       return builder.return_value(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
     case StubKind::Multicast: return build_multicast(builder, target);
+    case StubKind::DynamicInterface: return build_dynamic_interface_call(builder, target);
     case StubKind::Invoke: return build_invoke(builder, target);
     default: call_from_native(builder, target, arguments[0].scalar()); return builder.return_value({});
   }

@@ -30,7 +30,8 @@ bool fold_length(Graph& graph, Instruction* length) {
 
 std::optional<bool> passes_cast(const Instruction* object, vm::Type* target) {
   if (object->is_integer(0) || target->is(vm::CoreType::Object)) return true;
-  if (vm::Type* type = exact_class_of(object)) return vm::is_instance_of(type, target);
+  vm::Type* type = exact_class_of(object);
+  if (type && !vm::is_decided_by_object(type, target)) return vm::is_instance_of(type, target);
   if ((object->is(TryCast) || object->is(CheckCast)) && object->class_type == target) return true;
   return std::nullopt;
 }

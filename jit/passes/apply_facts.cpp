@@ -137,6 +137,7 @@ class FactApplier {
     vm::Type* type = facts_.exact_class(cast->operand(0));
     if (!type) return std::nullopt;
     try {
+      if (vm::is_decided_by_object(type, cast->class_type)) return std::nullopt;
       return cast->is(CheckUnbox) ? vm::can_unbox(type, cast->class_type) : vm::is_instance_of(type, cast->class_type);
     } catch (const vm::Failure&) {
       return std::nullopt;

@@ -8,6 +8,7 @@
 #include "vm/code/invoke.h"
 #include "vm/code/value_layout.h"
 #include "vm/dispatch/delegates.h"
+#include "vm/dispatch/dynamic_interfaces.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/objects/allocation.h"
@@ -15,7 +16,6 @@
 #include "vm/objects/boxing.h"
 #include "vm/objects/class_initialization.h"
 #include "vm/objects/root.h"
-#include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
@@ -82,18 +82,18 @@ Array* construct_array(Method* constructor, const int32_t* arguments) {
 // The type tests load types, which may run the program's assembly resolvers.
 Object* try_cast(Object* object, Type* type) {
   const Root<Object> rooted(object);
-  return is_instance_of(object->type, type) ? rooted.get() : nullptr;
+  return passes_cast(object, type, false) ? rooted.get() : nullptr;
 }
 
 void check_cast(Object* object, Type* type) {
   Type* actual = object->type;
-  if (!is_instance_of(actual, type)) fail_cast(actual, type);
+  if (!passes_cast(object, type, true)) fail_cast(actual, type);
 }
 
 void check_unbox(Object* object, Type* type) { unbox(type, object); }
 
 void check_store(Object* array, Object* value) {
-  if (!is_instance_of(value->type, array->type->element())) fail(FailureKind::ArrayTypeMismatch);
+  if (!passes_cast(value, array->type->element(), false)) fail(FailureKind::ArrayTypeMismatch);
 }
 
 void wrap_invocation_error(Object* exception) {

@@ -185,6 +185,9 @@ Method* require_implementation(Type* receiver, Method* declaration) {
 }
 
 Method* find_entry(Type* receiver, Method* declaration) {
+  if (is_decided_by_object(receiver, declaration->owner()) && declaration->is_virtual()) {
+    return declaration->stub(StubKind::DynamicInterface);
+  }
   Method* target = require_implementation(receiver, declaration);
   return target->owner()->is_value_type() ? target->stub(StubKind::Unboxing) : target;
 }

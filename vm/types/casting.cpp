@@ -117,8 +117,16 @@ bool is_instance_of(Type* object_type, Type* target) {
   if (const std::optional<uintptr_t> known = find_in_lookup_table(object_type, target)) return *known != 0;
   const bool answer =
       is_assignable(object_type, target) || (target->is_nullable() && target->instantiation()[0] == object_type);
-  add_to_lookup_table(object_type, target, answer ? 1 : 0);
+  if (answer || !is_decided_by_object(object_type, target)) add_to_lookup_table(object_type, target, answer ? 1 : 0);
   return answer;
+}
+
+bool is_decided_by_object(Type* object_type, Type* target) {
+  if (!target->is_interface() || object_type->is_type_desc() || object_type->is_value_type()) return false;
+  const auto is_castable = [](Type* interface) {
+    return interface->is_named("System.Runtime.InteropServices", "IDynamicInterfaceCastable");
+  };
+  return std::ranges::any_of(object_type->interfaces(), is_castable) && !is_assignable(object_type, target);
 }
 
 bool can_unbox(Type* boxed, Type* target) { return boxed->underlying_type() == target->underlying_type(); }

@@ -9,8 +9,12 @@ class Type;
 bool is_assignable(Type* from, Type* to);
 
 // Whether isinst succeeds on an object of exactly `object_type`. A boxed T is an instance of Nullable<T>. The answer
-// is left in the object type's lookup table, under the key `target`, as 0 or 1.
+// is left in the object type's lookup table, under the key `target`, as 0 or 1, unless the object has the last word.
 bool is_instance_of(Type* object_type, Type* target);
+
+// Whether `target` is an interface that `object_type` lacks, but that each object of it may claim for itself through
+// IDynamicInterfaceCastable.
+bool is_decided_by_object(Type* object_type, Type* target);
 
 // Whether `unbox target` accepts a box of `boxed`: an enum and its underlying type stand in for each other.
 bool can_unbox(Type* boxed, Type* target);

@@ -36,6 +36,7 @@ enum class StubKind : uint8_t {
   OpenDelegate,         // Ignores `this` and passes its parameters to the target, the target's own `this` first.
   OpenVirtualDelegate,  // The same, with a virtual call.
   Multicast,            // The signature of its target, a delegate's Invoke. Calls each delegate of the invocation list.
+  DynamicInterface,     // The signature of its target, an interface method. Asks `this` who implements it.
   Invoke,               // static void(IntPtr, IntPtr), for vm::invoke.
   Callback,             // static void(IntPtr, IntPtr), for calls from native code.
 };

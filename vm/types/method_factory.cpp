@@ -135,7 +135,7 @@ const Signature* make_stub_signature(Method* target, StubKind kind) {
     return context.make<Signature>(target->world().core_type(CoreType::Void), context.copy(parameters));
   }
   const Signature& original = target->signature();
-  if (kind == StubKind::Unboxing || kind == StubKind::Multicast) return &original;
+  if (kind != StubKind::OpenDelegate && kind != StubKind::OpenVirtualDelegate) return &original;
 
   std::vector<Type*> parameters(original.parameters.begin(), original.parameters.end());
   if (original.has_this) {

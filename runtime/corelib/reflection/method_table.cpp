@@ -2,6 +2,7 @@
 
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
+#include "vm/dispatch/dynamic_interfaces.h"
 #include "vm/dispatch/lookup_table.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/objects/boxing.h"
@@ -50,7 +51,7 @@ void fail_cast(intptr_t source, intptr_t target) {
 
 Bool32 is_instance(intptr_t target, Bool32 must_be, ObjectHandleOnStack object) {
   const intptr_t source = object.get()->type->handle();
-  const Bool32 answer = can_cast(source, target);
+  const Bool32 answer = vm::passes_cast(object.get(), Type::from_handle(target), must_be);
   if (!answer && must_be) fail_cast(source, target);
   return answer;
 }
