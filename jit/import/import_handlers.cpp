@@ -19,9 +19,6 @@ bool handles(const vm::ExceptionClause& clause, uint32_t offset) {
 }  // namespace
 
 Importer::Scope* Importer::make_scope(Scope* parent, const vm::ExceptionClause* finally) {
-  // Each level of finally within finally doubles the copies.
-  constexpr size_t max_copies = 20'000;
-  if (finally_copies_.size() > max_copies) fail_invalid_il("finally handlers are nested too deeply");
   auto* scope = graph_.arena.make<Scope>(parent, finally);
   scope->start = finally ? finally->handler_start : 0;
   scope->labels = graph_.arena.array<Label*>((finally ? finally->handler_end : body_.il.size()) - scope->start);

@@ -33,6 +33,9 @@ std::span<Slot*> Importer::run() {
   jump_to(unit.il_offset);
 
   while (!work_.empty()) {
+    // Each level of finally within finally multiplies the copies.
+    constexpr size_t max_finally_copies = 20'000;
+    if (finally_copies_.size() > max_finally_copies) fail_invalid_il("finally handlers are nested too deeply");
     const Work work = work_.top();
     work_.pop();
     if (work.label) {
