@@ -65,8 +65,9 @@ class BlockEmitter {
     for (const Block* block : blocks) {
       for (const Edge& edge : block->successors) {
         const size_t target = order_[destination(edge.target)->id];
-        if (target <= order_[block->id] && block->weight * edge.probability >= least_weight && !block->is_cold)
-          is_header[target] = true;
+        if (target > order_[block->id] || block->is_cold || block->weight * edge.probability < least_weight) continue;
+        // A side path may jump back too, into the middle of a loop, where padding would run on every trip.
+        if (blocks[target]->weight >= least_weight * blocks[target - 1]->weight) is_header[target] = true;
       }
     }
     return is_header;
