@@ -98,6 +98,8 @@ class Allocator {
       default: allocate_plain(instruction, assignment); break;
     }
     assignment.moves = take_moves();
+    const Liveness::Value& facts = liveness_.of(instruction);
+    assignment.is_used_once = facts.shared_number == 0 && facts.uses.size() == 1 && facts.uses[0] == position_ + 1;
     if (instruction->type != ValueType::Void) finish_definition(instruction);
   }
 

@@ -45,6 +45,7 @@ struct Assignment {
   std::span<const Move> moves;  // To make first, in order. For calls and returns they put the operands in place.
   Register result;
   Register operands[4];  // `no_register` for one that is encoded.
+  bool is_used_once;     // By one operand of the next instruction, and by nothing else.
   StackMap stack_map;
 };
 

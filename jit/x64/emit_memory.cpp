@@ -35,15 +35,45 @@ x86::Mem Emitter::accessed(uint32_t size_in_bytes) const {
   return place;
 }
 
+// mov t, [x]; cmp t, 7  =>  cmp [x], 7        mov t, [x]; add r, t  =>  add r, [x]
+bool Emitter::next_can_load(const x86::Mem& place) const {
+  const Instruction* user = current_->next;
+  const Assignment& next = allocation_.assignments[user->id];
+  if (!assignment().is_used_once || !next.moves.empty() || place.size() < 4 || is_float(current_->type)) return false;
+  switch (user->opcode) {
+    case Opcode::Branch:
+    case Opcode::ThrowIf:
+    case Opcode::BoundsCheck: return true;
+    // Only in place: a result elsewhere is written first, perhaps over a register of the address.
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::Mul:
+    case Opcode::And:
+    case Opcode::Or:
+    case Opcode::Xor: return user->operand(1) == current_ && next.result == next.operands[0];
+    default: return false;
+  }
+}
+
+x86::Mem Emitter::take_fused_load() {
+  const FusedLoad fused = std::exchange(fused_, {});
+  if (fused.load->has(Flag::ChecksNull)) sites_.push_back({static_cast<uint32_t>(as_.offset()) + 1, fused.load});
+  return fused.place;
+}
+
 void Emitter::emit_load() {
-  expect_fault();
-  if (!current_->is(Opcode::Load)) {
-    as_.mov(result(), x86::ptr(gp(0), current_->is(Opcode::Length) ? vm::Array::length_offset : 0));
+  const bool is_length = current_->is(Opcode::Length);
+  const Scalar scalar = current_->is(Opcode::Load) ? current_->scalar : is_length ? Scalar::I32 : Scalar::I64;
+  const x86::Mem place = current_->is(Opcode::Load)
+                             ? accessed(size_of(scalar))
+                             : x86::ptr(gp(0), is_length ? vm::Array::length_offset : 0, size_of(scalar));
+  if (next_can_load(place)) {
+    fused_ = {current_, place};
     return;
   }
-  const Scalar scalar = current_->scalar;
-  if (!is_float(scalar)) return extend(result(), accessed(size_of(scalar)), scalar);
-  as_.emit(scalar == Scalar::F32 ? Inst::kIdMovss : Inst::kIdMovsd, float_result(), accessed(size_of(scalar)));
+  expect_fault();
+  if (!is_float(scalar)) return extend(result(), place, scalar);
+  as_.emit(scalar == Scalar::F32 ? Inst::kIdMovss : Inst::kIdMovsd, float_result(), place);
 }
 
 void Emitter::emit_store() {

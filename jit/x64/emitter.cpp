@@ -40,6 +40,7 @@ x86::Gp Emitter::sized(const x86::Gp& whole, uint32_t size_in_bytes) {
 
 asmjit::Operand Emitter::operand(size_t index) {
   const Instruction* value = current_->operand(index);
+  if (is_fused(index)) return take_fused_load();
   if (!is_encoded(index)) return is_float(value->type) ? Operand(xmm(index)) : Operand(gp(index));
   if (is_float(value->type)) return literal(value->immediate, is_32_bit(value->type) ? 4 : 8);
   return asmjit::Imm(value->immediate);
@@ -204,10 +205,10 @@ x86::CondCode Emitter::compare(Condition condition) {
   const ValueType type = current_->operand(0)->type;
   if (!is_float(type)) {
     constexpr x86::CondCode codes[] = {kE, kNE, kL, kGE, kG, kLE, kB, kAE, kA, kBE};
-    if (current_->operand(1)->is_integer(0)) {
+    if (current_->operand(1)->is_integer(0) && !is_fused(0)) {
       as_.test(gp(0), gp(0));
     } else {
-      as_.emit(x86::Inst::kIdCmp, gp(0), operand(1));
+      as_.emit(x86::Inst::kIdCmp, operand(0), operand(1));
     }
     return codes[static_cast<int>(condition)];
   }

@@ -34,6 +34,12 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   static constexpr x86::Gpq scratch = x86::r11;
   static constexpr x86::Xmm float_scratch = x86::xmm15;
 
+  // A load that was left for the next instruction to make, as its memory operand.
+  struct FusedLoad {
+    const Instruction* load;
+    x86::Mem place;
+  };
+
   struct Literal {
     Label label;
     uint64_t bits;
@@ -48,7 +54,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Xmm xmm(size_t index) const { return x86::xmm(assignment().operands[index] - first_float_register); }
   x86::Gp result() const { return sized(assignment().result, current_->type); }
   x86::Xmm float_result() const { return x86::xmm(assignment().result - first_float_register); }
-  // A register, an immediate, or a float literal.
+  // A register, an immediate, a float literal or a fused load. The instruction that uses it must come next.
   Operand operand(size_t index);
 
   // emitter.cpp
@@ -92,6 +98,9 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Mem accessed(uint32_t size_in_bytes) const;
   // May use the scratch register.
   x86::Mem absolute(int64_t address, uint32_t size_in_bytes);
+  bool next_can_load(const x86::Mem& place) const;
+  bool is_fused(size_t index) const { return fused_.load == current_->operand(index); }
+  x86::Mem take_fused_load();
   void emit_load();
   void emit_store();
   void jump_if_old(const x86::Mem& place, const Label& target);
@@ -132,6 +141,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Assembler& as_ = buffer_.assembler;
   std::optional<asmjit::StringLogger> logger_;
   std::vector<Literal> literals_;
+  FusedLoad fused_{};
 };
 
 }  // namespace hunch::jit::x64
