@@ -1,13 +1,13 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/os_processor.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "vm/failure.h"
 #include "vm/objects/fields.h"
 #include "vm/threads/managed_thread.h"
-#include "vm/threads/spin.h"
 
 namespace hunch::runtime {
 namespace {
@@ -51,7 +51,7 @@ void sleep_for(int32_t milliseconds) { ManagedThread::current().sleep(Deadline::
 
 void spin(int32_t turns) {
   for (int32_t turn = 0; turn < turns; ++turn) {
-    vm::pause_processor();
+    os::pause_processor();
     vm::Thread::current().poll();
   }
 }

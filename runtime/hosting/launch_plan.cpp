@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "base/os_processor.h"
 #include "runtime/hosting/app_config.h"
 #include "runtime/hosting/framework.h"
 
@@ -18,12 +19,6 @@ using Paths = std::vector<std::string>;
 
 constexpr const char* assemblies_property = "TRUSTED_PLATFORM_ASSEMBLIES";
 constexpr const char* native_directories_property = "NATIVE_DLL_SEARCH_DIRECTORIES";
-
-#ifdef __aarch64__
-constexpr const char* runtime_identifier = "linux-arm64";
-#else
-constexpr const char* runtime_identifier = "linux-x64";
-#endif
 
 Result<std::string> locate_app(const std::string& path) {
   std::error_code error;
@@ -91,7 +86,7 @@ Properties host_properties(const std::string& app_directory, const Paths& librar
       {native_directories_property, native_directories},
       {"APP_CONTEXT_BASE_DIRECTORY", base_directory},
       {"PLATFORM_RESOURCE_ROOTS", base_directory + ":"},
-      {"RUNTIME_IDENTIFIER", runtime_identifier},
+      {"RUNTIME_IDENTIFIER", os::runtime_identifier},
   };
 }
 

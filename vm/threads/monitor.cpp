@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/os_processor.h"
 #include "vm/failure.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/objects/object_services.h"
-#include "vm/threads/spin.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/thread_roster.h"
 #include "vm/world.h"
@@ -121,7 +121,7 @@ bool MonitorTable::acquire(const Root<>& object, Deadline deadline, Interruptibl
     const uint32_t owner = Thread::current().id | (was_woken ? contended_bit : 0);
     for (int spin = 0; spin < spins_before_blocking; ++spin) {
       if (lock_word(object).load(std::memory_order_relaxed) == 0 && try_take(object, owner)) return true;
-      pause_processor();
+      os::pause_processor();
     }
 
     Blocked blocked{object, ManagedThread::current(), false};

@@ -15,8 +15,8 @@
 #include <thread>
 
 #include "base/check.h"
+#include "base/os_processor.h"
 #include "vm/objects/object_services.h"
-#include "vm/threads/spin.h"
 #include "vm/threads/thread_details.h"
 #include "vm/world.h"
 
@@ -33,7 +33,7 @@ void wait_for_native_mode(const Thread& thread) {
     } else if (turn++ >= spins) {
       std::this_thread::yield();
     } else {
-      pause_processor();
+      os::pause_processor();
     }
   }
 }
