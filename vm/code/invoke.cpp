@@ -1,5 +1,6 @@
 #include "vm/code/invoke.h"
 
+#include <cstdlib>
 #include <utility>
 
 #include "base/check.h"
@@ -22,6 +23,7 @@ uint64_t enter_managed_code(const void* code, const void* first, const void* sec
   stack.entry = &entry;
   stack.runtime_stub = stubs.runtime;
   const uint64_t result = stubs.enter(&thread, code, first, second);
+  if (!catches && thread.pending_exception) std::abort();  // The unwinder has said why.
   stack.exit = entry.previous_exit;
   stack.entry = entry.previous;
   return result;

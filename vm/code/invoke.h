@@ -17,8 +17,8 @@ struct Object;
 // caller's to root. Throws PendingException if the method throws.
 void invoke(Method* method, std::span<void*> arguments, void* result);
 
-// Makes the calling thread's next `invoke` report an uncaught exception as unhandled, and do so before any finally
-// block runs, as .NET does.
+// Makes the calling thread's next `invoke` treat an uncaught exception as .NET does an unhandled one: it is reported,
+// then the finally blocks run, and then the process aborts.
 void treat_next_call_as_outermost();
 
 // Runs machine code that takes two words by the managed convention. It leaves any exception pending.

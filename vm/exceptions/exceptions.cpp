@@ -179,7 +179,7 @@ std::string describe_exception(Object* exception) {
   return message != nullptr ? description + ": " + to_utf8(message) : description;
 }
 
-void report_unhandled_exception(Object* exception) {
+void announce_unhandled_exception(Object* exception) {
   const Root<> root(exception);
   try {
     Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException");
@@ -188,6 +188,10 @@ void report_unhandled_exception(Object* exception) {
     take_pending_exception();
   }
   std::fputs(fmt::format("Unhandled exception. {}\n", describe_exception(root)).c_str(), stderr);
+}
+
+void report_unhandled_exception(Object* exception) {
+  announce_unhandled_exception(exception);
   std::abort();
 }
 

@@ -27,7 +27,10 @@ void notify_first_chance(Root<Object>& exception);
 // What `exception.ToString()` returns, or its class and message if that throws.
 std::string describe_exception(Object* exception);
 
-// Raises AppDomain.UnhandledException, prints the exception as .NET does and aborts.
+// Raises AppDomain.UnhandledException and prints the exception as .NET does.
+void announce_unhandled_exception(Object* exception);
+
+// Does that, and aborts.
 [[noreturn]] void report_unhandled_exception(Object* exception);
 
 }  // namespace hunch::vm

@@ -107,7 +107,9 @@ const void* unwind() noexcept {
   Root<Object> exception(take_pending_exception());
   notify_first_chance(exception);
   const uint64_t handler = find_handler(thread, exception, mode == ThrowMode::Continue);
-  if (handler == no_handler && !thread.stack.entry->catches) report_unhandled_exception(exception);
+  // Only once: a finally may throw another on the way out.
+  if (handler == no_handler && !std::exchange(thread.stack.entry->catches, true))
+    announce_unhandled_exception(exception);
   thread.pending_exception = exception;
   return unwind_towards(thread, handler);
 }

@@ -113,7 +113,7 @@ TEST(CorerunRuns, OnAfterTheHeapReachesItsLimit) {
 
 TEST(CorerunRuns, ToAnUnhandledException) {
   const Outcome outcome = run_corerun({program("throws")});
-  EXPECT_EQ(outcome.out, "handler\n");
+  EXPECT_EQ(outcome.out, "handler\nfinally\n");
   EXPECT_THAT(outcome.err, StartsWith("Unhandled exception. System.InvalidOperationException: out of cheese\n"
                                       "   at Program.Main()\n"));
   EXPECT_EQ(outcome.exit_code, 134);

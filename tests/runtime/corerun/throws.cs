@@ -5,6 +5,7 @@ static class Program
     static void Main()
     {
         AppDomain.CurrentDomain.UnhandledException += (_, _) => Console.WriteLine("handler");
-        throw new InvalidOperationException("out of cheese");
+        try { throw new InvalidOperationException("out of cheese"); }
+        finally { Console.WriteLine("finally"); }
     }
 }
