@@ -90,6 +90,15 @@ void Emitter::emit_call() {
   if (site.kind < CallKind::Leaf) {
     if (site.kind == CallKind::Direct) load_address(target, site.method);
     as_.ldr(scratch, a64::ptr(target));
+    if (site.frames_left != 0) {
+      leave_frame();
+      if (site.frames_left > 1) {  // A relay saves no registers.
+        as_.mov(a64::sp, a64::x29);
+        as_.ldp(a64::x29, a64::x30, a64::ptr_post(a64::sp, 16));
+      }
+      as_.br(scratch);
+      return;
+    }
     as_.blr(scratch);
     return record_site(as_.offset());
   }

@@ -171,7 +171,6 @@ void Emitter::leave_frame() {
   transfer_saved_registers(false);
   if (frame_.size_in_bytes != 0) as_.mov(a64::sp, a64::x29);
   as_.ldp(a64::x29, a64::x30, a64::ptr_post(a64::sp, 16));
-  as_.ret(a64::x30);
 }
 
 // The unwinder has set only the frame pointer and the callee-saved registers.
@@ -328,7 +327,10 @@ void Emitter::emit(const Instruction* instruction) {
     case UnwindTarget: as_.ldr(result(), HUNCH_THREAD_WORD(stack.unwind_target)); return;
     case FramePointer: as_.mov(result(), a64::x29); return;
     case StackAllocate: return emit_stack_allocate();
-    case Return: return leave_frame();
+    case Return:
+      leave_frame();
+      as_.ret(a64::x30);
+      return;
     case Unreachable: as_.brk(0); return;
 
     case Compare: as_.cset(result(), compare(instruction->condition)); return;

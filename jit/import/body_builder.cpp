@@ -1,5 +1,6 @@
 #include "jit/import/body_builder.h"
 
+#include "jit/regalloc/machine.h"
 #include "vm/loader/load_context.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
@@ -18,6 +19,7 @@ std::span<const ValueType> parameter_types(const Unit& unit, Arena& arena) {
   static constexpr ValueType for_loop[] = {ValueType::I64, ValueType::I64};
   switch (unit.entry_kind) {
     case vm::EntryKind::Filter: return for_filter;
+    case vm::EntryKind::Relay:
     case vm::EntryKind::Loop: return {for_loop, returns_through_buffer(unit.method) ? 2U : 1U};
     default: return passed_types(unit.method, arena);
   }
@@ -80,12 +82,64 @@ void BodyBuilder::return_value(const Value& value) {
   } else if (result_) {
     returned = coerce(value, *result_);
   }
-  const std::span<Instruction*> results(returned.parts.data(), returned.part_count());
+  return_scalars({returned.parts.data(), returned.part_count()});
+}
+
+void BodyBuilder::return_scalars(std::span<Instruction* const> results) {
   if (inlined_) {
     inlined_->returns.push_back({block(), graph.arena.copy(results)});
     return;
   }
   add(graph.make(Opcode::Return, ValueType::Void, results));
+}
+
+// An intrinsic may have left no call, or more work after one.
+Instruction* BodyBuilder::last_call_yielding(const Value& value) const {
+  Instruction* call = block()->last;
+  while (call && call->is(Opcode::CallResult)) call = call->previous;
+  if (!call || !call->is(Opcode::Call) || call->call->kind >= CallKind::Leaf) return nullptr;
+  if (!result_) return call->type == ValueType::Void ? call : nullptr;
+  const bool is_same_kind = result_->is_struct
+                                ? value.layout == result_
+                                : !value.layout && call->type == value_type_of(result_->pieces[0].scalar);
+  const Instruction* result = return_buffer_ && call->call->results.empty() && call->argument_count() > 0
+                                  ? call->operand(call->argument_count() - 1)
+                                  : call;
+  return is_same_kind && value.parts[0] == result ? call : nullptr;
+}
+
+bool BodyBuilder::can_jump(const Instruction* call) const {
+  if (!origin.frame->is_last || block()->region || unit.entry_kind == vm::EntryKind::Relay) return false;
+  std::vector<ValueType> types;
+  for (size_t i = 0; i < call->argument_count(); i++) {
+    const bool is_return_buffer = return_buffer_ && i + 1 == call->argument_count();
+    if (call->operand(i)->is(Opcode::SlotAddress) && !is_return_buffer) return false;
+    types.push_back(call->operand(i)->type);
+  }
+  return count_stack_words(types) <= count_stack_words(graph.parameter_types);
+}
+
+bool BodyBuilder::has_room_for(std::span<const vm::ValueLayout* const> layouts) const {
+  std::vector<ValueType> types;
+  for (const vm::ValueLayout* layout : layouts) {
+    if (!layout->travels_in_registers()) return false;
+    for (const vm::Piece& piece : layout->pieces) types.push_back(value_type_of(piece.scalar));
+  }
+  if (return_buffer_) types.push_back(ValueType::I64);
+  return count_stack_words(types) <= count_stack_words(graph.parameter_types);
+}
+
+void BodyBuilder::return_from_call(const Value& value, uint8_t frames_left) {
+  Instruction* call = last_call_yielding(value);
+  if (!call) return return_value(value);
+  if (can_jump(call)) {
+    auto* site = graph.arena.make<CallSite>(*call->call);
+    site->frames_left = frames_left;
+    call->call = site;
+  }
+  if (!return_buffer_) return return_value(value);
+  call->set_operand(call->argument_count() - 1, return_buffer_);
+  return_scalars({});
 }
 
 void BodyBuilder::initialize_owner() {

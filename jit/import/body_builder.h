@@ -24,6 +24,10 @@ class BodyBuilder : public ValueBuilder {
   bool is_inlined() const { return inlined_ != nullptr; }
   // Ends the block.
   void return_value(const Value& value);
+  // Likewise, for the result of the call just made, which becomes a tail call if it can.
+  void return_from_call(const Value& value, uint8_t frames_left = 1);
+  // Whether a tail call could pass such arguments with no frame to keep them in.
+  bool has_room_for(std::span<const vm::ValueLayout* const> layouts) const;
   // Adds the class initialisation that entering the method triggers.
   void initialize_owner();
 
@@ -44,6 +48,9 @@ class BodyBuilder : public ValueBuilder {
 
  private:
   void receive(std::span<Instruction* const> passed);
+  void return_scalars(std::span<Instruction* const> results);
+  Instruction* last_call_yielding(const Value& value) const;
+  bool can_jump(const Instruction* call) const;
 
   const vm::Probe* find_probe(uint32_t il_offset) const;
 

@@ -42,7 +42,6 @@ class Scanner {
     summary_.instruction_count++;
     summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
     summary_.has_localloc |= instruction.opcode == Il::Localloc;
-    summary_.has_tail_call |= instruction.opcode == Il::Tail;
     if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
     if (instruction.is_branch()) add_branch(instruction, instruction.operand);
     const bool is_switch = instruction.opcode == Il::Switch;

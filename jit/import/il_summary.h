@@ -31,7 +31,6 @@ struct IlSummary {
   bool has_loop;
   bool has_return;
   bool has_localloc;
-  bool has_tail_call;
 };
 
 // Fails with InvalidProgram if a branch or a variable is out of range.

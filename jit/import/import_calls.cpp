@@ -146,8 +146,13 @@ void Importer::import_jmp() {
     const Variable& variable = variables_[i];
     arguments[i] = variable.address ? builder_.load_value(*variable.layout, variable.address) : variable.value;
   }
-  push_result(builder_.call_method(target, arguments));
-  import_return();
+  const Value result = builder_.call_method(target, arguments);
+  if (monitor_) {
+    push_result(result);
+    return import_return();
+  }
+  builder_.return_from_call(result);
+  has_left_block_ = true;
 }
 
 }  // namespace hunch::jit

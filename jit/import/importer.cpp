@@ -19,6 +19,10 @@ Importer::Importer(BodyBuilder& builder)
 std::span<Slot*> Importer::run() {
   const Unit& unit = builder_.unit;
   scope_ = make_scope(nullptr, nullptr);
+  if (unit.entry_kind == vm::EntryKind::Relay) {
+    import_instructions(unit.il_offset);
+    return {};
+  }
   if (unit.entry_kind == vm::EntryKind::Method) {
     create_variables();
     builder_.count_call();
@@ -66,7 +70,7 @@ void Importer::import_label(Label& label) {
 }
 
 void Importer::import_instructions(uint32_t offset) {
-  prefixes_ = {};
+  prefixes_ = {offset};
   while (true) {
     il_ = read_il(body_.il, offset);
     next_offset_ = il_.end;
@@ -84,7 +88,7 @@ void Importer::import_instruction() {
     case Il::Volatile: prefixes_.is_volatile = true; return;
     case Il::Readonly: prefixes_.is_readonly = true; return;
     case Il::Unaligned: prefixes_.is_unaligned = true; return;
-    case Il::Tail:
+    case Il::Tail: prefixes_.is_tail = true; return;
     case Il::No: return;
     default: break;
   }
@@ -102,7 +106,7 @@ void Importer::import_instruction() {
     if (needs_fences)
       builder_.emit_with_immediate(Opcode::Fence, ValueType::Void, {}, static_cast<int64_t>(FenceKind::Acquire));
   }
-  prefixes_ = {};
+  prefixes_ = {next_offset_};
 }
 
 void Importer::import_other() {
@@ -135,7 +139,7 @@ void Importer::import_other() {
 
     case Il::Call:
     case Il::Callvirt:
-    case Il::Calli: return import_call();
+    case Il::Calli: return prefixes_.is_tail ? import_tail_call() : import_call();
     case Il::Newobj: return import_new();
     case Il::Ldftn:
     case Il::Ldvirtftn: return import_function_pointer();

@@ -80,11 +80,15 @@ class Importer {
   };
 
   struct Prefixes {
+    uint32_t start;  // The offset of the first, or of the instruction if it has none.
     vm::Type* constraint;
     bool is_volatile;
     bool is_unaligned;
     bool is_readonly;
+    bool is_tail;
   };
+
+  using Layouts = std::vector<const vm::ValueLayout*>;
 
   // importer.cpp
   void import_label(Label& label);
@@ -181,6 +185,12 @@ class Importer {
   Value new_array(vm::Method* constructor, std::span<const Value> arguments);
   void import_function_pointer();
   void import_jmp();
+
+  // import_tail_calls.cpp
+  std::optional<Layouts> tail_call_layouts();
+  void import_tail_call();
+  void jump_to_relay(const Layouts& layouts);
+  void unpack_parcel(const Layouts& layouts);
 
   BodyBuilder& builder_;
   Graph& graph_;

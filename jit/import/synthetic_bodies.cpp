@@ -74,10 +74,10 @@ void build_stub(BodyBuilder& builder) {
   switch (builder.method->stub_kind()) {
     case StubKind::Unboxing:
       arguments[0] = builder.address(arguments[0].scalar(), vm::Object::data_offset);
-      return builder.return_value(builder.call_method(target, arguments));
-    case StubKind::OpenDelegate: return builder.return_value(builder.call_method(target, arguments.subspan(1)));
+      return builder.return_from_call(builder.call_method(target, arguments));
+    case StubKind::OpenDelegate: return builder.return_from_call(builder.call_method(target, arguments.subspan(1)));
     case StubKind::OpenVirtualDelegate:
-      return builder.return_value(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
+      return builder.return_from_call(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
     case StubKind::Multicast: return build_multicast(builder, target);
     case StubKind::DynamicInterface: return build_dynamic_interface_call(builder, target);
     case StubKind::Invoke: return build_invoke(builder, target);

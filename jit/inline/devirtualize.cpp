@@ -128,7 +128,11 @@ bool devirtualize(Graph& graph, Instruction* call) {
   if (!target) return false;
   if (!is_virtual(call)) call->operand_count--;
   CallSite& site = edit_site(graph, call);
-  site = {.kind = CallKind::Direct, .method = target, .results = site.results, .guess = -1};
+  site = {.kind = CallKind::Direct,
+          .method = target,
+          .results = site.results,
+          .guess = -1,
+          .frames_left = site.frames_left};
   return true;
 }
 
@@ -167,7 +171,8 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
     const CallSite direct{.kind = CallKind::Direct,
                           .method = candidate.target,
                           .results = site.results,
-                          .guess = static_cast<int32_t>(guesses.size())};
+                          .guess = static_cast<int32_t>(guesses.size()),
+                          .frames_left = site.frames_left};
     ways.push_back({hit, builder.call(direct, arguments)});
     direct_calls.push_back(ways.back().results[0]);
     guesses.push_back({without_stubs(call->origin.frame->method), call->origin.il_offset, kind_of(site), site.method,

@@ -112,8 +112,8 @@ class Inliner {
 
   InlinedBody import_callee(const Instruction* call) {
     const InlineFrame* caller = call->origin.frame;
-    const auto* frame =
-        graph_.arena.make<InlineFrame>(call->call->method, caller, call->origin.il_offset, caller->depth + 1);
+    const auto* frame = graph_.arena.make<InlineFrame>(call->call->method, caller, call->origin.il_offset,
+                                                       caller->depth + 1, call->call->frames_left != 0);
     const size_t old_count = graph_.blocks.size();
     try {
       return import_inlined(graph_, *frame, call->operands(), call->block->region);

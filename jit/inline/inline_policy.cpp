@@ -111,7 +111,6 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
   if (summary.has_localloc) return {false, "it uses stackalloc"};
-  if (summary.has_tail_call) return {false, "it makes a tail call"};
   if (count_activations(caller, callee) > max_recursion) return {false, "it is recursive"};
   return judge_size(call, summary.instruction_count, weight);
 }

@@ -104,6 +104,7 @@ struct InlineFrame {
   const InlineFrame* caller;
   uint32_t caller_il_offset;
   uint32_t depth;
+  bool is_last = true;  // Only tail calls lead to it, so its own may leave the frame.
 };
 
 struct Origin {
@@ -133,6 +134,7 @@ struct CallSite {
   bool is_fallback;                    // It runs when the guesses miss, so it gets no more of them.
   int32_t guess;                       // The guess that made it a direct call, or -1.
   bool passes_result_pointer;          // For C calls: the first operand says where the result goes.
+  uint8_t frames_left;  // By a tail call, which is a jump: what follows it only returns its results, and never runs.
 };
 
 // An operation, and the SSA value that it yields. See opcodes.h for the fields that each opcode uses.
@@ -178,6 +180,8 @@ struct Instruction {
     return {operand_storage, operand_count};
   }
 
+  // Of a Call: its operands, less the target if that is one.
+  uint32_t argument_count() const { return operand_count - (call->kind > CallKind::Virtual ? 1 : 0); }
   // The index of an Address, Load or Store, or null.
   Instruction* index() const { return operand_count > (opcode == Opcode::Store ? 2U : 1U) ? last_operand() : nullptr; }
 

@@ -16,6 +16,8 @@ template <typename Visit>
 void for_each_passed(const Instruction* instruction, const Visit& visit) {
   const bool is_call = instruction->is(Opcode::Call);
   RegisterSequence registers = is_call ? machine().arguments : machine().results;
+  const Storage::Kind stack =
+      is_call && instruction->call->frames_left != 0 ? Storage::Kind::Incoming : Storage::Kind::Outgoing;
   uint32_t stack_words = 0;
   for (uint32_t i = 0; i < instruction->operand_count; i++) {
     Instruction* operand = instruction->operand(i);
@@ -28,7 +30,7 @@ void for_each_passed(const Instruction* instruction, const Visit& visit) {
     }
     const bool must_be_on_stack = is_call && !instruction->call->on_stack.empty() && instruction->call->on_stack[i];
     const Register number = must_be_on_stack ? no_register : registers.take(operand->type);
-    visit(operand, number != no_register ? Storage::in(number) : Storage{Storage::Kind::Outgoing, stack_words++});
+    visit(operand, number != no_register ? Storage::in(number) : Storage{stack, stack_words++});
   }
 }
 
@@ -191,7 +193,8 @@ class Allocator {
 
   void pass_operands(const Instruction* instruction) {
     for_each_passed(instruction, [&](const Instruction* operand, Storage place) {
-      if (!place.is_register()) result_.outgoing_count = std::max(result_.outgoing_count, place.index + 1);
+      if (place.kind == Storage::Kind::Outgoing)
+        result_.outgoing_count = std::max(result_.outgoing_count, place.index + 1);
       parallel_.push_back({place, locate(operand, state_)});
     });
     sequence_moves(parallel_, machine_.spare, moves_);

@@ -48,6 +48,14 @@ struct Machine {
 
 const Machine& machine();
 
+// How many of a managed call's scalars find no register.
+inline uint32_t count_stack_words(std::span<const ValueType> types) {
+  RegisterSequence registers = machine().arguments;
+  uint32_t words = 0;
+  for (const ValueType type : types) words += registers.take(type) == no_register ? 1 : 0;
+  return words;
+}
+
 // What an instruction needs besides its operands in registers. Calls are the allocator's own business.
 struct Demands {
   RegisterSet clobbers;      // Holding no operand, no result and no live value.

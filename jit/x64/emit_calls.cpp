@@ -87,6 +87,12 @@ void Emitter::emit_call() {
       const auto address = reinterpret_cast<int64_t>(site.method);
       as_.mov(fits_int32(address) ? x86::Gp(x86::eax) : x86::Gp(x86::rax), address);
     }
+    if (site.frames_left != 0) {
+      leave_frame();
+      if (site.frames_left > 1) as_.leave();  // A relay saves no registers.
+      as_.jmp(x86::qword_ptr(x86::rax));
+      return;
+    }
     as_.call(x86::qword_ptr(x86::rax));
     return record_site(as_.offset());
   }

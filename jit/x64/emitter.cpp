@@ -110,7 +110,6 @@ void Emitter::leave_frame() {
   } else {
     as_.leave();
   }
-  as_.ret();
 }
 
 // The unwinder has set only the frame pointer and the callee-saved registers.
@@ -265,7 +264,10 @@ void Emitter::emit(const Instruction* instruction) {
     case UnwindTarget: as_.mov(result(), HUNCH_THREAD_FIELD(stack.unwind_target)); return;
     case FramePointer: as_.mov(result(), x86::rbp); return;
     case StackAllocate: return emit_stack_allocate();
-    case Return: return leave_frame();
+    case Return:
+      leave_frame();
+      as_.ret();
+      return;
     case Unreachable: as_.int3(); return;
 
     case Compare: return emit_compare();

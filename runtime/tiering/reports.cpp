@@ -28,8 +28,8 @@ std::string describe(const jit::Unit& unit) {
   std::string text = fmt::format("{}, {}", unit.method->display_name(), tier_names[static_cast<int>(unit.tier)]);
   if (unit.method->kind() == vm::MethodKind::Stub) text += ", stub";
   if (unit.entry_kind == vm::EntryKind::Method) return text;
-  return fmt::format("{}, {} at IL_{:04x}", text, unit.entry_kind == vm::EntryKind::Loop ? "loop" : "filter",
-                     unit.il_offset);
+  constexpr std::string_view entries[] = {"method", "loop", "filter", "tail call"};
+  return fmt::format("{}, {} at IL_{:04x}", text, entries[static_cast<int>(unit.entry_kind)], unit.il_offset);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
 #include "vm/code/faults.h"
+#include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/threads/thread.h"
@@ -66,6 +67,10 @@ const void* Tiering::code_for(vm::Method* method) {
 const void* Tiering::compile_filter(const vm::Filter& filter) {
   return compile(
       {filter.method, Tier::Baseline, false, vm::EntryKind::Filter, filter.il_offset, filter.variable_offsets});
+}
+
+const void* Tiering::compile_relay(const vm::TailCallRelay& relay) {
+  return compile({relay.method, Tier::Baseline, false, vm::EntryKind::Relay, relay.il_offset});
 }
 
 const void* Tiering::make_callback_thunk(vm::Method* method) { return jit::emit_callback_thunk(services_, method); }

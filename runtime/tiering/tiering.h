@@ -27,6 +27,7 @@ class Tiering final : public vm::CodeProvider {
 
   const void* code_for(vm::Method* method) override;
   const void* compile_filter(const vm::Filter& filter) override;
+  const void* compile_relay(const vm::TailCallRelay& relay) override;
   const void* make_callback_thunk(vm::Method* method) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;

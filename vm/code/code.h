@@ -24,6 +24,7 @@ enum class EntryKind : uint8_t {
   Method,
   Loop,    // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
   Filter,  // At a filter. It takes the frame pointer of its method and the exception.
+  Relay,   // At a tail call: see tail_calls.h.
 };
 
 enum class RootKind : uint8_t { Reference, Interior, Pinned };

@@ -8,6 +8,7 @@
 namespace hunch::vm {
 
 struct MethodState;
+struct TailCallRelay;
 struct ValueLayout;
 
 struct NativeBinding {
@@ -23,6 +24,7 @@ class CodeProvider {
   // Compiles the method if it has no code yet.
   virtual const void* code_for(Method* method) = 0;
   virtual const void* compile_filter(const Filter& filter) = 0;
+  virtual const void* compile_relay(const TailCallRelay& relay) = 0;
   // A native function that calls `run_callback` for `method`.
   virtual const void* make_callback_thunk(Method* method) = 0;
 

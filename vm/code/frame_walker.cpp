@@ -35,7 +35,7 @@ void FrameWalker::advance() {
 }
 
 bool FrameWalker::for_each_activation(FunctionRef<bool(const LogicalFrame&)> visit) const {
-  if (is_replaced_) return true;
+  if (is_replaced_ || code_->entry_kind == EntryKind::Relay) return true;
   uint32_t il_offset = site_->il_offset;
   for (uint16_t index = site_->method; index != no_index;) {
     const InlinedMethod& inlined = code_->methods[index];

@@ -6,6 +6,7 @@
 #include "vm/code/code_services.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
+#include "vm/code/tail_calls.h"
 #include "vm/code/value_layout.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/dynamic_interfaces.h"
@@ -180,6 +181,7 @@ const void* function_of(Helper helper) {
     case Helper::FieldHandle: return guarded<runtime_field_stub_object>();
     case Helper::ConstructDelegate: return guarded<construct_delegate>();
     case Helper::WrapInvocationError: return guarded<wrap_invocation_error>();
+    case Helper::PrepareTailCall: return guarded<prepare_tail_call>();
     case Helper::CompileCallee: return guarded<compile_callee>();
     case Helper::MethodIsHot: return guarded<method_is_hot>();
     case Helper::LoopIsHot: return guarded<loop_is_hot>();

@@ -30,6 +30,7 @@
   V(FieldHandle)         /* (Field*) */                                                     \
   V(ConstructDelegate)   /* (delegate, target, Method*) */                                  \
   V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */     \
+  V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                          \
   V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */ \
   V(MethodIsHot)         /* (MethodState*) */                                               \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */

@@ -25,6 +25,7 @@ struct ThreadDetails {
   SignalStack signal_stack;
   std::minstd_rand hash_codes;
   std::vector<DeepLock> deep_locks;
+  std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
   uint32_t exceptions_being_created = 0;
   bool next_throw_is_foreign = false;  // ExceptionDispatchInfo is about to throw.
