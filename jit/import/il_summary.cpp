@@ -59,6 +59,7 @@ class Scanner {
 
   void add_branch(const IlInstruction& instruction, int64_t target) {
     if (static_cast<uint64_t>(target) >= body_.il.size()) fail_invalid_il("a branch leaves the method");
+    if (filter_at(instruction.offset) != filter_at(target)) fail_invalid_il("a branch enters or leaves a filter");
     add_way_in(target, true);
     if (target > instruction.offset) return;
     summary_.offsets[target].is_loop_header = true;
@@ -67,16 +68,21 @@ class Scanner {
 
   void note_variable(const IlInstruction& instruction) {
     const bool is_local = instruction.opcode >= Il::Ldloc;
-    if (static_cast<size_t>(instruction.operand) >= (is_local ? body_.locals.size() : argument_count_)) {
-      fail_invalid_il("there is no such argument or local");
-    }
+    // Dead code may name a variable that does not exist.
+    if (static_cast<size_t>(instruction.operand) >= (is_local ? body_.locals.size() : argument_count_)) return;
     IlSummary::Variable& variable = summary_.variables[instruction.operand + (is_local ? argument_count_ : 0)];
     variable.is_stored |= instruction.opcode == Il::Starg || instruction.opcode == Il::Stloc;
     variable.is_address_taken |= instruction.opcode == Il::Ldarga || instruction.opcode == Il::Ldloca;
-    variable.is_used_by_filter |= std::ranges::any_of(body_.clauses, [&](const vm::ExceptionClause& clause) {
-      return clause.kind == vm::ExceptionClause::Kind::Filter && instruction.offset >= clause.filter_start &&
-             instruction.offset < clause.handler_start;
-    });
+    variable.is_used_by_filter |= filter_at(instruction.offset) != nullptr;
+  }
+
+  const vm::ExceptionClause* filter_at(int64_t offset) const {
+    for (const vm::ExceptionClause& clause : body_.clauses) {
+      if (clause.kind == vm::ExceptionClause::Kind::Filter && offset >= clause.filter_start &&
+          offset < clause.handler_start)
+        return &clause;
+    }
+    return nullptr;
   }
 
   const vm::MethodBody& body_;

@@ -33,7 +33,7 @@ struct IlSummary {
   bool has_localloc;
 };
 
-// Fails with InvalidProgram if a branch or a variable is out of range.
+// Fails with InvalidProgram if a branch goes where none may.
 IlSummary summarize_il(vm::Method* method, Arena& arena);
 
 }  // namespace hunch::jit

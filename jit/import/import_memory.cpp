@@ -223,6 +223,7 @@ bool Importer::import_typed_memory_access() {
     case Il::Initblk: import_block_operation(); break;
     case Il::Localloc: {
       Instruction* size = builder_.coerce(builder_.widen(pop_scalar(), Flag::Unsigned), ValueType::I64);
+      if (!stack_.empty()) fail_invalid_il("localloc finds more than its size on the stack");
       push(builder_.emit_with_immediate(Opcode::StackAllocate, ValueType::I64, {size}, body_.init_locals ? 1 : 0));
       break;
     }

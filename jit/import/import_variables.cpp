@@ -66,7 +66,10 @@ std::span<Slot*> Importer::variable_slots(bool only_filtered) {
 }
 
 void Importer::import_variable_access() {
-  const Variable& variable = variables_[il_.operand + (il_.opcode >= Il::Ldloc ? argument_count_ : 0)];
+  const std::span<Variable> choices =
+      il_.opcode >= Il::Ldloc ? variables_.subspan(argument_count_) : variables_.first(argument_count_);
+  if (static_cast<size_t>(il_.operand) >= choices.size()) fail_invalid_il("there is no such argument or local");
+  const Variable& variable = choices[il_.operand];
   switch (il_.opcode) {
     case Il::Ldarg:
     case Il::Ldloc:

@@ -170,13 +170,23 @@ Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Va
   Instruction* array = arguments[0].scalar();
   builder.null_check(array);
   const int64_t rank = type->rank();
+  // Where T[*] is named the object may be a vector, which lacks the bounds. The padding after its length is zero, and
+  // serves as its lower bound.
+  Instruction* bounds_size = builder.graph.i64(type->is_vector() ? 0 : 8 * rank);
+  if (rank == 1 && !type->is_vector()) {
+    constexpr int64_t vector_base_size = 24;
+    Instruction* base_size =
+        builder.load(Scalar::I32, builder.type_of(array), offsetof(vm::Type, base_size), Flag::Immutable);
+    bounds_size = builder.binary(Opcode::Sub, builder.widen(base_size), builder.graph.i64(vector_base_size));
+  }
+  Instruction* data = builder.element_address(array, bounds_size, 1, vm::Array::vector_data_offset);
   Instruction* flat = builder.graph.i32(0);
   for (int64_t dimension = 0; dimension < rank; dimension++) {
     const auto bound = [&](int64_t position) {
-      return builder.load(Scalar::I32, array, int64_t{vm::Array::bounds_offset} + 4 * position, Flag::Immutable);
+      return builder.load(Scalar::I32, data, 4 * (position - 2 * rank), Flag::Immutable);
     };
     Instruction* index = builder.coerce(arguments[dimension + 1].scalar(), ValueType::I32);
-    Instruction* length = type->is_vector() ? builder.length_of(array) : bound(dimension);
+    Instruction* length = rank == 1 ? builder.length_of(array) : bound(dimension);
     if (!type->is_vector()) index = builder.binary(Opcode::Sub, index, bound(rank + dimension));
     builder.emit(Opcode::BoundsCheck, ValueType::Void, {index, length});
     flat = builder.binary(Opcode::Add, builder.binary(Opcode::Mul, flat, length), index);
@@ -189,8 +199,7 @@ Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Va
   }
   if (method->kind() == vm::MethodKind::ArrayAddress && !is_readonly)
     builder.check_element_type(array, type->element());
-  const int64_t data_offset = int64_t{vm::Array::vector_data_offset} + (type->is_vector() ? 0 : 8 * rank);
-  Instruction* element = builder.element_address(array, builder.widen(flat, Flag::Unsigned), layout.size, data_offset);
+  Instruction* element = builder.element_address(data, builder.widen(flat, Flag::Unsigned), layout.size, 0);
   if (!is_set) return method->kind() == vm::MethodKind::ArrayGet ? builder.load_value(layout, element) : element;
   builder.store_value(layout, element, 0, arguments.back());
   return {};

@@ -28,6 +28,7 @@ class FileMetadata final : public Metadata {
   uint32_t stream_version() const override { return stream_version_; }
   std::string_view runtime_version() const override { return runtime_version_; }
   Bytes data_at(uint32_t address) const override { return file_.at(address); }
+  void allow_writes() const override { file_.allow_writes(); }
 
  private:
   static constexpr size_t max_columns = 9;

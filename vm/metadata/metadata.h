@@ -50,6 +50,8 @@ class Metadata {
 
   // The bytes from the address of a method's body or of a field's data on. They may run past its end.
   virtual Bytes data_at(uint32_t address) const = 0;
+  // From now on, those bytes may be written to. No file changes.
+  virtual void allow_writes() const {}
 
   QualifiedName type_name(Token type) const;     // Of a TypeDef, a TypeRef or an ExportedType.
   Token enclosing_type(Token definition) const;  // 0 unless the type is nested.

@@ -80,6 +80,12 @@ std::unique_ptr<PeFile> PeFile::open(const std::string& path) {
   return file;
 }
 
+void PeFile::allow_writes() const {
+  if (!copy_.empty()) return;
+  if (mprotect(const_cast<uint8_t*>(contents_.data()), contents_.size(), PROT_READ | PROT_WRITE) != 0)
+    fail(FailureKind::OutOfMemory);
+}
+
 std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents) {
   std::unique_ptr<PeFile> file(new PeFile);
   file->copy_.assign(contents.begin(), contents.end());

@@ -35,6 +35,9 @@ class PeFile {
   Bytes at(uint32_t address) const;
   Bytes at(uint32_t address, uint32_t size) const { return ByteReader(at(address)).take(size); }
 
+  // Lets the contents be changed in memory.
+  void allow_writes() const;
+
   // The embedded resource that a ManifestResource row places at `offset`.
   Bytes resource(uint32_t offset) const;
 

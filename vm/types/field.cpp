@@ -62,7 +62,7 @@ void* Field::static_address() {
   });
 }
 
-// The file is mapped read-only, so a field that can be assigned gets a copy.
+// Such fields stay in the image, where they may overlap and where programs rely on their order.
 void* Field::initial_data() {
   const Module* module = owner_->module();
   const Token row = module->metadata().find(column::field_rva_field, token_);
@@ -72,8 +72,8 @@ void* Field::initial_data() {
   }
   const uint32_t address = module->metadata().get(column::field_rva_address, row);
   const Bytes data = ByteReader(module->metadata().data_at(address)).take(type()->value_size());
-  if (is_init_only()) return const_cast<uint8_t*>(data.data());
-  return owner_->context().copy(data, sizeof(void*)).data();
+  if (!is_init_only()) module->metadata().allow_writes();
+  return const_cast<uint8_t*>(data.data());
 }
 
 uint32_t Field::thread_static_index() {
