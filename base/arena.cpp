@@ -28,15 +28,19 @@ Arena::~Arena() {
 void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
   const bool low = placement_ == Placement::PreferLow;
   // Mapped pages are zeroed only when touched, so mapped chunks can start large.
-  const size_t first_size = low ? 256 << 10 : 8 << 10;
+  const size_t first_size = low ? 256 << 10 : placement_ == Placement::Small ? 2 << 10 : 8 << 10;
   const size_t usual_size = chunks_ ? std::min(chunks_->size_in_bytes * 2, first_size * 16) : first_size;
-  const size_t size = std::max(usual_size, align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, 4096));
+  const size_t size = std::max(usual_size, align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, low ? 4096 : 1024));
   void* memory = low ? os::map_low(size) : mi_zalloc(size);
   if (!memory) throw std::bad_alloc();
   chunks_ = new (memory) Chunk{chunks_, size};
   cursor_ = reinterpret_cast<uintptr_t>(chunks_ + 1);
   limit_ = reinterpret_cast<uintptr_t>(memory) + size;
   return allocate(size_in_bytes, alignment);
+}
+
+std::span<const char> Arena::newest_chunk() const {
+  return {reinterpret_cast<const char*>(chunks_), chunks_ ? chunks_->size_in_bytes : 0};
 }
 
 std::string_view Arena::copy_text(std::string_view text) {

@@ -16,6 +16,7 @@ class Arena {
  public:
   enum class Placement : uint8_t {
     Anywhere,
+    Small,  // Anywhere, for one of very many arenas that may each stay small.
     // Below 2 GB while the system has room there, so that machine code can hold an address in 32 bits.
     PreferLow,
   };
@@ -53,6 +54,9 @@ class Arena {
 
   // The copy is followed by a NUL.
   std::string_view copy_text(std::string_view text);
+
+  // The chunk that the last allocation came from.
+  std::span<const char> newest_chunk() const;
 
  private:
   struct Chunk;

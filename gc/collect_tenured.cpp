@@ -1,5 +1,7 @@
 #include "gc/collect_tenured.h"
 
+#include <utility>
+
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
 
@@ -8,17 +10,27 @@ namespace {
 
 using Root = RootVisitor::Root;
 
+// Looking for annexes takes a test on each object and each reference, which a heap without any does not pay.
+template <bool has_annexes>
 class MajorCollection {
  public:
-  explicit MajorCollection(Spaces& spaces)
-      : spaces_(spaces), old_(spaces.old), roots_(make_root_visitor(spaces.tenured.range())) {}
+  MajorCollection(Spaces& spaces, const AnnexTable::Snapshot& annexes)
+      : spaces_(spaces), old_(spaces.old), annexes_(annexes), roots_(make_root_visitor(spaces.tenured.range())) {
+    roots_.traces_annexes = has_annexes;
+  }
 
   void mark(Mutator& mutator) {
     weak_handles_ = spaces_.gather_roots(mutator, spaces_.tenured.range(), roots_);
     spaces_.nursery.for_each_object([&](Address object) {
       for_each_slot(object, layout_of(object), [&](Address* slot) { roots_.visit_reference(slot); });
+      for_each_annex_slot(object, layout_of(object),
+                          [&](const Address* slot) { roots_.visit_address(as_pointer(*slot)); });
     });
 
+    for (const AnnexTable::Entry& entry : annexes_.entries()) entry.annex->is_reached = false;
+    for (const AnnexTable::Entry& entry : annexes_.entries()) {
+      if (entry.annex->holds != 0) roots_.outside.push_back(entry.range.start);
+    }
     for (const Root& root : roots_.references) enqueue(root.value);
     for (const Root& root : roots_.interiors) enqueue(owners_.emplace_back(owner_of(root.value)));
     for (const Root& root : roots_.pins) {
@@ -50,7 +62,9 @@ class MajorCollection {
 
   bool is_live(Address object) const {
     if (old_.range().contains(object)) return old_.is_marked(object);
-    return !spaces_.large.range().contains(object) || LargeSpace::is_marked(object);
+    if (spaces_.large.range().contains(object)) return LargeSpace::is_marked(object);
+    const Annex* annex = annexes_.find(object);
+    return annex == nullptr || annex->is_reached;
   }
 
   void keep(const Address* slot) {
@@ -68,13 +82,41 @@ class MajorCollection {
     if (old_.range().contains(object)) {
       if (!old_.mark(object)) return;
       __builtin_prefetch(as_pointer(object));
-    } else if (!spaces_.large.range().contains(object) || !LargeSpace::mark(object)) {
+    } else if (!spaces_.large.range().contains(object)) {
+      if (has_annexes && object != 0) reach_annex_at(object);
+      return;
+    } else if (!LargeSpace::mark(object)) {
       return;
     }
     pending_.push(object);
   }
 
+  [[gnu::noinline]] void reach_annex_at(Address address) {
+    if (address == last_outside_) return;
+    last_outside_ = address;
+    Annex* annex = annexes_.find(address);
+    if (annex != nullptr && !std::exchange(annex->is_reached, true)) pending_annexes_.push_back(annex);
+  }
+
   void drain() {
+    do {
+      for (const Address address : roots_.outside) reach_annex_at(address);
+      roots_.outside.clear();
+      drain_objects();
+    } while (open_next_annex());
+  }
+
+  // Its roots join the others, so that compaction updates them too.
+  bool open_next_annex() {
+    if (pending_annexes_.empty()) return false;
+    const size_t known = roots_.references.size();
+    pending_annexes_.back()->visit_roots(roots_);
+    pending_annexes_.pop_back();
+    for (const Root& root : std::span(roots_.references).subspan(known)) enqueue(root.value);
+    return true;
+  }
+
+  void drain_objects() {
     while (!pending_.empty()) {
       const Address object = pending_.pop();
       const TypeLayout& layout = layout_of(object);
@@ -84,6 +126,11 @@ class MajorCollection {
         live_bytes_ += size;
       }
       for_each_slot(object, layout, [&](const Address* slot) { enqueue(*slot); });
+      if constexpr (has_annexes) {
+        for_each_annex_slot(object, layout, [&](const Address* slot) {
+          if (*slot != 0 && !spaces_.tenured.range().contains(*slot)) reach_annex_at(*slot);
+        });
+      }
     }
   }
 
@@ -110,6 +157,9 @@ class MajorCollection {
 
   Spaces& spaces_;
   OldSpace& old_;
+  const AnnexTable::Snapshot& annexes_;
+  std::vector<Annex*> pending_annexes_;
+  Address last_outside_ = 0;
   RootVisitor roots_;
   std::vector<Address> owners_;  // Of `roots_.interiors`.
   std::vector<Address> pinned_;
@@ -118,10 +168,9 @@ class MajorCollection {
   size_t live_bytes_ = 0;  // In the old space.
 };
 
-}  // namespace
-
-bool collect_tenured(Spaces& spaces, Mutator& mutator, bool must_compact) {
-  MajorCollection collection(spaces);
+template <bool has_annexes>
+bool collect(Spaces& spaces, Mutator& mutator, const AnnexTable::Snapshot& annexes, bool must_compact) {
+  MajorCollection<has_annexes> collection(spaces, annexes);
   collection.mark(mutator);
   spaces.large.sweep();
   if (must_compact || collection.is_fragmented()) {
@@ -130,6 +179,13 @@ bool collect_tenured(Spaces& spaces, Mutator& mutator, bool must_compact) {
   }
   spaces.old.sweep();
   return false;
+}
+
+}  // namespace
+
+bool collect_tenured(Spaces& spaces, Mutator& mutator, bool must_compact) {
+  const AnnexTable::Snapshot annexes = spaces.annexes.snapshot();
+  return (annexes.entries().empty() ? collect<false> : collect<true>)(spaces, mutator, annexes, must_compact);
 }
 
 }  // namespace hunch::gc

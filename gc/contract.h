@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -47,6 +48,8 @@ class ReferenceMap {
 struct TypeLayout {
   static constexpr uint32_t has_components = 0x80000000;
   static constexpr uint32_t component_size_mask = 0xFFFF;
+  static constexpr uint32_t lies_in_annex = 0x00200000;    // This record does, so each instance reaches that annex.
+  static constexpr uint32_t holds_addresses = 0x08000000;  // Any word of an instance may point into an annex.
 
   uint32_t flags;
   uint32_t base_size;  // Header and type pointer included. At least 16.
@@ -83,6 +86,11 @@ class RootVisitor {
   // Like `visit_interior`, and the object does not move.
   void visit_pinned(void* slot) { add(pins, slot); }
 
+  // An address that is not in the heap, but may be in an annex.
+  void visit_address(const void* address) {
+    if (traces_annexes) outside.push_back(reinterpret_cast<uintptr_t>(address));
+  }
+
   void visit_fields(void* fields, ReferenceMap map) {
     map.for_each_offset([&](size_t offset) { visit_reference(static_cast<char*>(fields) + offset); });
   }
@@ -91,14 +99,35 @@ class RootVisitor {
   std::vector<Root> interiors;
   std::vector<Root> pins;
 
+  // Whether the collector asks each annex that it reaches for its roots. If not, the VM reports those of them all.
+  bool traces_annexes = false;
+  std::vector<uintptr_t> outside;  // If it does: the values that lie out of range.
+
  private:
-  void add(std::vector<Root>& roots, void* slot) const {
+  void add(std::vector<Root>& roots, void* slot) {
     const uintptr_t value = *static_cast<uintptr_t*>(slot);
-    if (value - start_ < size_) roots.push_back({static_cast<uintptr_t*>(slot), value});
+    if (value - start_ < size_) {
+      roots.push_back({static_cast<uintptr_t*>(slot), value});
+    } else if (traces_annexes && value != 0) {
+      outside.push_back(value);
+    }
   }
 
   uintptr_t start_;  // Only the range being collected is of interest.
   size_t size_;
+};
+
+// Memory outside the heap that a major collection treats as one object: it is reached through any reference, byref or
+// type pointer into it, and its own roots count only then. Weak handles to what is in it are cleared if it is not.
+// The VM lists its memory in the AnnexTable, and frees it.
+class Annex {
+ public:
+  virtual ~Annex() = default;
+
+  virtual void visit_roots(RootVisitor& /*visitor*/) {}
+
+  std::atomic<uint32_t> holds = 0;  // While there are any, it is a root itself.
+  bool is_reached = true;           // By the last major collection.
 };
 
 // The VM, as the collector sees it.
@@ -113,6 +142,9 @@ class Mutator {
 
   // Called with the threads stopped, maybe more than once in a pause.
   virtual void visit_roots(RootVisitor& visitor) = 0;
+
+  // Called with the threads stopped, after a major collection. The roots of an annex that it did not reach dangle.
+  virtual void annexes_were_traced() {}
 
   // Called with the threads running again, after a collection that found objects to finalize.
   virtual void finalizers_became_ready() = 0;

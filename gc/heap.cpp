@@ -16,6 +16,7 @@
 
 #include "gc/collect_nursery.h"
 #include "gc/collect_tenured.h"
+#include "gc/find_path.h"
 #include "gc/policy.h"
 #include "gc/spaces.h"
 #include "gc/verify_heap.h"
@@ -108,12 +109,23 @@ class Heap::State {
 
   // Does nothing if `unless_after` is given and there has been a collection since there were that many.
   void collect(Collection collection, std::optional<uint64_t> unless_after = {}) {
+    collect(collection, unless_after, [] {});
+  }
+
+  void explain(Annex& annex, FunctionRef<void(const Path&)> read) {
+    collect(Collection::Major, {}, [&] { read(find_path(spaces, mutator_, annex)); });
+  }
+
+  void collect(Collection collection, std::optional<uint64_t> unless_after, FunctionRef<void()> before_resuming) {
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
     const size_t waiting = pending_finalizers();
-    if (!unless_after || *unless_after == totals.collections) collect_while_stopped(collection);
+    const bool collects = !unless_after || *unless_after == totals.collections;
+    if (collects) collect_while_stopped(collection);
     const bool found_more = pending_finalizers() > waiting;
     lock.unlock();
+    if (collects && collection != Collection::Minor) mutator_.annexes_were_traced();
+    before_resuming();
     mutator_.resume_threads();
     if (found_more) mutator_.finalizers_became_ready();
   }
@@ -231,6 +243,10 @@ void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement p
 }
 
 void Heap::collect(Collection collection) { state_->collect(collection); }
+
+AnnexTable& Heap::annexes() { return state_->spaces.annexes; }
+
+void Heap::explain(Annex& annex, FunctionRef<void(const Path&)> read) { state_->explain(annex, read); }
 
 void Heap::add_memory_pressure(size_t size_in_bytes) {
   std::unique_lock lock(state_->mutex);

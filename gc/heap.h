@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/function_ref.h"
 #include "gc/contract.h"
 
 // All that the collector offers. Objects are `void*` here: the address of the type pointer.
@@ -111,6 +112,22 @@ struct Statistics {
   uint64_t pending_finalizers;
 };
 
+// Why an annex is alive: a chain of objects and annexes from a root.
+struct Path {
+  enum class Origin : uint8_t { Mutator, Handle, Finalization, Hold };
+
+  struct Step {
+    void* address;  // An object, or an address in `annex` if that is set.
+    Annex* annex;
+    const void* slot;  // Where the root or the step before holds it. Null for RootVisitor::visit_address.
+  };
+
+  Origin origin{};
+  std::vector<Step> steps;
+};
+
+class AnnexTable;
+
 class Heap {
  public:
   // Throws std::bad_alloc if the address space cannot be reserved.
@@ -128,6 +145,12 @@ class Heap {
   void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable);
 
   void collect(Collection collection);
+
+  AnnexTable& annexes();
+
+  // Runs a major collection and, with the threads still stopped, calls `read` with a shortest path to `annex`. The
+  // path has no steps if there is none.
+  void explain(Annex& annex, FunctionRef<void(const Path&)> read);
 
   // Counts native memory that dead objects may be holding towards the next major collection.
   void add_memory_pressure(size_t size_in_bytes);

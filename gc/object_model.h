@@ -83,6 +83,15 @@ template <typename Visit>
   }
 }
 
+// Calls `visit` with the address of each word, references aside, through which the object may reach an annex.
+template <typename Visit>
+[[gnu::always_inline]] inline void for_each_annex_slot(Address object, const TypeLayout& layout, Visit&& visit) {
+  if (!(layout.flags & (TypeLayout::lies_in_annex | TypeLayout::holds_addresses))) [[likely]]
+    return;
+  const size_t size = layout.flags & TypeLayout::holds_addresses ? layout.base_size - header_size : sizeof(Address);
+  for (size_t offset = 0; offset < size; offset += sizeof(Address)) visit(as_slot(object + offset));
+}
+
 // Like `for_each_slot`, but skips the elements of an array that lie wholly outside `window`.
 template <typename Visit>
 void for_each_slot_near(Address object, Range window, Visit&& visit) {

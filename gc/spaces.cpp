@@ -18,7 +18,9 @@ std::vector<Handle*> Spaces::gather_roots(Mutator& mutator, Range collected, Roo
   }
   std::vector<Handle*> weak_handles;
   handles.for_each([&](Handle& handle) {
-    if (!collected.contains(address_of(handle.target)) && !collected.contains(address_of(handle.dependent))) return;
+    const bool refers_in =
+        collected.contains(address_of(handle.target)) || collected.contains(address_of(handle.dependent));
+    if (!refers_in && !roots.traces_annexes) return;
     switch (handle.kind) {
       case HandleKind::Strong: return roots.visit_reference(&handle.target);
       case HandleKind::Pinned: return roots.visit_pinned(&handle.target);

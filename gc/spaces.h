@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "gc/annex_table.h"
 #include "gc/card_table.h"
 #include "gc/handle_table.h"
 #include "gc/large_space.h"
@@ -23,7 +24,7 @@ struct Spaces {
   Spaces(size_t reserved_bytes, bool poisons);
 
   // Adds the VM's roots and the heap's own to `roots`: strong and pinned handles, and objects waiting to be finalized.
-  // Returns the handles of the other kinds that refer into `collected`.
+  // Returns the handles of the other kinds that refer into `collected`, or anywhere if `roots` traces annexes.
   std::vector<Handle*> gather_roots(Mutator& mutator, Range collected, RootVisitor& roots);
 
   size_t tenured_bytes() const { return old.used_bytes() + large.used_bytes(); }
@@ -35,6 +36,7 @@ struct Spaces {
   LargeSpace large;
   Barrier barrier;
   HandleTable handles;
+  AnnexTable annexes;
   std::vector<Finalizable> young_finalizables;
   std::vector<Finalizable> old_finalizables;
   std::array<std::deque<Address>, 2> ready_to_finalize;  // Ordinary objects, then critical ones.

@@ -40,6 +40,7 @@ Runtime::Runtime(Options options, LaunchPlan plan)
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
   world_->objects = objects_.get();
   world_->heap = &objects_->heap();
+  world_->unloader = &objects_->unloader();
 
   tiering_ = std::make_unique<Tiering>(*world_, options_);
 }

@@ -12,12 +12,6 @@
 
 namespace hunch::vm {
 
-struct World::StaticRoot {
-  const StaticRoot* next;
-  uint8_t* address;
-  gc::ReferenceMap references;
-};
-
 World::World() : default_context_(&create_context()) {}
 World::~World() = default;
 
@@ -36,7 +30,7 @@ void World::load_core_library() { core_library_ = default_context_->bind("System
 
 LoadContext& World::create_context() {
   const std::lock_guard lock(contexts_mutex_);
-  return *contexts_.emplace_back(std::make_unique<LoadContext>(*this, contexts_.size()));
+  return *contexts_.emplace_back(std::make_unique<LoadContext>(*this, Lifetime::Permanent));
 }
 
 std::vector<Assembly*> World::loaded_assemblies() const {
@@ -70,28 +64,6 @@ Type* World::find_core_type(std::string_view namespace_name, std::string_view na
                                                                  {{}, name.substr(plus + 1)});
   if (type == nullptr) fail_missing_type({namespace_name, name}, *core_library_->assembly());
   return type;
-}
-
-void World::add_static_root(void* address, Type* type) {
-  gc::ReferenceMap references;
-  if (type->is_reference_type()) references = gc::ReferenceMap::single_reference();
-  if (type->is_value_type()) references = type->references;
-  if (references.empty()) return;
-  auto* root = default_context_->make<StaticRoot>(static_roots_.load(), static_cast<uint8_t*>(address), references);
-  while (!static_roots_.compare_exchange_weak(root->next, root)) {
-  }
-}
-
-Object** World::allocate_static_root() {
-  auto** slot = default_context_->make<Object*>();
-  add_static_root(slot, core_type(CoreType::Object));
-  return slot;
-}
-
-void World::for_each_static_reference(FunctionRef<void(Object**)> visit) const {
-  for (const StaticRoot* root = static_roots_.load(std::memory_order_acquire); root != nullptr; root = root->next) {
-    root->references.for_each_offset([&](size_t offset) { visit(reinterpret_cast<Object**>(root->address + offset)); });
-  }
 }
 
 }  // namespace hunch::vm

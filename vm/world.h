@@ -28,6 +28,7 @@ class NativeLibraries;
 class ObjectServices;
 class ThreadRegistry;
 class Type;
+class Unloader;
 struct AssemblyName;
 struct Object;
 
@@ -54,6 +55,7 @@ class World {
   ThreadRegistry* threads = nullptr;
   ObjectServices* objects = nullptr;
   CodeServices* code = nullptr;
+  Unloader* unloader = nullptr;
   NativeLibraries* native_libraries = nullptr;
   BinderHooks binder_hooks;
   Assembly* entry_assembly = nullptr;
@@ -68,8 +70,12 @@ class World {
   Module* core_library() const { return core_library_; }
 
   LoadContext& default_context() const { return *default_context_; }
+
+  // These two deal in permanent contexts. The Unloader has the collectible ones.
   LoadContext& create_context();
   std::vector<Assembly*> loaded_assemblies() const;
+
+  uint64_t allocate_context_number() { return context_count_.fetch_add(1, std::memory_order_relaxed); }
 
   // The types that these return are not loaded yet: see Type::ensure_loaded().
   Type* core_type(CoreType id) {
@@ -79,30 +85,21 @@ class World {
   Type* primitive_type(ElementType element);  // Also Void, String, Object and TypedByRef.
   Type* find_core_type(std::string_view namespace_name, std::string_view name);  // "Outer+Inner" too. Throws TypeLoad.
 
-  // Makes the references in a value of `type` at `address` roots, for good. The type must be loaded if it is a struct.
-  void add_static_root(void* address, Type* type);
-  Object** allocate_static_root();
-
-  // Visits every such reference, null or not. It takes no lock.
-  void for_each_static_reference(FunctionRef<void(Object**)> visit) const;
-
   uint32_t allocate_thread_static_index() { return thread_static_count_.fetch_add(1, std::memory_order_relaxed); }
 
   // Held for a moment to publish a layout or a cache entry, and never while loading.
   std::mutex publication_mutex;
 
  private:
-  struct StaticRoot;
-
   Type* find_core_type(CoreType id);
 
   std::unordered_map<std::string, std::string> trusted_assemblies_;  // By lower-case simple name.
+  std::atomic<uint64_t> context_count_ = 0;
   mutable std::mutex contexts_mutex_;
   std::vector<std::unique_ptr<LoadContext>> contexts_;
   LoadContext* default_context_;
   Module* core_library_ = nullptr;
   std::array<std::atomic<Type*>, static_cast<size_t>(CoreType::Count)> core_types_{};
-  std::atomic<const StaticRoot*> static_roots_ = nullptr;
   std::atomic<uint32_t> thread_static_count_ = 0;
 };
 

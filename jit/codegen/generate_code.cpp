@@ -137,7 +137,7 @@ const vm::Code* generate_code(Graph& graph, const Unit& unit, std::span<Slot* co
   for (const EmittedSite& site : emitted.sites)
     tables.add_site(site, allocation.assignments[site.instruction->id].stack_map);
   vm::Code* code = tables.finish(graph, variables);
-  unit.method->world().code->space.add(emitted.bytes, optimizes ? 64 : 16, code);
+  unit.method->world().code->space.add(emitted.bytes, optimizes ? 64 : 16, code, &unit.method->context());
   return code;
 }
 

@@ -14,6 +14,16 @@ void lower_virtual_call(Graph& graph, Instruction* call) {
   call->call = site;
 }
 
+// A class or a delegate's target may have been read long before its use, from an object that has died since. As a
+// byref it is a root, which keeps a collectible context loaded.
+void trace_record(Instruction* record) {
+  if (record->type != ValueType::I64) return;
+  if (!record->is(Opcode::TypeOf) && !record->is(Opcode::Load) && !record->is(Opcode::Phi)) return;
+  record->type = ValueType::Byref;
+  if (!record->is(Opcode::Phi)) return;
+  for (Instruction* operand : record->operands()) trace_record(operand);
+}
+
 bool faults_on_null(const Instruction* access, const Instruction* pointer) {
   constexpr int64_t unmapped_bytes = 4096;
   if (access->is(Opcode::TypeOf) || access->is(Opcode::Length)) return access->operand(0) == pointer;
@@ -65,6 +75,10 @@ void lower(Graph& graph) {
     for (Instruction* instruction : *block) {
       switch (instruction->opcode) {
         case Opcode::NullCheck: fold_null_check(instruction); break;
+        case Opcode::TypeOf: trace_record(instruction); break;
+        case Opcode::Call:
+          if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());
+          break;
         case Opcode::Address:
         case Opcode::Load:
         case Opcode::Store: drop_widening_of_index(instruction); break;

@@ -96,7 +96,7 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
   if (!field->is_static() || field->is_literal()) fail_invalid_il("a field is not a static variable");
   vm::Type* owner = field->owner();
   if (opcode == Il::Ldsfld && owner->is_string() && field->name() == "Empty") {
-    return push(builder_.string_literal(owner->world(), u""));
+    return push(builder_.string_literal(owner->context(), u""));
   }
   if (opcode == Il::Ldsfld && field->name() == "IsLittleEndian" && owner->is_named("System", "BitConverter")) {
     return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));

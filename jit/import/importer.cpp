@@ -118,7 +118,7 @@ void Importer::import_other() {
     case Il::LdcI8: return push(graph_.i64(il_.operand));
     case Il::LdcR4: return push(graph_.constant(ValueType::F32, il_.operand));
     case Il::LdcR8: return push(graph_.constant(ValueType::F64, il_.operand));
-    case Il::Ldstr: return push(builder_.string_literal(method_->world(), resolver_.resolve_string(il_.token())));
+    case Il::Ldstr: return push(builder_.string_literal(method_->context(), resolver_.resolve_string(il_.token())));
     case Il::Pop: pop(); return;
     case Il::Dup: {
       const Value value = pop();

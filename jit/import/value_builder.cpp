@@ -137,8 +137,8 @@ Instruction* ValueBuilder::type_object(vm::Type* type) {
                         type);
 }
 
-Instruction* ValueBuilder::string_literal(vm::World& world, std::u16string_view text) {
-  const vm::StringLiteral literal = vm::string_literal(world, text);
+Instruction* ValueBuilder::string_literal(vm::LoadContext& user, std::u16string_view text) {
+  const vm::StringLiteral literal = vm::string_literal(user, text);
   if (literal.frozen) {
     return graph.constant(ValueType::Ref, reinterpret_cast<int64_t>(literal.frozen), Symbol::String, literal.frozen);
   }

@@ -5,6 +5,7 @@
 #include "jit/ir/builder.h"
 
 namespace hunch::vm {
+class LoadContext;
 class World;
 struct Failure;
 struct Signature;
@@ -58,7 +59,7 @@ class ValueBuilder : public Builder {
   Instruction* new_object(vm::Type* type);
   Instruction* box(vm::Type* type, const Value& value);
   Instruction* type_object(vm::Type* type);
-  Instruction* string_literal(vm::World& world, std::u16string_view text);
+  Instruction* string_literal(vm::LoadContext& user, std::u16string_view text);
   Instruction* length_of(Instruction* array);
   void initialize_class(vm::Type* type);
   // Does nothing where `type` has no subclasses that could break array covariance.

@@ -7,6 +7,7 @@
 #include "jit/ir/fold.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
+#include "vm/loader/load_context.h"
 #include "vm/profile/profile.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
@@ -65,6 +66,29 @@ bool is_small(vm::Method* target) {
   }
 }
 
+vm::LoadContext& context_of_code(const Instruction* call) {
+  const InlineFrame* frame = call->origin.frame;
+  while (frame->caller) frame = frame->caller;
+  return frame->method->context();
+}
+
+vm::LoadContext& context_of_key(const Instruction* call, const void* key) {
+  return is_virtual(call) ? static_cast<const vm::Type*>(key)->context()
+                          : static_cast<const vm::Method*>(key)->context();
+}
+
+// Code keeps what it guesses loaded, and a guess must not stop a plug-in from unloading.
+bool may_guess(const Instruction* call, const Candidate& candidate) {
+  // What a dynamic method keeps alive is known only once its IL has been read.
+  vm::Method* method = without_stubs(candidate.target);
+  try {
+    if (method->kind() == vm::MethodKind::Dynamic) method->body();
+  } catch (const vm::Failure&) {
+    return false;
+  }
+  return context_of_code(call).can_afford_to_keep(context_of_key(call, candidate.key));
+}
+
 // What the profile saw, the likeliest first.
 std::vector<Candidate> list_candidates(Graph& graph, const Instruction* call) {
   const vm::TargetHistogram& histogram = *call->call->profile;
@@ -82,7 +106,7 @@ std::vector<Candidate> list_candidates(Graph& graph, const Instruction* call) {
     candidate.likelihood /= total;
     if (candidate.likelihood >= least_likelihood_of_small) candidate.target = target_for(graph, call, candidate.key);
   }
-  std::erase_if(seen, [](const Candidate& candidate) { return !candidate.target; });
+  std::erase_if(seen, [&](const Candidate& candidate) { return !candidate.target || !may_guess(call, candidate); });
   return seen;
 }
 
@@ -159,6 +183,7 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
   std::vector<Instruction*> direct_calls;
   float rest = 1;
   for (const Candidate& candidate : candidates) {
+    context_of_code(call).keep_alive(context_of_key(call, candidate.key));
     Block* hit = graph.add_block(head->region);
     Block* miss = graph.add_block(head->region);
     hit->weight = head->weight * candidate.likelihood;

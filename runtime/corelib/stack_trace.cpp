@@ -9,9 +9,11 @@
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exception_support.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/load_context.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/object_services.h"
+#include "vm/objects/root.h"
 #include "vm/types/method.h"
 #include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
@@ -65,8 +67,22 @@ void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* metho
   vm::store_reference(&entry<vm::Object*>(helper, "rgAssembly", frame), assembly);
 }
 
+// The helper names its methods by address, which would not keep them loaded.
+void keep_loaded(ObjectHandleOnStack helper, std::span<const vm::TraceFrame> frames) {
+  std::vector<vm::Object*> anchors;
+  for (const vm::TraceFrame& frame : frames) {
+    if (vm::Object* anchor = frame.method->context().anchor()) anchors.push_back(anchor);
+  }
+  if (anchors.empty()) return;
+  const vm::RootedReferences rooted(anchors);
+  vm::Array* array = vm::new_vector(this_world().core_type(vm::CoreType::Object)->vector_type(), std::ssize(anchors));
+  std::ranges::copy(anchors, array->elements<vm::Object*>());
+  vm::set_field(helper.get(), "dynamicMethods", array);
+}
+
 void get_frames(ObjectHandleOnStack helper, Bool32 needs_source, ObjectHandleOnStack exception) {
   const std::vector<vm::TraceFrame> frames = frames_of(exception.get());
+  keep_loaded(helper, frames);
   allocate_columns(helper, frames.size());
   vm::field<int32_t>(helper.get(), "iFrameCount") = static_cast<int32_t>(frames.size());
   for (size_t i = 0; i < frames.size(); ++i) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "vm/loader/managed_code_ban.h"
+#include "vm/loader/unloader.h"
 #include "vm/threads/thread_registry.h"
+#include "vm/types/method.h"
 #include "vm/world.h"
 
 namespace hunch::runtime {
@@ -26,10 +28,20 @@ void CompileQueue::stop() {
   if (thread_.joinable()) thread_.join();
 }
 
-std::optional<CompileRequest> CompileQueue::take() {
+void CompileQueue::drop_dead() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(requests_, [](const CompileRequest& request) { return request.state->method->context().is_dead(); });
+}
+
+bool CompileQueue::wait_for_request() {
   std::unique_lock lock(mutex_);
   has_news_.wait(lock, [&] { return is_stopped_ || !requests_.empty(); });
-  if (is_stopped_) return std::nullopt;
+  return !is_stopped_;
+}
+
+std::optional<CompileRequest> CompileQueue::take() {
+  const std::lock_guard lock(mutex_);
+  if (requests_.empty()) return std::nullopt;
   const auto hottest = std::ranges::max_element(
       requests_, {}, [](const CompileRequest& request) { return request.state->heat.load(std::memory_order_relaxed); });
   const CompileRequest request = *hottest;
@@ -37,11 +49,15 @@ std::optional<CompileRequest> CompileQueue::take() {
   return request;
 }
 
-// The thread is attached only so that it can read the class of an object in a readonly static.
+// The thread is attached so that it can read the class of an object in a readonly static, and free dead contexts.
 void CompileQueue::run() {
   world_.threads->attach();
   const vm::ManagedCodeBan ban;
-  while (const std::optional<CompileRequest> request = take()) serve_(*request);
+  while (wait_for_request()) {
+    // A request does not keep its method alive, so the method's context may die while it is served.
+    const vm::Unloader::Postponement postponement(*world_.unloader);
+    if (const std::optional<CompileRequest> request = take()) serve_(*request);
+  }
   world_.threads->detach();
 }
 

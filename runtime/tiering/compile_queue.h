@@ -30,10 +30,14 @@ class CompileQueue {
   ~CompileQueue() { stop(); }
 
   void push(const CompileRequest& request);
+  // Drops the requests for methods of dead contexts.
+  void drop_dead();
+
   // Waits for the request being served, and drops the rest and all later ones.
   void stop();
 
  private:
+  bool wait_for_request();
   std::optional<CompileRequest> take();
   void run();
 

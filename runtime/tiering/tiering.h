@@ -31,6 +31,7 @@ class Tiering final : public vm::CodeProvider {
   const void* make_callback_thunk(vm::Method* method) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
+  void forget_dead_methods() override { queue_.drop_dead(); }
   vm::NativeBinding find_native(vm::Method* method) override;
 
  private:

@@ -33,6 +33,9 @@ class CodeProvider {
   // Returns a cell that holds code to finish the method with, or null to stay in `running` for now.
   virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
 
+  // Drops the work that waits for methods of dead contexts.
+  virtual void forget_dead_methods() = 0;
+
   // The C++ function that stands for a method of CoreLib.
   virtual NativeBinding find_native(Method* method) = 0;
 };

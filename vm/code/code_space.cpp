@@ -11,6 +11,7 @@
 #include "base/os_code.h"
 #include "base/os_memory.h"
 #include "vm/failure.h"
+#include "vm/loader/load_context.h"
 
 namespace hunch::vm {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 [[noreturn]] void fail_to_map() {
   fail(FailureKind::OutOfMemory, std::string("cannot map memory for machine code: ") + std::strerror(errno));
 }
+
+[[noreturn]] void fail_for_room() { fail(FailureKind::OutOfMemory, "There is no room for more machine code."); }
 
 uint8_t* map_view(int file, size_t size_in_bytes, int protection) {
   void* view = mmap(nullptr, size_in_bytes, protection, MAP_SHARED | MAP_NORESERVE, file, 0);
@@ -35,37 +38,55 @@ const Site* Code::find_site(uintptr_t address) const {
 
 CodeSpace::CodeSpace() : bodies_(static_cast<Body*>(os::map(index_size))) {
   const int file = memfd_create("hunch-code", MFD_CLOEXEC);
-  if (!bodies_ || file < 0 || ftruncate(file, capacity) != 0) fail_to_map();
-  writable_ = map_view(file, capacity, PROT_READ | PROT_WRITE);
-  executable_ = map_view(file, capacity, PROT_READ | PROT_EXEC);
+  if (!bodies_ || file < 0 || ftruncate(file, mapped_size) != 0) fail_to_map();
+  writable_ = map_view(file, mapped_size, PROT_READ | PROT_WRITE);
+  executable_ = map_view(file, mapped_size, PROT_READ | PROT_EXEC);
   close(file);
+  reusable_ = std::make_unique<ReusableCode>(writable_ + capacity, executable_ + capacity);
 }
 
 CodeSpace::~CodeSpace() {
-  os::unmap(writable_, capacity);
-  os::unmap(executable_, capacity);
+  os::unmap(writable_, mapped_size);
+  os::unmap(executable_, mapped_size);
   os::unmap(bodies_, index_size);
 }
 
-const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, Code* code) {
-  const std::lock_guard lock(mutex_);
+size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, const Code* code) {
   const size_t offset = align_up(used_.load(), std::max(alignment, least_alignment));
-  if (offset + bytes.size() > capacity) fail(FailureKind::OutOfMemory, "There is no room for more machine code.");
-  used_ = offset + bytes.size();
+  if (offset + size_in_bytes > capacity) fail_for_room();
+  used_ = offset + size_in_bytes;
+  if (code) {
+    bodies_[body_count_] = {reinterpret_cast<uintptr_t>(executable_ + offset), code};
+    body_count_.fetch_add(1, std::memory_order_release);
+  }
+  return offset;
+}
 
+size_t CodeSpace::lend(size_t size_in_bytes, const Code* code, LoadContext& owner) {
+  const size_t offset = reusable_->allocate(size_in_bytes, code);
+  if (offset == ReusableCode::capacity) fail_for_room();
+  owner.on_unload([this, offset, size_in_bytes] {
+    const std::lock_guard lock(mutex_);
+    reusable_->free(offset, size_in_bytes);
+  });
+  return capacity + offset;
+}
+
+const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, Code* code, LoadContext* owner) {
+  if (code) code->size_in_bytes = bytes.size();
+  const std::lock_guard lock(mutex_);
+  const size_t offset =
+      owner && owner->is_collectible() ? lend(bytes.size(), code, *owner) : append(bytes.size(), alignment, code);
   uint8_t* start = executable_ + offset;
   std::ranges::copy(bytes, writable_ + offset);
   os::publish_code({start, bytes.size()});
-  if (code) {
-    code->start = start;
-    code->size_in_bytes = bytes.size();
-    bodies_[body_count_] = {reinterpret_cast<uintptr_t>(start), code};
-    body_count_.fetch_add(1, std::memory_order_release);
-  }
+  if (code) code->start = start;
   return start;
 }
 
 const Code* CodeSpace::find(uintptr_t address) const {
+  const uintptr_t reusable_offset = address - reinterpret_cast<uintptr_t>(executable_ + capacity);
+  if (reusable_offset < ReusableCode::capacity) return reusable_->find(reusable_offset);
   const std::span bodies(bodies_, body_count_.load(std::memory_order_acquire));
   const auto after = std::ranges::upper_bound(bodies, address, {}, &Body::start);
   if (after == bodies.begin()) return nullptr;

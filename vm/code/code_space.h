@@ -1,14 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <span>
 
 #include "vm/code/code.h"
+#include "vm/code/reusable_code.h"
 
 namespace hunch::vm {
 
-// The memory that holds machine code. It is mapped twice, once to write and once to run, and is only appended to.
+class LoadContext;
+
+// The memory that holds machine code. It is mapped twice, once to write and once to run. Its first half is only
+// appended to, and its second half is for collectible contexts.
 class CodeSpace {
  public:
   CodeSpace();
@@ -17,7 +22,8 @@ class CodeSpace {
   ~CodeSpace();
 
   // Copies in position-independent code and returns its address. `code` is null for stubs, which have no managed frame.
-  const uint8_t* add(std::span<const uint8_t> bytes, size_t alignment, Code* code);
+  // It is freed with `owner`, if there is one.
+  const uint8_t* add(std::span<const uint8_t> bytes, size_t alignment, Code* code, LoadContext* owner = nullptr);
 
   // The body that holds `address`, or null. Takes no lock, and is safe in a signal handler.
   const Code* find(uintptr_t address) const;
@@ -34,12 +40,18 @@ class CodeSpace {
   static constexpr size_t least_alignment = 16;
   static constexpr size_t index_size = capacity / least_alignment * sizeof(Body);
 
+  static constexpr size_t mapped_size = capacity + ReusableCode::capacity;
+
+  size_t append(size_t size_in_bytes, size_t alignment, const Code* code);
+  size_t lend(size_t size_in_bytes, const Code* code, LoadContext& owner);
+
   std::mutex mutex_;
   uint8_t* writable_;
   uint8_t* executable_;
   std::atomic<size_t> used_ = 0;
   Body* bodies_;  // By address.
   std::atomic<size_t> body_count_ = 0;
+  std::unique_ptr<ReusableCode> reusable_;
 };
 
 }  // namespace hunch::vm

@@ -39,4 +39,10 @@ class FrameWalker {
   std::array<uintptr_t*, 32> registers_{};
 };
 
+// Visits every managed frame of a thread, newest first, until `visit` returns false.
+void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> visit);
+
+// Reports the references and byrefs of one frame, and its code.
+void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor);
+
 }  // namespace hunch::vm

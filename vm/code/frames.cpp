@@ -12,17 +12,6 @@
 namespace hunch::vm {
 namespace {
 
-// Visits every managed frame of a thread, newest first, until `visit` returns false.
-void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> visit) {
-  const ExitFrame* exit = &thread.stack.exit;
-  for (const EntryFrame* entry = thread.stack.entry; entry; entry = entry->previous) {
-    for (FrameWalker walker(thread.world().code->space, *exit); !walker.is_done(); walker.advance()) {
-      if (!visit(walker)) return;
-    }
-    exit = &entry->previous_exit;
-  }
-}
-
 void visit_frame_roots(uintptr_t frame_pointer, std::span<const FrameRoot> roots, gc::RootVisitor& visitor) {
   for (const FrameRoot& root : roots) {
     void* slot = reinterpret_cast<char*>(frame_pointer) + root.offset;
@@ -31,18 +20,6 @@ void visit_frame_roots(uintptr_t frame_pointer, std::span<const FrameRoot> roots
       case RootKind::Interior: visitor.visit_interior(slot); break;
       case RootKind::Pinned: visitor.visit_pinned(slot); break;
     }
-  }
-}
-
-void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor) {
-  const Site& site = frame.site();
-  visit_frame_roots(frame.frame_pointer(), frame.code().frame_roots, visitor);
-  visit_frame_roots(frame.frame_pointer(), frame.code().site_roots.subspan(site.first_root, site.root_count), visitor);
-  for (uint32_t left = site.reference_registers; left != 0; left &= left - 1) {
-    visitor.visit_reference(frame.register_location(std::countr_zero(left)));
-  }
-  for (uint32_t left = site.interior_registers; left != 0; left &= left - 1) {
-    visitor.visit_interior(frame.register_location(std::countr_zero(left)));
   }
 }
 
@@ -66,12 +43,36 @@ void visit_arguments(const WaitingCall& call, const Stubs& stubs, gc::RootVisito
 
 }  // namespace
 
+void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> visit) {
+  const ExitFrame* exit = &thread.stack.exit;
+  for (const EntryFrame* entry = thread.stack.entry; entry; entry = entry->previous) {
+    for (FrameWalker walker(thread.world().code->space, *exit); !walker.is_done(); walker.advance()) {
+      if (!visit(walker)) return;
+    }
+    exit = &entry->previous_exit;
+  }
+}
+
+void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor) {
+  const Site& site = frame.site();
+  visitor.visit_address(&frame.code());
+  visit_frame_roots(frame.frame_pointer(), frame.code().frame_roots, visitor);
+  visit_frame_roots(frame.frame_pointer(), frame.code().site_roots.subspan(site.first_root, site.root_count), visitor);
+  for (uint32_t left = site.reference_registers; left != 0; left &= left - 1) {
+    visitor.visit_reference(frame.register_location(std::countr_zero(left)));
+  }
+  for (uint32_t left = site.interior_registers; left != 0; left &= left - 1) {
+    visitor.visit_interior(frame.register_location(std::countr_zero(left)));
+  }
+}
+
 void visit_stack_roots(Thread& thread, gc::RootVisitor& visitor) {
   for_each_frame(thread, [&](const FrameWalker& frame) {
     visit_frame(frame, visitor);
     return true;
   });
   for (const WaitingCall* call = thread.stack.waiting_call; call; call = call->previous) {
+    visitor.visit_address(call->callee);
     visit_arguments(*call, thread.world().code->stubs, visitor);
   }
 }

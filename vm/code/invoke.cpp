@@ -34,6 +34,7 @@ void invoke(Method* method, std::span<void*> arguments, void* result) {
   const bool catches = !std::exchange(thread.stack.next_entry_is_outermost, false);
   const RootedInteriors rooted_arguments(arguments);
   const RootedInteriors rooted_result(&result);
+  const Pin stays_loaded(method);
   const void* stub = method->world().code->provider.code_for(method->stub(StubKind::Invoke));
   enter_managed_code(stub, static_cast<void*>(arguments.data()), static_cast<void*>(&result), catches);
   if (thread.pending_exception) throw PendingException{};

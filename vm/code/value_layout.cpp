@@ -112,6 +112,10 @@ const ValueLayout& layout_of(Type* type) {
     if (const auto known = code.layouts.find(type); known != code.layouts.end()) return *known->second;
   }
   const ValueLayout* layout = make_struct_layout(type);
+  type->context().on_unload([&code, type] {
+    const std::lock_guard lock(code.cache_mutex);
+    code.layouts.erase(type);
+  });
   const std::lock_guard lock(code.cache_mutex);
   return *code.layouts.emplace(type, layout).first->second;
 }

@@ -41,6 +41,16 @@ LookupTable* larger_copy(LookupTable* old, LoadContext& context) {
   return table;
 }
 
+void remove_from_lookup_table(Type* type, const void* key) {
+  const std::lock_guard lock(type->world().publication_mutex);
+  LookupTable* table = type->lookup_table.load(std::memory_order_relaxed);
+  for (uint64_t offset = 0; offset <= table->byte_mask; offset += sizeof(Entry)) {
+    if (entry_at(table, offset).key.load(std::memory_order_relaxed) != key) continue;
+    entry_at(table, offset).key.store(nullptr, std::memory_order_relaxed);
+    --table->count;
+  }
+}
+
 }  // namespace
 
 LookupTable* empty_lookup_table() {
@@ -57,7 +67,7 @@ std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key)
   }
 }
 
-void add_to_lookup_table(Type* type, const void* key, uintptr_t value) {
+void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value) {
   const std::lock_guard lock(type->world().publication_mutex);
   if (find_in_lookup_table(type, key)) return;
   LookupTable* table = type->lookup_table.load(std::memory_order_relaxed);
@@ -65,6 +75,7 @@ void add_to_lookup_table(Type* type, const void* key, uintptr_t value) {
   if (2 * (table->count + 1) > capacity_of(table)) table = larger_copy(table, type->context());
   insert(table, key, value);
   type->lookup_table.store(table, std::memory_order_release);
+  key_context.on_unload([type, key] { remove_from_lookup_table(type, key); }, &type->context());
 }
 
 }  // namespace hunch::vm

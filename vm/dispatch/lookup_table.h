@@ -6,6 +6,7 @@
 
 namespace hunch::vm {
 
+class LoadContext;
 class Type;
 
 // A type's cache of dispatch and cast results, which machine code probes inline:
@@ -14,8 +15,10 @@ class Type;
 //     if the entry at `offset` has this key, use its value; if its key is null, take the slow path
 //
 // A key is an exact interface method or generic virtual method, and its value the Method* to call; or a Type* to
-// cast to, and its value 0 or 1. Entries are only ever added, value first, so a reader must load the key with
+// cast to, and its value 0 or 1. Entries are added value first, so a reader must load the key with
 // acquire order. The table is never full: a larger copy replaces it, and the old one stays readable.
+//
+// A key is cleared when its context unloads. That may hide the entries after it, which are then added again.
 struct LookupTable {
   struct Entry {
     std::atomic<const void*> key;
@@ -38,6 +41,6 @@ inline uint32_t lookup_hash(const void* key) {
 LookupTable* empty_lookup_table();
 
 std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key);
-void add_to_lookup_table(Type* type, const void* key, uintptr_t value);
+void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value);
 
 }  // namespace hunch::vm

@@ -216,7 +216,7 @@ Method* resolve_virtual(Type* receiver, Method* declaration) {
   if (declaration->owner()->is_interface() || declaration->is_generic()) {
     if (const auto known = find_in_lookup_table(receiver, declaration)) return reinterpret_cast<Method*>(*known);
     Method* target = find_entry(receiver, declaration);
-    add_to_lookup_table(receiver, declaration, reinterpret_cast<uintptr_t>(target));
+    add_to_lookup_table(receiver, declaration, declaration->context(), reinterpret_cast<uintptr_t>(target));
     return target;
   }
   receiver->ensure_loaded();

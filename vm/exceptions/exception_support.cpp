@@ -1,5 +1,6 @@
 #include "vm/exceptions/exception_support.h"
 
+#include "vm/loader/load_context.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/frozen.h"
 #include "vm/objects/string_literals.h"
@@ -28,11 +29,10 @@ Object* ExceptionSupport::last_resort_exception() {
     type->ensure_loaded();
     Object* exception = make_frozen_object(arena_.allocate(type->base_size), type);
     // Unlike a frozen object it can be written to, as by Exception.Data.
-    for (const uint32_t offset : type->gc_map().references) {
-      world_.add_static_root(exception->data() + offset, world_.core_type(CoreType::Object));
-    }
+    world_.default_context().add_root(exception->data(), type->references);
     field<uint32_t>(exception, "_HResult") = out_of_memory_result;
-    field<Object*>(exception, "_message") = string_literal(world_, u"The managed heap is full.").get();
+    field<Object*>(exception, "_message") =
+        string_literal(world_.default_context(), u"The managed heap is full.").get();
     last_resort_ = exception;
   });
   return last_resort_;

@@ -1,6 +1,8 @@
 // A trace is a segment, or a pair (an object[2]) of an earlier trace and the segment appended to it. A segment is a
 // long[] that holds StoredFrames. Neither changes once it is made, so a snapshot of a trace is the trace itself, and
 // an exception that is rethrown through n frames costs n and not n squared.
+//
+// If a segment names collectible methods, it is always in a pair, whose array goes on with their contexts' anchors.
 
 #include "vm/exceptions/stack_trace.h"
 
@@ -9,10 +11,12 @@
 
 #include "vm/exceptions/exception_support.h"
 #include "vm/failure.h"
+#include "vm/loader/load_context.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
 
@@ -53,9 +57,15 @@ Object* append(World& world, const Root<>& earlier, std::span<const LogicalFrame
   std::transform(frames.begin(), frames.end(), frames_of(segment).begin(), [&](const LogicalFrame& frame) {
     return StoredFrame{frame.method, frame.il_offset, is_foreign && &frame == frames.data()};
   });
-  if (earlier == nullptr) return segment;
+  std::vector<Object*> anchors;
+  for (const LogicalFrame& frame : frames) {
+    Object* anchor = frame.method->context().anchor();
+    if (anchor != nullptr && (anchors.empty() || anchors.back() != anchor)) anchors.push_back(anchor);
+  }
+  if (earlier == nullptr && anchors.empty()) return segment;
 
-  Array* pair = new_vector(world.core_type(CoreType::Object)->vector_type(), 2);
+  Array* pair = new_vector(world.core_type(CoreType::Object)->vector_type(), 2 + std::ssize(anchors));
+  std::ranges::copy(anchors, pair->elements<Object*>() + 2);
   store_reference(&pair->elements<Pair>()->earlier, earlier);
   store_reference(&pair->elements<Pair>()->segment, segment);
   return pair;

@@ -42,7 +42,7 @@ class InternTable {
   size_t next(size_t index) const { return (index + 1) & (entries_.size() - 1); }
 
   void grow() {
-    std::vector<Entry> old(entries_.empty() ? 256 : 2 * entries_.size());
+    std::vector<Entry> old(entries_.empty() ? 8 : 2 * entries_.size());
     old.swap(entries_);
     for (const Entry& entry : old) {
       if (entry.record == nullptr) continue;

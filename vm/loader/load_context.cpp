@@ -3,10 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
+#include "gc/annex_table.h"
+#include "gc/heap.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/unloader.h"
+#include "vm/objects/frozen.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -27,6 +33,11 @@ bool satisfies(const Assembly* assembly, const AssemblyName& request) {
 
 Bytes build_id(Assembly& assembly) { return assembly.module()->metadata().version_id(); }
 
+Arena::Placement placement_for(Lifetime lifetime) {
+  const bool is_dynamic = lifetime == Lifetime::OfDynamicAssembly || lifetime == Lifetime::OfDynamicMethod;
+  return is_dynamic ? Arena::Placement::Small : Arena::Placement::PreferLow;
+}
+
 }  // namespace
 
 std::string fold_case(std::string name) {
@@ -45,26 +56,124 @@ struct LoadContext::Bindings {
   std::vector<std::unique_ptr<Assembly>> owned;
   std::unordered_map<std::string, Assembly*> loaded;    // This context's own.
   std::unordered_map<std::string, Assembly*> borrowed;  // What the program supplied, maybe from another context.
+  std::multimap<const Field*, void*> spare_thread_statics;
 };
 
-LoadContext::LoadContext(World& world, uint32_t age)
-    : world_(world), age_(age), bindings_(std::make_unique<Bindings>()) {}
+LoadContext::LoadContext(World& world, Lifetime lifetime, LoadContext* binder)
+    : world_(world),
+      lifetime_(lifetime),
+      number_(world.allocate_context_number()),
+      binder_(binder != nullptr ? *binder : *this),
+      arena_(placement_for(lifetime)),
+      bindings_(std::make_unique<Bindings>()) {
+  if (is_collectible()) make_anchor();
+  keep_alive(binder_);
+}
 
-LoadContext::~LoadContext() = default;
+LoadContext::~LoadContext() {
+  for (const void* start : claimed_) world_.heap->annexes().remove(start);
+}
+
+// Unlike other frozen objects it is written to: CoreLib keeps its cache of generic methods there.
+void LoadContext::make_anchor() {
+  Type* type = world_.find_core_type("System.Reflection", "LoaderAllocator");
+  type->ensure_loaded();
+  anchor_ = make_frozen_object(allocate(type->base_size), type);
+  add_root(anchor_->data(), type->references);
+}
+
+void LoadContext::claim(const void* start, size_t size_in_bytes) {
+  claimed_.push_back(start);
+  world_.heap->annexes().add(*this, start, size_in_bytes);
+}
+
+void LoadContext::claim_newest_chunk() {
+  if (!is_collectible()) return;
+  const std::span<const char> chunk = arena_.newest_chunk();
+  if (std::exchange(claimed_chunk_, chunk.data()) != chunk.data()) claim(chunk.data(), chunk.size());
+}
 
 void* LoadContext::allocate(size_t size_in_bytes, size_t alignment) {
   const std::lock_guard lock(arena_mutex_);
-  return arena_.allocate(size_in_bytes, alignment);
+  void* memory = arena_.allocate(size_in_bytes, alignment);
+  claim_newest_chunk();
+  return memory;
 }
 
 std::string_view LoadContext::copy_text(std::string_view text) {
-  const std::lock_guard lock(arena_mutex_);
-  return arena_.copy_text(text);
+  char* characters = static_cast<char*>(allocate(text.size() + 1, 1));
+  return {characters, text.copy(characters, text.size())};
 }
 
 gc::ReferenceMap LoadContext::make_reference_map(std::span<const uint32_t> offsets) {
   const std::lock_guard lock(arena_mutex_);
-  return {offsets, arena_};
+  const gc::ReferenceMap map(offsets, arena_);
+  claim_newest_chunk();
+  return map;
+}
+
+bool LoadContext::keeps(const LoadContext& other) const {
+  if (!other.is_collectible() || &other == this || other.is_kept_for_good_) return true;
+  for (const Dependency* link = dependencies_; link != nullptr; link = link->next) {
+    if (link->context == &other) return true;
+  }
+  return false;
+}
+
+void LoadContext::keep_alive(LoadContext& other) {
+  if (keeps(other)) return;
+  if (!is_collectible()) {
+    ++other.holds;
+    other.is_kept_for_good_ = true;
+    return;
+  }
+  auto* link = make<Dependency>(dependencies_.load(), &other);
+  while (!dependencies_.compare_exchange_weak(link->next, link)) {
+  }
+}
+
+bool LoadContext::can_afford_to_keep(const LoadContext& other) const {
+  if (keeps(other)) return true;
+  if (other.lifetime_ != Lifetime::OfDynamicMethod) return false;
+  for (const Dependency* link = other.dependencies_; link != nullptr; link = link->next) {
+    if (!keeps(*link->context)) return false;
+  }
+  return true;
+}
+
+void LoadContext::on_unload(std::function<void()> cleanup, const LoadContext* holder) {
+  if (is_collectible() && holder != this) world_.unloader->add_cleanup({this, holder, std::move(cleanup)});
+}
+
+void LoadContext::add_root(void* address, gc::ReferenceMap references, const Field* field) {
+  if (references.empty()) return;
+  StaticRoots& roots = is_collectible() ? roots_ : world_.default_context().roots_;
+  roots.add(make<StaticRoot>(nullptr, static_cast<uint8_t*>(address), references, field));
+}
+
+Object** LoadContext::allocate_root() {
+  auto** slot = make<Object*>();
+  add_root(static_cast<void*>(slot), gc::ReferenceMap::single_reference());
+  return slot;
+}
+
+void LoadContext::visit_roots(gc::RootVisitor& visitor) {
+  if (is_dead()) return;
+  roots_.for_each_reference(
+      [&](Object** slot, const StaticRoot&) { visitor.visit_reference(static_cast<void*>(slot)); });
+  for (const Dependency* link = dependencies_; link != nullptr; link = link->next)
+    visitor.visit_address(link->context->anchor_);
+}
+
+void* LoadContext::take_spare_thread_static(const Field* field) {
+  const std::lock_guard lock(bindings_mutex_);
+  const auto spare = bindings_->spare_thread_statics.extract(field);
+  return spare ? spare.mapped() : nullptr;
+}
+
+void LoadContext::add_spare_thread_static(const Field* field, void* address) {
+  const std::lock_guard lock(bindings_mutex_);
+  bindings_->spare_thread_statics.emplace(field, address);
 }
 
 Assembly* LoadContext::bind(const AssemblyName& name, Assembly* requester) {
@@ -75,10 +184,12 @@ Assembly* LoadContext::bind(const AssemblyName& name, Assembly* requester) {
 Assembly* LoadContext::bind(std::string_view simple_name) { return bind(AssemblyName{.name = simple_name}); }
 
 Assembly* LoadContext::try_bind(const AssemblyName& name, Assembly* requester) {
+  if (&binder_ != this) return binder_.try_bind(name, requester);
   if (Assembly* assembly = find_known(name)) return assembly;
   if (world_.binder_hooks.resolve == nullptr) return world_.default_context().find_known(name);
   Assembly* assembly = world_.binder_hooks.resolve(*this, name, requester);
   if (assembly == nullptr) return nullptr;
+  keep_alive(assembly->context());
   const std::lock_guard lock(bindings_mutex_);
   return bindings_->borrowed.emplace(binding_key(name), assembly).first->second;
 }
@@ -129,6 +240,12 @@ Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
       fail(FailureKind::FileLoad, "Assembly with same name is already loaded", added->identity().full_name());
     }
     bindings_->owned.push_back(std::move(assembly));
+  }
+  if (is_collectible()) {
+    // A span may point at a field's initial data.
+    const Bytes image = added->module()->file().contents();
+    const std::lock_guard lock(arena_mutex_);
+    claim(image.data(), image.size());
   }
   if (world_.binder_hooks.loaded != nullptr) world_.binder_hooks.loaded(added);
   return added;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -11,6 +12,7 @@
 #include "base/arena.h"
 #include "gc/contract.h"
 #include "vm/loader/intern_table.h"
+#include "vm/loader/static_roots.h"
 
 namespace hunch::vm {
 
@@ -27,19 +29,56 @@ std::string fold_case(std::string name);
 // Throws a FileNotFound failure, in .NET's words.
 [[noreturn]] void fail_missing_assembly(const std::string& name);
 
+// How long a context lasts. All but the first are collectible: see unloader.h.
+enum class Lifetime : uint8_t { Permanent, OfLoadContext, OfDynamicAssembly, OfDynamicMethod };
+
 // A scope for assembly names, and the owner of everything loaded into it: types, methods, statics and frozen objects
 // all live in its arena. Any thread may call any function.
-class LoadContext {
+class LoadContext final : public gc::Annex {
  public:
-  LoadContext(World& world, uint32_t age);
+  LoadContext(World& world, Lifetime lifetime, LoadContext* binder = nullptr);
   LoadContext(const LoadContext&) = delete;
   LoadContext& operator=(const LoadContext&) = delete;
-  ~LoadContext();
+  ~LoadContext() override;
 
   World& world() const { return world_; }
 
-  // What is built from parts of several contexts belongs to the youngest of them.
-  static LoadContext& younger(LoadContext& a, LoadContext& b) { return a.age_ >= b.age_ ? a : b; }
+  Lifetime lifetime() const { return lifetime_; }
+  bool is_collectible() const { return lifetime_ != Lifetime::Permanent; }
+  bool is_dead() const { return state_ != State::Live; }
+
+  // What is built from parts of several contexts belongs to the youngest of them, collectible ones first.
+  static LoadContext& younger(LoadContext& a, LoadContext& b) {
+    if (a.is_collectible() != b.is_collectible()) return a.is_collectible() ? a : b;
+    return a.number_ >= b.number_ ? a : b;
+  }
+
+  // A frozen LoaderAllocator: a reference to it keeps the context alive. Null if the context is permanent.
+  Object* anchor() const { return anchor_; }
+
+  // Makes `other` live as long as this context does.
+  void keep_alive(LoadContext& other);
+  bool is_kept_for_good() const { return is_kept_for_good_; }
+
+  // Whether code here may embed the records of `other` by keeping it alive. That must not delay the unloading of an
+  // assembly, so `other` is kept already, or is a dynamic method that uses only what is.
+  bool can_afford_to_keep(const LoadContext& other) const;
+
+  // Calls `cleanup` just before this context is freed, unless `holder` is freed no later: it is for a pointer from
+  // there, or from a table of the runtime, that does not keep this context alive. It must not load or collect.
+  void on_unload(std::function<void()> cleanup, const LoadContext* holder = nullptr);
+
+  // Makes the references in a block at a fixed address roots, for as long as the context lives.
+  void add_root(void* address, gc::ReferenceMap references, const Field* field = nullptr);
+  Object** allocate_root();
+
+  // The default context has those of all permanent ones.
+  const StaticRoots& roots() const { return roots_; }
+  void visit_roots(gc::RootVisitor& visitor) override;
+
+  // The zeroed copies of thread-static fields that threads have left behind. Null if there is none.
+  void* take_spare_thread_static(const Field* field);
+  void add_spare_thread_static(const Field* field, void* address);
 
   // Zeroed memory that lasts as long as the context. Destructors never run.
   void* allocate(size_t size_in_bytes, size_t alignment = 8);
@@ -65,6 +104,9 @@ class LoadContext {
     return {items, range.size()};
   }
 
+  // Where its names bind: itself, unless it only holds one dynamic assembly.
+  LoadContext& binder() const { return binder_; }
+
   // Finds or loads the assembly of that name. `try_bind` returns null where `bind` throws FileNotFound.
   Assembly* bind(const AssemblyName& name, Assembly* requester = nullptr);
   Assembly* try_bind(const AssemblyName& name, Assembly* requester = nullptr);
@@ -89,18 +131,38 @@ class LoadContext {
   // A GC handle to the managed AssemblyLoadContext, or 0 while there is none.
   std::atomic<intptr_t> managed_handle = 0;
 
-  // Whether the program may ask to unload it. Its memory is kept all the same.
-  bool is_collectible = false;
-
  private:
+  friend class Unloader;
+
+  enum class State : uint8_t { Live, Dead, Freeing };
+
   struct Bindings;
+
+  struct Dependency {
+    const Dependency* next;
+    LoadContext* context;
+  };
+
+  bool keeps(const LoadContext& other) const;
+  void make_anchor();
+  void claim(const void* start, size_t size_in_bytes);
+  void claim_newest_chunk();
 
   Assembly* find_bound(const AssemblyName& name) const;
 
   World& world_;
-  const uint32_t age_;
+  const Lifetime lifetime_;
+  std::atomic<State> state_ = State::Live;
+  std::atomic<bool> is_kept_for_good_ = false;
+  const uint64_t number_;
+  LoadContext& binder_;
+  Object* anchor_ = nullptr;
+  StaticRoots roots_;
+  std::atomic<const Dependency*> dependencies_ = nullptr;
   std::mutex arena_mutex_;
-  Arena arena_{Arena::Placement::PreferLow};
+  Arena arena_;
+  const void* claimed_chunk_ = nullptr;
+  std::vector<const void*> claimed_;  // Its ranges in the AnnexTable.
   mutable std::mutex bindings_mutex_;
   std::unique_ptr<Bindings> bindings_;
 };

@@ -5,6 +5,7 @@
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object_services.h"
 #include "vm/types/type.h"
@@ -103,8 +104,12 @@ bool ClassInitializer::would_deadlock(Type* wanted) const {
 void ClassInitializer::finish(Type* type, Object* exception) {
   const std::lock_guard lock(mutex_);
   if (exception != nullptr) {
-    Object** cell = failures_[type] = type->world().allocate_static_root();
+    Object** cell = failures_[type] = type->context().allocate_root();
     *cell = exception;
+    type->context().on_unload([this, type] {
+      const std::lock_guard forgetting(mutex_);
+      failures_.erase(type);
+    });
   }
   type->initialization_state.store(exception != nullptr ? failed : finished, std::memory_order_release);
   runners_.erase(type);

@@ -1,6 +1,7 @@
 #include "vm/objects/object_services.h"
 
 #include "vm/exceptions/exception_support.h"
+#include "vm/loader/unloader.h"
 #include "vm/objects/class_initialization.h"
 #include "vm/objects/root.h"
 #include "vm/threads/finalizer.h"
@@ -25,6 +26,8 @@ void visit_registered_frame(const RootFrame& frame, gc::RootVisitor& visitor) {
   }
 }
 
+}  // namespace
+
 void visit_thread_roots(Thread& thread, gc::RootVisitor& visitor) {
   visit_stack_roots(thread, visitor);
   visitor.visit_reference(&thread.pending_exception);
@@ -35,11 +38,10 @@ void visit_thread_roots(Thread& thread, gc::RootVisitor& visitor) {
   thread.details().statics.visit(visitor);
 }
 
-}  // namespace
-
 ObjectServices::ObjectServices(World& world, const gc::HeapOptions& options)
     : world_(world),
       heap_(*this, options),
+      unloader_(std::make_unique<Unloader>(world)),
       interned_strings_(world),
       exception_support_(std::make_unique<ExceptionSupport>(world)),
       class_initializer_(std::make_unique<ClassInitializer>()),
@@ -51,16 +53,25 @@ ObjectServices::~ObjectServices() { finalizer_->stop(); }
 
 void ObjectServices::start() {
   Field* empty = world_.core_type(CoreType::String)->find_field("Empty");
-  *static_cast<Object**>(empty->static_address()) = interned_strings_.literal(u"").frozen;
+  *static_cast<Object**>(empty->static_address()) = interned_strings_.literal(u"", world_.default_context()).frozen;
 }
 
 void ObjectServices::stop_threads() { world_.threads->stop_others(); }
 
-void ObjectServices::resume_threads() { world_.threads->resume_others(); }
+void ObjectServices::resume_threads() {
+  world_.threads->resume_others();
+  unloader_->free_dead();
+}
 
 void ObjectServices::visit_roots(gc::RootVisitor& visitor) {
-  world_.for_each_static_reference([&](Object** slot) { visitor.visit_reference(slot); });
+  world_.default_context().visit_roots(visitor);
+  unloader_->visit_roots(visitor);
   world_.threads->for_each_thread([&](Thread& thread) { visit_thread_roots(thread, visitor); });
+}
+
+void ObjectServices::annexes_were_traced() {
+  unloader_->bury_unreached();
+  interned_strings_.free_unreached();
 }
 
 void ObjectServices::finalizers_became_ready() { finalizer_->wake(); }

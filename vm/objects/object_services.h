@@ -12,6 +12,8 @@ class ClassInitializer;
 class ExceptionSupport;
 class Finalizer;
 class MonitorTable;
+class Thread;
+class Unloader;
 class WaitableTable;
 class World;
 
@@ -21,6 +23,9 @@ struct ProgramSettings {
   std::atomic<int32_t> latency_mode = 0;                  // GCLatencyMode.Batch, since every collection blocks.
   std::atomic<int32_t> large_object_compaction_mode = 1;  // GCLargeObjectHeapCompactionMode.Default.
 };
+
+// Reports the roots on the stack of a thread that is stopped, and in its thread statics.
+void visit_thread_roots(Thread& thread, gc::RootVisitor& visitor);
 
 // A world's heap and the state that goes with its objects. To the collector, this is the VM.
 class ObjectServices final : gc::Mutator {
@@ -33,6 +38,7 @@ class ObjectServices final : gc::Mutator {
   void start();
 
   gc::Heap& heap() { return heap_; }
+  Unloader& unloader() { return *unloader_; }
   ProgramSettings& settings() { return settings_; }
   InternedStrings& interned_strings() { return interned_strings_; }
   ClassInitializer& class_initializer() { return *class_initializer_; }
@@ -45,10 +51,12 @@ class ObjectServices final : gc::Mutator {
   void stop_threads() override;
   void resume_threads() override;
   void visit_roots(gc::RootVisitor& visitor) override;
+  void annexes_were_traced() override;
   void finalizers_became_ready() override;
 
   World& world_;
   gc::Heap heap_;
+  std::unique_ptr<Unloader> unloader_;
   InternedStrings interned_strings_;
   ProgramSettings settings_;
   std::unique_ptr<ExceptionSupport> exception_support_;

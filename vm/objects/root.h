@@ -72,7 +72,7 @@ class RootedInteriors : RootLink {
   explicit RootedInteriors(T** slot) : RootLink(Kind::Interiors, slot, 1) {}
 };
 
-// Keeps the object at or around `address` alive and in place.
+// Keeps the object at or around `address` alive and in place; or, given a type or a method, its context loaded.
 class Pin : RootLink {
  public:
   explicit Pin(const void* address) : RootLink(Kind::Pins, &address_, 1), address_(address) {}

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gc/annex_table.h"
+#include "vm/loader/load_context.h"
 #include "vm/objects/frozen.h"
 #include "vm/objects/object_services.h"
 #include "vm/types/type.h"
@@ -9,29 +11,70 @@
 
 namespace hunch::vm {
 
-StringLiteral string_literal(World& world, std::u16string_view text) {
-  return world.objects->interned_strings().literal(text);
+StringLiteral string_literal(LoadContext& user, std::u16string_view text) {
+  return user.world().objects->interned_strings().literal(text, user);
 }
 
-StringLiteral InternedStrings::literal(std::u16string_view text) {
+StringLiteral InternedStrings::literal(std::u16string_view text, LoadContext& user) {
   Type* type = world_.core_type(CoreType::String);
   type->ensure_loaded();
 
   const std::lock_guard lock(mutex_);
-  if (const auto known = table_.find(text); known != table_.end()) return known->second;
-  void* memory = arena_.allocate(type->base_size + text.size() * sizeof(char16_t));
+  if (const auto known = table_.find(text); known != table_.end()) {
+    hold(known->second.frozen, user);
+    return known->second;
+  }
+  const size_t size = type->base_size + text.size() * sizeof(char16_t);
+  void* memory = user.is_collectible() ? allocate_mortal(size) : arena_.allocate(size);
   auto* string = static_cast<String*>(make_frozen_object(memory, type));
   string->length = static_cast<int32_t>(text.size());
   std::copy(text.begin(), text.end(), string->chars());
+  hold(string, user);
   return table_[string->view()] = {string, nullptr};
+}
+
+void* InternedStrings::allocate_mortal(size_t size_in_bytes) {
+  auto literal = std::make_unique<MortalLiteral>();
+  literal->memory.resize(align_up(size_in_bytes, sizeof(uint64_t)) / sizeof(uint64_t));
+  void* memory = literal->memory.data();
+  world_.heap->annexes().add(*literal, memory, size_in_bytes);
+  mortals_[make_frozen_object(memory, nullptr)] = std::move(literal);
+  return memory;
+}
+
+void InternedStrings::hold(const Object* string, LoadContext& user) {
+  const auto found = mortals_.find(string);
+  if (found == mortals_.end() || !found->second->users.insert(&user).second) return;
+  MortalLiteral* literal = found->second.get();
+  ++literal->holds;
+  user.on_unload([this, literal, &user] {
+    const std::lock_guard lock(mutex_);
+    literal->users.erase(&user);
+    --literal->holds;
+  });
+}
+
+void InternedStrings::free_unreached() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(mortals_, [&](const auto& entry) {
+    MortalLiteral& literal = *entry.second;
+    // A thread in native mode may have taken hold of it during the trace.
+    if (literal.is_reached || literal.holds != 0) return false;
+    table_.erase(static_cast<String*>(const_cast<Object*>(entry.first))->view());
+    world_.heap->annexes().remove(literal.memory.data());
+    return true;
+  });
 }
 
 String* InternedStrings::intern(String* string) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = table_.find(string->view()); known != table_.end()) return known->second.get();
+  if (const auto known = table_.find(string->view()); known != table_.end()) {
+    hold(known->second.frozen, world_.default_context());
+    return known->second.get();
+  }
   // The string will move, so the key is a copy.
   const std::span<char16_t> key = arena_.copy(string->view());
-  Object** cell = world_.allocate_static_root();
+  Object** cell = world_.default_context().allocate_root();
   *cell = string;
   table_[{key.data(), key.size()}] = {nullptr, cell};
   return string;

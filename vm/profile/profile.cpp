@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "vm/loader/unloader.h"
+#include "vm/threads/thread.h"
+#include "vm/world.h"
+
 namespace hunch::vm {
 namespace {
 
@@ -9,12 +13,26 @@ void bump(std::atomic<uint32_t>& count) {
   count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
+[[gnu::noinline]] void clear_on_unload(TargetHistogram::Entry& entry) {
+  const Unloader& unloader = *Thread::current().world().unloader;
+  LoadContext* context = unloader.context_at(entry.target);
+  if (context == nullptr) return;
+  const auto clear = [&entry] {
+    entry.count = 0;
+    entry.target = nullptr;
+  };
+  context->on_unload(clear, unloader.context_at(&entry));
+}
+
 }  // namespace
 
 void record_target(TargetHistogram* histogram, const void* target) {
   for (TargetHistogram::Entry& entry : histogram->entries) {
     const void* seen = entry.target.load(std::memory_order_relaxed);
-    if (!seen && entry.target.compare_exchange_strong(seen, target, std::memory_order_release)) seen = target;
+    if (!seen && entry.target.compare_exchange_strong(seen, target, std::memory_order_release)) {
+      clear_on_unload(entry);
+      seen = target;
+    }
     if (seen == target) return bump(entry.count);
   }
   bump(histogram->overflow_count);

@@ -5,7 +5,7 @@
 #include <span>
 
 // What probing code has seen. Threads update these without locks: a race may lose a count, but an entry's target is
-// written once, so it never names something that the site did not see.
+// written once, so it never names something that the site did not see. It is cleared if its context unloads.
 namespace hunch::vm {
 
 class Method;

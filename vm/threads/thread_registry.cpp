@@ -95,6 +95,7 @@ void ThreadRegistry::detach(Thread& thread) {
   const std::shared_ptr<ManagedThread> identity = thread.details().identity;
   thread.enter_managed_mode();
   identity->let_go_of_object();
+  thread.details().statics.release();
   for (const ThreadDetails::DeepLock& lock : thread.details().deep_locks)
     world_.objects->heap().free_handle(lock.object);
   thread.enter_native_mode();

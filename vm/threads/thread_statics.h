@@ -9,9 +9,10 @@
 namespace hunch::vm {
 
 class Field;
-class Type;
 
 // One thread's copies of the [ThreadStatic] fields that it has used. They lie in native memory and never move.
+//
+// Those of a collectible context lie in that context and are its roots, so that they do not keep it alive.
 class ThreadStatics {
  public:
   void* address_of(Field* field);
@@ -21,15 +22,25 @@ class ThreadStatics {
 
   void visit(gc::RootVisitor& visitor) const;
 
+  // The field whose copy `address` lies in, if `visit` reports that one.
+  const Field* field_at(const void* address) const;
+
+  // Drops the copies of dead contexts. The world is stopped.
+  void forget_dead();
+
+  // Gives the collectible contexts their copies back, for other threads to use. Managed mode.
+  void release();
+
  private:
   struct Value {
-    Type* type;
+    Field* field;
     void* address;
   };
 
   Arena storage_;
   std::vector<void*> addresses_;
   std::vector<Value> values_;
+  std::vector<Value> borrowed_values_;
 };
 
 }  // namespace hunch::vm

@@ -117,7 +117,8 @@ bool is_instance_of(Type* object_type, Type* target) {
   if (const std::optional<uintptr_t> known = find_in_lookup_table(object_type, target)) return *known != 0;
   const bool answer =
       is_assignable(object_type, target) || (target->is_nullable() && target->instantiation()[0] == object_type);
-  if (answer || !is_decided_by_object(object_type, target)) add_to_lookup_table(object_type, target, answer ? 1 : 0);
+  if (answer || !is_decided_by_object(object_type, target))
+    add_to_lookup_table(object_type, target, target->context(), answer ? 1 : 0);
   return answer;
 }
 

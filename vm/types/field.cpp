@@ -8,6 +8,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
+#include "vm/loader/unloader.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -54,12 +55,17 @@ void* Field::static_address() {
     }
     if (type()->is_byref() || type()->is_byref_like())
       fail_type_load(owner_, "a static field is a byref or is byref-like");
-    if (has_rva()) return initial_data();
-    void* storage = owner_->context().allocate(align_up(type()->value_size(), sizeof(void*)),
-                                               std::max<size_t>(type()->alignment(), sizeof(void*)));
-    owner_->world().add_static_root(storage, type());
-    return storage;
+    return has_rva() ? initial_data() : allocate_static_storage();
   });
+}
+
+void* Field::allocate_static_storage() {
+  LoadContext& context = owner_->context();
+  void* storage = context.allocate(align_up(type()->value_size(), sizeof(void*)),
+                                   std::max<size_t>(type()->alignment(), sizeof(void*)));
+  if (type()->is_reference_type()) context.add_root(storage, gc::ReferenceMap::single_reference(), this);
+  if (type()->is_value_type()) context.add_root(storage, type()->references, this);
+  return storage;
 }
 
 // Such fields stay in the image, where they may overlap and where programs rely on their order.
@@ -72,6 +78,9 @@ void* Field::initial_data() {
   }
   const uint32_t address = module->metadata().get(column::field_rva_address, row);
   const Bytes data = ByteReader(module->metadata().data_at(address)).take(type()->value_size());
+  // A pointer into the tables of a dynamic assembly would not keep it loaded.
+  if (module->builder() != nullptr && module->context().is_collectible())
+    return module->context().copy(data, sizeof(void*)).data();
   if (!is_init_only()) module->metadata().allow_writes();
   return const_cast<uint8_t*>(data.data());
 }
@@ -79,7 +88,10 @@ void* Field::initial_data() {
 uint32_t Field::thread_static_index() {
   uint32_t number = thread_static_number_.load(std::memory_order_relaxed);
   if (number == 0) {
-    const uint32_t fresh = owner_->world().allocate_thread_static_index() + 1;
+    World& world = owner_->world();
+    LoadContext& context = owner_->context();
+    const uint32_t fresh = 1 + (context.is_collectible() ? world.unloader->allocate_thread_static_index(context)
+                                                         : world.allocate_thread_static_index());
     if (thread_static_number_.compare_exchange_strong(number, fresh, std::memory_order_relaxed)) number = fresh;
   }
   return number - 1;

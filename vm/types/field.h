@@ -36,6 +36,9 @@ class Field {
   // (or holds the file's data, if has_rva()), and references in it are roots. This runs no class constructor.
   void* static_address();
 
+  // A zeroed variable of its type in its context, whose references are roots.
+  void* allocate_static_storage();
+
   // A small number, unique in the World, for a thread-static field.
   uint32_t thread_static_index();
 

@@ -19,8 +19,9 @@ static_assert(offsetof(Method, entry) == 0);
 Method::Method(Type* owner, LoadContext& context, MethodKind kind, std::string_view name)
     : entry(context.world().compile_stub), owner_(owner), context_(&context), name_(name), kind_(kind) {}
 
-Method* Method::make_dynamic(Type* owner, std::string_view name, const Signature* signature, TokenResolver* resolver) {
-  return MethodFactory::define_dynamic(owner, name, signature, resolver);
+Method* Method::make_dynamic(LoadContext& context, Type* owner, std::string_view name, const Signature* signature,
+                             TokenResolver* resolver) {
+  return MethodFactory::define_dynamic(context, owner, name, signature, resolver);
 }
 
 World& Method::world() const { return context_->world(); }

@@ -69,8 +69,9 @@ class Method {
   std::atomic<const void*> entry;  // Where calls jump. It starts as World::compile_stub.
   std::atomic<MethodState*> state = nullptr;
 
-  // A static method of `owner` whose IL and tokens come from `resolver`. The signature must last as long as `owner`.
-  static Method* make_dynamic(Type* owner, std::string_view name, const Signature* signature, TokenResolver* resolver);
+  // A static method of `owner` whose IL and tokens come from `resolver`. The signature must last as long as `context`.
+  static Method* make_dynamic(LoadContext& context, Type* owner, std::string_view name, const Signature* signature,
+                              TokenResolver* resolver);
 
   Type* owner() const { return owner_; }
   World& world() const;

@@ -83,9 +83,9 @@ Method* MethodFactory::define_array_method(Type* array, uint32_t index) {
   return method;
 }
 
-Method* MethodFactory::define_dynamic(Type* owner, std::string_view name, const Signature* signature,
-                                      TokenResolver* resolver) {
-  Method* method = make(owner, owner->context(), MethodKind::Dynamic, owner->context().copy_text(name));
+Method* MethodFactory::define_dynamic(LoadContext& context, Type* owner, std::string_view name,
+                                      const Signature* signature, TokenResolver* resolver) {
+  Method* method = make(owner, context, MethodKind::Dynamic, context.copy_text(name));
   method->attributes_ = member_flags::is_public | member_flags::is_static;
   method->signature_ = signature;
   method->resolver_ = resolver;

@@ -12,7 +12,7 @@ class MethodFactory {
   static Method* define_array_method(Type* array, uint32_t index);
   static uint32_t array_method_count(const Type* array);
 
-  static Method* define_dynamic(Type* owner, std::string_view name, const Signature* signature,
+  static Method* define_dynamic(LoadContext& context, Type* owner, std::string_view name, const Signature* signature,
                                 TokenResolver* resolver);
 
   // Interned records.

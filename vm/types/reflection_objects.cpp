@@ -3,6 +3,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
 #include "vm/objects/frozen.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -18,10 +19,11 @@ intptr_t& handle_of(Object* runtime_type) {
   return runtime_type->at<intptr_t>(Object::data_offset + offset);
 }
 
-Object* wrap_handle(Type* stub_class, std::string_view field_name, void* handle) {
+Object* wrap_handle(Type* stub_class, std::string_view field_name, void* handle, const LoadContext& context) {
   const uint32_t offset = stub_class->find_field(field_name)->offset();
   Object* stub = new_object(stub_class);
   stub->at<void*>(Object::data_offset + offset) = handle;
+  if (context.is_collectible()) field<Object*>(stub, "m_keepalive") = context.anchor();
   return stub;
 }
 
@@ -46,11 +48,12 @@ Type* type_of_runtime_type(Object* runtime_type) {
 }
 
 Object* runtime_method_stub_object(Method* method) {
-  return wrap_handle(method->world().core_type(CoreType::RuntimeMethodInfoStub), "m_value", method);
+  return wrap_handle(method->world().core_type(CoreType::RuntimeMethodInfoStub), "m_value", method, method->context());
 }
 
 Object* runtime_field_stub_object(Field* field) {
-  return wrap_handle(field->owner()->world().core_type(CoreType::RuntimeFieldInfoStub), "m_fieldHandle", field);
+  return wrap_handle(field->owner()->world().core_type(CoreType::RuntimeFieldInfoStub), "m_fieldHandle", field,
+                     field->owner()->context());
 }
 
 }  // namespace hunch::vm

@@ -38,6 +38,9 @@ void check_element(Type* element, ElementType shape, uint32_t rank) {
 LoadContext& owning_context(LoadContext& first, TypeList parts) {
   LoadContext* owner = &first;
   for (const Type* part : parts) owner = &LoadContext::younger(*owner, part->context());
+  if (!owner->is_collectible()) return *owner;
+  owner->keep_alive(first);
+  for (const Type* part : parts) owner->keep_alive(part->context());
   return *owner;
 }
 
@@ -121,6 +124,8 @@ void TypeFactory::set_category_flags(Type* type) {
   if (type->is_byref_like()) flags |= byref_like;
   if (type->argument_count_ != 0) flags |= type->is_generic_definition() ? generic_definition : generic_instantiation;
   if (type->contains_generic_parameters()) flags |= contains_generic_variables;
+  if (type->context().is_collectible()) flags |= gc::TypeLayout::lies_in_annex;
+  if (type->is_delegate()) flags |= gc::TypeLayout::holds_addresses;
   type->flags = flags;
 }
 

@@ -10,6 +10,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
+#include "vm/loader/unloader.h"
 
 namespace hunch::runtime {
 namespace {
@@ -92,18 +93,30 @@ intptr_t get_accessor_argument(Method* accessor, Bool32 is_of_method, uint32_t i
   return index < arguments.size() ? arguments[index]->handle() : 0;
 }
 
-LoadContext* initialize(intptr_t managed_handle, Bool32 is_default, Bool32 is_collectible) {
-  LoadContext& context = is_default ? current_world().default_context() : current_world().create_context();
-  context.is_collectible = is_collectible != 0;
-  context.managed_handle = managed_handle;
-  return &context;
+LoadContext* initialize(gc::Handle* managed, Bool32 is_default, Bool32 is_collectible) {
+  vm::World& world = current_world();
+  LoadContext* context = &world.default_context();
+  if (is_collectible) {
+    context = &world.unloader->create_context(vm::Lifetime::OfLoadContext);
+    ++context->holds;
+    context->on_unload([&world, managed] { world.heap->free_handle(managed); });
+  } else if (!is_default) {
+    context = &world.create_context();
+  }
+  context->managed_handle = reinterpret_cast<intptr_t>(managed);
+  return context;
 }
 
-// We keep an unloaded context's memory, so its code can still run and ask it for assemblies.
-void begin_unloading(LoadContext* context, intptr_t strong_handle) { context->managed_handle = strong_handle; }
+// From now on the context keeps the managed object alive, for its code may still ask for assemblies. It is not a
+// handle that does so, since the object may well refer to the context's own assemblies.
+void begin_unloading(LoadContext* context, gc::Handle* strong_handle) {
+  *context->allocate_root() = static_cast<Object*>(strong_handle->target);
+  current_world().heap->free_handle(strong_handle);
+  --context->holds;
+}
 
 intptr_t get_context_of(QCallAssembly handle) {
-  LoadContext& context = handle.assembly->context();
+  LoadContext& context = handle.assembly->context().binder();
   return &context == &current_world().default_context() ? 0 : context.managed_handle.load();
 }
 
@@ -114,6 +127,7 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
     asker = caller->module()->assembly();
   LoadContext* context = asker != nullptr ? &asker->context() : &current_world().default_context();
   if (load_context.get() != nullptr) context = context_of(load_context.get());
+  const vm::Pin stays_loaded(context->anchor());
   const OwnedAssemblyName name(*parts);
   Assembly* assembly = must_exist ? context->bind(name.view(), asker) : context->try_bind(name.view(), asker);
   if (assembly != nullptr) result.set(assembly_object(assembly));
@@ -133,6 +147,7 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
 
 void load_from_memory(LoadContext* context, const uint8_t* start, uint32_t size, const uint8_t*, uint32_t,
                       ObjectHandleOnStack result) {
+  if (context->is_collectible()) current_world().heap->add_memory_pressure(size);
   result.set(assembly_object(context->load(vm::PeFile::copy_of({start, size}))));
 }
 

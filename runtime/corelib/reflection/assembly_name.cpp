@@ -40,7 +40,10 @@ vm::String* new_full_name(const vm::AssemblyName& name) {
 }
 
 vm::LoadContext* context_of(Object* load_context) {
-  return vm::field<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
+  auto* context = vm::field<vm::LoadContext*>(load_context, "_nativeAssemblyLoadContext");
+  if (context == nullptr)
+    vm::fail(FailureKind::InvalidOperation, "AssemblyLoadContext is unloading or was already unloaded.");
+  return context;
 }
 
 }  // namespace hunch::runtime

@@ -1,5 +1,7 @@
 // System.Reflection.Emit.DynamicMethod. Its IL and its tokens live in a managed DynamicResolver. We copy all of it
 // when the body is first asked for, so that later compilations run no managed code and can use any thread.
+//
+// Each has a collectible context of its own, which keeps the resolver and whatever the IL names alive.
 
 #include "runtime/corelib/reflection/dynamic_method.h"
 
@@ -12,6 +14,7 @@
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/token_resolver.h"
+#include "vm/loader/unloader.h"
 #include "vm/types/signature_decoder.h"
 
 namespace hunch::runtime {
@@ -32,7 +35,8 @@ struct ScopeEntry {
 
 class DynamicResolver final : public vm::TokenResolver {
  public:
-  DynamicResolver(Module* module, Object** root) : module_(module), root_(root) {}
+  DynamicResolver(vm::LoadContext& context, Module* module, Object** root)
+      : context_(context), module_(module), root_(root) {}
 
   Object* managed() const { return *root_; }
 
@@ -46,8 +50,13 @@ class DynamicResolver final : public vm::TokenResolver {
     return resolve_type(token);
   }
 
-  const vm::Signature& resolve_signature(Token token) override {
-    return *vm::SignatureDecoder(*module_, entry(token).signature, *this).method_signature(context());
+  const vm::Signature& resolve_signature(Token token) override { return *read_signature(entry(token).signature); }
+
+  const vm::Signature* read_signature(vm::Bytes blob) {
+    const vm::Signature* signature = vm::SignatureDecoder(*module_, blob, *this).method_signature(context());
+    context().keep_alive(signature->return_type->context());
+    for (const Type* parameter : signature->parameters) context().keep_alive(parameter->context());
+    return signature;
   }
 
   std::u16string_view resolve_string(Token token) override {
@@ -67,8 +76,7 @@ class DynamicResolver final : public vm::TokenResolver {
     const vm::Bytes locals = copy_bytes(ask<Array*>("GetLocalsSignature"));
     return context().make<vm::MethodBody>(vm::MethodBody{
         .il = il,
-        .locals = locals.empty() ? std::span<const vm::LocalVariable>()
-                                 : vm::SignatureDecoder(*module_, locals, *this).locals(context()),
+        .locals = read_locals(locals),
         .clauses = context().copy(read_clauses(clause_count, il.size())),
         .max_stack = static_cast<uint16_t>(std::min(max_stack, int32_t{UINT16_MAX})),
         .init_locals = init_locals != 0,
@@ -76,7 +84,14 @@ class DynamicResolver final : public vm::TokenResolver {
   }
 
  private:
-  vm::LoadContext& context() const { return module_->context(); }
+  vm::LoadContext& context() const { return context_; }
+
+  std::span<const vm::LocalVariable> read_locals(vm::Bytes blob) {
+    if (blob.empty()) return {};
+    const std::span<const vm::LocalVariable> locals = vm::SignatureDecoder(*module_, blob, *this).locals(context());
+    for (const vm::LocalVariable& local : locals) context().keep_alive(local.type->context());
+    return locals;
+  }
 
   template <typename T>
   static T* require(T* member, Token token) {
@@ -124,6 +139,9 @@ class DynamicResolver final : public vm::TokenResolver {
     intptr_t type = 0;
     ask<void>("ResolveToken", index, &type, &member.method, &member.field);
     member.type = Type::from_handle(type);
+    if (member.type != nullptr) context().keep_alive(member.type->context());
+    if (member.method != nullptr) context().keep_alive(member.method->context());
+    if (member.field != nullptr) context().keep_alive(member.field->owner()->context());
     return member;
   }
 
@@ -143,6 +161,7 @@ class DynamicResolver final : public vm::TokenResolver {
     return clauses;
   }
 
+  vm::LoadContext& context_;
   Module* module_;
   Object** root_;
   std::atomic<const std::span<ScopeEntry>*> scope_ = nullptr;
@@ -151,12 +170,17 @@ class DynamicResolver final : public vm::TokenResolver {
 void create(QCallModule handle, const char* name, const uint8_t* signature, uint32_t size, ObjectHandleOnStack managed,
             ObjectHandleOnStack result) {
   Module* module = handle.module;
-  Object** root = current_world().allocate_static_root();
+  vm::LoadContext& context = current_world().unloader->create_context(vm::Lifetime::OfDynamicMethod);
+  const vm::Pin stays_loaded(context.anchor());
+  context.keep_alive(module->context());
+  Object** root = context.allocate_root();
   *root = managed.get();
-  auto* resolver = module->context().make<DynamicResolver>(module, root);
-  const vm::Signature* types =
-      vm::SignatureDecoder(*module, {signature, size}, *resolver).method_signature(module->context());
-  result.set(vm::runtime_method_stub_object(Method::make_dynamic(module->global_type(), name, types, resolver)));
+  // Its finalizer asks for the method to be destroyed, which has happened by then.
+  managed.get()->header().hash_and_flags |= gc::finalizer_suppressed_bit;
+  auto* resolver = context.make<DynamicResolver>(context, module, root);
+  const vm::Signature* types = resolver->read_signature({signature, size});
+  result.set(
+      vm::runtime_method_stub_object(Method::make_dynamic(context, module->global_type(), name, types, resolver)));
 }
 
 }  // namespace

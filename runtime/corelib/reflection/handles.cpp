@@ -12,9 +12,10 @@
 namespace hunch::runtime {
 namespace {
 
-Object* exposed_object(std::atomic<Object**>& cell, FunctionRef<Object*()> create) {
+Object* exposed_object(vm::LoadContext& context, std::atomic<Object**>& cell, FunctionRef<Object*()> create) {
   return *vm::lazily(cell, [&] {
-    Object** root = current_world().allocate_static_root();
+    const vm::Pin stays_loaded(context.anchor());
+    Object** root = context.allocate_root();
     *root = create();
     return root;
   });
@@ -54,15 +55,16 @@ std::vector<Type*> types_of_handles(const intptr_t* handles, int32_t count) {
 }
 
 Object* assembly_object(Assembly* assembly) {
-  return exposed_object(assembly->exposed_object, [&] {
+  return exposed_object(assembly->context(), assembly->exposed_object, [&] {
     Object* object = vm::new_object(current_world().core_type(CoreType::RuntimeAssembly));
     vm::field<Assembly*>(object, "m_assembly") = assembly;
+    vm::field<Object*>(object, "m_syncRoot") = assembly->context().anchor();
     return object;
   });
 }
 
 Object* module_object(Module* module) {
-  return exposed_object(module->exposed_object, [&] {
+  return exposed_object(module->context(), module->exposed_object, [&] {
     const Root<> assembly(assembly_object(module->assembly()));
     Object* object = vm::new_object(current_world().core_type(CoreType::RuntimeModule));
     vm::field<Module*>(object, "m_pData") = module;

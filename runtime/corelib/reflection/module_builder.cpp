@@ -6,6 +6,7 @@
 #include "runtime/corelib/reflection/assembly_name.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/unloader.h"
 
 namespace hunch::runtime {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr uint32_t default_hash_algorithm = 0x8004;  // SHA-1
+constexpr int32_t collect_bit = 8;                   // Of AssemblyBuilderAccess.RunAndCollect.
 
-void create_assembly(ObjectHandleOnStack load_context, const AssemblyNameParts* parts, uint32_t hash_algorithm, int32_t,
-                     ObjectHandleOnStack result) {
+void create_assembly(ObjectHandleOnStack load_context, const AssemblyNameParts* parts, uint32_t hash_algorithm,
+                     int32_t access, ObjectHandleOnStack result) {
   const OwnedAssemblyName owned(*parts);
   vm::AssemblyName name = owned.view();
   std::ranges::replace(name.version, vm::AssemblyName::unspecified, 0);
@@ -27,13 +29,20 @@ void create_assembly(ObjectHandleOnStack load_context, const AssemblyNameParts* 
                 name.version[2], name.version[3], name.flags, name.public_key, name.name, name.culture});
   builder->mark_complete(builder->add(Table::TypeDef, {0, "<Module>"sv}));
 
-  vm::LoadContext& context =
+  vm::LoadContext& binder =
       load_context.get() != nullptr ? *context_of(load_context.get()) : current_world().default_context();
+  const vm::Pin stays_loaded(binder.anchor());
+  vm::LoadContext& context = (access & collect_bit) != 0
+                                 ? current_world().unloader->create_context(vm::Lifetime::OfDynamicAssembly, &binder)
+                                 : binder;
   result.set(assembly_object(context.adopt(std::make_unique<Assembly>(context, std::move(builder)))));
 }
 
 // The reference is bound at once: a name could not find a dynamic assembly, or one in another context.
 Token refer_to_assembly(QCallModule handle, Assembly* target) {
+  if (target->context().is_collectible() && !handle.module->context().is_collectible())
+    vm::fail(FailureKind::NotSupported, "A non-collectible assembly may not reference a collectible assembly.");
+  handle.module->context().keep_alive(target->context());
   const vm::AssemblyName& name = target->identity();
   const vm::Bytes distinction(reinterpret_cast<const uint8_t*>(&target), sizeof(void*));  // In place of a hash.
   const Token token = builder_of(handle).intern(

@@ -8,6 +8,7 @@
 #include "vm/code/invoke.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/unloader.h"
 #include "vm/types/type_definition.h"
 
 namespace hunch::runtime {
@@ -25,12 +26,20 @@ const vm::Metadata& metadata_of(QCallAssembly handle) { return handle.assembly->
 Object* get_manifest_module(Object* assembly) { return module_object(assembly_of(assembly)->module()); }
 Token get_token(Object*) { return assembly_row; }
 bool is_dynamic(Assembly* assembly) { return assembly->is_dynamic(); }
-Bool32 is_collectible(QCallAssembly handle) { return handle.assembly->context().is_collectible; }
+Bool32 is_collectible(QCallAssembly handle) { return handle.assembly->context().is_collectible(); }
 uint32_t get_flags(QCallAssembly handle) { return handle.assembly->identity().flags; }
 uint32_t get_hash_algorithm(QCallAssembly handle) {
   return metadata_of(handle).get(column::assembly_hash_algorithm, assembly_row);
 }
-size_t count_assemblies() { return current_world().loaded_assemblies().size(); }
+std::vector<Assembly*> all_assemblies() {
+  std::vector<Assembly*> all = current_world().loaded_assemblies();
+  for (const vm::LoadContext* context : current_world().unloader->live_contexts()) {
+    for (Assembly* assembly : context->assemblies()) all.push_back(assembly);
+  }
+  return all;
+}
+
+size_t count_assemblies() { return all_assemblies().size(); }
 Bool32 supports_updates() { return false; }
 
 void get_simple_name(QCallAssembly handle, StringHandleOnStack result) {
@@ -119,7 +128,10 @@ void get_references(QCallAssembly handle, ObjectHandleOnStack result) {
 }
 
 void get_loaded_assemblies(ObjectHandleOnStack result) {
-  const std::vector<Assembly*> all = current_world().loaded_assemblies();
+  const std::vector<Assembly*> all = all_assemblies();
+  std::vector<Object*> anchors(all.size());
+  std::ranges::transform(all, anchors.begin(), [](const Assembly* assembly) { return assembly->context().anchor(); });
+  const vm::RootedReferences stay_loaded(anchors);
   set_array(result, current_world().find_core_type("System.Reflection", "Assembly"), all.size(),
             [&](uint32_t i) { return assembly_object(all[i]); });
 }

@@ -5,6 +5,7 @@
 #include "runtime/corelib/reflection/invocation.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/load_context.h"
 #include "vm/objects/boxing.h"
 #include "vm/objects/class_initialization.h"
 #include "vm/types/casting.h"
@@ -25,7 +26,7 @@ Type* get_owner(Field* field) { return field->owner(); }
 Token get_token(Field* field) { return field->token(); }
 Field* get_on_type(Field* field, Type* owner) { return owner->field_for(field->token()); }
 bool acquires_context_from_this(Field*) { return false; }
-Object* get_loader_allocator(Field*) { return nullptr; }
+Object* get_loader_allocator(Field* field) { return field->owner()->context().anchor(); }
 uint32_t get_offset(Object* field_info) { return field_handle_of(field_info)->offset(); }
 void* get_static_address(Object* field_info) { return field_handle_of(field_info)->static_address(); }
 

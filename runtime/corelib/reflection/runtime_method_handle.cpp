@@ -23,9 +23,9 @@ bool is_generic_definition(Method* method) { return method->is_generic_definitio
 size_t count_generic_parameters(Method* method) { return method->instantiation().size(); }
 bool is_dynamic(Method* method) { return method->kind() == vm::MethodKind::Dynamic; }
 bool is_constructor(Method* method) { return method->is_constructor() || method->is_class_constructor(); }
-Bool32 is_collectible(Method* method) { return method->context().is_collectible || is_dynamic(method); }
+Bool32 is_collectible(Method* method) { return method->context().is_collectible(); }
 Object* get_resolver(Method* method) { return is_dynamic(method) ? managed_resolver_of(method) : nullptr; }
-Object* get_loader_allocator(Method*) { return nullptr; }
+Object* get_loader_allocator(Method* method) { return method->context().anchor(); }
 
 // CoreLib takes any slot past the vtable to mean "not virtual".
 uint32_t get_slot(Method* method) {

@@ -38,7 +38,7 @@ bool contains_generic_variables(Object* type) { return type_of(type)->contains_g
 bool is_unmanaged_function_pointer(Object* type) {
   return type_of(type)->is_function_pointer() && type_of(type)->function_signature().is_unmanaged();
 }
-Bool32 is_collectible(QCallTypeHandle handle) { return handle.type()->context().is_collectible; }
+Bool32 is_collectible(QCallTypeHandle handle) { return handle.type()->context().is_collectible(); }
 
 // No two types share a canonical form, but CoreLib asks in order to match members of one definition.
 bool have_same_definition(Object* left, Object* right) {
@@ -203,12 +203,17 @@ Method* get_interface_implementation(QCallTypeHandle handle, QCallTypeHandle, Me
   return found != nullptr && found->is_abstract() && found->owner()->is_interface() ? nullptr : found;
 }
 
-gc::Handle* allocate_gc_handle(QCallTypeHandle, int32_t kind) {
-  return current_world().heap->new_handle(static_cast<gc::HandleKind>(kind), nullptr);
+// The handle goes when the type does.
+gc::Handle* allocate_gc_handle(QCallTypeHandle owner, int32_t kind) {
+  gc::Heap* heap = current_world().heap;
+  gc::Handle* handle = heap->new_handle(static_cast<gc::HandleKind>(kind), nullptr);
+  owner.type()->context().on_unload([heap, handle] { heap->free_handle(handle); });
+  return handle;
 }
 
-intptr_t free_gc_handle(QCallTypeHandle, gc::Handle* handle) {
-  current_world().heap->free_handle(handle);
+intptr_t free_gc_handle(QCallTypeHandle owner, gc::Handle* handle) {
+  handle->target = nullptr;
+  if (!owner.type()->context().is_collectible()) current_world().heap->free_handle(handle);
   return 0;
 }
 
@@ -216,8 +221,13 @@ void* allocate_associated_memory(QCallTypeHandle handle, uint32_t size) {
   return handle.type()->context().allocate(size);
 }
 
-// No context is ever freed, so none needs to keep another alive.
-void register_dependency(QCallTypeHandle, QCallAssembly) {}
+void register_dependency(QCallTypeHandle handle, QCallAssembly user) {
+  vm::LoadContext& used = handle.type()->context();
+  if (!used.is_collectible()) return;
+  if (user.assembly == nullptr || !user.assembly->context().is_collectible())
+    vm::fail(FailureKind::NotSupported, "A non-collectible assembly may not reference a collectible assembly.");
+  user.assembly->context().keep_alive(used);
+}
 
 }  // namespace
 

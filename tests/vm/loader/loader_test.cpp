@@ -79,7 +79,7 @@ TEST_F(Loader, NamesTypesBothWays) {
 TEST_F(Loader, MakesRootsOfStaticReferences) {
   void* address = type("Derived")->find_field("Shared")->static_address();
   std::vector<void*> roots;
-  world.for_each_static_reference([&](Object** slot) { roots.push_back(slot); });
+  world.default_context().roots().for_each_reference([&](Object** slot, const StaticRoot&) { roots.push_back(slot); });
   EXPECT_EQ(roots, std::vector{address});
   EXPECT_TRUE(type("Derived")->find_field("Own")->is_thread_static());
 }

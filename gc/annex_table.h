@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "gc/contract.h"
+#include "gc/object_model.h"
+
+namespace hunch::gc {
+
+// Which memory belongs to which annex. Any thread may use it, even during a collection, but for `remove`.
+class AnnexTable {
+ public:
+  struct Entry {
+    Range range;
+    Annex* annex;
+  };
+
+  // A copy of the table, for a trace to search without a lock.
+  class Snapshot {
+   public:
+    explicit Snapshot(std::vector<Entry> entries) : entries_(std::move(entries)) {}
+
+    std::span<const Entry> entries() const { return entries_; }
+
+    // Null if the address is in no annex.
+    Annex* find(Address address) const;
+
+   private:
+    std::vector<Entry> entries_;  // By address.
+  };
+
+  void add(Annex& annex, const void* start, size_t size_in_bytes);
+  void remove(const void* start);
+
+  Annex* find(const void* address) const;
+  Snapshot snapshot() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<Address, Entry> entries_;
+};
+
+}  // namespace hunch::gc
