@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace hunch::runtime {
 
@@ -22,6 +23,11 @@ struct Options {
   std::string clr_path;   // The class library's folder, or empty to search for it.
   Properties properties;  // These override the app's own and the host's.
 
+  // In place of the app's own runtimeconfig.json and deps.json, unless empty.
+  std::string config_path;
+  std::string dependencies_path;
+  std::vector<std::string> probing_paths;  // Folders of NuGet packages, tried before those that the app names.
+
   TierPolicy tier_policy = TierPolicy::Tiered;
   bool no_gdv = false;  // Make no guesses.
 
@@ -31,6 +37,8 @@ struct Options {
   std::optional<std::string> dump_ir;
   std::optional<std::string> explain;
   std::optional<std::string> explain_json;  // A file's path.
+  std::string disassembled_methods;         // Further methods for `disasm`, in the syntax of DOTNET_JitDisasm.
+  bool writes_perf_map = false;
 
   bool stress_tiering = false;  // Tiny thresholds, and compile on the calling thread.
   bool stress_guards = false;   // Guess wrongly.

@@ -12,6 +12,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/assembly.h"
 #include "vm/objects/class_initialization.h"
+#include "vm/objects/object_services.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -63,7 +64,7 @@ void call_main(vm::Method* main, const vm::Root<>& arguments) {
   const bool takes_arguments = !signature.parameters.empty();
   vm::treat_next_call_as_outermost();
   const auto result = takes_arguments ? vm::call<int32_t>(main, arguments.get()) : vm::call<int32_t>(main);
-  if (!signature.return_type->is_void()) vm::call(system_method(main->world(), "Environment", "set_ExitCode"), result);
+  if (!signature.return_type->is_void()) main->world().objects->settings().exit_code = result;
 }
 
 }  // namespace
@@ -107,7 +108,7 @@ int run_to_exit(vm::Method* main, const vm::Root<>& arguments, const Properties&
     world.threads->wait_for_foreground_threads();
     vm::call(system_method(world, "AppContext", "OnProcessExit"));
     // Read last, because those threads and handlers may still change it.
-    return vm::call<int32_t>(system_method(world, "Environment", "get_ExitCode"));
+    return world.objects->settings().exit_code;
   } catch (const vm::Failure& failure) {
     vm::report_unhandled_exception(vm::create_exception(failure));
   } catch (const vm::PendingException&) {

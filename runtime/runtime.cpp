@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/compile_all.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/program.h"
@@ -28,14 +29,16 @@ void print_heap_statistics(const gc::Statistics& heap) {
 }  // namespace
 
 Runtime::Runtime(Options options, LaunchPlan plan)
-    : options_(std::move(options)), plan_(std::move(plan)), world_(std::make_unique<vm::World>()) {
+    : options_(plan.settings.applied_to(std::move(options))),
+      plan_(std::move(plan)),
+      world_(std::make_unique<vm::World>()) {
   native_libraries_ = std::make_unique<vm::NativeLibraries>(plan_.native_search_directories());
   world_->native_libraries = native_libraries_.get();
   threads_ = std::make_unique<vm::ThreadRegistry>(*world_);
   world_->threads = threads_.get();
 
-  const gc::HeapOptions heap_options{.limit_in_bytes = plan_.heap_limit_in_bytes,
-                                     .nursery_in_bytes = plan_.nursery_in_bytes,
+  const gc::HeapOptions heap_options{.limit_in_bytes = plan_.settings.heap_limit_in_bytes,
+                                     .nursery_in_bytes = plan_.settings.nursery_in_bytes,
                                      .stress = options_.stress_gc};
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
   world_->objects = objects_.get();
@@ -95,6 +98,19 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
     return Error{failure.message};
   } catch (const vm::PendingException&) {
     return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  }
+}
+
+Result<int> Runtime::compile_app() {
+  const vm::ManagedScope managed;
+  try {
+    vm::Assembly& assembly = start();
+    const vm::NativeScope compiling;
+    return compile_all(assembly) == 0 ? 0 : 1;
+  } catch (const vm::PendingException&) {
+    return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  } catch (const vm::Failure& failure) {
+    return Error{failure.message};
   }
 }
 

@@ -40,6 +40,9 @@ class Runtime {
   // code. An error is the reason why the app could not start. An unhandled exception aborts the process.
   Result<int> run_app(std::span<const std::string> arguments);
 
+  // In place of running the plan's app, compiles all of it: see compile_all.h. The exit code is 1 if anything failed.
+  Result<int> compile_app();
+
   // Stops the runtime's own background work and completes its reports. Any thread; only the first call counts.
   void finish();
 

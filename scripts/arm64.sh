@@ -42,12 +42,16 @@ XML
   rm -rf "$work"
 }
 
-# Leaves build/arm64/corerun, and beside it a script that runs it under qemu. QEMU_CPU chooses the processor.
-build_arm64() {
+set_up_arm64() {
   set_up
   install_packages g++-aarch64-linux-gnu qemu-user
   fetch_sysroot
   fetch_arm64_framework
+}
+
+# Leaves build/arm64/corerun, and beside it a script that runs it under qemu. QEMU_CPU chooses the processor.
+build_arm64() {
+  set_up_arm64
   configure_in "$arm64_build" --toolchain "$root/scripts/arm64.cmake" -DHUNCH_BUILD_TESTS=OFF
   build_in "$arm64_build" corerun
   cat >"$arm64_build/emulated-corerun" <<SCRIPT

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 add_library(hunch_test_support STATIC EXCLUDE_FROM_ALL support/corerun.cpp support/paths.cpp)
 target_link_libraries(hunch_test_support PUBLIC hunch_base)
+target_compile_options(hunch_test_support PRIVATE -O0)
 target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                      HUNCH_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
@@ -17,7 +18,7 @@ foreach(layer base gc vm jit runtime)
   target_link_libraries(${layer}_tests PRIVATE hunch_${layer} hunch_test_support GTest::gmock_main)
   # The code under test is optimised; the tests themselves only need to compile quickly.
   target_compile_options(${layer}_tests PRIVATE -O0)
-  target_precompile_headers(${layer}_tests PRIVATE <gtest/gtest.h>)
+  target_precompile_headers(${layer}_tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
   add_dependencies(unit_tests ${layer}_tests)
 endforeach()
 

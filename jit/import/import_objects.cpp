@@ -143,8 +143,10 @@ void Importer::import_typed_reference() {
   const Value reference = builder_.coerce(pop(), layout_of(typed_reference));
   if (il_.opcode == Il::Refanytype) {
     const Value argument = reference.parts[1];
-    return push(builder_.call_method(world.core_type(vm::CoreType::RuntimeTypeHandle)->find_method("FromIntPtr"),
-                                     {&argument, 1}));
+    vm::Type* handle_type = world.core_type(vm::CoreType::RuntimeTypeHandle);
+    const Value type =
+        builder_.call_method(handle_type->find_method("GetRuntimeTypeFromHandleMaybeNull"), {&argument, 1});
+    return push(make_struct(handle_type, {type.scalar()}));
   }
   builder_.throw_if(Condition::NotEqual, reference.parts[1], handle(), vm::FailureKind::InvalidCast);
   push(reference.parts[0]);

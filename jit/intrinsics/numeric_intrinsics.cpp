@@ -1,3 +1,6 @@
+#include <cmath>
+
+#include "jit/import/native_calls.h"
 #include "jit/intrinsics/families.h"
 
 namespace hunch::jit {
@@ -66,12 +69,20 @@ Expansion expand_float(const IntrinsicCall& call) {
   ValueBuilder& builder = call.builder;
   // .NET fuses it on every processor that can, and Lerp and the vector types show the difference.
   if (call.name == "MultiplyAddEstimate") {
-    return builder.call_method(call.method->owner()->find_method("FusedMultiplyAdd", 3), call.arguments);
+    // The class library's own FusedMultiplyAdd may have been trimmed away.
+    const void* fused = call[0]->type == ValueType::F32
+                            ? reinterpret_cast<const void*>(&::fmaf)
+                            : reinterpret_cast<const void*>(static_cast<double (*)(double, double, double)>(&::fma));
+    return call_native(builder, call.method->signature(), CallKind::Leaf, call.graph.address_constant(fused),
+                       call.arguments);
   }
-  if (call.name != "ConvertToIntegerNative") return std::nullopt;
-  // It may do anything with a value out of range, so the saturating conversion will serve.
-  vm::Method* saturating = call.method->owner()->find_method("ConvertToInteger", 1);
-  return builder.call_method(saturating->instantiate(call.type_argument()), call.arguments);
+  if (call.name != "ConvertToIntegerNative" || !call.type_argument()->is_primitive()) return std::nullopt;
+  // It may do anything with a value out of range, so IL's own conversion will serve.
+  const Scalar target = layout_of(call.type_argument()).pieces[0].scalar;
+  const vm::ElementType element = call.type_argument()->element_type();
+  using enum vm::ElementType;
+  const Flag signedness = element == U4 || element == U8 || element == U ? Flag::Unsigned : Flag::None;
+  return builder.narrow(target, builder.emit(Opcode::FloatToInt, value_type_of(target), {call[0]}, signedness));
 }
 
 Expansion expand_bit_converter(const IntrinsicCall& call) {

@@ -15,6 +15,7 @@ NativeList environment_variable_natives();
 NativeList exception_natives();
 NativeList gc_natives();
 NativeList gc_handle_natives();
+NativeList host_policy_natives();
 NativeList marshal_natives();
 NativeList math_natives();
 NativeList monitor_natives();

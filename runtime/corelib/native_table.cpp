@@ -94,9 +94,9 @@ std::vector<NativeList> all_natives() {
   std::vector<NativeList> lists = reflection_natives();
   lists.insert(lists.end(), {array_natives(), buffer_natives(), debugger_natives(), environment_natives(),
                              environment_variable_natives(), exception_natives(), gc_natives(), gc_handle_natives(),
-                             marshal_natives(), math_natives(), monitor_natives(), native_library_natives(),
-                             runtime_helpers_natives(), stack_trace_natives(), string_natives(), thread_natives(),
-                             tracing_natives(), wait_handle_natives()});
+                             host_policy_natives(), marshal_natives(), math_natives(), monitor_natives(),
+                             native_library_natives(), runtime_helpers_natives(), stack_trace_natives(),
+                             string_natives(), thread_natives(), tracing_natives(), wait_handle_natives()});
   return lists;
 }
 

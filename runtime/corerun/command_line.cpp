@@ -14,6 +14,10 @@ enum OptionId : int {
   Unrecognised = '?',
   // The rest have no short form.
   ShowVersion = 256,
+  RuntimeConfig,
+  DepsFile,
+  ProbingPath,
+  CompileAll,
   Tier,
   NoGdv,
   Stats,
@@ -32,6 +36,10 @@ constexpr option long_options[] = {
     {"property", required_argument, nullptr, Property},
     {"help", no_argument, nullptr, Help},
     {"version", no_argument, nullptr, ShowVersion},
+    {"runtimeconfig", required_argument, nullptr, RuntimeConfig},
+    {"depsfile", required_argument, nullptr, DepsFile},
+    {"additionalprobingpath", required_argument, nullptr, ProbingPath},
+    {"compile-all", no_argument, nullptr, CompileAll},
     {"tier", required_argument, nullptr, Tier},
     {"no-gdv", no_argument, nullptr, NoGdv},
     {"stats", no_argument, nullptr, Stats},
@@ -88,6 +96,10 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case Property: add_property(options, value); break;
     case Help: command_line.action = CommandLine::Action::ShowHelp; break;
     case ShowVersion: command_line.action = CommandLine::Action::ShowVersion; break;
+    case RuntimeConfig: options.config_path = value; break;
+    case DepsFile: options.dependencies_path = value; break;
+    case ProbingPath: options.probing_paths.emplace_back(value); break;
+    case CompileAll: command_line.compiles_all = true; break;
     case Tier: options.tier_policy = parse_tier(value); break;
     case NoGdv: options.no_gdv = true; break;
     case Stats: options.stats = true; break;
@@ -121,6 +133,8 @@ Result<CommandLine> parse_command_line(int argc, char* const* argv) {
   if (optind >= argc) return Error{"no assembly to run"};
   command_line.app_path = argv[optind];
   command_line.app_arguments.assign(argv + optind + 1, argv + argc);
+  if (command_line.compiles_all && !command_line.app_arguments.empty())
+    return Error{"--compile-all takes one assembly"};
   return command_line;
 }
 
@@ -131,6 +145,10 @@ Runs a .NET program on Hunch, with the installed .NET 10 class library.
 
   -c, --clr-path=FOLDER      Use the class library in FOLDER.
   -p, --property=NAME=VALUE  Set a runtime property, overriding app.runtimeconfig.json.
+      --runtimeconfig=FILE   Read FILE in place of app.runtimeconfig.json.
+      --depsfile=FILE        Read FILE in place of app.deps.json.
+      --additionalprobingpath=FOLDER
+                             Look for the app's NuGet packages in FOLDER too.
   -h, --help                 Show this text.
       --version              Show Hunch's version.
 
@@ -138,6 +156,8 @@ Compiling:
       --tier=0               Never optimise.
       --tier=1               Optimise every method at its first call.
       --no-gdv               Make no guesses (guarded devirtualization).
+      --compile-all          Run nothing: load every type, compile each method that is not
+                             generic in both tiers, and list what fails.
 
 Reports, on stderr. A PATTERN selects methods by name.
       --explain[=PATTERN]    Show each guess, and whether it was inlined or why not.
@@ -155,6 +175,9 @@ Environment:
   CORE_ROOT                  The class library's folder, unless --clr-path gives it.
   CORE_LIBRARIES             Folders with further assemblies, separated by colons.
   DOTNET_ROOT                An installation of .NET, tried before the one on PATH.
+  DOTNET_ROLL_FORWARD, DOTNET_TieredCompilation, DOTNET_TieredPGO, DOTNET_JitDisasm,
+  DOTNET_PerfMapEnabled, DOTNET_GCHeapHardLimit, DOTNET_GCgen0size, DOTNET_STARTUP_HOOKS
+                             As for dotnet.
 
 The exit code is the program's own, 1 if it could not be started, or 134 after an unhandled exception.
 )";

@@ -13,6 +13,7 @@ struct CommandLine {
   enum class Action : uint8_t { Run, ShowHelp, ShowVersion };
 
   Action action = Action::Run;
+  bool compiles_all = false;  // In place of running the app.
   Options options;
   std::string app_path;
   std::vector<std::string> app_arguments;

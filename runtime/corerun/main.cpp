@@ -33,7 +33,8 @@ int run(const CommandLine& command_line) {
   running = runtime->release();
   std::at_quick_exit(finish);
 
-  Result<int> exit_code = running->run_app(command_line.app_arguments);
+  Result<int> exit_code =
+      command_line.compiles_all ? running->compile_app() : running->run_app(command_line.app_arguments);
   // exit() would destroy static objects under the threads that are still running.
   std::quick_exit(exit_code ? *exit_code
                             : refuse(fmt::format("{}: {}", command_line.app_path, exit_code.error().reason)));

@@ -1,104 +1,81 @@
 #include "runtime/hosting/app_config.h"
 
-#include <fmt/core.h>
+#include <strings.h>
+#include <unistd.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <filesystem>
-#include <memory>
-#include <nlohmann/json.hpp>
+
+#include "runtime/hosting/json_file.h"
 
 namespace hunch::runtime {
 namespace {
 
-using Json = nlohmann::json;
+constexpr const char* roll_forward_names[] = {"Disable", "LatestPatch", "Minor", "LatestMinor", "Major", "LatestMajor"};
 
-// Writing a nested value back out as a property's text is recursive.
-constexpr int max_depth = 64;
+FrameworkReference read_framework(const Json& framework, const std::string& default_policy) {
+  expect_type(framework, Json::value_t::object, "each framework");
+  const std::string& name = string_member(framework, "name");
+  const std::string& version = string_member(framework, "version");
+  if (name.empty() || version.empty()) throw Error{R"(a framework needs a "name" and a "version")"};
+  const std::optional<Version> parsed = Version::parse(version);
+  if (!parsed) throw Error{fmt::format(R"("{}" is not a version such as "10.0.0")", version)};
 
-bool limit_depth(int depth, Json::parse_event_t, Json&) {
-  if (depth > max_depth) throw Error{fmt::format("it is nested more than {} deep", max_depth)};
-  return true;
-}
-
-void expect(const Json& value, Json::value_t type, std::string_view what) {
-  if (value.type() == type) return;
-  throw Error{fmt::format("{} must be a JSON {}, but is a JSON {}", what, Json(type).type_name(), value.type_name())};
-}
-
-// Returns null if the member is absent or is JSON's null.
-const Json* find_member(const Json& object, const char* name, Json::value_t type) {
-  const auto member = object.find(name);
-  if (member == object.end() || member->is_null()) return nullptr;
-  expect(*member, type, fmt::format("\"{}\"", name));
-  return &*member;
-}
-
-FrameworkReference read_framework(const Json& framework) {
-  expect(framework, Json::value_t::object, "each framework");
-  const Json* name = find_member(framework, "name", Json::value_t::string);
-  const Json* version = find_member(framework, "version", Json::value_t::string);
-  if (!name || !version) throw Error{R"(a framework needs a "name" and a "version")"};
-  const std::optional<Version> parsed = Version::parse(version->get<std::string>());
-  if (!parsed) throw Error{fmt::format("{} is not a version such as \"10.0.0\"", version->dump())};
-  return {name->get<std::string>(), *parsed};
+  FrameworkReference reference{name, *parsed};
+  for (const std::string& policy : {default_policy, string_member(framework, "rollForward")}) {
+    if (!policy.empty()) reference.roll_forward = parse_roll_forward(policy, R"("rollForward")");
+  }
+  return reference;
 }
 
 AppConfig read_config(const Json& document) {
-  expect(document, Json::value_t::object, "the top level");
+  const Json options = object_member(document, "runtimeOptions");
+  const std::string& policy = string_member(options, "rollForward");
   AppConfig config;
-  const Json* options = find_member(document, "runtimeOptions", Json::value_t::object);
-  if (!options) return config;
-
-  if (const Json* framework = find_member(*options, "framework", Json::value_t::object)) {
-    config.frameworks.push_back(read_framework(*framework));
+  if (options.contains("framework") && !options["framework"].is_null()) {
+    config.frameworks.push_back(read_framework(options["framework"], policy));
   }
-  if (const Json* frameworks = find_member(*options, "frameworks", Json::value_t::array)) {
-    for (const Json& framework : *frameworks) config.frameworks.push_back(read_framework(framework));
+  for (const Json& framework : array_member(options, "frameworks")) {
+    config.frameworks.push_back(read_framework(framework, policy));
   }
-  if (const Json* properties = find_member(*options, "configProperties", Json::value_t::object)) {
-    for (const auto& [name, value] : properties->get_ref<const Json::object_t&>()) {
-      config.properties[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  for (const Json& framework : array_member(options, "includedFrameworks")) {
+    config.frameworks.push_back(read_framework(framework, {}));
+    config.is_self_contained = true;
+  }
+  if (options.contains("additionalProbingPaths")) {
+    for (const Json& path : options["additionalProbingPaths"]) {  // A lone string is a range of one.
+      expect_type(path, Json::value_t::string, "each probing path");
+      config.probing_paths.push_back(path.get<std::string>());
     }
+  }
+  for (const auto& [name, value] : object_member(options, "configProperties")) {
+    config.properties[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
   return config;
 }
 
-Result<std::string> read_file(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) return Error{std::strerror(errno)};
-  std::string content;
-  char chunk[4096];
-  while (const size_t size = std::fread(chunk, 1, sizeof chunk, file.get())) content.append(chunk, size);
-  if (std::ferror(file.get())) return Error{std::strerror(errno)};
-  return content;
+AppConfig read_if_present(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0 ? read_json_file(path, read_config) : AppConfig{};
 }
 
 }  // namespace
 
-Result<AppConfig> parse_app_config(std::string_view json) {
-  if (json.empty()) return Error{"the file is empty"};
-  if (json.find('\0') != std::string_view::npos) return Error{"the file is not UTF-8 text"};
-  try {
-    return read_config(Json::parse(json, limit_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true));
-  } catch (const Json::exception& exception) {
-    // Drops the leading "[json.exception.parse_error.101] ".
-    const std::string_view message = exception.what();
-    return Error{fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1))};
-  } catch (const Error& error) {
-    return error;
+RollForward parse_roll_forward(const std::string& text, std::string_view origin) {
+  for (size_t i = 0; i < std::size(roll_forward_names); i++) {
+    if (strcasecmp(text.c_str(), roll_forward_names[i]) == 0) return static_cast<RollForward>(i);
   }
+  throw Error{
+      fmt::format("{} must be Disable, LatestPatch, Minor, LatestMinor, Major or LatestMajor, not '{}'", origin, text)};
 }
 
-Result<AppConfig> read_app_config(const std::string& app_path) {
-  const std::string path = std::filesystem::path(app_path).replace_extension(".runtimeconfig.json");
-  std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored)) return AppConfig{};
+std::string_view name_of(RollForward policy) { return roll_forward_names[static_cast<int>(policy)]; }
 
-  Result<std::string> content = read_file(path);
-  Result<AppConfig> config = content ? parse_app_config(*content) : content.error();
-  if (!config) return Error{fmt::format("{}: {}", path, config.error().reason)};
+AppConfig parse_app_config(std::string_view json) { return read_config(parse_json_object(json)); }
+
+AppConfig read_app_config(const std::string& path) {
+  AppConfig config = read_if_present(path);
+  AppConfig development = read_if_present(std::filesystem::path(path).replace_extension(".dev.json"));
+  config.properties.merge(development.properties);
+  for (std::string& directory : development.probing_paths) config.probing_paths.push_back(std::move(directory));
   return config;
 }
 

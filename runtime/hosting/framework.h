@@ -1,11 +1,11 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/result.h"
 #include "runtime/hosting/app_config.h"
+#include "runtime/hosting/host_environment.h"
 
 namespace hunch::runtime {
 
@@ -19,11 +19,21 @@ inline constexpr Version oldest_supported_version{10, 0, 0, /*is_release=*/false
 bool is_supported(const Version& version);
 std::string supported_versions();  // "10.0.x"
 
-// Returns the folder of the newest supported version of `wanted` in the first installation that has one.
-// The error says which version is needed, where we looked and what was there.
-Result<std::string> find_framework(const FrameworkReference& wanted, std::span<const std::string> dotnet_roots);
+// An installed framework.
+struct Framework {
+  std::string name;
+  std::string directory;
+  Properties properties;  // From its own runtimeconfig.json.
+
+  std::string dependencies_path() const { return directory + "/" + name + ".deps.json"; }
+};
+
+// Finds the frameworks that `references` name, and those that they build on. The base framework comes first, and is in
+// `base_directory` unless that is empty. An error says which version is needed, where we looked and what was there.
+std::vector<Framework> find_frameworks(std::vector<FrameworkReference> references, const std::string& base_directory,
+                                       const HostEnvironment& environment);
 
 // Checks a folder that the user chose as the base framework, and returns its full path. `origin` is how they chose.
-Result<std::string> check_framework_directory(const std::string& directory, std::string_view origin);
+std::string check_framework_directory(const std::string& directory, std::string_view origin);
 
 }  // namespace hunch::runtime

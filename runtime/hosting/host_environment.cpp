@@ -16,6 +16,17 @@ std::string variable(const char* name) {
   return value ? value : "";
 }
 
+Properties variables_after(std::string_view prefix) {
+  Properties variables;
+  for (char** entry = environ; *entry != nullptr; entry++) {
+    const std::string_view assignment = *entry;
+    const size_t equals = assignment.find('=');
+    if (!assignment.starts_with(prefix) || equals == std::string_view::npos) continue;
+    variables.emplace(assignment.substr(prefix.size(), equals - prefix.size()), assignment.substr(equals + 1));
+  }
+  return variables;
+}
+
 // The folder that really holds `file`, through any links. Empty if there is no such file.
 fs::path real_directory_of(const fs::path& file) {
   std::error_code ignored;
@@ -37,12 +48,16 @@ fs::path installation_linked_by_dev() {
 
 }  // namespace
 
+std::string HostEnvironment::setting(std::string_view name) const {
+  const auto found = settings.find(name);
+  return found != settings.end() ? found->second : "";
+}
+
 HostEnvironment HostEnvironment::of_this_process() {
   HostEnvironment environment{.core_root = variable("CORE_ROOT"),
                               .core_libraries = split_path_list(variable("CORE_LIBRARIES")),
-                              .startup_hooks = variable("DOTNET_STARTUP_HOOKS"),
-                              .heap_limit = variable("DOTNET_GCHeapHardLimit"),
-                              .nursery_size = variable("DOTNET_GCgen0size")};
+                              .settings = variables_after("DOTNET_")};
+  environment.settings.merge(variables_after("COMPlus_"));
   const std::string home = variable("HOME");
   const std::string candidates[] = {
       variable("DOTNET_ROOT"),      installation_on_path(),

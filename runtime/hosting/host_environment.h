@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/options.h"
+
 namespace hunch::runtime {
 
 // What the process's surroundings say about where .NET is and how to run it.
@@ -11,9 +13,10 @@ struct HostEnvironment {
   std::string core_root;                    // CORE_ROOT: the class library's own folder.
   std::vector<std::string> core_libraries;  // CORE_LIBRARIES: folders with further assemblies.
   std::vector<std::string> dotnet_roots;    // Installations of .NET, the most specific first. They need not exist.
-  std::string startup_hooks;                // DOTNET_STARTUP_HOOKS
-  std::string heap_limit;                   // DOTNET_GCHeapHardLimit
-  std::string nursery_size;                 // DOTNET_GCgen0size
+  Properties settings;  // Each variable that starts with DOTNET_ or the older COMPlus_, by the rest of its name.
+
+  // Empty if it is not set.
+  std::string setting(std::string_view name) const;
 
   static HostEnvironment of_this_process();
 };

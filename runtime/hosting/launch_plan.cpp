@@ -3,71 +3,51 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
-#include <unordered_set>
 
 #include "base/os_processor.h"
 #include "runtime/hosting/app_config.h"
 #include "runtime/hosting/framework.h"
+#include "runtime/hosting/search_paths.h"
 
 namespace hunch::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-using Paths = std::vector<std::string>;
 
 constexpr const char* assemblies_property = "TRUSTED_PLATFORM_ASSEMBLIES";
 constexpr const char* native_directories_property = "NATIVE_DLL_SEARCH_DIRECTORIES";
 
-Result<std::string> locate_app(const std::string& path) {
+fs::path locate_file(const std::string& path) {
   std::error_code error;
-  const fs::path full_path = fs::canonical(path, error);
-  if (error) return Error{error.message()};
-  if (fs::is_directory(full_path, error)) return Error{"this is a folder, not an assembly"};
-  if (!fs::is_regular_file(full_path, error)) return Error{"this is not a regular file"};
+  fs::path full_path = fs::canonical(path, error);
+  const auto refusal = [&](std::string_view why) { return Error{fmt::format("{}: {}", path, why)}; };
+  if (error) throw refusal(error.message());
+  if (fs::is_directory(full_path, error)) throw refusal("this is a folder, not a file");
+  if (!fs::is_regular_file(full_path, error)) throw refusal("this is not a regular file");
   if (full_path.extension() == ".cs")
-    return Error{"this is C# source, not an assembly; ./dev run compiles and runs it"};
-  return full_path.string();
+    throw refusal("this is C# source, not an assembly; ./dev run compiles and runs it");
+  return full_path;
 }
 
-Result<std::string> locate_base_framework(const AppConfig& config, const Options& options,
-                                          const HostEnvironment& environment) {
-  if (!options.clr_path.empty()) return check_framework_directory(options.clr_path, "--clr-path");
-  if (!environment.core_root.empty()) return check_framework_directory(environment.core_root, "CORE_ROOT");
-  const auto named = std::ranges::find(config.frameworks, base_framework_name, &FrameworkReference::name);
-  const FrameworkReference any{std::string(base_framework_name), oldest_supported_version};
-  return find_framework(named != config.frameworks.end() ? *named : any, environment.dotnet_roots);
+// A file that the user chose must exist, and the one beside the app need not.
+std::string companion_file(fs::path app, const char* extension, const std::string& chosen) {
+  return chosen.empty() ? app.replace_extension(extension) : locate_file(chosen);
 }
 
-// The base framework comes first.
-Result<Paths> locate_frameworks(const AppConfig& config, const Options& options, const HostEnvironment& environment) {
-  Result<std::string> base = locate_base_framework(config, options, environment);
-  if (!base) return base.error();
-  Paths directories{*base};
-  for (const FrameworkReference& framework : config.frameworks) {
-    if (framework.name == base_framework_name) continue;
-    Result<std::string> directory = find_framework(framework, environment.dotnet_roots);
-    if (!directory) return directory.error();
-    directories.push_back(*directory);
+// Empty if the app runs on the class library in its own folder. One that brings an older .NET gets the installed one.
+std::vector<Framework> locate_frameworks(const AppConfig& config, const Options& options,
+                                         const HostEnvironment& environment) {
+  const auto is_usable = [](const FrameworkReference& reference) { return is_supported(reference.version); };
+  std::string base_directory;
+  if (!options.clr_path.empty()) {
+    base_directory = check_framework_directory(options.clr_path, "--clr-path");
+  } else if (!environment.core_root.empty()) {
+    base_directory = check_framework_directory(environment.core_root, "CORE_ROOT");
+  } else if (config.is_self_contained && std::ranges::any_of(config.frameworks, is_usable)) {
+    return {};
   }
-  return directories;
-}
-
-// Where two folders hold the same file name, the earlier one wins.
-std::string list_assemblies(const Paths& directories) {
-  std::string list;
-  std::unordered_set<std::string> seen;
-  for (const std::string& directory : directories) {
-    std::error_code error;
-    for (fs::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
-      const std::string& path = entry->path().native();
-      if (!path.ends_with(".dll") || !seen.insert(path.substr(path.rfind('/'))).second) continue;
-      if (!list.empty()) list += ':';
-      list += path;
-    }
-  }
-  return list;
+  return find_frameworks(config.frameworks, base_directory, environment);
 }
 
 Properties default_switches() {
@@ -77,78 +57,75 @@ Properties default_switches() {
   };
 }
 
-Properties host_properties(const std::string& app_directory, const Paths& library_directories) {
-  std::string native_directories;
-  for (const std::string& directory : library_directories) native_directories += fs::path(directory) / ":";
-  const std::string base_directory = fs::path(app_directory) / "";
+Properties host_properties(const Component& app, const std::vector<Framework>& frameworks,
+                           const HostEnvironment& environment) {
+  SearchPaths paths;
+  for (const Framework& framework : frameworks) paths.add_framework(framework);
+  paths.add_component(app);
+  for (const std::string& directory : environment.core_libraries) paths.add_folder(fs::absolute(directory));
+
+  std::string dependency_files = app.dependencies_path;
+  for (auto framework = frameworks.rbegin(); framework != frameworks.rend(); ++framework) {
+    dependency_files += ';' + framework->dependencies_path();
+  }
+  std::string probing_directories;
+  for (const std::string& directory : app.probing_paths) probing_directories += directory + ':';
   return {
-      {assemblies_property, list_assemblies(library_directories)},
-      {native_directories_property, native_directories},
-      {"APP_CONTEXT_BASE_DIRECTORY", base_directory},
-      {"PLATFORM_RESOURCE_ROOTS", base_directory + ":"},
+      {assemblies_property, paths.assemblies()},
+      {native_directories_property, paths.native_directories()},
+      {"APP_CONTEXT_BASE_DIRECTORY", fs::path(app.directory) / ""},
+      {"APP_CONTEXT_DEPS_FILES", dependency_files},
+      {"FX_DEPS_FILE", frameworks.empty() ? "" : frameworks.front().dependencies_path()},
+      {"PLATFORM_RESOURCE_ROOTS", paths.resource_roots()},
+      {"PROBING_DIRECTORIES", probing_directories},
       {"RUNTIME_IDENTIFIER", os::runtime_identifier},
   };
 }
 
-// As in .NET, an environment variable is hexadecimal, and a property is decimal unless it starts with 0x.
-Result<size_t> parse_size(std::string_view name, std::string_view text, int base) {
-  const bool has_prefix = text.starts_with("0x") || text.starts_with("0X");
-  const char* end = text.data() + text.size();
-  size_t size = 0;
-  const auto parsed = std::from_chars(text.data() + (has_prefix ? 2 : 0), end, size, has_prefix ? 16 : base);
-  if (parsed.ec == std::errc() && parsed.ptr == end) return size;
-  return Error{fmt::format("{} must be a {}number of bytes, not '{}'", name, base == 16 ? "hexadecimal " : "", text)};
-}
+LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
+  const fs::path full_path = locate_file(app_path);
+  AppConfig config = read_app_config(companion_file(full_path, ".runtimeconfig.json", options.config_path));
+  std::vector<Framework> frameworks;
+  try {
+    frameworks = locate_frameworks(config, options, environment);
+  } catch (const Error& error) {
+    throw Error{fmt::format("{}: {}", app_path, error.reason)};
+  }
+  Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
+                options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
+  app.probing_paths.insert(app.probing_paths.end(), config.probing_paths.begin(), config.probing_paths.end());
 
-Result<size_t> size_setting(std::string_view variable_name, std::string_view variable_value,
-                            std::string_view property_name, const Properties& properties) {
-  if (!variable_value.empty()) return parse_size(variable_name, variable_value, 16);
-  const auto property = properties.find(property_name);
-  return property != properties.end() ? parse_size(property_name, property->second, 10) : size_t{0};
+  // Merging keeps the value that is already there.
+  LaunchPlan plan{full_path, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
+  plan.properties.merge(config.properties);
+  for (Framework& framework : frameworks) plan.properties.merge(framework.properties);
+  plan.properties.merge(host_properties(app, frameworks, environment));
+  plan.properties.merge(default_switches());
+  if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
+    std::string& hooks = plan.properties[startup_hooks_property];
+    hooks = hooks.empty() ? first_hooks : first_hooks + ":" + hooks;
+  }
+  plan.settings = Settings::read(environment, plan.properties);
+  return plan;
 }
 
 }  // namespace
 
-Paths LaunchPlan::assembly_paths() const { return split_path_list(properties.at(assemblies_property)); }
+std::vector<std::string> LaunchPlan::assembly_paths() const {
+  return split_path_list(properties.at(assemblies_property));
+}
 
-Paths LaunchPlan::native_search_directories() const {
+std::vector<std::string> LaunchPlan::native_search_directories() const {
   return split_path_list(properties.at(native_directories_property));
 }
 
 Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& options,
                                const HostEnvironment& environment) {
-  const auto about_app = [&](const Error& error) { return Error{fmt::format("{}: {}", app_path, error.reason)}; };
-  Result<std::string> full_path = locate_app(app_path);
-  if (!full_path) return about_app(full_path.error());
-  Result<AppConfig> config = read_app_config(*full_path);
-  if (!config) return config.error();
-  Result<Paths> frameworks = locate_frameworks(*config, options, environment);
-  if (!frameworks) return about_app(frameworks.error());
-
-  const std::string app_directory = fs::path(*full_path).parent_path();
-  Paths directories = *frameworks;
-  directories.push_back(app_directory);
-  for (const std::string& directory : environment.core_libraries) directories.push_back(fs::absolute(directory));
-
-  // Merging keeps the value that is already there.
-  LaunchPlan plan{*full_path, frameworks->front(), options.properties};
-  plan.properties.merge(config->properties);
-  plan.properties.merge(host_properties(app_directory, directories));
-  plan.properties.merge(default_switches());
-  if (!environment.startup_hooks.empty()) {
-    std::string& hooks = plan.properties[startup_hooks_property];
-    hooks = hooks.empty() ? environment.startup_hooks : environment.startup_hooks + ":" + hooks;
+  try {
+    return make_plan(app_path, options, environment);
+  } catch (const Error& error) {
+    return error;
   }
-
-  Result<size_t> limit =
-      size_setting("DOTNET_GCHeapHardLimit", environment.heap_limit, "System.GC.HeapHardLimit", plan.properties);
-  if (!limit) return limit.error();
-  Result<size_t> nursery =
-      size_setting("DOTNET_GCgen0size", environment.nursery_size, "System.GC.Gen0Size", plan.properties);
-  if (!nursery) return nursery.error();
-  plan.heap_limit_in_bytes = *limit;
-  plan.nursery_in_bytes = *nursery;
-  return plan;
 }
 
 }  // namespace hunch::runtime

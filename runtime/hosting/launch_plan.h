@@ -5,6 +5,7 @@
 
 #include "base/result.h"
 #include "runtime/hosting/host_environment.h"
+#include "runtime/hosting/settings.h"
 #include "runtime/options.h"
 
 namespace hunch::runtime {
@@ -17,12 +18,9 @@ struct LaunchPlan {
   std::string app_path;  // The full path.
   std::string framework_directory;
 
-  // From the weakest to the strongest: our defaults, the host's own, app.runtimeconfig.json's and the options'.
+  // From the weakest to the strongest: our defaults, the host's own, the frameworks', the app's and the options'.
   Properties properties;
-
-  // 0 leaves the choice to the collector.
-  size_t heap_limit_in_bytes = 0;
-  size_t nursery_in_bytes = 0;
+  Settings settings;
 
   // The assemblies that the default load context binds by name. No two have the same file name.
   std::vector<std::string> assembly_paths() const;

@@ -2,26 +2,58 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 
 #include "runtime/tiering/explain.h"
 #include "vm/failure.h"
+#include "vm/loader/assembly.h"
 #include "vm/types/method.h"
+#include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
 
 constexpr const char* tier_names[] = {"tier 0", "tier 0 with probes", "tier 1"};
 
-// The pattern may match any part of the name, and `*` stands for any text.
-bool selects(const std::optional<std::string>& pattern, vm::Method* method) {
-  if (!pattern) return false;
-  std::string glob = "*";
-  for (const char character : *pattern)
+// `*` stands for any text, and `?` for any character.
+bool matches(std::string_view pattern, std::string_view text) {
+  std::string glob;
+  for (const char character : pattern)
     glob += character == '[' || character == '\\' ? std::string{'\\', character} : std::string{character};
-  return fnmatch((glob + "*").c_str(), method->display_name().c_str(), 0) == 0;
+  return fnmatch(glob.c_str(), std::string(text).c_str(), 0) == 0;
+}
+
+// The pattern may match any part of the name.
+bool selects(const std::optional<std::string>& pattern, vm::Method* method) {
+  return pattern && matches("*" + *pattern + "*", method->display_name());
+}
+
+// [Assembly!][Namespace.Class:]Method[(parameters)], where the parameters are ignored.
+bool matches_dotnet_pattern(std::string_view pattern, vm::Method* method) {
+  pattern = pattern.substr(0, pattern.find('('));
+  if (const size_t bang = pattern.find('!'); bang != std::string_view::npos) {
+    if (!matches(pattern.substr(0, bang), method->module()->assembly()->name())) return false;
+    pattern.remove_prefix(bang + 1);
+  }
+  if (const size_t colon = pattern.find(':'); colon != std::string_view::npos) {
+    const std::string owner = method->owner()->full_name();
+    const bool names_arguments = pattern.find('[') < colon;
+    if (!matches(pattern.substr(0, colon), names_arguments ? owner : owner.substr(0, owner.find('[')))) return false;
+    pattern.remove_prefix(pattern.rfind(':') + 1);
+  }
+  return matches(pattern.substr(0, pattern.find('[')), method->name());
+}
+
+bool is_in_dotnet_list(std::string_view patterns, vm::Method* method) {
+  for (size_t start = 0; start < patterns.size();) {
+    const size_t end = std::min(patterns.find(' ', start), patterns.size());
+    if (end > start && matches_dotnet_pattern(patterns.substr(start, end - start), method)) return true;
+    start = end + 1;
+  }
+  return false;
 }
 
 std::string describe(const jit::Unit& unit) {
@@ -35,16 +67,22 @@ std::string describe(const jit::Unit& unit) {
 }  // namespace
 
 Reports::Reports(const Options& options) : options_(options) {
-  if (!options.explain_json) return;
-  json_.reset(std::fopen(options.explain_json->c_str(), "we"));
-  if (!json_)
-    vm::fail(vm::FailureKind::FileLoad,
-             fmt::format("cannot write {}: {}", *options.explain_json, std::strerror(errno)));
+  if (options.explain_json) json_ = create_file(*options.explain_json);
+  if (options.writes_perf_map) perf_map_ = create_file(fmt::format("/tmp/perf-{}.map", getpid()));
+}
+
+Reports::File Reports::create_file(const std::string& path) {
+  File file(std::fopen(path.c_str(), "we"));
+  if (!file) vm::fail(vm::FailureKind::FileLoad, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+  // The process may end by abort.
+  std::setvbuf(file.get(), nullptr, _IOLBF, 0);
+  return file;
 }
 
 jit::CompileOptions Reports::begin(const jit::Unit& unit) const {
   const jit::CompileOptions options{.dumps_ir = selects(options_.dump_ir, unit.method),
-                                    .lists_code = selects(options_.disasm, unit.method)};
+                                    .lists_code = selects(options_.disasm, unit.method) ||
+                                                  is_in_dotnet_list(options_.disassembled_methods, unit.method)};
   if (options.dumps_ir) fmt::print(stderr, "; {}\n", describe(unit));
   return options;
 }
@@ -58,6 +96,10 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
   }
+  if (perf_map_) {
+    fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(compilation.code->start),
+               compilation.code->size_in_bytes, describe(unit));
+  }
 
   std::string explanation;
   for (const jit::Guess& guess : compilation.guesses) {
@@ -68,8 +110,6 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     if (json_) fmt::print(json_.get(), "{}\n", explain_as_json(guess, unit.method));
   }
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
-  // The process may end by abort.
-  if (json_) std::fflush(json_.get());
 }
 
 void Reports::count_failure() {

@@ -10,10 +10,11 @@
 
 namespace hunch::runtime {
 
-// What the JIT tells the user: --stats, --dump-ir, --disasm, --explain and --explain-json. Any thread may call.
+// What the JIT tells the user: --stats, --dump-ir, --disasm, --explain, --explain-json and the map for perf. Any thread
+// may call.
 class Reports {
  public:
-  // Fails if the JSON file cannot be written.
+  // Fails if a file cannot be written.
   explicit Reports(const Options& options);
 
   // Returns options that ask for the dumps wanted of this unit.
@@ -33,9 +34,14 @@ class Reports {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
 
+  using File = std::unique_ptr<std::FILE, CloseFile>;
+
+  static File create_file(const std::string& path);
+
   const Options& options_;
   std::mutex mutex_;
-  std::unique_ptr<std::FILE, CloseFile> json_;
+  File json_;
+  File perf_map_;
   Totals by_tier_[3] = {};
   size_t loop_entries_ = 0;
   size_t failures_ = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <tuple>
 
 #include "base/bits.h"
 #include "base/os_code.h"
@@ -22,10 +23,25 @@ namespace {
 
 [[noreturn]] void fail_for_room() { fail(FailureKind::OutOfMemory, "There is no room for more machine code."); }
 
-uint8_t* map_view(int file, size_t size_in_bytes, int protection) {
-  void* view = mmap(nullptr, size_in_bytes, protection, MAP_SHARED | MAP_NORESERVE, file, 0);
+uint8_t* map_view(int file, size_t size_in_bytes) {
+  const int flags = MAP_SHARED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0);
+  void* view = mmap(nullptr, size_in_bytes, PROT_READ | PROT_WRITE, flags, file, 0);
   if (view == MAP_FAILED) fail_to_map();
   return static_cast<uint8_t*>(view);
+}
+
+// perf takes names from a map file only for anonymous memory. Emulators cannot map that twice, so they get a file.
+std::pair<uint8_t*, uint8_t*> map_twice(size_t size_in_bytes) {
+  uint8_t* first = map_view(-1, size_in_bytes);
+  void* second = mremap(first, 0, size_in_bytes, MREMAP_MAYMOVE);
+  if (second != MAP_FAILED) return {first, static_cast<uint8_t*>(second)};
+  os::unmap(first, size_in_bytes);
+
+  const int file = memfd_create("hunch-code", MFD_CLOEXEC);
+  if (file < 0 || ftruncate(file, static_cast<off_t>(size_in_bytes)) != 0) fail_to_map();
+  const std::pair views{map_view(file, size_in_bytes), map_view(file, size_in_bytes)};
+  close(file);
+  return views;
 }
 
 }  // namespace
@@ -37,11 +53,8 @@ const Site* Code::find_site(uintptr_t address) const {
 }
 
 CodeSpace::CodeSpace() : bodies_(static_cast<Body*>(os::map(index_size))) {
-  const int file = memfd_create("hunch-code", MFD_CLOEXEC);
-  if (!bodies_ || file < 0 || ftruncate(file, mapped_size) != 0) fail_to_map();
-  writable_ = map_view(file, mapped_size, PROT_READ | PROT_WRITE);
-  executable_ = map_view(file, mapped_size, PROT_READ | PROT_EXEC);
-  close(file);
+  std::tie(writable_, executable_) = map_twice(mapped_size);
+  if (!bodies_ || mprotect(executable_, mapped_size, PROT_READ | PROT_EXEC) != 0) fail_to_map();
   reusable_ = std::make_unique<ReusableCode>(writable_ + capacity, executable_ + capacity);
 }
 

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdio>
+
 #include "tests/support/paths.h"
 
 namespace hunch::testing {
@@ -97,6 +99,39 @@ TEST(CorerunRuns, WithPropertiesFromTheConfigurationAndTheCommandLine) {
   const std::string app = folder.write("app.dll", read_file(program("echo")));
   folder.write("app.runtimeconfig.json", R"({"runtimeOptions": {"configProperties": {"A": 1, "B": "file"}}})");
   EXPECT_EQ(run_corerun({"-c", framework_directory(), "-p", "B=x=y", app, "?A", "?B"}).out, "[1]\n[x=y]\n");
+}
+
+TEST(CorerunRuns, ListingTheMethodsThatJitDisasmNames) {
+  const auto listing = [](const std::string& names) {
+    return run_corerun({program("process_id")}, {"DOTNET_JitDisasm=" + names}).err;
+  };
+  EXPECT_THAT(listing("Main"), StartsWith("; Program.Main, tier 0"));
+  EXPECT_THAT(listing("Absent System.Console!System.Cons*:Write(*)"), StartsWith("; Console.Write, tier 0"));
+  EXPECT_EQ(listing("Mai Other:Main"), "");
+}
+
+TEST(CorerunRuns, WritingAMapForPerf) {
+  const std::string process = run_corerun({program("process_id")}, {"DOTNET_PerfMapEnabled=1"}).out;
+  const std::string map = "/tmp/perf-" + process + ".map";
+  EXPECT_THAT(read_file(map), ::testing::ContainsRegex("\n[0-9a-f]+ [0-9a-f]+ Program.Main, tier 0\n"));
+  std::remove(map.c_str());
+}
+
+TEST(CompileAll, CompilesALibraryAndRunsNothing) {
+  const Outcome library = run_corerun({"--compile-all", framework_directory() + "/System.Console.dll"});
+  EXPECT_THAT(library.out, MatchesRegex("System.Console: [1-9][0-9]+ types, [1-9][0-9][0-9]+ methods, 0 failures\n"));
+  EXPECT_EQ(library.exit_code, 0);
+  EXPECT_THAT(run_corerun({"--compile-all", program("lifetime")}).out, MatchesRegex("lifetime: [^\n]+ 0 failures\n"));
+}
+
+TEST(CompileAll, NamesEachMethodThatFails) {
+  const TemporaryDirectory folder;
+  std::string image = read_file(program("echo"));
+  image.replace(image.find("WriteLine"), 9, "WriteLime");
+  const Outcome outcome = run_corerun({"--compile-all", folder.write("echo.dll", image)});
+  EXPECT_THAT(outcome.out, MatchesRegex("Program::[^\n]+: IL_[^\n]+WriteLime[^\n]+\necho: [^\n]+ 1 failures\n"));
+  EXPECT_EQ(outcome.exit_code, 1);
+  expect_refusal(run_corerun({"--compile-all", folder.write("empty.dll")}), "is empty");
 }
 
 TEST(CorerunRuns, StartUpAndShutdownInOrder) {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/paths.h"
+#include "base/result.h"
 
 namespace hunch::runtime {
 namespace {
@@ -10,7 +10,14 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-std::string error_of(std::string_view json) { return parse_app_config(json).error().reason; }
+std::string error_of(std::string_view json) {
+  try {
+    parse_app_config(json);
+  } catch (const Error& error) {
+    return error.reason;
+  }
+  return "no error";
+}
 
 TEST(Version, ParsesAndOrdersByNumber) {
   EXPECT_EQ(Version::parse("10.0.12"), (Version{10, 0, 12}));
@@ -25,26 +32,24 @@ TEST(Version, ParsesAndOrdersByNumber) {
 TEST(AppConfig, TurnsEveryPropertyIntoText) {
   auto config = parse_app_config(
       R"({"runtimeOptions": {"configProperties": {"a": "é", "b": true, "c": 8589934592, "d": 0.5, "e": [1]}}})");
-  ASSERT_TRUE(config);
-  EXPECT_EQ(config->properties,
+  EXPECT_EQ(config.properties,
             (Properties{{"a", "é"}, {"b", "true"}, {"c", "8589934592"}, {"d", "0.5"}, {"e", "[1]"}}));
 }
 
 TEST(AppConfig, ReadsOneFrameworkOrSeveral) {
   auto one = parse_app_config(R"({"runtimeOptions": {"framework": {"name": "A", "version": "8.0.1"}}})");
-  ASSERT_EQ(one->frameworks.size(), 1u);
-  EXPECT_EQ(one->frameworks[0].version, (Version{8, 0, 1}));
+  ASSERT_EQ(one.frameworks.size(), 1u);
+  EXPECT_EQ(one.frameworks[0].version, (Version{8, 0, 1}));
   auto two = parse_app_config(
       R"({"runtimeOptions": {"frameworks": [{"name": "A", "version": "10.0.0"}, {"name": "B", "version": "10.0.0"}]}})");
-  ASSERT_EQ(two->frameworks.size(), 2u);
-  EXPECT_EQ(two->frameworks[1].name, "B");
+  ASSERT_EQ(two.frameworks.size(), 2u);
+  EXPECT_EQ(two.frameworks[1].name, "B");
 }
 
 TEST(AppConfig, AcceptsAByteOrderMarkCommentsAndWindowsLineEnds) {
   auto config = parse_app_config(
       "\xEF\xBB\xBF// Tuned.\r\n{\"runtimeOptions\": /* here */ {\"configProperties\": {\"a\": \"//b\"}}}\r\n");
-  ASSERT_TRUE(config);
-  EXPECT_EQ(config->properties.at("a"), "//b");
+  EXPECT_EQ(config.properties.at("a"), "//b");
 }
 
 TEST(AppConfig, NamesWhatIsWrong) {
@@ -57,15 +62,9 @@ TEST(AppConfig, NamesWhatIsWrong) {
   EXPECT_THAT(error_of(R"({"runtimeOptions": {"framework": {"name": "A"}}})"), HasSubstr("\"version\""));
   EXPECT_THAT(error_of(R"({"runtimeOptions": {"framework": {"name": "A", "version": "ten"}}})"),
               HasSubstr("\"ten\" is not a version"));
+  EXPECT_THAT(error_of(R"({"runtimeOptions": {"framework": {"name": "A", "version": "1.0", "rollForward": "Far"}}})"),
+              HasSubstr("or LatestMajor, not 'Far'"));
   EXPECT_THAT(error_of(std::string(100000, '[')), HasSubstr("nested"));
-}
-
-TEST(AppConfig, IsOptionalButMustBeValid) {
-  const testing::TemporaryDirectory folder;
-  const std::string app = folder.write("my.app.dll");
-  EXPECT_TRUE(read_app_config(app));
-  const std::string config = folder.write("my.app.runtimeconfig.json", "{");
-  EXPECT_THAT(read_app_config(app).error().reason, StartsWith(config + ": not valid JSON"));
 }
 
 }  // namespace

@@ -9,8 +9,10 @@ namespace hunch::runtime {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 using ::testing::UnorderedElementsAre;
 
 // An app, and two installations of .NET that start out empty.
@@ -30,6 +32,12 @@ class LaunchPlanTest : public ::testing::Test {
 
   void require(std::string_view version, std::string_view name = "Microsoft.NETCore.App") const {
     configure(fmt::format(R"("framework": {{"name": "{}", "version": "{}"}})", name, version));
+  }
+
+  // Writes a deps.json with one library.
+  void list_assets(const std::string& file, const std::string& assets, const std::string& type = "package") const {
+    disk.write(file, R"({"runtimeTarget": {"name": "T"}, "targets": {"T": {"Lib/1.0": {)" + assets +
+                         R"(}}}, "libraries": {"Lib/1.0": {"path": "lib/1.0", "type": ")" + type + R"("}}})");
   }
 
   Result<LaunchPlan> plan() const { return plan_launch(app, options, environment); }
@@ -88,7 +96,7 @@ TEST_F(LaunchPlanTest, AddsFurtherFrameworks) {
   require("10.0.0", "Microsoft.AspNetCore.App");
   EXPECT_THAT(plan().error().reason, HasSubstr("needs Microsoft.AspNetCore.App 10.0.x"));
   const std::string assembly = disk.write("first/shared/Microsoft.AspNetCore.App/10.0.5/Web.dll");
-  EXPECT_THAT(plan()->assembly_paths(), ::testing::Contains(assembly));
+  EXPECT_THAT(plan()->assembly_paths(), Contains(assembly));
 }
 
 TEST_F(LaunchPlanTest, ListsEachAssemblyOnce) {
@@ -117,13 +125,122 @@ TEST_F(LaunchPlanTest, OptionsOverrideTheAppWhichOverridesDefaults) {
 
 TEST_F(LaunchPlanTest, ReadsTheHeapLimitAsDotNetDoes) {
   install("first", "10.0.5");
-  EXPECT_EQ(plan()->heap_limit_in_bytes, 0u);
+  EXPECT_EQ(plan()->settings.heap_limit_in_bytes, 0u);
   configure(R"("configProperties": {"System.GC.HeapHardLimit": 20000000})");
-  EXPECT_EQ(plan()->heap_limit_in_bytes, 20000000u);
-  environment.heap_limit = "20000000";
-  EXPECT_EQ(plan()->heap_limit_in_bytes, 0x20000000u);
-  environment.heap_limit = "200MB";
+  EXPECT_EQ(plan()->settings.heap_limit_in_bytes, 20000000u);
+  environment.settings["GCHeapHardLimit"] = "20000000";
+  EXPECT_EQ(plan()->settings.heap_limit_in_bytes, 0x20000000u);
+  environment.settings["GCHeapHardLimit"] = "200MB";
   EXPECT_EQ(plan().error().reason, "DOTNET_GCHeapHardLimit must be a hexadecimal number of bytes, not '200MB'");
+}
+
+TEST_F(LaunchPlanTest, ReadsTheCompilersSettingsAsDotNetDoes) {
+  install("first", "10.0.5");
+  const auto applied = [&] { return plan()->settings.applied_to(options); };
+  EXPECT_EQ(applied().tier_policy, TierPolicy::Tiered);
+  EXPECT_FALSE(applied().no_gdv);
+  configure(R"("configProperties": {"System.Runtime.TieredCompilation": false, "System.Runtime.TieredPGO": false})");
+  EXPECT_EQ(applied().tier_policy, TierPolicy::Tier1Only);
+  EXPECT_TRUE(applied().no_gdv);
+  options.tier_policy = TierPolicy::Tier0Only;
+  EXPECT_EQ(applied().tier_policy, TierPolicy::Tier0Only);
+  environment.settings["TieredPGO"] = "1";
+  EXPECT_FALSE(applied().no_gdv);
+  environment.settings["TieredPGO"] = "off";
+  EXPECT_EQ(plan().error().reason, "DOTNET_TieredPGO must be 0, 1, true or false, not 'off'");
+}
+
+TEST_F(LaunchPlanTest, NamesAFileThatIsWrong) {
+  install("first", "10.0.5");
+  const std::string dependencies = disk.write("app/app.deps.json", "{}");
+  EXPECT_EQ(plan().error().reason, dependencies + R"(: it needs a "runtimeTarget" with a "name")");
+  list_assets("app/app.deps.json", R"("runtime": ["A.dll"])");
+  EXPECT_THAT(plan().error().reason, StartsWith(dependencies + R"(: "runtime" must be a JSON object)"));
+  const std::string config = disk.write("app/app.runtimeconfig.json", "{");
+  EXPECT_THAT(plan().error().reason, StartsWith(config + ": not valid JSON"));
+  options.config_path = at("absent.json");
+  EXPECT_THAT(plan().error().reason, StartsWith(options.config_path + ": No such file"));
+}
+
+TEST_F(LaunchPlanTest, ObeysAPolicyThatForbidsRollingForward) {
+  const std::string exact = install("first", "10.0.1");
+  install("first", "10.0.5");
+  configure(R"("rollForward": "disable", "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.1"})");
+  EXPECT_EQ(plan()->framework_directory, exact);
+  configure(R"("rollForward": "Minor", "framework": {"name": "Microsoft.NETCore.App", "version": "8.0.0"})");
+  EXPECT_THAT(plan().error().reason, HasSubstr("policy is Minor, so set DOTNET_ROLL_FORWARD=Major"));
+  environment.settings["ROLL_FORWARD"] = "Major";
+  EXPECT_TRUE(plan());
+}
+
+TEST_F(LaunchPlanTest, FollowsAFrameworksOwnConfiguration) {
+  install("first", "10.0.5");
+  for (const std::string version : {"2.0.0", "2.1.0", "2.1.4", "2.2.0"})
+    disk.write("first/shared/Own/" + version + "/A.dll");
+  require("2.0.1", "Own");
+  EXPECT_THAT(plan()->assembly_paths(), Contains(at("first/shared/Own/2.1.4/A.dll")));
+  disk.write("first/shared/Own/2.1.4/Own.runtimeconfig.json", R"({"runtimeOptions": {"configProperties": {"A": 1},
+      "framework": {"name": "Microsoft.NETCore.App", "version": "10.0.7"}}})");
+  EXPECT_THAT(plan().error().reason, HasSubstr("at least 10.0.7"));
+  install("second", "10.0.7");
+  EXPECT_EQ(plan()->properties.at("A"), "1");
+}
+
+TEST_F(LaunchPlanTest, TakesTheListedAssetsThatFitThePlatformBest) {
+  const std::string framework = install("first", "10.0.5");
+  disk.write("app/Unlisted.dll");
+  list_assets("app/app.deps.json", R"(
+      "runtime": {"lib/net8.0/A.dll": {}},
+      "resources": {"lib/net8.0/de/A.resources.dll": {"locale": "de"}},
+      "runtimeTargets": {
+        "runtimes/win/lib/net8.0/A.dll": {"rid": "win", "assetType": "runtime"},
+        "runtimes/unix/lib/net8.0/A.dll": {"rid": "unix", "assetType": "runtime"},
+        "runtimes/unix/native/liba.so": {"rid": "unix", "assetType": "native"},
+        "runtimes/linux/native/liba.so": {"rid": "linux", "assetType": "native"}})");
+  EXPECT_THAT(plan()->assembly_paths(),
+              ElementsAre(framework + "/System.Private.CoreLib.dll", at("app/runtimes/unix/lib/net8.0/A.dll")));
+  EXPECT_THAT(plan()->native_search_directories(), ElementsAre(framework + "/", at("app/runtimes/linux/native/")));
+  EXPECT_EQ(plan()->properties.at("PLATFORM_RESOURCE_ROOTS"), at("app/:"));
+}
+
+TEST_F(LaunchPlanTest, LetsTheHigherVersionWinAndTheFrameworkWinATie) {
+  const std::string framework = "first/shared/Microsoft.NETCore.App/10.0.5/";
+  install("first", "10.0.5");
+  const std::string theirs = disk.write(framework + "A.dll");
+  const auto asset = [](std::string_view assembly, std::string_view file) {
+    return fmt::format(R"("runtime": {{"A.dll": {{"assemblyVersion": "{}", "fileVersion": "{}"}}}})", assembly, file);
+  };
+  list_assets(framework + "Microsoft.NETCore.App.deps.json", asset("10.0.0.0", "10.0.500.1"));
+  const auto winner = [&](std::string_view assembly, std::string_view file) {
+    list_assets("app/app.deps.json", asset(assembly, file));
+    const std::vector<std::string> paths = plan()->assembly_paths();
+    return *std::ranges::find_if(paths, [](const std::string& path) { return path.ends_with("/A.dll"); });
+  };
+  EXPECT_EQ(winner("9.0.0.0", "99.0.0.0"), theirs);
+  EXPECT_EQ(winner("10.0.0.0", "10.0.500.1"), theirs);
+  EXPECT_EQ(winner("10.0.0.0", "10.0.1200.0"), at("app/A.dll"));
+  EXPECT_EQ(winner("11.0.0.0", ""), at("app/A.dll"));
+}
+
+TEST_F(LaunchPlanTest, LooksInProbingPathsForWhatTheAppLacks) {
+  install("first", "10.0.5");
+  list_assets("app/app.deps.json", R"("runtime": {"lib/A.dll": {}, "lib/B.dll": {}, "lib/_._": {}})");
+  disk.write("app/app.runtimeconfig.dev.json",
+             R"({"runtimeOptions": {"additionalProbingPaths": ["/absent", ")" + at("packages") + R"("]}})");
+  disk.write("packages/lib/1.0/lib/A.dll");
+  const std::string local = disk.write("app/A.dll");
+  const std::string packaged = disk.write("packages/lib/1.0/lib/B.dll");
+  EXPECT_THAT(plan()->assembly_paths(), ElementsAre(::testing::_, local, packaged));
+}
+
+TEST_F(LaunchPlanTest, RunsASelfContainedAppOnItsOwnClassLibraryUnlessThatIsOlder) {
+  list_assets("app/app.deps.json", R"("runtime": {"System.Private.CoreLib.dll": {}, "Retired.dll": {}})",
+              "runtimepack");
+  configure(R"("includedFrameworks": [{"name": "Microsoft.NETCore.App", "version": "10.0.3"}])");
+  EXPECT_THAT(plan()->assembly_paths(), Contains(at("app/System.Private.CoreLib.dll")));
+  const std::string framework = install("first", "10.0.5");
+  configure(R"("includedFrameworks": [{"name": "Microsoft.NETCore.App", "version": "8.0.3"}])");
+  EXPECT_THAT(plan()->assembly_paths(), ElementsAre(framework + "/System.Private.CoreLib.dll"));
 }
 
 TEST(PathList, DropsEmptyEntries) { EXPECT_THAT(split_path_list(":/a b::/c:"), ElementsAre("/a b", "/c")); }

@@ -1,0 +1,102 @@
+#include "runtime/hosting/search_paths.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace hunch::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+void add_directory(std::vector<std::string>& directories, const fs::path& directory) {
+  const std::string with_slash = directory / "";
+  if (std::ranges::find(directories, with_slash) == directories.end()) directories.push_back(with_slash);
+}
+
+std::string join_directories(const std::vector<std::string>& directories) {
+  std::string list;
+  for (const std::string& directory : directories) list += directory + ':';
+  return list;
+}
+
+// As on dotnet, an asset that is nowhere is an error only once the program needs it.
+fs::path locate_asset(const Asset& asset, const Component& component) {
+  fs::path local = fs::path(component.directory) / asset.local_path;
+  if (component.probing_paths.empty() || asset.package_path.empty() || exists(local.native())) return local;
+  for (const std::string& packages : component.probing_paths) {
+    fs::path in_package = fs::absolute(fs::path(packages) / asset.package_path);
+    if (exists(in_package.native())) return in_package;
+  }
+  return local;
+}
+
+}  // namespace
+
+// A framework's deps.json lists what its folder holds, and listing the folder is quicker.
+void SearchPaths::add_framework(const Framework& framework) {
+  add_assemblies_in(framework.directory, framework.dependencies_path());
+  add_directory(native_directories_, framework.directory);
+}
+
+void SearchPaths::add_component(const Component& component) {
+  if (!exists(component.dependencies_path)) {
+    add_folder(component.directory);
+    return add_directory(resource_roots_, component.directory);
+  }
+  for (const Asset& asset : read_dependencies(component.dependencies_path)) {
+    if (asset.is_of_runtime_pack && !component.uses_runtime_pack) continue;
+    const fs::path path = locate_asset(asset, component);
+    switch (asset.kind) {
+      case Asset::Kind::Assembly: add_assembly({path, asset.version}); break;
+      case Asset::Kind::Native: add_directory(native_directories_, path.parent_path()); break;
+      case Asset::Kind::Satellite: add_directory(resource_roots_, path.parent_path().parent_path()); break;
+    }
+  }
+}
+
+void SearchPaths::add_folder(const std::string& directory) {
+  add_assemblies_in(directory, {});
+  add_directory(native_directories_, directory);
+}
+
+void SearchPaths::add_assemblies_in(const std::string& directory, const std::string& versions_path) {
+  std::error_code error;
+  for (fs::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
+    const std::string& path = entry->path().native();
+    if (path.ends_with(".dll")) add_assembly({path, {}, versions_path});
+  }
+}
+
+void SearchPaths::add_assembly(Candidate candidate) {
+  const auto [position, is_new] = positions_.emplace(file_name_of(candidate.path), assemblies_.size());
+  if (is_new) return assemblies_.push_back(std::move(candidate));
+  Candidate& rival = assemblies_[position->second];
+  const AssetVersion version = version_of(candidate);
+  if (version != AssetVersion{} && version > version_of(rival)) rival = std::move(candidate);
+}
+
+AssetVersion SearchPaths::version_of(const Candidate& candidate) {
+  if (candidate.versions_path.empty() || !exists(candidate.versions_path)) return candidate.version;
+  const auto [assets, is_new] = framework_assets_.try_emplace(candidate.versions_path);
+  if (is_new) assets->second = read_dependencies(candidate.versions_path);
+  const auto asset = std::ranges::find(assets->second, file_name_of(candidate.path), &Asset::local_path);
+  return asset != assets->second.end() ? asset->version : AssetVersion{};
+}
+
+std::string SearchPaths::assemblies() const {
+  std::string list;
+  for (const Candidate& assembly : assemblies_) list.append(list.empty() ? "" : ":").append(assembly.path);
+  return list;
+}
+
+std::string SearchPaths::native_directories() const { return join_directories(native_directories_); }
+
+std::string SearchPaths::resource_roots() const { return join_directories(resource_roots_); }
+
+}  // namespace hunch::runtime

@@ -1,0 +1,186 @@
+#!/usr/bin/env python3
+"""Runs real packages and the SDK's compilers on dotnet and then on corerun, and compares what they do."""
+
+import argparse
+import difflib
+import hashlib
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from assemblies import PROGRAM_ENVIRONMENT, ROOT
+from projects import DOTNET, publish, published_assembly
+from run_programs import excerpt
+
+SOURCES = ROOT / "tests/ecosystem"
+TIMEOUT_SECONDS = 600
+
+# A benchmark that is too short to mean anything, but goes through every stage.
+BRIEF_BENCHMARK = ["--warmupCount", "1", "--iterationCount", "3", "--invocationCount", "256", "--outliers", "DontRemove"]
+
+
+class JobError(Exception):
+    """What went wrong, in a few lines."""
+
+
+@dataclass(frozen=True)
+class Host:
+    """A runtime, and an empty folder for one job to work in."""
+
+    command: list[str]
+    folder: Path
+
+    def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
+        """Returns the output."""
+        command = [*self.command, *map(str, arguments)]
+        try:
+            result = subprocess.run(
+                command,
+                cwd=cwd or self.folder,
+                env=PROGRAM_ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=TIMEOUT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as expired:
+            raise JobError(f"{command[0]} timed out") from expired
+        if result.returncode != exit_code:
+            lines = (result.stderr or result.stdout).splitlines()
+            raise JobError("\n".join([f"{command[0]} exited with {result.returncode}", *lines[-20:]]))
+        return result.stdout
+
+    def digest(self, name: str) -> str:
+        return f"{name}: {hashlib.sha256((self.folder / name).read_bytes()).hexdigest()}\n"
+
+
+def newest(pattern: str) -> Path:
+    """The file or folder of the .NET installation whose path has the highest version."""
+    paths = (ROOT / "build/framework").resolve().parents[2].glob(pattern)
+    return max(paths, key=lambda path: [int(part) for part in str(path).replace("/", ".").split(".") if part.isdigit()])
+
+
+def references() -> list[str]:
+    return [f"-r:{path}" for path in sorted(newest("packs/Microsoft.NETCore.App.Ref/10.*").glob("ref/net10.0/*.dll"))]
+
+
+def run_unit_tests(host: Host) -> str:
+    host.run(published_assembly("unit_tests"), "-xml", "results.xml", exit_code=1)
+    tests = ElementTree.parse(host.folder / "results.xml").iter("test")
+    details = ("output", "reason", "failure/message")
+    results = [[test.get("name"), test.get("result"), *(test.findtext(name) for name in details)] for test in tests]
+    if not results:
+        raise JobError("xunit found no test")
+    return "\n".join(sorted(map(str, results)))
+
+
+def run_benchmarks_in_process(host: Host) -> str:
+    return host.run(published_assembly("benchmarks"), *BRIEF_BENCHMARK, "--inProcess")
+
+
+def run_benchmarks_in_child(host: Host) -> str:
+    """On dotnet there is no corerun to point at, so BenchmarkDotNet works in process there."""
+    if host.command == [DOTNET]:
+        return run_benchmarks_in_process(host)
+    # BenchmarkDotNet copies the folder that corerun is in, and finds the project through the working directory.
+    (host.folder / "runtime").mkdir()
+    corerun = shutil.copy(host.command[0], host.folder / "runtime")
+    options = ["--coreRun", corerun, "--cli", shutil.which(DOTNET), "--artifacts", host.folder]
+    return host.run(published_assembly("benchmarks"), *BRIEF_BENCHMARK, *options, "--buildTimeout", "500", cwd=SOURCES)
+
+
+def compile_csharp(host: Host) -> str:
+    """Compiles this suite's own use of four libraries, with their assemblies as references."""
+    libraries = [f"-r:{path}" for path in sorted(published_assembly("libraries").parent.glob("[A-Z]*.dll"))]
+    sources = [*sorted((SOURCES / "libraries").glob("*.cs")), ROOT / "scripts/implicit_usings.cs"]
+    options = ["-nologo", "-noconfig", "-optimize", "-deterministic", "-debug:portable", f"-pathmap:{host.folder}=/"]
+    compiler = newest("sdk/10.*/Roslyn/bincore/csc.dll")
+    messages = host.run(compiler, *options, *references(), *libraries, "-out:out.dll", *sources)
+    return messages + host.digest("out.dll") + host.digest("out.pdb")
+
+
+def compile_and_run_fsharp(host: Host) -> str:
+    compiler = newest("sdk/10.*/FSharp/fsc.dll")
+    core = shutil.copy(compiler.with_name("FSharp.Core.dll"), host.folder)
+    shutil.copy(ROOT / "tests/ecosystem/fsharp/program.runtimeconfig.json", host.folder)
+    options = ["--nologo", "--noframework", "--targetprofile:netcore", "--optimize+", "--tailcalls+", "--deterministic+"]
+    options += [f"--pathmap:{host.folder}=/", f"-r:{core}", *references()]
+    messages = host.run(compiler, *options, "--out:program.dll", SOURCES / "fsharp/program.fs")
+    return messages + host.digest("program.dll") + host.run("program.dll")
+
+
+def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:
+    return lambda host: host.run(published_assembly(project), *arguments, exit_code=exit_code)
+
+
+# Each returns a text that must be the same on both runtimes.
+JOBS: dict[str, Callable[[Host], str]] = {
+    "newtonsoft": app("libraries", "newtonsoft"),
+    "markdig": app("libraries", "markdig"),
+    "jint": app("libraries", "jint"),
+    "sqlite": app("libraries", "sqlite"),
+    "xunit": run_unit_tests,
+    "web": app("web"),
+    "older": app("older"),
+    "trimmed": app("trimmed", exit_code=3),
+    "benchmarks_in_process": run_benchmarks_in_process,
+    "benchmarks_in_child": run_benchmarks_in_child,
+    "csharp": compile_csharp,
+    "fsharp": compile_and_run_fsharp,
+}
+
+
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_job(name: str, command: list[str]) -> tuple[str, str]:
+    """Returns the job's text, and how long it took."""
+    start, processor_start = time.monotonic(), processor_seconds()
+    with tempfile.TemporaryDirectory() as folder:
+        text = JOBS[name](Host(command, Path(folder).resolve()))
+    return text, f"{time.monotonic() - start:.2f} s ({processor_seconds() - processor_start:.2f} of CPU)"
+
+
+def check(name: str, corerun: list[str]) -> bool:
+    try:
+        expected, their_time = run_job(name, [DOTNET])
+        actual, our_time = run_job(name, corerun)
+        if actual != expected:
+            differences = difflib.unified_diff(expected.splitlines(), actual.splitlines(), n=0, lineterm="")
+            raise JobError("\n".join(["output differs (- dotnet, + corerun):", *excerpt(list(differences)[2:])]))
+    except JobError as error:
+        print(f"FAIL {name}: {error}", flush=True)
+        return False
+    print(f"{name}: {our_time}, and {their_time} on dotnet", flush=True)
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help=f"part of a job's name: {', '.join(JOBS)}")
+    parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
+    parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--tier=1")
+    arguments = parser.parse_intermixed_args()
+    names = [name for name in JOBS if not arguments.filters or any(text in name for text in arguments.filters)]
+    if not names:
+        sys.exit(f"no job matches {' '.join(arguments.filters)}; the jobs are {', '.join(JOBS)}")
+
+    publish(SOURCES / "ecosystem.slnx")
+    passed = sum(check(name, [str(arguments.corerun.resolve()), *arguments.option]) for name in names)
+    print(f"ecosystem: {passed} of {len(names)} passed")
+    return 0 if passed == len(names) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Restores and publishes the projects of a solution, with their NuGet packages, under build/projects."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from assemblies import ROOT
+
+DOTNET = os.path.join(os.environ.get("DOTNET_ROOT", ""), "dotnet")
+
+# A solution's Directory.Build.props must name this as its ArtifactsPath.
+ARTIFACTS = ROOT / "build/projects"
+
+
+def publish(solution: Path) -> None:
+    """One run of MSBuild serves all the projects, and there is none if no file in the solution's folder has changed."""
+    sources = sorted(path for path in solution.parent.rglob("*") if path.is_file())
+    framework = bytes((ROOT / "build/framework").resolve())
+    fingerprint = hashlib.sha256(b"".join([framework, *(path.read_bytes() for path in sources)])).hexdigest()
+    stamp = ARTIFACTS / f"{solution.stem}.sha256"
+    if stamp.exists() and stamp.read_text() == fingerprint:
+        return
+
+    stamp.unlink(missing_ok=True)
+    print(f"dev: restoring and building {solution.relative_to(ROOT)}", file=sys.stderr)
+    command = [DOTNET, "publish", str(solution), "--configuration=Release", "-maxCpuCount:1", "-p:ArtifactsPivots=any"]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit((result.stdout + result.stderr).strip())
+    stamp.write_text(fingerprint)
+
+
+def published_assembly(project: str) -> Path:
+    return ARTIFACTS / "publish" / project / "any" / f"{project}.dll"
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        publish(Path(argument).resolve())

@@ -1,0 +1,4 @@
+static class Program
+{
+    static void Main() => System.Console.Write(System.Environment.ProcessId);
+}
