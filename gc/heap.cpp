@@ -66,14 +66,18 @@ class Heap::State {
 
   void* allocate_young(AllocationBuffer& buffer, size_t size) {
     std::unique_lock lock(mutex);
-    if (spaces.nursery.fresh_bytes() >= policy.nursery_budget() || is_far_over_limit()) {
+    const bool was_quiet = quiet_period.is_active();
+    const bool is_due =
+        was_quiet ? !quiet_period.allows_young(size <= max_inline_allocation_size ? buffer_size - buffer.room() : size)
+                  : spaces.nursery.fresh_bytes() >= policy.nursery_budget();
+    if (is_due || is_far_over_limit()) {
       collect_unless_another_does(lock, policy.choose_collection(spaces.tenured_bytes()));
       if (!make_room(lock, 0)) return nullptr;
     }
 
     const bool refills = size <= max_inline_allocation_size;
-    const size_t preferred =
-        refills ? std::max(size, std::min(buffer_size, policy.nursery_budget() & ~size_t{7})) : size;
+    const size_t usual = was_quiet ? buffer_size : std::min(buffer_size, policy.nursery_budget() & ~size_t{7});
+    const size_t preferred = refills ? std::max(size, usual) : size;
     const size_t name = spaces.nursery.open_piece(size, preferred);
     const Range piece = spaces.nursery.piece(name);
     if (piece.size() == 0) return nullptr;
@@ -95,7 +99,9 @@ class Heap::State {
   void* allocate_large(AllocationBuffer& buffer, size_t size) {
     std::unique_lock lock(mutex);
     if (size > policy.limit()) return nullptr;
-    if (policy.wants_major(spaces.tenured_bytes())) collect_unless_another_does(lock, Collection::Major);
+    const bool is_due =
+        quiet_period.is_active() ? !quiet_period.allows_large(size) : policy.wants_major(spaces.tenured_bytes());
+    if (is_due) collect_unless_another_does(lock, Collection::Major);
     if (!make_room(lock, size)) return nullptr;
 
     const LargeSpace::Allocation allocation = spaces.large.allocate(size);
@@ -152,6 +158,7 @@ class Heap::State {
 
   std::mutex mutex;
   Policy policy;
+  QuietPeriod quiet_period;
   Spaces spaces;
   std::vector<AllocationBuffer*> buffers;
   Statistics totals{};
@@ -185,6 +192,7 @@ class Heap::State {
 
   void collect_while_stopped(Collection collection) {
     const uint64_t started = now_in_nanoseconds();
+    quiet_period.end();
     for (AllocationBuffer* buffer : buffers) close(*buffer);
     if (stress_) verify_heap(spaces, mutator_, "before a collection");
 
@@ -244,6 +252,35 @@ void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement p
 
 void Heap::collect(Collection collection) { state_->collect(collection); }
 
+QuietPeriod::Start Heap::start_quiet_period(size_t young_bytes, size_t large_bytes) {
+  if (is_in_quiet_period()) return QuietPeriod::Start::AlreadyStarted;
+  if (young_bytes > gigabyte || std::max(young_bytes, large_bytes) > state_->policy.limit())
+    return QuietPeriod::Start::NotEnoughMemory;
+  collect(Collection::Major);
+  const std::lock_guard lock(state_->mutex);
+  if (state_->quiet_period.is_active()) return QuietPeriod::Start::AlreadyStarted;
+  if (state_->spaces.tenured_bytes() + large_bytes > state_->policy.limit()) return QuietPeriod::Start::NotEnoughMemory;
+  // Threads take young memory a buffer at a time.
+  state_->quiet_period.start(young_bytes + young_bytes / 20 + state_->buffers.size() * buffer_size,
+                             large_bytes + large_bytes / 20);
+  return QuietPeriod::Start::Started;
+}
+
+QuietPeriod::Watch Heap::watch_quiet_period(size_t threshold_in_bytes, QuietPeriod::Alarm alarm) {
+  const std::lock_guard lock(state_->mutex);
+  return state_->quiet_period.watch(threshold_in_bytes, std::move(alarm));
+}
+
+bool Heap::end_quiet_period() {
+  const std::lock_guard lock(state_->mutex);
+  return state_->quiet_period.end();
+}
+
+bool Heap::is_in_quiet_period() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->quiet_period.is_active();
+}
+
 AnnexTable& Heap::annexes() { return state_->spaces.annexes; }
 
 void Heap::explain(Annex& annex, FunctionRef<void(const Path&)> read) { state_->explain(annex, read); }
@@ -251,7 +288,7 @@ void Heap::explain(Annex& annex, FunctionRef<void(const Path&)> read) { state_->
 void Heap::add_memory_pressure(size_t size_in_bytes) {
   std::unique_lock lock(state_->mutex);
   state_->policy.add_native_pressure(size_in_bytes);
-  if (!state_->policy.wants_major(state_->spaces.tenured_bytes())) return;
+  if (state_->quiet_period.is_active() || !state_->policy.wants_major(state_->spaces.tenured_bytes())) return;
   lock.unlock();
   collect(Collection::Major);
 }

@@ -7,6 +7,7 @@
 
 #include "base/function_ref.h"
 #include "gc/contract.h"
+#include "gc/quiet_period.h"
 
 // All that the collector offers. Objects are `void*` here: the address of the type pointer.
 //
@@ -90,7 +91,7 @@ enum class Collection : uint8_t {
 enum class Placement : uint8_t { Movable, Pinned };
 
 struct HeapOptions {
-  size_t limit_in_bytes = 0;    // 0 for the machine's memory.
+  size_t limit_in_bytes = 0;    // 0 for the machine's memory, or most of the container's.
   size_t nursery_in_bytes = 0;  // 0 to adapt it to the program.
   bool stress = false;          // Collect often, verify the heap and poison what was vacated.
 };
@@ -145,6 +146,12 @@ class Heap {
   void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable);
 
   void collect(Collection collection);
+
+  // Collects, and then not again until the program has allocated more than either size in that kind of object.
+  QuietPeriod::Start start_quiet_period(size_t young_bytes, size_t large_bytes);
+  QuietPeriod::Watch watch_quiet_period(size_t threshold_in_bytes, QuietPeriod::Alarm alarm);
+  bool end_quiet_period();  // Returns whether there was one.
+  bool is_in_quiet_period() const;
 
   AnnexTable& annexes();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/os_limits.h"
 #include "gc/nursery.h"
 
 namespace hunch::gc {
@@ -24,10 +25,17 @@ constexpr size_t first_stress_budget = 16;
 
 size_t physical_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
 
+// In a container the heap leaves a quarter for everything else, as .NET's does.
+size_t default_limit() {
+  const std::optional<size_t> container = os::container_memory_limit();
+  if (!container || *container >= physical_memory()) return physical_memory();
+  return std::max(*container / 4 * 3, 20 * megabyte);
+}
+
 }  // namespace
 
 Policy::Policy(const HeapOptions& options)
-    : limit_(options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * physical_memory()) : physical_memory()),
+    : limit_(options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * physical_memory()) : default_limit()),
       stress_(options.stress) {
   if (options.nursery_in_bytes != 0) {
     smallest_nursery_ = largest_nursery_ = std::clamp(options.nursery_in_bytes, 64 * kilobyte, largest_fixed_nursery);

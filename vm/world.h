@@ -29,6 +29,7 @@ class ObjectServices;
 class ThreadRegistry;
 class Type;
 class Unloader;
+class World;
 struct AssemblyName;
 struct Object;
 
@@ -36,6 +37,8 @@ struct Object;
 struct BinderHooks {
   // Asked when a context does not know a name. Returns null if the program does not either.
   Assembly* (*resolve)(LoadContext& context, const AssemblyName& name, Assembly* requester) = nullptr;
+  // Called before the loader opens a trusted assembly of its own accord. It may throw a provisional Failure.
+  void (*will_load)(World& world) = nullptr;
   void (*loaded)(Assembly* assembly) = nullptr;
   // Loads the type that an [UnsafeAccessorType] on `accessor` spells out.
   Type* (*resolve_type_name)(std::string_view name, Method* accessor) = nullptr;

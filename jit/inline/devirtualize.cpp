@@ -8,10 +8,12 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/unloader.h"
 #include "vm/profile/profile.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {
@@ -163,6 +165,8 @@ bool devirtualize(Graph& graph, Instruction* call) {
 std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
                                                const InlinePolicy& inline_policy, std::vector<Guess>& guesses) {
   const CallSite& site = *call->call;
+  // A profile does not keep its targets loaded.
+  const vm::Unloader::Postponement postponement(*context_of_code(call).world().unloader);
   std::vector<Candidate> candidates = choose_candidates(graph, call);
   std::erase_if(candidates, [&](const Candidate& candidate) {
     return !inline_policy.can_afford_guess(call->block->weight * candidate.likelihood);

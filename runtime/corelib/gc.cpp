@@ -109,9 +109,31 @@ void add_memory_pressure(uint64_t size_in_bytes) { heap().add_memory_pressure(si
 // Pressure is a rate: it brings the next major collection nearer, and that collection forgets it.
 void remove_memory_pressure(uint64_t /*size_in_bytes*/) {}
 
-// The heap never promises to go without collecting, and "not enough memory" is how a request is declined.
-int32_t decline_region() { return 1; }
-int32_t no_region_in_progress() { return 1; }
+int32_t start_region(uint64_t total_size, Bool32 knows_large_size, uint64_t large_size, Bool32 /*must_not_block*/) {
+  return static_cast<int32_t>(knows_large_size ? heap().start_quiet_period(total_size - large_size, large_size)
+                                               : heap().start_quiet_period(total_size, total_size));
+}
+
+int32_t end_region() {
+  constexpr int32_t not_in_progress = 1;
+  return heap().end_quiet_period() ? 0 : not_in_progress;
+}
+
+// CoreLib's NoGCRegionCallbackFinalizerWorkItem. Its callback frees it.
+struct RegionCallback {
+  RegionCallback* next;
+  void (*callback)(RegionCallback*);
+  bool is_scheduled;
+  bool is_abandoned;
+};
+
+int32_t watch_region(RegionCallback* item, uint64_t threshold) {
+  vm::Finalizer* finalizer = &this_world().objects->finalizer();
+  return static_cast<int32_t>(heap().watch_quiet_period(threshold, [finalizer, item](bool was_passed) {
+    item->is_abandoned = !was_passed;
+    finalizer->post([item] { item->callback(item); });
+  }));
+}
 
 // There are no notifications of full collections. Registering fails, and waiting says NotApplicable.
 bool decline_notification() { return false; }
@@ -141,11 +163,18 @@ void push_root_frame(vm::RootFrame* frame) {
 void pop_root_frame(const vm::RootFrame* frame) { vm::Thread::current().root_frames = frame->previous; }
 
 bool is_server() { return false; }
-int32_t latency_mode() { return settings().latency_mode; }
+
+int32_t latency_mode() {
+  constexpr int32_t no_gc_region = 4;
+  return heap().is_in_quiet_period() ? no_gc_region : settings().latency_mode.load();
+}
+
 int32_t compaction_mode() { return settings().large_object_compaction_mode; }
 void set_compaction_mode(int32_t mode) { settings().large_object_compaction_mode = mode; }
 
 int32_t set_latency_mode(int32_t mode) {
+  constexpr int32_t region_in_progress = 1;
+  if (heap().is_in_quiet_period()) return region_in_progress;
   settings().latency_mode = mode;
   return 0;
 }
@@ -157,8 +186,8 @@ NativeList gc_natives() {
       native<add_memory_pressure>("GCInterface_AddMemoryPressure"),
       native<allocate_array>("GCInterface_AllocateNewArray"),
       native<collect>("GCInterface_Collect"),
-      leaf<no_region_in_progress>("GCInterface_EnableNoGCRegionCallback"),
-      leaf<no_region_in_progress>("GCInterface_EndNoGCRegion"),
+      native<watch_region>("GCInterface_EnableNoGCRegionCallback"),
+      native<end_region>("GCInterface_EndNoGCRegion"),
       native<enumerate_configuration>("GCInterface_EnumerateConfigurationValues"),
       leaf<generation_budget>("GCInterface_GetGenerationBudget"),
       native<next_to_finalize>("GCInterface_GetNextFinalizableObject"),
@@ -166,7 +195,7 @@ NativeList gc_natives() {
       leaf<total_memory>("GCInterface_GetTotalMemory"),
       leaf<remove_memory_pressure>("GCInterface_RemoveMemoryPressure"),
       native<register_finalizer_again>("GCInterface_ReRegisterForFinalize"),
-      leaf<decline_region>("GCInterface_StartNoGCRegion"),
+      native<start_region>("GCInterface_StartNoGCRegion"),
       leaf<notification_not_applicable>("GCInterface_WaitForFullGCApproach"),
       leaf<notification_not_applicable>("GCInterface_WaitForFullGCComplete"),
       native<wait_for_finalizers>("GCInterface_WaitForPendingFinalizers"),

@@ -50,18 +50,27 @@ std::string_view directory_of(std::string_view path) { return path.substr(0, pat
 // Looking for symbols loads a metadata reader and opens the file. The framework embeds none, so for its assemblies
 // that is worth doing only if a PDB lies beside them.
 bool may_have_symbols(const std::string& path) {
-  if (path.empty()) return false;
+  if (path.empty()) return true;
   if (directory_of(path) != directory_of(this_world().core_library()->assembly()->path())) return true;
   return access((path.substr(0, path.rfind('.')) + ".pdb").c_str(), R_OK) == 0;
 }
 
 void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* method) {
   const std::string& path = method->module()->assembly()->path();
-  if (method->token() == 0 || !may_have_symbols(path)) return;
+  if (method->token() == 0 || method->module()->assembly()->is_dynamic() || !may_have_symbols(path)) return;
   entry<vm::Token>(helper, "rgiMethodToken", frame) = method->token();
 
-  vm::Object* path_object = vm::new_string(path);
-  vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path_object);
+  if (path.empty()) {
+    const vm::PeFile& file = method->module()->file();
+    entry<const void*>(helper, "rgLoadedPeAddress", frame) = file.contents().data();
+    entry<uint32_t>(helper, "rgiLoadedPeSize", frame) = file.contents().size();
+    entry<bool>(helper, "rgiIsFileLayout", frame) = true;
+    entry<const void*>(helper, "rgInMemoryPdbAddress", frame) = file.symbols().data();
+    entry<uint32_t>(helper, "rgiInMemoryPdbSize", frame) = file.symbols().size();
+  } else {
+    vm::Object* path_object = vm::new_string(path);
+    vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path_object);
+  }
   vm::Method* get_assembly = this_world().core_type(vm::CoreType::RuntimeType)->find_method("get_Assembly");
   auto* assembly = vm::call<vm::Object*>(get_assembly, vm::runtime_type_object(method->owner()));
   vm::store_reference(&entry<vm::Object*>(helper, "rgAssembly", frame), assembly);

@@ -55,8 +55,11 @@ void CompileQueue::run() {
   const vm::ManagedCodeBan ban;
   while (wait_for_request()) {
     // A request does not keep its method alive, so the method's context may die while it is served.
-    const vm::Unloader::Postponement postponement(*world_.unloader);
-    if (const std::optional<CompileRequest> request = take()) serve_(*request);
+    vm::Unloader::Postponement postponement(*world_.unloader);
+    const std::optional<CompileRequest> request = take();
+    if (!request) continue;
+    postponement.narrow_to(request->state->method->context());
+    serve_(*request);
   }
   world_.threads->detach();
 }

@@ -1,7 +1,6 @@
 #include "runtime/tiering/tiering.h"
 
 #include <chrono>
-#include <optional>
 
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
@@ -10,7 +9,6 @@
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
-#include "vm/loader/unloader.h"
 #include "vm/threads/thread.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
@@ -38,8 +36,6 @@ void Tiering::finish() {
 
 const void* Tiering::compile(const jit::Unit& unit) {
   const vm::NativeScope lets_collections_run;
-  std::optional<vm::Unloader::Postponement> keeps_profiles_valid;
-  if (unit.tier == Tier::Optimized) keeps_profiles_valid.emplace(*unit.method->world().unloader);
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_miss_counter_ : nullptr};
   const auto start = std::chrono::steady_clock::now();

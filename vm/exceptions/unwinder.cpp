@@ -9,6 +9,7 @@
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/stack_trace.h"
+#include "vm/exceptions/wrapped_objects.h"
 #include "vm/types/casting.h"
 #include "vm/world.h"
 
@@ -21,7 +22,18 @@ uint64_t name_handler(const FrameWalker& frame, uint16_t region) {
   return frame.frame_pointer() | uint64_t{region} << 48;
 }
 
-bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, Root<Object>& exception) {
+// What the clause tests and catches.
+Object* as_seen_by(const FrameWalker& frame, const CodeRegion& region, Object* exception) {
+  if (!is_wrapper(exception)) return exception;
+  std::vector<const Method*> methods;
+  frame.for_each_activation([&](const LogicalFrame& activation) {
+    methods.push_back(activation.method);
+    return true;
+  });
+  return region.depth < methods.size() ? unwrap_for(methods.rbegin()[region.depth], exception) : exception;
+}
+
+bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, const Root<Object>& exception) {
   if (!filter.code.load(std::memory_order_acquire)) {
     filter.code.store(thread.world().code->provider.compile_filter(filter), std::memory_order_release);
   }
@@ -32,7 +44,8 @@ bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, Root<O
   return take_pending_exception() == nullptr && static_cast<uint32_t>(verdict) != 0;
 }
 
-bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region, Root<Object>& exception) {
+bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region, Object* thrown) {
+  const Root<Object> exception(as_seen_by(frame, region, thrown));
   try {
     if (region.kind == ClauseKind::Filter) return run_filter(thread, frame, *region.filter, exception);
     return region.kind == ClauseKind::Catch && is_instance_of(exception->type, region.caught_type);
@@ -69,11 +82,11 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
   return no_handler;
 }
 
-const void* find_landing_pad(const FrameWalker& frame, uint64_t handler) {
+const CodeRegion* find_next_region(const FrameWalker& frame, uint64_t handler) {
   const std::span<const CodeRegion> regions = frame.code().regions;
   for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
     if (regions[index].kind == ClauseKind::Finally || name_handler(frame, index) == handler) {
-      return frame.code().start + regions[index].landing_pad_offset;
+      return &regions[index];
     }
   }
   return nullptr;
@@ -84,8 +97,12 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
   FrameWalker frame(code.space, thread.stack.exit);
   const void* pad = nullptr;
   for (; !frame.is_done(); frame.advance()) {
-    pad = find_landing_pad(frame, handler);
-    if (pad) break;
+    const CodeRegion* region = find_next_region(frame, handler);
+    if (!region) continue;
+    pad = frame.code().start + region->landing_pad_offset;
+    if (region->kind != ClauseKind::Finally)
+      thread.pending_exception = as_seen_by(frame, *region, thread.pending_exception);
+    break;
   }
   uintptr_t* registers = thread.stack.exit.registers;
   for (uint32_t left = code.stubs.callee_saved_registers; left != 0; left &= left - 1) {
@@ -104,7 +121,7 @@ const void* unwind() noexcept {
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
   if (mode == ThrowMode::Resume) return unwind_towards(thread, thread.stack.unwind_target);
 
-  Root<Object> exception(take_pending_exception());
+  Root<Object> exception(wrap_unless_exception(take_pending_exception()));
   notify_first_chance(exception);
   const uint64_t handler = find_handler(thread, exception, mode == ThrowMode::Continue);
   // Only once: a finally may throw another on the way out.

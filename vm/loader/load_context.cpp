@@ -134,7 +134,7 @@ void LoadContext::keep_alive(LoadContext& other) {
 
 bool LoadContext::can_afford_to_keep(const LoadContext& other) const {
   if (keeps(other)) return true;
-  if (other.lifetime_ != Lifetime::OfDynamicMethod) return false;
+  if (other.lifetime_ != Lifetime::OfDynamicMethod || other.is_dead()) return false;
   for (const Dependency* link = other.dependencies_; link != nullptr; link = link->next) {
     if (!keeps(*link->context)) return false;
   }
@@ -210,6 +210,7 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
   if (this != &world_.default_context() || !name.culture.empty()) return nullptr;
   const std::string* path = world_.find_trusted_assembly(name.name);
   if (path == nullptr || find_bound({.name = name.name}) != nullptr) return nullptr;
+  if (world_.binder_hooks.will_load != nullptr) world_.binder_hooks.will_load(world_);
   try {
     load_file(*path);
   } catch (Failure& failure) {
@@ -252,8 +253,13 @@ Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
 }
 
 Assembly* LoadContext::adopt(std::unique_ptr<Assembly> assembly) {
-  const std::lock_guard lock(bindings_mutex_);
-  return bindings_->owned.emplace_back(std::move(assembly)).get();
+  Assembly* added = assembly.get();
+  {
+    const std::lock_guard lock(bindings_mutex_);
+    bindings_->owned.push_back(std::move(assembly));
+  }
+  if (world_.binder_hooks.loaded != nullptr) world_.binder_hooks.loaded(added);
+  return added;
 }
 
 std::vector<Assembly*> LoadContext::assemblies() const {

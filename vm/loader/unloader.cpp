@@ -28,14 +28,20 @@ void disconnect_managed_object(const LoadContext& context) {
 
 Unloader::Postponement::Postponement(Unloader& unloader) : unloader_(unloader) {
   const std::lock_guard lock(unloader_.mutex_);
-  ++unloader_.postponement_count_;
+  unloader_.postponements_.push_back(this);
+}
+
+void Unloader::Postponement::narrow_to(const LoadContext& context) {
+  const std::lock_guard lock(unloader_.mutex_);
+  context_ = &context;
 }
 
 Unloader::Postponement::~Postponement() {
   {
     const std::lock_guard lock(unloader_.mutex_);
-    if (--unloader_.postponement_count_ != 0 || !unloader_.has_newly_dead_) return;
+    std::erase(unloader_.postponements_, this);
   }
+  if (!unloader_.has_newly_dead_) return;
   const ManagedScope excludes_collections;
   unloader_.free_dead();
 }
@@ -135,7 +141,7 @@ std::vector<Unloader::Cleanup> Unloader::take_due_cleanups() {
 void Unloader::free_dead() {
   if (!has_newly_dead_) return;
   const std::lock_guard lock(mutex_);
-  if (postponement_count_ != 0) return;
+  if (std::ranges::any_of(postponements_, &Postponement::applies)) return;
   has_newly_dead_ = false;
   choose_contexts_to_free();
   world_.code->provider.forget_dead_methods();

@@ -15,9 +15,9 @@
 // holds the context's anchor. A context that uses another's records keeps that one alive.
 //
 // Unloading has two steps. A context *dies* in the pause of the major collection that did not reach it: its weak
-// references are cleared, and the program can never see it again. It is *freed* once no optimising compilation is
-// running, since those read profiles and so may have come across it. Tables that point into it without keeping it
-// alive drop their entries then: see LoadContext::on_unload.
+// references are cleared, and the program can never see it again. It is *freed* straight afterwards, unless the
+// compiler is reading a profile, which may name it, or is at work on a method that has died. Tables that point into it
+// without keeping it alive drop their entries then: see LoadContext::on_unload.
 namespace hunch::vm {
 
 class Unloader {
@@ -30,8 +30,16 @@ class Unloader {
     Postponement& operator=(const Postponement&) = delete;
     ~Postponement();
 
+    // From now on it applies only once `context` is dead. Until then, all that its methods use is alive too.
+    void narrow_to(const LoadContext& context);
+
    private:
+    friend class Unloader;
+
+    bool applies() const { return context_ == nullptr || context_->is_dead(); }
+
     Unloader& unloader_;
+    const LoadContext* context_ = nullptr;
   };
 
   explicit Unloader(World& world) : world_(world) {}
@@ -75,7 +83,7 @@ class Unloader {
   std::vector<std::unique_ptr<LoadContext>> live_;
   std::vector<std::unique_ptr<LoadContext>> dead_;
   std::atomic<bool> has_newly_dead_ = false;
-  uint32_t postponement_count_ = 0;
+  std::vector<const Postponement*> postponements_;
 
   std::mutex records_mutex_;
   std::vector<Cleanup> cleanups_;

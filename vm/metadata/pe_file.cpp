@@ -86,9 +86,10 @@ void PeFile::allow_writes() const {
     fail(FailureKind::OutOfMemory);
 }
 
-std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents) {
+std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents, Bytes symbols) {
   std::unique_ptr<PeFile> file(new PeFile);
   file->copy_.assign(contents.begin(), contents.end());
+  file->symbols_.assign(symbols.begin(), symbols.end());
   file->contents_ = file->copy_;
   file->parse();
   return file;

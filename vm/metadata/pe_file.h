@@ -14,7 +14,7 @@ class PeFile {
   // Both throw a BadImageFormat failure whose message is the cause alone ("the file is empty") and whose subject is
   // the path. `open` throws FileNotFound or FileLoad if it cannot read the file.
   static std::unique_ptr<PeFile> open(const std::string& path);
-  static std::unique_ptr<PeFile> copy_of(Bytes contents);
+  static std::unique_ptr<PeFile> copy_of(Bytes contents, Bytes symbols = {});
 
   // Stands in for the file of a module that has none.
   static std::unique_ptr<PeFile> none() { return std::unique_ptr<PeFile>(new PeFile); }
@@ -25,6 +25,7 @@ class PeFile {
 
   const std::string& path() const { return path_; }  // Empty for a copy.
   Bytes contents() const { return contents_; }
+  Bytes symbols() const { return symbols_; }  // The portable PDB that came with a copy, if any.
   Bytes metadata() const { return metadata_; }
   Token entry_point() const { return entry_point_; }  // 0 in a library.
   uint16_t machine() const { return machine_; }
@@ -59,6 +60,7 @@ class PeFile {
 
   std::string path_;
   std::vector<uint8_t> copy_;
+  std::vector<uint8_t> symbols_;
   Bytes contents_;
   Bytes metadata_;
   std::vector<Section> sections_;

@@ -5,7 +5,8 @@
 #include <span>
 
 // What probing code has seen. Threads update these without locks: a race may lose a count, but an entry's target is
-// written once, so it never names something that the site did not see. It is cleared if its context unloads.
+// written once, so it never names something that the site did not see. It is cleared if its context unloads, so
+// the compiler uses it under an Unloader::Postponement.
 namespace hunch::vm {
 
 class Method;

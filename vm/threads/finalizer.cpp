@@ -1,5 +1,7 @@
 #include "vm/threads/finalizer.h"
 
+#include <utility>
+
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/virtual_dispatch.h"
@@ -33,6 +35,21 @@ void Finalizer::wake() {
   ++requested_round_;
   if (!thread_.joinable() && !is_stopping_) thread_ = std::thread([this] { run(); });
   changed_.notify_all();
+}
+
+void Finalizer::post(std::function<void()> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+  }
+  wake();
+}
+
+void Finalizer::run_jobs() {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::function<void()>> jobs = std::exchange(jobs_, {});
+  lock.unlock();
+  for (const auto& job : jobs) job();
 }
 
 void Finalizer::wait_until_idle() {
@@ -70,6 +87,7 @@ void Finalizer::run() {
   ManagedThread::current().set_name(".NET Finalizer");
   Method* run_finalizers = world_.find_core_type("System", "GC")->find_method("RunFinalizers");
   for (uint64_t round = 0; wait_for_work(round);) {
+    run_jobs();
     const ManagedScope managed;
     try {
       call<uint32_t>(run_finalizers);

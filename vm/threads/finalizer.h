@@ -3,8 +3,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace hunch::vm {
 
@@ -27,6 +29,9 @@ class Finalizer {
   // Objects are waiting to be finalized.
   void wake();
 
+  // Has the thread call `job`, in native mode. Any thread, under any lock.
+  void post(std::function<void()> job);
+
   // Blocks until those waiting now have been. Returns at once on the finalizer thread.
   void wait_until_idle();
 
@@ -35,6 +40,7 @@ class Finalizer {
 
  private:
   void run();
+  void run_jobs();
   bool wait_for_work(uint64_t& round);
   bool is_critical(Type* type);
 
@@ -44,6 +50,7 @@ class Finalizer {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread thread_;
+  std::vector<std::function<void()>> jobs_;
   uint64_t requested_round_ = 0;
   uint64_t finished_round_ = 0;
   bool is_stopping_ = false;

@@ -46,7 +46,8 @@ Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assemb
   if (&context != &world.default_context()) {
     found = ask(context, "Resolve", name);
     if (found == nullptr) found = world.default_context().find_known(name);
-    if (found == nullptr) found = ask(world.default_context(), "ResolveUsingResolvingEvent", name);
+    if (found == nullptr && name.culture.empty())
+      found = ask(world.default_context(), "ResolveUsingResolvingEvent", name);
   }
   if (found == nullptr && !name.culture.empty()) {
     vm::call(managed_class(world)->find_method("InitializeDefaultContext"));
@@ -64,7 +65,11 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
   vm::ManagedCodeBan::check();
   const vm::ManagedScope managed;
   try {
-    return ask_program(context, name, requester);
+    Assembly* found = ask_program(context, name, requester);
+    if (found != nullptr && found->context().is_collectible() && !context.is_collectible())
+      throw_new("System", "NotSupportedException",
+                "A non-collectible assembly may not reference a collectible assembly.");
+    return found;
   } catch (const vm::PendingException&) {
     Object* cause = vm::take_pending_exception();
     if (cause->type->is_named("System.IO", "FileNotFoundException")) return nullptr;
@@ -72,6 +77,11 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
     throw_new("System.IO", "FileLoadException", fmt::format("Could not load file or assembly '{}'.", name.full_name()),
               cause);
   }
+}
+
+// A thread that cannot raise the event leaves the assembly for one that can.
+void require_announcer(vm::World& world) {
+  if (has_handlers(world, "AssemblyLoad")) vm::ManagedCodeBan::check();
 }
 
 void announce(Assembly* assembly) {
@@ -123,7 +133,8 @@ intptr_t get_context_of(QCallAssembly handle) {
 void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester, const int32_t* mark, Bool32 must_exist,
                   ObjectHandleOnStack load_context, ObjectHandleOnStack result) {
   Assembly* asker = assembly_of(requester.get());
-  if (const Method* caller = asker == nullptr && mark != nullptr ? find_caller() : nullptr)
+  if (const Method* caller =
+          asker == nullptr && mark != nullptr && load_context.get() == nullptr ? find_caller() : nullptr)
     asker = caller->module()->assembly();
   LoadContext* context = asker != nullptr ? &asker->context() : &current_world().default_context();
   if (load_context.get() != nullptr) context = context_of(load_context.get());
@@ -145,10 +156,10 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
   }
 }
 
-void load_from_memory(LoadContext* context, const uint8_t* start, uint32_t size, const uint8_t*, uint32_t,
-                      ObjectHandleOnStack result) {
-  if (context->is_collectible()) current_world().heap->add_memory_pressure(size);
-  result.set(assembly_object(context->load(vm::PeFile::copy_of({start, size}))));
+void load_from_memory(LoadContext* context, const uint8_t* start, uint32_t size, const uint8_t* symbols,
+                      uint32_t symbols_size, ObjectHandleOnStack result) {
+  if (context->is_collectible()) current_world().heap->add_memory_pressure(size_t{size} + symbols_size);
+  result.set(assembly_object(context->load(vm::PeFile::copy_of({start, size}, {symbols, symbols_size}))));
 }
 
 bool is_tracing_enabled() { return false; }
@@ -159,7 +170,9 @@ void start_profile(const char16_t*, LoadContext*) {}
 
 }  // namespace
 
-void install_binder_hooks(vm::World& world) { world.binder_hooks = {&resolve, &announce, &resolve_accessor_type}; }
+void install_binder_hooks(vm::World& world) {
+  world.binder_hooks = {&resolve, &require_announcer, &announce, &resolve_accessor_type};
+}
 
 NativeList assembly_load_context_natives() {
   static const Native natives[] = {

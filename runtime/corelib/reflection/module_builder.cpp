@@ -35,6 +35,7 @@ void create_assembly(ObjectHandleOnStack load_context, const AssemblyNameParts* 
   vm::LoadContext& context = (access & collect_bit) != 0
                                  ? current_world().unloader->create_context(vm::Lifetime::OfDynamicAssembly, &binder)
                                  : binder;
+  const vm::Pin stays_loaded_too(context.anchor());
   result.set(assembly_object(context.adopt(std::make_unique<Assembly>(context, std::move(builder)))));
 }
 
