@@ -15,7 +15,7 @@ TOTALS = re.compile(r"^\S+: (\d+) types, (\d+) methods, (\d+) failures\n", re.MU
 
 def compile_assembly(corerun: Path, assembly: Path) -> list[int]:
     """Returns the numbers of types, methods and failures. A crash is one failure."""
-    command = [corerun, "--compile-all", assembly]
+    command = [str(corerun), "--compile-all", str(assembly)]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(f"FAIL {assembly.name}, with exit code {result.returncode}\n{result.stdout}", end="", flush=True)

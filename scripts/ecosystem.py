@@ -23,7 +23,7 @@ SOURCES = ROOT / "tests/ecosystem"
 TIMEOUT_SECONDS = 600
 
 # A benchmark that is too short to mean anything, but goes through every stage.
-BRIEF_BENCHMARK = ["--warmupCount", "1", "--iterationCount", "3", "--invocationCount", "256", "--outliers", "DontRemove"]
+BRIEF_BENCHMARK = ["--warmupCount", "1", "--iterationCount", "3", "--invocationCount", "256", "--outliers=DontRemove"]
 
 
 class JobError(Exception):
@@ -112,8 +112,8 @@ def compile_and_run_fsharp(host: Host) -> str:
     compiler = newest("sdk/10.*/FSharp/fsc.dll")
     core = shutil.copy(compiler.with_name("FSharp.Core.dll"), host.folder)
     shutil.copy(ROOT / "tests/ecosystem/fsharp/program.runtimeconfig.json", host.folder)
-    options = ["--nologo", "--noframework", "--targetprofile:netcore", "--optimize+", "--tailcalls+", "--deterministic+"]
-    options += [f"--pathmap:{host.folder}=/", f"-r:{core}", *references()]
+    options = ["--nologo", "--noframework", "--targetprofile:netcore", "--optimize+", "--tailcalls+"]
+    options += ["--deterministic+", f"--pathmap:{host.folder}=/", f"-r:{core}", *references()]
     messages = host.run(compiler, *options, "--out:program.dll", SOURCES / "fsharp/program.fs")
     return messages + host.digest("program.dll") + host.run("program.dll")
 

@@ -6,19 +6,20 @@ whose private names clash do not compile together, so a file with compile errors
 """
 
 import json
+import math
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from assemblies import CORES, ROOT
 
-BATCH_SIZE = 24
+BATCH_SIZE = 48
+SMALLEST_BATCH_SIZE = 12
 DIAGNOSTIC_START = re.compile(r"^(?=\S.*: (?:error|warning): )", re.MULTILINE)
 
 
@@ -29,19 +30,17 @@ class Batch:
 
 
 def make_batches(files: set[str]) -> list[Batch]:
-    groups = defaultdict(list)
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        if entry["file"] in files:
-            flags = tuple(word for word in shlex.split(entry["command"]) if word.startswith(("-D", "-I", "-std=")))
-            groups[flags].append(entry["file"])
-    if unbuilt := files.difference(*groups.values()):
+    """The targets' flags do not conflict, so all of them together serve every file."""
+    entries = json.loads((ROOT / "build/compile_commands.json").read_text())
+    if unbuilt := files.difference(entry["file"] for entry in entries):
         sys.exit(f"no target builds {', '.join(sorted(unbuilt))}")
-    batches = [
-        Batch(flags, sorted(group)[start : start + BATCH_SIZE])
-        for flags, group in groups.items()
-        for start in range(0, len(group), BATCH_SIZE)
-    ]
-    return sorted(batches, key=lambda batch: -len(batch.files))
+    words = {word for entry in entries for word in shlex.split(entry["command"])}
+    flags = tuple(sorted(word for word in words if word.startswith(("-D", "-I", "-std="))))
+    # Neighbours share the most headers. The batches are equal, and as many as keep every core busy.
+    count = math.ceil(len(files) / BATCH_SIZE / CORES) * CORES
+    size = max(math.ceil(len(files) / count), SMALLEST_BATCH_SIZE)
+    ordered = sorted(files)
+    return [Batch(flags, ordered[start : start + size]) for start in range(0, len(ordered), size)]
 
 
 def run_clang_tidy(batch: Batch) -> list[str]:
@@ -65,9 +64,11 @@ def check(batch: Batch) -> list[str]:
     broken = {file_of(text) for text in diagnostics if "[clang-diagnostic-" in text}
     if not broken or len(batch.files) == 1:
         return diagnostics
-    if broken < set(batch.files):
+    # A clash in a template's arguments shows in a standard header too.
+    again = sorted(broken.intersection(batch.files))
+    if 0 < len(again) < len(batch.files):
         sound = [text for text in diagnostics if file_of(text) not in broken]
-        return sound + check(Batch(batch.flags, sorted(broken)))
+        return sound + check(Batch(batch.flags, again))
     half = len(batch.files) // 2
     return check(Batch(batch.flags, batch.files[:half])) + check(Batch(batch.flags, batch.files[half:]))
 
