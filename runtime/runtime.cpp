@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "runtime/compile_all.h"
+#include "runtime/corelib/native_library.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/program.h"
 #include "runtime/tiering/tiering.h"
 #include "vm/exceptions/exceptions.h"
-#include "vm/interop/native_library.h"
+#include "vm/interop/interop_services.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/object_services.h"
@@ -32,8 +33,9 @@ Runtime::Runtime(Options options, LaunchPlan plan)
     : options_(plan.settings.applied_to(std::move(options))),
       plan_(std::move(plan)),
       world_(std::make_unique<vm::World>()) {
-  native_libraries_ = std::make_unique<vm::NativeLibraries>(plan_.native_search_directories());
-  world_->native_libraries = native_libraries_.get();
+  interop_ = std::make_unique<vm::InteropServices>(*world_, plan_.native_search_directories());
+  interop_->load_library_of = load_library_of;
+  world_->interop = interop_.get();
   threads_ = std::make_unique<vm::ThreadRegistry>(*world_);
   world_->threads = threads_.get();
 

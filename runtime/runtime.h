@@ -11,7 +11,7 @@
 
 namespace hunch::vm {
 class Assembly;
-class NativeLibraries;
+struct InteropServices;
 class ObjectServices;
 class ThreadRegistry;
 class World;
@@ -56,7 +56,7 @@ class Runtime {
   const Options options_;
   const LaunchPlan plan_;
   std::unique_ptr<vm::World> world_;
-  std::unique_ptr<vm::NativeLibraries> native_libraries_;
+  std::unique_ptr<vm::InteropServices> interop_;
   std::unique_ptr<vm::ThreadRegistry> threads_;
   std::unique_ptr<vm::ObjectServices> objects_;
   std::unique_ptr<Tiering> tiering_;

@@ -24,13 +24,13 @@ class CodeServices;
 class LoadContext;
 class Method;
 class Module;
-class NativeLibraries;
 class ObjectServices;
 class ThreadRegistry;
 class Type;
 class Unloader;
 class World;
 struct AssemblyName;
+struct InteropServices;
 struct Object;
 
 // How the loader reaches the parts of binding that are managed code. No lock is held during these calls.
@@ -59,7 +59,7 @@ class World {
   ObjectServices* objects = nullptr;
   CodeServices* code = nullptr;
   Unloader* unloader = nullptr;
-  NativeLibraries* native_libraries = nullptr;
+  InteropServices* interop = nullptr;
   BinderHooks binder_hooks;
   Assembly* entry_assembly = nullptr;
 

@@ -138,7 +138,7 @@ void install_stubs(vm::CodeServices& code) {
   };
 }
 
-const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
+const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback) {
   constexpr size_t floats = offsetof(vm::CallbackFrame, floats) / 8;
   arm64::CodeBuffer buffer;
   a64::Assembler& as = buffer.assembler;
@@ -150,14 +150,14 @@ const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
   as.add(scratch, a64::x29, 16);
   as.str(scratch, word(offsetof(vm::CallbackFrame, stack_arguments) / 8));
   as.str(a64::x(machine().result_pointer), word(offsetof(vm::CallbackFrame, result_pointer) / 8));
-  as.mov(a64::x0, reinterpret_cast<uintptr_t>(method));
+  as.mov(a64::x0, reinterpret_cast<uintptr_t>(callback));
   as.mov(a64::x1, a64::sp);
   call_function(as, vm::run_callback);
   as.ldp(a64::x0, a64::x1, word(0));
   as.ldp(a64::d0, a64::d1, word(floats));
   as.ldp(a64::d2, a64::d3, word(floats + 2));
   pop_frame(as);
-  return code.space.add(buffer.bytes(), 16, nullptr);
+  return code.space.add(buffer.bytes(), 16, nullptr, callback->owner);
 }
 
 }  // namespace hunch::jit

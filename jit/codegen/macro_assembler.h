@@ -8,7 +8,8 @@
 
 namespace hunch::vm {
 class CodeServices;
-}
+struct Callback;
+}  // namespace hunch::vm
 
 // What the code generator asks of an architecture. Each architecture's folder defines the functions.
 namespace hunch::jit {
@@ -56,6 +57,6 @@ std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocatio
 void install_stubs(vm::CodeServices& code);
 
 // A C function that passes its arguments to vm::run_callback.
-const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method);
+const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback);
 
 }  // namespace hunch::jit

@@ -1,69 +1,60 @@
 #include "jit/import/native_calls.h"
 
-#include <cerrno>
-
-#include "jit/codegen/native_convention.h"
+#include "jit/import/native_shape.h"
 #include "jit/regalloc/machine.h"
-#include "vm/failure.h"
 #include "vm/interop/callbacks.h"
-#include "vm/interop/native_library.h"
-#include "vm/threads/thread.h"
-#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit {
 namespace {
 
-using Layouts = std::vector<const vm::ValueLayout*>;
-
-Layouts argument_layouts(const vm::Signature& signature) {
-  Layouts layouts;
-  if (signature.has_this) layouts.push_back(&layout_of(Scalar::Byref));
-  for (vm::Type* parameter : signature.parameters) layouts.push_back(&layout_of(parameter));
-  return layouts;
+Instruction* receive_result(ValueBuilder& builder, const vm::ValueLayout& shape, const NativeCallPlan& plan,
+                            std::span<Instruction* const> results) {
+  // C leaves the upper bits of a small integer undefined.
+  if (!shape.is_struct) return builder.narrow(shape.pieces[0].scalar, results[0]);
+  Instruction* slot = add_word_slot(builder, shape);
+  for (size_t i = 0; i < plan.result.size(); i++)
+    builder.store(plan.result[i].scalar, slot, plan.result[i].offset, results[i]);
+  return slot;
 }
 
-void require_blittable(vm::Type* type) {
-  vm::Type* passed = type->is_byref() ? type->element() : type;
-  if (passed->is_void() || layout_of(passed).traced.empty()) return;
-  vm::fail(vm::FailureKind::MarshalDirective,
-           "Hunch cannot marshal '" + type->full_name() + "' to or from native code.");
-}
+// Walks the registers of a CallbackFrame, and the stack.
+struct FrameCursor {
+  int64_t generals = offsetof(vm::CallbackFrame, generals);
+  int64_t floats = offsetof(vm::CallbackFrame, floats);
+  int64_t stack = 0;
 
-void require_blittable(const vm::Signature& signature) {
-  for (vm::Type* parameter : signature.parameters) require_blittable(parameter);
-  require_blittable(signature.return_type);
-}
+  int64_t next_register(Scalar scalar) { return ((is_float(scalar) ? floats : generals) += 8) - 8; }
+  int64_t next_on_stack() { return (stack += 8) - 8; }
+};
 
-// Frames round each slot up to whole words, so a struct may be read and written in those.
-Instruction* add_word_slot(ValueBuilder& builder, const vm::ValueLayout& layout) {
-  Instruction* slot = builder.graph.add_slot(layout);
+}  // namespace
+
+Instruction* add_word_slot(ValueBuilder& builder, const vm::ValueLayout& shape) {
+  Instruction* slot = builder.graph.add_slot(shape);
   slot->slot->is_exposed = true;
   return slot;
 }
 
-Value receive_result(ValueBuilder& builder, const vm::ValueLayout& layout, const NativeCallPlan& plan,
-                     std::span<Instruction* const> results) {
-  // C leaves the upper bits of a small integer undefined.
-  if (!layout.is_struct) return builder.narrow(layout.pieces[0].scalar, results[0]);
+NativeValue to_native_value(ValueBuilder& builder, vm::Type* type, const Value& value) {
+  const vm::ValueLayout& layout = layout_of(type);
+  if (!layout.is_struct) return {&layout, builder.coerce(value, layout).scalar()};
   Instruction* slot = add_word_slot(builder, layout);
-  for (size_t i = 0; i < plan.result.size(); i++)
-    builder.store(plan.result[i].scalar, slot, plan.result[i].offset, results[i]);
-  return builder.load_value(layout, slot);
+  builder.store_value(layout, slot, 0, value);
+  return {&shape_of(type, builder.graph.arena), slot};
 }
 
-void clear_errno() { errno = 0; }
-void save_errno() { vm::Thread::current().last_pinvoke_error = errno; }
+Value from_native_value(ValueBuilder& builder, vm::Type* type, Instruction* value) {
+  const vm::ValueLayout& layout = layout_of(type);
+  return layout.is_struct ? builder.load_value(layout, value) : value;
+}
 
-}  // namespace
-
-Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKind kind, Instruction* target,
-                  std::span<const Value> arguments) {
+Instruction* call_c_function(ValueBuilder& builder, CallKind kind, Instruction* target,
+                             std::span<const NativeValue> arguments, const vm::ValueLayout* result) {
   Graph& graph = builder.graph;
-  if (kind == CallKind::Native) require_blittable(signature);
-  const Layouts layouts = argument_layouts(signature);
-  const vm::ValueLayout* result = vm::result_layout(signature.return_type);
-  const NativeCallPlan plan = plan_native_call(layouts, result);
+  std::vector<const vm::ValueLayout*> shapes;
+  for (const NativeValue& argument : arguments) shapes.push_back(argument.shape);
+  const NativeCallPlan plan = plan_native_call(shapes, result);
 
   Operands operands;
   ArenaVector<bool> on_stack;
@@ -75,16 +66,10 @@ Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKin
   if (buffer) pass(buffer, false);
 
   std::vector<Instruction*> pins;
-  Instruction* words = nullptr;
   for (const NativeWord& word : plan.words) {
-    const vm::ValueLayout& layout = *layouts[word.argument];
-    if (layout.is_struct && word.piece.offset == 0) {
-      words = add_word_slot(builder, layout);
-      builder.store_value(layout, words, 0, arguments[word.argument]);
-    }
-    Instruction* operand = word.is_address    ? words
-                           : layout.is_struct ? builder.load(word.piece.scalar, words, word.piece.offset)
-                                              : builder.coerce(arguments[word.argument], layout).scalar();
+    const auto [shape, value] = arguments[word.argument];
+    Instruction* operand =
+        shape->is_struct && !word.is_address ? builder.load(word.piece.scalar, value, word.piece.offset) : value;
     if (kind == CallKind::Native && is_traced(operand->type)) {
       pins.push_back(add_word_slot(builder, layout_of(Scalar::Byref)));
       pins.back()->slot->is_pinned = true;
@@ -103,65 +88,53 @@ Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKin
                                                         .passes_result_pointer = buffer != nullptr},
                                                        {operands.begin(), operands.size()});
   for (Instruction* pin : pins) builder.store(Scalar::Byref, pin, 0, graph.i64(0));
-  if (buffer) return builder.load_value(*result, buffer);
-  return result ? receive_result(builder, *result, plan, results) : Value();
+  return buffer || !result ? buffer : receive_result(builder, *result, plan, results);
 }
 
-Value call_pinvoke(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments) {
-  constexpr uint16_t sets_last_error = 0x40;
-  const bool saves_errno = (method->native_import().flags & sets_last_error) != 0;
-  const bool is_leaf = method->has_attribute("System.Runtime.InteropServices", "SuppressGCTransitionAttribute");
-  require_blittable(method->signature());
-  Instruction* target = builder.graph.address_constant(vm::resolve_pinvoke(method));
-  if (saves_errno) builder.call_leaf(reinterpret_cast<const void*>(clear_errno), ValueType::Void, {});
-  const Value result =
-      call_native(builder, method->signature(), is_leaf ? CallKind::Leaf : CallKind::Native, target, arguments);
-  if (saves_errno) builder.call_leaf(reinterpret_cast<const void*>(save_errno), ValueType::Void, {});
-  return result;
+Value call_native(ValueBuilder& builder, const vm::Signature& signature, CallKind kind, Instruction* target,
+                  std::span<const Value> arguments) {
+  std::vector<NativeValue> passed;
+  if (signature.has_this) {
+    const vm::ValueLayout& byref = layout_of(Scalar::Byref);
+    passed.push_back({&byref, builder.coerce(arguments[0], byref).scalar()});
+  }
+  for (vm::Type* type : signature.parameters)
+    passed.push_back(to_native_value(builder, type, arguments[passed.size()]));
+  vm::Type* type = signature.return_type;
+  Instruction* result =
+      call_c_function(builder, kind, target, passed, type->is_void() ? nullptr : &shape_of(type, builder.graph.arena));
+  return result ? from_native_value(builder, type, result) : Value();
 }
 
-void call_from_native(ValueBuilder& builder, vm::Method* method, Instruction* frame) {
-  require_blittable(method->signature());
-  const Layouts layouts = argument_layouts(method->signature());
-  const vm::ValueLayout* result = vm::result_layout(method->signature().return_type);
-  const NativeCallPlan plan = plan_native_call(layouts, result);
-
-  struct Cursor {
-    int64_t generals = offsetof(vm::CallbackFrame, generals);
-    int64_t floats = offsetof(vm::CallbackFrame, floats);
-    int64_t stack = 0;
-
-    int64_t next_register(Scalar scalar) { return ((is_float(scalar) ? floats : generals) += 8) - 8; }
-    int64_t next_on_stack() { return (stack += 8) - 8; }
-  };
-  Cursor in;
-  Instruction* buffer = nullptr;
-  if (plan.returns_through_pointer) {
-    buffer = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, result_pointer));
+IncomingCall::IncomingCall(ValueBuilder& builder, Instruction* frame, std::span<const vm::ValueLayout* const> arguments,
+                           const vm::ValueLayout* result)
+    : builder_(builder), frame_(frame), plan_(plan_native_call(arguments, result)) {
+  FrameCursor in;
+  if (plan_.returns_through_pointer) {
+    result_ = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, result_pointer));
     if (machine().result_pointer == no_register) in.next_register(Scalar::I64);
+  } else if (result) {
+    result_ = add_word_slot(builder, *result);
   }
   Instruction* stack = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, stack_arguments));
-  std::vector<Instruction*> slots;
-  for (const NativeWord& word : plan.words) {
+  for (const NativeWord& word : plan_.words) {
     const Scalar scalar = word.piece.scalar;
     Instruction* passed = word.is_on_stack ? builder.load(scalar, stack, in.next_on_stack())
                                            : builder.load(scalar, frame, in.next_register(scalar));
     if (word.piece.offset == 0)
-      slots.push_back(word.is_address ? passed : add_word_slot(builder, *layouts[word.argument]));
-    if (!word.is_address) builder.store(scalar, slots.back(), word.piece.offset, passed);
+      arguments_.push_back(word.is_address ? passed : add_word_slot(builder, *arguments[word.argument]));
+    if (!word.is_address) builder.store(scalar, arguments_.back(), word.piece.offset, passed);
   }
-  std::vector<Value> arguments(slots.size());
-  for (size_t i = 0; i < slots.size(); i++) arguments[i] = builder.load_value(*layouts[i], slots[i]);
+}
 
-  const Value value = builder.call_method(method, arguments);
-  if (!result) return;
-  Instruction* home = buffer ? buffer : add_word_slot(builder, *result);
-  builder.store_value(*result, home, 0, value);
-  Cursor out;
-  for (const vm::Piece& piece : plan.result) {
-    builder.store(size_of(piece.scalar) < 4 ? Scalar::I32 : piece.scalar, frame, out.next_register(piece.scalar),
-                  builder.load(piece.scalar, home, piece.offset));
+void IncomingCall::finish() {
+  FrameCursor out;
+  for (const vm::Piece& piece : plan_.result) {
+    builder_.store(size_of(piece.scalar) < 4 ? Scalar::I32 : piece.scalar, frame_, out.next_register(piece.scalar),
+                   builder_.load(piece.scalar, result_, piece.offset));
   }
+  // System V wants the buffer's address back.
+  if (plan_.returns_through_pointer) builder_.store(Scalar::I64, frame_, out.next_register(Scalar::I64), result_);
 }
 
 }  // namespace hunch::jit

@@ -2,6 +2,7 @@
 
 #include "jit/import/native_calls.h"
 #include "jit/intrinsics/intrinsics.h"
+#include "jit/marshal/marshal.h"
 #include "vm/code/code_services.h"
 #include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
@@ -81,7 +82,13 @@ void build_stub(BodyBuilder& builder) {
     case StubKind::Multicast: return build_multicast(builder, target);
     case StubKind::DynamicInterface: return build_dynamic_interface_call(builder, target);
     case StubKind::Invoke: return build_invoke(builder, target);
-    default: call_from_native(builder, target, arguments[0].scalar()); return builder.return_value({});
+    case StubKind::NativeFunction: return builder.return_value(call_native_delegate(builder, target, arguments));
+    case StubKind::Structure:
+      convert_structure(builder, target->instantiation()[0], arguments);
+      return builder.return_value({});
+    default:
+      call_from_native(builder, target, arguments[0].scalar(), arguments[1].scalar());
+      return builder.return_value({});
   }
 }
 
@@ -129,10 +136,7 @@ Value build_without_il(BodyBuilder& builder) {
   vm::Method* method = builder.method;
   const std::span<Value> arguments = builder.arguments;
   const bool is_qcall = method->is_pinvoke() && method->native_import().library == "QCall";
-  if (method->is_pinvoke() && !is_qcall) {
-    builder.initialize_owner();
-    return call_pinvoke(builder, method, arguments);
-  }
+  if (method->is_pinvoke() && !is_qcall) return call_pinvoke(builder, arguments);
   if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
     return access_array(builder, method, arguments, false);
   }

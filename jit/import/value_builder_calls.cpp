@@ -1,7 +1,7 @@
 #include "jit/import/il_reader.h"
-#include "jit/import/native_calls.h"
 #include "jit/import/value_builder.h"
 #include "jit/intrinsics/intrinsics.h"
+#include "jit/marshal/marshal.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/interop/callbacks.h"
 #include "vm/profile/profile.h"
@@ -90,10 +90,7 @@ Value ValueBuilder::call_delegate(vm::Method* invoke, std::span<const Value> arg
 Value ValueBuilder::call_pointer(const vm::Signature& signature, Instruction* target, std::span<const Value> arguments,
                                  vm::TargetHistogram* histogram) {
   null_check(target);
-  if (signature.is_unmanaged()) {
-    return call_native(*this, signature, signature.suppresses_gc_transition ? CallKind::Leaf : CallKind::Native, target,
-                       arguments);
-  }
+  if (signature.is_unmanaged()) return call_function_pointer(*this, signature, target, arguments);
   Operands operands;
   if (signature.has_this) {
     operands.push_back(graph.arena, coerce(arguments[0].scalar(), ValueType::Byref));

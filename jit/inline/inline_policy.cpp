@@ -53,6 +53,7 @@ int count_activations(const InlineFrame* frame, const vm::Method* method) {
 InlineVerdict judge_without_il(vm::Method* callee) {
   if (callee->kind() == vm::MethodKind::Stub) {
     if (callee->stub_kind() == vm::StubKind::Multicast) return {false, "it is a multicast delegate"};
+    if (callee->stub_kind() >= vm::StubKind::NativeFunction) return {false, "it marshals"};
     return {true, "it only forwards the call", false, true};
   }
   if (is_in_core_library(callee) && callee->world().code->provider.find_native(callee).is_leaf) {

@@ -115,7 +115,7 @@ void install_stubs(vm::CodeServices& code) {
   };
 }
 
-const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
+const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback) {
   constexpr int32_t floats = offsetof(vm::CallbackFrame, floats) / 8;
   x64::CodeBuffer buffer;
   x86::Assembler& as = buffer.assembler;
@@ -128,7 +128,7 @@ const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
   as.lea(x86::rax, x86::ptr(x86::rbp, 16));
   as.mov(word(offsetof(vm::CallbackFrame, stack_arguments) / 8), x86::rax);
   as.mov(word(offsetof(vm::CallbackFrame, result_pointer) / 8), x86::rdi);
-  as.mov(x86::rdi, Imm(method));
+  as.mov(x86::rdi, Imm(callback));
   as.mov(x86::rsi, x86::rsp);
   call_function(as, vm::run_callback);
   as.mov(x86::rax, word(0));
@@ -137,7 +137,7 @@ const void* emit_callback_thunk(vm::CodeServices& code, vm::Method* method) {
   as.movq(x86::xmm1, word(floats + 1));
   as.leave();
   as.ret();
-  return code.space.add(buffer.bytes(), 16, nullptr);
+  return code.space.add(buffer.bytes(), 16, nullptr, callback->owner);
 }
 
 }  // namespace hunch::jit

@@ -9,6 +9,7 @@ namespace hunch::runtime {
 
 NativeList array_natives();
 NativeList buffer_natives();
+NativeList com_wrappers_natives();
 NativeList debugger_natives();
 NativeList environment_natives();
 NativeList environment_variable_natives();
@@ -16,6 +17,7 @@ NativeList exception_natives();
 NativeList gc_natives();
 NativeList gc_handle_natives();
 NativeList host_policy_natives();
+NativeList jit_info_natives();
 NativeList marshal_natives();
 NativeList math_natives();
 NativeList monitor_natives();
@@ -23,8 +25,10 @@ NativeList native_library_natives();
 NativeList runtime_helpers_natives();
 NativeList stack_trace_natives();
 NativeList string_natives();
+NativeList stub_helpers_natives();
 NativeList thread_natives();
 NativeList tracing_natives();
+NativeList type_mapping_natives();
 NativeList wait_handle_natives();
 
 // For natives, whose thread is always attached.

@@ -1,5 +1,6 @@
 // System.GC and GCSettings. Generations 0 and 1 are the nursery's two ages, and generation 2 is everything else.
 
+#include <algorithm>
 #include <limits>
 
 #include "runtime/corelib/core_natives.h"
@@ -162,6 +163,20 @@ void push_root_frame(vm::RootFrame* frame) {
 
 void pop_root_frame(const vm::RootFrame* frame) { vm::Thread::current().root_frames = frame->previous; }
 
+// MemoryFailPoint rounds its requests up to this.
+uint64_t segment_size() { return heap().statistics().nursery_budget_bytes; }
+
+// The heap's address space is reserved at the start, so its limit stays. With no new limit, there is nothing to do.
+struct HeapLimits {
+  uint64_t values[8];
+};
+
+int32_t refresh_memory_limit(HeapLimits limits) {
+  constexpr int32_t limit_is_invalid = 2;
+  constexpr uint64_t unset = ~uint64_t{0};
+  return std::ranges::count(limits.values, unset) == std::ssize(limits.values) ? 0 : limit_is_invalid;
+}
+
 bool is_server() { return false; }
 
 int32_t latency_mode() {
@@ -193,6 +208,7 @@ NativeList gc_natives() {
       native<next_to_finalize>("GCInterface_GetNextFinalizableObject"),
       native<allocated_exactly>("GCInterface_GetTotalAllocatedBytesPrecise"),
       leaf<total_memory>("GCInterface_GetTotalMemory"),
+      leaf<refresh_memory_limit>("GCInterface_RefreshMemoryLimit"),
       leaf<remove_memory_pressure>("GCInterface_RemoveMemoryPressure"),
       native<register_finalizer_again>("GCInterface_ReRegisterForFinalize"),
       native<start_region>("GCInterface_StartNoGCRegion"),
@@ -209,6 +225,7 @@ NativeList gc_natives() {
       leaf<pause_percent>("System.GC::GetLastGCPercentTimeInGC"),
       leaf<max_generation>("System.GC::GetMaxGeneration"),
       native<get_memory_info>("System.GC::GetMemoryInfo"),
+      leaf<segment_size>("System.GC::GetSegmentSize"),
       leaf<allocated_in_buffers>("System.GC::GetTotalAllocatedBytesApproximate"),
       leaf<suppress_finalizer>("System.GC::SuppressFinalizeInternal"),
       leaf<push_root_frame>("System.Runtime.GCFrameRegistration::RegisterForGCReporting"),

@@ -6,8 +6,10 @@
 #include "runtime/corelib/qcall.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
+#include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
-#include "vm/interop/native_library.h"
+#include "vm/interop/native_signature.h"
+#include "vm/loader/publish.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/types/method.h"
@@ -18,12 +20,24 @@ namespace {
 int32_t last_error() { return vm::Thread::current().last_pinvoke_error; }
 void set_last_error(int32_t error) { vm::Thread::current().last_pinvoke_error = error; }
 
+const vm::NativeLayout& require_layout(vm::Type* type) {
+  try {
+    if (vm::has_native_layout(type)) return vm::native_layout(type);
+  } catch (const vm::Failure& failure) {
+    if (failure.kind != vm::FailureKind::TypeLoad) throw;
+  }
+  vm::fail(vm::FailureKind::Argument,
+           fmt::format(
+               "Type '{}' cannot be marshaled as an unmanaged structure; no meaningful size or offset can be computed.",
+               type->full_name()));
+}
+
 int32_t size_of(QCallTypeHandle type, Bool32 /*must_be_marshalable*/) {
-  return static_cast<int32_t>(vm::native_layout(type.type()).size);
+  return static_cast<int32_t>(require_layout(type.type()).size);
 }
 
 intptr_t offset_of(vm::Field* field) {
-  for (const vm::NativeField& placed : vm::native_layout(field->owner()).fields) {
+  for (const vm::NativeField& placed : require_layout(field->owner()).fields) {
     if (placed.field == field) return placed.offset;
   }
   vm::fail(vm::FailureKind::Argument,
@@ -31,22 +45,35 @@ intptr_t offset_of(vm::Field* field) {
            "fieldName");
 }
 
+vm::Method* structure_stub(vm::Type* type, const vm::NativeLayout& layout) {
+  return vm::lazily(*layout.structure_stub, [&] {
+    vm::Type* marshal = this_world().find_core_type("System.Runtime.InteropServices", "Marshal");
+    return marshal->find_method("DestroyStructure", 1)->instantiate(type)->stub(vm::StubKind::Structure);
+  });
+}
+
 // With no stub, CoreLib copies the bytes.
 Bool32 find_structure_stub(intptr_t handle, vm::Method** stub, size_t* size) {
   vm::Type* type = vm::Type::from_handle(handle);
   if (!vm::has_native_layout(type)) return 0;
-  const vm::NativeLayout layout = vm::native_layout(type);
-  if (!layout.is_blittable) {
-    vm::fail(vm::FailureKind::NotSupported,
-             fmt::format("Marshalling '{}' is not supported, because it is not blittable.", type->full_name()));
-  }
-  *stub = nullptr;
+  const vm::NativeLayout& layout = vm::native_layout(type);
+  *stub = layout.is_blittable ? nullptr : structure_stub(type, layout);
   *size = layout.size;
   return 1;
 }
 
 void prelink(vm::Method* method) {
-  if (method->is_pinvoke() && method->native_import().library != "QCall") vm::resolve_pinvoke(method);
+  if (!method->is_pinvoke() || method->native_import().library == "QCall") return;
+  vm::pinvoke_signature(method);
+  vm::resolve_pinvoke(method);
+}
+
+const void* pointer_for_delegate(ObjectHandleOnStack delegate) {
+  return this_world().interop->thunks.pointer_for(delegate.get());
+}
+
+void delegate_for_pointer(const void* pointer, QCallTypeHandle type, ObjectHandleOnStack result) {
+  result.set(this_world().interop->thunks.delegate_for(pointer, type.type()));
 }
 
 std::optional<vm::FailureKind> failure_for(uint32_t error) {
@@ -87,6 +114,8 @@ void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack 
 NativeList marshal_natives() {
   static const Native natives[] = {
       native<exception_for>("MarshalNative_GetExceptionForHR"),
+      native<delegate_for_pointer>("MarshalNative_GetDelegateForFunctionPointerInternal"),
+      native<pointer_for_delegate>("MarshalNative_GetFunctionPointerForDelegateInternal"),
       native<offset_of>("MarshalNative_OffsetOf"),
       native<prelink>("MarshalNative_Prelink"),
       native<size_of>("MarshalNative_SizeOfHelper"),

@@ -92,11 +92,18 @@ class NativeTable {
 
 std::vector<NativeList> all_natives() {
   std::vector<NativeList> lists = reflection_natives();
-  lists.insert(lists.end(), {array_natives(), buffer_natives(), debugger_natives(), environment_natives(),
-                             environment_variable_natives(), exception_natives(), gc_natives(), gc_handle_natives(),
-                             host_policy_natives(), marshal_natives(), math_natives(), monitor_natives(),
-                             native_library_natives(), runtime_helpers_natives(), stack_trace_natives(),
-                             string_natives(), thread_natives(), tracing_natives(), wait_handle_natives()});
+  lists.insert(lists.end(), {array_natives(),          buffer_natives(),
+                             com_wrappers_natives(),   debugger_natives(),
+                             environment_natives(),    environment_variable_natives(),
+                             exception_natives(),      gc_natives(),
+                             gc_handle_natives(),      host_policy_natives(),
+                             jit_info_natives(),       marshal_natives(),
+                             math_natives(),           monitor_natives(),
+                             native_library_natives(), runtime_helpers_natives(),
+                             stack_trace_natives(),    string_natives(),
+                             stub_helpers_natives(),   thread_natives(),
+                             tracing_natives(),        type_mapping_natives(),
+                             wait_handle_natives()});
   return lists;
 }
 

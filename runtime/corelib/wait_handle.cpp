@@ -1,7 +1,12 @@
 // Events, semaphores and mutexes, and the waits for them, with Win32's handles and result codes.
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <climits>
+#include <system_error>
+
+#include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "runtime/corelib/win32_error.h"
@@ -40,12 +45,43 @@ intptr_t create_semaphore(void* /*security*/, int32_t count, int32_t maximum, co
   return open(Waitable::semaphore(count, maximum));
 }
 
-intptr_t refuse_named_mutex() {
-  vm::fail(vm::FailureKind::PlatformNotSupported, "Named mutexes, which processes share, are not supported.");
+// CoreLib's buffer for the reason why a named mutex could not be had.
+using ErrorText = std::span<char>;
+
+Win32Error error_for(const std::system_error& error, ErrorText text) {
+  *fmt::format_to_n(text.data(), text.size() - 1, "{}", error.what()).out = '\0';
+  if (error.code().value() == EPROTO) return Win32Error::InvalidHandle;
+  return error.code().value() == EACCES ? Win32Error::AccessDenied : Win32Error::OpenFailed;
 }
 
-intptr_t create_mutex(Bool32 is_owned, const char16_t* name) {
-  if (name != nullptr && *name != u'\0') refuse_named_mutex();
+intptr_t open_named_mutex(const char16_t* wide_name, Bool32 is_private, vm::SharedMutex::Opening opening,
+                          ErrorText error_text) {
+  error_text[0] = '\0';
+  std::string file = to_utf8(wide_name);
+  const bool is_global = file.starts_with("Global\\");
+  if (is_global || file.starts_with("Local\\")) file.erase(0, file.find('\\') + 1);
+  if (file.size() > NAME_MAX) return fail_with(Win32Error::NameTooLong);
+  if (file.empty() || file.find_first_of("\\/") != std::string::npos) return fail_with(Win32Error::InvalidName);
+  try {
+    const auto [mutex, is_new] = table().named_mutex({file, is_global, is_private != 0}, opening);
+    if (mutex == nullptr) return fail_with(Win32Error::FileNotFound);
+    const intptr_t handle = open(mutex);
+    if (!is_new) errno = static_cast<int>(Win32Error::AlreadyExists);
+    return handle;
+  } catch (const std::system_error& error) {
+    return fail_with(error_for(error, error_text));
+  }
+}
+
+intptr_t open_mutex(const char16_t* name, Bool32 is_private, char* error_text, uint32_t error_capacity) {
+  return open_named_mutex(name, is_private, vm::SharedMutex::Opening::Existing, {error_text, error_capacity});
+}
+
+intptr_t create_mutex(Bool32 is_owned, const char16_t* name, Bool32 is_private, char* error_text,
+                      uint32_t error_capacity) {
+  using enum vm::SharedMutex::Opening;
+  if (name != nullptr && *name != u'\0')
+    return open_named_mutex(name, is_private, is_owned != 0 ? CreateLocked : Create, {error_text, error_capacity});
   const std::shared_ptr<Waitable> mutex = Waitable::mutex();
   if (is_owned != 0) table().wait({&mutex, 1}, {.interruptible = vm::Interruptible::No});
   return open(mutex);
@@ -128,7 +164,7 @@ NativeList wait_handle_natives() {
       native<create_semaphore>("CreateSemaphoreExW"),
       leaf<format_message>("FormatMessageW"),
       native<create_mutex>("PAL_CreateMutexW"),
-      native<refuse_named_mutex>("PAL_OpenMutexW"),
+      native<open_mutex>("PAL_OpenMutexW"),
       native<signal_once>("ReleaseMutex"),
       native<signal_times>("ReleaseSemaphore"),
       native<reset_event>("ResetEvent"),

@@ -6,9 +6,15 @@
 namespace hunch::runtime {
 
 enum class Win32Error : int {
+  FileNotFound = 2,
+  AccessDenied = 5,
   InvalidHandle = 6,
   InvalidParameter = 87,
+  OpenFailed = 110,
+  InvalidName = 123,
+  AlreadyExists = 183,
   VariableNotFound = 203,
+  NameTooLong = 206,
   NotOwner = 288,
   TooManyPosts = 298,
 };

@@ -9,7 +9,7 @@
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
-#include "vm/threads/thread.h"
+#include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
 
@@ -40,7 +40,11 @@ const void* Tiering::compile(const jit::Unit& unit) {
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_miss_counter_ : nullptr};
   const auto start = std::chrono::steady_clock::now();
   const jit::Compilation compilation = jit::compile(unit, options);
-  reports_.record(unit, compilation, std::chrono::steady_clock::now() - start);
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
+  reports_.record(unit, compilation, time);
+  const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
+  compiled_.add(il_size, time);
+  if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
   return compilation.code->start;
 }
 
@@ -73,7 +77,9 @@ const void* Tiering::compile_relay(const vm::TailCallRelay& relay) {
   return compile({relay.method, Tier::Baseline, false, vm::EntryKind::Relay, relay.il_offset});
 }
 
-const void* Tiering::make_callback_thunk(vm::Method* method) { return jit::emit_callback_thunk(services_, method); }
+const void* Tiering::make_callback_thunk(const vm::Callback* callback) {
+  return jit::emit_callback_thunk(services_, callback);
+}
 
 vm::NativeBinding Tiering::find_native(vm::Method* method) {
   const Native* native = runtime::find_native(method);

@@ -7,6 +7,7 @@
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
 #include "vm/code/code_services.h"
+#include "vm/code/compilation_totals.h"
 
 namespace hunch::runtime {
 
@@ -28,11 +29,13 @@ class Tiering final : public vm::CodeProvider {
   const void* code_for(vm::Method* method) override;
   const void* compile_filter(const vm::Filter& filter) override;
   const void* compile_relay(const vm::TailCallRelay& relay) override;
-  const void* make_callback_thunk(vm::Method* method) override;
+  const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
   void forget_dead_methods() override { queue_.drop_dead(); }
   vm::NativeBinding find_native(vm::Method* method) override;
+
+  const vm::CompilationTotals& compiled() const { return compiled_; }
 
  private:
   struct Thresholds {
@@ -51,6 +54,7 @@ class Tiering final : public vm::CodeProvider {
   const Thresholds thresholds_;
   vm::CodeServices services_{*this};
   Reports reports_;
+  vm::CompilationTotals compiled_;
   uint64_t guard_miss_counter_ = 0;
   std::mutex loop_entries_mutex_;
   CompileQueue queue_;  // Last, so that its thread stops first.

@@ -7,6 +7,7 @@
 
 namespace hunch::vm {
 
+struct Callback;
 struct MethodState;
 struct TailCallRelay;
 struct ValueLayout;
@@ -25,8 +26,8 @@ class CodeProvider {
   virtual const void* code_for(Method* method) = 0;
   virtual const void* compile_filter(const Filter& filter) = 0;
   virtual const void* compile_relay(const TailCallRelay& relay) = 0;
-  // A native function that calls `run_callback` for `method`.
-  virtual const void* make_callback_thunk(Method* method) = 0;
+  // A native function that calls `run_callback` for `callback`.
+  virtual const void* make_callback_thunk(const Callback* callback) = 0;
 
   // Tier-0 code has used up a counter.
   virtual void method_is_hot(MethodState& state) = 0;

@@ -1,14 +1,25 @@
 #include "vm/interop/callbacks.h"
 
+#include "gc/heap.h"
 #include "vm/code/code_services.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/load_context.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
+namespace {
+
+Object* live_delegate(const Callback& callback) {
+  if (callback.delegate == nullptr) return nullptr;
+  if (void* delegate = callback.delegate->target) return static_cast<Object*>(delegate);
+  fail(FailureKind::InvalidOperation, "A callback was made on a garbage collected delegate.");
+}
+
+}  // namespace
 
 bool is_unmanaged_callers_only(Method* method) {
   return method->is_static() && method->kind() == MethodKind::Defined &&
@@ -17,20 +28,27 @@ bool is_unmanaged_callers_only(Method* method) {
 
 const void* callback_address(Method* method) {
   CodeServices& code = *method->world().code;
+  Method* stub = method->stub(StubKind::Callback);
+  LoadContext& context = method->context();
   const std::lock_guard lock(code.cache_mutex);
   const void*& thunk = code.callback_thunks[method];
-  if (!thunk) thunk = code.provider.make_callback_thunk(method);
-  return thunk;
+  if (thunk != nullptr) return thunk;
+  context.on_unload([&code, method] {
+    const std::lock_guard unloading(code.cache_mutex);
+    code.callback_thunks.erase(method);
+  });
+  return thunk = code.provider.make_callback_thunk(context.make<Callback>(method->world(), stub, nullptr, &context));
 }
 
-void run_callback(Method* method, CallbackFrame* frame) noexcept {
-  World& world = method->world();
+void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {
+  World& world = callback->world;
   const bool is_visitor = Thread::current_or_null() == nullptr;
   if (is_visitor) world.threads->attach();
   {
     const ManagedScope managed;
     try {
-      enter_managed_code(world.code->provider.code_for(method->stub(StubKind::Callback)), frame, nullptr, false);
+      const Root<> delegate(live_delegate(*callback));
+      enter_managed_code(world.code->provider.code_for(callback->stub), frame, callback->delegate, false);
     } catch (...) {
       set_pending_from_caught_exception();
       report_unhandled_exception(take_pending_exception());

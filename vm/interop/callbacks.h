@@ -2,9 +2,15 @@
 
 #include <cstdint>
 
+namespace hunch::gc {
+struct Handle;
+}
+
 namespace hunch::vm {
 
+class LoadContext;
 class Method;
+class World;
 
 // The argument registers of a call from native code. The results go back through the first of each kind.
 struct CallbackFrame {
@@ -14,12 +20,20 @@ struct CallbackFrame {
   void* result_pointer;  // For a result that does not come back in registers.
 };
 
+// What one thunk calls.
+struct Callback {
+  World& world;
+  Method* stub;                  // Of StubKind::Callback.
+  gc::Handle* delegate;          // Weak. Null if the stub's target is static.
+  LoadContext* owner = nullptr;  // Frees the thunk. Those of delegates are reused instead.
+};
+
 bool is_unmanaged_callers_only(Method* method);
 
 // A C function that calls the static `method`, from any thread. Each method has one.
 const void* callback_address(Method* method);
 
-// What that function calls. An exception that `method` does not catch is unhandled.
-void run_callback(Method* method, CallbackFrame* frame) noexcept;
+// What a thunk calls. An exception that the managed code does not catch is unhandled.
+void run_callback(const Callback* callback, CallbackFrame* frame) noexcept;
 
 }  // namespace hunch::vm

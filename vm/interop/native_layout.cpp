@@ -6,97 +6,46 @@
 
 #include "base/bits.h"
 #include "vm/failure.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
+#include "vm/loader/publish.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {
 namespace {
 
-// The members of UnmanagedType that change a field's size.
-enum class Unmanaged : uint8_t {
-  Default = 0,
-  I1 = 3,
-  U1 = 4,
-  I2 = 5,
-  U2 = 6,
-  Currency = 15,
-  InlineString = 23,
-  InlineArray = 30,
-};
-
-// A field's [MarshalAs].
-struct Directive {
-  Unmanaged as = Unmanaged::Default;
-  uint32_t count = 0;
-  Unmanaged elements_as = Unmanaged::Default;
-};
-
 // Classes with layout are embedded, so unlike structs they can be made to contain themselves.
 constexpr int deepest_nesting = 64;
-constexpr uint64_t largest_size = 0x7FFFFFFF;
 
-NativeLayout layout_of(Type* type, int depth);
-
-[[noreturn]] void refuse(Type* type) {
-  fail(FailureKind::Argument,
-       fmt::format(
-           "Type '{}' cannot be marshaled as an unmanaged structure; no meaningful size or offset can be computed.",
-           type->full_name()));
+[[noreturn]] void refuse(Type* type, std::string_view fault) {
+  fail(FailureKind::TypeLoad,
+       fmt::format("Type '{}' cannot be marshaled as an unmanaged structure; its native layout {}.", type->full_name(),
+                   fault));
 }
 
 uint32_t checked_size(uint64_t size, Type* type) {
-  if (size > largest_size) refuse(type);
+  if (size > NativeLayout::max_size) refuse(type, "is too large");
   return static_cast<uint32_t>(size);
 }
 
-Directive directive_of(Field* field) {
-  const Metadata& metadata = field->owner()->module()->metadata();
-  const Token row = metadata.find(column::field_marshal_parent, field->token());
-  if (row == 0) return {};
-  ByteReader reader(metadata.get(column::field_marshal_native_type, row));
-  Directive directive{static_cast<Unmanaged>(reader.byte())};
-  if (directive.as != Unmanaged::InlineString && directive.as != Unmanaged::InlineArray) return directive;
-  if (!reader.at_end()) directive.count = reader.compressed();
-  if (!reader.at_end()) directive.elements_as = static_cast<Unmanaged>(reader.byte());
-  return directive;
+NativeForm form_of(Field& field, int depth) {
+  Type* owner = field.owner();
+  const Encoding char_set = (owner->attributes() & type_flags::unicode_class) != 0 ? Encoding::Utf16 : Encoding::Utf8;
+  try {
+    return native_form(field.type(), {FormSite::Kind::Field, marshal_as_blob(owner->module(), field.token()), char_set,
+                                      owner->context(), depth + 1});
+  } catch (const Failure& failure) {
+    if (failure.kind != FailureKind::MarshalDirective) throw;
+    fail(FailureKind::TypeLoad,
+         fmt::format("Cannot marshal field '{}' of type '{}': {}", field.name(), owner->full_name(), failure.message));
+  }
 }
 
 NativeLayout scalar(uint32_t size, bool is_blittable) { return {size, size, is_blittable}; }
 
-NativeLayout layout_of_field(Type* owner, Type* type, const Directive& directive, int depth) {
-  const uint32_t char_size = (owner->attributes() & type_flags::unicode_class) != 0 ? 2 : 1;
-  const bool as_byte = directive.as == Unmanaged::I1 || directive.as == Unmanaged::U1;
-  const bool as_short = directive.as == Unmanaged::I2 || directive.as == Unmanaged::U2;
-  type = type->underlying_type();
-
-  if (type->is(CoreType::Boolean)) return scalar(as_byte ? 1 : 4, false);
-  if (type->is(CoreType::Char)) return as_short || (!as_byte && char_size == 2) ? scalar(2, true) : scalar(1, false);
-  if (type->is_string() && directive.as == Unmanaged::InlineString) {
-    return {checked_size(uint64_t{directive.count} * char_size, owner), char_size, false};
-  }
-  if (type->is_vector() && directive.as == Unmanaged::InlineArray) {
-    const NativeLayout element = layout_of_field(owner, type->element(), {directive.elements_as}, depth);
-    return {checked_size(uint64_t{directive.count} * element.size, owner), element.alignment, false};
-  }
-  if (type->is_named("System", "DateTime") || directive.as == Unmanaged::Currency) return scalar(8, false);
-  if (has_native_layout(type)) {
-    NativeLayout nested = layout_of(type, depth + 1);
-    nested.is_blittable &= !type->is_reference_type();
-    return nested;
-  }
-
-  bool is_pointer = type->is_string() || type->is_delegate() || type->is_vector();
-  for (Type* base = type; base != nullptr && !is_pointer; base = base->parent()) {
-    is_pointer = base->is_named("System.Runtime.InteropServices", "SafeHandle") ||
-                 base->is_named("System.Runtime.InteropServices", "CriticalHandle");
-  }
-  if (!is_pointer) refuse(owner);
-  return scalar(sizeof(void*), false);
-}
-
-NativeLayout layout_of(Type* type, int depth) {
-  if (!has_native_layout(type) || depth > deepest_nesting) refuse(type);
+NativeLayout compute_layout(Type* type, int depth) {
+  if (depth > deepest_nesting) refuse(type, "contains a recursive definition so no meaningful size can be computed");
   if (type->is_void()) return scalar(1, true);
   if (type->is(CoreType::Boolean)) return scalar(4, false);
   if (type->is(CoreType::Char)) return scalar(1, false);
@@ -108,23 +57,26 @@ NativeLayout layout_of(Type* type, int depth) {
   const uint32_t declared_size = class_layout != 0 ? metadata.get(column::class_layout_size, class_layout) : 0;
 
   NativeLayout layout;
-  if (!type->is_value_type() && !type->parent()->is(CoreType::Object)) layout = layout_of(type->parent(), depth + 1);
+  if (!type->is_value_type() && has_native_layout(type->parent())) layout = native_layout(type->parent(), depth + 1);
+  std::vector<NativeField> fields(layout.fields.begin(), layout.fields.end());
+  if (fields.empty() && layout.size == 1) layout.size = 0;  // An empty base class takes no room.
   const uint32_t base_size = layout.size;
   for (Field& field : type->fields()) {
     if (field.is_static()) continue;
-    const NativeLayout member = layout_of_field(type, field.type(), directive_of(&field), depth);
-    const uint32_t alignment = packing != 0 ? std::min(member.alignment, packing) : member.alignment;
+    const NativeForm form = form_of(field, depth);
+    const uint32_t alignment = packing != 0 ? std::min(form.alignment, packing) : form.alignment;
     uint64_t offset = align_up(layout.size, alignment);
     if (type->has_explicit_layout()) {
       offset = uint64_t{base_size} +
                metadata.get(column::field_layout_offset, metadata.find(column::field_layout_field, field.token()));
     }
-    const uint64_t size = uint64_t{member.size} * std::max(type->inline_array_length(), 1U);
-    layout.fields.push_back({&field, checked_size(offset, type)});
+    const uint64_t size = uint64_t{form.size} * std::max(type->inline_array_length(), 1U);
+    fields.push_back({&field, checked_size(offset, type), form});
     layout.size = std::max(layout.size, checked_size(offset + size, type));
     layout.alignment = std::max(layout.alignment, alignment);
-    layout.is_blittable &= member.is_blittable;
+    layout.is_blittable &= form.is(Conversion::Copy);
   }
+  layout.fields = type->context().copy(fields);
 
   // The managed layout knows of the types, such as Int128, that are aligned beyond their fields.
   if (layout.is_blittable && type->is_value_type()) layout.alignment = type->alignment();
@@ -140,6 +92,17 @@ bool has_native_layout(Type* type) {
   return !type->is_array() && (type->attributes() & (type_flags::sequential_layout | type_flags::explicit_layout)) != 0;
 }
 
-NativeLayout native_layout(Type* type) { return layout_of(type, 0); }
+const NativeLayout& native_layout(Type* type, int depth) {
+  return *lazily(type->known_native_layout, [&] {
+    NativeLayout layout = compute_layout(type, depth);
+    layout.structure_stub = type->context().make<std::atomic<Method*>>();
+    return type->context().make<NativeLayout>(layout);
+  });
+}
+
+Bytes marshal_as_blob(Module* module, Token owner) {
+  const Token row = module->metadata().find(column::field_marshal_parent, owner);
+  return row == 0 ? Bytes() : module->metadata().get(column::field_marshal_native_type, row);
+}
 
 }  // namespace hunch::vm

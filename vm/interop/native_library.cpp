@@ -4,9 +4,11 @@
 #include <fmt/core.h>
 #include <gnu/lib-names.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "vm/failure.h"
+#include "vm/interop/interop_services.h"
 #include "vm/loader/module.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
@@ -27,7 +29,7 @@ std::string join(std::string_view directory, std::string_view file) {
   return fmt::format("{}{}{}", directory, directory.ends_with('/') ? "" : "/", file);
 }
 
-std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+std::string directory_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 }  // namespace
 
@@ -49,49 +51,66 @@ std::vector<std::string> library_spellings(std::string_view name) {
 NativeLibraries::NativeLibraries(std::vector<std::string> search_directories)
     : search_directories_(std::move(search_directories)) {}
 
-void* NativeLibraries::probe(std::string_view name, std::string_view assembly_directory) const {
+void* NativeLibraries::open(std::string_view name, const LibrarySearch& search) const {
   std::string reasons;
   for (const std::string& spelling : library_spellings(name)) {
     std::vector<std::string> paths;
-    if (!spelling.starts_with('/')) {
+    const bool is_absolute = spelling.starts_with('/');
+    if (!is_absolute) {
       for (const std::string& directory : search_directories_) paths.push_back(join(directory, spelling));
-      if (!assembly_directory.empty()) paths.push_back(join(assembly_directory, spelling));
+      if (!search.assembly_directory.empty()) paths.push_back(join(search.assembly_directory, spelling));
     }
-    paths.push_back(spelling);
+    if (is_absolute || search.asks_system) paths.push_back(spelling);
     for (const std::string& path : paths) {
       if (void* handle = dlopen(path.c_str(), RTLD_LAZY)) return handle;
-      const std::string reason = fmt::format("\n{}", dlerror());
+      const std::string reason = fmt::format("{}\n", dlerror());
       if (reasons.find(reason) == std::string::npos) reasons += reason;
     }
   }
-  fail(FailureKind::DllNotFound,
-       fmt::format("Unable to load shared library '{}' or one of its dependencies.{}", name, reasons));
+  fail_missing_library(name, reasons);
 }
 
-void* NativeLibraries::load(std::string_view name, std::string_view assembly_directory) {
-  std::pair<std::string, std::string> key(name, assembly_directory);
+void* NativeLibraries::load(std::string_view name, const LibrarySearch& search) {
+  std::pair<std::string, LibrarySearch> key(name, search);
   {
     const std::lock_guard lock(mutex_);
     if (const auto known = loaded_.find(key); known != loaded_.end()) return known->second;
   }
   // Not under the lock, because a library's constructors may do anything. Threads that race get the same handle.
-  void* handle = probe(name, assembly_directory);
+  void* handle = open(name, search);
   const std::lock_guard lock(mutex_);
   return loaded_.emplace(std::move(key), handle).first->second;
 }
 
-const void* NativeLibraries::find_symbol(std::string_view library, std::string_view symbol,
-                                         std::string_view assembly_directory) {
-  const ErrnoKeeper keep_errno;
-  if (const void* address = dlsym(load(library, assembly_directory), std::string(symbol).c_str())) return address;
-  fail(FailureKind::EntryPointNotFound,
-       fmt::format("Unable to find an entry point named '{}' in shared library '{}'.", symbol, library));
+void* find_export(void* library, const char* name) {
+  constexpr std::string_view allocator_functions[] = {
+      "aligned_alloc", "calloc",  "free",         "malloc", "malloc_usable_size", "memalign", "posix_memalign",
+      "pvalloc",       "realloc", "reallocarray", "valloc"};
+  void* address = dlsym(library, name);
+  if (std::ranges::count(allocator_functions, name) == 0) return address;
+  static void* const libc = dlopen(LIBC_SO, RTLD_LAZY);
+  return address == dlsym(libc, name) ? dlsym(RTLD_DEFAULT, name) : address;
+}
+
+void fail_missing_library(std::string_view name, std::string_view reasons) {
+  fail(FailureKind::DllNotFound,
+       fmt::format("Unable to load shared library '{}' or one of its dependencies. In order to help diagnose loading "
+                   "problems, consider using a tool like strace. If you're using glibc, consider setting the LD_DEBUG "
+                   "environment variable: \n{}",
+                   name, reasons));
 }
 
 const void* resolve_pinvoke(Method* method) {
+  const ErrnoKeeper keep_errno;
   const NativeImport target = method->native_import();
-  return method->world().native_libraries->find_symbol(target.library, target.entry_point,
-                                                       directory_of(method->module()->file().path()));
+  InteropServices& interop = *method->world().interop;
+  Module* module = method->module();
+  void* library = module->is_core_library()
+                      ? interop.libraries.load(target.library, {directory_of(module->file().path())})
+                      : interop.load_library_of(method);
+  if (const void* address = find_export(library, target.entry_point.data())) return address;
+  fail(FailureKind::EntryPointNotFound, fmt::format("Unable to find an entry point named '{}' in shared library '{}'.",
+                                                    target.entry_point, target.library));
 }
 
 }  // namespace hunch::vm

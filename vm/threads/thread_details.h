@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "vm/code/compilation_totals.h"
 #include "vm/threads/managed_thread.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/thread.h"
@@ -27,6 +28,7 @@ struct ThreadDetails {
   std::vector<DeepLock> deep_locks;
   std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
+  CompilationTotals compiled;
   uint32_t exceptions_being_created = 0;
   bool next_throw_is_foreign = false;  // ExceptionDispatchInfo is about to throw.
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/failure.h"
+#include "vm/threads/thread.h"
+
 namespace hunch::vm {
 
 // It lives on the stack of the thread that waits.
@@ -52,8 +55,36 @@ intptr_t WaitableTable::open(std::shared_ptr<Waitable> object) {
 }
 
 bool WaitableTable::close(intptr_t handle) {
+  std::shared_ptr<Waitable> object;  // If this is the last reference, it goes after the lock.
   const std::lock_guard lock(mutex_);
-  return handles_.erase(handle) != 0;
+  const auto entry = handles_.extract(handle);
+  if (entry.empty()) return false;
+  object = std::move(entry.mapped());
+  const auto is_same = [&](const auto& other) { return other.second == object; };
+  if (object->shared && object->owner == &ManagedThread::current() && std::ranges::none_of(handles_, is_same))
+    abandon(*object);
+  return true;
+}
+
+std::pair<std::shared_ptr<Waitable>, bool> WaitableTable::named_mutex(const SharedMutex::Name& name,
+                                                                      SharedMutex::Opening opening) {
+  ManagedThread& thread = ManagedThread::current();
+  const NativeScope blocking;
+  const std::lock_guard naming(naming_mutex_);
+  std::erase_if(named_mutexes_, [](const auto& entry) { return entry.second.expired(); });
+  if (std::shared_ptr<Waitable> known = named_mutexes_[name].lock()) return {known, false};
+
+  const std::shared_ptr<Waitable> mutex = Waitable::mutex();
+  mutex->shared = SharedMutex::open(name, opening);
+  if (!mutex->shared) return {};
+  named_mutexes_[name] = mutex;
+  if (mutex->shared->is_new() && opening == SharedMutex::Opening::CreateLocked) {
+    const std::lock_guard lock(mutex_);
+    PendingWait wait{thread, {}, false};
+    take(*mutex, wait, 0);
+    mutex->holds_shared = true;
+  }
+  return {mutex, mutex->shared->is_new()};
 }
 
 std::shared_ptr<Waitable> WaitableTable::find(intptr_t handle) {
@@ -75,6 +106,7 @@ std::optional<int32_t> WaitableTable::signal(Waitable& object, int32_t count) {
     case Waitable::Kind::Mutex:
       if (object.owner != &ManagedThread::current()) return std::nullopt;
       if (--object.count != 0) return previous;
+      if (std::exchange(object.holds_shared, false)) object.shared->unlock();
       object.owner = nullptr;
       std::erase(held_mutexes_, object.shared_from_this());
       break;
@@ -90,16 +122,19 @@ void WaitableTable::reset(Waitable& event) {
 
 void WaitableTable::abandon_mutexes(ManagedThread& owner) {
   const std::lock_guard lock(mutex_);
-  std::vector<std::shared_ptr<Waitable>> abandoned;
-  std::erase_if(held_mutexes_, [&](const std::shared_ptr<Waitable>& mutex) {
-    if (mutex->owner != &owner) return false;
-    mutex->owner = nullptr;
-    mutex->count = 0;
-    mutex->is_abandoned = true;
-    abandoned.push_back(mutex);
-    return true;
-  });
-  for (const auto& mutex : abandoned) serve_waits(*mutex);
+  const std::vector<std::shared_ptr<Waitable>> held = held_mutexes_;
+  for (const auto& mutex : held) {
+    if (mutex->owner == &owner) abandon(*mutex);
+  }
+}
+
+void WaitableTable::abandon(Waitable& mutex) {
+  if (std::exchange(mutex.holds_shared, false)) mutex.shared->abandon();
+  mutex.owner = nullptr;
+  mutex.count = 0;
+  mutex.is_abandoned = !mutex.shared;  // The next owner of that may be another process.
+  std::erase(held_mutexes_, mutex.shared_from_this());
+  serve_waits(mutex);
 }
 
 void WaitableTable::take(Waitable& object, PendingWait& wait, size_t index) {
@@ -140,6 +175,41 @@ void WaitableTable::serve_waits(Waitable& object) {
 
 std::optional<WaitSuccess> WaitableTable::wait(std::span<const std::shared_ptr<Waitable>> objects,
                                                const WaitOptions& options) {
+  if (std::ranges::none_of(objects, [](const auto& object) { return object->shared != nullptr; }))
+    return wait_in_process(objects, options);
+  if (objects.size() > 1) {
+    fail(FailureKind::PlatformNotSupported,
+         "Wait operations on multiple wait handles including a named synchronization primitive are not supported on "
+         "this platform.");
+  }
+  const std::optional<WaitSuccess> success = wait_in_process(objects, options);
+  return success && !objects[0]->holds_shared ? lock_shared(*objects[0], options) : success;
+}
+
+// It waits in slices, to notice an interruption.
+std::optional<WaitSuccess> WaitableTable::lock_shared(Waitable& mutex, const WaitOptions& options) {
+  using enum SharedMutex::Attempt;
+  SharedMutex::Attempt attempt = TimedOut;
+  try {
+    do {
+      if (options.interruptible == Interruptible::Yes) ManagedThread::current().throw_if_interrupted();
+      std::chrono::nanoseconds slice = std::chrono::milliseconds(100);
+      if (options.deadline.time) slice = std::min(slice, *options.deadline.time - Deadline::Clock::now());
+      const NativeScope blocking;
+      attempt = mutex.shared->try_lock_for(slice);
+    } while (attempt == TimedOut && !options.deadline.has_passed());
+  } catch (...) {
+    signal(mutex);
+    throw;
+  }
+  mutex.holds_shared = attempt != TimedOut;
+  if (mutex.holds_shared) return WaitSuccess{0, attempt == LockedAbandoned};
+  signal(mutex);
+  return std::nullopt;
+}
+
+std::optional<WaitSuccess> WaitableTable::wait_in_process(std::span<const std::shared_ptr<Waitable>> objects,
+                                                          const WaitOptions& options) {
   PendingWait wait{ManagedThread::current(), objects, options.needs_all};
   if (options.interruptible == Interruptible::Yes) wait.thread.throw_if_interrupted();
   {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "vm/threads/managed_thread.h"
+#include "vm/threads/shared_mutex.h"
 
 namespace hunch::vm {
 
@@ -30,6 +32,10 @@ struct Waitable : std::enable_shared_from_this<Waitable> {
   ManagedThread* owner = nullptr;
   bool is_abandoned = false;
   std::vector<PendingWait*> waits;  // The first is served first.
+
+  // A named mutex has one. The thread that owns the mutex in this process then goes on to lock that.
+  std::unique_ptr<SharedMutex> shared;
+  bool holds_shared = false;
 };
 
 struct WaitOptions {
@@ -53,17 +59,25 @@ class WaitableTable {
   bool close(intptr_t handle);
   std::shared_ptr<Waitable> find(intptr_t handle);  // Null if it is not open.
 
+  // Returns null, or throws, as SharedMutex::open does. The flag says whether the mutex was made just now.
+  std::pair<std::shared_ptr<Waitable>, bool> named_mutex(const SharedMutex::Name& name, SharedMutex::Opening opening);
+
   // Sets an event, adds `count` to a semaphore or releases a mutex once. Returns the count it had, or nothing if the
   // semaphore would overflow or the mutex is not the caller's.
   std::optional<int32_t> signal(Waitable& object, int32_t count = 1);
   void reset(Waitable& event);
 
-  // Returns nothing on time-out. Fails with ThreadInterrupted.
+  // Returns nothing on time-out. Fails with ThreadInterrupted, and with PlatformNotSupported if a named mutex is not
+  // alone.
   std::optional<WaitSuccess> wait(std::span<const std::shared_ptr<Waitable>> objects, const WaitOptions& options);
 
   void abandon_mutexes(ManagedThread& owner);
 
  private:
+  std::optional<WaitSuccess> wait_in_process(std::span<const std::shared_ptr<Waitable>> objects,
+                                             const WaitOptions& options);
+  std::optional<WaitSuccess> lock_shared(Waitable& mutex, const WaitOptions& options);
+  void abandon(Waitable& mutex);
   bool try_satisfy(PendingWait& wait);
   void take(Waitable& object, PendingWait& wait, size_t index);
   void serve_waits(Waitable& object);
@@ -72,6 +86,9 @@ class WaitableTable {
   std::unordered_map<intptr_t, std::shared_ptr<Waitable>> handles_;
   std::vector<std::shared_ptr<Waitable>> held_mutexes_;
   intptr_t last_handle_ = 0;
+
+  std::mutex naming_mutex_;  // Taken in native mode.
+  std::map<SharedMutex::Name, std::weak_ptr<Waitable>> named_mutexes_;
 };
 
 }  // namespace hunch::vm

@@ -39,6 +39,8 @@ enum class StubKind : uint8_t {
   DynamicInterface,     // The signature of its target, an interface method. Asks `this` who implements it.
   Invoke,               // static void(IntPtr, IntPtr), for vm::invoke.
   Callback,             // static void(IntPtr, IntPtr), for calls from native code.
+  NativeFunction,  // The signature of its target, a delegate's Invoke. Calls the C function that the delegate wraps.
+  Structure,       // Converts a T for Marshal's methods. Its target is Marshal.DestroyStructure<T>, which only names T.
 };
 
 struct LocalVariable {

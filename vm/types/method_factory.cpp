@@ -31,7 +31,17 @@ const Signature* make_array_signature(Type* array, MethodKind kind, uint32_t ind
   return array->context().make<Signature>(result, array->context().copy(parameters), true);
 }
 
-bool is_static_stub(StubKind kind) { return kind == StubKind::Invoke || kind == StubKind::Callback; }
+bool is_static_stub(StubKind kind) {
+  return kind == StubKind::Invoke || kind == StubKind::Callback || kind == StubKind::Structure;
+}
+
+std::vector<Type*> static_stub_parameters(World& world, StubKind kind) {
+  Type* word = world.core_type(CoreType::IntPtr);
+  if (kind != StubKind::Structure) return {word, word};
+  // The managed fields, the native ones, what to do, and a clean-up list.
+  Type* byref = world.core_type(CoreType::Byte)->byref_type();
+  return {byref, word, world.core_type(CoreType::Int32), byref};
+}
 
 }  // namespace
 
@@ -131,7 +141,7 @@ Method* MethodFactory::stub(Method* target, StubKind kind) {
 const Signature* make_stub_signature(Method* target, StubKind kind) {
   LoadContext& context = target->context();
   if (is_static_stub(kind)) {
-    const std::vector<Type*> parameters(2, target->world().core_type(CoreType::IntPtr));
+    const std::vector<Type*> parameters = static_stub_parameters(target->world(), kind);
     return context.make<Signature>(target->world().core_type(CoreType::Void), context.copy(parameters));
   }
   const Signature& original = target->signature();

@@ -30,6 +30,7 @@ class Method;
 class Module;
 class World;
 struct LookupTable;
+struct NativeLayout;
 struct Object;
 struct TypeDefinition;
 
@@ -207,6 +208,8 @@ class Type {
 
   // What all instantiations of its definition share. Null for arrays and for what is_type_desc().
   TypeDefinition* shared() const { return shared_; }
+
+  std::atomic<const NativeLayout*> known_native_layout = nullptr;  // See native_layout().
 
  private:
   friend class TypeFactory;

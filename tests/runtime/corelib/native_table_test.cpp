@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <set>
+#include <sstream>
 
+#include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/loader/module.h"
 #include "vm/types/method.h"
@@ -36,6 +38,37 @@ TEST_F(NativeTable, EveryNativeStandsBehindAMethodOfCoreLib) {
   for (const NativeList list : all_natives()) {
     for (const Native& native : list) EXPECT_TRUE(bound.contains(&native)) << native.name;
   }
+}
+
+// The names in the first column of the table under "Natives that are left out".
+std::set<std::string> documented_omissions() {
+  std::istringstream page(testing::read_file(HUNCH_SOURCE_DIR "/docs/compatibility.md"));
+  std::set<std::string> names;
+  bool is_in_section = false;
+  for (std::string line; std::getline(page, line);) {
+    if (line.starts_with("#")) is_in_section = line == "## Natives that are left out";
+    if (!is_in_section || !line.starts_with("| `")) continue;
+    std::istringstream cell(line.substr(0, line.find('|', 1)));
+    for (std::string gap, name; std::getline(cell, gap, '`') && std::getline(cell, name, '`');) names.insert(name);
+  }
+  return names;
+}
+
+TEST_F(NativeTable, EveryNativeOfCoreLibIsImplementedOrDocumented) {
+  std::set<std::string> missing;
+  vm::Module* core = world.core_library();
+  for (const vm::Token token : core->metadata().rows(vm::Table::MethodDef)) {
+    vm::Method* method = core->resolve_method(token);
+    if (find_native(method) != nullptr) continue;
+    if (method->is_pinvoke() && method->native_import().library == "QCall") {
+      missing.emplace(method->native_import().entry_point);
+    } else if (method->is_internal_call()) {
+      missing.insert(std::string(method->owner()->name()) + "::" + std::string(method->name()));
+    }
+  }
+  const std::set<std::string> documented = documented_omissions();
+  for (const std::string& name : missing) EXPECT_TRUE(documented.contains(name)) << name << " needs code or a reason";
+  for (const std::string& name : documented) EXPECT_TRUE(missing.contains(name)) << name << " is not left out";
 }
 
 TEST_F(NativeTable, AnOverloadWithIlKeepsIt) {

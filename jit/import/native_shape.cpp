@@ -1,0 +1,86 @@
+#include "jit/import/native_shape.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "vm/interop/native_layout.h"
+#include "vm/types/field.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+using vm::Conversion;
+using vm::Scalar;
+using Pieces = std::vector<vm::Piece>;
+
+// Four doubles. A larger struct never travels in registers.
+constexpr uint32_t largest_classified_size = 32;
+
+// A fixed buffer, like an inline array, is a struct whose one field repeats to its end.
+uint32_t repeats_of_field(vm::Type* type, uint32_t size, uint32_t field_size) {
+  return type->instance_fields().size() == 1 && type->has_opaque_layout() ? size / field_size : 1;
+}
+
+void add_pieces(vm::Type* type, uint32_t offset, Pieces& pieces) {
+  const vm::ValueLayout& layout = vm::layout_of(type);
+  if (!layout.is_struct) return pieces.push_back({offset, layout.pieces[0].scalar});
+  if (type->instance_fields().empty()) {
+    for (const vm::Piece& piece : layout.pieces) pieces.push_back({offset + piece.offset, Scalar::U8});
+  }
+  for (vm::Field* field : type->instance_fields()) {
+    const uint32_t size = field->type()->value_size();
+    for (uint32_t i = 0; i < repeats_of_field(type, layout.size, size); i++)
+      add_pieces(field->type(), offset + field->offset() + i * size, pieces);
+  }
+}
+
+Scalar scalar_of(const vm::NativeForm& form) {
+  if (form.is(Conversion::Date)) return Scalar::F64;
+  return form.size == 1 ? Scalar::U8 : form.size == 4 ? Scalar::I32 : Scalar::I64;
+}
+
+void add_pieces(const vm::NativeForm& form, uint32_t offset, Pieces& pieces) {
+  switch (form.conversion) {
+    case Conversion::Copy: return add_pieces(form.type, offset, pieces);
+    case Conversion::InlineString:
+      for (uint32_t i = 0; i < form.size; i++) pieces.push_back({offset + i, Scalar::U8});
+      return;
+    case Conversion::InlineArray:
+      for (uint32_t i = 0; i < form.count; i++) add_pieces(*form.element, offset + i * form.element->size, pieces);
+      return;
+    case Conversion::Struct:
+    case Conversion::InlineClass:
+      for (const vm::NativeField& field : vm::native_layout(form.type).fields) {
+        for (uint32_t i = 0; i < repeats_of_field(form.type, form.size - field.offset, field.form.size); i++)
+          add_pieces(field.form, offset + field.offset + i * field.form.size, pieces);
+      }
+      return;
+    default: return pieces.push_back({offset, scalar_of(form)});
+  }
+}
+
+template <typename Source>
+const vm::ValueLayout& struct_shape(const Source& source, uint32_t size, uint32_t alignment, Arena& arena) {
+  Pieces pieces;
+  if (size <= largest_classified_size) add_pieces(source, 0, pieces);
+  const auto key = [](vm::Piece piece) { return std::pair(piece.offset, piece.scalar); };
+  std::ranges::sort(pieces, {}, key);
+  pieces.erase(std::ranges::unique(pieces, {}, key).begin(), pieces.end());
+  return *arena.make<vm::ValueLayout>(size, alignment, true, arena.copy(std::span(pieces)));
+}
+
+}  // namespace
+
+const vm::ValueLayout& shape_of(vm::Type* type, Arena& arena) {
+  const vm::ValueLayout& layout = vm::layout_of(type);
+  return layout.is_struct && layout.traced.empty() ? struct_shape(type, layout.size, layout.alignment, arena) : layout;
+}
+
+const vm::ValueLayout& shape_of(const vm::NativeForm& form, Arena& arena) {
+  if (form.is(Conversion::Copy)) return shape_of(form.type, arena);
+  if (form.is(Conversion::Struct)) return struct_shape(form, form.size, form.alignment, arena);
+  return vm::layout_of(scalar_of(form));
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,116 @@
+// TypeMapping, whose maps are spelled out by generic attributes on assemblies.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/reflection/handles.h"
+#include "vm/code/invoke.h"
+
+namespace hunch::runtime {
+namespace {
+
+// CoreLib's CallbackContext, on the caller's stack.
+struct MapsInProgress {
+  Object* current_assembly;
+};
+
+// CoreLib's ProcessAttributesCallbackArg.
+struct Entry {
+  const char* key;
+  const char* type_name;
+  int32_t key_size;
+  int32_t type_name_size;
+};
+
+using AddEntry = Bool32 (*)(MapsInProgress*, const Entry*);
+
+// A reader at the arguments of each of the assembly's attributes of the class `name<group>`.
+std::vector<vm::ByteReader> find_attributes(Assembly* assembly, std::string_view name, Type* group) {
+  Module* module = assembly->module();
+  const vm::Metadata& metadata = module->metadata();
+  std::vector<vm::ByteReader> found;
+  for (const Token row : metadata.find_all(column::custom_attribute_parent, make_token(Table::Assembly, 1))) {
+    const Token constructor = metadata.get(column::custom_attribute_constructor, row);
+    if (vm::table_of(constructor) != Table::MemberRef) continue;
+    const Token owner = metadata.get(column::member_ref_parent, constructor);
+    if (vm::table_of(owner) != Table::TypeSpec) continue;
+    Type* type = module->resolve_type(owner);
+    if (!type->is_named("System.Runtime.InteropServices", name) || type->instantiation()[0] != group) continue;
+    found.emplace_back(metadata.get(column::custom_attribute_value, row)).read<uint16_t>();  // The prolog.
+  }
+  return found;
+}
+
+std::string_view read_text(vm::ByteReader& arguments) {
+  const std::optional<std::string_view> text = arguments.attribute_text();
+  if (!text) vm::fail(FailureKind::CustomAttributeFormat);
+  return *text;
+}
+
+// Returns false if CoreLib refused one. It keeps the exception.
+bool add_entries(std::vector<vm::ByteReader> attributes, AddEntry add, MapsInProgress* maps) {
+  return std::ranges::all_of(attributes, [&](vm::ByteReader& arguments) {
+    const std::string_view key = read_text(arguments);
+    const std::string_view type = read_text(arguments);
+    const Entry entry{key.data(), type.data(), static_cast<int32_t>(key.size()), static_cast<int32_t>(type.size())};
+    const vm::NativeScope calling_back;
+    return add(maps, &entry) != 0;
+  });
+}
+
+Assembly* load_target(std::string_view name) {
+  Method* load = this_world()
+                     .find_core_type("System.Reflection", "Assembly")
+                     ->find_method("Load", std::array{this_world().core_type(CoreType::String)});
+  return assembly_of(vm::call<Object*>(load, vm::new_string(name)));
+}
+
+void process_attributes(QCallAssembly root, QCallTypeHandle group, AddEntry add_external, AddEntry add_proxy,
+                        MapsInProgress* maps) {
+  std::vector<Assembly*> assemblies{root.assembly};
+  for (size_t next = 0; next < assemblies.size(); ++next) {
+    Assembly* assembly = assemblies[next];
+    const auto attributes = [&](std::string_view name) { return find_attributes(assembly, name, group.type()); };
+    for (vm::ByteReader& arguments : attributes("TypeMapAssemblyTargetAttribute`1")) {
+      Assembly* target = load_target(read_text(arguments));
+      if (std::ranges::count(assemblies, target) == 0) assemblies.push_back(target);
+    }
+    maps->current_assembly = assembly_object(assembly);
+    if (add_external && !add_entries(attributes("TypeMapAttribute`1"), add_external, maps)) return;
+    if (add_proxy && !add_entries(attributes("TypeMapAssociationAttribute`1"), add_proxy, maps)) return;
+  }
+}
+
+// It must equal the hash that CoreLib makes of the type's parsed name, so it is that.
+int32_t hash_type(QCallTypeHandle handle) {
+  std::string name = handle.type()->full_name();
+  if (handle.type()->is_generic_definition()) name.resize(name.find('['));
+  const std::u16string text = to_utf16(name);
+  struct {
+    const char16_t* start;
+    size_t length;
+  } span{text.data(), text.size()};
+  bool throws = true;
+  uint64_t default_options = 0;
+  void* arguments[] = {&span, &throws, &default_options};
+  Method* parse = this_world().find_core_type("System.Reflection.Metadata", "TypeNameParser")->find_method("Parse", 3);
+  Method* hash = this_world()
+                     .find_core_type("Internal", "VersionResilientHashCode")
+                     ->find_method("TypeHashCode", std::array{parse->signature().return_type});
+  Root<> parsed;
+  vm::invoke(parse, arguments, parsed.address());
+  return vm::call<int32_t>(hash, parsed.get());
+}
+
+}  // namespace
+
+NativeList type_mapping_natives() {
+  static const Native natives[] = {
+      native<process_attributes>("TypeMapLazyDictionary_ProcessAttributes"),
+      native<hash_type>("VersionResilientHashCode_TypeHashCode"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "vm/interop/delegate_thunks.h"
+#include "vm/interop/native_library.h"
+
+namespace hunch::vm {
+
+// A world's dealings with native code.
+struct InteropServices {
+  InteropServices(World& world, std::vector<std::string> search_directories)
+      : libraries(std::move(search_directories)), thunks(world) {}
+
+  NativeLibraries libraries;
+  DelegateThunks thunks;
+
+  // Finds the library of a P/Invoke, with the program's resolvers. The thread is in managed mode.
+  void* (*load_library_of)(Method* pinvoke) = nullptr;
+
+  // The root of each ICustomMarshaler, by the assembly that names it and the [MarshalAs] blob.
+  std::mutex marshalers_mutex;
+  std::map<std::pair<const void*, std::string>, Object**> custom_marshalers;
+};
+
+}  // namespace hunch::vm
