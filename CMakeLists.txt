@@ -26,6 +26,12 @@ add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof -Wno-missing-fie
                     -fno-omit-frame-pointer)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# The same objects make corerun and the shared library, which exports only what asks to be.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-ffunction-sections -fdata-sections)
+
 # One static library for each top-level folder, linked only to those below it.
 function(hunch_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
