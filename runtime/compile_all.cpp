@@ -9,10 +9,9 @@
 #include "base/function_ref.h"
 #include "jit/compiler.h"
 #include "vm/code/helpers.h"
-#include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
-#include "vm/threads/thread.h"
+#include "vm/loader/unsafe_accessor.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -30,9 +29,9 @@ void name_the_attempt(int) {
   }
 }
 
-// Natives are left out: the table of natives has its own test.
+// Natives are left out, since their table has its own test. So is an accessor, whose target may be meant to be absent.
 bool has_code_to_compile(vm::Method* method) {
-  if (method->contains_generic_parameters()) return false;
+  if (method->contains_generic_parameters() || vm::is_unsafe_accessor(method)) return false;
   return method->is_pinvoke() ? method->native_import().library != "QCall" : method->body() != nullptr;
 }
 
@@ -97,9 +96,6 @@ class Survey {
       return true;
     } catch (const vm::Failure& failure) {
       if (failure.kind != vm::FailureKind::PlatformNotSupported) report(failure.message);
-    } catch (const vm::PendingException&) {
-      const vm::ManagedScope managed;
-      report(vm::describe_exception(vm::take_pending_exception()));
     }
     return false;
   }

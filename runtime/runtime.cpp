@@ -71,6 +71,7 @@ Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan pla
 
 void Runtime::load_core_library() {
   for (std::string& path : plan_.assembly_paths()) world_->add_trusted_assembly(std::move(path));
+  for (const std::string& path : plan_.satellite_paths) world_->add_trusted_assembly(path);
   world_->load_core_library();
 
   // A folder that the user chose need not be named after its version.
@@ -104,13 +105,8 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
 }
 
 Result<int> Runtime::compile_app() {
-  const vm::ManagedScope managed;
   try {
-    vm::Assembly& assembly = start();
-    const vm::NativeScope compiling;
-    return compile_all(assembly) == 0 ? 0 : 1;
-  } catch (const vm::PendingException&) {
-    return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+    return compile_all(*world_->default_context().load_file(plan_.app_path)) == 0 ? 0 : 1;
   } catch (const vm::Failure& failure) {
     return Error{failure.message};
   }

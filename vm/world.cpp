@@ -18,6 +18,11 @@ World::~World() = default;
 void World::add_trusted_assembly(std::string path) {
   const size_t start = path.rfind('/') + 1;
   std::string name = fold_case(path.substr(start, path.rfind('.') - start));
+  if (name.ends_with(".resources") && start > 1) {
+    // A satellite is in a folder that is named after its culture.
+    const size_t folder = path.rfind('/', start - 2) + 1;
+    name += '/' + fold_case(path.substr(folder, start - 1 - folder));
+  }
   trusted_assemblies_.emplace(std::move(name), std::move(path));
 }
 

@@ -17,6 +17,9 @@ using core_class::marshal;
 using core_class::stub_helpers;
 using vm::Encoding;
 
+// The stubs call only what the trimmer always leaves in CoreLib, which rules out some handier methods.
+constexpr std::string_view native_memory = "System.Runtime.InteropServices.NativeMemory";
+constexpr std::string_view utf8_marshaller = "System.Runtime.InteropServices.Marshalling.Utf8StringMarshaller";
 constexpr std::string_view ansi_chars = "System.StubHelpers.AnsiCharMarshaler";
 constexpr std::string_view ansi_bstrs = "System.StubHelpers.AnsiBSTRMarshaler";
 constexpr std::string_view utf8_strings = "System.StubHelpers.CSTRMarshaler";
@@ -35,6 +38,20 @@ bool any_part(const vm::NativeForm& form, bool (*test)(const vm::NativeForm&)) {
   if (form.element) return test(*form.element);
   if (!form.is(Struct) && !form.is(InlineClass) && !form.is(ClassPointer)) return false;
   return std::ranges::any_of(vm::native_layout(form.type).fields, test, &vm::NativeField::form);
+}
+
+Value make_bstr(StubBuilder& stub, Instruction* string) {
+  Instruction* result = stub.variable(Scalar::I64);
+  stub.set_pointer(result, stub.graph.i64(0));  // This may be one turn of a loop.
+  stub.unless_null(string, [&] {
+    Instruction* length = stub.call("System.String", "get_Length", {string}).scalar();
+    Instruction* size = stub.builder.binary(Opcode::Add, length, length);
+    const Value memory = stub.call(marshal, "AllocBSTRByteLen", {size});
+    Instruction* characters = stub.data_of(string, stub.world.core_type(vm::CoreType::String));
+    stub.call("System.SpanHelpers", "Memmove", {memory, characters, stub.builder.widen(size)});
+    stub.set_pointer(result, memory);
+  });
+  return stub.pointer_at(result);
 }
 
 }  // namespace
@@ -309,7 +326,10 @@ void Converter::copy(vm::Type* type, Instruction* to, Instruction* from) {
 }
 
 Instruction* Converter::allocate(Instruction* count, uint32_t size) {
-  return call("System.Runtime.InteropServices.NativeMemory", "AllocZeroed", {count, graph.i64(size)}).scalar();
+  Instruction* size_in_bytes = builder.binary(Opcode::Mul, count, graph.i64(size));
+  Instruction* memory = call(native_memory, "Alloc", {size_in_bytes}).scalar();
+  call(native_memory, "Clear", {memory, size_in_bytes});
+  return memory;
 }
 
 // No constructor runs.
@@ -332,19 +352,23 @@ Instruction* Converter::text_length(Encoding encoding, Instruction* text) {
 
 Value Converter::string_to_native(Encoding encoding, Instruction* string) {
   switch (encoding) {
-    case Encoding::Utf8: return call(marshal, "StringToCoTaskMemUTF8", {string});
+    case Encoding::Utf8: return call(utf8_marshaller, "ConvertToUnmanaged", {string});
     case Encoding::Utf16: return call(marshal, "StringToCoTaskMemUni", {string});
-    case Encoding::Bstr: return call(marshal, "StringToBSTR", {string});
+    case Encoding::Bstr: return make_bstr(*this, string);
     default: return call(ansi_bstrs, "ConvertToNative", {graph.i32(0), string});
   }
 }
 
 Value Converter::string_to_managed(Encoding encoding, Instruction* text) {
-  switch (encoding) {
-    case Encoding::Utf16: return call(marshal, "PtrToStringUni", {text});
-    case Encoding::Bstr: return call(marshal, "PtrToStringBSTR", {text});
-    default: return call(marshal, "PtrToStringUTF8", {text});
-  }
+  if (encoding != Encoding::Utf16 && encoding != Encoding::Bstr) return call(marshal, "PtrToStringUTF8", {text});
+  Instruction* length = encoding == Encoding::Utf16
+                            ? text_length(encoding, text)
+                            : builder.binary(Opcode::ShiftRight, call(marshal, "SysStringByteLen", {text}).scalar(),
+                                             graph.i32(1), Flag::Unsigned);
+  vm::Type* integer = world.core_type(vm::CoreType::Int32);
+  vm::Type* const parameters[] = {world.core_type(vm::CoreType::Char)->pointer_type(), integer, integer};
+  const Value arguments[] = {text, graph.i32(0), length};
+  return builder.call_method(world.core_type(vm::CoreType::String)->find_method("Ctor", parameters), arguments);
 }
 
 void Converter::inline_array_to_native(const Place& place) {

@@ -57,13 +57,16 @@ Properties default_switches() {
   };
 }
 
-Properties host_properties(const Component& app, const std::vector<Framework>& frameworks,
-                           const HostEnvironment& environment) {
+SearchPaths collect_paths(const Component& app, const std::vector<Framework>& frameworks,
+                          const HostEnvironment& environment) {
   SearchPaths paths;
   for (const Framework& framework : frameworks) paths.add_framework(framework);
   paths.add_component(app);
   for (const std::string& directory : environment.core_libraries) paths.add_folder(fs::absolute(directory));
+  return paths;
+}
 
+Properties host_properties(const Component& app, const std::vector<Framework>& frameworks, const SearchPaths& paths) {
   std::string dependency_files = app.dependencies_path;
   for (auto framework = frameworks.rbegin(); framework != frameworks.rend(); ++framework) {
     dependency_files += ';' + framework->dependencies_path();
@@ -94,18 +97,20 @@ LaunchPlan make_plan(const std::string& app_path, const Options& options, const 
   Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
                 options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
   app.probing_paths.insert(app.probing_paths.end(), config.probing_paths.begin(), config.probing_paths.end());
+  const SearchPaths paths = collect_paths(app, frameworks, environment);
 
   // Merging keeps the value that is already there.
   LaunchPlan plan{full_path, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
   plan.properties.merge(config.properties);
   for (Framework& framework : frameworks) plan.properties.merge(framework.properties);
-  plan.properties.merge(host_properties(app, frameworks, environment));
+  plan.properties.merge(host_properties(app, frameworks, paths));
   plan.properties.merge(default_switches());
   if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
     std::string& hooks = plan.properties[startup_hooks_property];
     hooks = hooks.empty() ? first_hooks : first_hooks + ":" + hooks;
   }
   plan.settings = Settings::read(environment, plan.properties);
+  plan.satellite_paths = paths.satellites();
   return plan;
 }
 

@@ -22,6 +22,9 @@ struct LaunchPlan {
   Properties properties;
   Settings settings;
 
+  // Those that the app's deps.json lists. CoreLib itself looks for others beside the assembly that they belong to.
+  std::vector<std::string> satellite_paths;
+
   // The assemblies that the default load context binds by name. No two have the same file name.
   std::vector<std::string> assembly_paths() const;
   std::vector<std::string> native_search_directories() const;

@@ -55,7 +55,10 @@ void SearchPaths::add_component(const Component& component) {
     switch (asset.kind) {
       case Asset::Kind::Assembly: add_assembly({path, asset.version}); break;
       case Asset::Kind::Native: add_directory(native_directories_, path.parent_path()); break;
-      case Asset::Kind::Satellite: add_directory(resource_roots_, path.parent_path().parent_path()); break;
+      case Asset::Kind::Satellite:
+        satellites_.push_back(path);
+        add_directory(resource_roots_, path.parent_path().parent_path());
+        break;
     }
   }
 }

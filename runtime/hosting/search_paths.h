@@ -26,6 +26,8 @@ class SearchPaths {
   // Its assemblies have no known version, so they replace none.
   void add_folder(const std::string& directory);
 
+  const std::vector<std::string>& satellites() const { return satellites_; }
+
   // Each is a list with colons.
   std::string assemblies() const;
   std::string native_directories() const;
@@ -47,6 +49,7 @@ class SearchPaths {
   std::unordered_map<std::string, std::vector<Asset>> framework_assets_;  // By the path of the deps.json.
   std::vector<std::string> native_directories_;
   std::vector<std::string> resource_roots_;
+  std::vector<std::string> satellites_;
 };
 
 }  // namespace hunch::runtime

@@ -207,9 +207,9 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
   const Module* core_library = world_.core_library();
   if (core_library != nullptr && name.name == core_library->assembly()->name()) return core_library->assembly();
   if (Assembly* assembly = find_bound(name)) return assembly;
-  if (this != &world_.default_context() || !name.culture.empty()) return nullptr;
-  const std::string* path = world_.find_trusted_assembly(name.name);
-  if (path == nullptr || find_bound({.name = name.name}) != nullptr) return nullptr;
+  if (this != &world_.default_context()) return nullptr;
+  const std::string* path = world_.find_trusted_assembly(binding_key(name));
+  if (path == nullptr || find_bound({.name = name.name, .culture = name.culture}) != nullptr) return nullptr;
   if (world_.binder_hooks.will_load != nullptr) world_.binder_hooks.will_load(world_);
   try {
     load_file(*path);

@@ -45,7 +45,7 @@ Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assemb
   Assembly* found = nullptr;
   if (&context != &world.default_context()) {
     found = ask(context, "Resolve", name);
-    if (found == nullptr) found = world.default_context().find_known(name);
+    if (found == nullptr && name.culture.empty()) found = world.default_context().find_known(name);
     if (found == nullptr && name.culture.empty())
       found = ask(world.default_context(), "ResolveUsingResolvingEvent", name);
   }

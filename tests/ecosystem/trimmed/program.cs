@@ -1,6 +1,7 @@
 // This app brings its own class library, less all that it does not use. So it names as little as it can, and leaves it
 // to the runtime to need things: the exceptions that it raises, and the helpers behind casts, statics and threads.
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 static class Program
 {
@@ -19,6 +20,16 @@ static class Program
         public string Name;
         public double Weight;
     }
+
+    struct Texts
+    {
+        public string Narrow;
+        [MarshalAs(UnmanagedType.LPWStr)] public string Wide;
+        [MarshalAs(UnmanagedType.BStr)] public string Counted;
+    }
+
+    [DllImport("libc")]
+    static extern int memcmp([In, Out] Texts[] left, Texts[] right, nint size);
 
     [ThreadStatic] static int perThread;
 
@@ -63,6 +74,11 @@ static class Program
         {
             long number = 1;
             return __reftype(__makeref(number));
+        });
+        Try(() =>
+        {
+            Texts[] texts = [new() { Narrow = "né", Wide = "wide", Counted = "counted" }, default];
+            return $"{memcmp(texts, texts, 0)} {texts[0].Narrow} {texts[0].Wide} {texts[0].Counted} {texts[1].Wide is null}";
         });
         Try(() => Delegate.Combine(Identity<int>, Identity<int>).DynamicInvoke(7));
         Try(() => Activator.CreateInstance<Mortal>());

@@ -101,6 +101,28 @@ TEST(CorerunRuns, WithPropertiesFromTheConfigurationAndTheCommandLine) {
   EXPECT_EQ(run_corerun({"-c", framework_directory(), "-p", "B=x=y", app, "?A", "?B"}).out, "[1]\n[x=y]\n");
 }
 
+TEST(CorerunRuns, APlugInWithItsOwnDependencies) {
+  const TemporaryDirectory folder;
+  const std::string plug_in = folder.write("PlugIn.dll");
+  const std::string assembly = folder.write("runtimes/unix/lib/A.dll");
+  const std::string library = folder.write("runtimes/linux/native/liba.so");
+  folder.write("PlugIn.deps.json",
+               R"({"runtimeTarget": {"name": "T"}, "libraries": {"A/1": {}}, "targets": {"T": {"A/1": {
+      "runtimeTargets": {"runtimes/unix/lib/A.dll": {"rid": "unix", "assetType": "runtime"},
+                         "runtimes/linux/native/liba.so": {"rid": "linux", "assetType": "native"}}}}}})");
+  EXPECT_EQ(run_corerun({program("resolves"), plug_in}).out, assembly + "\n" + library + "\n");
+  EXPECT_EQ(run_corerun({program("resolves"), folder.path() + "/Absent.dll"}).out, "InvalidOperationException\n");
+}
+
+TEST(CorerunRuns, WithASatelliteThatIsApartFromItsLibrary) {
+  const TemporaryDirectory folder;
+  const std::string app = folder.write("app.dll", read_file(program("satellite")));
+  folder.write("app.deps.json", R"({"runtimeTarget": {"name": "T"}, "libraries": {"A/1": {}},
+      "targets": {"T": {"A/1": {"resources": {"lib/de/A.resources.dll": {"locale": "de"}}}}}})");
+  const Outcome outcome = run_corerun({app}, {"DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY=0"});
+  EXPECT_EQ(outcome.out, folder.path() + "/de/A.resources.dll\n");
+}
+
 TEST(CorerunRuns, ListingTheMethodsThatJitDisasmNames) {
   const auto listing = [](const std::string& names) {
     return run_corerun({program("process_id")}, {"DOTNET_JitDisasm=" + names}).err;
