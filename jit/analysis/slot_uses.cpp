@@ -18,6 +18,7 @@ bool is_integer(Scalar scalar) { return scalar <= Scalar::I64; }
 bool fits_scalar(const vm::ValueLayout& layout, int64_t offset, Scalar scalar, bool is_load) {
   const vm::Piece* piece = piece_holding(layout, offset, size_of(scalar));
   if (!piece) return false;
+  if (vm::is_vector(piece->scalar)) return !vm::is_traced(scalar) && (offset - piece->offset) % size_of(scalar) == 0;
   return can_stand_for(scalar, piece->scalar) || (is_load && is_integer(scalar) && is_integer(piece->scalar));
 }
 

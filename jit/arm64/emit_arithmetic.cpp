@@ -124,9 +124,13 @@ void Emitter::emit_integer_operation() {
   }
 }
 
+asmjit::InstId Emitter::rounding_instruction() const {
+  constexpr InstId roundings[] = {Inst::kIdFrintn_v, Inst::kIdFrintm_v, Inst::kIdFrintp_v, Inst::kIdFrintz_v};
+  return roundings[current_->immediate];
+}
+
 void Emitter::emit_float_operation() {
   using enum Opcode;
-  constexpr InstId roundings[] = {Inst::kIdFrintn_v, Inst::kIdFrintm_v, Inst::kIdFrintp_v, Inst::kIdFrintz_v};
   const auto unary = [&](InstId instruction) { as_.emit(instruction, float_result(), vec(0)); };
   const auto binary = [&](InstId instruction) { as_.emit(instruction, float_result(), vec(0), vec(1)); };
   switch (current_->opcode) {
@@ -137,7 +141,7 @@ void Emitter::emit_float_operation() {
     case Neg: return unary(Inst::kIdFneg_v);
     case Abs: return unary(Inst::kIdFabs_v);
     case Sqrt: return unary(Inst::kIdFsqrt_v);
-    case Round: return unary(roundings[current_->immediate]);
+    case Round: return unary(rounding_instruction());
     case ResizeFloat: return unary(Inst::kIdFcvt_v);
     case IntToFloat:
       as_.emit(current_->has(Flag::Unsigned) ? Inst::kIdUcvtf_v : Inst::kIdScvtf_v, float_result(), gp(0));

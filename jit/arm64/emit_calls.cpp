@@ -15,6 +15,7 @@ void Emitter::set_helper_argument(size_t index, const Operand& value) {
 
 // The answer comes back in the second scratch register. The others are as they were, or updated by the collector.
 void Emitter::call_helper(vm::Helper helper) {
+  save_vectors();
   as_.movz(second_scratch.w(), static_cast<uint32_t>(helper));
   as_.ldr(scratch, HUNCH_THREAD_WORD(stack.runtime_stub));
   as_.blr(scratch);
@@ -27,6 +28,7 @@ asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const 
     set_helper_argument(1, second);
     call_helper(helper);
     if (current_->type != ValueType::Void) move_if_different(result(), second_scratch);
+    restore_vectors();
     as_.b(done);
   });
 }
@@ -42,6 +44,7 @@ void Emitter::emit_runtime_call() {
   for (size_t index = 0; index < current_->operand_count; index++) set_helper_argument(index, in_register(index));
   call_helper(static_cast<vm::Helper>(current_->immediate));
   if (current_->type != ValueType::Void) move_if_different(result(), second_scratch);
+  restore_vectors();
 }
 
 void Emitter::emit_conditional_helper() {

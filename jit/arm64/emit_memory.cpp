@@ -69,7 +69,7 @@ void Emitter::emit_load() {
   const bool acquires = current_->has(Flag::Volatile);
   const a64::Mem place = acquires ? a64::ptr(compute_address(scratch)) : accessed(size);
   expect_fault();
-  if (is_float(scalar)) {
+  if (uses_float_register(current_->type)) {
     as_.ldr(float_result(), place);
     if (acquires) as_.dmb(earlier_loads);
   } else if (acquires) {
@@ -84,7 +84,7 @@ void Emitter::emit_store() {
   const Scalar scalar = current_->scalar;
   const uint32_t size = size_of(scalar);
   const bool is_volatile = current_->has(Flag::Volatile);
-  if (is_float(scalar) && !is_encoded(1)) {
+  if (uses_float_register(value_type_of(scalar)) && !is_encoded(1)) {
     if (is_volatile) as_.dmb(all_accesses);
     const a64::Mem place = accessed(size);
     expect_fault();

@@ -216,7 +216,9 @@ void Emitter::move_if_different(const a64::Gp& to, const a64::Gp& from) {
 }
 
 void Emitter::materialize(Register to, const Instruction* value) {
-  if (to >= first_float_register) {
+  if (to >= first_float_register && is_vector(value->type)) {
+    load_vector(to, value->immediate, value->immediate);
+  } else if (to >= first_float_register) {
     if (value->immediate != 0) materialize(second_scratch.id(), value);
     as_.fmov(a64::d(to - first_float_register), value->immediate != 0 ? second_scratch : a64::xzr);
   } else if (value->is(Opcode::SlotAddress)) {
@@ -226,7 +228,27 @@ void Emitter::materialize(Register to, const Instruction* value) {
   }
 }
 
+// The scratch vector may be holding a value, so memory is copied by words.
+void Emitter::move_whole_vector(const Move& move) {
+  const bool is_made = move.from.kind == Storage::Kind::Floating;
+  if (!move.to.is_register() && !move.from.is_register()) {
+    for (uint32_t word = 0; word < 2; word++) {
+      this->move({{move.to.kind, move.to.index + word},
+                  is_made ? move.from : Storage{move.from.kind, move.from.index + word}});
+    }
+  } else if (is_made) {
+    materialize(move.to.index, move.from.value);
+  } else if (!move.to.is_register()) {
+    as_.str(vector(move.from.index, ValueType::V128), reach(in_frame(frame_.offset_of(move.to)), 16));
+  } else if (!move.from.is_register()) {
+    as_.ldr(vector(move.to.index, ValueType::V128), reach(in_frame(frame_.offset_of(move.from)), 16));
+  } else {
+    move_vector(move.to.index, move.from.index);
+  }
+}
+
 void Emitter::move(const Move& move) {
+  if (move.size_in_bytes > 8) return move_whole_vector(move);
   const auto is_vector = [](Storage storage) { return storage.index >= first_float_register; };
   const auto to_register = [&](Storage storage) {
     return is_vector(storage) ? Operand(a64::d(storage.index - first_float_register)) : Operand(a64::x(storage.index));
@@ -366,7 +388,9 @@ void Emitter::emit(const Instruction* instruction) {
     case CountCall: return emit_count();
     case Call: return emit_call();
     case CallRuntime: return emit_runtime_call();
-    default: return is_float(instruction->type) ? emit_float_operation() : emit_integer_operation();
+    default:
+      if (is_vector_opcode(instruction->opcode)) return emit_vector_operation();
+      return is_float(instruction->type) ? emit_float_operation() : emit_integer_operation();
   }
 }
 

@@ -43,6 +43,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
     return is_narrow ? a64::Gp(a64::w(number)) : a64::Gp(a64::x(number));
   }
   static a64::Vec vector(Register number, ValueType type) {
+    if (is_vector(type)) return a64::v(number - first_float_register).q();
     return is_32_bit(type) ? a64::Vec(a64::s(number - first_float_register))
                            : a64::Vec(a64::d(number - first_float_register));
   }
@@ -68,6 +69,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   a64::Mem reach(Place place, uint32_t size_in_bytes);
   void materialize(Register to, const Instruction* value);
   void move_if_different(const a64::Gp& to, const a64::Gp& from);
+  void move_whole_vector(const Move& move);
   void transfer_saved_registers(bool saves);
   void lower_stack_to(const a64::Gp& new_top);
   void remember_stack_top();
@@ -88,7 +90,19 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_bit_count();
   void extend(const a64::Gp& to, const a64::Gp& from, Scalar scalar);
   void emit_integer_operation();
+  InstId rounding_instruction() const;
   void emit_float_operation();
+
+  // emit_vectors.cpp
+  // Uses the second scratch register.
+  void load_vector(Register to, uint64_t lower, uint64_t upper);
+  void move_vector(Register to, Register from);
+  Register begin_in_place(size_t index);
+  void emit_lane_insertion();
+  void emit_lane_shift();
+  void emit_widen_half();
+  void emit_sign_bits();
+  void emit_vector_operation();
 
   // emit_memory.cpp
   Place base_place() const;

@@ -46,7 +46,7 @@ Demands demands_of(const Instruction* instruction) {
 // A constant that turns out not to fit its instruction is made in a scratch register.
 bool can_encode_operand(const Instruction* instruction, size_t index) {
   const Instruction* operand = instruction->operand(index);
-  const bool is_integer = operand->is_constant() && !is_float(operand->type);
+  const bool is_integer = operand->is_constant() && !uses_float_register(operand->type);
   switch (instruction->opcode) {
     case Opcode::Add:
     case Opcode::Sub:
@@ -56,6 +56,8 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::ShiftLeft:
     case Opcode::ShiftRight:
     case Opcode::RotateLeft:
+    case Opcode::LaneShiftLeft:
+    case Opcode::LaneShiftRight:
     case Opcode::Compare:
     case Opcode::Select:
     case Opcode::Branch:
@@ -64,7 +66,8 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::Address:
     case Opcode::Load: return index == 0 && !operand->is_constant();
     case Opcode::Store:
-      return index == 0 ? !operand->is_constant() : index == 1 && operand->is_constant() && operand->immediate == 0;
+      return index == 0 ? !operand->is_constant()
+                        : index == 1 && operand->is_constant() && !is_vector(operand->type) && operand->immediate == 0;
     case Opcode::CallRuntime:
     case Opcode::KeepAlive: return true;
     default: return false;

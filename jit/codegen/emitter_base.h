@@ -18,6 +18,13 @@ class EmitterBase : public MacroAssembler {
   bool is_encoded(size_t index) const { return assignment().operands[index] == no_register; }
   void record_site(uint32_t offset) { sites_.push_back({offset, current_}); }
 
+  void save_vectors() {
+    for (const Move& save : assignment().vector_saves) move(save);
+  }
+  void restore_vectors() {
+    for (const Move& save : assignment().vector_saves) move({save.from, save.to, save.size_in_bytes});
+  }
+
   // Returns the label of code that `emit` adds later, out of line, for the current instruction.
   Label defer(std::function<void()> emit) {
     slow_paths_.push_back({new_label(), current_, std::move(emit)});

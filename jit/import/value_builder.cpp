@@ -15,7 +15,8 @@ namespace hunch::jit {
 Instruction* Value::scalar() const {
   if (!layout) return parts[0];
   // CoreLib passes one-field handles where their fields are expected.
-  if (layout->pieces.size() != 1) fail_invalid_il("a struct stands where a number or a reference is needed");
+  if (layout->pieces.size() != 1 || layout->has_vector)
+    fail_invalid_il("a struct stands where a number or a reference is needed");
   return parts[0];
 }
 
@@ -38,7 +39,8 @@ Value ValueBuilder::coerce(const Value& value, const vm::ValueLayout& layout) {
   }
   if (value.layout == &layout) return value;
   if (!value.layout) {
-    if (layout.pieces.size() != 1) fail_invalid_il("a number or a reference stands where a struct is needed");
+    if (layout.pieces.size() != 1 || layout.has_vector)
+      fail_invalid_il("a number or a reference stands where a struct is needed");
     Value wrapped = coerce(value, layout_of(layout.pieces[0].scalar));
     wrapped.layout = &layout;
     return wrapped;
@@ -99,6 +101,25 @@ Instruction* ValueBuilder::add_buffer(uint32_t size_in_bytes) {
   Instruction* buffer = graph.add_slot(*graph.arena.make<vm::ValueLayout>(size_in_bytes, 8U, true));
   buffer->slot->is_exposed = true;
   return buffer;
+}
+
+Value ValueBuilder::hold_vector(const vm::ValueLayout& layout, Instruction* vector) {
+  Value value = graph.add_slot(layout);
+  value.layout = &layout;
+  store(layout.pieces[0].scalar, value.parts[0], 0, vector);
+  return value;
+}
+
+// Looking back for the store shows intrinsics their constant operands.
+Instruction* ValueBuilder::vector_in(const Value& value) {
+  constexpr int max_distance = 16;
+  const Scalar scalar = value.layout->pieces[0].scalar;
+  const Instruction* earlier = block()->last;
+  for (int distance = 0; earlier && distance < max_distance; distance++, earlier = earlier->previous) {
+    if (earlier->is(Opcode::Store) && earlier->operand(0) == value.parts[0] && earlier->scalar == scalar)
+      return earlier->operand(1);
+  }
+  return load(scalar, value.parts[0]);
 }
 
 Value ValueBuilder::take_passed(const vm::ValueLayout& layout, std::span<Instruction* const>& scalars) {

@@ -48,4 +48,7 @@ Expansion expand_bit_converter(const IntrinsicCall& call);
 Expansion expand_bit_operations(const IntrinsicCall& call);
 Expansion expand_binary_primitives(const IntrinsicCall& call);
 
+// This serves all the vector classes.
+Expansion expand_vector(const IntrinsicCall& call);
+
 }  // namespace hunch::jit

@@ -9,10 +9,6 @@
 namespace hunch::jit {
 namespace {
 
-Expansion expand_vector(const IntrinsicCall& call) {
-  return call.name == "get_IsHardwareAccelerated" ? Expansion(call.truth(false)) : std::nullopt;
-}
-
 Expansion expand_gc(const IntrinsicCall& call) {
   if (call.name != "KeepAlive") return std::nullopt;
   call.builder.emit(Opcode::KeepAlive, ValueType::Void, {call[0]});
@@ -45,6 +41,7 @@ Family family_of(vm::Type* owner) {
       {"Double", expand_float},
       {"Enum", expand_enum},
       {"GC", expand_gc},
+      {"IndexOfAnyAsciiSearcher", expand_vector},
       {"Interlocked", expand_interlocked},
       {"Math", expand_math},
       {"MathF", expand_math},
@@ -61,6 +58,9 @@ Family family_of(vm::Type* owner) {
       {"Unsafe", expand_unsafe},
       {"Vector", expand_vector},
       {"Vector128", expand_vector},
+      {"Vector128`1", expand_vector},
+      {"Vector256`1", expand_vector},
+      {"Vector`1", expand_vector},
       {"Vector256", expand_vector},
       {"Vector512", expand_vector},
       {"Vector64", expand_vector},
@@ -80,6 +80,8 @@ std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method,
   if (!is_in_core_library(method)) return std::nullopt;
   const IntrinsicCall call{builder, builder.graph, method, method->name(), arguments};
   if (const Family family = family_of(method->owner())) return family(call);
+  // SearchValues asks for an instruction set only to pack characters into bytes, which needs none.
+  if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_vector(call);
   if (!method->is_static() || !is_instruction_set(method->owner())) return std::nullopt;
   if (call.name == "get_IsSupported") return call.truth(false);
   vm::fail(vm::FailureKind::PlatformNotSupported);

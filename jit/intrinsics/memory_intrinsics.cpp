@@ -46,6 +46,11 @@ Expansion expand_bit_cast(const IntrinsicCall& call) {
   const vm::ValueLayout& from = layout_of(call.type_argument(0));
   const vm::ValueLayout& to = layout_of(call.type_argument(1));
   if (from.size != to.size) return std::nullopt;
+  if (to.has_vector && !from.has_vector) {
+    Instruction* slot = call.graph.add_slot(to);
+    call.builder.store_value(from, slot, 0, call.arguments[0]);
+    return call.builder.load_value(to, slot);
+  }
   if (from.is_struct || to.is_struct) return call.builder.load_value(to, call.builder.spill(call.arguments[0], from));
   const Scalar scalar = to.pieces[0].scalar;
   if (is_float(scalar) == is_float(call[0]->type)) return call.builder.narrow(scalar, call[0]);

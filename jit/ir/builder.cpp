@@ -97,6 +97,7 @@ void Builder::store(Scalar scalar, Instruction* base, int64_t offset, Instructio
 }
 
 void Builder::copy(const vm::ValueLayout& layout, Instruction* to, Instruction* from) {
+  if (layout.is_vector()) return store(layout.pieces[0].scalar, to, 0, load(layout.pieces[0].scalar, from));
   emit_with_payload(Copy, ValueType::Void, {to, from}, &layout, layout.traced.empty() ? Flag::None : Flag::Barrier);
 }
 
@@ -104,7 +105,7 @@ void Builder::clear(const vm::ValueLayout& layout, Instruction* to) {
   // A struct's padding is cleared too, since programs compare and hash such bytes.
   uint32_t covered = 0;
   for (const vm::Piece& piece : layout.pieces) covered += size_of(piece.scalar);
-  if (!layout.travels_in_registers() || covered != layout.size) {
+  if ((!layout.travels_in_registers() && !layout.is_vector()) || covered != layout.size) {
     emit_with_payload(Clear, ValueType::Void, {to}, &layout);
     return;
   }

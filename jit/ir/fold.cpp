@@ -65,7 +65,7 @@ bool apply_rule(Graph& graph, Instruction* instruction) {
     case FindTarget:
     case InitializeClass: return fold_object_operation(graph, instruction);
     case KeepAlive: return instruction->operand(0)->is_floating() && fold_away(instruction);
-    default: return false;
+    default: return is_vector_opcode(instruction->opcode) && fold_vector_operation(graph, instruction);
   }
 }
 

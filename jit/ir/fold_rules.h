@@ -15,6 +15,7 @@ bool fold_bounds_check(Graph& graph, Instruction* instruction);
 bool fold_null_check(Instruction* instruction);
 bool fold_access(Graph& graph, Instruction* instruction);
 bool fold_barrier(Instruction* instruction);
+bool fold_vector_operation(Graph& graph, Instruction* instruction);
 bool fold_object_operation(Graph& graph, Instruction* instruction);
 
 // The endings of a rule.

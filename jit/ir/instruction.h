@@ -20,17 +20,28 @@ struct Block;
 
 // The collector traces a value by the type of the instruction that made it. An I64 or a Ref may stand wherever a
 // Byref is expected; the other directions take a Retype.
-enum class ValueType : uint8_t { Void, I32, I64, F32, F64, Ref, Byref };
+enum class ValueType : uint8_t { Void, I32, I64, F32, F64, Ref, Byref, V128, V256 };
 
+constexpr bool is_vector(ValueType type) { return type >= ValueType::V128; }
 constexpr bool is_float(ValueType type) { return type == ValueType::F32 || type == ValueType::F64; }
+constexpr bool uses_float_register(ValueType type) { return is_float(type) || is_vector(type); }
 constexpr bool is_traced(ValueType type) { return type == ValueType::Ref || type == ValueType::Byref; }
 constexpr bool is_32_bit(ValueType type) { return type == ValueType::I32 || type == ValueType::F32; }
 
 constexpr ValueType value_type_of(Scalar scalar) {
   using enum ValueType;
-  constexpr ValueType types[] = {I32, I32, I32, I32, I32, I64, F32, F64, Ref, Byref};
+  constexpr ValueType types[] = {I32, I32, I32, I32, I32, I64, F32, F64, Ref, Byref, V128, V256};
   return types[static_cast<int>(scalar)];
 }
+
+// What holds a whole value of that type.
+constexpr Scalar scalar_of(ValueType type) {
+  using enum Scalar;
+  constexpr Scalar scalars[] = {I32, I32, I64, F32, F64, Ref, Byref, V128, V256};
+  return scalars[static_cast<int>(type)];
+}
+
+constexpr uint32_t size_of(ValueType type) { return size_of(scalar_of(type)); }
 
 // The last four are unsigned for integers, and also true of NaN for floats, as in IL.
 enum class Condition : uint8_t {
@@ -206,7 +217,7 @@ struct Instruction {
   bool is_floating() const { return opcode <= Opcode::SlotAddress; }
   bool is_constant() const { return opcode == Opcode::Constant; }
   // A constant that is a plain integer or null, so that arithmetic on it may be folded.
-  bool is_integer() const { return is_constant() && symbol == Symbol::None && !is_float(type); }
+  bool is_integer() const { return is_constant() && symbol == Symbol::None && !uses_float_register(type); }
   bool is_integer(int64_t value) const { return is_integer() && immediate == value; }
   double float_value() const {
     return type == ValueType::F32 ? std::bit_cast<float>(static_cast<uint32_t>(immediate))

@@ -78,6 +78,41 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(Compare, "compare", 2, 2, pure)            /* [condition] 0 or 1. */                                               \
   V(Select, "select", 4, 4, pure)              /* [condition] (a, b, if true, if false). Integers and pointers. */     \
                                                                                                                        \
+  /* Vectors. [scalar: their lanes; Unsigned] VectorBuilder makes these, and composes what they leave out. */          \
+  V(Splat, "splat", 1, 1, pure)                /* Every lane is the operand. */                                        \
+  V(VectorLiteral, "vector_literal", 0, 0, pure) /* [VectorBytes] A Constant vector repeats its 64 bits. */            \
+  V(ExtractLane, "extract_lane", 1, 1, pure)   /* [immediate: index] From a V128, with zeros above a small lane. */    \
+  V(InsertLane, "insert_lane", 2, 2, pure)     /* [immediate: index] (V128, value) */                                  \
+  V(JoinFloats, "join_floats", 2, 4, pure)     /* A V128 that starts with these F32s. Other lanes hold anything. */    \
+  V(ExtractHalf, "extract_half", 1, 1, pure)   /* [immediate: index] */                                                \
+  V(JoinHalves, "join_halves", 2, 2, pure)                                                                             \
+  V(LaneAdd, "lane_add", 2, 2, pure)                                                                                   \
+  V(LaneSub, "lane_sub", 2, 2, pure)                                                                                   \
+  V(LaneAddSaturating, "lane_add_saturating", 2, 2, pure) /* These two are for lanes of 8 and 16 bits. */              \
+  V(LaneSubSaturating, "lane_sub_saturating", 2, 2, pure)                                                              \
+  V(LaneMul, "lane_mul", 2, 2, pure)           /* Floats, and integers of 16 and 32 bits. */                           \
+  V(LaneMin, "lane_min", 2, 2, pure)           /* These two are for integers of up to 32 bits. */                      \
+  V(LaneMax, "lane_max", 2, 2, pure)                                                                                   \
+  V(LaneDiv, "lane_div", 2, 2, pure)           /* These four are for floats. */                                        \
+  V(LaneSqrt, "lane_sqrt", 1, 1, pure)                                                                                 \
+  V(LaneRound, "lane_round", 1, 1, pure)       /* [immediate: a Rounding] */                                           \
+  V(LaneMultiplyAdd, "lane_multiply_add", 3, 3, pure) /* a * b + c, rounded once. */                                   \
+  V(LaneAnd, "lane_and", 2, 2, pure)                                                                                   \
+  V(LaneOr, "lane_or", 2, 2, pure)                                                                                     \
+  V(LaneXor, "lane_xor", 2, 2, pure)                                                                                   \
+  V(LaneAndNot, "lane_and_not", 2, 2, pure)    /* a & ~b */                                                            \
+  V(LaneEqual, "lane_equal", 2, 2, pure)       /* These three set all bits of a lane or none. */                       \
+  V(LaneGreater, "lane_greater", 2, 2, pure)   /* Always signed. */                                                    \
+  V(LaneGreaterEqual, "lane_greater_equal", 2, 2, pure) /* Floats only. */                                             \
+  V(LaneShiftLeft, "lane_shl", 2, 2, pure)     /* By an I32 that is less than the width. Not for bytes. */             \
+  V(LaneShiftRight, "lane_shr", 2, 2, pure)    /* Likewise. Lanes of 64 bits must be unsigned. */                      \
+  V(LanesToFloats, "lanes_to_floats", 1, 1, pure) /* From signed I32s. */                                              \
+  V(WidenHalf, "widen_half", 1, 1, pure)       /* [immediate: index] */                                                \
+  V(NarrowPair, "narrow_pair", 2, 2, pure)     /* Joins the lanes' lower halves. Their upper halves are zero. */       \
+  V(ShuffleBytes, "shuffle_bytes", 2, 2, pure) /* (V128, indices) An index past 15 gives zero. */                      \
+  V(SignBits, "sign_bits", 1, 1, pure)         /* An I32 with a bit for each lane. */                                  \
+  V(AnyBit, "any_bit", 1, 1, pure)             /* 0 or 1. */                                                           \
+                                                                                                                       \
   /* An address is base + index * scale + immediate. The index is optional, an I64, and the last operand. */           \
   V(Address, "address", 1, 2, pure)            /* (base, index) */                                                     \
   V(Load, "load", 1, 2, guarded | reads)       /* [scalar, Volatile, Immutable] (base, index) */                       \
@@ -146,5 +181,7 @@ inline constexpr OpcodeInfo opcode_table[] = {
 }  // namespace effect
 
 constexpr const OpcodeInfo& info_of(Opcode opcode) { return effect::opcode_table[static_cast<int>(opcode)]; }
+
+constexpr bool is_vector_opcode(Opcode opcode) { return opcode >= Opcode::Splat && opcode <= Opcode::AnyBit; }
 
 }  // namespace hunch::jit

@@ -42,6 +42,8 @@ std::string print_literal(vm::String* string) {
 std::string print_number(const Instruction* value) {
   switch (value->type) {
     case ValueType::I32: return std::to_string(value->immediate);
+    case ValueType::V128:
+    case ValueType::V256: return fmt::format("splat<{:#x}>", static_cast<uint64_t>(value->immediate));
     case ValueType::F32: return fmt::format("{}f", static_cast<float>(value->float_value()));
     case ValueType::F64: return fmt::format("{}d", value->float_value());
     default:
@@ -206,8 +208,8 @@ bool has_condition(Opcode opcode) {
 }
 
 bool has_scalar(Opcode opcode) {
-  return opcode == Narrow || opcode == Load || opcode == Store || opcode == CompareExchange || opcode == Exchange ||
-         opcode == AtomicAdd;
+  return is_vector_opcode(opcode) || opcode == Narrow || opcode == Load || opcode == Store ||
+         opcode == CompareExchange || opcode == Exchange || opcode == AtomicAdd;
 }
 
 bool has_class(Opcode opcode) {

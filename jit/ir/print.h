@@ -13,9 +13,10 @@ std::string print(const Graph& graph);
 std::string print_floating(const Instruction* value);
 
 // The words of the text form, in the order of their enumerators or bits.
-inline constexpr std::string_view value_type_names[] = {"void", "i32", "i64", "f32", "f64", "ref", "byref"};
-inline constexpr std::string_view scalar_names[] = {"i8",  "u8",  "i16", "u16", "i32",
-                                                    "i64", "f32", "f64", "ref", "byref"};
+inline constexpr std::string_view value_type_names[] = {"void", "i32",   "i64",  "f32", "f64",
+                                                        "ref",  "byref", "v128", "v256"};
+inline constexpr std::string_view scalar_names[] = {"i8",  "u8",  "i16", "u16",   "i32",  "i64",
+                                                    "f32", "f64", "ref", "byref", "v128", "v256"};
 inline constexpr std::string_view condition_names[] = {"eq", "ne", "lt", "ge", "gt", "le", "ult", "uge", "ugt", "ule"};
 inline constexpr std::string_view flag_names[] = {"unsigned", "volatile",    "immutable",     "barrier",
                                                   "not_null", "checks_null", "never_returns", "field"};

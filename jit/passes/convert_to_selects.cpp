@@ -46,7 +46,7 @@ bool convert(Graph& graph, Block* block) {
   const size_t if_false = join->index_of_predecessor(sides[1]);
   size_t selects = 0;
   for (const Instruction* phi = join->first; phi->is(Phi); phi = phi->next) {
-    if (phi->operand(if_true) != phi->operand(if_false) && (is_float(phi->type) || ++selects > max_selects))
+    if (phi->operand(if_true) != phi->operand(if_false) && (uses_float_register(phi->type) || ++selects > max_selects))
       return false;
   }
 

@@ -7,12 +7,6 @@ namespace hunch::jit {
 
 namespace {
 
-Scalar scalar_of(ValueType type) {
-  using enum Scalar;
-  constexpr Scalar scalars[] = {I32, I32, I64, F32, F64, Ref, Byref};
-  return scalars[static_cast<int>(type)];
-}
-
 // The store waits for the end of the block. No landing pad can miss it, since none may use a thrower's values.
 Instruction* store_in_new_slot(Graph& graph, Instruction* value) {
   Instruction* slot = graph.add_slot(vm::layout_of(scalar_of(value->type)));

@@ -3,6 +3,7 @@
 #include "jit/analysis/liveness.h"
 #include "jit/analysis/slot_uses.h"
 #include "jit/ir/fold.h"
+#include "jit/ir/vector_builder.h"
 #include "jit/passes/editing.h"
 
 namespace hunch::jit {
@@ -122,8 +123,11 @@ class Promoter {
     const auto ends_with_block = [&](const ArenaVector<Block*>& blocks) {
       return !blocks.empty() && blocks[blocks.size() - 1] == access->block;
     };
-    ArenaVector<Block*>& blocks = access->is(Store) ? variable->stored_in : variable->loaded_in;
-    if (!ends_with_block(variable->stored_in) && !ends_with_block(blocks)) blocks.push_back(arena_, access->block);
+    if (ends_with_block(variable->stored_in)) return;
+    // A store to part of a vector keeps the rest.
+    const bool reads = access->is(Load) || size_of(access->scalar) < size_of(variable->piece.scalar);
+    if (reads && !ends_with_block(variable->loaded_in)) variable->loaded_in.push_back(arena_, access->block);
+    if (access->is(Store)) variable->stored_in.push_back(arena_, access->block);
   }
 
   // For each block, the joins where its dominance ends.
@@ -221,10 +225,18 @@ class Promoter {
     for (const Edge& edge : block->successors) fill_phis(edge.target, block);
   }
 
+  static uint32_t lane_index(const Instruction* access, const Variable* vector) {
+    return (access->immediate - vector->piece.offset) / size_of(access->scalar);
+  }
+
   void rename_load(Instruction* load, const Variable* variable) {
     Builder builder(graph_, load);
     Instruction* value = value_of(variable);
-    if (size_of(load->scalar) < size_of(variable->piece.scalar)) {
+    if (is_vector(value->type) && load->type != value->type) {
+      const VectorBuilder vectors(builder, value->type, load->scalar);
+      const uint32_t index = lane_index(load, variable);
+      value = is_vector(load->type) ? vectors.half(value, index) : vectors.extract(value, index);
+    } else if (size_of(load->scalar) < size_of(variable->piece.scalar)) {
       const int64_t low_bit = (load->immediate - variable->piece.offset) * 8;
       value = builder.binary(ShiftRight, value, graph_.i32(low_bit), Flag::Unsigned);
       if (value->type == ValueType::I64) value = builder.emit(Truncate, ValueType::I32, {value});
@@ -236,7 +248,14 @@ class Promoter {
 
   void rename_store(Instruction* store, Variable* variable) {
     Builder builder(graph_, store);
-    assign(variable, reinterpret(builder, store->operand(1), variable->piece.scalar));
+    Instruction* value = store->operand(1);
+    if (vm::is_vector(variable->piece.scalar) && store->scalar != variable->piece.scalar) {
+      const VectorBuilder vectors(builder, value_type_of(variable->piece.scalar), store->scalar);
+      const uint32_t index = lane_index(store, variable);
+      value = is_vector(value->type) ? vectors.with_half(value_of(variable), index, value)
+                                     : vectors.insert(value_of(variable), index, value);
+    }
+    assign(variable, reinterpret(builder, value, variable->piece.scalar));
     if (variable->stays_in_memory) return;
     freed_an_address |= holds_slot_address(store);
     remove(store);

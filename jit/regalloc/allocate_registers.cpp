@@ -11,6 +11,8 @@ namespace {
 
 bool calls_last_operand(const Instruction* call) { return call->call->kind != CallKind::Direct; }
 
+uint32_t room_for(const Instruction* value) { return std::max(size_of(value->type), 8U); }
+
 // Visits (operand, location) for the operands of a call or a return.
 template <typename Visit>
 void for_each_passed(const Instruction* instruction, const Visit& visit) {
@@ -155,6 +157,7 @@ class Allocator {
     }
     if (instruction->has_effect(effect::collects)) {
       assignment.stack_map = map_stack(true);
+      assignment.vector_saves = list_vector_saves();
     } else if (block_->region && instruction->has_effect(effect::throws)) {
       assignment.stack_map = map_stack(false);
     }
@@ -209,6 +212,7 @@ class Allocator {
   void finish_definition(Instruction* value) {
     if (!is_live(value)) return retire(value);
     note_if_traced(value);
+    result_.has_wide_vectors |= value->type == ValueType::V256;
     const Register number = state_.find(value);
     if (number != no_register && liveness_.of(value).is_live_at_landing_pad) save(number);
   }
@@ -225,7 +229,7 @@ class Allocator {
     if (const Register number = state_.find(value); number != no_register) state_.release(number);
     if (is_traced(value->type)) std::erase(traced_, value);
     const Storage home = homes_[value->id];
-    const bool is_local = liveness_.of(value).shared_number == 0 && !value->is(Opcode::Phi);
+    const bool is_local = liveness_.of(value).shared_number == 0 && !value->is(Opcode::Phi) && !is_vector(value->type);
     if (is_local && home.kind == Storage::Kind::Spill) free_homes_.push_back(home);
   }
 
@@ -233,8 +237,10 @@ class Allocator {
   Storage home_of(const Instruction* value) {
     Storage& home = homes_[value->id];
     if (home.kind != Storage::Kind::None) return home;
-    if (liveness_.of(value).shared_number != 0 || value->is(Opcode::Phi) || free_homes_.empty()) {
-      return home = {Storage::Kind::Spill, result_.spill_count++};
+    if (liveness_.of(value).shared_number != 0 || value->is(Opcode::Phi) || is_vector(value->type) ||
+        free_homes_.empty()) {
+      return home = {Storage::Kind::Spill,
+                     std::exchange(result_.spill_count, result_.spill_count + room_for(value) / 8)};
     }
     home = free_homes_.back();
     free_homes_.pop_back();
@@ -247,9 +253,21 @@ class Allocator {
     return number != no_register ? Storage::in(number) : home_of(value);
   }
 
+  Move move_home(Register number) {
+    const Instruction* value = state_.occupants[number];
+    return {home_of(value), Storage::in(number), room_for(value)};
+  }
+
+  std::span<const Move> list_vector_saves() {
+    ArenaVector<Move> saves;
+    for (RegisterSet left = state_.occupied & class_of(ValueType::V128); left != 0; left &= left - 1) {
+      if (is_vector(state_.occupants[first_of(left)]->type)) saves.push_back(arena_, move_home(first_of(left)));
+    }
+    return {saves.begin(), saves.size()};
+  }
+
   void save(Register number) {
-    if ((state_.saved & set_of(number)) == 0)
-      moves_.push_back({home_of(state_.occupants[number]), Storage::in(number)});
+    if ((state_.saved & set_of(number)) == 0) moves_.push_back(move_home(number));
     state_.saved |= set_of(number);
   }
 
@@ -262,7 +280,7 @@ class Allocator {
       if (refuge == no_register) {
         save(number);
       } else {
-        moves_.push_back({Storage::in(refuge), Storage::in(number)});
+        moves_.push_back({Storage::in(refuge), Storage::in(number), room_for(value)});
         state_.put(refuge, value, (state_.saved & set_of(number)) != 0);
         result_.used_callee_saved |= set_of(refuge);
       }
@@ -274,7 +292,8 @@ class Allocator {
   Register load(Instruction* value, RegisterSet locked) {
     if (const Register number = state_.find(value); number != no_register) return number;
     const Register number = choose_register(value, locked, 0, no_register);
-    moves_.push_back({Storage::in(number), locate(value, state_)});
+    moves_.push_back({Storage::in(number), locate(value, state_), room_for(value)});
+    result_.has_wide_vectors |= value->type == ValueType::V256;
     if (!value->is_floating()) state_.put(number, value, true);
     return number;
   }
@@ -364,13 +383,14 @@ class Allocator {
     const RegisterState& entry = *entries_[to->id];
     liveness_.for_each_live_in(to, [&](const Instruction* value) {
       if (const Register number = entry.find(value); number != no_register) {
-        parallel_.push_back({Storage::in(number), locate(value, exit)});
+        parallel_.push_back({Storage::in(number), locate(value, exit), room_for(value)});
       }
       if (entry.is_in_home(value) && !exit.is_in_home(value))
-        parallel_.push_back({home_of(value), locate(value, exit)});
+        parallel_.push_back({home_of(value), locate(value, exit), room_for(value)});
     });
     for (const Instruction* phi = to->first; phi->is(Opcode::Phi); phi = phi->next) {
-      parallel_.push_back({locate(phi, entry), locate(phi->operand(to->index_of_predecessor(from)), exit)});
+      parallel_.push_back(
+          {locate(phi, entry), locate(phi->operand(to->index_of_predecessor(from)), exit), room_for(phi)});
     }
     sequence_moves(parallel_, machine_.spare, moves_);
     return take_moves();

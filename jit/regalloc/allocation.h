@@ -23,10 +23,11 @@ struct Storage {
   bool operator==(const Storage&) const = default;
 };
 
-// Moves a whole word. The upper half of an I32 is always zero, wherever it is.
+// Moves a whole word, or a vector. The upper half of an I32 is always zero, wherever it is.
 struct Move {
   Storage to;
   Storage from;
+  uint32_t size_in_bytes = 8;
 };
 
 struct SpilledRoot {
@@ -47,6 +48,7 @@ struct Assignment {
   Register operands[4];  // `no_register` for one that is encoded.
   bool is_used_once;     // By one operand of the next instruction, and by nothing else.
   StackMap stack_map;
+  std::span<const Move> vector_saves;  // The runtime stub keeps no vector, so a slow path makes and reverses these.
 };
 
 struct Allocation {
@@ -55,6 +57,7 @@ struct Allocation {
   RegisterSet used_callee_saved;
   uint32_t spill_count;
   uint32_t outgoing_count;
+  bool has_wide_vectors;
 };
 
 }  // namespace hunch::jit

@@ -88,7 +88,7 @@ class EntryChooser {
     const RegisterSet registers = usable_ & class_of(kind);
     std::vector<Candidate> candidates;
     const auto consider = [&](Instruction* value) {
-      if (is_float(value->type) != is_float(kind)) return;
+      if (uses_float_register(value->type) != is_float(kind)) return;
       candidates.push_back({value, is_own_phi(value) ? 0 : liveness_.next_use(value, loop.start), registers});
     };
     for (Instruction* phi = block_->first; phi->is(Opcode::Phi); phi = phi->next) consider(phi);

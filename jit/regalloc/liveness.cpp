@@ -126,7 +126,8 @@ void Liveness::measure_pressure(const Block* block, uint32_t (&pressure)[2]) con
     std::erase_if(live,
                   [&](const Instruction* value) { return !is_live_after(value, block, of(instruction).position); });
     live.push_back(instruction);
-    const uint32_t floats = std::ranges::count_if(live, [](const Instruction* value) { return is_float(value->type); });
+    const uint32_t floats =
+        std::ranges::count_if(live, [](const Instruction* value) { return uses_float_register(value->type); });
     pressure[0] = std::max(pressure[0], static_cast<uint32_t>(live.size()) - floats);
     pressure[1] = std::max(pressure[1], floats);
   }

@@ -18,7 +18,7 @@ constexpr Register no_register = 0xFF;
 constexpr RegisterSet set_of(Register number) { return RegisterSet{1} << number; }
 constexpr Register first_of(RegisterSet set) { return set != 0 ? std::countr_zero(set) : no_register; }
 constexpr RegisterSet class_of(ValueType type) {
-  return is_float(type) ? ~RegisterSet{0} << 32 : ~RegisterSet{0} >> 32;
+  return uses_float_register(type) ? ~RegisterSet{0} << 32 : ~RegisterSet{0} >> 32;
 }
 
 // Hands out the registers of a calling convention in order, and `no_register` once a class has run out.

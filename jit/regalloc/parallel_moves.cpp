@@ -18,7 +18,9 @@ void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Mov
     const Storage blocked = parallel.front().to;
     sequence.push_back({Storage::in(spare), blocked});
     for (Move& move : parallel) {
-      if (move.from == blocked) move.from = Storage::in(spare);
+      if (move.from != blocked) continue;
+      move.from = Storage::in(spare);
+      sequence.back().size_in_bytes = move.size_in_bytes;
     }
   }
 }

@@ -164,7 +164,7 @@ void Emitter::emit_integer_operation() {
       return;
     case Truncate: as_.mov(result(), gp(0).r32()); return;
     case Retype: return move_if_different(result(), gp(0));
-    case Bitcast: as_.emit(result().size() == 4 ? Inst::kIdMovd : Inst::kIdMovq, result(), xmm(0)); return;
+    case Bitcast: return sse(result().size() == 4 ? Inst::kIdMovd : Inst::kIdMovq, result(), xmm(0));
     default: fatal(info_of(current_->opcode).text);
   }
 }

@@ -18,6 +18,8 @@ void Emitter::set_helper_argument(size_t index, const Operand& value) {
 
 // The answer comes back in the scratch register, and every other register is as it was, or updated by the collector.
 void Emitter::call_helper(vm::Helper helper, std::initializer_list<Operand> arguments) {
+  save_vectors();
+  clear_upper_halves();
   size_t index = 0;
   for (const Operand& argument : arguments) {
     if (!argument.isNone()) set_helper_argument(index++, argument);
@@ -25,6 +27,7 @@ void Emitter::call_helper(vm::Helper helper, std::initializer_list<Operand> argu
   as_.mov(scratch.r32(), static_cast<uint32_t>(helper));
   as_.call(HUNCH_THREAD_FIELD(stack.runtime_stub));
   record_site(as_.offset());
+  restore_vectors();
 }
 
 asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const Operand& first, const Operand& second) {
@@ -82,6 +85,7 @@ void Emitter::emit_check() {
 
 void Emitter::emit_call() {
   const CallSite& site = *current_->call;
+  clear_upper_halves();
   if (site.kind < CallKind::Leaf) {
     if (site.kind == CallKind::Direct) {
       const auto address = reinterpret_cast<int64_t>(site.method);

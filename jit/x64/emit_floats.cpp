@@ -5,18 +5,64 @@ namespace hunch::jit::x64 {
 
 namespace Inst = x86::Inst;
 
+namespace {
+
+struct AvxForm {
+  asmjit::InstId instruction;
+  bool names_old_value;  // As its first source, which the SSE form implies.
+};
+
+AvxForm avx_form_of(asmjit::InstId instruction) {
+#define HUNCH_PLAIN(Name, name)                          \
+  case Inst::kId##Name: return { Inst::kIdV##name, false \
+    }
+#define HUNCH_MERGING(Name, name)                       \
+  case Inst::kId##Name: return { Inst::kIdV##name, true \
+    }
+  // clang-format off
+  switch (instruction) {
+    HUNCH_PLAIN(Movaps, movaps);       HUNCH_PLAIN(Movups, movups);       HUNCH_PLAIN(Movss, movss);
+    HUNCH_PLAIN(Movsd, movsd);         HUNCH_PLAIN(Movd, movd);           HUNCH_PLAIN(Movq, movq);
+    HUNCH_PLAIN(Ucomiss, ucomiss);     HUNCH_PLAIN(Ucomisd, ucomisd);     HUNCH_PLAIN(Cvttss2si, cvttss2si);
+    HUNCH_PLAIN(Cvttsd2si, cvttsd2si); HUNCH_MERGING(Cvtsi2ss, cvtsi2ss); HUNCH_MERGING(Cvtsi2sd, cvtsi2sd);
+    HUNCH_MERGING(Cvtss2sd, cvtss2sd); HUNCH_MERGING(Cvtsd2ss, cvtsd2ss); HUNCH_MERGING(Addss, addss);
+    HUNCH_MERGING(Addsd, addsd);       HUNCH_MERGING(Subss, subss);       HUNCH_MERGING(Subsd, subsd);
+    HUNCH_MERGING(Mulss, mulss);       HUNCH_MERGING(Mulsd, mulsd);       HUNCH_MERGING(Divss, divss);
+    HUNCH_MERGING(Divsd, divsd);       HUNCH_MERGING(Sqrtss, sqrtss);     HUNCH_MERGING(Sqrtsd, sqrtsd);
+    HUNCH_MERGING(Roundss, roundss);   HUNCH_MERGING(Roundsd, roundsd);   HUNCH_MERGING(Minsd, minsd);
+    HUNCH_MERGING(Maxsd, maxsd);       HUNCH_MERGING(Xorps, xorps);       HUNCH_MERGING(Andps, andps);
+    default: return {instruction, false};
+  }
+    // clang-format on
+#undef HUNCH_PLAIN
+#undef HUNCH_MERGING
+}
+
+}  // namespace
+
+void Emitter::sse(InstId instruction, const Operand& to, const Operand& from, const Operand& mode) {
+  const AvxForm form = has_avx_ ? avx_form_of(instruction) : AvxForm{instruction, false};
+  if (form.names_old_value) {
+    as_.emit(form.instruction, to, to, from, mode);
+  } else {
+    as_.emit(form.instruction, to, from, mode);
+  }
+}
+
 void Emitter::emit_float_binary(InstId for_single, InstId for_double, bool commutes) {
   const InstId instruction = current_->type == ValueType::F32 ? for_single : for_double;
   const x86::Xmm to = float_result();
-  if (is_encoded(1) || xmm(1) != to || xmm(0) == to) {
+  if (has_avx_) {
+    as_.emit(avx_form_of(instruction).instruction, to, xmm(0), operand(1));
+  } else if (is_encoded(1) || xmm(1) != to || xmm(0) == to) {
     move_if_different(to, xmm(0));
-    as_.emit(instruction, to, operand(1));
+    sse(instruction, to, operand(1));
   } else if (commutes) {
-    as_.emit(instruction, to, xmm(0));
+    sse(instruction, to, xmm(0));
   } else {
-    as_.movaps(float_scratch, xmm(1));
-    as_.movaps(to, xmm(0));
-    as_.emit(instruction, to, float_scratch);
+    sse(Inst::kIdMovaps, float_scratch, xmm(1));
+    sse(Inst::kIdMovaps, to, xmm(0));
+    sse(instruction, to, float_scratch);
   }
 }
 
@@ -25,9 +71,9 @@ void Emitter::emit_int_to_float() {
   const InstId convert = is_single ? Inst::kIdCvtsi2ss : Inst::kIdCvtsi2sd;
   const x86::Xmm to = float_result();
   const bool is_unsigned = current_->has(Flag::Unsigned);
-  as_.xorps(to, to);
+  sse(Inst::kIdXorps, to, to);
   if (!is_unsigned || gp(0).size() == 4) {
-    as_.emit(convert, to, is_unsigned ? gp(0).r64() : gp(0));
+    sse(convert, to, is_unsigned ? gp(0).r64() : gp(0));
     return;
   }
   // Past 2^63: halve, keeping the low bit so that rounding comes out right, and double again.
@@ -40,11 +86,11 @@ void Emitter::emit_int_to_float() {
     as_.jnc(even);
     as_.or_(scratch, 1);
     as_.bind(even);
-    as_.emit(convert, to, scratch);
-    as_.emit(is_single ? Inst::kIdAddss : Inst::kIdAddsd, to, to);
+    sse(convert, to, scratch);
+    sse(is_single ? Inst::kIdAddss : Inst::kIdAddsd, to, to);
     as_.jmp(done);
   }));
-  as_.emit(convert, to, gp(0));
+  sse(convert, to, gp(0));
   as_.bind(done);
 }
 
@@ -52,12 +98,12 @@ void Emitter::emit_int_to_float() {
 void Emitter::emit_float_to_signed() {
   const bool is_single = current_->operand(0)->type == ValueType::F32;
   const Label done = as_.newLabel();
-  as_.emit(is_single ? Inst::kIdCvttss2si : Inst::kIdCvttsd2si, result(), xmm(0));
+  sse(is_single ? Inst::kIdCvttss2si : Inst::kIdCvttsd2si, result(), xmm(0));
   as_.cmp(result(), 1);
   as_.jo(defer([=, this] {
-    as_.xorps(float_scratch, float_scratch);
+    sse(Inst::kIdXorps, float_scratch, float_scratch);
     as_.xor_(scratch.r32(), scratch.r32());
-    as_.emit(is_single ? Inst::kIdUcomiss : Inst::kIdUcomisd, xmm(0), float_scratch);
+    sse(is_single ? Inst::kIdUcomiss : Inst::kIdUcomisd, xmm(0), float_scratch);
     as_.cmovp(result().r64(), scratch);
     as_.jbe(done);
     as_.not_(result());
@@ -68,19 +114,19 @@ void Emitter::emit_float_to_signed() {
 
 void Emitter::emit_float_to_unsigned() {
   const auto number = [this](double value) { return literal(std::bit_cast<uint64_t>(value), 8); };
-  as_.emit(current_->operand(0)->type == ValueType::F32 ? Inst::kIdCvtss2sd : Inst::kIdMovaps, float_scratch, xmm(0));
-  as_.maxsd(float_scratch, number(0));  // NaN too becomes zero.
+  sse(current_->operand(0)->type == ValueType::F32 ? Inst::kIdCvtss2sd : Inst::kIdMovaps, float_scratch, xmm(0));
+  sse(Inst::kIdMaxsd, float_scratch, number(0));  // NaN too becomes zero.
   if (current_->type == ValueType::I32) {
-    as_.minsd(float_scratch, number(UINT32_MAX));
-    as_.cvttsd2si(result().r64(), float_scratch);
+    sse(Inst::kIdMinsd, float_scratch, number(UINT32_MAX));
+    sse(Inst::kIdCvttsd2si, result().r64(), float_scratch);
     return;
   }
   const Label done = as_.newLabel();
-  as_.cvttsd2si(result(), float_scratch);
+  sse(Inst::kIdCvttsd2si, result(), float_scratch);
   as_.test(result(), result());
   as_.js(defer([=, this] {
-    as_.subsd(float_scratch, number(0x1p63));
-    as_.cvttsd2si(scratch, float_scratch);
+    sse(Inst::kIdSubsd, float_scratch, number(0x1p63));
+    sse(Inst::kIdCvttsd2si, scratch, float_scratch);
     as_.or_(result(), scratch);
     as_.sar(scratch, 63);
     as_.or_(result(), scratch);
@@ -97,7 +143,7 @@ void Emitter::emit_float_operation() {
   // Scalar instructions merge into their destination. Working in place keeps them from waiting for its old value.
   const auto in_place = [&](InstId instruction, const Operand& first, const Operand& second = {}) {
     move_if_different(to, xmm(0));
-    as_.emit(instruction, to, first, second);
+    sse(instruction, to, first, second);
   };
   switch (current_->opcode) {
     case Add: return emit_float_binary(Inst::kIdAddss, Inst::kIdAddsd, true);
@@ -111,7 +157,7 @@ void Emitter::emit_float_operation() {
       return in_place(is_single ? Inst::kIdRoundss : Inst::kIdRoundsd, to, asmjit::Imm(current_->immediate | 8));
     case ResizeFloat: return in_place(is_single ? Inst::kIdCvtsd2ss : Inst::kIdCvtss2sd, to);
     case IntToFloat: return emit_int_to_float();
-    case Bitcast: as_.emit(is_single ? Inst::kIdMovd : Inst::kIdMovq, to, gp(0)); return;
+    case Bitcast: sse(is_single ? Inst::kIdMovd : Inst::kIdMovq, to, gp(0)); return;
     default: fatal(info_of(current_->opcode).text);
   }
 }

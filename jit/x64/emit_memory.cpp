@@ -39,7 +39,8 @@ x86::Mem Emitter::accessed(uint32_t size_in_bytes) const {
 bool Emitter::next_can_load(const x86::Mem& place) const {
   const Instruction* user = current_->next;
   const Assignment& next = allocation_.assignments[user->id];
-  if (!assignment().is_used_once || !next.moves.empty() || place.size() < 4 || is_float(current_->type)) return false;
+  if (!assignment().is_used_once || !next.moves.empty() || place.size() < 4 || uses_float_register(current_->type))
+    return false;
   switch (user->opcode) {
     case Opcode::Branch:
     case Opcode::ThrowIf:
@@ -72,8 +73,9 @@ void Emitter::emit_load() {
     return;
   }
   expect_fault();
+  if (is_vector(scalar)) return sse(Inst::kIdMovups, vector_result(), place);
   if (!is_float(scalar)) return extend(result(), place, scalar);
-  as_.emit(scalar == Scalar::F32 ? Inst::kIdMovss : Inst::kIdMovsd, float_result(), place);
+  sse(scalar == Scalar::F32 ? Inst::kIdMovss : Inst::kIdMovsd, float_result(), place);
 }
 
 void Emitter::emit_store() {
@@ -83,8 +85,10 @@ void Emitter::emit_store() {
   if (is_encoded(1)) {
     const int unused_bits = 64 - 8 * static_cast<int>(size);
     as_.mov(place, current_->operand(1)->immediate << unused_bits >> unused_bits);
+  } else if (is_vector(current_->scalar)) {
+    sse(Inst::kIdMovups, place, vector(1));
   } else if (is_float(current_->scalar)) {
-    as_.emit(size == 4 ? Inst::kIdMovss : Inst::kIdMovsd, place, xmm(1));
+    sse(size == 4 ? Inst::kIdMovss : Inst::kIdMovsd, place, xmm(1));
   } else {
     as_.mov(place, sized(gp(1), size));
     if (current_->has(Flag::Barrier)) emit_barrier(place, gp(1));
@@ -130,10 +134,10 @@ void Emitter::copy_or_clear(const x86::Mem& to, const std::optional<x86::Mem>& f
       if (is_indexed) part.setIndex(scratch);
       return part;
     };
-    if (from) as_.movups(float_scratch, at(*from));
-    as_.movups(at(to), float_scratch);
+    if (from) sse(Inst::kIdMovups, float_scratch, at(*from));
+    sse(Inst::kIdMovups, at(to), float_scratch);
   };
-  if (!from && size_in_bytes >= 16) as_.xorps(float_scratch, float_scratch);
+  if (!from && size_in_bytes >= 16) sse(Inst::kIdXorps, float_scratch, float_scratch);
 
   uint32_t done = 0;
   if (size_in_bytes > max_unrolled_bytes) {

@@ -41,8 +41,8 @@ x86::Gp Emitter::sized(const x86::Gp& whole, uint32_t size_in_bytes) {
 asmjit::Operand Emitter::operand(size_t index) {
   const Instruction* value = current_->operand(index);
   if (is_fused(index)) return take_fused_load();
-  if (!is_encoded(index)) return is_float(value->type) ? Operand(xmm(index)) : Operand(gp(index));
-  if (is_float(value->type)) return literal(value->immediate, is_32_bit(value->type) ? 4 : 8);
+  if (!is_encoded(index)) return uses_float_register(value->type) ? Operand(vector(index)) : Operand(gp(index));
+  if (uses_float_register(value->type)) return literal(value->immediate, size_of(value->type));
   return asmjit::Imm(value->immediate);
 }
 
@@ -50,9 +50,10 @@ void Emitter::describe(const Instruction* value) {
   if (logger_) logger_->log(annotation_of(value).c_str());
 }
 
-x86::Mem Emitter::literal(uint64_t bits, uint32_t size_in_bytes) {
+x86::Mem Emitter::literal(const LiteralBits& bits, uint32_t size_in_bytes) {
   auto found = std::ranges::find(literals_, bits, &Literal::bits);
-  if (found == literals_.end()) found = literals_.insert(found, {as_.newLabel(), bits});
+  if (found == literals_.end()) found = literals_.insert(found, {as_.newLabel(), bits, 16});
+  found->size_in_bytes = std::max(found->size_in_bytes, size_in_bytes);
   return x86::ptr(found->label, 0, size_in_bytes);
 }
 
@@ -66,9 +67,9 @@ EmittedCode Emitter::finish() {
   as_.int3();
   // Each literal fills a whole vector, since some are masks for packed instructions.
   for (const Literal& literal : literals_) {
-    as_.align(asmjit::AlignMode::kData, 16);
+    as_.align(asmjit::AlignMode::kData, literal.size_in_bytes);
     as_.bind(literal.label);
-    as_.embedUInt64(literal.bits, 2);
+    as_.embed(literal.bits.data(), literal.size_in_bytes);
   }
   return {buffer_.bytes(), std::move(sites_),
           logger_ ? std::string(logger_->data(), logger_->dataSize()) : std::string()};
@@ -100,7 +101,12 @@ void Emitter::enter_frame() {
   if (frame_.stack_top_offset != 0) as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
 }
 
+void Emitter::clear_upper_halves() {
+  if (allocation_.has_wide_vectors) as_.vzeroupper();
+}
+
 void Emitter::leave_frame() {
+  clear_upper_halves();
   int32_t offset = 0;
   for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) {
     as_.mov(x86::gpq(first_of(left)), x86::ptr(x86::rbp, offset -= 8));
@@ -138,10 +144,10 @@ void Emitter::emit_stack_allocate() {
   as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
   if (current_->immediate != 0) {
     const Label again = as_.newLabel();
-    as_.xorps(float_scratch, float_scratch);
+    sse(x86::Inst::kIdXorps, float_scratch, float_scratch);
     as_.bind(again);
     as_.sub(result(), 16);
-    as_.movups(x86::ptr(x86::rsp, result(), 0, frame_.outgoing_bytes), float_scratch);
+    sse(x86::Inst::kIdMovups, x86::ptr(x86::rsp, result(), 0, frame_.outgoing_bytes), float_scratch);
     as_.jnz(again);
   }
   as_.lea(result(), x86::ptr(x86::rsp, frame_.outgoing_bytes));
@@ -159,16 +165,18 @@ void Emitter::move_if_different(const x86::Gp& to, const x86::Gp& from) {
 }
 
 void Emitter::move_if_different(const x86::Xmm& to, const x86::Xmm& from) {
-  if (to != from) as_.movaps(to, from);
+  if (to != from) sse(x86::Inst::kIdMovaps, to, from);
 }
 
 void Emitter::materialize(Register to, const Instruction* value) {
   if (to >= first_float_register) {
     const x86::Xmm target = x86::xmm(to - first_float_register);
     if (value->immediate == 0) {
-      as_.xorps(target, target);
+      sse(x86::Inst::kIdXorps, target, target);
+    } else if (is_vector(value->type)) {
+      as_.vpbroadcastq(vector(to, size_of(value->type)), literal(value->immediate, 8));
     } else {
-      as_.movsd(target, literal(value->immediate, 8));
+      sse(x86::Inst::kIdMovsd, target, literal(value->immediate, 8));
     }
   } else if (value->is(Opcode::SlotAddress)) {
     as_.lea(x86::gpq(to), x86::ptr(x86::rbp, value->slot->frame_offset));
@@ -181,7 +189,30 @@ void Emitter::materialize(Register to, const Instruction* value) {
   }
 }
 
+// The scratch vector may be holding a value, so memory is copied by words.
+void Emitter::move_vector(const Move& move) {
+  const auto to_operand = [&](Storage location) -> Operand {
+    if (location.is_register()) return vector(location.index, move.size_in_bytes);
+    return x86::ptr(x86::rbp, frame_.offset_of(location), move.size_in_bytes);
+  };
+  if (move.to.is_register() && move.from.kind == Storage::Kind::Floating)
+    return materialize(move.to.index, move.from.value);
+  if (move.to.is_register() || move.from.is_register()) {
+    as_.emit(x86::Inst::kIdVmovups, to_operand(move.to), to_operand(move.from));
+    return;
+  }
+  for (uint32_t word = 0; word < move.size_in_bytes / 8; word++) {
+    if (move.from.kind == Storage::Kind::Floating) {
+      as_.mov(scratch, move.from.value->immediate);
+    } else {
+      as_.mov(scratch, memory_of({move.from.kind, move.from.index + word}));
+    }
+    as_.mov(memory_of({move.to.kind, move.to.index + word}), scratch);
+  }
+}
+
 void Emitter::move(const Move& move) {
+  if (move.size_in_bytes > 8) return move_vector(move);
   const auto to_operand = [&](Storage location) -> Operand {
     if (!location.is_register()) return memory_of(location);
     if (location.index >= first_float_register) return x86::xmm(location.index - first_float_register);
@@ -196,7 +227,7 @@ void Emitter::move(const Move& move) {
   const Operand from = to_operand(move.from);
   const int float_sides = (x86::Reg::isXmm(to) ? 1 : 0) + (x86::Reg::isXmm(from) ? 1 : 0);
   constexpr InstId by_float_sides[] = {x86::Inst::kIdMov, x86::Inst::kIdMovq, x86::Inst::kIdMovaps};
-  as_.emit(by_float_sides[float_sides], to, from);
+  sse(by_float_sides[float_sides], to, from);
 }
 
 x86::CondCode Emitter::compare(Condition condition) {
@@ -215,8 +246,7 @@ x86::CondCode Emitter::compare(Condition condition) {
   constexpr x86::CondCode codes[] = {kE, kNE, kA, kAE, kA, kAE, kB, kBE, kB, kBE};
   const bool swaps = condition == Condition::Less || condition == Condition::LessEqual ||
                      condition == Condition::Above || condition == Condition::AboveEqual;
-  as_.emit(type == ValueType::F32 ? x86::Inst::kIdUcomiss : x86::Inst::kIdUcomisd, xmm(swaps ? 1 : 0),
-           xmm(swaps ? 0 : 1));
+  sse(type == ValueType::F32 ? x86::Inst::kIdUcomiss : x86::Inst::kIdUcomisd, xmm(swaps ? 1 : 0), xmm(swaps ? 0 : 1));
   return codes[static_cast<int>(condition)];
 }
 
@@ -304,7 +334,9 @@ void Emitter::emit(const Instruction* instruction) {
     case Count: as_.inc(absolute(instruction->immediate, 4)); return;
     case Call: return emit_call();
     case CallRuntime: return emit_runtime_call();
-    default: return is_float(instruction->type) ? emit_float_operation() : emit_integer_operation();
+    default:
+      if (is_vector_opcode(instruction->opcode)) return emit_vector_operation();
+      return is_float(instruction->type) ? emit_float_operation() : emit_integer_operation();
   }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
+#include "base/os_processor.h"
 #include "jit/codegen/emitter_base.h"
 #include "jit/x64/code_buffer.h"
 #include "vm/code/helpers.h"
@@ -40,9 +42,12 @@ class Emitter final : public EmitterBase<asmjit::Label> {
     x86::Mem place;
   };
 
+  using LiteralBits = std::array<uint64_t, 4>;
+
   struct Literal {
     Label label;
-    uint64_t bits;
+    LiteralBits bits;
+    uint32_t size_in_bytes;
   };
 
   // The current instruction's operands and result.
@@ -54,16 +59,28 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Xmm xmm(size_t index) const { return x86::xmm(assignment().operands[index] - first_float_register); }
   x86::Gp result() const { return sized(assignment().result, current_->type); }
   x86::Xmm float_result() const { return x86::xmm(assignment().result - first_float_register); }
+  static x86::Vec vector(Register number, uint32_t size_in_bytes) {
+    const x86::Xmm lower = x86::xmm(number - first_float_register);
+    return size_in_bytes > 16 ? x86::Vec(lower.ymm()) : x86::Vec(lower);
+  }
+  x86::Vec vector(size_t index) const {
+    return vector(assignment().operands[index], size_of(current_->operand(index)->type));
+  }
+  x86::Vec vector_result() const { return vector(assignment().result, size_of(current_->type)); }
   // A register, an immediate, a float literal or a fused load. The instruction that uses it must come next.
   Operand operand(size_t index);
 
   // emitter.cpp
   void describe(const Instruction* value);
-  x86::Mem literal(uint64_t bits, uint32_t size_in_bytes);
+  x86::Mem literal(const LiteralBits& bits, uint32_t size_in_bytes);
+  x86::Mem literal(uint64_t bits, uint32_t size_in_bytes) { return literal({bits, bits, bits, bits}, size_in_bytes); }
   x86::Mem memory_of(Storage location) const;
   void materialize(Register to, const Instruction* value);
   void move_if_different(const x86::Gp& to, const x86::Gp& from);
   void move_if_different(const x86::Xmm& to, const x86::Xmm& from);
+  void move_vector(const Move& move);
+  // Other code may use the old SSE encodings, which are slow while the upper halves of the registers are in use.
+  void clear_upper_halves();
   void leave_frame();
   void probe_stack(const x86::Gp& new_top);
   void emit_landing();
@@ -87,11 +104,25 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_integer_operation();
 
   // emit_floats.cpp
+  // An SSE instruction, or its AVX form if the processor has that.
+  void sse(InstId instruction, const Operand& to, const Operand& from, const Operand& mode = {});
   void emit_float_binary(InstId for_single, InstId for_double, bool commutes);
   void emit_int_to_float();
   void emit_float_to_signed();
   void emit_float_to_unsigned();
   void emit_float_operation();
+
+  // emit_vectors.cpp
+  x86::Mem vector_literal(const Instruction* vector);
+  void emit_splat();
+  void emit_lane_access();
+  void emit_join_floats();
+  void emit_lane_shift();
+  void emit_widen_half();
+  void emit_narrow_pair();
+  void emit_sign_bits();
+  void emit_multiply_add();
+  void emit_vector_operation();
 
   // emit_memory.cpp
   x86::Mem base_of(size_t index, int64_t offset, uint32_t size_in_bytes) const;
@@ -142,6 +173,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   std::optional<asmjit::StringLogger> logger_;
   std::vector<Literal> literals_;
   FusedLoad fused_{};
+  const bool has_avx_ = os::widest_vector_in_bytes() != 0;
 };
 
 }  // namespace hunch::jit::x64

@@ -50,8 +50,9 @@ Demands demands_of(const Instruction* instruction) {
 
 bool can_encode_operand(const Instruction* instruction, size_t index) {
   const Instruction* operand = instruction->operand(index);
-  const bool is_immediate = operand->is_constant() && !is_float(operand->type) && fits_int32(operand->immediate);
-  const bool is_literal = operand->is_constant() && is_float(operand->type);
+  const bool is_immediate =
+      operand->is_constant() && !uses_float_register(operand->type) && fits_int32(operand->immediate);
+  const bool is_literal = operand->is_constant() && uses_float_register(operand->type);
   const bool is_base = !operand->is_constant() || (is_immediate && operand->immediate > 0 && !instruction->index() &&
                                                    fits_int32(operand->immediate + instruction->immediate));
   switch (instruction->opcode) {
@@ -66,7 +67,19 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::RotateLeft:
     case Opcode::CheckedAdd:
     case Opcode::CheckedSub: return index == 1 && (is_immediate || is_literal);
-    case Opcode::Div: return index == 1 && is_literal;
+    case Opcode::Div:
+    case Opcode::LaneAdd:
+    case Opcode::LaneSub:
+    case Opcode::LaneMul:
+    case Opcode::LaneMin:
+    case Opcode::LaneMax:
+    case Opcode::LaneAnd:
+    case Opcode::LaneOr:
+    case Opcode::LaneXor:
+    case Opcode::LaneEqual:
+    case Opcode::LaneGreater: return index == 1 && is_literal;
+    case Opcode::LaneShiftLeft:
+    case Opcode::LaneShiftRight:
     case Opcode::Compare:
     case Opcode::Select:
     case Opcode::Branch:
@@ -75,7 +88,9 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::Address:
     case Opcode::Load: return index == 0 && is_base;
     case Opcode::Store:
-      return index == 0 ? is_base : index == 1 && operand->is_constant() && fits_int32(operand->immediate);
+      return index == 0
+                 ? is_base
+                 : index == 1 && operand->is_constant() && !is_vector(operand->type) && fits_int32(operand->immediate);
     case Opcode::Copy:
     case Opcode::Clear: return !operand->is_constant();
     case Opcode::CallRuntime:

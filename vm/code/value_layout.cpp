@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/os_processor.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
@@ -22,7 +23,7 @@ constexpr std::array<Piece, 1> only_piece = {{{0, scalar}}};
 template <Scalar scalar>
 constexpr ValueLayout scalar_layout() {
   const std::span<const Piece> pieces = only_piece<scalar>;
-  return {size_of(scalar), size_of(scalar), false, pieces, pieces.first(is_traced(scalar) ? 1 : 0)};
+  return {size_of(scalar), size_of(scalar), false, pieces, pieces.first(is_traced(scalar) ? 1 : 0), is_vector(scalar)};
 }
 
 std::optional<Scalar> scalar_of(Type* type) {
@@ -80,6 +81,12 @@ std::vector<Piece> pieces_of_fields(Type* type) {
   return pieces;
 }
 
+bool fills_vector_register(Type* type) {
+  const std::string_view name = type->name();
+  return (name == "Vector128`1" || name == "Vector256`1" || name == "Vector`1") &&
+         type->module() == type->world().core_library() && type->value_size() <= os::widest_vector_in_bytes();
+}
+
 const ValueLayout* make_struct_layout(Type* type) {
   const uint32_t size = type->value_size();
   std::vector<Piece> traced;
@@ -89,18 +96,22 @@ const ValueLayout* make_struct_layout(Type* type) {
 
   const bool by_fields = !type->has_opaque_layout() && !type->instance_fields().empty();
   std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
+  if (fills_vector_register(type)) pieces = {{0, size == 16 ? Scalar::V128 : Scalar::V256}};
   if (pieces.size() > max_listed_pieces) pieces.clear();
+  const bool has_vector = std::ranges::any_of(pieces, [](const Piece& piece) { return is_vector(piece.scalar); });
   LoadContext& context = type->context();
-  return context.make<ValueLayout>(size, type->alignment(), true, context.copy(pieces), context.copy(traced));
+  return context.make<ValueLayout>(size, type->alignment(), true, context.copy(pieces), context.copy(traced),
+                                   has_vector);
 }
 
 }  // namespace
 
 const ValueLayout& layout_of(Scalar scalar) {
   using enum Scalar;
-  static constexpr ValueLayout layouts[] = {
-      scalar_layout<I8>(),  scalar_layout<U8>(),  scalar_layout<I16>(), scalar_layout<U16>(), scalar_layout<I32>(),
-      scalar_layout<I64>(), scalar_layout<F32>(), scalar_layout<F64>(), scalar_layout<Ref>(), scalar_layout<Byref>()};
+  static constexpr ValueLayout layouts[] = {scalar_layout<I8>(),    scalar_layout<U8>(),   scalar_layout<I16>(),
+                                            scalar_layout<U16>(),   scalar_layout<I32>(),  scalar_layout<I64>(),
+                                            scalar_layout<F32>(),   scalar_layout<F64>(),  scalar_layout<Ref>(),
+                                            scalar_layout<Byref>(), scalar_layout<V128>(), scalar_layout<V256>()};
   return layouts[static_cast<int>(scalar)];
 }
 

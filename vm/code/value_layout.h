@@ -9,13 +9,14 @@ class Method;
 class Type;
 
 // What one load or store moves.
-enum class Scalar : uint8_t { I8, U8, I16, U16, I32, I64, F32, F64, Ref, Byref };
+enum class Scalar : uint8_t { I8, U8, I16, U16, I32, I64, F32, F64, Ref, Byref, V128, V256 };
 
 constexpr uint32_t size_of(Scalar scalar) {
-  constexpr uint8_t sizes[] = {1, 1, 2, 2, 4, 8, 4, 8, 8, 8};
+  constexpr uint8_t sizes[] = {1, 1, 2, 2, 4, 8, 4, 8, 8, 8, 16, 32};
   return sizes[static_cast<int>(scalar)];
 }
 constexpr bool is_float(Scalar scalar) { return scalar == Scalar::F32 || scalar == Scalar::F64; }
+constexpr bool is_vector(Scalar scalar) { return scalar >= Scalar::V128; }
 constexpr bool is_traced(Scalar scalar) { return scalar == Scalar::Ref || scalar == Scalar::Byref; }
 
 struct Piece {
@@ -23,9 +24,9 @@ struct Piece {
   Scalar scalar;
 };
 
-// A value of up to this many pieces is passed and returned as those pieces. A larger one is passed as the address
-// of a copy that the callee may change, and returned through an address that follows the last argument. So every
-// argument of a managed call is a scalar, and static and instance calls look alike.
+// A value of up to this many pieces is passed and returned as those pieces. Any other, or one with a vector, is passed
+// as the address of a copy that the callee may change, and returned through an address that follows the last argument.
+// So every argument of a managed call is a scalar, and static and instance calls look alike.
 constexpr size_t max_pieces_in_registers = 4;
 constexpr size_t max_listed_pieces = 16;
 
@@ -36,8 +37,12 @@ struct ValueLayout {
   bool is_struct;                 // False for primitives, enums, pointers and references, which are one piece.
   std::span<const Piece> pieces;  // Sorted, disjoint, and covering all but padding. Empty past `max_listed_pieces`.
   std::span<const Piece> traced;  // Every reference and byref, sorted.
+  bool has_vector;
 
-  bool travels_in_registers() const { return !pieces.empty() && pieces.size() <= max_pieces_in_registers; }
+  bool is_vector() const { return has_vector && pieces.size() == 1; }
+  bool travels_in_registers() const {
+    return !pieces.empty() && pieces.size() <= max_pieces_in_registers && !has_vector;
+  }
 };
 
 const ValueLayout& layout_of(Scalar scalar);

@@ -1,0 +1,296 @@
+// Vector128, Vector256 and Vector<T> have one API, and scalar IL for all of it. So whatever is not expanded here is
+// still right, and most of it is written in terms of what is.
+#include <unordered_map>
+
+#include "base/os_processor.h"
+#include "jit/intrinsics/families.h"
+#include "jit/ir/vector_builder.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+// Void unless `type` is a vector that fits a register and whose lanes are numbers.
+ValueType vector_type_of(vm::Type* type) {
+  if (!type->is_value_type() || type->instantiation().size() != 1 || !type->name().starts_with("Vector"))
+    return ValueType::Void;
+  vm::Type* lane = type->instantiation()[0];
+  const vm::ElementType element = lane->element_type();
+  const bool is_number =
+      lane->is_primitive() && element != vm::ElementType::Boolean && element != vm::ElementType::Char;
+  const vm::ValueLayout& layout = layout_of(type);
+  return is_number && layout.is_vector() ? value_type_of(layout.pieces[0].scalar) : ValueType::Void;
+}
+
+VectorBuilder builder_for(const IntrinsicCall& call, vm::Type* vector) {
+  using enum vm::ElementType;
+  vm::Type* lane = vector->instantiation()[0];
+  const vm::ElementType element = lane->element_type();
+  return {call.builder, vector_type_of(vector), layout_of(lane).pieces[0].scalar,
+          element == U1 || element == U2 || element == U4 || element == U8 || element == U};
+}
+
+// A call, seen through the lanes of its first vector.
+struct VectorCall : VectorBuilder {
+  const IntrinsicCall& call;
+
+  size_t count() const { return call.arguments.size(); }
+  bool is_vector(uint32_t index) const { return vector_type_of(call.parameter(index)) != ValueType::Void; }
+  bool returns_vector() const { return vector_type_of(call.method->signature().return_type) != ValueType::Void; }
+
+  // A number stands for a vector that is full of it.
+  Instruction* operator[](uint32_t index) const {
+    if (!is_vector(index)) return emit(Splat, {call[index]});
+    return call.builder.vector_in(call.builder.coerce(call.arguments[index], vm::argument_layout(call.method, index)));
+  }
+};
+
+// Returns null to leave the call to its IL.
+using Rule = Instruction* (*)(const VectorCall&);
+
+template <Opcode opcode>
+Instruction* binary(const VectorCall& v) {
+  return v.emit(opcode, {v[0], v[1]});
+}
+
+template <Opcode opcode>
+Instruction* saturating(const VectorCall& v) {
+  return v.lane_size() <= 2 ? binary<opcode>(v) : nullptr;
+}
+
+template <Opcode opcode>
+Instruction* extreme(const VectorCall& v) {
+  return v.is_float() ? nullptr : v.extreme(opcode, v[0], v[1]);
+}
+
+template <Rounding rounding>
+Instruction* round(const VectorCall& v) {
+  return v.is_float() && v.count() == 1 ? v.emit(LaneRound, {v[0]}, static_cast<int64_t>(rounding)) : nullptr;
+}
+
+template <Condition condition>
+Instruction* each(const VectorCall& v) {
+  return v.count() == 2 ? v.compare(condition, v[0], v[1]) : nullptr;
+}
+
+template <Condition condition>
+Instruction* any(const VectorCall& v) {
+  return v.has_any_bit(each<condition>(v));
+}
+
+template <Condition condition>
+Instruction* not_all(const VectorCall& v) {
+  const bool compares_bits = condition == Condition::Equal && !v.is_float();
+  return v.has_any_bit(compares_bits ? binary<LaneXor>(v) : v.complement(each<condition>(v)));
+}
+
+template <Condition condition>
+Instruction* all(const VectorCall& v) {
+  return v.call.builder.compare(Condition::Equal, not_all<condition>(v), v.call.graph.i32(0));
+}
+
+template <int index>
+Instruction* widen(const VectorCall& v) {
+  return v.emit(WidenHalf, {v[0]}, index);
+}
+
+template <int index>
+Instruction* half(const VectorCall& v) {
+  return v.type == ValueType::V256 ? v.half(v[0], index) : nullptr;
+}
+
+Instruction* multiply(const VectorCall& v) {
+  return v.is_float() || v.lane_size() == 2 || v.lane_size() == 4 ? binary<LaneMul>(v) : nullptr;
+}
+
+Instruction* multiply_add(const VectorCall& v) {
+  return v.is_float() ? v.emit(LaneMultiplyAdd, {v[0], v[1], v[2]}) : nullptr;
+}
+
+Instruction* square_root(const VectorCall& v) { return v.is_float() ? v.emit(LaneSqrt, {v[0]}) : nullptr; }
+
+Instruction* shuffle(const VectorCall& v) { return v.shuffle(v[0], v[1]); }
+
+Instruction* narrow_saturating(const VectorCall& v) {
+  if (!v.is_unsigned) return nullptr;
+  Instruction* most = v.constant((uint64_t{1} << 4 * v.lane_size()) - 1);
+  return v.emit(NarrowPair, {v.extreme(LaneMin, v[0], most), v.extreme(LaneMin, v[1], most)});
+}
+
+Instruction* reinterpreted(const VectorCall& v) {
+  const bool keeps_width = v.is_vector(0) && vector_type_of(v.call.method->signature().return_type) == v.type;
+  return keeps_width ? v[0] : nullptr;
+}
+
+// From a Vector2, 3 or 4, a Quaternion or a Plane. Lanes that it lacks may hold anything.
+Instruction* from_floats(const VectorCall& v) {
+  const Value floats = v.call.builder.coerce(v.call.arguments[0], vm::argument_layout(v.call.method, 0));
+  return v.join(std::span(floats.parts).first(floats.part_count()));
+}
+
+Instruction* as_vector128(const VectorCall& v) {
+  if (v.is_vector(0)) return reinterpreted(v);
+  const std::span<const vm::Piece> pieces = layout_of(v.call.parameter(0)).pieces;
+  return pieces.size() == 4 && pieces[0].scalar == Scalar::F32 ? from_floats(v) : nullptr;
+}
+
+Instruction* create(const VectorCall& v) {
+  if (v.is_vector(0)) {
+    const bool has_halves = vector_type_of(v.call.parameter(0)) == ValueType::V128;
+    return has_halves ? v.call.builder.emit(JoinHalves, ValueType::V256, {v[0], v[v.count() - 1]}) : nullptr;
+  }
+  if (!v.call.parameter(0)->is_primitive()) return nullptr;
+  if (v.count() == 1) return v[0];
+  std::vector<Instruction*> lanes(v.count());
+  for (uint32_t i = 0; i < lanes.size(); i++) lanes[i] = v.call[i];
+  return v.join(lanes);
+}
+
+Instruction* indices(const VectorCall& v) {
+  Graph& graph = v.call.graph;
+  const ValueType type = value_type_of(v.lane);
+  std::vector<Instruction*> lanes(v.lane_count());
+  for (int i = 0; i < std::ssize(lanes); i++)
+    lanes[i] = v.is_float() ? graph.floating_point(type, i) : graph.constant(type, i);
+  return v.join(lanes);
+}
+
+bool has_constant_lane(const VectorCall& v) {
+  return v.call[1]->is_integer() && static_cast<uint64_t>(v.call[1]->immediate) < v.lane_count();
+}
+
+// The address of a load or a store, which may have a count of lanes after it.
+Instruction* address_at(const VectorCall& v, uint32_t index) {
+  Instruction* base = v.call.checked_pointer(index);
+  return index + 1 == v.count() ? base : v.call.builder.element_address(base, v.call[index + 1], v.lane_size(), 0);
+}
+
+Instruction* load(const VectorCall& v) { return v.call.builder.load(scalar_of(v.type), address_at(v, 0)); }
+
+Instruction* store(const VectorCall& v) {
+  Instruction* vector = v[0];
+  v.call.builder.store(scalar_of(v.type), address_at(v, 1), 0, vector);
+  return vector;
+}
+
+Rule rule_for(std::string_view name) {
+  using enum Condition;
+  using V = const VectorCall&;
+  static const std::unordered_map<std::string_view, Rule> rules = {
+      {"op_Addition", binary<LaneAdd>},
+      {"op_Subtraction", binary<LaneSub>},
+      {"op_Multiply", multiply},
+      {"op_Division", [](V v) { return v.is_float() ? binary<LaneDiv>(v) : nullptr; }},
+      {"op_UnaryNegation", [](V v) { return v.negate(v[0]); }},
+      {"AddSaturate", saturating<LaneAddSaturating>},
+      {"SubtractSaturate", saturating<LaneSubSaturating>},
+      {"Abs", [](V v) { return v.absolute(v[0]); }},
+      {"Min", extreme<LaneMin>},
+      {"Max", extreme<LaneMax>},
+      {"Sqrt", square_root},
+      {"SquareRoot", square_root},
+      {"FusedMultiplyAdd", multiply_add},
+      {"MultiplyAddEstimate", multiply_add},
+      {"Floor", round<Rounding::Down>},
+      {"Ceiling", round<Rounding::Up>},
+      {"Round", round<Rounding::Nearest>},
+      {"Truncate", round<Rounding::TowardZero>},
+      {"Sum", [](V v) { return v.sum(v[0]); }},
+
+      {"op_BitwiseAnd", binary<LaneAnd>},
+      {"op_BitwiseOr", binary<LaneOr>},
+      {"op_ExclusiveOr", binary<LaneXor>},
+      {"AndNot", binary<LaneAndNot>},
+      {"op_OnesComplement", [](V v) { return v.complement(v[0]); }},
+      {"ConditionalSelect", [](V v) { return v.select(v[0], v[1], v[2]); }},
+      {"op_LeftShift", [](V v) { return v.shift_left(v[0], v.call[1]); }},
+      {"op_RightShift", [](V v) { return v.shift_right(v[0], v.call[1], false); }},
+      {"op_UnsignedRightShift", [](V v) { return v.shift_right(v[0], v.call[1], true); }},
+      {"ExtractMostSignificantBits", [](V v) { return v.sign_bits(v[0]); }},
+
+      {"op_Equality", all<Equal>},
+      {"op_Inequality", not_all<Equal>},
+      {"Equals", each<Equal>},
+      {"EqualsAny", any<Equal>},
+      {"LessThan", each<Less>},
+      {"LessThanAll", all<Less>},
+      {"LessThanAny", any<Less>},
+      {"LessThanOrEqual", each<LessEqual>},
+      {"LessThanOrEqualAll", all<LessEqual>},
+      {"LessThanOrEqualAny", any<LessEqual>},
+      {"GreaterThan", each<Greater>},
+      {"GreaterThanAll", all<Greater>},
+      {"GreaterThanAny", any<Greater>},
+      {"GreaterThanOrEqual", each<GreaterEqual>},
+      {"GreaterThanOrEqualAll", all<GreaterEqual>},
+      {"GreaterThanOrEqualAny", any<GreaterEqual>},
+
+      {"WidenLower", widen<0>},
+      {"WidenUpper", widen<1>},
+      {"Narrow", [](V v) { return v.is_float() ? nullptr : v.narrow(v[0], v[1]); }},
+      {"NarrowWithSaturation", narrow_saturating},
+      {"PackSources", narrow_saturating},
+      {"ConvertToSingle", [](V v) { return v.is_unsigned ? nullptr : v.emit(LanesToFloats, {v[0]}); }},
+      {"Shuffle", shuffle},
+      {"ShuffleNative", shuffle},
+      {"GetLower", half<0>},
+      {"GetUpper", half<1>},
+
+      {"Create", create},
+      {"CreateScalar", [](V v) { return v.insert(v.constant(0), 0, v.call[0]); }},
+      {"CreateScalarUnsafe", [](V v) { return v[0]; }},
+      {"AsVector128Unsafe", from_floats},
+      {"AsVector128", as_vector128},
+      {"get_Zero", [](V v) { return v.constant(0); }},
+      {"get_AllBitsSet", [](V v) { return v.constant(UINT64_MAX); }},
+      {"get_Indices", indices},
+      {"get_Count", [](V v) { return v.call.graph.i32(v.lane_count()); }},
+      {"ToScalar", [](V v) { return v.extract(v[0], 0); }},
+      {"GetElement", [](V v) { return has_constant_lane(v) ? v.extract(v[0], v.call[1]->immediate) : nullptr; }},
+      {"WithElement",
+       [](V v) { return has_constant_lane(v) ? v.insert(v[0], v.call[1]->immediate, v.call[2]) : nullptr; }},
+      {"Load", load},
+      {"LoadUnsafe", load},
+      {"Store", store},
+      {"StoreUnsafe", store},
+  };
+  const auto found = rules.find(name);
+  if (found != rules.end()) return found->second;
+  return name.starts_with("As") || name == "op_Explicit" ? reinterpreted : nullptr;
+}
+
+// The type that says what the lanes are, or null.
+vm::Type* first_vector_of(const IntrinsicCall& call) {
+  const vm::Signature& signature = call.method->signature();
+  for (vm::Type* parameter : signature.parameters) {
+    if (vector_type_of(parameter) != ValueType::Void) return parameter;
+  }
+  if (vector_type_of(signature.return_type) != ValueType::Void) return signature.return_type;
+  return vector_type_of(call.method->owner()) != ValueType::Void ? call.method->owner() : nullptr;
+}
+
+bool is_accelerated(std::string_view class_name) {
+  if (class_name.starts_with("Vector64") || class_name.starts_with("Vector512")) return false;
+  return os::widest_vector_in_bytes() >= (class_name.starts_with("Vector256") ? 32 : 16);
+}
+
+}  // namespace
+
+Expansion expand_vector(const IntrinsicCall& call) {
+  const bool accelerates = is_accelerated(call.method->owner()->name());
+  if (call.name == "get_IsHardwareAccelerated" || call.name == "get_IsVectorizationSupported")
+    return call.truth(accelerates);
+  const Rule rule = accelerates && call.method->is_static() ? rule_for(call.name) : nullptr;
+  vm::Type* vector = rule ? first_vector_of(call) : nullptr;
+  Instruction* result = vector ? rule({builder_for(call, vector), call}) : nullptr;
+  if (!result) return std::nullopt;
+  const vm::ValueLayout* layout = vm::result_layout(call.method->signature().return_type);
+  if (!layout) return Value();
+  if (!layout->is_struct) return result;
+  if (vector_type_of(call.method->signature().return_type) != result->type) return std::nullopt;
+  return call.builder.hold_vector(*layout, result);
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cstring>
+
+#include "jit/ir/fold_rules.h"
+#include "jit/ir/vector_builder.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+bool has_lanes_of(const Instruction* a, const Instruction* b) {
+  return size_of(a->scalar) == size_of(b->scalar) && vm::is_float(a->scalar) == vm::is_float(b->scalar);
+}
+
+bool fold_extracted_lane(Graph& graph, Instruction* extract) {
+  const Instruction* vector = extract->operand(0);
+  const uint32_t size = size_of(extract->scalar);
+  if (VectorBytes bytes; read_vector(vector, bytes)) {
+    int64_t bits = 0;
+    std::memcpy(&bits, &bytes[extract->immediate * size], size);
+    return fold_to(extract, graph.constant(extract->type, bits));
+  }
+  if (!is_vector_opcode(vector->opcode) || !has_lanes_of(extract, vector)) return false;
+  if (vector->is(InsertLane) && vector->immediate != extract->immediate) {
+    extract->set_operand(0, vector->operand(0));
+    return true;
+  }
+  // A small lane comes out with zeros above it, whatever went in.
+  if (size < 4) return false;
+  if (vector->is(InsertLane) || vector->is(Splat)) return fold_to(extract, vector->last_operand());
+  return vector->is(JoinFloats) && extract->immediate < vector->operand_count &&
+         fold_to(extract, vector->operand(extract->immediate));
+}
+
+// Vector3 and its kin keep their lanes as floats, and become vectors for each operation.
+bool fold_joined_floats(Instruction* join) {
+  for (uint32_t i = 0; i < join->operand_count; i++) {
+    const Instruction* lane = join->operand(i);
+    if (!lane->is(ExtractLane) || lane->immediate != i || lane->operand(0) != join->operand(0)->operand(0))
+      return false;
+  }
+  return fold_to(join, join->operand(0)->operand(0));
+}
+
+bool fold_extracted_half(const VectorBuilder& vectors, Instruction* extract) {
+  const Instruction* vector = extract->operand(0);
+  if (vector->is(JoinHalves)) return fold_to(extract, vector->operand(extract->immediate));
+  VectorBytes bytes;
+  if (!read_vector(vector, bytes)) return false;
+  if (extract->immediate != 0) std::copy(bytes.begin() + 16, bytes.end(), bytes.begin());
+  return fold_to(extract, vectors.literal(bytes));
+}
+
+bool fold_joined_halves(const VectorBuilder& vectors, Instruction* join) {
+  const Instruction* lower = join->operand(0);
+  const Instruction* upper = join->operand(1);
+  if (lower->is(ExtractHalf) && upper->is(ExtractHalf) && lower->operand(0) == upper->operand(0)) {
+    return lower->immediate == 0 && upper->immediate == 1 && fold_to(join, lower->operand(0));
+  }
+  VectorBytes bytes;
+  VectorBytes upper_bytes;
+  if (!read_vector(lower, bytes) || !read_vector(upper, upper_bytes)) return false;
+  std::copy_n(upper_bytes.begin(), 16, bytes.begin() + 16);
+  return fold_to(join, vectors.literal(bytes));
+}
+
+bool fold_bitwise(const VectorBuilder& vectors, Instruction* instruction) {
+  Instruction* left = instruction->operand(0);
+  Instruction* right = instruction->operand(1);
+  if (right->is_constant() && right->immediate == (instruction->is(LaneAnd) ? -1 : 0))
+    return fold_to(instruction, left);
+  // ~~x => x
+  if (instruction->is(LaneXor) && left->is(LaneXor) && left->operand(1) == right)
+    return fold_to(instruction, left->operand(0));
+  VectorBytes a;
+  VectorBytes b;
+  if (!read_vector(left, a) || !read_vector(right, b)) return false;
+  for (size_t i = 0; i < a.size(); i++) {
+    a[i] = instruction->is(LaneAnd)   ? a[i] & b[i]
+           : instruction->is(LaneOr)  ? a[i] | b[i]
+           : instruction->is(LaneXor) ? a[i] ^ b[i]
+                                      : a[i] & ~b[i];
+  }
+  return fold_to(instruction, vectors.literal(a));
+}
+
+}  // namespace
+
+bool fold_vector_operation(Graph& graph, Instruction* instruction) {
+  Builder builder(graph, instruction);
+  const VectorBuilder vectors(builder, instruction->type, instruction->scalar);
+  switch (instruction->opcode) {
+    case Splat:
+      return instruction->operand(0)->is_constant() &&
+             fold_to(instruction, vectors.constant(instruction->operand(0)->immediate));
+    case ExtractLane: return fold_extracted_lane(graph, instruction);
+    case JoinFloats: return fold_joined_floats(instruction);
+    case ExtractHalf: return fold_extracted_half(vectors, instruction);
+    case JoinHalves: return fold_joined_halves(vectors, instruction);
+    case LaneAnd:
+    case LaneOr:
+    case LaneXor:
+    case LaneAndNot: return fold_bitwise(vectors, instruction);
+    default: return false;
+  }
+}
+
+}  // namespace hunch::jit
