@@ -87,6 +87,16 @@ void BlockCopies::copy_edges(Block* original) {
   }
 }
 
+void BlockCopies::return_to_original(Block* original) const {
+  const Block* copy = copy_of(original);
+  while (!copy->predecessors.empty()) {
+    Block* from = copy->predecessors[0];
+    size_t index = 0;
+    while (from->successor(index) != copy) index++;
+    redirect_edge(graph_, from, index, original);
+  }
+}
+
 void BlockCopies::enter(Block* from, Block* original) const {
   for (size_t i = 0; i < from->successors.size(); i++) {
     if (from->successor(i) == original) redirect_edge(graph_, from, i, copy_of(original));

@@ -24,6 +24,8 @@ class BlockCopies {
 
   // Points the edges from `from` to `original` at the copy.
   void enter(Block* from, Block* original) const;
+  // Points every edge that leads to the copy of `original` at the original.
+  void return_to_original(Block* original) const;
 
  private:
   Region* copy_of(Region* region);

@@ -44,6 +44,8 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops) {
   return affordable;
 }
 
+float trips_of(const Loop& loop, const Loops& loops) { return loop.header->weight / entering_weight(loop, loops); }
+
 bool is_invariant_work(const Instruction* instruction, const Invariance& invariance) {
   return instruction->effects() != effect::pure && invariance.is_invariant(instruction);
 }

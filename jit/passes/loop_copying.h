@@ -13,6 +13,9 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops);
 // Whether `instruction` is a load, a check or a guard whose repetition a loop could be spared.
 bool is_invariant_work(const Instruction* instruction, const Invariance& invariance);
 
+// How many trips a loop makes each time that it is entered.
+float trips_of(const Loop& loop, const Loops& loops);
+
 // The predecessors of a loop's header that lie outside it.
 std::vector<Block*> entries_of(const Loop& loop, const Loops& loops);
 

@@ -29,13 +29,7 @@ bool is_worth_peeling(const Loop& loop, const Loops& loops, const Dominators& do
 void peel(Graph& graph, const Loop& loop, const Loops& loops) {
   const std::vector<Block*> entries = entries_of(loop, loops);
   const BlockCopies copies(graph, loop.blocks);
-  Block* first_trip = copies.copy_of(loop.header);
-  while (!first_trip->predecessors.empty()) {
-    Block* latch = first_trip->predecessors[0];
-    size_t index = 0;
-    while (latch->successor(index) != first_trip) index++;
-    redirect_edge(graph, latch, index, loop.header);
-  }
+  copies.return_to_original(loop.header);
   for (Block* entry : entries) copies.enter(entry, loop.header);
 }
 

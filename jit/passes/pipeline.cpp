@@ -3,6 +3,7 @@
 #include "jit/passes/apply_facts.h"
 #include "jit/passes/convert_to_selects.h"
 #include "jit/passes/eliminate_dead_code.h"
+#include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
@@ -10,13 +11,16 @@
 #include "jit/passes/number_values.h"
 #include "jit/passes/peel_loops.h"
 #include "jit/passes/place_polls.h"
+#include "jit/passes/predicate_loops.h"
 #include "jit/passes/promote_slots.h"
+#include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
 #include "jit/passes/thread_jumps.h"
+#include "jit/passes/unroll_loops.h"
 
 namespace hunch::jit {
 
@@ -51,6 +55,9 @@ void optimize_loops(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, simplify_flow);
   HUNCH_RUN_PASS(runner, peel_loops);
   clean_up(runner);
+  // By now the lengths that a loop checks against are known in front of it.
+  if (HUNCH_RUN_PASS(runner, predicate_loops)) clean_up(runner);
+  HUNCH_RUN_PASS(runner, reduce_strength);
 }
 
 }  // namespace
@@ -75,6 +82,9 @@ void optimize(const PassRunner& runner) {
     HUNCH_RUN_PASS(runner, estimate_weights);
   }
   HUNCH_RUN_PASS(runner, place_polls);
+  // An unrolled loop no longer looks counted, so polls are placed first.
+  if (HUNCH_RUN_PASS(runner, unroll_loops)) clean_up(runner);
+  HUNCH_RUN_PASS(runner, eliminate_dead_stores);
   HUNCH_RUN_PASS(runner, remove_barriers);
   HUNCH_RUN_PASS(runner, lay_out_blocks);
 }

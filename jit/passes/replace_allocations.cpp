@@ -28,12 +28,18 @@ struct Candidate {
   std::vector<Use> uses;  // Those in one block are together and in order.
 };
 
+bool is_replaceable(const Instruction* object) {
+  if (object->is(NewObject)) return !object->class_type->has_finalizer();
+  return object->is(NewVector) && object->class_type->is_array() && object->operand(0)->is_integer() &&
+         static_cast<uint64_t>(object->operand(0)->immediate) <= max_fields;
+}
+
 std::vector<Candidate> find_candidates(const Graph& graph) {
   std::vector<Candidate> candidates;
   std::vector<int> numbers(graph.instruction_id_limit(), -1);
   for (const Block* block : graph.blocks) {
     for (Instruction* instruction : *block) {
-      if (!instruction->is(NewObject) || instruction->class_type->has_finalizer()) continue;
+      if (!is_replaceable(instruction)) continue;
       numbers[instruction->id] = static_cast<int>(candidates.size());
       candidates.push_back({instruction});
     }
@@ -119,7 +125,14 @@ class Replacer {
   }
 
   uint32_t object_size() const {
-    return align_up(object_->class_type->field_bytes() + uint32_t{vm::Object::data_offset}, 8);
+    const vm::Type* type = object_->class_type;
+    const uint32_t data_size = object_->is(NewVector) ? object_->operand(0)->immediate * type->component_size()
+                                                      : object_->class_type->field_bytes();
+    return align_up(data_offset() + data_size, 8);
+  }
+
+  uint32_t data_offset() const {
+    return object_->is(NewVector) ? vm::Array::vector_data_offset : vm::Object::data_offset;
   }
 
   static bool overlaps(const vm::Piece& field, int64_t offset, uint32_t size) {
@@ -137,7 +150,7 @@ class Replacer {
 
   bool add_field(int64_t offset, Scalar scalar) {
     // Behind a cast that will fail, an access may lie outside the object.
-    if (offset < int64_t{vm::Object::data_offset} || offset + size_of(scalar) > object_size()) return false;
+    if (offset < data_offset() || offset + size_of(scalar) > object_size()) return false;
     for (const vm::Piece& field : fields_) {
       if (!overlaps(field, offset, size_of(scalar))) continue;
       return field.offset == offset && value_type_of(field.scalar) == value_type_of(scalar) &&
@@ -173,7 +186,7 @@ class Replacer {
 
   Instruction* allocate_before(Instruction* escape, Instruction* slot) const {
     Builder builder(graph_, escape);
-    Instruction* real = builder.emit_with_payload(NewObject, ValueType::Ref, {}, object_->class_type);
+    Instruction* real = builder.add(graph_.clone(object_));
     for (const auto [offset, scalar] : fields_) builder.store(scalar, real, offset, builder.load(scalar, slot, offset));
     for (const int64_t offset : self_references_) builder.store(Scalar::Ref, real, offset, real);
     return real;

@@ -4,7 +4,8 @@ namespace hunch::jit {
 
 class Graph;
 
-// Turns each new object that never leaves the method into a slot, whose fields `promote_slots` then makes values.
+// Turns each new object or short array that never leaves the method into a slot, whose fields `promote_slots` then
+// makes values.
 //
 // An object stays in the method if it is only read, written and compared. It may also leave on rare paths that do not
 // use it afterwards, such as a throw: there it is allocated after all, with the values that its fields have by then.

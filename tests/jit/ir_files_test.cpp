@@ -10,6 +10,7 @@
 #include "jit/passes/apply_facts.h"
 #include "jit/passes/convert_to_selects.h"
 #include "jit/passes/eliminate_dead_code.h"
+#include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
@@ -18,13 +19,16 @@
 #include "jit/passes/peel_loops.h"
 #include "jit/passes/pipeline.h"
 #include "jit/passes/place_polls.h"
+#include "jit/passes/predicate_loops.h"
 #include "jit/passes/promote_slots.h"
+#include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
 #include "jit/passes/thread_jumps.h"
+#include "jit/passes/unroll_loops.h"
 #include "tests/jit/support/sample_graphs.h"
 
 // Each tests/jit/<pass>/<case>.ir names passes on its `; run:` line, and ends with the text that they should leave.
@@ -47,6 +51,7 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(apply_facts),
     PASS(convert_to_selects),
     PASS(eliminate_dead_code),
+    PASS(eliminate_dead_stores),
     PASS(estimate_weights),
     PASS(hoist_invariants),
     PASS(invert_loops),
@@ -54,7 +59,9 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(number_values),
     PASS(peel_loops),
     PASS(place_polls),
+    PASS(predicate_loops),
     PASS(promote_slots),
+    PASS(reduce_strength),
     PASS(remove_barriers),
     PASS(remove_polls),
     PASS(replace_allocations),
@@ -62,6 +69,7 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(split_loops),
     PASS(split_merges),
     PASS(thread_jumps),
+    PASS(unroll_loops),
     PASS(tier1),
 };
 #undef PASS

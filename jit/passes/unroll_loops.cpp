@@ -1,0 +1,49 @@
+#include "jit/passes/unroll_loops.h"
+
+#include "jit/passes/duplication.h"
+#include "jit/passes/editing.h"
+#include "jit/passes/loop_copying.h"
+
+namespace hunch::jit {
+
+namespace {
+
+constexpr size_t max_instructions = 18;
+constexpr float min_trips = 32;
+
+// A branch that may go either way costs more than the jump back, and its copies would be harder to predict.
+bool is_straight(const Loop& loop) {
+  constexpr float usual_share = 0.95F;
+  return std::ranges::all_of(loop.blocks, [&](const Block* block) {
+    return block->weight >= usual_share * loop.header->weight && !has_effect(block, effect::collects);
+  });
+}
+
+void double_body(Graph& graph, const Loop& loop, const Loops& loops) {
+  std::vector<Block*> latches;
+  for (Block* predecessor : loop.header->predecessors) {
+    if (loops.contains(loop, predecessor)) latches.push_back(predecessor);
+  }
+  const BlockCopies copies(graph, loop.blocks);
+  copies.return_to_original(loop.header);
+  for (Block* latch : latches) copies.enter(latch, loop.header);
+}
+
+}  // namespace
+
+bool unroll_loops(Graph& graph) {
+  const Loops loops(graph, Dominators(graph));
+  std::vector<const Loop*> chosen = loops_worth_copying(loops);
+  std::erase_if(chosen, [&](const Loop* loop) {
+    return count_instructions(loop->blocks) > max_instructions || trips_of(*loop, loops) < min_trips ||
+           !is_straight(*loop);
+  });
+  if (chosen.empty()) return false;
+  std::vector<Block*> blocks;
+  for (const Loop* loop : chosen) blocks.insert(blocks.end(), loop->blocks.begin(), loop->blocks.end());
+  isolate_blocks(graph, blocks);
+  for (const Loop* loop : chosen) double_body(graph, *loop, loops);
+  return true;
+}
+
+}  // namespace hunch::jit
