@@ -1,5 +1,6 @@
 #include "jit/arm64/emitter.h"
 #include "vm/profile/method_state.h"
+#include "vm/profile/miss_counter.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit::arm64 {
@@ -63,13 +64,16 @@ void Emitter::emit_conditional_helper() {
 
 void Emitter::emit_count() {
   const bool counts_call = current_->is(Opcode::CountCall);
-  load_constant(scratch, current_->immediate + (counts_call ? int64_t{offsetof(vm::MethodState, calls_left)} : 0));
+  const bool counts_down = !current_->is(Opcode::Count);
+  const int64_t offset = counts_call ? offsetof(vm::MethodState, calls_left) : offsetof(vm::MissCounter, misses_left);
+  load_constant(scratch, current_->immediate + (counts_down ? offset : 0));
   as_.ldr(second_scratch.w(), a64::ptr(scratch));
-  as_.emit(counts_call ? a64::Inst::kIdSubs : a64::Inst::kIdAdd, second_scratch.w(), second_scratch.w(), Imm(1));
+  as_.emit(counts_down ? a64::Inst::kIdSubs : a64::Inst::kIdAdd, second_scratch.w(), second_scratch.w(), Imm(1));
   as_.str(second_scratch.w(), a64::ptr(scratch));
-  if (!counts_call) return;
+  if (!counts_down) return;
   const Label done = as_.newLabel();
-  jump_if(CondCode::kMI, defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate)));
+  jump_if(CondCode::kMI, counts_call ? defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate))
+                                     : defer_helper(vm::Helper::GuessMissed, done, Imm(current_->immediate), gp(0)));
   as_.bind(done);
 }
 

@@ -385,6 +385,7 @@ void Emitter::emit(const Instruction* instruction) {
     case InitializeClass:
     case Poll: return emit_conditional_helper();
     case Count:
+    case CountMiss:
     case CountCall: return emit_count();
     case Call: return emit_call();
     case CallRuntime: return emit_runtime_call();

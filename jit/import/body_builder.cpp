@@ -156,34 +156,50 @@ void BodyBuilder::count_call() {
   emit_with_immediate(Opcode::CountCall, ValueType::Void, {}, reinterpret_cast<int64_t>(method->state.load()));
 }
 
-const vm::Probe* BodyBuilder::find_probe(uint32_t il_offset) const {
+const vm::Probe* BodyBuilder::find_probe(vm::ProbePlace place) const {
   if (unit.tier == vm::Tier::Probing) {
     // A finally is imported more than once, and its copies share their probes.
-    const auto found = std::ranges::find(new_probes_, il_offset, &vm::Probe::il_offset);
+    const auto found = std::ranges::find(new_probes_, place, &vm::Probe::place);
     return found != new_probes_.end() ? &*found : nullptr;
   }
   const vm::MethodState* state = optimizes ? method->state.load(std::memory_order_acquire) : nullptr;
   const vm::MethodProfile* profile = state ? state->profile.load(std::memory_order_acquire) : nullptr;
-  return profile ? profile->find(il_offset) : nullptr;
+  return profile ? profile->find(place) : nullptr;
 }
 
-vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset) {
-  if (const vm::Probe* probe = find_probe(il_offset)) return probe->histogram;
+vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset, uint32_t argument) {
+  if (const vm::Probe* probe = find_probe({il_offset, argument})) return probe->histogram;
   if (unit.tier != vm::Tier::Probing) return nullptr;
-  new_probes_.push_back({il_offset, {}, method->context().make<vm::TargetHistogram>()});
+  new_probes_.push_back({{il_offset, argument}, {}, method->context().make<vm::TargetHistogram>()});
   return new_probes_.back().histogram;
 }
 
 std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset, size_t edge_count) {
-  if (const vm::Probe* probe = find_probe(il_offset)) return probe->edge_counts;
+  if (const vm::Probe* probe = find_probe({il_offset, 0})) return probe->edge_counts;
   if (unit.tier != vm::Tier::Probing) return {};
-  new_probes_.push_back({il_offset, method->context().array<std::atomic<uint32_t>>(edge_count)});
+  new_probes_.push_back({{il_offset, 0}, method->context().array<std::atomic<uint32_t>>(edge_count)});
   return new_probes_.back().edge_counts;
+}
+
+void BodyBuilder::observe(Instruction* object, uint32_t argument, bool is_delegate) {
+  // What was just made, or is constant, holds no surprise.
+  if (object->type != ValueType::Ref || object->is_constant() || object->is(Opcode::NewObject)) return;
+  vm::TargetHistogram* histogram = histogram_at(origin.il_offset, argument);
+  if (!histogram) return;
+  if (optimizes) {
+    if (histogram->entries[0].count.load(std::memory_order_relaxed) != 0)
+      graph.observations.push_back({object, origin, histogram});
+    return;
+  }
+  histogram->holds_methods = is_delegate;
+  histogram->is_of_argument = argument != 0;
+  call_leaf(reinterpret_cast<const void*>(vm::record_object), ValueType::Void,
+            {graph.address_constant(histogram), object});
 }
 
 void BodyBuilder::publish_profile() {
   if (unit.tier != vm::Tier::Probing) return;
-  std::ranges::sort(new_probes_, {}, &vm::Probe::il_offset);
+  std::ranges::sort(new_probes_, {}, &vm::Probe::place);
   vm::LoadContext& context = method->context();
   method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(new_probes_)),
                                       std::memory_order_release);

@@ -35,8 +35,10 @@ class BodyBuilder : public ValueBuilder {
 
   // The probe of the IL instruction at an offset. Probing code gets a new one, optimised code the one that was filled
   // if there is one, and baseline code none.
-  vm::TargetHistogram* histogram_at(uint32_t il_offset);
+  vm::TargetHistogram* histogram_at(uint32_t il_offset, uint32_t argument = 0);
   std::span<std::atomic<uint32_t>> edge_counts_at(uint32_t il_offset, size_t edge_count);
+  // Probes an object at the current instruction, or notes in the graph what its probe saw.
+  void observe(Instruction* object, uint32_t argument = 0, bool is_delegate = false);
   // Makes the new probes the method's profile.
   void publish_profile();
 
@@ -52,7 +54,7 @@ class BodyBuilder : public ValueBuilder {
   Instruction* last_call_yielding(const Value& value) const;
   bool can_jump(const Instruction* call) const;
 
-  const vm::Probe* find_probe(uint32_t il_offset) const;
+  const vm::Probe* find_probe(vm::ProbePlace place) const;
 
   InlinedBody* inlined_ = nullptr;
   std::vector<vm::Probe> new_probes_;

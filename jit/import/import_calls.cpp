@@ -35,12 +35,23 @@ void Importer::import_call() {
   }
   vm::Method* method = resolver_.resolve_method(il_.token());
   const std::span<Value> arguments = pop_arguments(vm::argument_count(method));
+  if (builder_.unit.tier != vm::Tier::Baseline) observe_arguments(method->signature(), arguments);
   if (prefixes_.constraint) return import_constrained_call(method, arguments);
   if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
     return push_result(access_array(builder_, method, arguments, prefixes_.is_readonly));
   }
   if (il_.opcode == Il::Callvirt) return call_virtual(method, arguments);
   push_result(builder_.call_method(method, arguments));
+}
+
+// A callee that takes a delegate or an interface has likely seen what all its callers pass.
+void Importer::observe_arguments(const vm::Signature& signature, std::span<const Value> arguments) {
+  arguments = arguments.last(signature.parameters.size());
+  for (uint32_t i = 0; i < arguments.size(); i++) {
+    vm::Type* type = signature.parameters[i];
+    const bool is_delegate = type->is_reference_type() && type->is_delegate() && type->is_sealed();
+    if (is_delegate || type->is_interface()) builder_.observe(arguments[i].parts[0], i + 1, is_delegate);
+  }
 }
 
 void Importer::call_virtual(vm::Method* method, std::span<const Value> arguments) {
@@ -76,6 +87,7 @@ void Importer::import_new() {
   if (type->is_array()) return push(new_array(constructor, given));
   if (type->is_string()) return push(builder_.call_method(type->find_method("Ctor", signature.parameters), given));
   if (type->is_delegate() && given.size() == 2) return push(new_delegate(constructor, given));
+  if (builder_.unit.tier != vm::Tier::Baseline) observe_arguments(signature, given);
   if (type->is_abstract()) {
     vm::fail(vm::FailureKind::InvalidOperation, "Instances of abstract classes cannot be created.");
   }

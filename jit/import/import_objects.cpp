@@ -1,5 +1,6 @@
 #include "jit/import/importer.h"
 #include "jit/intrinsics/intrinsics.h"
+#include "jit/ir/class_facts.h"
 #include "vm/code/helpers.h"
 #include "vm/objects/object.h"
 #include "vm/types/casting.h"
@@ -64,14 +65,20 @@ bool Importer::fold_box_use(vm::Type* type, const Value& value) {
   return false;
 }
 
+Instruction* Importer::cast(Opcode opcode, Instruction* object, vm::Type* type) {
+  if (!has_no_subtypes(type)) builder_.observe(object);
+  if (opcode == Opcode::TryCast) return builder_.emit_with_payload(opcode, ValueType::Ref, {object}, type);
+  builder_.emit_with_payload(opcode, ValueType::Void, {object}, type);
+  return object;
+}
+
 void Importer::import_unbox() {
   vm::Type* type = operand_type();
   Instruction* object = pop_as(ValueType::Ref);
   type->ensure_loaded();
   if (!type->is_value_type()) {
     if (il_.opcode == Il::Unbox) fail_invalid_il("unbox names a reference type");
-    builder_.emit_with_payload(Opcode::CheckCast, ValueType::Void, {object}, type);
-    return push(object);
+    return push(cast(Opcode::CheckCast, object, type));
   }
   Instruction* address = nullptr;
   if (type->is_nullable()) {
@@ -161,16 +168,8 @@ bool Importer::import_object_operation() {
     case Il::Mkrefany:
     case Il::Refanyval:
     case Il::Refanytype: import_typed_reference(); break;
-    case Il::Isinst:
-      push(builder_.emit_with_payload(Opcode::TryCast, ValueType::Ref, {pop_as(ValueType::Ref)},
-                                      boxed_form(operand_type())));
-      break;
-    case Il::Castclass: {
-      Instruction* object = pop_as(ValueType::Ref);
-      builder_.emit_with_payload(Opcode::CheckCast, ValueType::Void, {object}, boxed_form(operand_type()));
-      push(object);
-      break;
-    }
+    case Il::Isinst: push(cast(Opcode::TryCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
+    case Il::Castclass: push(cast(Opcode::CheckCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
     case Il::Newarr: {
       vm::Type* type = operand_type()->vector_type();
       type->ensure_loaded();

@@ -169,6 +169,7 @@ class Importer {
   // import_objects.cpp
   void import_box();
   bool fold_box_use(vm::Type* type, const Value& value);
+  Instruction* cast(Opcode opcode, Instruction* object, vm::Type* type);
   void import_unbox();
   void import_token();
   bool fold_field_token(vm::Field* field);
@@ -178,6 +179,7 @@ class Importer {
   // import_calls.cpp
   void import_call();
   void import_constrained_call(vm::Method* method, std::span<Value> arguments);
+  void observe_arguments(const vm::Signature& signature, std::span<const Value> arguments);
   void call_virtual(vm::Method* method, std::span<const Value> arguments);
   void push_result(const Value& result);
   void import_new();

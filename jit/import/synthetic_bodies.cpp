@@ -34,7 +34,7 @@ void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
   for (Value& argument : arguments) {
     if (argument.is_in_memory()) argument = builder.load_value(*argument.layout, argument.parts[0]);
   }
-  const Value result = builder.call_method(invoke, arguments);
+  const Value result = builder.call_virtual(invoke, arguments, builder.histogram_at(0));
   Instruction* next = builder.binary(Opcode::Add, index, graph.i64(1));
   builder.store(Scalar::I64, position, 0, next);
   Block* done = graph.add_block(builder.outer_region);

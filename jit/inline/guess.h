@@ -6,29 +6,33 @@
 namespace hunch::vm {
 class Method;
 class Type;
+struct MethodState;
 }  // namespace hunch::vm
 
 namespace hunch::jit {
 
-enum class GuessKind : uint8_t { Virtual, Interface, GenericVirtual, Delegate, FunctionPointer };
+enum class GuessKind : uint8_t { Virtual, Interface, GenericVirtual, Delegate, FunctionPointer, Cast };
 
 // One guard that tier 1 placed, and what became of the call behind it.
 struct Guess {
   vm::Method* method;  // Whose IL holds the call site.
   uint32_t il_offset;
   GuessKind kind;
-  vm::Method* declaration;  // What the site names. Null for a function pointer.
+  vm::Method* declaration;  // What the site names. Null for a function pointer or a cast.
   vm::Type* receiver;       // The class that the guard tests for, or null if it tests for a target.
-  vm::Method* target;       // Its owner and its instantiation are the context that it is inlined under.
+  vm::Method* target;  // Its owner and its instantiation are the context that it is inlined under. Null for a cast.
   float likelihood;
   bool is_inlined;
   std::string_view reason;
+  bool is_from_caller;  // It rests on what a caller passes, and not on what the site saw.
 };
 
 struct GuessPolicy {
   bool guesses = true;
   // If set, every guard also counts here and fails when the count is odd.
-  uint64_t* miss_counter = nullptr;
+  uint64_t* spoiling_counter = nullptr;
+  // If set, guesses that should seldom miss count their misses, and may ask for this method to be compiled again.
+  vm::MethodState* revisable = nullptr;
 };
 
 }  // namespace hunch::jit

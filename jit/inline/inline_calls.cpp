@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "jit/inline/call_surgery.h"
+#include "jit/inline/candidates.h"
 #include "jit/inline/devirtualize.h"
+#include "jit/inline/guess_casts.h"
 #include "jit/inline/inline_policy.h"
 #include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr int max_rounds = 12;
 constexpr float least_weight_to_guess = 0.01F;
+constexpr float least_weight_to_guess_cast = 0.3F;
 
 struct WeightedCall {
   Instruction* call;
@@ -44,6 +47,7 @@ class Inliner {
     std::vector<WeightedCall> calls = calls_in(graph_.blocks);
     std::ranges::sort(calls, std::greater<>(), &WeightedCall::weight);
     changed_ = false;
+    if (policy_.guesses) guess_casts();
     for (const auto [call, weight] : calls) {
       if (call->call->kind != CallKind::Direct) changed_ |= devirtualize(graph_, call);
     }
@@ -66,14 +70,29 @@ class Inliner {
  private:
   bool is_worth_guessing(const WeightedCall& call) const {
     const CallSite& site = *call.call->call;
-    return policy_.guesses && site.kind != CallKind::Direct && site.profile && !site.is_fallback && !site.is_settled &&
-           call.weight >= least_weight_to_guess;
+    return policy_.guesses && site.kind != CallKind::Direct && !site.is_fallback && !site.is_settled &&
+           call.weight >= least_weight_to_guess && histogram_of(graph_, call.call);
   }
 
   static bool awaits_inlining(const Instruction* call) {
     const Instruction* source = call->call->kind == CallKind::Virtual ? call->operand(0) : call->last_operand();
-    if (source->is(Opcode::Load)) source = source->operand(0);
-    return source->is(Opcode::Call) && source->call->kind == CallKind::Direct && !source->call->is_settled;
+    return may_become_known(source->is(Opcode::Load) ? source->operand(0) : source);
+  }
+
+  static bool may_become_known(const Instruction* value) {
+    return value->is(Opcode::Call) && value->call->kind == CallKind::Direct && !value->call->is_settled;
+  }
+
+  void guess_casts() {
+    std::vector<Instruction*> casts;
+    for (const Block* block : graph_.blocks) {
+      if (block->weight < least_weight_to_guess_cast || !inline_policy_->can_afford_guess(block->weight / 4)) continue;
+      for (Instruction* cast : *block) {
+        if ((cast->is(Opcode::TryCast) || cast->is(Opcode::CheckCast)) && !may_become_known(cast->operand(0)))
+          casts.push_back(cast);
+      }
+    }
+    for (Instruction* cast : casts) changed_ |= guard_likely_class(graph_, cast, guesses_);
   }
 
   void guess(Instruction* call, float weight) {

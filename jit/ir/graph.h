@@ -68,6 +68,13 @@ struct Block {
   void insert(Instruction* instruction, Instruction* position);
 };
 
+// What probing code saw of an object, at a cast or where it is passed to a call.
+struct Observation {
+  Instruction* object;
+  Origin origin;
+  vm::TargetHistogram* histogram;
+};
+
 class Graph {
  public:
   Graph();
@@ -81,6 +88,7 @@ class Graph {
   std::vector<Block*> blocks;
   std::vector<Slot*> slots;
   std::span<const ValueType> parameter_types;
+  std::vector<Observation> observations;
 
   Block* entry() const { return blocks.front(); }
   uint32_t block_id_limit() const { return next_block_id_; }

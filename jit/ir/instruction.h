@@ -139,12 +139,12 @@ struct CallSite {
   CallKind kind;
   vm::Method* method;
   std::span<const ValueType> results;
-  std::span<const bool> on_stack;      // For C calls: operands that must not take a register. May be empty.
-  const vm::TargetHistogram* profile;  // Receiver classes or targets seen here, or null.
-  bool is_settled;                     // The inliner has dealt with it.
-  bool is_fallback;                    // It runs when the guesses miss, so it gets no more of them.
-  int32_t guess;                       // The guess that made it a direct call, or -1.
-  bool passes_result_pointer;          // For C calls: the first operand says where the result goes.
+  std::span<const bool> on_stack;  // For C calls: operands that must not take a register. May be empty.
+  vm::TargetHistogram* profile;    // Receiver classes or targets seen here, or null.
+  bool is_settled;                 // The inliner has dealt with it.
+  bool is_fallback;                // It runs when the guesses miss, so it gets no more of them.
+  int32_t guess;                   // The guess that made it a direct call, or -1.
+  bool passes_result_pointer;      // For C calls: the first operand says where the result goes.
   uint8_t frames_left;  // By a tail call, which is a jump: what follows it only returns its results, and never runs.
 };
 

@@ -137,6 +137,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(NewObject, "new_object", 0, 0, unique | throws | collects) /* [class] Zeroed. A box, for a value type. */          \
   V(NewVector, "new_vector", 1, 1, unique | check | collects)  /* [class] (I64 length) */                              \
   V(TryCast, "try_cast", 1, 1, collects)       /* [class] The object if it is an instance, else null. */               \
+  /* On both casts, an immediate of 1 marks what is left after a guess. */                                             \
   V(CheckCast, "check_cast", 1, 1, check | collects)     /* [class] Null passes. */                                    \
   V(CheckUnbox, "check_unbox", 1, 1, check | collects)   /* [class] */                                                 \
   V(CheckStore, "check_store", 2, 2, check | collects)   /* (array, value) Array covariance. */                        \
@@ -151,6 +152,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
                                                                                                                        \
   V(Count, "count", 0, 0, unique | kept)       /* [immediate: the address of a 32-bit counter] */                      \
   V(CountCall, "count_call", 0, 0, unique | collects | kept) /* [immediate: a vm::MethodState*] May tier up. */        \
+  V(CountMiss, "count_miss", 1, 1, unique | collects | kept) /* [immediate: a vm::MissCounter*] (class or target) */   \
                                                                                                                        \
   V(Jump, "jump", 0, 0, terminator)                                                                                    \
   V(Branch, "branch", 2, 2, terminator)        /* [condition] To successor 0 if it holds, else to successor 1. */      \

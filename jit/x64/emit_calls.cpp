@@ -1,5 +1,6 @@
 #include "jit/x64/emitter.h"
 #include "vm/profile/method_state.h"
+#include "vm/profile/miss_counter.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit::x64 {
@@ -59,6 +60,9 @@ void Emitter::emit_conditional_helper() {
   } else if (current_->is(Opcode::CountCall)) {
     as_.dec(absolute(current_->immediate + int64_t{offsetof(vm::MethodState, calls_left)}, 4));
     as_.js(defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate)));
+  } else if (current_->is(Opcode::CountMiss)) {
+    as_.dec(absolute(current_->immediate + int64_t{offsetof(vm::MissCounter, misses_left)}, 4));
+    as_.js(defer_helper(vm::Helper::GuessMissed, done, Imm(current_->immediate), gp(0)));
   } else {
     as_.cmp(absolute(reinterpret_cast<int64_t>(&current_->class_type->initialization_state), 1), 1);
     as_.jne(defer_helper(vm::Helper::InitializeClass, done, Imm(current_->class_type)));

@@ -330,6 +330,7 @@ void Emitter::emit(const Instruction* instruction) {
 
     case InitializeClass:
     case Poll:
+    case CountMiss:
     case CountCall: return emit_conditional_helper();
     case Count: as_.inc(absolute(instruction->immediate, 4)); return;
     case Call: return emit_call();

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -11,12 +12,13 @@ namespace hunch::runtime {
 namespace {
 
 const char* name_of(jit::GuessKind kind) {
-  constexpr const char* names[] = {"virtual", "interface", "generic_virtual", "delegate", "function_pointer"};
+  constexpr const char* names[] = {"virtual", "interface", "generic_virtual", "delegate", "function_pointer", "cast"};
   return names[static_cast<int>(kind)];
 }
 
 std::vector<std::string> method_context(const jit::Guess& guess) {
   std::vector<std::string> names;
+  if (!guess.target) return names;
   for (vm::Type* argument : guess.target->instantiation()) names.push_back(argument->display_name());
   return names;
 }
@@ -24,32 +26,42 @@ std::vector<std::string> method_context(const jit::Guess& guess) {
 }  // namespace
 
 std::string explain_as_text(const jit::Guess& guess) {
+  const std::string likelihood =
+      fmt::format("{:.0f}% likely{}", 100 * guess.likelihood, guess.is_from_caller ? " by what the caller passes" : "");
+  if (guess.kind == jit::GuessKind::Cast) {
+    return fmt::format("  {} IL_{:04x}: cast\n    guess an object of class {}, {}\n    {}\n",
+                       guess.method->display_name(), guess.il_offset, guess.receiver->display_name(), likelihood,
+                       guess.reason);
+  }
   std::string context;
   for (const std::string& name : method_context(guess)) context += (context.empty() ? "" : ", ") + name;
   return fmt::format(
       "  {} IL_{:04x}: {} call{}\n"
-      "    guess {}{}, {:.0f}% likely\n"
+      "    guess {}{}, {}\n"
       "    class context {}, method context {}\n"
       "    {}: {}\n",
       guess.method->display_name(), guess.il_offset, name_of(guess.kind),
       guess.declaration ? " to " + guess.declaration->display_name() : "", guess.target->display_name(),
-      guess.receiver ? " for a receiver of class " + guess.receiver->display_name() : "", 100 * guess.likelihood,
+      guess.receiver ? " for a receiver of class " + guess.receiver->display_name() : "", likelihood,
       guess.target->owner()->display_name(), context.empty() ? "none" : "<" + context + ">",
       guess.is_inlined ? "inlined" : "not inlined", guess.reason);
 }
 
 std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
   using Json = nlohmann::ordered_json;
+  const vm::MethodState* state = compiled->state.load();
   const Json line = {
       {"method", guess.method->display_name()},
       {"il_offset", guess.il_offset},
       {"compiled_method", compiled->display_name()},
       {"kind", name_of(guess.kind)},
       {"receiver", guess.receiver ? Json(guess.receiver->display_name()) : Json()},
-      {"target", guess.target->display_name()},
-      {"class_context", guess.target->owner()->display_name()},
+      {"target", guess.target ? Json(guess.target->display_name()) : Json()},
+      {"class_context", guess.target ? Json(guess.target->owner()->display_name()) : Json()},
       {"method_context", method_context(guess)},
       {"likelihood", guess.likelihood},
+      {"from_caller", guess.is_from_caller},
+      {"revision", state ? state->revisions.load() : 0},
       {"inlined", guess.is_inlined},
       {"reason", guess.reason},
   };

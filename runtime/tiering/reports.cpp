@@ -10,6 +10,7 @@
 #include "runtime/tiering/explain.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -59,7 +60,10 @@ bool is_in_dotnet_list(std::string_view patterns, vm::Method* method) {
 std::string describe(const jit::Unit& unit) {
   std::string text = fmt::format("{}, {}", unit.method->display_name(), tier_names[static_cast<int>(unit.tier)]);
   if (unit.method->kind() == vm::MethodKind::Stub) text += ", stub";
-  if (unit.entry_kind == vm::EntryKind::Method) return text;
+  const vm::MethodState* state = unit.method->state.load();
+  if (unit.entry_kind == vm::EntryKind::Method) {
+    return state && state->revisions > 0 ? fmt::format("{}, revision {}", text, state->revisions.load()) : text;
+  }
   constexpr std::string_view entries[] = {"method", "loop", "filter", "tail call"};
   return fmt::format("{}, {} at IL_{:04x}", text, entries[static_cast<int>(unit.entry_kind)], unit.il_offset);
 }

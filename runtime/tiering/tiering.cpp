@@ -9,6 +9,7 @@
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/profile/miss_counter.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
@@ -16,6 +17,13 @@
 namespace hunch::runtime {
 
 using vm::Tier;
+
+constexpr uint32_t max_revisions = 3;
+
+// While the program starts up, a method must use up its counters this many times to move on. Tier 1 takes about a
+// millisecond, which only thousands of calls repay.
+constexpr uint32_t startup_heat_to_probe = 3;
+constexpr uint32_t startup_heat_to_optimize = 40;
 
 Tiering::Tiering(vm::World& world, const Options& options)
     : options_(options),
@@ -37,7 +45,10 @@ void Tiering::finish() {
 const void* Tiering::compile(const jit::Unit& unit) {
   const vm::NativeScope lets_collections_run;
   jit::CompileOptions options = reports_.begin(unit);
-  options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_miss_counter_ : nullptr};
+  options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
+  vm::MethodState* state = unit.method->state.load();
+  if (state && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
+    options.guess_policy.revisable = state;
   const auto start = std::chrono::steady_clock::now();
   const jit::Compilation compilation = jit::compile(unit, options);
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
@@ -63,6 +74,7 @@ jit::Unit Tiering::first_unit(vm::Method* method) {
 const void* Tiering::code_for(vm::Method* method) {
   const void* entry = method->entry.load(std::memory_order_acquire);
   if (entry != services_.stubs.compile) return entry;
+  startup_.note_first_call();
   // Threads that race here each compile, rather than wait for one that may be waiting for them.
   const void* code = compile(first_unit(method));
   return method->entry.compare_exchange_strong(entry, code) ? code : entry;
@@ -86,9 +98,15 @@ vm::NativeBinding Tiering::find_native(vm::Method* method) {
   return native ? vm::NativeBinding{native->function, native->is_leaf} : vm::NativeBinding{};
 }
 
+bool Tiering::must_wait(uint32_t heat, uint32_t heat_at_startup) const {
+  return heat < heat_at_startup && !is_stressed_ && startup_.is_starting_up();
+}
+
 void Tiering::method_is_hot(vm::MethodState& state) {
   state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
-  state.heat.fetch_add(1, std::memory_order_relaxed);
+  const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (must_wait(heat, state.requested_tier == Tier::Baseline ? startup_heat_to_probe : startup_heat_to_optimize))
+    return;
   Tier tier = Tier::Baseline;
   if (state.requested_tier.compare_exchange_strong(tier, Tier::Probing)) {
     const void* baseline = state.method->entry.load();
@@ -100,7 +118,7 @@ void Tiering::method_is_hot(vm::MethodState& state) {
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
   state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
-  state.heat.fetch_add(1, std::memory_order_relaxed);
+  if (must_wait(state.heat.fetch_add(1, std::memory_order_relaxed) + 1, startup_heat_to_optimize)) return nullptr;
   // If the method is called again, that call asks for the whole of it.
   if (state.requested_tier.load() != Tier::Optimized) state.calls_left.store(0, std::memory_order_relaxed);
 
@@ -116,6 +134,15 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
   return entry->code.load(std::memory_order_acquire) ? entry : nullptr;
 }
 
+void Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
+  vm::MethodState& state = *counter.compiled;
+  if (!counter.take_sample(target, is_stressed_) || state.revisions >= max_revisions ||
+      state.awaits_revision.exchange(true))
+    return;
+  state.revisions++;
+  request({&state, nullptr});
+}
+
 void Tiering::request(const CompileRequest& request) {
   if (is_stressed_) return optimize(request);
   queue_.push(request);
@@ -128,6 +155,7 @@ void Tiering::optimize(const CompileRequest& request) {
       loop->code = compile(
           {method, Tier::Optimized, false, vm::EntryKind::Loop, loop->il_offset, loop->source->variable_offsets});
     } else {
+      request.state->awaits_revision = false;
       method->entry = compile({method, Tier::Optimized});
     }
   } catch (const vm::Failure&) {

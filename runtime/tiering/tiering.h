@@ -6,6 +6,7 @@
 #include "runtime/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
+#include "runtime/tiering/startup_meter.h"
 #include "vm/code/code_services.h"
 #include "vm/code/compilation_totals.h"
 
@@ -17,7 +18,8 @@ namespace hunch::runtime {
 //
 // Cold code pays for no probes, and no method probes for long. A method with a loop starts at probing, since it may
 // never be called again: a hot loop gets optimised code of its own and moves into it. Tier 1 compiles in the
-// background. Changing tier is one store to the method's entry cell.
+// background. Changing tier is one store to the method's entry cell. A method whose guesses go stale is optimised
+// again, a few times at most.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`, and installs the fault handler. CoreLib is not loaded yet.
@@ -32,6 +34,7 @@ class Tiering final : public vm::CodeProvider {
   const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
+  void guess_missed(vm::MissCounter& counter, const void* target) override;
   void forget_dead_methods() override { queue_.drop_dead(); }
   vm::NativeBinding find_native(vm::Method* method) override;
 
@@ -46,6 +49,7 @@ class Tiering final : public vm::CodeProvider {
 
   jit::Unit first_unit(vm::Method* method);
   const void* compile(const jit::Unit& unit);
+  bool must_wait(uint32_t heat, uint32_t heat_at_startup) const;
   void request(const CompileRequest& request);
   void optimize(const CompileRequest& request);
 
@@ -55,7 +59,8 @@ class Tiering final : public vm::CodeProvider {
   vm::CodeServices services_{*this};
   Reports reports_;
   vm::CompilationTotals compiled_;
-  uint64_t guard_miss_counter_ = 0;
+  StartupMeter startup_;
+  uint64_t guard_spoiling_counter_ = 0;
   std::mutex loop_entries_mutex_;
   CompileQueue queue_;  // Last, so that its thread stops first.
 };

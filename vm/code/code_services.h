@@ -9,6 +9,7 @@ namespace hunch::vm {
 
 struct Callback;
 struct MethodState;
+struct MissCounter;
 struct TailCallRelay;
 struct ValueLayout;
 
@@ -33,6 +34,8 @@ class CodeProvider {
   virtual void method_is_hot(MethodState& state) = 0;
   // Returns a cell that holds code to finish the method with, or null to stay in `running` for now.
   virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
+  // Tier-1 code has used up a counter, at a site that met `target`.
+  virtual void guess_missed(MissCounter& counter, const void* target) = 0;
 
   // Drops the work that waits for methods of dead contexts.
   virtual void forget_dead_methods() = 0;

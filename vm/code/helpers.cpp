@@ -150,6 +150,11 @@ void method_is_hot(MethodState* state) {
   provider().method_is_hot(*state);
 }
 
+void guess_missed(MissCounter* counter, const void* target) {
+  const SavedErrno saved;
+  provider().guess_missed(*counter, target);
+}
+
 const void* loop_is_hot(MethodState* state, uint32_t il_offset) {
   const SavedErrno saved;
   const Thread& thread = Thread::current();
@@ -183,6 +188,7 @@ const void* function_of(Helper helper) {
     case Helper::WrapInvocationError: return guarded<wrap_invocation_error>();
     case Helper::PrepareTailCall: return guarded<prepare_tail_call>();
     case Helper::CompileCallee: return guarded<compile_callee>();
+    case Helper::GuessMissed: return guarded<guess_missed>();
     case Helper::MethodIsHot: return guarded<method_is_hot>();
     case Helper::LoopIsHot: return guarded<loop_is_hot>();
   }

@@ -32,6 +32,7 @@
   V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */     \
   V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                          \
   V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */ \
+  V(GuessMissed)         /* (MissCounter*, Type* or Method*) */                             \
   V(MethodIsHot)         /* (MethodState*) */                                               \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "vm/dispatch/delegates.h"
 #include "vm/loader/unloader.h"
 #include "vm/threads/thread.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -38,9 +40,17 @@ void record_target(TargetHistogram* histogram, const void* target) {
   bump(histogram->overflow_count);
 }
 
-const Probe* MethodProfile::find(uint32_t il_offset) const {
-  const auto found = std::ranges::lower_bound(probes, il_offset, {}, &Probe::il_offset);
-  return found != probes.end() && found->il_offset == il_offset ? &*found : nullptr;
+void record_object(TargetHistogram* histogram, const Object* object) {
+  // Programs pun types, so what is passed as a delegate need not be one.
+  if (!object || (histogram->holds_methods && !object->type->is_delegate())) return;
+  record_target(histogram, histogram->holds_methods
+                               ? static_cast<const void*>(static_cast<const Delegate*>(object)->method_pointer)
+                               : object->type);
+}
+
+const Probe* MethodProfile::find(ProbePlace place) const {
+  const auto found = std::ranges::lower_bound(probes, place, {}, &Probe::place);
+  return found != probes.end() && found->place == place ? &*found : nullptr;
 }
 
 }  // namespace hunch::vm

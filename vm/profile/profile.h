@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <compare>
 #include <cstdint>
 #include <span>
 
@@ -10,8 +11,9 @@
 namespace hunch::vm {
 
 class Method;
+struct Object;
 
-// The receiver classes (Type*) or the targets (Method*) of one call site.
+// The receiver classes (Type*) or the targets (Method*) of one call site, cast or argument.
 struct TargetHistogram {
   static constexpr size_t capacity = 8;
 
@@ -22,22 +24,34 @@ struct TargetHistogram {
 
   Entry entries[capacity];
   std::atomic<uint32_t> overflow_count;  // Calls whose target found no room.
+  bool holds_methods;
+  bool is_of_argument;
 };
 
-// The probe that machine code calls.
+// The probes that machine code calls.
 void record_target(TargetHistogram* histogram, const void* target);
+// Records the class of `object`, or its target if the histogram is for delegates. Ignores null.
+void record_object(TargetHistogram* histogram, const Object* object);
 
-// The probe of one IL instruction: either a count for each way out of a branch, or a histogram.
-struct Probe {
+// An IL instruction, and which of its arguments from 1, or 0 for the instruction itself.
+struct ProbePlace {
   uint32_t il_offset;
+  uint32_t argument;
+
+  auto operator<=>(const ProbePlace&) const = default;
+};
+
+// Either a count for each way out of a branch, or a histogram.
+struct Probe {
+  ProbePlace place;
   std::span<std::atomic<uint32_t>> edge_counts;
   TargetHistogram* histogram;
 };
 
 struct MethodProfile {
-  std::span<const Probe> probes;  // By offset.
+  std::span<const Probe> probes;  // By place.
 
-  const Probe* find(uint32_t il_offset) const;
+  const Probe* find(ProbePlace place) const;
 };
 
 }  // namespace hunch::vm

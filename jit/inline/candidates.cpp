@@ -1,0 +1,135 @@
+#include "jit/inline/candidates.h"
+
+#include <algorithm>
+
+#include "jit/inline/call_surgery.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/failure.h"
+#include "vm/loader/load_context.h"
+#include "vm/profile/profile.h"
+#include "vm/types/casting.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+// A guard costs a compare and a branch to every call that gets past it, so each must take a fair share of those.
+constexpr float least_likelihood = 0.08F;
+constexpr float least_share_of_rest = 0.22F;
+constexpr size_t max_guesses = 4;
+// But if every target is small, guessing them all leaves no call. However unpredictable the site, a chain of guards
+// costs about one misprediction, as an indirect call does.
+constexpr float least_likelihood_of_small = 0.02F;
+constexpr float least_coverage_by_small = 0.9F;
+constexpr float least_weight_for_all = 2;
+constexpr size_t max_small_size_in_bytes = 64;
+
+bool is_small(vm::Method* target) {
+  vm::Method* method = without_stubs(target);
+  try {
+    return method->body() && method->body()->il.size() <= max_small_size_in_bytes && !method->is_no_inlining();
+  } catch (const vm::Failure&) {
+    return false;
+  }
+}
+
+// Code keeps what it guesses loaded, and a guess must not stop a plug-in from unloading.
+bool may_guess(const Instruction* call, const Candidate& candidate) {
+  // What a dynamic method keeps alive is known only once its IL has been read.
+  vm::Method* method = without_stubs(candidate.target);
+  try {
+    if (method->kind() == vm::MethodKind::Dynamic) method->body();
+  } catch (const vm::Failure&) {
+    return false;
+  }
+  return context_of_code(call).can_afford_to_keep(context_of_key(call, candidate.key));
+}
+
+}  // namespace
+
+vm::TargetHistogram* observation_of(const Graph& graph, const Instruction* object, const Instruction* user) {
+  // Callers were imported first.
+  for (const Observation& seen : graph.observations) {
+    if (seen.object->resolved() != object) continue;
+    const bool is_here = seen.origin.frame == user->origin.frame && seen.origin.il_offset == user->origin.il_offset;
+    const bool is_passed_down = seen.histogram->is_of_argument && seen.origin.frame->depth < user->origin.frame->depth;
+    if (seen.histogram->is_of_argument ? is_passed_down : is_here) return seen.histogram;
+  }
+  return nullptr;
+}
+
+vm::TargetHistogram* histogram_of(const Graph& graph, const Instruction* call) {
+  const Instruction* pointer = call->last_operand();
+  const bool is_delegate = call->call->kind == CallKind::Delegate && pointer->is(Opcode::Load);
+  if (!is_delegate && !is_virtual(call)) return call->call->profile;
+  vm::TargetHistogram* passed = observation_of(graph, (is_delegate ? pointer : call)->operand(0), call);
+  return passed && passed->holds_methods == is_delegate ? passed : call->call->profile;
+}
+
+std::vector<Candidate> read_histogram(const vm::TargetHistogram& histogram) {
+  std::vector<Candidate> seen;
+  auto total = static_cast<float>(histogram.overflow_count.load(std::memory_order_relaxed));
+  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
+    const auto count = static_cast<float>(entry.count.load(std::memory_order_relaxed));
+    const void* key = entry.target.load(std::memory_order_acquire);
+    if (key && count > 0) seen.push_back({key, count});
+    total += count;
+  }
+  std::ranges::sort(seen, std::greater<>(), &Candidate::likelihood);
+  for (Candidate& candidate : seen) candidate.likelihood /= total;
+  return seen;
+}
+
+vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
+  try {
+    if (is_virtual(call)) {
+      // Behind a cast that will fail, the receiver may be of any class.
+      auto* receiver = static_cast<vm::Type*>(const_cast<void*>(key));
+      vm::Method* declaration = call->call->method;
+      return vm::is_assignable(receiver, declaration->owner()) ? vm::resolve_virtual(receiver, declaration) : nullptr;
+    }
+    auto* method = static_cast<vm::Method*>(const_cast<void*>(key));
+    return fits_call(graph, call, method) ? method : nullptr;
+  } catch (const vm::Failure&) {
+    return nullptr;
+  }
+}
+
+std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call, const vm::TargetHistogram& histogram) {
+  std::vector<Candidate> candidates = read_histogram(histogram);
+  for (Candidate& candidate : candidates) {
+    if (candidate.likelihood >= least_likelihood_of_small) candidate.target = target_for(graph, call, candidate.key);
+  }
+  std::erase_if(candidates,
+                [&](const Candidate& candidate) { return !candidate.target || !may_guess(call, candidate); });
+
+  float coverage = 0;
+  for (const Candidate& candidate : candidates) coverage += is_small(candidate.target) ? candidate.likelihood : -1;
+  if (coverage >= least_coverage_by_small && call->block->weight >= least_weight_for_all) return candidates;
+
+  size_t count = 0;
+  for (float rest = 1; count < std::min(candidates.size(), max_guesses); rest -= candidates[count++].likelihood) {
+    if (candidates[count].likelihood < std::max(least_likelihood, least_share_of_rest * rest)) break;
+  }
+  candidates.resize(count);
+  return candidates;
+}
+
+vm::Method* without_stubs(vm::Method* method) {
+  while (method->stub_target()) method = method->stub_target();
+  return method;
+}
+
+vm::LoadContext& context_of_code(const Instruction* instruction) {
+  const InlineFrame* frame = instruction->origin.frame;
+  while (frame->caller) frame = frame->caller;
+  return frame->method->context();
+}
+
+vm::LoadContext& context_of_key(const Instruction* call, const void* key) {
+  return is_virtual(call) ? static_cast<const vm::Type*>(key)->context()
+                          : static_cast<const vm::Method*>(key)->context();
+}
+
+}  // namespace hunch::jit

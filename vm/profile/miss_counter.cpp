@@ -1,0 +1,44 @@
+#include "vm/profile/miss_counter.h"
+
+namespace hunch::vm {
+namespace {
+
+constexpr uint32_t samples_per_verdict = 64;
+// Misses that are further apart than this cost a percent or two at most.
+constexpr std::chrono::nanoseconds longest_gap(500);
+// What the old profile counts for, beside the samples.
+constexpr uint64_t old_weight = samples_per_verdict / 4;
+
+void fade(TargetHistogram& histogram) {
+  uint64_t total = histogram.overflow_count + 1;
+  for (const TargetHistogram::Entry& entry : histogram.entries) total += entry.count;
+  for (TargetHistogram::Entry& entry : histogram.entries) entry.count = entry.count * old_weight / total;
+  histogram.overflow_count = histogram.overflow_count * old_weight / total;
+}
+
+}  // namespace
+
+bool MissCounter::take_sample(const void* target, bool ignores_time) {
+  misses_left.store(misses_per_sample, std::memory_order_relaxed);
+  const uint32_t number = sample_count++;
+  if (number == 0) first_sample_time = std::chrono::steady_clock::now();
+  record_target(&samples, target);
+  if (number != samples_per_verdict) return false;
+
+  const bool is_stale = ignores_time || std::chrono::steady_clock::now() - first_sample_time.load() <
+                                            longest_gap * misses_per_sample * samples_per_verdict;
+  if (is_stale) fade(*profile);
+  for (TargetHistogram::Entry& entry : samples.entries) {
+    for (uint32_t count = entry.count.exchange(0); is_stale && count > 0; count--) record_target(profile, entry.target);
+  }
+  const uint32_t others = samples.overflow_count.exchange(0);
+  if (is_stale) {
+    profile->overflow_count += others;
+    misses_left = INT32_MAX;
+  } else {
+    sample_count = 0;
+  }
+  return is_stale;
+}
+
+}  // namespace hunch::vm
