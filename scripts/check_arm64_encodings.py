@@ -35,6 +35,8 @@ def in_gnu_syntax(text: str) -> str:
         return f"{mnemonic} {registers} {CONDITIONS[int(code, 0)]}"
     if mnemonic == "dmb":
         return f"dmb {BARRIERS[operands]}"
+    if mnemonic == "tbl":
+        return re.sub(r", (\S+),", r", {\1},", text)
     if mnemonic == "stlxr":
         return "stlxr w" + operands[1:]  # asmjit takes the status register as wide as the value.
     # asmjit lists a shift as a bare amount, so the back end shifts an operand only to the left.
