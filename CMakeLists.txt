@@ -32,19 +32,21 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
 
+# Parsing these again for every file would be half of the build.
+set(common_headers <algorithm> <atomic> <condition_variable> <memory> <mutex> <optional> <span> <string>
+                   <unordered_map> <vector> <fmt/core.h>)
+
 # One static library for each top-level folder, linked only to those below it.
 function(hunch_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/runtime/corerun/|/jit/${other_architecture}/")
+  list(FILTER sources EXCLUDE REGEX "/runtime/(api|corerun)/|/jit/${other_architecture}/")
   add_library(hunch_${name} STATIC ${sources} base/check.h)
   set_target_properties(hunch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(hunch_${name} PUBLIC ${ARGN})
-  # Parsing these again for every file would be half of the build.
-  target_precompile_headers(hunch_${name} PRIVATE <algorithm> <atomic> <condition_variable> <memory> <mutex>
-                            <optional> <span> <string> <unordered_map> <vector> <fmt/core.h>)
+  target_precompile_headers(hunch_${name} PRIVATE ${common_headers})
 endfunction()
 
-hunch_layer(base mimalloc Threads::Threads ${CMAKE_DL_LIBS})
+hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS})
 hunch_layer(gc hunch_base)
 hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
@@ -56,10 +58,25 @@ target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json)
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
 if(corerun_sources)
   add_executable(corerun ${corerun_sources})
-  target_link_libraries(corerun PRIVATE hunch_runtime)
+  target_link_libraries(corerun PRIVATE hunch_runtime mimalloc)
   target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
   target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
 endif()
+
+# The library for hosts. It allocates with the host's malloc, and keeps its own copy of the C++ library to itself.
+# It is never unloaded, since threads and the fault handler may still point into it.
+file(GLOB api_sources CONFIGURE_DEPENDS runtime/api/*.cpp)
+set(exports ${PROJECT_SOURCE_DIR}/runtime/api/exports.map)
+add_library(hunch SHARED ${api_sources})
+add_library(hunch::hunch ALIAS hunch)
+set_target_properties(hunch PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1
+                                       LINK_DEPENDS ${exports})
+target_include_directories(hunch INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
+target_compile_definitions(hunch PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hunch PRIVATE hunch_runtime)
+target_link_options(hunch PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1
+                    LINKER:--version-script=${exports},--wrap=stderr,--no-undefined,-z,nodelete)
+target_precompile_headers(hunch PRIVATE ${common_headers})
 
 # Never built: this gives the other back end compile commands, so that the linter reads it too.
 file(GLOB other_back_end CONFIGURE_DEPENDS jit/${other_architecture}/*.cpp)

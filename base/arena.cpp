@@ -1,8 +1,7 @@
 #include "base/arena.h"
 
-#include <mimalloc.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 #include "base/os_memory.h"
@@ -20,7 +19,7 @@ Arena::~Arena() {
     if (placement_ == Placement::PreferLow) {
       os::unmap(chunk, chunk->size_in_bytes);
     } else {
-      mi_free(chunk);
+      std::free(chunk);
     }
   }
 }
@@ -31,7 +30,7 @@ void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
   const size_t first_size = low ? 256 << 10 : placement_ == Placement::Small ? 2 << 10 : 8 << 10;
   const size_t usual_size = chunks_ ? std::min(chunks_->size_in_bytes * 2, first_size * 16) : first_size;
   const size_t size = std::max(usual_size, align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, low ? 4096 : 1024));
-  void* memory = low ? os::map_low(size) : mi_zalloc(size);
+  void* memory = low ? os::map_low(size) : std::calloc(1, size);
   if (!memory) throw std::bad_alloc();
   chunks_ = new (memory) Chunk{chunks_, size};
   cursor_ = reinterpret_cast<uintptr_t>(chunks_ + 1);

@@ -91,6 +91,19 @@ vm::Assembly& Runtime::start() {
   return *world_->entry_assembly;
 }
 
+std::optional<Error> Runtime::start_without_app() {
+  const vm::ManagedScope managed;
+  try {
+    set_properties(*world_, plan_.properties);
+    install_binder_hooks(*world_);
+    return std::nullopt;
+  } catch (const vm::Failure& failure) {
+    return Error{failure.message};
+  } catch (const vm::PendingException&) {
+    return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  }
+}
+
 Result<int> Runtime::run_app(std::span<const std::string> arguments) {
   const vm::ManagedScope managed;
   try {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -35,6 +36,9 @@ class Runtime {
   // Loads the plan's app and starts the class library, after which managed code may be called. Throws a Failure or a
   // PendingException. `run_app` begins with this, so call only one of the two.
   vm::Assembly& start();
+
+  // Starts the class library for a plan that has no app. Returns why it could not, if so.
+  std::optional<Error> start_without_app();
 
   // Runs the plan's app on the main thread, waits for its foreground threads, raises ProcessExit and returns the exit
   // code. An error is the reason why the app could not start. An unhandled exception aborts the process.

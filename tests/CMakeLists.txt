@@ -10,6 +10,7 @@ target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT
 add_custom_target(unit_tests)
 foreach(layer base gc vm jit runtime)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/tests/runtime/api/")
   if(NOT sources)
     continue()
   endif()
@@ -24,3 +25,12 @@ endforeach()
 
 # These tests run the executable.
 add_dependencies(runtime_tests corerun)
+
+# The C API's tests are a host like any other: they see only the shared library.
+file(GLOB sources CONFIGURE_DEPENDS runtime/api/*.cpp)
+add_executable(api_tests EXCLUDE_FROM_ALL ${sources})
+set_target_properties(api_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(api_tests PRIVATE hunch hunch_test_support GTest::gmock_main)
+target_compile_options(api_tests PRIVATE -O0)
+target_precompile_headers(api_tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
+add_dependencies(unit_tests api_tests)

@@ -152,7 +152,7 @@ const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* call
   as.str(a64::x(machine().result_pointer), word(offsetof(vm::CallbackFrame, result_pointer) / 8));
   as.mov(a64::x0, reinterpret_cast<uintptr_t>(callback));
   as.mov(a64::x1, a64::sp);
-  call_function(as, vm::run_callback);
+  call_function(as, callback->run);
   as.ldp(a64::x0, a64::x1, word(0));
   as.ldp(a64::d0, a64::d1, word(floats));
   as.ldp(a64::d2, a64::d3, word(floats + 2));

@@ -7,6 +7,7 @@
 #include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/dynamic_interfaces.h"
+#include "vm/interop/host.h"
 #include "vm/objects/object.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -83,6 +84,7 @@ void build_stub(BodyBuilder& builder) {
     case StubKind::DynamicInterface: return build_dynamic_interface_call(builder, target);
     case StubKind::Invoke: return build_invoke(builder, target);
     case StubKind::NativeFunction: return builder.return_value(call_native_delegate(builder, target, arguments));
+    case StubKind::HostEntry: return call_from_host(builder, target, arguments[0].scalar());
     case StubKind::Structure:
       convert_structure(builder, target->instantiation()[0], arguments);
       return builder.return_value({});
@@ -147,6 +149,7 @@ Value build_without_il(BodyBuilder& builder) {
                          {arguments[0].scalar(), arguments[1].scalar(), arguments[2].scalar()});
     return {};
   }
+  if (vm::is_host_function(method)) return call_host_function(builder, arguments);
   if (is_qcall || method->is_internal_call()) {
     const std::string name = is_qcall ? std::string(method->native_import().entry_point) : method->display_name();
     vm::fail(vm::FailureKind::NotImplemented, "Hunch does not implement the native method '" + name + "'.");

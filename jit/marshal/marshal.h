@@ -25,6 +25,10 @@ Value call_function_pointer(ValueBuilder& builder, const vm::Signature& signatur
 // The body of StubKind::Callback. `delegate_handle` matters only if `target` is a delegate's Invoke.
 void call_from_native(ValueBuilder& builder, vm::Method* target, Instruction* frame, Instruction* delegate_handle);
 
+// The body of an extern method that the host supplies, and that of StubKind::HostEntry.
+Value call_host_function(BodyBuilder& builder, std::span<const Value> arguments);
+void call_from_host(BodyBuilder& builder, vm::Method* target, Instruction* frame);
+
 // The body of StubKind::Structure.
 void convert_structure(ValueBuilder& builder, vm::Type* type, std::span<const Value> arguments);
 

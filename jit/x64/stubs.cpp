@@ -130,7 +130,7 @@ const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* call
   as.mov(word(offsetof(vm::CallbackFrame, result_pointer) / 8), x86::rdi);
   as.mov(x86::rdi, Imm(callback));
   as.mov(x86::rsi, x86::rsp);
-  call_function(as, vm::run_callback);
+  call_function(as, callback->run);
   as.mov(x86::rax, word(0));
   as.mov(x86::rdx, word(1));
   as.movq(x86::xmm0, word(floats));

@@ -61,7 +61,7 @@ SearchPaths collect_paths(const Component& app, const std::vector<Framework>& fr
                           const HostEnvironment& environment) {
   SearchPaths paths;
   for (const Framework& framework : frameworks) paths.add_framework(framework);
-  paths.add_component(app);
+  if (!app.dependencies_path.empty()) paths.add_component(app);
   for (const std::string& directory : environment.core_libraries) paths.add_folder(fs::absolute(directory));
   return paths;
 }
@@ -69,7 +69,7 @@ SearchPaths collect_paths(const Component& app, const std::vector<Framework>& fr
 Properties host_properties(const Component& app, const std::vector<Framework>& frameworks, const SearchPaths& paths) {
   std::string dependency_files = app.dependencies_path;
   for (auto framework = frameworks.rbegin(); framework != frameworks.rend(); ++framework) {
-    dependency_files += ';' + framework->dependencies_path();
+    dependency_files += (dependency_files.empty() ? "" : ";") + framework->dependencies_path();
   }
   std::string probing_directories;
   for (const std::string& directory : app.probing_paths) probing_directories += directory + ':';
@@ -85,22 +85,13 @@ Properties host_properties(const Component& app, const std::vector<Framework>& f
   };
 }
 
-LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
-  const fs::path full_path = locate_file(app_path);
-  AppConfig config = read_app_config(companion_file(full_path, ".runtimeconfig.json", options.config_path));
-  std::vector<Framework> frameworks;
-  try {
-    frameworks = locate_frameworks(config, options, environment);
-  } catch (const Error& error) {
-    throw Error{fmt::format("{}: {}", app_path, error.reason)};
-  }
-  Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
-                options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
+LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework> frameworks, const Options& options,
+                         const HostEnvironment& environment) {
   app.probing_paths.insert(app.probing_paths.end(), config.probing_paths.begin(), config.probing_paths.end());
   const SearchPaths paths = collect_paths(app, frameworks, environment);
 
   // Merging keeps the value that is already there.
-  LaunchPlan plan{full_path, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
+  LaunchPlan plan{{}, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
   plan.properties.merge(config.properties);
   for (Framework& framework : frameworks) plan.properties.merge(framework.properties);
   plan.properties.merge(host_properties(app, frameworks, paths));
@@ -112,6 +103,31 @@ LaunchPlan make_plan(const std::string& app_path, const Options& options, const 
   plan.settings = Settings::read(environment, plan.properties);
   plan.satellite_paths = paths.satellites();
   return plan;
+}
+
+LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
+  const fs::path full_path = locate_file(app_path);
+  AppConfig config = read_app_config(companion_file(full_path, ".runtimeconfig.json", options.config_path));
+  std::vector<Framework> frameworks;
+  try {
+    frameworks = locate_frameworks(config, options, environment);
+  } catch (const Error& error) {
+    throw Error{fmt::format("{}: {}", app_path, error.reason)};
+  }
+  Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
+                options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
+  LaunchPlan plan = assemble_plan(std::move(app), std::move(config), std::move(frameworks), options, environment);
+  plan.app_path = full_path;
+  return plan;
+}
+
+LaunchPlan make_embedding_plan(const Options& options, const HostEnvironment& environment) {
+  AppConfig config = options.config_path.empty() ? AppConfig() : read_app_config(locate_file(options.config_path));
+  config.is_self_contained = false;
+  std::vector<Framework> frameworks = locate_frameworks(config, options, environment);
+  std::error_code ignored;
+  Component host{fs::read_symlink("/proc/self/exe", ignored).parent_path()};
+  return assemble_plan(std::move(host), std::move(config), std::move(frameworks), options, environment);
 }
 
 }  // namespace
@@ -128,6 +144,14 @@ Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& optio
                                const HostEnvironment& environment) {
   try {
     return make_plan(app_path, options, environment);
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment) {
+  try {
+    return make_embedding_plan(options, environment);
   } catch (const Error& error) {
     return error;
   }

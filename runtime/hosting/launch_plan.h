@@ -15,7 +15,7 @@ inline constexpr const char* startup_hooks_property = "STARTUP_HOOKS";
 
 // All that the host decides before a runtime starts.
 struct LaunchPlan {
-  std::string app_path;  // The full path.
+  std::string app_path;  // The full path. Empty for a host.
   std::string framework_directory;
 
   // From the weakest to the strongest: our defaults, the host's own, the frameworks', the app's and the options'.
@@ -32,5 +32,8 @@ struct LaunchPlan {
 
 // Finds the app, its configuration, its frameworks and its libraries. Opens no assembly.
 Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& options, const HostEnvironment& environment);
+
+// The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.
+Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment);
 
 }  // namespace hunch::runtime

@@ -20,20 +20,23 @@ struct CallbackFrame {
   void* result_pointer;  // For a result that does not come back in registers.
 };
 
+struct Callback;
+
+// What a thunk usually calls. An exception that the managed code does not catch is unhandled.
+void run_callback(const Callback* callback, CallbackFrame* frame) noexcept;
+
 // What one thunk calls.
 struct Callback {
   World& world;
-  Method* stub;                  // Of StubKind::Callback.
+  Method* stub;                  // Of StubKind::Callback or StubKind::HostEntry.
   gc::Handle* delegate;          // Weak. Null if the stub's target is static.
   LoadContext* owner = nullptr;  // Frees the thunk. Those of delegates are reused instead.
+  decltype(&run_callback) run = run_callback;
 };
 
 bool is_unmanaged_callers_only(Method* method);
 
 // A C function that calls the static `method`, from any thread. Each method has one.
 const void* callback_address(Method* method);
-
-// What a thunk calls. An exception that the managed code does not catch is unhandled.
-void run_callback(const Callback* callback, CallbackFrame* frame) noexcept;
 
 }  // namespace hunch::vm

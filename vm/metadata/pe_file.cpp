@@ -86,8 +86,9 @@ void PeFile::allow_writes() const {
     fail(FailureKind::OutOfMemory);
 }
 
-std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents, Bytes symbols) {
+std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents, Bytes symbols, std::string path) {
   std::unique_ptr<PeFile> file(new PeFile);
+  file->path_ = std::move(path);
   file->copy_.assign(contents.begin(), contents.end());
   file->symbols_.assign(symbols.begin(), symbols.end());
   file->contents_ = file->copy_;

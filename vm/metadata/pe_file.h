@@ -14,7 +14,7 @@ class PeFile {
   // Both throw a BadImageFormat failure whose message is the cause alone ("the file is empty") and whose subject is
   // the path. `open` throws FileNotFound or FileLoad if it cannot read the file.
   static std::unique_ptr<PeFile> open(const std::string& path);
-  static std::unique_ptr<PeFile> copy_of(Bytes contents, Bytes symbols = {});
+  static std::unique_ptr<PeFile> copy_of(Bytes contents, Bytes symbols = {}, std::string path = {});
 
   // Stands in for the file of a module that has none.
   static std::unique_ptr<PeFile> none() { return std::unique_ptr<PeFile>(new PeFile); }
@@ -23,7 +23,7 @@ class PeFile {
   PeFile& operator=(const PeFile&) = delete;
   ~PeFile();
 
-  const std::string& path() const { return path_; }  // Empty for a copy.
+  const std::string& path() const { return path_; }  // May be empty for a copy.
   Bytes contents() const { return contents_; }
   Bytes symbols() const { return symbols_; }  // The portable PDB that came with a copy, if any.
   Bytes metadata() const { return metadata_; }

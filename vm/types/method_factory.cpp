@@ -32,7 +32,8 @@ const Signature* make_array_signature(Type* array, MethodKind kind, uint32_t ind
 }
 
 bool is_static_stub(StubKind kind) {
-  return kind == StubKind::Invoke || kind == StubKind::Callback || kind == StubKind::Structure;
+  return kind == StubKind::Invoke || kind == StubKind::Callback || kind == StubKind::HostEntry ||
+         kind == StubKind::Structure;
 }
 
 std::vector<Type*> static_stub_parameters(World& world, StubKind kind) {

@@ -1,0 +1,168 @@
+// Load contexts and their assemblies. A context that the host makes is an AssemblyLoadContext like any other, and its
+// handle holds that object. The object does not keep the context alive, and is disconnected when it dies.
+
+#include <filesystem>
+#include <fstream>
+
+#include "runtime/api/boundary.h"
+#include "vm/code/invoke.h"
+#include "vm/failure.h"
+#include "vm/loader/assembly.h"
+#include "vm/loader/describe_holder.h"
+#include "vm/loader/load_context.h"
+#include "vm/loader/unloader.h"
+#include "vm/metadata/pe_file.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/fields.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/finalizer.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::runtime::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Null once it has died.
+vm::LoadContext* context_of(vm::Object* managed) {
+  return vm::field<vm::LoadContext*>(managed, "_nativeAssemblyLoadContext");
+}
+
+// Returns the handle of the assembly that `load` finds in the context.
+HunchAssembly* load_into(const Call& call, HunchContext* handle, FunctionRef<vm::Assembly*(vm::LoadContext&)> load) {
+  const HandleTable::Entry entry = call.find(handle, HandleKind::Context, "context");
+  if (entry.record != nullptr) return call.handle_of(load(call.world.default_context()));
+  if (vm::field<int32_t>(entry.object, "_state") != 0) refuse(HUNCH_STALE_HANDLE, "`context` is unloading");
+  vm::LoadContext& context = *context_of(entry.object);
+  const vm::Root<> stays_loaded(context.anchor());
+  return call.handle_of(load(context));
+}
+
+// A mapping would change, or vanish, when the next build overwrites the file.
+std::unique_ptr<vm::PeFile> read_file(const fs::path& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) vm::fail(vm::FailureKind::FileLoad, "the file cannot be read: " + error.message());
+  std::vector<char> contents(size);
+  if (!std::ifstream(path, std::ios::binary).read(contents.data(), std::ssize(contents)))
+    vm::fail(vm::FailureKind::FileLoad, "the file cannot be read");
+  return vm::PeFile::copy_of({reinterpret_cast<const uint8_t*>(contents.data()), size}, {}, path);
+}
+
+// A dead object that has a finalizer holds its type until that has run, and may hand on to another.
+bool collect_until_dead(const Call& call, const vm::Root<>& managed) {
+  constexpr int rounds = 4;
+  for (int round = 0; round < rounds && context_of(managed) != nullptr; round++) {
+    if (round > 0) call.world.objects->finalizer().wait_until_idle();
+    if (round == rounds - 1) drop_untaken_exceptions(call.embedding);
+    call.world.heap->collect(gc::Collection::Major);
+  }
+  return context_of(managed) == nullptr;
+}
+
+// Nothing if the context has died after all.
+std::optional<std::string> find_holder(const Call& call, const vm::Root<>& managed) {
+  const vm::Unloader::Postponement stays_in_memory(*call.world.unloader);
+  vm::LoadContext* context = context_of(managed);
+  if (context == nullptr) return std::nullopt;
+  vm::Method* method = nullptr;
+  {
+    const std::lock_guard lock(call.embedding.mutex);
+    for (const auto& [address, function] : call.embedding.functions) {
+      if (function.uses != 0 && &function.method->context() == context) method = function.method;
+    }
+  }
+  if (method != nullptr) return fmt::format("the function for {}: see hunch_release_function", method->display_name());
+  std::optional<std::string> holder = vm::describe_holder(*context);
+  if (holder && holder->starts_with("a GC handle")) *holder += " (each HunchObject and HunchPin is a GC handle)";
+  return holder;
+}
+
+}  // namespace
+
+extern "C" {
+
+HunchStatus hunch_get_default_context(HunchRuntime* runtime, HunchContext** out) {
+  return enter([&](Call& call) {
+    call.check(runtime);
+    vm::LoadContext& context = call.world.default_context();
+    *require(out, "out") =
+        reinterpret_cast<HunchContext*>(call.embedding.intern(HandleKind::Context, &context, context));
+  });
+}
+
+HunchStatus hunch_create_context(HunchRuntime* runtime, const char* name, HunchContext** out) {
+  return enter([&](Call& call) {
+    call.check(runtime);
+    require(out, "out");
+    vm::Type* type = call.world.find_core_type("System.Runtime.Loader", "AssemblyLoadContext");
+    vm::Method* constructor = type->find_method(".ctor", 2);
+    const vm::Root<> managed(vm::new_object(type));
+    vm::String* text = name != nullptr ? vm::new_string(name) : nullptr;
+    vm::call(constructor, managed.get(), text, /*isCollectible=*/true);
+    *out = reinterpret_cast<HunchContext*>(
+        call.embedding.handles.add(HandleKind::Context, {managed}, gc::HandleKind::Strong));
+  });
+}
+
+HunchStatus hunch_unload_context(HunchContext* context) {
+  return enter([&](Call& call) {
+    const HandleTable::Entry entry = call.find(context, HandleKind::Context, "context");
+    if (entry.record != nullptr) refuse_argument("the default context cannot unload");
+    const vm::Root<> managed(entry.object);
+    vm::Method* unload = managed->type->find_method("Unload", 0);
+    vm::call(unload, managed.get());
+    if (!collect_until_dead(call, managed)) {
+      if (const std::optional<std::string> holder = find_holder(call, managed))
+        refuse(HUNCH_HELD, "the context is held by {}", *holder);
+    }
+    call.embedding.handles.remove(reinterpret_cast<Handle>(context));
+  });
+}
+
+HunchStatus hunch_load_file(HunchContext* context, const char* path, HunchAssembly** out) {
+  return enter([&](Call& call) {
+    require(path, "path");
+    require(out, "out");
+    *out = load_into(call, context, [&](vm::LoadContext& into) {
+      std::error_code error;
+      const fs::path full_path = fs::canonical(path, error);
+      if (error) refuse(HUNCH_NOT_FOUND, "{}: {}", path, error.message());
+      try {
+        return into.is_collectible() ? into.load(read_file(full_path)) : into.load_file(full_path);
+      } catch (vm::Failure& failure) {
+        failure.message = fmt::format("{}: {}", path, failure.message);
+        throw;
+      }
+    });
+  });
+}
+
+HunchStatus hunch_load_bytes(HunchContext* context, const void* image, size_t image_size, const void* symbols,
+                             size_t symbols_size, HunchAssembly** out) {
+  return enter([&](Call& call) {
+    require(out, "out");
+    if (symbols_size != 0) require(symbols, "symbols");
+    if (image_size > UINT32_MAX || symbols_size > UINT32_MAX) refuse_argument("no image is over 4 GB");
+    const vm::Bytes contents(static_cast<const uint8_t*>(require(image, "image")), image_size);
+    *out = load_into(call, context, [&](vm::LoadContext& into) {
+      return into.load(vm::PeFile::copy_of(contents, {static_cast<const uint8_t*>(symbols), symbols_size}));
+    });
+  });
+}
+
+HunchStatus hunch_find_assembly(HunchContext* context, const char* name, HunchAssembly** out) {
+  return enter([&](Call& call) {
+    require(name, "name");
+    require(out, "out");
+    *out = load_into(call, context, [&](vm::LoadContext& in) {
+      vm::Assembly* assembly = *name != '\0' ? in.try_bind({.name = name}) : nullptr;
+      if (assembly == nullptr) refuse(HUNCH_NOT_FOUND, "there is no assembly named '{}'", name);
+      return assembly;
+    });
+  });
+}
+
+}  // extern "C"
+}  // namespace hunch::runtime::api

@@ -1,0 +1,141 @@
+// Making and destroying the runtime.
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "runtime/api/boundary.h"
+#include "runtime/hosting/framework.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/finalizer.h"
+#include "vm/world.h"
+
+namespace hunch::runtime::api {
+namespace {
+
+// The host may have been compiled against an older header or a newer one.
+HunchOptions read_options(const HunchOptions* given) {
+  HunchOptions options{};
+  if (given == nullptr) return options;
+  constexpr size_t first_size = offsetof(HunchOptions, log_data) + sizeof(void*);
+  constexpr size_t largest_size = 4096;
+  if (given->size < first_size || given->size > largest_size)
+    refuse_argument("`options.size` is {}, and must be sizeof(HunchOptions)", given->size);
+  const size_t known_size = std::min(given->size, sizeof options);
+  const auto* bytes = reinterpret_cast<const char*>(given);
+  if (std::any_of(bytes + known_size, bytes + given->size, [](char byte) { return byte != 0; }))
+    refuse(HUNCH_UNSUPPORTED, "`options` sets a field that Hunch {} does not have", hunch_version());
+  std::memcpy(&options, given, known_size);
+  return options;
+}
+
+TierPolicy tier_policy_of(HunchTiering tiering) {
+  switch (tiering) {
+    case HUNCH_TIERED: return TierPolicy::Tiered;
+    case HUNCH_NEVER_OPTIMIZE: return TierPolicy::Tier0Only;
+    case HUNCH_ALWAYS_OPTIMIZE: return TierPolicy::Tier1Only;
+  }
+  refuse_argument("`options.tiering` is {}, which is no HunchTiering", static_cast<int>(tiering));
+}
+
+Options translate(const HunchOptions& given) {
+  Options options{.tier_policy = tier_policy_of(given.tiering)};
+  if (given.framework_folder != nullptr)
+    options.clr_path = check_framework_directory(given.framework_folder, "`options.framework_folder`");
+  if (given.config_path != nullptr) options.config_path = given.config_path;
+  for (const char* const* property = given.properties; property != nullptr && *property != nullptr; property++) {
+    const char* equals = std::strchr(*property, '=');
+    if (equals == nullptr || equals == *property) refuse_argument("the property '{}' is not name=value", *property);
+    options.properties[std::string(*property, equals)] = equals + 1;
+  }
+  return options;
+}
+
+LaunchPlan plan_for(const HunchOptions& given, const Options& options) {
+  HostEnvironment environment = HostEnvironment::of_this_process();
+  for (const char* const* folder = given.library_folders; folder != nullptr && *folder != nullptr; folder++) {
+    if (std::error_code ignored; !std::filesystem::is_directory(*folder, ignored))
+      refuse_argument("'{}' in `options.library_folders` is not a folder", *folder);
+    environment.core_libraries.emplace_back(*folder);
+  }
+  Result<LaunchPlan> plan = plan_embedding(options, environment);
+  if (!plan) throw plan.error();
+  if (given.heap_limit_in_bytes != 0) plan->settings.heap_limit_in_bytes = given.heap_limit_in_bytes;
+  return std::move(*plan);
+}
+
+std::unique_ptr<Embedding> start(const HunchOptions& given) {
+  const Options options = translate(given);
+  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, plan_for(given, options));
+  if (!runtime) throw runtime.error();
+  auto embedding = std::make_unique<Embedding>(std::move(*runtime), given);
+  if (std::optional<Error> error = embedding->runtime->start_without_app()) throw std::move(*error);
+  return embedding;
+}
+
+// Such a thread must not wait for the gate's mutex, whose holder may be waiting for it.
+bool is_inside_managed_code() {
+  const vm::Thread* thread = vm::Thread::current_or_null();
+  return thread != nullptr && thread->stack.entry != nullptr;
+}
+
+// Takes the runtime out of the host's reach, unless a call is using it. The gate's mutex is held.
+std::unique_ptr<Embedding> close(HunchRuntime* runtime) {
+  Gate& shared = gate();
+  const auto handle = reinterpret_cast<Handle>(require(runtime, "runtime"));
+  if (kind_of(handle) != HandleKind::Runtime) refuse_argument("`runtime` is {}", name_of(kind_of(handle)));
+  if (shared.embedding == nullptr || shared.embedding.load()->handle != handle)
+    refuse(HUNCH_STALE_HANDLE, "`runtime` has been destroyed already");
+
+  shared.is_closing = true;
+  const bool is_busy = shared.call_count != 0;
+  Embedding* closed = is_busy ? nullptr : shared.embedding.exchange(nullptr);
+  shared.is_closing = false;
+  if (is_busy) refuse(HUNCH_BUSY, "a call into the runtime has not returned");
+  return std::unique_ptr<Embedding>(closed);
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* hunch_version() { return HUNCH_VERSION; }
+
+HunchStatus hunch_create_runtime(const HunchOptions* options, HunchRuntime** out) {
+  try {
+    require(out, "out");
+    const HunchOptions given = read_options(options);
+    if (is_inside_managed_code()) refuse(HUNCH_BUSY, "this process has a runtime already");
+    const std::lock_guard lock(gate().mutex);
+    if (gate().embedding != nullptr) refuse(HUNCH_BUSY, "this process has a runtime already");
+    Embedding* embedding = start(given).release();
+    gate().embedding = embedding;
+    *out = reinterpret_cast<HunchRuntime*>(embedding->handle);
+    return HUNCH_OK;
+  } catch (...) {
+    return report_caught_exception(nullptr);
+  }
+}
+
+HunchStatus hunch_destroy_runtime(HunchRuntime* runtime) {
+  try {
+    if (is_inside_managed_code()) refuse(HUNCH_BUSY, "a host function cannot destroy the runtime that called it");
+    const std::lock_guard lock(gate().mutex);
+    const std::unique_ptr<Embedding> embedding = close(runtime);
+    embedding->world.objects->finalizer().stop();
+    embedding->runtime->finish();
+    return HUNCH_OK;
+  } catch (...) {
+    return report_caught_exception(nullptr);
+  }
+}
+
+HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out) {
+  return enter([&](Call& call) {
+    call.check(runtime);
+    *require(out, "out") = vm::Thread::current().id;
+  });
+}
+
+}  // extern "C"
+}  // namespace hunch::runtime::api
