@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs each workload on corerun and on dotnet in turn, then hello world, then the micro benchmarks.
+"""Runs each workload on corerun and dotnet in turn, then hello world and the C# compiler, then the micro benchmarks.
 
 A ratio is Hunch's speed over .NET's, so above 1 means that Hunch is faster.
 """
@@ -11,14 +11,18 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
+from chart import bar_chart
+from projects import DOTNET, newest, publish, published_assembly, references
 
 TIMEOUT_SECONDS = 300
 HELLO_RUNS = 21
+COMPILER_RUNS = 5
 
 
 class WorkloadError(Exception):
@@ -35,11 +39,12 @@ class Runtimes:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The line that bench/harness.cs prints."""
+    """The line that bench/harness.cs prints, and the size of the process."""
 
     checksum: int
     best_ns: int
     first_call_ns: int
+    peak_mb: float
 
 
 def run(command: list[str], environment: dict[str, str]) -> subprocess.CompletedProcess[str]:
@@ -55,13 +60,20 @@ def run(command: list[str], environment: dict[str, str]) -> subprocess.Completed
     return result
 
 
+def run_and_weigh(command: list[str], environment: dict[str, str]) -> tuple[str, float]:
+    """Returns the output, and the peak resident memory in MB."""
+    # A child's peak starts at its parent's size, so the parent must be something smaller than Python.
+    result = run(["time", "--format=%M", *command], environment)
+    return result.stdout, int(result.stderr.split()[-1]) / 1024
+
+
 def measure(runtime: list[str], assembly: Path) -> Measurement:
-    output = run([*runtime, str(assembly)], PROGRAM_ENVIRONMENT).stdout
+    output, peak_mb = run_and_weigh([*runtime, str(assembly)], PROGRAM_ENVIRONMENT)
     try:
         checksum, best_ns, first_call_ns = map(int, output.split())
     except ValueError as error:
         raise WorkloadError(f"{runtime[0]} printed {output!r}") from error
-    return Measurement(checksum, best_ns, first_call_ns)
+    return Measurement(checksum, best_ns, first_call_ns, peak_mb)
 
 
 def fastest(measurements: list[Measurement]) -> Measurement:
@@ -81,22 +93,34 @@ def print_row(label: str, *cells: str) -> None:
     print(f"{label:<42}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
 
-def bench_suite(runtimes: Runtimes, suite: str, sources: list[Path], rounds: int) -> bool:
-    print_row(suite, "Hunch ms", ".NET ms", "ratio", "first call")
-    ratios = []
-    for source, assembly in zip(sources, compile_all(sources), strict=True):
+def build_suite(suite: str, sources: list[Path]) -> list[Path]:
+    """A suite that uses NuGet packages has a solution, with a project for each workload."""
+    solution = ROOT / "bench" / suite / f"{suite}.slnx"
+    if not solution.exists():
+        return compile_all(sources)
+    publish(solution, ROOT / "bench/harness.cs")
+    return [published_assembly(source.stem) for source in sources]
+
+
+def bench_suite(runtimes: Runtimes, suite: str, sources: list[Path], rounds: int) -> dict[str, float]:
+    """Returns the ratio of each workload that did not fail."""
+    assemblies = build_suite(suite, sources)
+    print_row(suite, "Hunch ms", ".NET ms", "ratio", "first call", "Hunch MB", ".NET MB")
+    ratios = {}
+    for source, assembly in zip(sources, assemblies, strict=True):
         try:
             ours, theirs = compare(runtimes, assembly, rounds)
         except WorkloadError as error:
             print(f"  {name_of(source)} FAILED: {error}", flush=True)
             continue
-        ratios.append(theirs.best_ns / ours.best_ns)
-        figures = (ours.best_ns / 1e6, theirs.best_ns / 1e6, ratios[-1], theirs.first_call_ns / ours.first_call_ns)
-        print_row(f"  {source.stem}", *(f"{figure:.2f}" for figure in figures))
+        ratios[source.stem] = ratio = theirs.best_ns / ours.best_ns
+        figures = (ours.best_ns / 1e6, theirs.best_ns / 1e6, ratio, theirs.first_call_ns / ours.first_call_ns)
+        sizes = (f"{ours.peak_mb:.0f}", f"{theirs.peak_mb:.0f}")
+        print_row(f"  {source.stem}", *(f"{figure:.2f}" for figure in figures), *sizes)
     if ratios:
-        print_row(f"  geometric mean of {len(ratios)}", "", "", f"{statistics.geometric_mean(ratios):.2f}")
+        print_row(f"  geometric mean of {len(ratios)}", "", "", f"{statistics.geometric_mean(ratios.values()):.2f}")
     print()
-    return len(ratios) == len(sources)
+    return ratios
 
 
 def elapsed_ms(command: list[str]) -> float:
@@ -106,31 +130,45 @@ def elapsed_ms(command: list[str]) -> float:
 
 
 def peak_memory_mb(command: list[str]) -> float:
-    # A child's peak starts at its parent's size, so the parent must be something smaller than Python.
-    return int(run(["time", "--format=%M", *command], dict(os.environ)).stderr.split()[-1]) / 1024
+    return run_and_weigh(command, dict(os.environ))[1]
 
 
-def bench_hello(runtimes: Runtimes) -> bool:
-    hello = str(compile_all([ROOT / "examples/hello.cs"])[0])
-    print_row(f"hello world (median of {HELLO_RUNS})", "Hunch", ".NET", "ratio")
+def bench_process(runtimes: Runtimes, title: str, arguments: list[str], runs: int) -> dict[str, float]:
+    """Measures a program from start to exit. Returns its ratio of speed, or nothing if it failed."""
+    print_row(f"{title} (median of {runs})", "Hunch", ".NET", "ratio")
+    ratios = []
     for label, probe in (("time, ms", elapsed_ms), ("peak memory, MB", peak_memory_mb)):
         try:
-            pairs = [(probe([*runtimes.hunch, hello]), probe([*runtimes.dotnet, hello])) for _ in range(HELLO_RUNS)]
+            pairs = [(probe(runtimes.hunch + arguments), probe(runtimes.dotnet + arguments)) for _ in range(runs)]
         except WorkloadError as error:
             print(f"  FAILED: {error}")
-            return False
+            return {}
         ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
-        print_row(f"  {label}", f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}")
+        ratios.append(theirs / ours)
+        print_row(f"  {label}", f"{ours:.1f}", f"{theirs:.1f}", f"{ratios[-1]:.2f}")
     print(flush=True)
-    return True
+    return {title: ratios[0]}
+
+
+def bench_hello(runtimes: Runtimes) -> dict[str, float]:
+    return bench_process(runtimes, "hello world", [str(compile_all([ROOT / "examples/hello.cs"])[0])], HELLO_RUNS)
+
+
+def bench_compiler(runtimes: Runtimes) -> dict[str, float]:
+    """The SDK's compiler, whose code is precompiled for .NET, compiles one small file."""
+    with tempfile.TemporaryDirectory() as folder:
+        compiler = [str(newest("sdk/10.*/Roslyn/bincore/csc.dll")), "-nologo", "-noconfig", "-optimize", *references()]
+        files = [f"-out:{folder}/out.dll", str(ROOT / "examples/generic_delegate.cs")]
+        return bench_process(runtimes, "C# compiler", compiler + files, COMPILER_RUNS)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a suite/name, or hello, or micro")
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a suite/name, or hello, csc or micro")
     parser.add_argument("-r", "--rounds", type=int, default=1, help="runs of each workload on each runtime")
     parser.add_argument("-c", "--corerun", default=str(ROOT / "build/corerun"), help="the executable to measure")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--no-gdv")
+    parser.add_argument("--chart", type=Path, default=ROOT / "build/performance.svg", help="where to draw the ratios")
     arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -139,17 +177,24 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    dotnet = os.path.join(os.environ.get("DOTNET_ROOT", ""), "dotnet")
-    runtimes = Runtimes([arguments.corerun, *arguments.option], [dotnet])
+    runtimes = Runtimes([arguments.corerun, *arguments.option], [DOTNET])
     workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name != "micro"]
     sources = matching(workloads, arguments.filters)
 
-    outcomes = [
-        bench_suite(runtimes, suite, list(members), arguments.rounds)
-        for suite, members in itertools.groupby(sources, key=lambda source: source.parent.name)
-    ]
-    if not arguments.filters or "hello" in arguments.filters:
-        outcomes.append(bench_hello(runtimes))
+    groups: dict[str, dict[str, float]] = {}
+    outcomes = []
+    for suite, members in itertools.groupby(sources, key=lambda source: source.parent.name):
+        suite_sources = list(members)
+        groups[suite] = bench_suite(runtimes, suite, suite_sources, arguments.rounds)
+        outcomes.append(len(groups[suite]) == len(suite_sources))
+    for name, bench in (("hello", bench_hello), ("csc", bench_compiler)):
+        if not arguments.filters or name in arguments.filters:
+            ratios = bench(runtimes)
+            groups.setdefault("cold start", {}).update(ratios)
+            outcomes.append(bool(ratios))
+    if measured := {group: ratios for group, ratios in groups.items() if ratios}:
+        arguments.chart.write_text(bar_chart("Hunch's speed over .NET 10's", measured))
+        print(f"The chart is {arguments.chart}\n", flush=True)
     if not arguments.filters or "micro" in arguments.filters:
         outcomes.append(subprocess.run([ROOT / "build/micro_benchmarks"], check=False).returncode == 0)
     if not outcomes:

@@ -16,7 +16,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from assemblies import PROGRAM_ENVIRONMENT, ROOT
-from projects import DOTNET, publish, published_assembly
+from projects import DOTNET, newest, publish, published_assembly, references
 from run_programs import excerpt
 
 SOURCES = ROOT / "tests/ecosystem"
@@ -61,16 +61,6 @@ class Host:
 
     def digest(self, name: str) -> str:
         return f"{name}: {hashlib.sha256((self.folder / name).read_bytes()).hexdigest()}\n"
-
-
-def newest(pattern: str) -> Path:
-    """The file or folder of the .NET installation whose path has the highest version."""
-    paths = (ROOT / "build/framework").resolve().parents[2].glob(pattern)
-    return max(paths, key=lambda path: [int(part) for part in str(path).replace("/", ".").split(".") if part.isdigit()])
-
-
-def references() -> list[str]:
-    return [f"-r:{path}" for path in sorted(newest("packs/Microsoft.NETCore.App.Ref/10.*").glob("ref/net10.0/*.dll"))]
 
 
 def run_unit_tests(host: Host) -> str:

@@ -15,9 +15,19 @@ DOTNET = os.path.join(os.environ.get("DOTNET_ROOT", ""), "dotnet")
 ARTIFACTS = ROOT / "build/projects"
 
 
-def publish(solution: Path) -> None:
-    """One run of MSBuild serves all the projects, and there is none if no file in the solution's folder has changed."""
-    sources = sorted(path for path in solution.parent.rglob("*") if path.is_file())
+def newest(pattern: str) -> Path:
+    """The file or folder of the .NET installation whose path has the highest version."""
+    paths = (ROOT / "build/framework").resolve().parents[2].glob(pattern)
+    return max(paths, key=lambda path: [int(part) for part in str(path).replace("/", ".").split(".") if part.isdigit()])
+
+
+def references() -> list[str]:
+    return [f"-r:{path}" for path in sorted(newest("packs/Microsoft.NETCore.App.Ref/10.*").glob("ref/net10.0/*.dll"))]
+
+
+def publish(solution: Path, *other_inputs: Path) -> None:
+    """One run of MSBuild serves all the projects. There is none if their folder and other inputs are unchanged."""
+    sources = [*sorted(path for path in solution.parent.rglob("*") if path.is_file()), *other_inputs]
     framework = bytes((ROOT / "build/framework").resolve())
     fingerprint = hashlib.sha256(b"".join([framework, *(path.read_bytes() for path in sources)])).hexdigest()
     stamp = ARTIFACTS / f"{solution.stem}.sha256"
