@@ -1,7 +1,6 @@
 #include "runtime/program.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <deque>
 #include <vector>
@@ -47,15 +46,9 @@ bool can_be_main(vm::Method* method) {
          (parameters.size() == 1 && parameters[0]->is_vector() && parameters[0]->element()->is_string());
 }
 
-void start_optional_services(vm::World& world, const Properties& properties) {
-  if (strcasecmp(properties.at(event_source_property).c_str(), "false") != 0) {
-    vm::Type* event_source = world.find_core_type("System.Diagnostics.Tracing", "EventSource");
-    vm::call(event_source->find_method("InitializeDefaultEventSources"));
-  }
-  if (properties.contains(startup_hooks_property)) {
-    const char16_t* hooks_from_a_debugger = u"";
-    vm::call(system_method(world, "StartupHookProvider", "ManagedStartup"), hooks_from_a_debugger);
-  }
+void run_startup_hooks(vm::World& world) {
+  const char16_t* hooks_from_a_debugger = u"";
+  vm::call(system_method(world, "StartupHookProvider", "ManagedStartup"), hooks_from_a_debugger);
 }
 
 // An async Main needs nothing special: the compiler wraps it in an entry point that waits for the task.
@@ -102,7 +95,7 @@ vm::Object* set_command_line(vm::World& world, const std::string& app_path, std:
 int run_to_exit(vm::Method* main, const vm::Root<>& arguments, const Properties& properties) {
   vm::World& world = main->world();
   try {
-    start_optional_services(world, properties);
+    if (properties.contains(startup_hooks_property)) run_startup_hooks(world);
     vm::ensure_module_initialized(main->module());
     call_main(main, arguments);
     world.threads->wait_for_foreground_threads();

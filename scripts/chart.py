@@ -1,4 +1,4 @@
-"""Draws groups of ratios as an SVG bar chart on a logarithmic axis, with wins to the right of 1 and losses to its left."""
+"""Draws groups of ratios as an SVG bar chart on a logarithmic axis: wins go right from 1, and losses left."""
 
 import math
 import statistics

@@ -36,14 +36,6 @@ class Run:
     command: list[str]
 
 
-def select_programs(filters: list[str], include_unlisted: bool) -> list[Path]:
-    sources = sorted(PROGRAMS.glob("*/*.cs"))
-    if not include_unlisted:
-        listed = set((PROGRAMS / "passing.txt").read_text().splitlines())
-        sources = [source for source in sources if listed & {source.parent.name, name_of(source)}]
-    return matching(sources, filters)
-
-
 def expected_exit_code(source: Path) -> int:
     directive = re.match(r"// exit: (\d+)", source.read_text(encoding="utf-8"))
     return int(directive[1]) if directive else 0
@@ -105,7 +97,6 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a program's group/name")
     parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
-    parser.add_argument("-a", "--all", action="store_true", help="include programs that passing.txt does not list")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
@@ -117,9 +108,9 @@ def main() -> int:
     corerun = arguments.corerun.resolve()
     if not corerun.is_file():
         sys.exit(f"{corerun} does not exist: run ./dev build")
-    sources = select_programs(arguments.filters, arguments.all)
+    sources = matching(sorted(PROGRAMS.glob("*/*.cs")), arguments.filters)
     if not sources:
-        sys.exit(f"no program matches {' '.join(arguments.filters)}; --all adds those that passing.txt does not list")
+        sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
 
     assemblies = compile_all(sources)

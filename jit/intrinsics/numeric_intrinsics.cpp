@@ -76,8 +76,9 @@ Expansion expand_float(const IntrinsicCall& call) {
     return call_native(builder, call.method->signature(), CallKind::Leaf, call.graph.address_constant(fused),
                        call.arguments);
   }
-  if (call.name != "ConvertToIntegerNative" || !call.type_argument()->is_primitive()) return std::nullopt;
-  // It may do anything with a value out of range, so IL's own conversion will serve.
+  if (!call.name.starts_with("ConvertToInteger") || !call.type_argument()->is_primitive()) return std::nullopt;
+  // .NET's JIT makes ConvertToInteger a cast, so a type smaller than int wraps, although the method's IL saturates.
+  // ConvertToIntegerNative may do anything with a value out of range, so the cast serves for it too.
   const Scalar target = layout_of(call.type_argument()).pieces[0].scalar;
   const vm::ElementType element = call.type_argument()->element_type();
   using enum vm::ElementType;

@@ -1,30 +1,48 @@
 // Hunch has no EventPipe, so no session ever listens: there are no providers, and events go nowhere. An EventListener
 // in the process still receives the events of managed sources.
+//
+// .NET creates its default sources (System.Runtime, the runtime's own and Metrics) before Main, for sessions to find.
+// Here only a listener can want them, so they wait for one, and a program without one does not compile their code.
 
 #include <random>
 #include <utility>
 
 #include "runtime/corelib/core_natives.h"
+#include "vm/code/invoke.h"
+#include "vm/objects/object.h"
 #include "vm/threads/thread_details.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {
 
-using ActivityId = decltype(vm::ThreadDetails::activity_id);
+using Guid = decltype(vm::ThreadDetails::activity_id);
 
 enum class ActivityControl : uint32_t { Get = 1, Set, Create, GetAndSet, CreateAndSet };
 
 uintptr_t nothing() { return 0; }
 
-ActivityId new_activity_id() {
-  ActivityId id;
+// Each new listener calls this, before it is shown the sources that exist.
+void create_default_sources() {
+  vm::Type* event_source = this_world().find_core_type("System.Diagnostics.Tracing", "EventSource");
+  vm::call(event_source->find_method("InitializeDefaultEventSources"));
+}
+
+// That call offers to put off a source until it is wanted, which it is by then. The factory returns a singleton.
+void create_source_now(Guid /*provider*/, vm::String* /*name*/, vm::Object* factory) {
+  vm::call<vm::Object*>(factory->type->find_method("Invoke"), factory);
+}
+
+Guid new_activity_id() {
+  Guid id;
   std::random_device random;
   for (uint8_t& byte : id) byte = static_cast<uint8_t>(random());
   return id;
 }
 
-int32_t control_activity_id(ActivityControl control, ActivityId* id) {
-  ActivityId& current = vm::Thread::current().details().activity_id;
+int32_t control_activity_id(ActivityControl control, Guid* id) {
+  Guid& current = vm::Thread::current().details().activity_id;
   switch (control) {
     case ActivityControl::Get: *id = current; return 0;
     case ActivityControl::Set: current = *id; return 0;
@@ -39,6 +57,13 @@ int32_t control_activity_id(ActivityControl control, ActivityId* id) {
 
 NativeList tracing_natives() {
   static const Native natives[] = {
+      native<create_default_sources>(
+          "System.Diagnostics.Tracing.EventSourceInitHelper::EnsurePreregisteredEventSourcesExist"),
+      native<create_source_now>("System.Diagnostics.Tracing.EventSourceInitHelper::PreregisterEventProviders"),
+      leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEtwProvider"),
+      leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEventPipeProvider"),
+      leaf<nothing>("System.Diagnostics.Tracing.EventProvider::Register"),
+      leaf<nothing>("System.Diagnostics.Tracing.XplatEventLogger::InitializePersistentListener"),
       native<control_activity_id>("EventPipeInternal_EventActivityIdControl"),
       leaf<nothing>("EventPipeInternal_CreateProvider"),
       leaf<nothing>("EventPipeInternal_DefineEvent"),

@@ -59,11 +59,18 @@ bool add_entries(std::vector<vm::ByteReader> attributes, AddEntry add, MapsInPro
   });
 }
 
-Assembly* load_target(std::string_view name) {
-  Method* load = this_world()
-                     .find_core_type("System.Reflection", "Assembly")
-                     ->find_method("Load", std::array{this_world().core_type(CoreType::String)});
-  return assembly_of(vm::call<Object*>(load, vm::new_string(name)));
+// Assembly.Load may have been trimmed away. What Type.GetType uses in its place never is.
+Assembly* load_target(std::string_view text, Assembly* requester) {
+  vm::World& world = this_world();
+  Type* name_type = world.find_core_type("System.Reflection", "AssemblyName");
+  const vm::Root<> name(vm::new_object(name_type));
+  const vm::Root<> string(vm::new_string(text));
+  vm::call(name_type->find_method(".ctor", std::array{world.core_type(CoreType::String)}), name.get(), string.get());
+
+  Method* load = world.core_type(CoreType::RuntimeAssembly)->find_method("InternalLoad", 5);
+  Object* const requesting = assembly_object(requester);
+  return assembly_of(vm::call<Object*>(load, name.get(), /*stackMark=*/nullptr, /*assemblyLoadContext=*/nullptr,
+                                       requesting, /*throwOnFileNotFound=*/true));
 }
 
 void process_attributes(QCallAssembly root, QCallTypeHandle group, AddEntry add_external, AddEntry add_proxy,
@@ -73,7 +80,7 @@ void process_attributes(QCallAssembly root, QCallTypeHandle group, AddEntry add_
     Assembly* assembly = assemblies[next];
     const auto attributes = [&](std::string_view name) { return find_attributes(assembly, name, group.type()); };
     for (vm::ByteReader& arguments : attributes("TypeMapAssemblyTargetAttribute`1")) {
-      Assembly* target = load_target(read_text(arguments));
+      Assembly* target = load_target(read_text(arguments), assembly);
       if (std::ranges::count(assemblies, target) == 0) assemblies.push_back(target);
     }
     maps->current_assembly = assembly_object(assembly);

@@ -50,13 +50,6 @@ std::vector<Framework> locate_frameworks(const AppConfig& config, const Options&
   return find_frameworks(config.frameworks, base_directory, environment);
 }
 
-Properties default_switches() {
-  return {
-      // Tracing has no listener outside the process, and starting it would compile hundreds of methods.
-      {event_source_property, "false"},
-  };
-}
-
 SearchPaths collect_paths(const Component& app, const std::vector<Framework>& frameworks,
                           const HostEnvironment& environment) {
   SearchPaths paths;
@@ -95,7 +88,6 @@ LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework>
   plan.properties.merge(config.properties);
   for (Framework& framework : frameworks) plan.properties.merge(framework.properties);
   plan.properties.merge(host_properties(app, frameworks, paths));
-  plan.properties.merge(default_switches());
   if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
     std::string& hooks = plan.properties[startup_hooks_property];
     hooks = hooks.empty() ? first_hooks : first_hooks + ":" + hooks;

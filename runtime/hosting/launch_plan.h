@@ -10,7 +10,6 @@
 
 namespace hunch::runtime {
 
-inline constexpr const char* event_source_property = "System.Diagnostics.Tracing.EventSource.IsSupported";
 inline constexpr const char* startup_hooks_property = "STARTUP_HOOKS";
 
 // All that the host decides before a runtime starts.

@@ -3,8 +3,13 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
+[assembly: TypeMapAssemblyTarget<Program.Group>("System.Console")]
+[assembly: TypeMap<Program.Group>("text", typeof(string))]
+
 static class Program
 {
+    public class Group;
+
     class Broken
     {
         public static readonly int Value = Opaque<int[]>(null).Length;
@@ -82,7 +87,8 @@ static class Program
         });
         Try(() => Delegate.Combine(Identity<int>, Identity<int>).DynamicInvoke(7));
         Try(() => Activator.CreateInstance<Mortal>());
-        Try(() => System.Reflection.Assembly.Load("Absent"));
+        Try(() => Type.GetType("Any, Absent", throwOnError: true));
+        Try(() => TypeMapping.GetOrCreateExternalTypeMapping<Group>()["text"]);
 
         await Task.Run(() => perThread++);
         GC.Collect();

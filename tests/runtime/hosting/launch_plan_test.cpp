@@ -115,8 +115,8 @@ TEST_F(LaunchPlanTest, ListsEachAssemblyOnce) {
 
 TEST_F(LaunchPlanTest, OptionsOverrideTheAppWhichOverridesDefaults) {
   install("first", "10.0.5");
-  const std::string name = "System.Diagnostics.Tracing.EventSource.IsSupported";
-  EXPECT_EQ(plan()->properties.at(name), "false");
+  const std::string name = "RUNTIME_IDENTIFIER";
+  EXPECT_THAT(plan()->properties.at(name), StartsWith("linux-"));
   configure(R"("configProperties": {")" + name + R"(": true})");
   EXPECT_EQ(plan()->properties.at(name), "true");
   options.properties[name] = "mine";
