@@ -71,6 +71,9 @@ add_library(hunch SHARED ${api_sources})
 add_library(hunch::hunch ALIAS hunch)
 set_target_properties(hunch PROPERTIES VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1
                                        LINK_DEPENDS ${exports})
+# The linker decides what is exported: g++ drops the header's attribute from a definition inside a namespace.
+set_target_properties(hunch PROPERTIES CXX_VISIBILITY_PRESET default)
+target_compile_options(hunch PRIVATE -fno-semantic-interposition)
 target_include_directories(hunch INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_definitions(hunch PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hunch PRIVATE hunch_runtime)
