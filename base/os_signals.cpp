@@ -2,6 +2,9 @@
 
 #include <ucontext.h>
 
+#include <cerrno>
+#include <cstring>
+
 namespace hunch::os {
 namespace {
 
@@ -22,6 +25,14 @@ void divert_to_call(void* context, const void* function, uintptr_t return_addres
   registers[REG_RIP] = reinterpret_cast<greg_t>(function);
 }
 
+void cancel_interrupted_system_call(void* context) {
+  constexpr uint8_t syscall_instruction[] = {0x0F, 0x05};
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const auto* previous = reinterpret_cast<const uint8_t*>(registers[REG_RIP]) - sizeof syscall_instruction;
+  if (registers[REG_RAX] == -EINTR && std::memcmp(previous, syscall_instruction, sizeof syscall_instruction) == 0)
+    registers[REG_RAX] = -ECANCELED;
+}
+
 #elif defined(__aarch64__)
 
 uintptr_t interrupted_address(const void* context) { return machine_of(context).pc; }
@@ -32,6 +43,15 @@ void divert_to_call(void* context, const void* function, uintptr_t return_addres
   machine.regs[30] = return_address;
   machine.regs[17] = scratch;
   machine.pc = reinterpret_cast<uintptr_t>(function);
+}
+
+void cancel_interrupted_system_call(void* context) {
+  constexpr uint32_t svc_instruction = 0xD4000001;
+  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+  if (static_cast<int64_t>(machine.regs[0]) == -EINTR &&
+      reinterpret_cast<const uint32_t*>(machine.pc)[-1] == svc_instruction) {
+    machine.regs[0] = static_cast<uint64_t>(-ECANCELED);
+  }
 }
 
 #endif

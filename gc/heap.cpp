@@ -310,6 +310,20 @@ void Heap::register_finalizer(void* object, bool is_critical) {
   list.push_back({address_of(object), is_critical});
 }
 
+size_t Heap::condemn_critical_objects() {
+  const std::lock_guard lock(state_->mutex);
+  Spaces& spaces = state_->spaces;
+  auto& [ordinary, critical] = spaces.ready_to_finalize;
+  ordinary.clear();
+  for (std::vector<Finalizable>* list : {&spaces.old_finalizables, &spaces.young_finalizables}) {
+    for (const Finalizable& entry : *list) {
+      if (entry.is_critical) critical.push_back(entry.object);
+    }
+    list->clear();
+  }
+  return critical.size();
+}
+
 void* Heap::next_to_finalize() {
   const std::lock_guard lock(state_->mutex);
   for (std::deque<Address>& queue : state_->spaces.ready_to_finalize) {

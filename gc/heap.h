@@ -169,6 +169,9 @@ class Heap {
   void register_finalizer(void* object, bool is_critical);
   void* next_to_finalize();  // Null if there is none.
 
+  // For the end of a heap. Makes every critical object wait to be finalized, and no other. Returns how many wait.
+  size_t condemn_critical_objects();
+
   // 0 for a new object, 1 for one that has survived in the nursery, 2 for an old one, -1 outside the heap.
   int generation_of(const void* object) const;
 

@@ -92,18 +92,23 @@ vm::Object* set_command_line(vm::World& world, const std::string& app_path, std:
                                to_utf16(app_path).c_str(), texts.count(), texts.data());
 }
 
-int run_to_exit(vm::Method* main, const vm::Root<>& arguments, const Properties& properties) {
+void run_main(vm::Method* main, const vm::Root<>& arguments, const Properties& properties) {
   vm::World& world = main->world();
   try {
     if (properties.contains(startup_hooks_property)) run_startup_hooks(world);
     vm::ensure_module_initialized(main->module());
     call_main(main, arguments);
     world.threads->wait_for_foreground_threads();
-    vm::call(system_method(world, "AppContext", "OnProcessExit"));
-    // Read last, because those threads and handlers may still change it.
-    return world.objects->settings().exit_code;
   } catch (const vm::Failure& failure) {
     vm::report_unhandled_exception(vm::create_exception(failure));
+  } catch (const vm::PendingException&) {
+    vm::report_unhandled_exception(vm::take_pending_exception());
+  }
+}
+
+void raise_process_exit(vm::World& world) {
+  try {
+    vm::call(system_method(world, "AppContext", "OnProcessExit"));
   } catch (const vm::PendingException&) {
     vm::report_unhandled_exception(vm::take_pending_exception());
   }

@@ -24,8 +24,11 @@ void set_properties(vm::World& world, const Properties& properties);
 // Sets what Environment.GetCommandLineArgs returns, and returns the string[] for Main.
 vm::Object* set_command_line(vm::World& world, const std::string& app_path, std::span<const std::string> arguments);
 
-// Runs the start-up hooks, the module initializer and `main`, waits for the foreground threads and raises ProcessExit.
-// Returns the exit code. What any of them throws is an unhandled exception.
-int run_to_exit(vm::Method* main, const vm::Root<>& arguments, const Properties& properties);
+// Runs the start-up hooks, the module initializer and `main`, and waits for the foreground threads. What any of them
+// throws is an unhandled exception.
+void run_main(vm::Method* main, const vm::Root<>& arguments, const Properties& properties);
+
+// Likewise runs the handlers of ProcessExit, which may still change the exit code.
+void raise_process_exit(vm::World& world);
 
 }  // namespace hunch::runtime

@@ -8,11 +8,14 @@
 #include "runtime/hosting/framework.h"
 #include "runtime/program.h"
 #include "runtime/tiering/tiering.h"
+#include "vm/code/faults.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/containment.h"
+#include "vm/threads/finalizer.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/world.h"
 
@@ -32,7 +35,10 @@ void print_heap_statistics(const gc::Statistics& heap) {
 Runtime::Runtime(Options options, LaunchPlan plan)
     : options_(plan.settings.applied_to(std::move(options))),
       plan_(std::move(plan)),
-      world_(std::make_unique<vm::World>()) {
+      world_(std::make_unique<vm::World>()),
+      faults_(std::make_unique<vm::FaultHandler>()) {
+  if (options_.is_embedded) containment_ = std::make_unique<vm::Containment>(*world_);
+  world_->containment = containment_.get();
   interop_ = std::make_unique<vm::InteropServices>(*world_, plan_.native_search_directories());
   interop_->load_library_of = load_library_of;
   world_->interop = interop_.get();
@@ -51,6 +57,8 @@ Runtime::Runtime(Options options, LaunchPlan plan)
 }
 
 Runtime::~Runtime() {
+  while (containment_ && !shut_down()) continue;
+  objects_->finalizer().stop();
   const vm::Thread* thread = vm::Thread::current_or_null();
   if (thread != nullptr && &thread->world() == world_.get()) threads_->detach();
 }
@@ -71,7 +79,7 @@ Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan pla
 
 void Runtime::load_core_library() {
   for (std::string& path : plan_.assembly_paths()) world_->add_trusted_assembly(std::move(path));
-  for (const std::string& path : plan_.satellite_paths) world_->add_trusted_assembly(path);
+  for (const std::string& path : plan_.further_assembly_paths) world_->add_trusted_assembly(path);
   world_->load_core_library();
 
   // A folder that the user chose need not be named after its version.
@@ -109,7 +117,9 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
   try {
     vm::Method* main = find_main(start());
     const vm::Root<> main_arguments(set_command_line(*world_, plan_.app_path, arguments));
-    return run_to_exit(main, main_arguments, plan_.properties);
+    run_main(main, main_arguments, plan_.properties);
+    raise_process_exit(*world_);
+    return world_->objects->settings().exit_code.load();
   } catch (const vm::Failure& failure) {
     return Error{failure.message};
   } catch (const vm::PendingException&) {
@@ -131,6 +141,11 @@ void Runtime::finish() {
     tiering_->finish();
     if (options_.stats) print_heap_statistics(objects_->heap().statistics());
   });
+}
+
+bool Runtime::shut_down() {
+  finish();
+  return containment_->shut_down();
 }
 
 }  // namespace hunch::runtime

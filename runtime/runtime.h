@@ -12,6 +12,8 @@
 
 namespace hunch::vm {
 class Assembly;
+class Containment;
+class FaultHandler;
 struct InteropServices;
 class ObjectServices;
 class ThreadRegistry;
@@ -23,7 +25,7 @@ namespace hunch::runtime {
 class Tiering;
 
 // One instance of .NET: it owns the parts, wires them together, and takes a program from start-up to shutdown.
-// It may be destroyed only when no other thread is still attached to it.
+// Unless it is embedded, it may be destroyed only when no other thread is still attached to it.
 class Runtime {
  public:
   // Loads CoreLib and attaches the calling thread as the main one. No managed code runs yet.
@@ -50,6 +52,9 @@ class Runtime {
   // Stops the runtime's own background work and completes its reports. Any thread; only the first call counts.
   void finish();
 
+  // Ends the threads of an embedded runtime: see Containment::shut_down. The destructor calls this until it succeeds.
+  bool shut_down();
+
   vm::World& world() { return *world_; }
 
  private:
@@ -60,6 +65,8 @@ class Runtime {
   const Options options_;
   const LaunchPlan plan_;
   std::unique_ptr<vm::World> world_;
+  std::unique_ptr<vm::FaultHandler> faults_;
+  std::unique_ptr<vm::Containment> containment_;
   std::unique_ptr<vm::InteropServices> interop_;
   std::unique_ptr<vm::ThreadRegistry> threads_;
   std::unique_ptr<vm::ObjectServices> objects_;

@@ -21,6 +21,7 @@ namespace hunch::vm {
 
 class Assembly;
 class CodeServices;
+class Containment;
 class LoadContext;
 class Method;
 class Module;
@@ -60,6 +61,7 @@ class World {
   CodeServices* code = nullptr;
   Unloader* unloader = nullptr;
   InteropServices* interop = nullptr;
+  Containment* containment = nullptr;  // Null if the program is the master of its process.
   BinderHooks binder_hooks;
   Assembly* entry_assembly = nullptr;
 

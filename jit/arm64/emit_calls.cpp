@@ -51,8 +51,9 @@ void Emitter::emit_runtime_call() {
 void Emitter::emit_conditional_helper() {
   const Label done = as_.newLabel();
   if (current_->is(Opcode::Poll)) {
-    as_.ldr(scratch.w(), HUNCH_THREAD_WORD(poll_requested));
-    jump_if_zero(scratch.w(), false, defer_helper(vm::Helper::Poll, done));
+    as_.ldr(scratch, HUNCH_THREAD_WORD(poll_limit));
+    as_.cmp(a64::sp, scratch);
+    jump_if(CondCode::kLO, defer_helper(vm::Helper::Poll, done));
   } else {
     load_address(scratch, &current_->class_type->initialization_state);
     as_.ldarb(scratch.w(), a64::ptr(scratch));

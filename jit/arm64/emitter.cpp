@@ -131,7 +131,18 @@ void Emitter::transfer_saved_registers(bool saves) {
 }
 
 // Touches each page on the way down, so that the stack's guard cannot be stepped over.
-void Emitter::lower_stack_to(const a64::Gp& new_top) {
+void Emitter::lower_stack_to(const a64::Gp& new_top, bool has_saved_registers) {
+  as_.ldr(second_scratch, HUNCH_THREAD_WORD(stack_floor));
+  as_.cmp(new_top, second_scratch);
+  jump_if(CondCode::kLO, defer([=, this] {
+            // The helper is entered in this method's place, so it throws from the caller.
+            if (has_saved_registers) transfer_saved_registers(false);
+            as_.mov(a64::sp, a64::x29);
+            as_.ldp(a64::x29, a64::x30, a64::ptr_post(a64::sp, 16));
+            as_.movz(second_scratch.w(), static_cast<uint32_t>(vm::Helper::StackOverflow));
+            as_.ldr(scratch, HUNCH_THREAD_WORD(stack.runtime_stub));
+            as_.br(scratch);
+          }));
   const Label again = as_.newLabel();
   as_.mov(second_scratch, a64::sp);
   as_.bind(again);
@@ -153,7 +164,7 @@ void Emitter::enter_frame() {
   as_.mov(a64::x29, a64::sp);
   if (frame_.size_in_bytes >= page_size) {
     add_constant(scratch, a64::x29, -frame_.size_in_bytes);
-    lower_stack_to(scratch);
+    lower_stack_to(scratch, false);
   } else if (frame_.size_in_bytes != 0) {
     as_.sub(a64::sp, a64::sp, frame_.size_in_bytes);
   }
@@ -196,7 +207,7 @@ void Emitter::emit_stack_allocate() {
   as_.cbz(result(), done);
   as_.mov(scratch, a64::sp);
   as_.sub(scratch, scratch, result());
-  lower_stack_to(scratch);
+  lower_stack_to(scratch, true);
   remember_stack_top();
   add_constant(scratch, a64::sp, frame_.outgoing_bytes);
   if (current_->immediate != 0) {

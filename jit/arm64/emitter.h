@@ -71,7 +71,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void move_if_different(const a64::Gp& to, const a64::Gp& from);
   void move_whole_vector(const Move& move);
   void transfer_saved_registers(bool saves);
-  void lower_stack_to(const a64::Gp& new_top);
+  void lower_stack_to(const a64::Gp& new_top, bool has_saved_registers);
   void remember_stack_top();
   void leave_frame();
   void emit_landing();

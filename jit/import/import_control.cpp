@@ -2,6 +2,7 @@
 #include "jit/ir/fold.h"
 #include "vm/code/helpers.h"
 #include "vm/profile/method_state.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {
@@ -165,7 +166,7 @@ bool Importer::can_enter_loop_later() const {
 
 // if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);
 void Importer::begin_loop_iteration() {
-  builder_.emit(Opcode::Poll, ValueType::Void);
+  builder_.emit(Opcode::Poll, ValueType::Void)->immediate = method_->world().containment != nullptr ? 1 : 0;
   if (!can_enter_loop_later()) return;
   Region* region = builder_.block()->region;
   Block* ask = graph_.add_block(region);

@@ -34,7 +34,8 @@ bool is_instruction_set(vm::Type* type) {
 using Family = Expansion (*)(const IntrinsicCall&);
 
 Family family_of(vm::Type* owner) {
-  static const std::unordered_map<std::string_view, Family> families = {
+  // Never destroyed: threads may still be compiling while a host's process exits.
+  static const auto& families = *new std::unordered_map<std::string_view, Family>{
       {"BinaryPrimitives", expand_binary_primitives},
       {"BitConverter", expand_bit_converter},
       {"BitOperations", expand_bit_operations},

@@ -205,6 +205,7 @@ struct Instruction {
   // The opcode's effects, adjusted for the flags.
   uint8_t effects() const {
     uint8_t effects = info_of(opcode).effects;
+    if (opcode == Opcode::Poll && immediate != 0) return effects | effect::throws;
     if (flags == Flag::None) return effects;
     if (has(Flag::ChecksNull)) effects |= effect::check;
     if (has(Flag::Volatile)) effects |= effect::unique | effect::reads | effect::writes | effect::kept;

@@ -6,6 +6,7 @@
 #include "jit/marshal/converter.h"
 #include "jit/marshal/marshal.h"
 #include "vm/failure.h"
+#include "vm/interop/callbacks.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -24,7 +25,7 @@ vm::NativeParameter unconverted(vm::Type* type) {
 }
 
 vm::NativeSignature signature_of(vm::Method* target) {
-  if (!target->is_static()) return vm::delegate_signature(target, vm::Direction::FromNative);
+  if (!vm::is_unmanaged_callers_only(target)) return vm::delegate_signature(target, vm::Direction::FromNative);
   const vm::Signature& managed = target->signature();
   vm::NativeSignature native{target};
   for (vm::Type* type : managed.parameters) native.parameters.push_back(unconverted(type));

@@ -15,10 +15,35 @@ namespace {
 // A block that runs on more of the trips than this is not rare.
 constexpr float max_rare_share = 0.5F;
 
+bool contains(const Block* block, Opcode opcode) {
+  for (const Instruction* instruction : *block) {
+    if (instruction->is(opcode)) return true;
+  }
+  return false;
+}
+
+// Whether an exception in `block` runs a finally that does more than pass it on.
+bool has_cleanup(const Block* block) {
+  for (const Region* region = block->region; region; region = region->landing_pad->region) {
+    const Block* pad = region->landing_pad;
+    const bool has_work = !pad->successors.empty() || contains(pad, Call) || contains(pad, Store);
+    if (region->kind == vm::ClauseKind::Finally && has_work) return true;
+  }
+  return false;
+}
+
+// Native code can take any time too.
+bool calls_out(const Block* block) {
+  for (const Instruction* instruction : *block) {
+    if (instruction->is(Call) && instruction->call->kind == CallKind::Native) return true;
+  }
+  return has_managed_call(block);
+}
+
 bool remove_polls_from(const Block* block) {
   bool changed = false;
   for (Instruction* instruction : *block) {
-    if (!instruction->is(Poll)) continue;
+    if (!instruction->is(Poll) || (instruction->has_effect(effect::throws) && has_cleanup(block))) continue;
     remove(instruction);
     changed = true;
   }
@@ -82,7 +107,7 @@ void add_poll(Graph& graph, const Block* block) { Builder(graph, start_of_body(b
 // Returns false if the loop needs a poll on every trip.
 bool poll_rare_calls(Graph& graph, const Loop& loop, const Loops& loops, const Dominators& dominators) {
   const auto is_usual_call = [&](const Block* block) {
-    return block->weight >= loop.header->weight * max_rare_share && has_managed_call(block);
+    return block->weight >= loop.header->weight * max_rare_share && calls_out(block);
   };
   const auto is_plain_entry = [&](const Block* predecessor) {
     return loops.contains(loop, predecessor) || dominators.position(predecessor) < dominators.position(loop.header);
@@ -93,7 +118,7 @@ bool poll_rare_calls(Graph& graph, const Loop& loop, const Loops& loops, const D
     return false;
   }
   for (const Block* block : loop.blocks) {
-    if (has_managed_call(block)) add_poll(graph, block);
+    if (calls_out(block)) add_poll(graph, block);
   }
   return true;
 }
@@ -116,11 +141,17 @@ bool remove_polls(Graph& graph) {
 bool place_polls(Graph& graph) {
   bool changed =
       std::none_of(graph.blocks.begin(), graph.blocks.end(), has_managed_call) && remove_polls_from(graph.entry());
+  const bool has_kept_polls = std::any_of(graph.blocks.begin() + 1, graph.blocks.end(),
+                                          [](const Block* block) { return contains(block, Poll); });
   const Dominators dominators(graph);
   const Loops loops(graph, dominators);
   for (const Block* block : dominators.order()) {
     if (!starts_cycle(block, dominators)) continue;
     const Loop* loop = loops.loop_headed_by(block);
+    const auto polls_every_trip = [&](const Block* part) {
+      return contains(part, Poll) && runs_every_trip(part, *loop, dominators);
+    };
+    if (loop && has_kept_polls && std::ranges::any_of(loop->blocks, polls_every_trip)) continue;
     if (!loop || !poll_rare_calls(graph, *loop, loops, dominators)) add_poll(graph, block);
     changed = true;
   }

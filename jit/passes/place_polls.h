@@ -5,6 +5,7 @@ namespace hunch::jit {
 class Graph;
 
 // Removes every poll but the one in the entry block, so that they hinder no other pass. `place_polls` must follow.
+// A poll that may abort stays too, if a finally with work to do would otherwise miss that.
 bool remove_polls(Graph& graph);
 
 // Makes sure that a thread cannot run for long without a poll: each cycle gets one, and the entry keeps its own if

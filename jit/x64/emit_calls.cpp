@@ -55,8 +55,8 @@ void Emitter::emit_runtime_call() {
 void Emitter::emit_conditional_helper() {
   const Label done = as_.newLabel();
   if (current_->is(Opcode::Poll)) {
-    as_.cmp(HUNCH_THREAD_FIELD(poll_requested), 0);
-    as_.jne(defer_helper(vm::Helper::Poll, done));
+    as_.cmp(x86::rsp, HUNCH_THREAD_FIELD(poll_limit));
+    as_.jb(defer_helper(vm::Helper::Poll, done));
   } else if (current_->is(Opcode::CountCall)) {
     as_.dec(absolute(current_->immediate + int64_t{offsetof(vm::MethodState, calls_left)}, 4));
     as_.js(defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate)));

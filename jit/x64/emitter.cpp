@@ -77,6 +77,13 @@ EmittedCode Emitter::finish() {
 
 // Touches each page on the way down, so that the stack's guard cannot be stepped over.
 void Emitter::probe_stack(const x86::Gp& new_top) {
+  as_.cmp(new_top, HUNCH_THREAD_FIELD(stack_floor));
+  as_.jb(defer([this] {
+    // The helper is entered in this method's place, so it throws from the caller.
+    leave_frame();
+    as_.mov(scratch.r32(), static_cast<uint32_t>(vm::Helper::StackOverflow));
+    as_.jmp(HUNCH_THREAD_FIELD(stack.runtime_stub));
+  }));
   const Label again = as_.newLabel();
   as_.bind(again);
   as_.test(x86::dword_ptr(x86::rsp), x86::eax);

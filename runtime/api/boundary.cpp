@@ -5,6 +5,7 @@
 
 #include "base/check.h"
 #include "vm/loader/assembly.h"
+#include "vm/threads/abort.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -12,22 +13,14 @@
 #include "vm/world.h"
 
 namespace hunch::runtime::api {
-namespace {
 
-// Keeps the runtime from being destroyed.
-class Passage {
- public:
-  Passage() {
-    Gate& shared = gate();
-    shared.call_count++;
-    while (shared.is_closing) std::this_thread::yield();
-  }
-  Passage(const Passage&) = delete;
-  Passage& operator=(const Passage&) = delete;
-  ~Passage() { gate().call_count--; }
-};
+Passage::Passage() {
+  Gate& shared = gate();
+  shared.call_count++;
+  while (shared.is_closing) std::this_thread::yield();
+}
 
-}  // namespace
+Passage::~Passage() { gate().call_count--; }
 
 Gate& gate() {
   static constinit Gate shared;
@@ -43,6 +36,7 @@ HunchStatus enter(FunctionRef<void(Call&)> body) noexcept {
   } catch (...) {
     return report_caught_exception(nullptr);
   }
+  const vm::HostCall can_be_aborted;
   const vm::ManagedScope managed;
   try {
     Call call(*embedding);

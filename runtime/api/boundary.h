@@ -29,6 +29,15 @@ struct Gate {
 };
 Gate& gate();
 
+// Keeps the runtime from being destroyed.
+class Passage {
+ public:
+  Passage();
+  Passage(const Passage&) = delete;
+  Passage& operator=(const Passage&) = delete;
+  ~Passage();
+};
+
 // One call from the host. It turns handles into what they stand for and back, and refuses those that are bad.
 // A type or a member that it has resolved stays loaded until the call ends. An object is the caller's to root.
 class Call {

@@ -45,7 +45,7 @@ Handle Embedding::intern(HandleKind kind, void* record, vm::LoadContext& context
 }
 
 void Embedding::log(const std::string& message, bool is_fatal) {
-  if (log_ != nullptr) log_(log_data_, is_fatal ? HUNCH_LOG_FATAL : HUNCH_LOG_ERROR, message.c_str());
+  if (const HunchLog write = log_) write(log_data_, is_fatal ? HUNCH_LOG_FATAL : HUNCH_LOG_ERROR, message.c_str());
 }
 
 }  // namespace hunch::runtime::api

@@ -48,6 +48,7 @@ class Embedding final : public vm::Host {
 
   vm::HostFunction find_function(vm::Method* extern_method) override;
   void log(const std::string& message, bool is_fatal) override;
+  void silence() { log_ = nullptr; }
 
   const Handle handle = new_stamp(HandleKind::Runtime);
   std::unique_ptr<Runtime> runtime;
@@ -64,7 +65,7 @@ class Embedding final : public vm::Host {
   std::map<std::string, std::map<std::string, vm::HostFunction>> host_functions;  // By name, then by signature.
 
  private:
-  const HunchLog log_;
+  std::atomic<HunchLog> log_;
   void* const log_data_;
 };
 

@@ -12,6 +12,8 @@
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
+#include "vm/threads/abort.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -88,7 +90,13 @@ std::string read_text(const vm::Root<>& exception, std::string_view getter) {
   }
 }
 
+HunchStatus report_abort(Embedding& embedding) {
+  const bool is_overflow = vm::abort_reason() == vm::AbortReason::StackOverflow;
+  return report(&embedding, is_overflow ? HUNCH_STACK_OVERFLOW : HUNCH_INTERRUPTED, vm::describe_abort());
+}
+
 HunchStatus report_exception(Embedding& embedding, const vm::Root<>& exception) {
+  if (vm::abort_reason() != vm::AbortReason::None) return report_abort(embedding);
   // With a full heap, the message may not be computable.
   const bool is_full = exception->type->is_named("System", "OutOfMemoryException");
   const std::string text = is_full ? "the heap is full" : read_text(exception, "get_Message");
@@ -112,6 +120,8 @@ HunchStatus classify_caught_exception(Embedding* embedding) {
     return report(embedding, status, failure.message.empty() ? fallback : failure.message);
   } catch (const vm::PendingException&) {
     return report_pending_exception(*embedding);
+  } catch (const vm::StackExhausted&) {
+    return report(embedding, HUNCH_STACK_OVERFLOW, "the stack overflowed");
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
@@ -143,6 +153,7 @@ HunchStatus report_pending_exception(Embedding& embedding) noexcept {
 }
 
 void rethrow_last_error(Embedding& embedding, HunchStatus status) {
+  vm::throw_if_aborting();
   const bool is_passed_on = std::exchange(last_error.status, HUNCH_OK) == status;
   if (HandleTable::Entry entry; is_passed_on && embedding.handles.find(last_error.exception, entry)) {
     last_error.drop_exception(embedding);

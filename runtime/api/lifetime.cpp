@@ -7,7 +7,8 @@
 #include "runtime/api/boundary.h"
 #include "runtime/hosting/framework.h"
 #include "vm/objects/object_services.h"
-#include "vm/threads/finalizer.h"
+#include "vm/threads/containment.h"
+#include "vm/threads/thread_registry.h"
 #include "vm/world.h"
 
 namespace hunch::runtime::api {
@@ -39,7 +40,7 @@ TierPolicy tier_policy_of(HunchTiering tiering) {
 }
 
 Options translate(const HunchOptions& given) {
-  Options options{.tier_policy = tier_policy_of(given.tiering)};
+  Options options{.is_embedded = true, .tier_policy = tier_policy_of(given.tiering)};
   if (given.framework_folder != nullptr)
     options.clr_path = check_framework_directory(given.framework_folder, "`options.framework_folder`");
   if (given.config_path != nullptr) options.config_path = given.config_path;
@@ -79,20 +80,38 @@ bool is_inside_managed_code() {
   return thread != nullptr && thread->stack.entry != nullptr;
 }
 
+Embedding& require_current(HunchRuntime* runtime) {
+  const auto handle = reinterpret_cast<Handle>(require(runtime, "runtime"));
+  if (kind_of(handle) != HandleKind::Runtime) refuse_argument("`runtime` is {}", name_of(kind_of(handle)));
+  Embedding* embedding = gate().embedding;
+  if (embedding == nullptr || embedding->handle != handle)
+    refuse(HUNCH_STALE_HANDLE, "`runtime` has been destroyed already");
+  return *embedding;
+}
+
 // Takes the runtime out of the host's reach, unless a call is using it. The gate's mutex is held.
 std::unique_ptr<Embedding> close(HunchRuntime* runtime) {
   Gate& shared = gate();
-  const auto handle = reinterpret_cast<Handle>(require(runtime, "runtime"));
-  if (kind_of(handle) != HandleKind::Runtime) refuse_argument("`runtime` is {}", name_of(kind_of(handle)));
-  if (shared.embedding == nullptr || shared.embedding.load()->handle != handle)
-    refuse(HUNCH_STALE_HANDLE, "`runtime` has been destroyed already");
-
+  const vm::World& world = require_current(runtime).world;
   shared.is_closing = true;
-  const bool is_busy = shared.call_count != 0;
+  const bool is_busy = shared.call_count != 0 || world.threads->has_host_calls();
   Embedding* closed = is_busy ? nullptr : shared.embedding.exchange(nullptr);
   shared.is_closing = false;
   if (is_busy) refuse(HUNCH_BUSY, "a call into the runtime has not returned");
   return std::unique_ptr<Embedding>(closed);
+}
+
+// A runtime whose thread is stuck in native code lingers, and has another chance whenever a later one is destroyed.
+// The gate's mutex is held.
+void dispose_of(std::unique_ptr<Embedding> embedding) {
+  // Never destroyed, so that the process does not wait for them as it exits.
+  static auto& lingering = *new std::vector<std::unique_ptr<Embedding>>();
+  const bool has_stopped = embedding->runtime->shut_down();
+  std::erase_if(lingering, [](const auto& older) { return older->runtime->shut_down(); });
+  if (has_stopped) return;
+  embedding->log("A thread is stuck in native code, so the runtime's memory is not freed yet.", false);
+  embedding->silence();
+  lingering.push_back(std::move(embedding));
 }
 
 }  // namespace
@@ -121,9 +140,19 @@ HunchStatus hunch_destroy_runtime(HunchRuntime* runtime) {
   try {
     if (is_inside_managed_code()) refuse(HUNCH_BUSY, "a host function cannot destroy the runtime that called it");
     const std::lock_guard lock(gate().mutex);
-    const std::unique_ptr<Embedding> embedding = close(runtime);
-    embedding->world.objects->finalizer().stop();
-    embedding->runtime->finish();
+    dispose_of(close(runtime));
+    return HUNCH_OK;
+  } catch (...) {
+    return report_caught_exception(nullptr);
+  }
+}
+
+// It does not attach the caller, so it never waits for a collection that the runaway thread is holding up.
+HunchStatus hunch_interrupt(HunchRuntime* runtime, uint32_t thread_id) {
+  static_assert(HUNCH_ALL_THREADS == vm::Containment::all_threads);
+  const Passage passage;
+  try {
+    require_current(runtime).world.containment->interrupt(thread_id);
     return HUNCH_OK;
   } catch (...) {
     return report_caught_exception(nullptr);

@@ -10,6 +10,7 @@
 #include "vm/interop/interop_services.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/class_initialization.h"
+#include "vm/threads/abort.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
@@ -74,8 +75,10 @@ bool attach(vm::World& world, vm::CallbackFrame* frame) noexcept {
 
 // What the thunk of a typed function calls. Its stub has been compiled.
 void run_host_entry(const vm::Callback* callback, vm::CallbackFrame* frame) noexcept {
-  if (vm::Thread::current_or_null() == nullptr && !attach(callback->world, frame)) [[unlikely]]
+  const vm::Thread* thread = vm::Thread::current_or_null();
+  if ((thread == nullptr || &thread->world() != &callback->world) && !attach(callback->world, frame)) [[unlikely]]
     return;
+  const vm::HostCall can_be_aborted;
   const vm::ManagedScope managed;
   vm::enter_managed_code(callback->stub->entry.load(std::memory_order_acquire), frame, nullptr);
   if (vm::Thread::current().pending_exception != nullptr) [[unlikely]]

@@ -1,7 +1,7 @@
+#include <fmt/core.h>
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <thread>
@@ -9,10 +9,12 @@
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
+#include "runtime/program.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/abort.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -42,29 +44,31 @@ int32_t processor_count() {
 }
 
 void exit_process(int32_t code) {
-  set_exit_code(code);
-  vm::Method* raise_event = this_world().find_core_type("System", "AppContext")->find_method("OnProcessExit");
-  try {
-    vm::call(raise_event);
-  } catch (const vm::PendingException&) {
-    vm::report_unhandled_exception(vm::take_pending_exception());
+  if (this_world().containment != nullptr) {
+    vm::fail(vm::FailureKind::PlatformNotSupported,
+             fmt::format("A script cannot end its host's process with Environment.Exit({}).", code));
   }
-  // Other threads are still running, so static objects must not be destroyed.
-  std::quick_exit(exit_code());
+  set_exit_code(code);
+  raise_process_exit(this_world());
+  const vm::NativeScope lets_other_threads_collect;
+  this_world().objects->settings().exit_process(exit_code());
 }
 
-void print_error_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
-
 void fail_fast(void* /*stack_mark*/, const char16_t* message, ObjectHandleOnStack exception, const char16_t* source) {
-  print_error_line(source != nullptr ? "Process terminated.\n" + to_utf8(source) : "Process terminated.");
-  if (message != nullptr) print_error_line(to_utf8(message));
+  // The class library comes here when it finds its state broken, which an abort may well have done.
+  vm::throw_if_aborting();
+  std::string report = "Process terminated.";
+  for (const char16_t* text : {source, message}) {
+    if (text != nullptr) report += '\n' + to_utf8(text);
+  }
   try {
     vm::Method* stack_trace = this_world().find_core_type("System", "Environment")->find_method("get_StackTrace");
-    print_error_line(vm::to_utf8(vm::call<vm::String*>(stack_trace)));
+    report += '\n' + vm::to_utf8(vm::call<vm::String*>(stack_trace));
   } catch (...) {
     vm::take_pending_exception();  // The process must end, with a trace or without.
   }
-  if (exception.get() != nullptr) print_error_line(vm::describe_exception(exception.get()));
+  if (exception.get() != nullptr) report += '\n' + vm::describe_exception(exception.get());
+  vm::report_error(report, true);
   std::abort();
 }
 

@@ -12,37 +12,38 @@
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "runtime/corelib/win32_error.h"
+#include "vm/objects/object_services.h"
 
 namespace hunch::runtime {
 namespace {
 
+// The world's copy, locked.
 class Variables {
  public:
-  Variables() {
-    for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  Variables() : settings_(this_world().objects->settings()), lock_(settings_.environment_mutex) {
+    if (settings_.environment) return;
+    settings_.environment.emplace();
+    for (char** entry = environ; *entry != nullptr; ++entry) entries().emplace_back(*entry);
   }
 
-  auto find(const std::string& name) {
-    return std::find_if(entries.begin(), entries.end(), [&](const std::string& entry) {
-      return entry.starts_with(name) && entry.find('=') == name.size();
-    });
+  std::vector<std::string>& entries() const { return *settings_.environment; }
+
+  auto find(const std::string& name) const {
+    return std::ranges::find_if(
+        entries(), [&](const std::string& entry) { return entry.starts_with(name) && entry.find('=') == name.size(); });
   }
 
-  std::mutex mutex;
-  std::vector<std::string> entries;  // "name=value"
+ private:
+  vm::ProgramSettings& settings_;
+  std::lock_guard<std::mutex> lock_;
 };
-
-Variables& variables() {
-  static Variables copy;
-  return copy;
-}
 
 // Returns the value's length, or the capacity it needs if the buffer is too small.
 uint32_t get_variable(const char16_t* wide_name, char16_t* buffer, uint32_t capacity) {
   const std::string name = to_utf8(wide_name);
-  const std::lock_guard lock(variables().mutex);
-  const auto entry = variables().find(name);
-  if (entry == variables().entries.end()) return fail_with(Win32Error::VariableNotFound);
+  const Variables variables;
+  const auto entry = variables.find(name);
+  if (entry == variables.entries().end()) return fail_with(Win32Error::VariableNotFound);
   const std::u16string value = to_utf16(std::string_view(*entry).substr(name.size() + 1));
   const auto length = static_cast<uint32_t>(value.size());
   if (length >= capacity) return length + 1;
@@ -53,9 +54,9 @@ uint32_t get_variable(const char16_t* wide_name, char16_t* buffer, uint32_t capa
 
 Bool32 set_variable(const char16_t* wide_name, const char16_t* value) {
   const std::string name = to_utf8(wide_name);
-  const std::lock_guard lock(variables().mutex);
-  std::vector<std::string>& entries = variables().entries;
-  if (const auto entry = variables().find(name); entry != entries.end()) entries.erase(entry);
+  const Variables variables;
+  std::vector<std::string>& entries = variables.entries();
+  if (const auto entry = variables.find(name); entry != entries.end()) entries.erase(entry);
   if (value != nullptr) entries.push_back(name + '=' + to_utf8(value));
   return 1;
 }
@@ -63,8 +64,8 @@ Bool32 set_variable(const char16_t* wide_name, const char16_t* value) {
 // Each entry ends in a NUL, and an empty one ends the block.
 char16_t* copy_block() {
   std::u16string block;
-  const std::lock_guard lock(variables().mutex);
-  for (const std::string& entry : variables().entries) block += to_utf16(entry) + u'\0';
+  const Variables variables;
+  for (const std::string& entry : variables.entries()) block += to_utf16(entry) + u'\0';
   auto* copy = new char16_t[block.size() + 1];
   std::copy_n(block.c_str(), block.size() + 1, copy);
   return copy;

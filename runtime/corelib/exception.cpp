@@ -2,12 +2,17 @@
 
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
+#include "vm/code/invoke.h"
+#include "vm/dispatch/delegates.h"
 #include "vm/exceptions/exception_support.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
+#include "vm/types/field.h"
 #include "vm/types/reflection_objects.h"
+#include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
@@ -16,9 +21,23 @@ enum class MessageKind : int32_t { ThreadAbort = 1, ThreadInterrupted, OutOfMemo
 
 vm::ExceptionSupport& support() { return this_world().objects->exception_support(); }
 
-bool is_shared(vm::Object* exception) { return support().is_last_resort(exception); }
+bool is_shared(vm::Object* exception) { return support().is_shared(exception); }
 uint32_t throw_count() { return support().throw_count; }
 void prepare_foreign_throw() { vm::Thread::current().details().next_throw_is_foreign = true; }
+
+// The filter around a thread's body, a work item and a finalizer. A contained world goes on with the next one.
+bool is_handled_globally(vm::Object* thrown) {
+  const vm::Root<> exception(thrown);
+  vm::Type* owner = this_world().find_core_type("System.Runtime.ExceptionServices", "ExceptionHandling");
+  const vm::Root<> handler(*static_cast<vm::Object**>(owner->find_field("s_handler")->static_address()));
+  if (handler != nullptr) {
+    vm::Method* invoke = vm::delegate_invoke_method(handler->type);
+    if (vm::call<uint8_t>(invoke, handler.get(), exception.get()) != 0) return true;
+  }
+  if (this_world().containment == nullptr) return false;
+  vm::announce_unhandled_exception(exception);
+  return true;
+}
 
 void throwing_method(ObjectHandleOnStack trace, ObjectHandleOnStack result) {
   const std::vector<vm::TraceFrame> frames = vm::read_stack_trace(trace.get());
@@ -70,6 +89,7 @@ NativeList exception_natives() {
       leaf<throw_count>("System.Exception::GetExceptionCount"),
       leaf<is_shared>("System.Exception::IsImmutableAgileException"),
       leaf<prepare_foreign_throw>("System.Exception::PrepareForForeignExceptionRaise"),
+      native<is_handled_globally>("System.Runtime.ExceptionServices.ExceptionHandling::IsHandledByGlobalHandler"),
   };
   return natives;
 }

@@ -108,7 +108,8 @@ std::vector<NativeList> all_natives() {
 }
 
 const Native* find_native(vm::Method* method) {
-  static const NativeTable table;
+  // Never destroyed: threads may still be compiling while a host's process exits.
+  static const NativeTable& table = *new NativeTable();
   return method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
 }
 

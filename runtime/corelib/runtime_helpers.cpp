@@ -4,14 +4,12 @@
 #include "runtime/corelib/qcall.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
-
-// Enough to throw an exception, and to compile the methods that do so.
-constexpr uintptr_t sufficient_stack_bytes = 256 << 10;
 
 // Never zero for an object, so CoreLib never needs its slow path.
 int32_t hash_code(vm::Object* object) { return object != nullptr ? vm::identity_hash(object) : 0; }
@@ -19,11 +17,6 @@ int32_t hash_code(vm::Object* object) { return object != nullptr ? vm::identity_
 // Both are boxes of one type.
 bool contents_equal(vm::Object* left, vm::Object* right) {
   return std::memcmp(left->data(), right->data(), left->type->field_bytes()) == 0;
-}
-
-bool has_sufficient_stack() {
-  return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >=
-         vm::Thread::current().stack_low + sufficient_stack_bytes;
 }
 
 void replace_with_blank_copy(ObjectHandleOnStack object) { object.set(vm::new_object_like(object.get())); }
@@ -35,7 +28,8 @@ NativeList runtime_helpers_natives() {
       leaf<vm::flush_all_processors>("Interlocked_MemoryBarrierProcessWide"),
       native<replace_with_blank_copy>("ObjectNative_AllocateUninitializedClone"),
       leaf<contents_equal>("System.Runtime.CompilerServices.RuntimeHelpers::ContentEquals"),
-      leaf<has_sufficient_stack>("System.Runtime.CompilerServices.RuntimeHelpers::TryEnsureSufficientExecutionStack"),
+      leaf<vm::has_sufficient_stack>(
+          "System.Runtime.CompilerServices.RuntimeHelpers::TryEnsureSufficientExecutionStack"),
       leaf<hash_code>("System.Runtime.CompilerServices.RuntimeHelpers::TryGetHashCode"),
   };
   return natives;

@@ -93,7 +93,7 @@ LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework>
     hooks = hooks.empty() ? first_hooks : first_hooks + ":" + hooks;
   }
   plan.settings = Settings::read(environment, plan.properties);
-  plan.satellite_paths = paths.satellites();
+  plan.further_assembly_paths = paths.satellites();
   return plan;
 }
 
@@ -147,6 +147,32 @@ Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment&
   } catch (const Error& error) {
     return error;
   }
+}
+
+Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,
+                                        const HostEnvironment& environment) {
+  constexpr const char* core_library = "System.Private.CoreLib.dll";
+  LaunchPlan plan{{}, own_directory, std::move(properties)};
+  plan.properties.try_emplace(assemblies_property);
+  plan.properties.try_emplace(native_directories_property);
+  for (const std::string& path : plan.assembly_paths()) {
+    if (path.ends_with(core_library)) plan.framework_directory = fs::path(path).parent_path();
+  }
+  plan.further_assembly_paths.push_back(fs::path(plan.framework_directory) / core_library);
+  if (const auto folders = plan.properties.find("APP_PATHS"); folders != plan.properties.end()) {
+    for (const std::string& folder : split_path_list(folders->second)) {
+      std::error_code ignored;
+      for (const fs::path& file : fs::directory_iterator(folder, ignored)) {
+        if (file.extension() == ".dll") plan.further_assembly_paths.push_back(file);
+      }
+    }
+  }
+  try {
+    plan.settings = Settings::read(environment, plan.properties);
+  } catch (const Error& error) {
+    return error;
+  }
+  return plan;
 }
 
 }  // namespace hunch::runtime

@@ -21,8 +21,9 @@ struct LaunchPlan {
   Properties properties;
   Settings settings;
 
-  // Those that the app's deps.json lists. CoreLib itself looks for others beside the assembly that they belong to.
-  std::vector<std::string> satellite_paths;
+  // What binds without being in the trusted list: the files in APP_PATHS, and the satellites that the app's deps.json
+  // lists. CoreLib itself looks for other satellites beside the assembly that they belong to.
+  std::vector<std::string> further_assembly_paths;
 
   // The assemblies that the default load context binds by name. No two have the same file name.
   std::vector<std::string> assembly_paths() const;
@@ -34,5 +35,9 @@ Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& optio
 
 // The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.
 Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment);
+
+// For a host that has done the finding, as hostpolicy does. CoreLib is in its trusted list, or else in `own_directory`.
+Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,
+                                        const HostEnvironment& environment);
 
 }  // namespace hunch::runtime

@@ -5,11 +5,11 @@
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
-#include "vm/code/faults.h"
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/profile/miss_counter.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
@@ -34,7 +34,6 @@ Tiering::Tiering(vm::World& world, const Options& options)
   jit::install_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
-  vm::install_fault_handler();
 }
 
 void Tiering::finish() {
@@ -50,7 +49,8 @@ const void* Tiering::compile(const jit::Unit& unit) {
   if (state && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
     options.guess_policy.revisable = state;
   const auto start = std::chrono::steady_clock::now();
-  const jit::Compilation compilation = jit::compile(unit, options);
+  jit::Compilation compilation{};
+  vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
   reports_.record(unit, compilation, time);
   const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;

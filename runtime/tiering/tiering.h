@@ -22,7 +22,7 @@ namespace hunch::runtime {
 // again, a few times at most.
 class Tiering final : public vm::CodeProvider {
  public:
-  // Sets `world.compile_stub` and `world.code`, and installs the fault handler. CoreLib is not loaded yet.
+  // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
   Tiering(vm::World& world, const Options& options);
 
   // Stops compiling in the background, and prints the statistics if they were asked for.

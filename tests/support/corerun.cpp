@@ -14,12 +14,17 @@
 namespace hunch::testing {
 
 Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
+  const char* other_build = std::getenv("HUNCH_TESTED_CORERUN");
+  std::vector<std::string> words = {other_build ? other_build : HUNCH_BUILD_DIR "/corerun"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return run_program(words, environment);
+}
+
+Outcome run_program(const std::vector<std::string>& words, const std::vector<std::string>& environment) {
   std::vector<std::string> command = {"timeout", "--signal=KILL", "120", "env",
                                       "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"};
   command.insert(command.end(), environment.begin(), environment.end());
-  const char* other_build = std::getenv("HUNCH_TESTED_CORERUN");
-  command.emplace_back(other_build ? other_build : HUNCH_BUILD_DIR "/corerun");
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.insert(command.end(), words.begin(), words.end());
   std::vector<char*> argv;
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);

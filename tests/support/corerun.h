@@ -15,6 +15,9 @@ struct Outcome {
 // settings to add to our own.
 Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector<std::string>& environment = {});
 
+// Likewise for any program, which is the first word.
+Outcome run_program(const std::vector<std::string>& words, const std::vector<std::string>& environment = {});
+
 std::string read_file(const std::string& path);
 
 }  // namespace hunch::testing

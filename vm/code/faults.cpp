@@ -3,7 +3,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 
 #include "base/os_signals.h"
 #include "vm/code/code_services.h"
@@ -18,8 +17,6 @@ namespace {
 
 constexpr uintptr_t null_area_size = 64 << 10;
 constexpr uintptr_t stack_guard_reach = 64 << 10;
-
-struct sigaction previous_action;
 
 // Frames are named by their outermost methods alone, since a fault need not be at a site.
 [[noreturn]] void die(const char* headline, const CodeServices& services, const void* context) {
@@ -36,11 +33,13 @@ struct sigaction previous_action;
 }
 
 // Returns whether the fault was ours.
-bool claim_fault(uintptr_t accessed, void* context) {
+bool claim_fault(const siginfo_t& info, void* context) {
   Thread* thread = Thread::current_or_null();
-  if (!thread || !thread->stack.entry) return false;
+  const bool was_sent = info.si_code <= 0;
+  if (was_sent || !thread || !thread->stack.entry) return false;
+  const auto accessed = reinterpret_cast<uintptr_t>(info.si_addr);
   const CodeServices& services = *thread->world().code;
-  if (accessed - (thread->stack_low - stack_guard_reach) < 2 * stack_guard_reach) {
+  if (!thread->world().containment && accessed - (thread->stack_low - stack_guard_reach) < 2 * stack_guard_reach) {
     die("Stack overflow.", services, context);
   }
   const uintptr_t address = os::interrupted_address(context);
@@ -55,28 +54,8 @@ bool claim_fault(uintptr_t accessed, void* context) {
   return true;
 }
 
-void handle_fault(int signal, siginfo_t* info, void* context) {
-  if (claim_fault(reinterpret_cast<uintptr_t>(info->si_addr), context)) return;
-  if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
-    previous_action.sa_sigaction(signal, info, context);
-  } else if (previous_action.sa_handler != SIG_DFL && previous_action.sa_handler != SIG_IGN) {
-    previous_action.sa_handler(signal);
-  } else {
-    sigaction(signal, &previous_action, nullptr);
-    raise(signal);
-  }
-}
-
 }  // namespace
 
-void install_fault_handler() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    struct sigaction action = {};
-    action.sa_sigaction = handle_fault;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    sigaction(SIGSEGV, &action, &previous_action);
-  });
-}
+FaultHandler::FaultHandler() : claim_(SIGSEGV, claim_fault) {}
 
 }  // namespace hunch::vm

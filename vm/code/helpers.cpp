@@ -17,6 +17,8 @@
 #include "vm/objects/boxing.h"
 #include "vm/objects/class_initialization.h"
 #include "vm/objects/root.h"
+#include "vm/threads/abort.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
 #include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
@@ -169,7 +171,8 @@ const void* function_of(Helper helper) {
     case Helper::ThrowPending: return guarded<throw_pending>();
     case Helper::ThrowKind: return guarded<throw_kind>();
     case Helper::ThrowFailure: return guarded<throw_failure>();
-    case Helper::Poll: return guarded<safepoint>();
+    case Helper::Poll: return guarded<answer_poll>();
+    case Helper::StackOverflow: return guarded<raise_stack_overflow>();
     case Helper::NewObject: return guarded<new_object>();
     case Helper::NewVector: return guarded<new_sequence>();
     case Helper::NewArray: return guarded<construct_array>();

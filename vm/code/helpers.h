@@ -6,34 +6,35 @@
 #include "vm/failure.h"
 
 // V(name): the slow paths of machine code. Each takes up to three words and may return one.
-#define HUNCH_HELPERS(V)                                                                    \
-  V(Throw)               /* (exception) */                                                  \
-  V(Rethrow)             /* (exception) */                                                  \
-  V(ResumeUnwinding)     /* (exception, unwind target) at the end of a finally */           \
-  V(ThrowPending)        /* () after a native left an exception */                          \
-  V(ThrowKind)           /* (FailureKind) */                                                \
-  V(ThrowFailure)        /* (StoredFailure*) where a token did not resolve */               \
-  V(Poll)                /* () */                                                           \
-  V(NewObject)           /* (Type*) */                                                      \
-  V(NewVector)           /* (Type*, length) */                                              \
-  V(NewArray)            /* (constructor Method*, int32 arguments[]) */                     \
-  V(Box)                 /* (Type*, byref) for Nullable */                                  \
-  V(UnboxInto)           /* (Type*, object, byref) for Nullable */                          \
-  V(TryCast)             /* (object, Type*) the object or null */                           \
-  V(CheckCast)           /* (object, Type*) */                                              \
-  V(CheckUnbox)          /* (object, Type*) */                                              \
-  V(CheckStore)          /* (array, value) */                                               \
-  V(FindTarget)          /* (Type*, Method*) */                                             \
-  V(InitializeClass)     /* (Type*) */                                                      \
-  V(ThreadStatic)        /* (Field*) */                                                     \
-  V(MethodHandle)        /* (Method*) */                                                    \
-  V(FieldHandle)         /* (Field*) */                                                     \
-  V(ConstructDelegate)   /* (delegate, target, Method*) */                                  \
-  V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */     \
-  V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                          \
-  V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */ \
-  V(GuessMissed)         /* (MissCounter*, Type* or Method*) */                             \
-  V(MethodIsHot)         /* (MethodState*) */                                               \
+#define HUNCH_HELPERS(V)                                                                      \
+  V(Throw)               /* (exception) */                                                    \
+  V(Rethrow)             /* (exception) */                                                    \
+  V(ResumeUnwinding)     /* (exception, unwind target) at the end of a finally */             \
+  V(ThrowPending)        /* () after a native left an exception */                            \
+  V(ThrowKind)           /* (FailureKind) */                                                  \
+  V(ThrowFailure)        /* (StoredFailure*) where a token did not resolve */                 \
+  V(Poll)                /* () */                                                             \
+  V(StackOverflow)       /* () in place of a method whose frame or stackalloc does not fit */ \
+  V(NewObject)           /* (Type*) */                                                        \
+  V(NewVector)           /* (Type*, length) */                                                \
+  V(NewArray)            /* (constructor Method*, int32 arguments[]) */                       \
+  V(Box)                 /* (Type*, byref) for Nullable */                                    \
+  V(UnboxInto)           /* (Type*, object, byref) for Nullable */                            \
+  V(TryCast)             /* (object, Type*) the object or null */                             \
+  V(CheckCast)           /* (object, Type*) */                                                \
+  V(CheckUnbox)          /* (object, Type*) */                                                \
+  V(CheckStore)          /* (array, value) */                                                 \
+  V(FindTarget)          /* (Type*, Method*) */                                               \
+  V(InitializeClass)     /* (Type*) */                                                        \
+  V(ThreadStatic)        /* (Field*) */                                                       \
+  V(MethodHandle)        /* (Method*) */                                                      \
+  V(FieldHandle)         /* (Field*) */                                                       \
+  V(ConstructDelegate)   /* (delegate, target, Method*) */                                    \
+  V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */       \
+  V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                            \
+  V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */   \
+  V(GuessMissed)         /* (MissCounter*, Type* or Method*) */                               \
+  V(MethodIsHot)         /* (MethodState*) */                                                 \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */
 
 namespace hunch::vm {

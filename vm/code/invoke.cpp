@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "base/check.h"
+#include "base/os_stack.h"
 #include "vm/code/code_services.h"
 #include "vm/code/value_layout.h"
 #include "vm/failure.h"
 #include "vm/objects/root.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
 
@@ -17,13 +19,18 @@ void treat_next_call_as_outermost() { Thread::current().stack.next_entry_is_oute
 
 uint64_t enter_managed_code(const void* code, const void* first, const void* second, bool catches) {
   Thread& thread = Thread::current();
+  // Recursion through C++ or through the host need not pass a poll.
+  if (os::stack_position() < thread.stack_limit && is_past_stack_limit()) [[unlikely]] {
+    raise_stack_overflow();
+    return 0;
+  }
   StackState& stack = thread.stack;
   const Stubs& stubs = thread.world().code->stubs;
   EntryFrame entry{stack.exit, stack.entry, catches};
   stack.entry = &entry;
   stack.runtime_stub = stubs.runtime;
   const uint64_t result = stubs.enter(&thread, code, first, second);
-  if (!catches && thread.pending_exception) std::abort();  // The unwinder has said why.
+  if (!catches && thread.pending_exception && !thread.world().containment) std::abort();  // The unwinder has said why.
   stack.exit = entry.previous_exit;
   stack.entry = entry.previous;
   return result;
@@ -37,6 +44,7 @@ void invoke(Method* method, std::span<void*> arguments, void* result) {
   const Pin stays_loaded(method);
   const void* stub = method->world().code->provider.code_for(method->stub(StubKind::Invoke));
   enter_managed_code(stub, static_cast<void*>(arguments.data()), static_cast<void*>(&result), catches);
+  if (!catches) thread.pending_exception = nullptr;
   if (thread.pending_exception) throw PendingException{};
 }
 

@@ -18,7 +18,7 @@ struct Object;
 void invoke(Method* method, std::span<void*> arguments, void* result);
 
 // Makes the calling thread's next `invoke` treat an uncaught exception as .NET does an unhandled one: it is reported,
-// then the finally blocks run, and then the process aborts.
+// then the finally blocks run, and then the process aborts, or in a contained world the call returns.
 void treat_next_call_as_outermost();
 
 // Runs machine code that takes two words by the managed convention. It leaves any exception pending.

@@ -22,20 +22,29 @@ Object* ExceptionSupport::first_chance_handlers() {
   return *first_chance_field_;
 }
 
+Object* ExceptionSupport::make_shared_exception(std::string_view class_name, uint32_t result,
+                                                std::u16string_view message) {
+  Type* type = world_.find_core_type("System", class_name);
+  type->ensure_loaded();
+  Object* exception = make_frozen_object(arena_.allocate(type->base_size), type);
+  // Unlike a frozen object it can be written to, as by Exception.Data.
+  world_.default_context().add_root(exception->data(), type->references);
+  field<uint32_t>(exception, "_HResult") = result;
+  field<Object*>(exception, "_message") = string_literal(world_.default_context(), message).get();
+  return exception;
+}
+
 Object* ExceptionSupport::last_resort_exception() {
   std::call_once(last_resort_made_, [this] {
-    constexpr uint32_t out_of_memory_result = 0x8007000E;
-    Type* type = world_.find_core_type("System", "OutOfMemoryException");
-    type->ensure_loaded();
-    Object* exception = make_frozen_object(arena_.allocate(type->base_size), type);
-    // Unlike a frozen object it can be written to, as by Exception.Data.
-    world_.default_context().add_root(exception->data(), type->references);
-    field<uint32_t>(exception, "_HResult") = out_of_memory_result;
-    field<Object*>(exception, "_message") =
-        string_literal(world_.default_context(), u"The managed heap is full.").get();
-    last_resort_ = exception;
+    last_resort_ = make_shared_exception("OutOfMemoryException", 0x8007000E, u"The managed heap is full.");
   });
   return last_resort_;
+}
+
+Object* ExceptionSupport::stack_overflow_exception() {
+  if (stack_overflow_ == nullptr)
+    stack_overflow_ = make_shared_exception("StackOverflowException", 0x800703E9, u"The thread's stack is full.");
+  return stack_overflow_;
 }
 
 }  // namespace hunch::vm

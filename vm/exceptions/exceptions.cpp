@@ -13,9 +13,12 @@
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exception_support.h"
+#include "vm/interop/host.h"
+#include "vm/interop/interop_services.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
 #include "vm/world.h"
 
@@ -130,6 +133,8 @@ void set_pending_from_caught_exception() {
     throw;
   } catch (const PendingException&) {
     return;
+  } catch (const StackExhausted&) {
+    return raise_stack_overflow();
   } catch (const Failure& failure) {
     exception = create_exception(failure);
   } catch (const std::bad_alloc&) {
@@ -187,12 +192,24 @@ void announce_unhandled_exception(Object* exception) {
   } catch (...) {
     take_pending_exception();
   }
-  std::fputs(fmt::format("Unhandled exception. {}\n", describe_exception(root)).c_str(), stderr);
+  report_error("Unhandled exception. " + describe_exception(root), false);
 }
 
 void report_unhandled_exception(Object* exception) {
   announce_unhandled_exception(exception);
   std::abort();
+}
+
+void give_up_on_pending_exception() {
+  Object* exception = take_pending_exception();
+  if (world().containment == nullptr) report_unhandled_exception(exception);
+  if (abort_reason() == AbortReason::None) announce_unhandled_exception(exception);
+}
+
+void report_error(const std::string& message, bool is_fatal) {
+  const NativeScope blocking;
+  if (Host* host = world().interop->host) return host->log(message, is_fatal);
+  std::fputs((message + '\n').c_str(), stderr);
 }
 
 }  // namespace hunch::vm

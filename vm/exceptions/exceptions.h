@@ -27,10 +27,17 @@ void notify_first_chance(Root<Object>& exception);
 // What `exception.ToString()` returns, or its class and message if that throws.
 std::string describe_exception(Object* exception);
 
-// Raises AppDomain.UnhandledException and prints the exception as .NET does.
+// Raises AppDomain.UnhandledException and prints the exception as .NET does. A contained world logs it.
 void announce_unhandled_exception(Object* exception);
 
 // Does that, and aborts.
 [[noreturn]] void report_unhandled_exception(Object* exception);
+
+// For the pending exception of a thread that has no one to throw it to. Clears it, and reports it unless it is an
+// abort. Returns only in a contained world.
+void give_up_on_pending_exception();
+
+// Prints a line on stderr, or gives it to the host's log.
+void report_error(const std::string& message, bool is_fatal);
 
 }  // namespace hunch::vm

@@ -78,7 +78,7 @@ void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> f
   World& world = thread.world();
   ExceptionSupport& support = world.objects->exception_support();
   const bool is_foreign = std::exchange(thread.details().next_throw_is_foreign, false);
-  if (support.is_last_resort(exception)) return;
+  if (support.is_shared(exception)) return;
   if (exception->type->find_ancestor(world.core_type(CoreType::Exception)) == nullptr) return;
 
   const Root<> earlier(is_rethrow || is_foreign ? support.stack_trace_of(exception) : nullptr);
@@ -89,8 +89,8 @@ void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> f
   try {
     Object* trace = append(world, earlier, frames, is_foreign);
     store_reference(&support.stack_trace_of(exception), trace);
-  } catch (const Failure&) {
-    return;  // The heap is full. The exception matters more than its trace.
+  } catch (...) {
+    return;  // The heap or the stack is full. The exception matters more than its trace.
   }
 }
 

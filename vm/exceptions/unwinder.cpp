@@ -10,7 +10,9 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/exceptions/wrapped_objects.h"
+#include "vm/threads/thread_details.h"
 #include "vm/types/casting.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -18,19 +20,34 @@ namespace {
 
 // A handler is named by one word: its frame, and its region in the bits that addresses leave free.
 constexpr uint64_t no_handler = 0;
+constexpr uint64_t library_cleanups = 1;  // An abort's handlers.
+constexpr uint64_t way_out = 2;           // Not even finally blocks run.
+
 uint64_t name_handler(const FrameWalker& frame, uint16_t region) {
   return frame.frame_pointer() | uint64_t{region} << 48;
 }
 
-// What the clause tests and catches.
-Object* as_seen_by(const FrameWalker& frame, const CodeRegion& region, Object* exception) {
-  if (!is_wrapper(exception)) return exception;
+// Null for a stub's.
+const Method* method_of(const FrameWalker& frame, const CodeRegion& region) {
   std::vector<const Method*> methods;
   frame.for_each_activation([&](const LogicalFrame& activation) {
     methods.push_back(activation.method);
     return true;
   });
-  return region.depth < methods.size() ? unwrap_for(methods.rbegin()[region.depth], exception) : exception;
+  return region.depth < methods.size() ? methods.rbegin()[region.depth] : nullptr;
+}
+
+// What the clause tests and catches.
+Object* as_seen_by(const FrameWalker& frame, const CodeRegion& region, Object* exception) {
+  const Method* method = is_wrapper(exception) ? method_of(frame, region) : nullptr;
+  return method != nullptr ? unwrap_for(method, exception) : exception;
+}
+
+// The class library undoes half-made changes in `catch { ...; throw; }`, so an abort runs those like finally blocks.
+bool is_library_cleanup(const FrameWalker& frame, const CodeRegion& region) {
+  if (region.kind != ClauseKind::Catch || !region.caught_type->is(CoreType::Object)) return false;
+  const Method* method = method_of(frame, region);
+  return method != nullptr && is_in_class_library(method);
 }
 
 bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, const Root<Object>& exception) {
@@ -49,7 +66,8 @@ bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region,
   try {
     if (region.kind == ClauseKind::Filter) return run_filter(thread, frame, *region.filter, exception);
     return region.kind == ClauseKind::Catch && is_instance_of(exception->type, region.caught_type);
-  } catch (const Failure&) {
+  } catch (...) {
+    take_pending_exception();
     return false;  // Likewise a clause that cannot be loaded.
   }
 }
@@ -72,6 +90,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
     });
     const std::span<const CodeRegion> regions = frame.code().regions;
     for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
+      if (abort_reason() != AbortReason::None) return no_handler;
       if (regions[index].kind == ClauseKind::Filter) store_trace(regions[index].depth);
       if (!handles(thread, frame, regions[index], exception)) continue;
       store_trace(regions[index].depth);
@@ -83,13 +102,24 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
 }
 
 const CodeRegion* find_next_region(const FrameWalker& frame, uint64_t handler) {
+  if (handler == way_out) return nullptr;
   const std::span<const CodeRegion> regions = frame.code().regions;
   for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
-    if (regions[index].kind == ClauseKind::Finally || name_handler(frame, index) == handler) {
+    if (regions[index].kind == ClauseKind::Finally || name_handler(frame, index) == handler ||
+        (handler == library_cleanups && is_library_cleanup(frame, regions[index]))) {
       return &regions[index];
     }
   }
   return nullptr;
+}
+
+// CoreLib unregisters these in finally blocks, which an abort or a stack overflow can cut short.
+void drop_root_frames_of(Thread& thread, const FrameWalker& frame) {
+  const auto is_in_frame = [&](uintptr_t address) {
+    return address >= reinterpret_cast<uintptr_t>(thread.stack.exit.registers) && address < frame.frame_pointer();
+  };
+  while (is_in_frame(reinterpret_cast<uintptr_t>(thread.root_frames)))
+    thread.root_frames = thread.root_frames->previous;
 }
 
 const void* unwind_towards(Thread& thread, uint64_t handler) {
@@ -98,7 +128,10 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
   const void* pad = nullptr;
   for (; !frame.is_done(); frame.advance()) {
     const CodeRegion* region = find_next_region(frame, handler);
-    if (!region) continue;
+    if (!region) {
+      drop_root_frames_of(thread, frame);
+      continue;
+    }
     pad = frame.code().start + region->landing_pad_offset;
     if (region->kind != ClauseKind::Finally)
       thread.pending_exception = as_seen_by(frame, *region, thread.pending_exception);
@@ -114,19 +147,30 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
   return pad ? pad : code.stubs.leave;
 }
 
+const void* unwind_for_abort(Thread& thread) {
+  raise_abort();
+  const void* target = unwind_towards(thread, admit_finally() ? library_cleanups : way_out);
+  if (target == thread.world().code->stubs.leave) exhaust_abort_budget();
+  return target;
+}
+
 }  // namespace
 
 const void* unwind() noexcept {
   Thread& thread = Thread::current();
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
+  if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
   if (mode == ThrowMode::Resume) return unwind_towards(thread, thread.stack.unwind_target);
 
+  thread.details().exceptions_being_dispatched++;
   Root<Object> exception(wrap_unless_exception(take_pending_exception()));
   notify_first_chance(exception);
   const uint64_t handler = find_handler(thread, exception, mode == ThrowMode::Continue);
   // Only once: a finally may throw another on the way out.
-  if (handler == no_handler && !std::exchange(thread.stack.entry->catches, true))
+  if (handler == no_handler && abort_reason() == AbortReason::None && !std::exchange(thread.stack.entry->catches, true))
     announce_unhandled_exception(exception);
+  thread.details().exceptions_being_dispatched--;
+  if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
   thread.pending_exception = exception;
   return unwind_towards(thread, handler);
 }

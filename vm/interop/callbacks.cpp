@@ -1,5 +1,7 @@
 #include "vm/interop/callbacks.h"
 
+#include <algorithm>
+
 #include "gc/heap.h"
 #include "vm/code/code_services.h"
 #include "vm/code/guarded.h"
@@ -42,19 +44,20 @@ const void* callback_address(Method* method) {
 
 void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {
   World& world = callback->world;
-  const bool is_visitor = Thread::current_or_null() == nullptr;
-  if (is_visitor) world.threads->attach();
-  {
-    const ManagedScope managed;
-    try {
-      const Root<> delegate(live_delegate(*callback));
-      enter_managed_code(world.code->provider.code_for(callback->stub), frame, callback->delegate, false);
-    } catch (...) {
-      set_pending_from_caught_exception();
-      report_unhandled_exception(take_pending_exception());
-    }
+  Thread& thread = world.threads->attach();
+  const ManagedScope managed;
+  try {
+    const Root<> delegate(live_delegate(*callback));
+    enter_managed_code(world.code->provider.code_for(callback->stub), frame, callback->delegate, false);
+    if (thread.pending_exception == nullptr) return;
+    thread.pending_exception = nullptr;
+  } catch (...) {
+    set_pending_from_caught_exception();
+    give_up_on_pending_exception();
   }
-  if (is_visitor) world.threads->detach();
+  // Nothing can be thrown through native code, so in a contained world it gets zeros.
+  std::ranges::fill(frame->generals, 0);
+  std::ranges::fill(frame->floats, 0);
 }
 
 }  // namespace hunch::vm

@@ -2,13 +2,18 @@
 
 #include <cstdint>
 
+#include "vm/threads/stack_limits.h"
+
 namespace hunch::vm {
 
 // Counts the loader's nested calls on this thread. Circular metadata (a class that derives from itself, a struct that
 // contains itself, a forwarding loop) would recurse for ever, so it shows as too great a depth.
 class RecursionGuard {
  public:
-  RecursionGuard() { ++depth_; }
+  RecursionGuard() {
+    require_stack();
+    ++depth_;
+  }
   RecursionGuard(const RecursionGuard&) = delete;
   RecursionGuard& operator=(const RecursionGuard&) = delete;
   ~RecursionGuard() { --depth_; }

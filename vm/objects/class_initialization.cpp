@@ -4,10 +4,12 @@
 
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
+#include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/abort.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
 
@@ -65,6 +67,12 @@ void ClassInitializer::initialize(Type* type) {
 
   if (claim(type)) {
     Object* exception = run_catching(constructor);
+    // A stack overflow says nothing about the class, nor does an abort, which throws the same object. So its next user
+    // tries again.
+    if (exception != nullptr && type->world().objects->exception_support().is_stack_overflow(exception)) {
+      withdraw(type);
+      throw_exception(exception);
+    }
     finish(type, exception != nullptr ? wrap_failure(type, exception) : nullptr);
   }
   if (state_of(type) != failed) return;
@@ -76,17 +84,27 @@ bool ClassInitializer::claim(Type* type) {
   Thread* self = &Thread::current();
   const NativeScope blocking;
   std::unique_lock lock(mutex_);
-  if (state_of(type) == not_started) {
-    runners_[type] = self;
-    type->initialization_state.store(running, std::memory_order_relaxed);
-    return true;
-  }
   if (state_of(type) == running && !would_deadlock(type)) {
     waiters_[self] = type;
-    finished_.wait(lock, [&] { return state_of(type) != running; });
+    const bool has_ended = wait_unless_aborted(finished_, lock, [&] { return state_of(type) != running; });
     waiters_.erase(self);
+    if (!has_ended) {
+      lock.unlock();
+      const ManagedScope managed;
+      throw_if_aborting();
+    }
   }
-  return false;
+  if (state_of(type) != not_started) return false;
+  runners_[type] = self;
+  type->initialization_state.store(running, std::memory_order_relaxed);
+  return true;
+}
+
+void ClassInitializer::withdraw(Type* type) {
+  const std::lock_guard lock(mutex_);
+  type->initialization_state.store(not_started, std::memory_order_relaxed);
+  runners_.erase(type);
+  finished_.notify_all();
 }
 
 // Follows who waits for whom. The chain cannot loop without us, since whoever would have closed it did not wait.

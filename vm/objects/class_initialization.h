@@ -30,6 +30,7 @@ class ClassInitializer {
   // Returns whether the calling thread is to run the constructor. Otherwise it has ended, or cannot be waited for.
   bool claim(Type* type);
   bool would_deadlock(Type* wanted) const;
+  void withdraw(Type* type);
   void finish(Type* type, Object* exception);
 
   std::mutex mutex_;

@@ -54,6 +54,7 @@ ObjectServices::~ObjectServices() { finalizer_->stop(); }
 void ObjectServices::start() {
   Field* empty = world_.core_type(CoreType::String)->find_field("Empty");
   *static_cast<Object**>(empty->static_address()) = interned_strings_.literal(u"", world_.default_context()).frozen;
+  if (world_.containment != nullptr) exception_support_->stack_overflow_exception();
 }
 
 void ObjectServices::stop_threads() { world_.threads->stop_others(); }

@@ -1,7 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "gc/heap.h"
 #include "vm/objects/string_literals.h"
@@ -22,6 +27,12 @@ struct ProgramSettings {
   std::atomic<int32_t> exit_code = 0;
   std::atomic<int32_t> latency_mode = 0;                  // GCLatencyMode.Batch, since every collection blocks.
   std::atomic<int32_t> large_object_compaction_mode = 1;  // GCLargeObjectHeapCompactionMode.Default.
+
+  std::mutex environment_mutex;
+  std::optional<std::vector<std::string>> environment;  // "name=value". Copied from the process's at its first use.
+
+  // How Environment.Exit ends the process.
+  void (*exit_process)(int code) = std::quick_exit;
 };
 
 // Reports the roots on the stack of a thread that is stopped, and in its thread statics.

@@ -7,7 +7,9 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/abort.h"
 #include "vm/threads/managed_thread.h"
+#include "vm/threads/signal_stack.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -33,7 +35,10 @@ Method* Finalizer::method_of(Type* type) {
 void Finalizer::wake() {
   const std::lock_guard lock(mutex_);
   ++requested_round_;
-  if (!thread_.joinable() && !is_stopping_) thread_ = std::thread([this] { run(); });
+  if (!thread_.joinable() && !is_stopping_) {
+    thread_ = std::thread([this] { run(); });
+    world_.threads->roster().count_own_threads(1);
+  }
   changed_.notify_all();
 }
 
@@ -59,16 +64,18 @@ void Finalizer::wait_until_idle() {
   std::unique_lock lock(mutex_);
   if (std::this_thread::get_id() == thread_.get_id()) return;
   const uint64_t round = requested_round_;
-  changed_.wait(lock, [&] { return finished_round_ >= round || is_stopping_; });
+  wait_unless_aborted(changed_, lock, [&] { return finished_round_ >= round || is_stopping_; });
+}
+
+void Finalizer::ask_to_stop() {
+  const std::lock_guard lock(mutex_);
+  is_stopping_ = true;
+  changed_.notify_all();
 }
 
 void Finalizer::stop() {
   const NativeScope blocking;
-  {
-    const std::lock_guard lock(mutex_);
-    is_stopping_ = true;
-    changed_.notify_all();
-  }
+  ask_to_stop();
   if (thread_.joinable()) thread_.join();
 }
 
@@ -83,7 +90,8 @@ bool Finalizer::wait_for_work(uint64_t& round) {
 }
 
 void Finalizer::run() {
-  world_.threads->attach();
+  unblock_runtime_signals();
+  world_.threads->attach_own();
   ManagedThread::current().set_name(".NET Finalizer");
   Method* run_finalizers = world_.find_core_type("System", "GC")->find_method("RunFinalizers");
   for (uint64_t round = 0; wait_for_work(round);) {
@@ -93,10 +101,11 @@ void Finalizer::run() {
       call<uint32_t>(run_finalizers);
     } catch (...) {
       set_pending_from_caught_exception();
-      report_unhandled_exception(take_pending_exception());
+      give_up_on_pending_exception();
     }
   }
   world_.threads->detach();
+  world_.threads->roster().count_own_threads(-1);
 }
 
 }  // namespace hunch::vm

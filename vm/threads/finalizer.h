@@ -37,6 +37,7 @@ class Finalizer {
 
   // Ends the thread, once it has finished its round.
   void stop();
+  void ask_to_stop();  // Does not wait.
 
  private:
   void run();

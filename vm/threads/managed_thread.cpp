@@ -13,6 +13,7 @@
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/object_services.h"
+#include "vm/threads/signal_stack.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/threads/waitable.h"
@@ -58,7 +59,7 @@ void ManagedThread::bind(Object* thread_object) {
   const std::lock_guard lock(mutex_);
   const gc::HandleKind kind = phase_ == Phase::Running ? gc::HandleKind::Strong : gc::HandleKind::WeakTracking;
   object_ = world_.objects->heap().new_handle(kind, thread_object);
-  held_by_object_ = shared_from_this();
+  world_.threads->roster().keep(shared_from_this());
   record_field(thread_object) = this;
   field<uint32_t>(thread_object, "_managedThreadId") = id_;
   field<int32_t>(thread_object, "_priority") = normal_priority;
@@ -69,7 +70,7 @@ void ManagedThread::unbind(Object* thread_object) {
   if (record == nullptr) return;  // Its constructor threw.
   if (record->object_ != nullptr) record->world_.objects->heap().free_handle(record->object_);
   record->world_.threads->roster().return_id(record->id_);
-  const std::shared_ptr<ManagedThread> released = std::move(record->held_by_object_);
+  record->world_.threads->roster().drop(record->shared_from_this());
 }
 
 Object* ManagedThread::object() {
@@ -122,6 +123,7 @@ void ManagedThread::adopt_calling_thread() {
 }
 
 void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
+  if (abort_reason() == AbortReason::Shutdown) throw_if_aborting();
   const std::lock_guard lock(mutex_);
   if (phase_ != Phase::Unstarted) fail(FailureKind::ThreadState, "Thread is running or terminated; it cannot restart.");
 
@@ -136,6 +138,7 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
 
   // No collection can have run since: this thread is in managed mode.
   object_->kind = gc::HandleKind::Strong;
+  world_.threads->roster().count_own_threads(1);
   has_native_thread_ = true;
   name_ = std::move(name);
   apply_name();
@@ -148,16 +151,18 @@ void* ManagedThread::run(void* identity) {
     const std::lock_guard wait_for_start_to_return(self.mutex_);
   }
   ThreadRegistry& registry = *self.world_.threads;
-  registry.attach(self.shared_from_this()).enter_managed_mode();
+  unblock_runtime_signals();
+  registry.attach_own(self.shared_from_this()).enter_managed_mode();
   try {
     Method* start_callback = self.world_.core_type(CoreType::Thread)->find_method("StartCallback");
     treat_next_call_as_outermost();
     call(start_callback, self.object());
   } catch (...) {
     set_pending_from_caught_exception();
-    report_unhandled_exception(take_pending_exception());
+    give_up_on_pending_exception();
   }
   registry.detach();
+  registry.roster().count_own_threads(-1);
   return nullptr;
 }
 
@@ -192,7 +197,13 @@ void ManagedThread::interrupt() {
   woken_.notify_one();
 }
 
+void ManagedThread::notice_abort() {
+  const std::lock_guard lock(mutex_);
+  woken_.notify_one();
+}
+
 void ManagedThread::throw_if_interrupted() {
+  throw_if_aborting();
   if (is_interrupted_ && is_interrupted_.exchange(false)) fail(FailureKind::ThreadInterrupted);
 }
 
@@ -209,7 +220,9 @@ void ManagedThread::sleep(Deadline deadline) {
 WaitEnd ManagedThread::block(const std::atomic<bool>& signal, Deadline deadline, Interruptible interruptible) {
   const NativeScope blocking;
   std::unique_lock lock(mutex_);
-  const auto is_interrupted = [&] { return interruptible == Interruptible::Yes && is_interrupted_; };
+  const auto is_interrupted = [&] {
+    return (interruptible == Interruptible::Yes && is_interrupted_) || abort_reason() != AbortReason::None;
+  };
   const auto is_over = [&] { return signal || is_interrupted(); };
   is_waiting_ = true;
   if (deadline.time) {

@@ -68,12 +68,16 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   // Ends the thread's interruptible wait, or its next one.
   void interrupt();
 
+  // Ends any wait of the thread, whose abort has been requested.
+  void notice_abort();
+
   // The thread itself calls these, in managed mode.
-  Object* object();  // Made on first use, for a thread that the program did not start.
-  void throw_if_interrupted();
+  Object* object();             // Made on first use, for a thread that the program did not start.
+  void throw_if_interrupted();  // Or aborted.
   void sleep(Deadline deadline);
 
-  // Blocks until `signal` is set through `wake`. An interruption is left pending, for `throw_if_interrupted`.
+  // Blocks until `signal` is set through `wake`. An interruption or an abort is left pending, for
+  // `throw_if_interrupted`.
   WaitEnd block(const std::atomic<bool>& signal, Deadline deadline, Interruptible interruptible);
 
   // Any thread calls this. Once `signal` is set, the thread may return from `block` and destroy it.
@@ -94,7 +98,6 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   World& world_;
   const uint32_t id_;
   const std::shared_ptr<Waitable> exit_event_;
-  std::shared_ptr<ManagedThread> held_by_object_;
   gc::Handle* object_ = nullptr;  // Strong while the thread runs, and weak before.
 
   mutable std::mutex mutex_;  // Guards the rest.

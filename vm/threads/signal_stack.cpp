@@ -10,7 +10,16 @@ namespace {
 
 constexpr size_t stack_size = 256 << 10;
 
-}  // namespace
+class SignalStack {
+ public:
+  SignalStack();
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack();
+
+ private:
+  void* memory_ = nullptr;
+};
 
 SignalStack::SignalStack() {
   stack_t stack{};
@@ -27,6 +36,18 @@ SignalStack::~SignalStack() {
   const stack_t none{.ss_flags = SS_DISABLE};
   sigaltstack(&none, nullptr);
   os::unmap(memory_, stack_size);
+}
+
+}  // namespace
+
+void ensure_signal_stack() { static thread_local const SignalStack stack; }
+
+void unblock_runtime_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGSEGV);
+  sigaddset(&signals, SIGURG);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 }  // namespace hunch::vm

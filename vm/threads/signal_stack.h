@@ -2,17 +2,11 @@
 
 namespace hunch::vm {
 
-// An alternate stack for the calling thread's signal handlers, so that they can run when its own has overflowed.
-// A thread that has one already keeps it. Destroy it on the same thread.
-class SignalStack {
- public:
-  SignalStack();
-  SignalStack(const SignalStack&) = delete;
-  SignalStack& operator=(const SignalStack&) = delete;
-  ~SignalStack();
+// Gives the calling thread an alternate stack for signal handlers, so that they can run when its own has overflowed.
+// A thread that has one already keeps it. The stack lasts as long as the thread.
+void ensure_signal_stack();
 
- private:
-  void* memory_ = nullptr;
-};
+// A thread inherits the signal mask of the one that started it, and a host's may block those that we depend on.
+void unblock_runtime_signals();
 
 }  // namespace hunch::vm

@@ -5,6 +5,8 @@
 #include <cerrno>
 
 #include "base/check.h"
+#include "vm/threads/signal_stack.h"
+#include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/world.h"
@@ -20,9 +22,19 @@ Thread::Thread(World& world) : world_(&world), details_(std::make_unique<ThreadD
   pthread_attr_destroy(&attributes);
   stack_low = reinterpret_cast<uintptr_t>(low);
   stack_high = stack_low + size;
+  set_stack_limits(*this);
+  // With limits, an overflow is no fault, and the host's threads are left as they are.
+  if (world.containment == nullptr) ensure_signal_stack();
 }
 
 Thread::~Thread() = default;
+
+void Thread::change_poll_requests(uint32_t added, uint32_t removed) {
+  const uint32_t requests = (poll_requested.load(std::memory_order_relaxed) | added) & ~removed;
+  poll_requested.store(requests, std::memory_order_release);
+  const uintptr_t resting_limit = details_->is_on_foreign_stack ? 0 : stack_limit;
+  poll_limit.store(requests != 0 ? UINTPTR_MAX : resting_limit, std::memory_order_release);
+}
 
 void Thread::safepoint() {
   const int saved_errno = errno;

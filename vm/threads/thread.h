@@ -26,6 +26,10 @@ class Thread {
   static constexpr uint32_t managed_mode = 0;
   static constexpr uint32_t native_mode = 1;
 
+  // The bits of `poll_requested`.
+  static constexpr uint32_t stop_request = 1;
+  static constexpr uint32_t abort_request = 2;
+
   explicit Thread(World& world);
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
@@ -55,11 +59,16 @@ class Thread {
   // may be having its stack walked already, so it must get here without changing `stack` or touching a reference.
   void safepoint();
 
+  // Any thread, holding `details().poll_mutex`. Brings `poll_limit` up to date.
+  void change_poll_requests(uint32_t added, uint32_t removed);
+
   // Machine code reads and writes these.
   gc::AllocationBuffer allocation;
   gc::Barrier barrier{};
   std::atomic<uint32_t> poll_requested = 0;
   std::atomic<uint32_t> mode = native_mode;
+  // A poll takes its slow path if the stack pointer is below this: `stack_limit`, or the top of memory at a request.
+  std::atomic<uintptr_t> poll_limit = 0;
   StackState stack{};
   Object* pending_exception = nullptr;
   void** thread_statics = nullptr;  // The address of each field by its thread-static index, or null.
@@ -67,6 +76,9 @@ class Thread {
   int32_t last_pinvoke_error = 0;
   uintptr_t stack_low = 0;  // The lowest usable address; the guard pages lie below it.
   uintptr_t stack_high = 0;
+  uintptr_t stack_limit = 0;  // Both are 0 unless the world is contained: see stack_limits.h.
+  uintptr_t stack_floor = 0;
+  std::atomic<int32_t> host_call_depth = 0;  // See abort.h.
 
   uint32_t id = 0;                   // Environment.CurrentManagedThreadId, and the owner in a lock word.
   RootLink* roots = nullptr;         // See root.h.

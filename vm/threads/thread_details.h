@@ -2,18 +2,22 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <random>
 #include <vector>
 
+#include "base/os_stack.h"
 #include "vm/code/compilation_totals.h"
+#include "vm/threads/abort.h"
 #include "vm/threads/managed_thread.h"
-#include "vm/threads/signal_stack.h"
 #include "vm/threads/thread.h"
 #include "vm/threads/thread_statics.h"
 
 namespace hunch::vm {
 
-// The state of an attached thread that machine code never sees. Only the thread itself uses it, or a collection.
+// The state of an attached thread that machine code never sees. Only the thread itself uses it, or a collection,
+// except where it says otherwise.
 struct ThreadDetails {
   // The levels of a lock's recursion that do not fit in its lock word.
   struct DeepLock {
@@ -23,14 +27,24 @@ struct ThreadDetails {
 
   std::shared_ptr<ManagedThread> identity;
   ThreadStatics statics;
-  SignalStack signal_stack;
+  std::optional<os::SpareStack> spare_stack;
   std::minstd_rand hash_codes;
   std::vector<DeepLock> deep_locks;
   std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
   CompilationTotals compiled;
   uint32_t exceptions_being_created = 0;
+  uint32_t exceptions_being_dispatched = 0;
   bool next_throw_is_foreign = false;  // ExceptionDispatchInfo is about to throw.
+
+  // Other threads use these too.
+  const pthread_t native_thread = pthread_self();
+  Thread** current_slot = nullptr;  // The thread's own copy of Thread::current_.
+  bool is_guest = false;            // It stays attached until it exits, or until the world sends it away.
+  std::mutex poll_mutex;            // Nothing else is locked under it.
+  AbortState abort;
+  std::atomic<bool> is_on_foreign_stack = false;
+  std::atomic<bool> is_in_system_wait = false;  // See SystemShim.
 };
 
 }  // namespace hunch::vm

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 #include <linux/membarrier.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,12 +17,26 @@
 
 #include "base/check.h"
 #include "base/os_processor.h"
+#include "vm/failure.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
+#include "vm/threads/waitable.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
+
+// A guest may exit just as its world is sending it away, or after that world has gone.
+constinit std::mutex guests_mutex;
+
+bool is_idle(const Thread& thread) {
+  return thread.mode == Thread::native_mode && thread.host_call_depth == 0 && thread.stack.entry == nullptr;
+}
+
+void change_requests(Thread& thread, uint32_t added, uint32_t removed) {
+  const std::lock_guard lock(thread.details().poll_mutex);
+  thread.change_poll_requests(added, removed);
+}
 
 // A thread that leaves for native code tells nobody, so the stopper can only watch.
 void wait_for_native_mode(const Thread& thread) {
@@ -48,14 +63,7 @@ void flush_all_processors() {
 ThreadRegistry::ThreadRegistry(World& world) : world_(world) {
   // Registering takes milliseconds once the process has a second thread.
   syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
-  const auto detach_exiting = [](void* value) {
-    auto& thread = *static_cast<Thread*>(value);
-    thread.world().threads->detach(thread);
-  };
-  HUNCH_CHECK(pthread_key_create(&exit_key_, detach_exiting) == 0);
 }
-
-ThreadRegistry::~ThreadRegistry() { pthread_key_delete(exit_key_); }
 
 std::unique_lock<std::mutex> ThreadRegistry::lock_while_running() {
   std::unique_lock lock(mutex_);
@@ -63,52 +71,104 @@ std::unique_lock<std::mutex> ThreadRegistry::lock_while_running() {
   return lock;
 }
 
-Thread& ThreadRegistry::attach() {
-  if (Thread* attached = Thread::current_or_null()) return *attached;
+std::shared_ptr<ManagedThread> ThreadRegistry::adopt_calling_thread() {
   auto identity = std::make_shared<ManagedThread>(world_);
   identity->adopt_calling_thread();
-  return attach(std::move(identity));
+  return identity;
 }
 
-Thread& ThreadRegistry::attach(std::shared_ptr<ManagedThread> identity) {
+Thread& ThreadRegistry::attach() {
+  if (Thread* attached = Thread::current_or_null()) {
+    if (&attached->world() == &world_) return *attached;
+    if (!is_idle(*attached)) fail(FailureKind::InvalidOperation, "This thread is inside a call to another runtime.");
+    detach_at_exit(nullptr);
+  }
+  static const pthread_key_t exit_key = [] {
+    pthread_key_t key{};
+    HUNCH_CHECK(pthread_key_create(&key, detach_at_exit) == 0);
+    return key;
+  }();
+  pthread_setspecific(exit_key, &exit_key);
+  return add(adopt_calling_thread(), true);
+}
+
+Thread& ThreadRegistry::attach_own(std::shared_ptr<ManagedThread> identity) {
+  return add(identity ? std::move(identity) : adopt_calling_thread(), false);
+}
+
+Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_guest) {
   const int saved_errno = errno;
   gc::Heap& heap = world_.objects->heap();
   auto thread = std::make_unique<Thread>(world_);
   thread->barrier = heap.barrier();
   thread->id = identity->id();
-  thread->details().hash_codes.seed(thread->id * 0x9E3779B1U + heap.statistics().allocated_bytes);
-  thread->details().identity = std::move(identity);
+  ThreadDetails& details = thread->details();
+  details.hash_codes.seed(thread->id * 0x9E3779B1U + heap.statistics().allocated_bytes);
+  details.identity = std::move(identity);
+  details.current_slot = &Thread::current_;
+  details.is_guest = is_guest;
   {
     const auto lock = lock_while_running();
     threads_.push_back(thread.get());
     heap.add_buffer(thread->allocation);
+    if (is_closing_) request_abort(*thread, AbortReason::Shutdown);
+    Thread::current_ = thread.release();
   }
-  pthread_setspecific(exit_key_, thread.get());
-  Thread::current_ = thread.release();
   errno = saved_errno;
   return Thread::current();
 }
 
-void ThreadRegistry::detach() { detach(Thread::current()); }
+void ThreadRegistry::detach() { remove(Thread::current()); }
 
-void ThreadRegistry::detach(Thread& thread) {
+void ThreadRegistry::detach_at_exit(void*) {
+  const std::lock_guard lock(guests_mutex);
+  if (Thread* thread = Thread::current_or_null()) thread->world().threads->remove(*thread);
+}
+
+void ThreadRegistry::detach_idle_guests() {
+  const std::lock_guard lock(guests_mutex);
+  std::vector<Thread*> idle;
+  for_each_running_thread([&](Thread& thread) {
+    if (&thread != &Thread::current() && thread.details().is_guest && is_idle(thread)) idle.push_back(&thread);
+  });
+  for (Thread* thread : idle) {
+    world_.objects->waitables().forsake_named_mutexes(*thread->details().identity);
+    remove(*thread);
+  }
+}
+
+// The calling thread is attached, and is left in native mode if it is not `thread`.
+void ThreadRegistry::remove(Thread& thread) {
   const std::shared_ptr<ManagedThread> identity = thread.details().identity;
-  thread.enter_managed_mode();
+  Thread& self = Thread::current();
+  self.enter_managed_mode();
   identity->let_go_of_object();
   thread.details().statics.release();
   for (const ThreadDetails::DeepLock& lock : thread.details().deep_locks)
     world_.objects->heap().free_handle(lock.object);
-  thread.enter_native_mode();
+  self.enter_native_mode();
   {
     const auto lock = lock_while_running();
     std::erase(threads_, &thread);
     world_.objects->heap().remove_buffer(thread.allocation);
   }
-  pthread_setspecific(exit_key_, nullptr);
-  Thread::current_ = nullptr;
+  *thread.details().current_slot = nullptr;
   delete &thread;
   // Last, so that whoever joins the thread finds its roots gone.
   identity->announce_exit();
+}
+
+void ThreadRegistry::abort_all_threads() {
+  const std::lock_guard lock(mutex_);
+  is_closing_ = true;
+  for (Thread* thread : threads_) request_abort(*thread, AbortReason::Shutdown);
+}
+
+bool ThreadRegistry::has_host_calls() {
+  bool is_found = false;
+  for_each_running_thread(
+      [&](const Thread& thread) { is_found |= thread.details().is_guest && thread.host_call_depth != 0; });
+  return is_found;
 }
 
 void ThreadRegistry::stop_others() {
@@ -121,7 +181,7 @@ void ThreadRegistry::stop_others() {
   }
   if (threads_.size() == 1) return;
   for (Thread* thread : threads_) {
-    if (thread != &self) thread->poll_requested.store(1, std::memory_order_relaxed);
+    if (thread != &self) change_requests(*thread, Thread::stop_request, 0);
   }
   flush_all_processors();
   for (const Thread* thread : threads_) {
@@ -132,7 +192,7 @@ void ThreadRegistry::stop_others() {
 void ThreadRegistry::resume_others() {
   {
     const std::lock_guard lock(mutex_);
-    for (Thread* thread : threads_) thread->poll_requested.store(0, std::memory_order_release);
+    for (Thread* thread : threads_) change_requests(*thread, 0, Thread::stop_request);
     stopper_ = nullptr;
   }
   resumed_.notify_all();
@@ -146,6 +206,11 @@ void ThreadRegistry::wait_until_resumed(Thread& thread) {
 
 void ThreadRegistry::for_each_thread(FunctionRef<void(Thread&)> visit) const {
   for (Thread* thread : threads_) visit(*thread);
+}
+
+void ThreadRegistry::for_each_running_thread(FunctionRef<void(Thread&)> visit) {
+  const std::lock_guard lock(mutex_);
+  for_each_thread(visit);
 }
 
 void ThreadRegistry::wait_for_foreground_threads() {

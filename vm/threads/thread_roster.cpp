@@ -20,13 +20,34 @@ void ThreadRoster::return_id(uint32_t id) {
 void ThreadRoster::count_foreground_threads(int change) {
   const std::lock_guard lock(mutex_);
   foreground_count_ += change;
-  foreground_changed_.notify_all();
+  count_changed_.notify_all();
 }
 
 void ThreadRoster::wait_for_foreground_count(int count) {
   const NativeScope blocking;
   std::unique_lock lock(mutex_);
-  foreground_changed_.wait(lock, [&] { return foreground_count_ <= count; });
+  count_changed_.wait(lock, [&] { return foreground_count_ <= count; });
+}
+
+void ThreadRoster::count_own_threads(int change) {
+  const std::lock_guard lock(mutex_);
+  own_count_ += change;
+  count_changed_.notify_all();
+}
+
+bool ThreadRoster::wait_for_own_threads(std::chrono::milliseconds timeout) {
+  std::unique_lock lock(mutex_);
+  return count_changed_.wait_for(lock, timeout, [&] { return own_count_ == 0; });
+}
+
+void ThreadRoster::keep(std::shared_ptr<ManagedThread> record) {
+  const std::lock_guard lock(mutex_);
+  kept_.insert(std::move(record));
+}
+
+void ThreadRoster::drop(const std::shared_ptr<ManagedThread>& record) {
+  const std::lock_guard lock(mutex_);
+  kept_.erase(record);
 }
 
 }  // namespace hunch::vm

@@ -1,6 +1,7 @@
 #include "vm/threads/waitable.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "vm/failure.h"
@@ -125,6 +126,14 @@ void WaitableTable::abandon_mutexes(ManagedThread& owner) {
   const std::vector<std::shared_ptr<Waitable>> held = held_mutexes_;
   for (const auto& mutex : held) {
     if (mutex->owner == &owner) abandon(*mutex);
+  }
+}
+
+// Only the owner can unlock one, and until then the C library keeps a pointer into its mapping.
+void WaitableTable::forsake_named_mutexes(const ManagedThread& owner) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& mutex : held_mutexes_) {
+    if (mutex->owner == &owner && std::exchange(mutex->holds_shared, false)) std::ignore = mutex->shared.release();
   }
 }
 

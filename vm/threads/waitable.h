@@ -73,6 +73,9 @@ class WaitableTable {
 
   void abandon_mutexes(ManagedThread& owner);
 
+  // For an owner that is not the calling thread. Its named mutexes stay locked for other processes until it exits.
+  void forsake_named_mutexes(const ManagedThread& owner);
+
  private:
   std::optional<WaitSuccess> wait_in_process(std::span<const std::shared_ptr<Waitable>> objects,
                                              const WaitOptions& options);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <csignal>
+#include <cstddef>
+
+namespace hunch::os {
+
+// Gives `claim` the first look at a signal. What it declines goes to the handler that was there before.
+//
+// That handler is restored with the last such object, unless another has been installed since: the newcomer may pass
+// signals on to ours, which therefore stays and passes them on in turn.
+class SignalClaim {
+ public:
+  using Claim = bool (*)(const siginfo_t& info, void* context);
+
+  SignalClaim(int signal, Claim claim);
+  SignalClaim(const SignalClaim&) = delete;
+  SignalClaim& operator=(const SignalClaim&) = delete;
+  ~SignalClaim();
+
+ private:
+  size_t link_;
+};
+
+}  // namespace hunch::os

@@ -1,0 +1,151 @@
+#include "vm/threads/abort.h"
+
+#include "vm/exceptions/exception_support.h"
+#include "vm/failure.h"
+#include "vm/loader/assembly.h"
+#include "vm/objects/object_services.h"
+#include "vm/threads/stack_limits.h"
+#include "vm/threads/thread_details.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+#include "vm/world.h"
+
+namespace hunch::vm {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using enum AbortState::Phase;
+
+// The count stops a busy loop in milliseconds, however loaded the machine is. The time stops what polls seldom.
+constexpr int32_t poll_budget = 50'000;
+constexpr auto time_budget = std::chrono::seconds(1);
+
+AbortState& own_state() { return Thread::current().details().abort; }
+
+void enter_phase(AbortState& state, AbortState::Phase phase) {
+  state.phase = phase;
+  state.polls_left = poll_budget;
+  state.deadline = Clock::now() + time_budget;
+}
+
+bool spend_poll(AbortState& state) { return state.polls_left-- > 0 && Clock::now() < state.deadline; }
+
+template <typename Predicate>
+const Method* find_running_method(const Predicate& is_wanted) {
+  const Method* found = nullptr;
+  for_each_logical_frame([&](const LogicalFrame& frame) {
+    if (is_wanted(frame.method)) found = frame.method;
+    return found == nullptr;
+  });
+  return found;
+}
+
+bool is_at_poll_of_script() {
+  const Method* newest = find_running_method([](const Method*) { return true; });
+  return newest != nullptr && !is_in_class_library(newest);
+}
+
+// Leaves a shutdown alone.
+void forget_abort(Thread& thread) {
+  AbortState& state = thread.details().abort;
+  const std::lock_guard lock(thread.details().poll_mutex);
+  if (state.reason == AbortReason::Shutdown) return;
+  state.reason = AbortReason::None;
+  state.phase = Unnoticed;
+  state.place.clear();
+  thread.change_poll_requests(0, Thread::abort_request);
+}
+
+}  // namespace
+
+bool is_in_class_library(const Method* method) {
+  return method->module() != nullptr && method->module()->assembly()->name().starts_with("System.");
+}
+
+void HostCall::begin_slowly() {
+  forget_abort(thread_);  // It was meant for the call before, and came too late.
+  notice_foreign_stack();
+}
+
+void HostCall::end_slowly() {
+  forget_abort(thread_);
+  forget_foreign_stack();
+}
+
+void request_abort(Thread& thread, AbortReason reason) {
+  ThreadDetails& details = thread.details();
+  {
+    const std::lock_guard lock(details.poll_mutex);
+    if (details.abort.reason == AbortReason::None || reason == AbortReason::Shutdown) details.abort.reason = reason;
+    thread.change_poll_requests(Thread::abort_request, 0);
+  }
+  details.identity->notice_abort();
+}
+
+AbortReason abort_reason() {
+  Thread& thread = Thread::current();
+  const std::atomic<AbortReason>& reason = thread.details().abort.reason;
+  if (reason == AbortReason::Interrupted && thread.host_call_depth == 0) forget_abort(thread);
+  return reason;
+}
+
+std::string describe_abort() {
+  const AbortState& state = own_state();
+  const std::string place = state.place.empty() ? "" : " in " + state.place;
+  switch (state.reason) {
+    case AbortReason::Interrupted: return "the call was interrupted" + place;
+    case AbortReason::StackOverflow: return "the stack overflowed" + place;
+    default: return "the runtime is being destroyed";
+  }
+}
+
+void answer_poll() {
+  Thread& thread = Thread::current();
+  thread.poll();
+  if (thread.world().containment == nullptr) return;
+  if (is_past_stack_limit()) return raise_stack_overflow();
+  if (abort_reason() == AbortReason::None) return;
+
+  AbortState& state = own_state();
+  if (state.phase == Unnoticed) enter_phase(state, HeldBack);
+  if (!spend_poll(state) || (state.phase == HeldBack && is_at_poll_of_script())) raise_abort();
+}
+
+void throw_if_aborting() {
+  if (abort_reason() == AbortReason::None) return;
+  raise_abort();
+  throw PendingException{};
+}
+
+bool wait_unless_aborted(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+                         FunctionRef<bool()> is_over) {
+  while (!changed.wait_for(lock, std::chrono::milliseconds(20), is_over)) {
+    if (abort_reason() != AbortReason::None) return false;
+  }
+  return true;
+}
+
+void raise_abort() {
+  Thread& thread = Thread::current();
+  AbortState& state = own_state();
+  if (state.phase != Unwinding) {
+    // Its plain name, since a fuller one would take the loader, and there may be no stack for that.
+    const Method* running = find_running_method([](const Method* method) { return !is_in_class_library(method); });
+    if (running != nullptr) state.place = std::string(running->owner()->name()) + '.' + std::string(running->name());
+    enter_phase(state, Unwinding);
+  }
+  // No script sees it, so any object will do that needs no making.
+  thread.pending_exception = thread.world().objects->exception_support().stack_overflow_exception();
+}
+
+bool admit_finally() {
+  AbortState& state = own_state();
+  state.polls_left = poll_budget;
+  return Clock::now() < state.deadline;
+}
+
+void exhaust_abort_budget() { own_state().polls_left = 0; }
+
+void renew_abort_grace() { enter_phase(own_state(), Unwinding); }
+
+}  // namespace hunch::vm
