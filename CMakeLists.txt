@@ -1,11 +1,21 @@
 cmake_minimum_required(VERSION 3.25)
-project(hunch VERSION 0.1.0 LANGUAGES CXX)
+project(hunch VERSION 0.1.0 DESCRIPTION "A .NET runtime, with a C API for embedding it" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-option(HUNCH_BUILD_TESTS "Offer the unit tests and the micro benchmarks as targets" ON)
+option(HUNCH_BUILD_TESTS "Offer the unit tests and the micro benchmarks as targets" ${PROJECT_IS_TOP_LEVEL})
+option(HUNCH_INSTALL "Add the rules that install Hunch" ${PROJECT_IS_TOP_LEVEL})
+option(HUNCH_WARNINGS_AS_ERRORS "Stop at a compiler's warning" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+# With no build type CMake would not optimise, and every program would start several times slower.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)
+  add_compile_definitions(NDEBUG)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(other_architecture arm64)
@@ -22,8 +32,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # Managed memory is read through many types, and managed code reads our records at fixed offsets.
-add_compile_options(-Wall -Wextra -Werror -Wno-invalid-offsetof -Wno-missing-field-initializers -fno-strict-aliasing
-                    -fno-omit-frame-pointer)
+add_compile_options(-Wall -Wextra $<$<BOOL:${HUNCH_WARNINGS_AS_ERRORS}>:-Werror> -Wno-invalid-offsetof
+                    -Wno-missing-field-initializers -fno-strict-aliasing -fno-omit-frame-pointer)
 include_directories(${PROJECT_SOURCE_DIR})
 
 # The same objects make corerun and the shared library, which exports only what asks to be.
@@ -56,12 +66,11 @@ target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json)
 # Each shared library costs start-up time and memory, so only libc, libm and mimalloc are shared. mimalloc comes
 # before libstdc++ and libc on the link line, which makes it serve operator new and malloc.
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
-if(corerun_sources)
-  add_executable(corerun ${corerun_sources})
-  target_link_libraries(corerun PRIVATE hunch_runtime mimalloc)
-  target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
-  target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
-endif()
+add_executable(corerun ${corerun_sources})
+add_executable(hunch::corerun ALIAS corerun)
+target_link_libraries(corerun PRIVATE hunch_runtime mimalloc)
+target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
+target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
 
 # The library for hosts. It allocates with the host's malloc, and keeps its own copy of the C++ library to itself.
 # It is never unloaded, since threads and the fault handler may still point into it.
@@ -86,6 +95,9 @@ file(GLOB other_back_end CONFIGURE_DEPENDS jit/${other_architecture}/*.cpp)
 add_library(hunch_other_back_end OBJECT EXCLUDE_FROM_ALL ${other_back_end})
 target_link_libraries(hunch_other_back_end PRIVATE hunch_vm asmjit::asmjit)
 
+if(HUNCH_INSTALL)
+  add_subdirectory(packaging)
+endif()
 if(HUNCH_BUILD_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
