@@ -2,7 +2,6 @@
 
 #include "jit/codegen/generate_code.h"
 #include "jit/codegen/lower.h"
-#include "jit/import/il_summary.h"
 #include "jit/inline/inline_calls.h"
 #include "jit/passes/pipeline.h"
 #include "vm/types/method.h"
@@ -22,11 +21,6 @@ Compilation compile(const Unit& unit, const CompileOptions& options) {
   lower(graph);
   compilation.code = generate_code(graph, unit, variables, options.lists_code ? &compilation.listing : nullptr);
   return compilation;
-}
-
-bool has_loop(vm::Method* method) {
-  Arena arena;
-  return method->body() && summarize_il(method, arena).has_loop;
 }
 
 }  // namespace hunch::jit

@@ -23,7 +23,4 @@ struct Compilation {
 // Compiles on any thread, in native mode. Throws a Failure if the method cannot be loaded or its IL is invalid.
 Compilation compile(const Unit& unit, const CompileOptions& options);
 
-// Whether the method's IL branches backwards.
-bool has_loop(vm::Method* method);
-
 }  // namespace hunch::jit

@@ -25,12 +25,7 @@ class TableBuilder {
   void add_site(const EmittedSite& site, const StackMap& map) {
     const Instruction* instruction = site.instruction;
     sites_.push_back({site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
-                      index_of(instruction->block->region), map.reference_registers, map.interior_registers,
-                      static_cast<uint32_t>(site_roots_.size()), static_cast<uint32_t>(map.spilled.size())});
-    for (const SpilledRoot& root : map.spilled) {
-      site_roots_.push_back(
-          {frame_.offset_of(root.location), root.is_interior ? vm::RootKind::Interior : vm::RootKind::Reference});
-    }
+                      index_of(instruction->block->region), index_of(map)});
   }
 
   vm::Code* finish(const Graph& graph, std::span<Slot* const> variables) {
@@ -39,11 +34,12 @@ class TableBuilder {
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
     code->sites = context_.copy(sites_);
+    code->site_maps = context_.copy(site_maps_);
     code->site_roots = context_.copy(site_roots_);
     code->frame_roots = roots_of_slots(graph);
     code->methods = context_.copy(methods_);
     code->regions = context_.copy(code_regions_);
-    code->variable_offsets = offsets_of(variables);
+    code->variable_offsets = unit_.entry_kind == vm::EntryKind::Loop ? unit_.variable_offsets : offsets_of(variables);
     return code;
   }
 
@@ -51,6 +47,28 @@ class TableBuilder {
   static uint16_t to_index(size_t index) {
     if (index >= vm::no_index) vm::fail(vm::FailureKind::InvalidProgram, "The method has too many exception clauses.");
     return index;
+  }
+
+  // Most sites have the same map as one just before them.
+  uint32_t index_of(const StackMap& map) {
+    constexpr size_t max_searched = 8;
+    const size_t first = site_roots_.size();
+    for (const SpilledRoot& root : map.spilled) {
+      site_roots_.push_back(
+          {frame_.offset_of(root.location), root.is_interior ? vm::RootKind::Interior : vm::RootKind::Reference});
+    }
+    const std::span<const vm::FrameRoot> roots = site_roots_;
+    for (size_t index = site_maps_.size(); index-- > 0 && site_maps_.size() - index <= max_searched;) {
+      const vm::SiteMap& known = site_maps_[index];
+      if (known.reference_registers == map.reference_registers && known.interior_registers == map.interior_registers &&
+          std::ranges::equal(roots.subspan(known.first_root, known.root_count), roots.subspan(first))) {
+        site_roots_.resize(first);
+        return index;
+      }
+    }
+    site_maps_.push_back({map.reference_registers, map.interior_registers, static_cast<uint32_t>(first),
+                          static_cast<uint32_t>(map.spilled.size())});
+    return site_maps_.size() - 1;
   }
 
   uint16_t index_of(const InlineFrame* frame) {
@@ -115,6 +133,7 @@ class TableBuilder {
   const MacroAssembler& assembler_;
   std::span<const CodeLabel> labels_;
   std::vector<vm::Site> sites_;
+  std::vector<vm::SiteMap> site_maps_;
   std::vector<vm::FrameRoot> site_roots_;
   std::vector<const InlineFrame*> frames_;
   std::vector<vm::InlinedMethod> methods_;

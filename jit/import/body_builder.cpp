@@ -160,11 +160,16 @@ const vm::Probe* BodyBuilder::find_probe(vm::ProbePlace place) const {
   if (unit.tier == vm::Tier::Probing) {
     // A finally is imported more than once, and its copies share their probes.
     const auto found = std::ranges::find(new_probes_, place, &vm::Probe::place);
-    return found != new_probes_.end() ? &*found : nullptr;
+    if (found != new_probes_.end()) return &*found;
   }
-  const vm::MethodState* state = optimizes ? method->state.load(std::memory_order_acquire) : nullptr;
-  const vm::MethodProfile* profile = state ? state->profile.load(std::memory_order_acquire) : nullptr;
-  return profile ? profile->find(place) : nullptr;
+  const vm::MethodProfile* known = profile();
+  return known ? known->find(place) : nullptr;
+}
+
+const vm::MethodProfile* BodyBuilder::profile() const {
+  const vm::MethodState* state =
+      unit.tier != vm::Tier::Baseline ? method->state.load(std::memory_order_acquire) : nullptr;
+  return state ? state->profile.load(std::memory_order_acquire) : nullptr;
 }
 
 vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset, uint32_t argument) {
@@ -198,7 +203,9 @@ void BodyBuilder::observe(Instruction* object, uint32_t argument, bool is_delega
 }
 
 void BodyBuilder::publish_profile() {
-  if (unit.tier != vm::Tier::Probing) return;
+  if (new_probes_.empty()) return;
+  if (const vm::MethodProfile* known = profile())
+    new_probes_.insert(new_probes_.end(), known->probes.begin(), known->probes.end());
   std::ranges::sort(new_probes_, {}, &vm::Probe::place);
   vm::LoadContext& context = method->context();
   method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(new_probes_)),

@@ -33,13 +33,13 @@ class BodyBuilder : public ValueBuilder {
 
   void count_call();
 
-  // The probe of the IL instruction at an offset. Probing code gets a new one, optimised code the one that was filled
-  // if there is one, and baseline code none.
+  // The probe of the IL instruction at an offset. Probing code gets a new one if there is none yet, and baseline
+  // code never gets one.
   vm::TargetHistogram* histogram_at(uint32_t il_offset, uint32_t argument = 0);
   std::span<std::atomic<uint32_t>> edge_counts_at(uint32_t il_offset, size_t edge_count);
   // Probes an object at the current instruction, or notes in the graph what its probe saw.
   void observe(Instruction* object, uint32_t argument = 0, bool is_delegate = false);
-  // Makes the new probes the method's profile.
+  // Adds the new probes to the method's profile.
   void publish_profile();
 
   // The pad is not yet in the graph; `begin_landing_pad` adds it, goes there and returns the exception.
@@ -54,6 +54,7 @@ class BodyBuilder : public ValueBuilder {
   Instruction* last_call_yielding(const Value& value) const;
   bool can_jump(const Instruction* call) const;
 
+  const vm::MethodProfile* profile() const;
   const vm::Probe* find_probe(vm::ProbePlace place) const;
 
   InlinedBody* inlined_ = nullptr;

@@ -134,16 +134,23 @@ void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t>
     const float seen = counts.empty() ? 0 : static_cast<float>(counts[i].load(std::memory_order_relaxed));
     const float share = seen + doubt * (targets[i] <= il_.offset ? loop_bias : 1);
     total += share;
-    if (!is_probing) {
+    const bool is_only_way =
+        is_probing && summary_.offsets[targets[i]].ways_in == 1 && !label_at(scope_, targets[i]).is_imported;
+    if (is_only_way) label_at(scope_, targets[i]).counter = &counts[i];
+    if (!is_probing || is_only_way) {
       graph_.add_edge(from, edge_to(targets[i]), share);
       continue;
     }
     builder_.move_to(graph_.add_block(from->region));
     graph_.add_edge(from, builder_.block(), share);
-    builder_.emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(&counts[i]));
+    count(&counts[i]);
     jump_to(targets[i]);
   }
   for (Edge& edge : from->successors) edge.probability /= total;
+}
+
+void Importer::count(std::atomic<uint32_t>* counter) {
+  builder_.emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(counter));
 }
 
 void Importer::import_return() {
@@ -187,7 +194,9 @@ void Importer::begin_loop_iteration() {
 
   builder_.move_to(hand_over);
   Operands operands;
-  operands.push_back(graph_.arena, builder_.emit(Opcode::FramePointer, ValueType::I64));
+  const bool has_adopted = builder_.unit.entry_kind == vm::EntryKind::Loop;
+  operands.push_back(
+      graph_.arena, has_adopted ? builder_.arguments[0].scalar() : builder_.emit(Opcode::FramePointer, ValueType::I64));
   builder_.return_value(builder_.finish_call({.kind = CallKind::Indirect, .guess = -1}, operands,
                                              vm::result_layout(method_->signature().return_type), entry));
   builder_.move_to(carry_on);

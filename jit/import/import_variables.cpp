@@ -40,7 +40,8 @@ void Importer::create_variables() {
   }
 }
 
-// Whatever may be known by its address stays in the old frame. A loop copies the rest, for the optimiser to have.
+// Whatever may be known by its address stays in the old frame. An optimised loop copies the rest, for the optimiser to
+// have.
 void Importer::adopt_variables() {
   Instruction* frame = builder_.arguments[0].scalar();
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
@@ -51,7 +52,7 @@ void Importer::adopt_variables() {
     Instruction* old_home = builder_.address(frame, builder_.unit.variable_offsets[index]);
     variables_[index] = {&layout, old_home};
     const bool stays = uses.is_address_taken || uses.is_used_by_filter || is_pinned(index);
-    if (stays || builder_.unit.entry_kind == vm::EntryKind::Filter) continue;
+    if (stays || !builder_.optimizes) continue;
     builder_.store_value(layout, add_variable_slot(index), 0, builder_.load_value(layout, old_home));
     if (!layout.traced.empty()) builder_.clear(layout, old_home);
   }

@@ -49,7 +49,8 @@ std::span<Slot*> Importer::run() {
     }
   }
   if (monitor_) import_monitor_pad();
-  return unit.counts && summary_.has_loop ? variable_slots(false) : std::span<Slot*>();
+  return unit.counts && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method ? variable_slots(false)
+                                                                                      : std::span<Slot*>();
 }
 
 void Importer::import_label(Label& label) {
@@ -60,6 +61,7 @@ void Importer::import_label(Label& label) {
   want_landing_pad(scope_, label.block->region);
   has_left_block_ = false;
   try {
+    if (label.counter) count(label.counter);
     if (summary_.offsets[label.offset].is_loop_header) begin_loop_iteration();
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {

@@ -65,6 +65,7 @@ class Importer {
     Block* block;
     ArenaVector<Arrival> arrivals;
     std::span<Value> phis;
+    std::atomic<uint32_t>* counter;  // Of the only edge that leads here.
     bool is_reached;
     bool is_imported;
   };
@@ -125,6 +126,7 @@ class Importer {
   void import_branch();
   void import_switch();
   void end_with_edges(Instruction* terminator, std::span<const uint32_t> targets);
+  void count(std::atomic<uint32_t>* counter);
   void import_return();
   void begin_loop_iteration();
   bool can_enter_loop_later() const;

@@ -28,7 +28,7 @@ constexpr uint32_t startup_heat_to_optimize = 40;
 Tiering::Tiering(vm::World& world, const Options& options)
     : options_(options),
       is_stressed_(options.stress_tiering || options.stress_guards),
-      thresholds_(is_stressed_ ? Thresholds{1, 4, 10} : Thresholds{30, 400, 4000}),
+      thresholds_(is_stressed_ ? Thresholds{1, 4, 3, 10} : Thresholds{30, 400, 1000, 4000}),
       reports_(options),
       queue_(world, [this](const CompileRequest& request) { optimize(request); }) {
   jit::install_stubs(services_);
@@ -63,12 +63,11 @@ jit::Unit Tiering::first_unit(vm::Method* method) {
   if (method->is_no_optimization() || options_.tier_policy == TierPolicy::Tier0Only) return {method, Tier::Baseline};
   if (options_.tier_policy == TierPolicy::Tier1Only) return {method, Tier::Optimized};
 
-  const Tier tier = jit::has_loop(method) ? Tier::Probing : Tier::Baseline;
-  const int32_t calls = tier == Tier::Probing ? thresholds_.calls_until_hot : thresholds_.calls_until_warm;
   vm::MethodState* none = nullptr;
   method->state.compare_exchange_strong(
-      none, method->context().make<vm::MethodState>(method, calls, thresholds_.iterations_until_hot, tier));
-  return {method, tier, true};
+      none,
+      method->context().make<vm::MethodState>(method, thresholds_.calls_until_warm, thresholds_.iterations_until_warm));
+  return {method, Tier::Baseline, true};
 }
 
 const void* Tiering::code_for(vm::Method* method) {
@@ -109,6 +108,7 @@ void Tiering::method_is_hot(vm::MethodState& state) {
     return;
   Tier tier = Tier::Baseline;
   if (state.requested_tier.compare_exchange_strong(tier, Tier::Probing)) {
+    state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
     const void* baseline = state.method->entry.load();
     state.method->entry.compare_exchange_strong(baseline, compile({state.method, Tier::Probing, true}));
   } else if (tier == Tier::Probing && state.requested_tier.compare_exchange_strong(tier, Tier::Optimized)) {
@@ -118,8 +118,11 @@ void Tiering::method_is_hot(vm::MethodState& state) {
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
   state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
-  if (must_wait(state.heat.fetch_add(1, std::memory_order_relaxed) + 1, startup_heat_to_optimize)) return nullptr;
-  // If the method is called again, that call asks for the whole of it.
+  const bool probes_next = running.tier == Tier::Baseline;
+  if (must_wait(state.heat.fetch_add(1, std::memory_order_relaxed) + 1,
+                probes_next ? startup_heat_to_probe : startup_heat_to_optimize))
+    return nullptr;
+  // If the method is called again, that call moves the whole of it up.
   if (state.requested_tier.load() != Tier::Optimized) state.calls_left.store(0, std::memory_order_relaxed);
 
   std::unique_lock lock(loop_entries_mutex_);
@@ -129,7 +132,12 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
     entry = state.loop_entries =
         state.method->context().make<vm::LoopEntry>(nullptr, il_offset, &running, state.loop_entries);
     lock.unlock();
-    request({&state, entry});
+    if (probes_next) {
+      entry->code =
+          compile({state.method, Tier::Probing, true, vm::EntryKind::Loop, il_offset, running.variable_offsets});
+    } else {
+      request({&state, entry});
+    }
   }
   return entry->code.load(std::memory_order_acquire) ? entry : nullptr;
 }

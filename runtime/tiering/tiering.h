@@ -16,8 +16,8 @@ namespace hunch::runtime {
 //
 //   first call --> baseline --(warm)--> probing --(hot)--> optimised
 //
-// Cold code pays for no probes, and no method probes for long. A method with a loop starts at probing, since it may
-// never be called again: a hot loop gets optimised code of its own and moves into it. Tier 1 compiles in the
+// Cold code pays for no probes, and no method probes for long. A method may never be called again, so a
+// hot loop takes the same steps by itself: it gets code of its own and moves into it. Tier 1 compiles in the
 // background. Changing tier is one store to the method's entry cell. A method whose guesses go stale is optimised
 // again, a few times at most.
 class Tiering final : public vm::CodeProvider {
@@ -44,6 +44,7 @@ class Tiering final : public vm::CodeProvider {
   struct Thresholds {
     int32_t calls_until_warm;
     int32_t calls_until_hot;
+    int32_t iterations_until_warm;
     int32_t iterations_until_hot;
   };
 

@@ -32,10 +32,20 @@ enum class RootKind : uint8_t { Reference, Interior, Pinned };
 struct FrameRoot {
   int32_t offset;
   RootKind kind;
+
+  bool operator==(const FrameRoot&) const = default;
 };
 
 // An index into one of a body's tables, or none.
 constexpr uint16_t no_index = 0xFFFF;
+
+// The references that a site has besides those in its frame's slots.
+struct SiteMap {
+  uint32_t reference_registers;
+  uint32_t interior_registers;
+  uint32_t first_root;  // In Code::site_roots.
+  uint32_t root_count;
+};
 
 // A place where the thread may stop or throw.
 struct Site {
@@ -43,10 +53,7 @@ struct Site {
   uint32_t il_offset;
   uint16_t method;  // In Code::methods.
   uint16_t region;
-  uint32_t reference_registers;
-  uint32_t interior_registers;
-  uint32_t first_root;  // In Code::site_roots.
-  uint32_t root_count;
+  uint32_t map;  // In Code::site_maps.
 };
 
 struct InlinedMethod {
@@ -59,7 +66,7 @@ struct Filter {
   Method* method;
   uint32_t il_offset;
   std::span<const int32_t> variable_offsets;
-  bool uses_caller_frame;  // The variables stayed in the tier-0 frame that called this loop's code.
+  bool uses_caller_frame;  // The variables stayed in the tier-0 frame that this loop's code took over.
   std::atomic<const void*> code;
 };
 
@@ -79,6 +86,7 @@ struct Code {
   Tier tier;
   EntryKind entry_kind;
   std::span<const Site> sites;  // By offset.
+  std::span<const SiteMap> site_maps;
   std::span<const FrameRoot> site_roots;
   std::span<const FrameRoot> frame_roots;  // Live at every site.
   std::span<const InlinedMethod> methods;  // The first is the one compiled.

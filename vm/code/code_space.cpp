@@ -67,6 +67,9 @@ CodeSpace::~CodeSpace() {
 size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, const Code* code) {
   const size_t offset = align_up(used_.load(), std::max(alignment, least_alignment));
   if (offset + size_in_bytes > capacity) fail_for_room();
+  // A page counts as resident once for each view, so the writable one lets go of those that are full.
+  constexpr size_t step = 256 << 10;
+  if (offset / step != (offset + size_in_bytes) / step) os::discard(writable_, offset / step * step);
   used_ = offset + size_in_bytes;
   if (code) {
     bodies_[body_count_] = {reinterpret_cast<uintptr_t>(executable_ + offset), code};

@@ -54,7 +54,7 @@ void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> 
 }
 
 void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor) {
-  const Site& site = frame.site();
+  const SiteMap& site = frame.code().site_maps[frame.site().map];
   visitor.visit_address(&frame.code());
   visit_frame_roots(frame.frame_pointer(), frame.code().frame_roots, visitor);
   visit_frame_roots(frame.frame_pointer(), frame.code().site_roots.subspan(site.first_root, site.root_count), visitor);

@@ -54,9 +54,10 @@ bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, const 
   if (!filter.code.load(std::memory_order_acquire)) {
     filter.code.store(thread.world().code->provider.compile_filter(filter), std::memory_order_release);
   }
-  const auto* variables = reinterpret_cast<const void* const*>(frame.frame_pointer());
-  const uint64_t verdict = enter_managed_code(
-      filter.code, filter.uses_caller_frame ? *variables : static_cast<const void*>(variables), exception.get());
+  FrameWalker holder = frame;
+  while (filter.uses_caller_frame && holder.code().entry_kind == EntryKind::Loop) holder.advance();
+  const uint64_t verdict =
+      enter_managed_code(filter.code, reinterpret_cast<const void*>(holder.frame_pointer()), exception.get());
   // A filter that throws declines.
   return take_pending_exception() == nullptr && static_cast<uint32_t>(verdict) != 0;
 }

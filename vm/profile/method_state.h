@@ -9,7 +9,7 @@ namespace hunch::vm {
 
 struct MethodProfile;
 
-// Optimised code that takes over a running tier-0 frame at a loop header.
+// Code of the next tier, which takes over a running tier-0 frame at a loop header.
 struct LoopEntry {
   std::atomic<const void*> code;  // First, so that this record can be called like a Method. Null until compiled.
   uint32_t il_offset;
