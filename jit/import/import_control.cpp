@@ -29,9 +29,24 @@ Block* Importer::reach(Label& label) {
   return label.block;
 }
 
+// Code that starts in an inner loop finishes that loop in a copy of the body, and then enters the next copy at the top
+// of the loop around it. In one copy, the outer loop would seem to lie inside the inner one.
+Importer::Scope* Importer::scope_for_jump(uint32_t offset) {
+  constexpr uint32_t max_copies = 4;
+  Scope* scope = scope_;
+  while (offset < scope->entry && stack_.empty() && summary_.offsets[offset].is_loop_header) {
+    if (!scope->outer_loop) {
+      scope->outer_loop = make_scope(nullptr, nullptr);
+      scope->outer_loop->entry = ++body_copies_ < max_copies ? offset : 0;
+    }
+    scope = scope->outer_loop;
+  }
+  return scope;
+}
+
 // Returns the block to go to, for the IL at `offset` with the current stack.
 Block* Importer::edge_to(uint32_t offset) {
-  Label& label = label_at(scope_, offset);
+  Label& label = label_at(scope_for_jump(offset), offset);
   if (label.is_reached && stack_.empty() != label.arrivals.empty()) fail_invalid_il("stacks of different depths meet");
   reach(label);
   if (stack_.empty()) return label.block;

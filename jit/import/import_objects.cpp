@@ -1,4 +1,5 @@
 #include "jit/import/importer.h"
+#include "jit/import/nullable_boxes.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/ir/class_facts.h"
 #include "vm/code/helpers.h"
@@ -82,8 +83,7 @@ void Importer::import_unbox() {
   }
   Instruction* address = nullptr;
   if (type->is_nullable()) {
-    address = graph_.add_slot(layout_of(type));
-    builder_.call_runtime(vm::Helper::UnboxInto, ValueType::Void, {graph_.type_constant(type), object, address});
+    address = unbox_nullable(builder_, type, object);
   } else {
     builder_.null_check(object);
     builder_.emit_with_payload(Opcode::CheckUnbox, ValueType::Void, {object}, type);

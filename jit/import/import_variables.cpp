@@ -44,6 +44,7 @@ void Importer::create_variables() {
 // have.
 void Importer::adopt_variables() {
   Instruction* frame = builder_.arguments[0].scalar();
+  frame->set(Flag::NotNull);
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
   for (size_t index = 0; index < variables_.size(); index++) {
     const IlSummary::Variable uses = summary_.variables[index];

@@ -32,6 +32,7 @@ std::span<Slot*> Importer::run() {
     if (method_->is_synchronized()) enter_monitor();
   } else {
     adopt_variables();
+    if (builder_.optimizes) scope_->entry = unit.il_offset;
     if (unit.entry_kind == vm::EntryKind::Filter) push(builder_.arguments[1]);
   }
   jump_to(unit.il_offset);

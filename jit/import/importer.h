@@ -40,7 +40,7 @@ class Importer {
     bool is_pad_wanted;
   };
 
-  // The method's body, or one copy of a finally handler.
+  // A copy of the method's body, or of a finally handler.
   struct Scope {
     Scope* parent;
     const vm::ExceptionClause* finally;
@@ -50,6 +50,8 @@ class Importer {
     uint32_t start;
     std::span<Label*> labels;  // By offset from `start`.
     std::span<Clause> clauses;
+    uint32_t entry;  // Where a loop entry comes into this copy of the body, or 0.
+    Scope* outer_loop;
   };
 
   // A jump that carries values on the stack. Its block stays open until the target's phis are known.
@@ -119,6 +121,7 @@ class Importer {
   // import_control.cpp
   Label& label_at(Scope* scope, uint32_t offset);
   Block* reach(Label& label);
+  Scope* scope_for_jump(uint32_t offset);
   Block* edge_to(uint32_t offset);
   void jump_to(uint32_t offset);
   void join_arrivals(Label& label);
@@ -207,6 +210,7 @@ class Importer {
 
   std::priority_queue<Work> work_;
   std::vector<Scope*> finally_copies_;
+  uint32_t body_copies_ = 1;
   Region* base_region_;
   Instruction* monitor_ = nullptr;  // What a synchronized method locks.
 

@@ -1,6 +1,7 @@
 #include "jit/import/value_builder.h"
 
 #include "jit/import/il_reader.h"
+#include "jit/import/nullable_boxes.h"
 #include "jit/ir/class_facts.h"
 #include "vm/code/helpers.h"
 #include "vm/loader/load_context.h"
@@ -145,9 +146,7 @@ Instruction* ValueBuilder::box(vm::Type* type, const Value& value) {
   if (!type->is_value_type()) return coerce(value.scalar(), ValueType::Ref);
   if (type->is_byref_like()) fail_invalid_il("a byref-like value cannot be boxed");
   const vm::ValueLayout& layout = layout_of(type);
-  if (type->is_nullable()) {
-    return call_runtime(vm::Helper::Box, ValueType::Ref, {graph.type_constant(type), spill(value, layout)});
-  }
+  if (type->is_nullable()) return box_nullable(*this, type, value);
   Instruction* object = new_object(type);
   store_value(layout, object, vm::Object::data_offset, value);
   return object;

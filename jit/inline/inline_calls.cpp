@@ -161,7 +161,7 @@ class Inliner {
     // weights, unless those cannot matter.
     const bool is_stub = site.method->kind() == vm::MethodKind::Stub;
     for (const WeightedCall& inner : inner_calls) {
-      if (inner.call->call->kind != CallKind::Direct) continue;
+      if (inner.call->call->kind != CallKind::Direct || inner.call->call->is_droppable) continue;
       if (is_stub) edit_site(graph_, inner.call).guess = site.guess;
       consider(inner.call, weight, !is_stub);
     }

@@ -102,6 +102,8 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   const InlineFrame* caller = call->origin.frame;
   if (caller->depth >= max_depth) return {false, "inlining is too deep here"};
   if (graph_size_ > graph_limit) return {false, "the caller has grown too large"};
+  if (call->operand_count > 0 && is_short_block_operation(callee, call->last_operand()))
+    return {true, "its length is a small constant", false, true};
   const bool is_replaced = is_in_core_library(callee) && callee->world().code->provider.find_native(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
   if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};

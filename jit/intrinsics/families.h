@@ -35,6 +35,7 @@ Expansion expand_interlocked(const IntrinsicCall& call);
 Expansion expand_volatile(const IntrinsicCall& call);
 Expansion expand_memory_marshal(const IntrinsicCall& call);
 Expansion expand_span(const IntrinsicCall& call);
+Expansion expand_span_helpers(const IntrinsicCall& call);
 Expansion expand_string(const IntrinsicCall& call);
 
 Expansion expand_object(const IntrinsicCall& call);

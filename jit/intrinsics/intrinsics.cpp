@@ -52,6 +52,7 @@ Family family_of(vm::Type* owner) {
       {"RuntimeHelpers", expand_runtime_helpers},
       {"Single", expand_float},
       {"Span`1", expand_span},
+      {"SpanHelpers", expand_span_helpers},
       {"String", expand_string},
       {"StubHelpers", expand_stub_helpers},
       {"Thread", expand_thread},

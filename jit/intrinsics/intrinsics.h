@@ -13,6 +13,9 @@ std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method,
 
 bool is_in_core_library(vm::Method* method);
 
+// Whether a call whose last argument is `length` moves, clears or compares so few bytes that it is expanded.
+bool is_short_block_operation(vm::Method* method, const Instruction* length);
+
 // memmove and memset, on memory without references. `size` is an I64.
 void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size);
 void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size);

@@ -1,7 +1,9 @@
 #include <cmath>
 
+#include "base/os_processor.h"
 #include "jit/import/native_calls.h"
 #include "jit/intrinsics/families.h"
+#include "jit/ir/vector_builder.h"
 
 namespace hunch::jit {
 namespace {
@@ -53,6 +55,11 @@ Instruction* expand_integer_abs(const IntrinsicCall& call) {
 Expansion expand_math(const IntrinsicCall& call) {
   using enum vm::ElementType;
   if (call.arguments.size() == 1 && is_float_type(call.parameter(0))) return expand_float_function(call);
+  if (call.name == "FusedMultiplyAdd" && os::widest_vector_in_bytes() != 0) {
+    const VectorBuilder vectors(call.builder, ValueType::V128, scalar_of(call[0]->type));
+    const auto spread = [&](uint32_t index) { return vectors.emit(Opcode::Splat, {call[index]}); };
+    return vectors.extract(vectors.emit(Opcode::LaneMultiplyAdd, {spread(0), spread(1), spread(2)}), 0);
+  }
   if (call.name == "Abs" && call.builder.optimizes && call.parameter(0)->is_primitive() &&
       call.parameter(0)->value_size() >= 4) {
     return expand_integer_abs(call);

@@ -16,8 +16,7 @@ vm::Type* constant_type(const Value& value) {
 Instruction* type_pointer(Graph& graph, const Value& value) {
   if (vm::Type* type = constant_type(value)) return graph.type_constant(type);
   const Instruction* object = value.parts[0];
-  const bool is_get_type = object->is(Opcode::Call) && object->call->kind == CallKind::Direct &&
-                           object->call->method->name() == "GetRuntimeType" && is_in_core_library(object->call->method);
+  const bool is_get_type = object->is(Opcode::Call) && object->call->is_droppable;
   return is_get_type && object->operand(0)->is(Opcode::TypeOf) ? object->operand(0) : nullptr;
 }
 
@@ -38,12 +37,13 @@ Expansion expand_object(const IntrinsicCall& call) {
   if (call.name == ".ctor") return Value();
   if (call.name != "GetType") return std::nullopt;
   if (vm::Type* known = exact_class_of(call.checked_pointer(0))) return call.builder.type_object(known);
-  const Value type = call.builder.type_of(call[0]);
-  vm::Type* pointer =
-      call.method->world().find_core_type("System.Runtime.CompilerServices", "MethodTable")->pointer_type();
-  return call.builder.call_method(
-      call.method->world().core_type(vm::CoreType::RuntimeTypeHandle)->find_method("GetRuntimeType", {&pointer, 1}),
-      {&type, 1});
+  vm::World& world = call.method->world();
+  vm::Type* pointer = world.find_core_type("System.Runtime.CompilerServices", "MethodTable")->pointer_type();
+  vm::Method* finder = world.core_type(vm::CoreType::RuntimeTypeHandle)->find_method("GetRuntimeType", {&pointer, 1});
+  Operands operands;
+  operands.push_back(call.graph.arena, call.builder.type_of(call[0]));
+  return call.builder.finish_call({.kind = CallKind::Direct, .method = finder, .guess = -1, .is_droppable = true},
+                                  operands, &layout_of(Scalar::Ref), nullptr);
 }
 
 Expansion expand_type(const IntrinsicCall& call) {

@@ -105,7 +105,7 @@ void Builder::clear(const vm::ValueLayout& layout, Instruction* to) {
   // A struct's padding is cleared too, since programs compare and hash such bytes.
   uint32_t covered = 0;
   for (const vm::Piece& piece : layout.pieces) covered += size_of(piece.scalar);
-  if ((!layout.travels_in_registers() && !layout.is_vector()) || covered != layout.size) {
+  if (layout.pieces.size() > vm::max_pieces_in_registers || covered != layout.size) {
     emit_with_payload(Clear, ValueType::Void, {to}, &layout);
     return;
   }

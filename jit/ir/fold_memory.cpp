@@ -142,7 +142,8 @@ bool is_never_null(const Instruction* pointer) {
       // An object is checked before its fields or elements are addressed. A byref, such as a span's, need not be.
       const Instruction* base = pointer->operand(0);
       if (base->is_integer()) return false;
-      return base->type == ValueType::Ref || ((is_traced(base->type) || base->is_floating()) && is_never_null(base));
+      return base->type == ValueType::Ref || base->has(Flag::NotNull) ||
+             ((is_traced(base->type) || base->is_floating()) && is_never_null(base));
     }
     default: return false;
   }

@@ -144,6 +144,7 @@ struct CallSite {
   bool is_settled;                 // The inliner has dealt with it.
   bool is_fallback;                // It runs when the guesses miss, so it gets no more of them.
   int32_t guess;                   // The guess that made it a direct call, or -1.
+  bool is_droppable;               // It only works out its result.
   bool passes_result_pointer;      // For C calls: the first operand says where the result goes.
   uint8_t frames_left;  // By a tail call, which is a jump: what follows it only returns its results, and never runs.
 };

@@ -15,7 +15,8 @@ constexpr size_t max_selects = 2;
 
 bool is_cheap(const Instruction* instruction) {
   return instruction->effects() == effect::pure && is_repeatable(instruction) &&
-         (instruction->type == ValueType::I32 || instruction->type == ValueType::I64) && !instruction->is(FloatToInt);
+         (instruction->type == ValueType::I32 || instruction->type == ValueType::I64) && !instruction->is(FloatToInt) &&
+         !instruction->is(Mul) && !instruction->is(MulHigh);
 }
 
 // Whether `block` is one side of a choice, and may as well run on the other side too.

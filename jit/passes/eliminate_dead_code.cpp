@@ -14,7 +14,8 @@ bool eliminate_dead_code(Graph& graph) {
   };
   for (const Block* block : graph.blocks) {
     for (const Instruction* instruction : *block) {
-      if (instruction->has_effect(effect::kept)) need(instruction);
+      if (instruction->is(Opcode::Call) ? !instruction->call->is_droppable : instruction->has_effect(effect::kept))
+        need(instruction);
       while (!pending.empty()) {
         const Instruction* user = pending.back();
         pending.pop_back();

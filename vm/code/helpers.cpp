@@ -171,13 +171,12 @@ const void* function_of(Helper helper) {
     case Helper::ThrowPending: return guarded<throw_pending>();
     case Helper::ThrowKind: return guarded<throw_kind>();
     case Helper::ThrowFailure: return guarded<throw_failure>();
+    case Helper::ThrowInvalidCast: return guarded<fail_cast>();
     case Helper::Poll: return guarded<answer_poll>();
     case Helper::StackOverflow: return guarded<raise_stack_overflow>();
     case Helper::NewObject: return guarded<new_object>();
     case Helper::NewVector: return guarded<new_sequence>();
     case Helper::NewArray: return guarded<construct_array>();
-    case Helper::Box: return guarded<box>();
-    case Helper::UnboxInto: return guarded<unbox_into>();
     case Helper::TryCast: return guarded<try_cast>();
     case Helper::CheckCast: return guarded<check_cast>();
     case Helper::CheckUnbox: return guarded<check_unbox>();

@@ -13,13 +13,12 @@
   V(ThrowPending)        /* () after a native left an exception */                            \
   V(ThrowKind)           /* (FailureKind) */                                                  \
   V(ThrowFailure)        /* (StoredFailure*) where a token did not resolve */                 \
+  V(ThrowInvalidCast)    /* (Type* from, Type* to) */                                         \
   V(Poll)                /* () */                                                             \
   V(StackOverflow)       /* () in place of a method whose frame or stackalloc does not fit */ \
   V(NewObject)           /* (Type*) */                                                        \
   V(NewVector)           /* (Type*, length) */                                                \
   V(NewArray)            /* (constructor Method*, int32 arguments[]) */                       \
-  V(Box)                 /* (Type*, byref) for Nullable */                                    \
-  V(UnboxInto)           /* (Type*, object, byref) for Nullable */                            \
   V(TryCast)             /* (object, Type*) the object or null */                             \
   V(CheckCast)           /* (object, Type*) */                                                \
   V(CheckUnbox)          /* (object, Type*) */                                                \

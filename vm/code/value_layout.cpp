@@ -87,6 +87,19 @@ bool fills_vector_register(Type* type) {
          type->module() == type->world().core_library() && type->value_size() <= os::widest_vector_in_bytes();
 }
 
+// CoreLib moves memory through structs that have a size and no fields.
+bool is_copying_block(Type* type) {
+  return type->instance_fields().empty() && type->value_size() % 16 == 0 && os::widest_vector_in_bytes() != 0 &&
+         type->module() == type->world().core_library() && type->name().starts_with("Block");
+}
+
+std::vector<Piece> cover_with_vectors(uint32_t size) {
+  const Scalar scalar = size % 32 == 0 && os::widest_vector_in_bytes() >= 32 ? Scalar::V256 : Scalar::V128;
+  std::vector<Piece> pieces;
+  for (uint32_t offset = 0; offset < size; offset += size_of(scalar)) pieces.push_back({offset, scalar});
+  return pieces;
+}
+
 const ValueLayout* make_struct_layout(Type* type) {
   const uint32_t size = type->value_size();
   std::vector<Piece> traced;
@@ -97,6 +110,7 @@ const ValueLayout* make_struct_layout(Type* type) {
   const bool by_fields = !type->has_opaque_layout() && !type->instance_fields().empty();
   std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
   if (fills_vector_register(type)) pieces = {{0, size == 16 ? Scalar::V128 : Scalar::V256}};
+  if (is_copying_block(type)) pieces = cover_with_vectors(size);
   if (pieces.size() > max_listed_pieces) pieces.clear();
   const bool has_vector = std::ranges::any_of(pieces, [](const Piece& piece) { return is_vector(piece.scalar); });
   LoadContext& context = type->context();

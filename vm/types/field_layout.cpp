@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/bits.h"
+#include "base/os_processor.h"
 #include "vm/loader/module.h"
 #include "vm/types/field.h"
 #include "vm/types/signature_decoder.h"
@@ -87,6 +88,9 @@ class LayoutBuilder {
       place_by_size();
     }
     if (const uint32_t alignment = abi_alignment(type_)) layout_.alignment = alignment;
+    // Its IL works at any size.
+    if (type_->module()->is_core_library() && type_->is_named("System.Numerics", "Vector`1"))
+      grow_to(os::widest_vector_in_bytes());
     collect_pointers();
     if (const uint32_t length = type_->inline_array_length()) repeat(length);
     return std::move(layout_);
