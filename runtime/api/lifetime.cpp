@@ -60,7 +60,7 @@ LaunchPlan plan_for(const HunchOptions& given, const Options& options) {
     environment.core_libraries.emplace_back(*folder);
   }
   Result<LaunchPlan> plan = plan_embedding(options, environment);
-  if (!plan) throw plan.error();
+  if (!plan) throw Error(plan.error());
   if (given.heap_limit_in_bytes != 0) plan->settings.heap_limit_in_bytes = given.heap_limit_in_bytes;
   return std::move(*plan);
 }
@@ -68,7 +68,7 @@ LaunchPlan plan_for(const HunchOptions& given, const Options& options) {
 std::unique_ptr<Embedding> start(const HunchOptions& given) {
   const Options options = translate(given);
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, plan_for(given, options));
-  if (!runtime) throw runtime.error();
+  if (!runtime) throw Error(runtime.error());
   auto embedding = std::make_unique<Embedding>(std::move(*runtime), given);
   if (std::optional<Error> error = embedding->runtime->start_without_app()) throw std::move(*error);
   return embedding;

@@ -128,8 +128,11 @@ typedef struct HunchOptions {
 //   HUNCH_UNSUPPORTED  `options` sets a field that this version of the library does not have.
 HUNCH_API HunchStatus hunch_create_runtime(const HunchOptions* options, HunchRuntime** out);
 
-// Stops the runtime's threads and frees all that it owns. Its handles go stale, and its function pointers and pinned
-// data must not be used again. Returns:
+// Ends the threads of the runtime and its scripts, closes their files and frees all that it owns. Its handles go stale,
+// and its function pointers and pinned data must not be used again. Ordinary finalizers do not run.
+//
+// If such a thread stays in native code for a second, this logs an error and succeeds. The thread ends when that code
+// returns, and a later call of this function frees the memory. Returns:
 //   HUNCH_BUSY  A call into the runtime has not returned, on this thread or another. Nothing has changed.
 HUNCH_API HunchStatus hunch_destroy_runtime(HunchRuntime* runtime);
 
@@ -145,8 +148,10 @@ HUNCH_API HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out);
 // HUNCH_ALL_THREADS it applies to every thread that is in such a call. A thread that is in none is not affected, now
 // or later.
 //
-// Running C# notices within a loop iteration or a call, and cannot catch it. A thread that is inside a host function
-// or other native code notices only when that returns. The script's data may be left half updated.
+// C# notices at a loop iteration or a call, or while it sleeps, waits or is blocked on I/O. It cannot catch this, and
+// its finally blocks get a limited time. A thread that is inside a host function or other native code notices only
+// when that returns. Nested calls fail too, as they do after a stack overflow. The script's data may be left half
+// updated. docs/containment.md has the details.
 HUNCH_API HunchStatus hunch_interrupt(HunchRuntime* runtime, uint32_t thread_id);
 
 // ---- Contexts and assemblies ----
