@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -25,6 +26,7 @@ void finish() {
 }
 
 int run(const CommandLine& command_line) {
+  std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
   const Options& options = command_line.options;
   Result<LaunchPlan> plan = plan_launch(command_line.app_path, options, HostEnvironment::of_this_process());
   if (!plan) return refuse(plan.error().reason);
