@@ -56,7 +56,7 @@ std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocatio
 // Fills in `code.stubs`.
 void install_stubs(vm::CodeServices& code);
 
-// A C function that passes its arguments to vm::run_callback.
+// A C function that passes its arguments to `callback->run`.
 const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback);
 
 }  // namespace hunch::jit

@@ -1,9 +1,14 @@
+#include <array>
+
 #include "jit/codegen/macro_assembler.h"
 #include "jit/x64/code_buffer.h"
 #include "vm/code/code_services.h"
 #include "vm/code/helpers.h"
+#include "vm/code/value_layout.h"
 #include "vm/exceptions/unwinder.h"
 #include "vm/interop/callbacks.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/types/method.h"
 
 namespace hunch::jit {
 namespace {
@@ -24,12 +29,18 @@ void call_function(x86::Assembler& as, Function* function) {
   as.call(x86::rax);
 }
 
-void emit_enter(x86::Assembler& as, const Label& leave) {
-  const x86::Gp saved[] = {x86::rbx, x86::r12, x86::r13, x86::r14, x86::r15};
+constexpr std::array saved_on_entry = {x86::rbx, x86::r12, x86::r13, x86::r14, x86::r15};
+
+// The frame from which managed code is called. An exception that gets this far resumes at Stubs::leave, which pops it.
+void push_entry_frame(x86::Assembler& as) {
   as.push(x86::rbp);
   as.mov(x86::rbp, x86::rsp);
-  for (const x86::Gp& preserved : saved) as.push(preserved);
+  for (const x86::Gp& preserved : saved_on_entry) as.push(preserved);
   as.sub(x86::rsp, 8);
+}
+
+void emit_enter(x86::Assembler& as, const Label& leave) {
+  push_entry_frame(as);
   as.mov(x86::r15, x86::rdi);
   as.mov(x86::rax, x86::rsi);
   as.mov(x86::rdi, x86::rdx);
@@ -37,7 +48,7 @@ void emit_enter(x86::Assembler& as, const Label& leave) {
   as.call(x86::rax);
   as.bind(leave);
   int32_t offset = 0;
-  for (const x86::Gp& preserved : saved) as.mov(preserved, x86::ptr(x86::rbp, offset -= 8));
+  for (const x86::Gp& preserved : saved_on_entry) as.mov(preserved, x86::ptr(x86::rbp, offset -= 8));
   as.leave();
   as.ret();
 }
@@ -71,6 +82,115 @@ void emit_helper_call(x86::Assembler& as, const Label& unwind) {
   as.jne(unwind);
   as.mov(x86::r11, x86::rax);
   restore_registers(as);
+}
+
+constexpr int32_t first_float_word = offsetof(vm::CallbackFrame, floats) / 8;
+constexpr int32_t thunk_frame_size = (sizeof(vm::CallbackFrame) + sizeof(vm::EntryFrame) + 15) / 16 * 16;
+
+// Fills the CallbackFrame. A host's function that has only scalars, all in registers, needs no more than those.
+void save_incoming_arguments(x86::Assembler& as, const vm::Callback* callback) {
+  const std::span<const Register> generals = machine().arguments.generals;
+  const auto all_generals = static_cast<int32_t>(generals.size());
+  const auto all_floats = static_cast<int32_t>(machine().arguments.floats.size());
+  int32_t general_count = 1;  // For the address of the result.
+  int32_t float_count = 0;
+  bool needs_all = callback->stub->stub_kind() != vm::StubKind::HostEntry;
+  vm::Method* target = callback->stub->stub_target();
+  for (uint32_t i = 0; !needs_all && i < vm::argument_count(target); i++) {
+    const vm::ValueLayout& layout = vm::argument_layout(target, i);
+    needs_all = layout.is_struct ||
+                (vm::is_float(layout.pieces[0].scalar) ? ++float_count > all_floats : ++general_count > all_generals);
+  }
+
+  for (int32_t i = 0; i < (needs_all ? all_generals : general_count); i++) as.mov(word(i), x86::gpq(generals[i]));
+  for (int32_t i = 0; i < (needs_all ? all_floats : float_count); i++) as.movq(word(first_float_word + i), x86::xmm(i));
+  if (!needs_all) return;
+  as.lea(x86::rax, x86::ptr(x86::rbp, 16));
+  as.mov(word(offsetof(vm::CallbackFrame, stack_arguments) / 8), x86::rax);
+  as.mov(word(offsetof(vm::CallbackFrame, result_pointer) / 8), x86::rdi);
+}
+
+// A host's usual call: on an attached thread that has no managed frames, and of which nothing is requested. This does
+// what HostCall, ManagedScope and enter_managed_code would. Any other call falls through, with nothing changed.
+// The stack holds the CallbackFrame, and then room for an EntryFrame.
+void emit_quick_host_call(x86::Assembler& as, const vm::Callback* callback, const void* runtime_stub) {
+#define HUNCH_FIELD(name, size) x86::ptr(x86::r10, offsetof(vm::Thread, name), size)
+#define HUNCH_ENTRY(name, size) x86::ptr(x86::rsp, sizeof(vm::CallbackFrame) + offsetof(vm::EntryFrame, name), size)
+  x86::Mem current_thread = x86::ptr_abs(static_cast<uint64_t>(vm::ThreadRegistry::current_thread_offset()), 8);
+  current_thread.setSegment(x86::fs);
+  const Label returned = as.newLabel();
+  const Label unwound = as.newLabel();
+  const Label finish = as.newLabel();
+  const Label done = as.newLabel();
+  const Label back_out = as.newLabel();
+  const Label unusual = as.newLabel();
+
+  as.mov(x86::r10, current_thread);
+  as.test(x86::r10, x86::r10);
+  as.jz(unusual);
+  as.mov(x86::rax, Imm(&callback->world));
+  as.cmp(x86::rax, x86::qword_ptr(x86::r10, static_cast<int32_t>(vm::ThreadRegistry::world_offset())));
+  as.jne(unusual);
+  as.mov(x86::eax, HUNCH_FIELD(host_call_depth, 4));
+  as.or_(x86::rax, HUNCH_FIELD(stack.entry, 8));
+  as.jnz(unusual);
+  as.mov(HUNCH_FIELD(host_call_depth, 4), 1);
+  as.mov(HUNCH_FIELD(mode, 4), vm::Thread::managed_mode);
+  as.cmp(x86::rsp, HUNCH_FIELD(poll_limit, 8));
+  as.jb(back_out);
+
+  as.mov(HUNCH_ENTRY(previous_exit.frame_pointer, 8), 0);
+  as.mov(HUNCH_ENTRY(previous, 8), 0);
+  as.mov(HUNCH_ENTRY(catches, 1), 1);
+  as.lea(x86::rax, HUNCH_ENTRY(previous_exit, 8));
+  as.mov(HUNCH_FIELD(stack.entry, 8), x86::rax);
+  as.mov(x86::rax, Imm(runtime_stub));
+  as.mov(HUNCH_FIELD(stack.runtime_stub, 8), x86::rax);
+  as.mov(x86::rdi, x86::rsp);
+
+  // The entry frame looks as if it had been called, so that Stubs::leave returns to `unwound`. Managed code that
+  // returns has preserved every register but the thread's.
+  as.lea(x86::rax, x86::ptr(unwound));
+  as.push(x86::rax);
+  push_entry_frame(as);
+  as.mov(x86::r15, x86::r10);
+  as.mov(x86::rax, Imm(callback->stub));
+  as.call(x86::qword_ptr(x86::rax));
+  as.mov(x86::r10, x86::r15);
+  as.mov(x86::r15, word(1));
+  as.add(x86::rsp, 8 * (saved_on_entry.size() + 3));
+  as.lea(x86::rbp, x86::ptr(x86::rsp, thunk_frame_size));
+
+  as.bind(returned);
+  as.mov(HUNCH_FIELD(stack.exit.frame_pointer, 8), 0);
+  as.mov(HUNCH_FIELD(stack.entry, 8), 0);
+  as.mov(x86::rax, HUNCH_FIELD(poll_limit, 8));
+  as.xor_(x86::rax, HUNCH_FIELD(stack_limit, 8));
+  as.or_(x86::rax, HUNCH_FIELD(pending_exception, 8));
+  as.jnz(finish);
+  as.mov(HUNCH_FIELD(mode, 4), vm::Thread::native_mode);
+  as.mov(HUNCH_FIELD(host_call_depth, 4), 0);
+  as.bind(done);
+  as.mov(x86::eax, x86::dword_ptr(x86::rsp));
+  as.leave();
+  as.ret();
+
+  as.bind(unwound);
+  as.mov(x86::r10, current_thread);
+  as.jmp(returned);
+
+  as.bind(finish);
+  as.mov(x86::rdi, Imm(callback));
+  as.mov(x86::rsi, x86::rsp);
+  call_function(as, callback->finish);
+  as.jmp(done);
+
+  as.bind(back_out);
+  as.mov(HUNCH_FIELD(mode, 4), vm::Thread::native_mode);
+  as.mov(HUNCH_FIELD(host_call_depth, 4), 0);
+  as.bind(unusual);
+#undef HUNCH_ENTRY
+#undef HUNCH_FIELD
 }
 
 }  // namespace
@@ -116,25 +236,20 @@ void install_stubs(vm::CodeServices& code) {
 }
 
 const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback) {
-  constexpr int32_t floats = offsetof(vm::CallbackFrame, floats) / 8;
   x64::CodeBuffer buffer;
   x86::Assembler& as = buffer.assembler;
   as.push(x86::rbp);
   as.mov(x86::rbp, x86::rsp);
-  as.sub(x86::rsp, align_up(sizeof(vm::CallbackFrame), 16));
-  int32_t index = 0;
-  for (const Register argument : machine().arguments.generals) as.mov(word(index++), x86::gpq(argument));
-  for (int32_t i = 0; i < std::ssize(machine().arguments.floats); i++) as.movq(word(floats + i), x86::xmm(i));
-  as.lea(x86::rax, x86::ptr(x86::rbp, 16));
-  as.mov(word(offsetof(vm::CallbackFrame, stack_arguments) / 8), x86::rax);
-  as.mov(word(offsetof(vm::CallbackFrame, result_pointer) / 8), x86::rdi);
+  as.sub(x86::rsp, thunk_frame_size);
+  save_incoming_arguments(as, callback);
+  if (callback->finish != nullptr) emit_quick_host_call(as, callback, code.stubs.runtime);
   as.mov(x86::rdi, Imm(callback));
   as.mov(x86::rsi, x86::rsp);
   call_function(as, callback->run);
   as.mov(x86::rax, word(0));
   as.mov(x86::rdx, word(1));
-  as.movq(x86::xmm0, word(floats));
-  as.movq(x86::xmm1, word(floats + 1));
+  as.movq(x86::xmm0, word(first_float_word));
+  as.movq(x86::xmm1, word(first_float_word + 1));
   as.leave();
   as.ret();
   return code.space.add(buffer.bytes(), 16, nullptr, callback->owner);

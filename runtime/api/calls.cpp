@@ -1,7 +1,5 @@
 // Calling methods, properties, delegates and constructors with HunchValues.
 
-#include <memory_resource>
-
 #include "runtime/api/signatures.h"
 #include "runtime/api/values.h"
 #include "runtime/corelib/reflection/invocation.h"
@@ -23,6 +21,21 @@ using Values = std::span<const HunchValue>;
 Values values_of(const HunchValue* args, size_t count) { return {count != 0 ? require(args, "args") : nullptr, count}; }
 
 vm::Type* variable_type(vm::Type* type) { return type->is_byref() ? type->element() : type; }
+
+// Null pointers, which for most calls need no allocation.
+template <typename T>
+class Variables : public std::span<T> {
+ public:
+  explicit Variables(size_t count) : many_(count > few_.size() ? count : 0) {
+    std::span<T>::operator=({many_.empty() ? few_.data() : many_.data(), count});
+  }
+  Variables(const Variables&) = delete;
+  Variables& operator=(const Variables&) = delete;
+
+ private:
+  std::array<T, 8> few_{};
+  std::vector<T> many_;
+};
 
 // The rooted variables of one call: `this`, then the parameters, then the result.
 class Frame {
@@ -50,7 +63,7 @@ class Frame {
     const bool takes_value = self != nullptr && method->owner()->is_value_type();
     addresses_[0] = takes_value ? static_cast<void*>(self->data()) : static_cast<void*>(objects_.data());
     const size_t first = method->is_static() ? 1 : 0;
-    vm::invoke(method, std::span(addresses_).subspan(first, result - first), addresses_[result]);
+    vm::invoke(method, addresses_.subspan(first, result - first), addresses_[result]);
 
     if (result_type->is_byref()) addresses_[result] = words_[result];
     if (result_type->is_byref() && addresses_[result] == nullptr)
@@ -61,7 +74,7 @@ class Frame {
   }
 
   vm::Object* construct(vm::Method* constructor) {
-    const vm::Root<> object(runtime::construct(constructor, std::span(addresses_).subspan(1, values_.size())));
+    const vm::Root<> object(runtime::construct(constructor, addresses_.subspan(1, values_.size())));
     write_back();
     return object;
   }
@@ -104,11 +117,10 @@ class Frame {
   const vm::Signature& signature_;
   const Values values_;
 
-  alignas(void*) std::array<std::byte, 256> buffer_;
-  std::pmr::monotonic_buffer_resource memory_{buffer_.data(), buffer_.size()};
-  std::pmr::vector<vm::Object*> objects_{values_.size() + 2, nullptr, &memory_};
-  std::pmr::vector<void*> words_{values_.size() + 2, nullptr, &memory_};
-  std::pmr::vector<void*> addresses_{values_.size() + 2, nullptr, &memory_};
+  const size_t count_ = values_.size() + 2;
+  Variables<vm::Object*> objects_{count_};
+  Variables<void*> words_{count_};
+  Variables<void*> addresses_{count_};
   const vm::RootedReferences rooted_objects_{objects_};
   const vm::RootedInteriors rooted_addresses_{addresses_};
 };
@@ -124,7 +136,7 @@ void call_method(Call& call, vm::Method* method, HunchObject* self, Values value
     if (method->stub_kind() == vm::StubKind::Unboxing) method = method->stub_target();
   }
   if (method->is_abstract()) refuse_argument("{} is abstract", method->display_name());
-  vm::ensure_module_initialized(method->module());
+  if (method->token() != 0) vm::ensure_module_initialized(method->module());
   frame.invoke(method, object, out);
 }
 
@@ -132,7 +144,7 @@ void check_constructible(vm::Type* type) {
   check_storable(type);
   if (type->is_delegate()) refuse_argument("{} is a delegate: see hunch_new_delegate", type->display_name());
   if (type->is_abstract() || type->is_type_desc()) refuse_argument("{} is abstract", type->display_name());
-  vm::ensure_module_initialized(type->module());
+  if (!type->is_array()) vm::ensure_module_initialized(type->module());
 }
 
 // Null for a struct's default value.

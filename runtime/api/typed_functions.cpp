@@ -49,9 +49,15 @@ void release(Handle handle) {
 int32_t resolve(Handle handle, vm::Type* type, int32_t allows_null, vm::Object** slot) {
   if (handle == 0 && allows_null != 0) return HUNCH_OK;
   Embedding& embedding = current_embedding();
+  if (HandleTable::Entry entry;
+      kind_of(handle) == HandleKind::Object && embedding.handles.find(handle, entry) && entry.object->type == type) {
+    *slot = entry.object;
+    return HUNCH_OK;
+  }
   try {
     const char* name = allows_null != 0 ? "object" : "this";
-    const vm::Root<> object(Call(embedding).resolve(reinterpret_cast<HunchObject*>(handle), name));
+    const Call call(embedding);
+    const vm::Root<> object(call.resolve(reinterpret_cast<HunchObject*>(handle), name));
     if (object->type != type && !vm::is_instance_of(object->type, type))
       refuse_argument("`{}` is a {}, and must be a {}", name, object->type->display_name(), type->display_name());
     *slot = object;
@@ -73,7 +79,7 @@ bool attach(vm::World& world, vm::CallbackFrame* frame) noexcept {
   }
 }
 
-// What the thunk of a typed function calls. Its stub has been compiled.
+// What the thunk of a typed function calls, unless it can do without. Its stub has been compiled.
 void run_host_entry(const vm::Callback* callback, vm::CallbackFrame* frame) noexcept {
   const vm::Thread* thread = vm::Thread::current_or_null();
   if ((thread == nullptr || &thread->world() != &callback->world) && !attach(callback->world, frame)) [[unlikely]]
@@ -83,6 +89,14 @@ void run_host_entry(const vm::Callback* callback, vm::CallbackFrame* frame) noex
   vm::enter_managed_code(callback->stub->entry.load(std::memory_order_acquire), frame, nullptr);
   if (vm::Thread::current().pending_exception != nullptr) [[unlikely]]
     frame->generals[0] = report_pending_exception(embedding_of(callback->world));
+}
+
+// Ends a call that the thunk began by itself.
+void finish_host_entry(const vm::Callback* callback, vm::CallbackFrame* frame) noexcept {
+  vm::Thread& thread = vm::Thread::current();
+  const vm::HostCall ends_here(thread, std::adopt_lock);
+  if (thread.pending_exception != nullptr) frame->generals[0] = report_pending_exception(embedding_of(callback->world));
+  thread.enter_native_mode();
 }
 
 // The method's function, which is made once.
@@ -97,7 +111,7 @@ const void* address_of(Embedding& embedding, vm::Method* method) {
   vm::Method* stub = method->stub(vm::StubKind::HostEntry);
   provider.code_for(stub);
   const void* address = provider.make_callback_thunk(
-      context.make<vm::Callback>(embedding.world, stub, nullptr, &context, run_host_entry));
+      context.make<vm::Callback>(embedding.world, stub, nullptr, &context, run_host_entry, finish_host_entry));
   context.on_unload([&embedding, method, address] {
     const std::lock_guard unloading(embedding.mutex);
     embedding.function_addresses.erase(method);
@@ -143,7 +157,7 @@ HunchStatus hunch_get_function(HunchMethod* method, const char* signature, Hunch
       refuse_argument("{} is {}, and not {}", target->display_name(), real, signature);
     if (const std::string obstacle = find_obstacle(target); !obstacle.empty())
       refuse(HUNCH_UNSUPPORTED, "{}", obstacle);
-    vm::ensure_module_initialized(target->module());
+    if (target->token() != 0) vm::ensure_module_initialized(target->module());
 
     const void* address = address_of(call.embedding, target);
     const std::lock_guard lock(call.embedding.mutex);

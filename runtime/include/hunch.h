@@ -457,7 +457,7 @@ HUNCH_API HunchStatus hunch_describe_exception(HunchObject* exception, const Hun
 
 // ---- Typed functions ----
 //
-// These are for hot calls, in both directions: they cost a few nanoseconds. The C function takes the C# method's
+// These are for hot calls, in both directions: they cost about ten nanoseconds. The C function takes the C# method's
 // `this`, if it has one, then its parameters, then a pointer to the result, if it has one. It returns a status:
 //
 //   static float Damage(Enemy enemy, int level)      HunchStatus damage(HunchObject* enemy, int32_t level, float* out)

@@ -32,6 +32,10 @@ struct Callback {
   gc::Handle* delegate;          // Weak. Null if the stub's target is static.
   LoadContext* owner = nullptr;  // Frees the thunk. Those of delegates are reused instead.
   decltype(&run_callback) run = run_callback;
+
+  // If this is set, the thunk may do a HostCall's usual work itself and call the compiled stub, in place of `run`.
+  // When that leaves an exception or a request behind, it has this function end the call, from managed mode.
+  decltype(&run_callback) finish = nullptr;
 };
 
 bool is_unmanaged_callers_only(Method* method);

@@ -43,6 +43,7 @@ class HostCall {
     if (add_depth(1) == 1 && os::stack_position() < thread_.poll_limit.load(std::memory_order_relaxed)) [[unlikely]]
       begin_slowly();
   }
+  HostCall(Thread& thread, std::adopt_lock_t /*machine code began it*/) : thread_(thread) {}
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;
   ~HostCall() {

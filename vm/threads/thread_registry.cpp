@@ -171,6 +171,12 @@ bool ThreadRegistry::has_host_calls() {
   return is_found;
 }
 
+intptr_t ThreadRegistry::current_thread_offset() {
+  return reinterpret_cast<intptr_t>(&Thread::current_) - reinterpret_cast<intptr_t>(__builtin_thread_pointer());
+}
+
+size_t ThreadRegistry::world_offset() { return offsetof(Thread, world_); }
+
 void ThreadRegistry::stop_others() {
   Thread& self = Thread::current();
   self.enter_native_mode();  // Another thread may get there first.

@@ -53,6 +53,10 @@ class ThreadRegistry {
   // Blocks until the caller is the only foreground thread, as the end of Main does. Either mode.
   void wait_for_foreground_threads();
 
+  // For machine code: where Thread::current() is from the thread pointer, and where a Thread keeps its world.
+  static intptr_t current_thread_offset();
+  static size_t world_offset();
+
   ThreadRoster& roster() { return roster_; }
 
  private:
