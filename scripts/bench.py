@@ -197,6 +197,8 @@ def main() -> int:
         print(f"The chart is {arguments.chart}\n", flush=True)
     if not arguments.filters or "micro" in arguments.filters:
         outcomes.append(subprocess.run([ROOT / "build/micro_benchmarks"], check=False).returncode == 0)
+    if not arguments.filters or "embedding" in arguments.filters:
+        outcomes.append(subprocess.run([ROOT / "build/embedding_benchmarks"], check=False).returncode == 0)
     if not outcomes:
         sys.exit(f"no workload matches {' '.join(arguments.filters)}")
     return 0 if all(outcomes) else 1

@@ -14,7 +14,7 @@
     EXPECT_THAT(hunch_last_error(), ::testing::HasSubstr(text));      \
   } while (false)
 
-#define EXPECT_OK(call) EXPECT_STREQ(hunch_status_name(call), "HUNCH_OK") << hunch_last_error()
+#define EXPECT_OK(...) EXPECT_STREQ(hunch_status_name(__VA_ARGS__), "HUNCH_OK") << hunch_last_error()
 
 namespace hunch::testing {
 
@@ -26,7 +26,7 @@ const std::string& script_path();
 
 // A runtime with script.cs in a context of its own, and short ways to reach into it. They expect success.
 class Host : public ::testing::Test {
- protected:
+ public:
   void SetUp() override { start(default_options()); }
   void TearDown() override { EXPECT_OK(hunch_destroy_runtime(runtime)); }
 

@@ -3,7 +3,6 @@ using System;
 using System.Collections.Generic;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
-using System.Threading;
 
 [assembly: Game.Tag("whole")]
 
@@ -82,6 +81,7 @@ public static unsafe class Script
     public static string ContextName() => AssemblyLoadContext.GetLoadContext(typeof(Script).Assembly).Name;
     public static int Sum(int[] values) { int sum = 0; foreach (int value in values) sum += value; return sum; }
     public static int Churn(int count) { var list = new List<int[]>(); for (int i = 0; i < count; i++) list.Add(new int[100]); return list.Count; }
+    public static int Recurse(int depth) => Recurse(depth + 1) ^ Counter;
     public static int ThreadId() => Environment.CurrentManagedThreadId;
 
     public static double Mix(sbyte a, double b, Vector c, bool d, Wide e, long f, float g, ushort h, int i, int j, int k, ref int l) =>
@@ -96,19 +96,13 @@ public static unsafe class Script
     public static void Unleak() => AppContext.SetData("leak", null);
     public static void UnleakWhenUnloading() => AssemblyLoadContext.GetLoadContext(typeof(Script).Assembly).Unloading += _ => Unleak();
 
-    public static void FailElsewhere()
-    {
-        var thread = new Thread(() => Fail("on a thread"));
-        thread.Start();
-        thread.Join();
-    }
-
     [MethodImpl(MethodImplOptions.InternalCall)] public static extern int HostAdd(int a, int b);
     [MethodImpl(MethodImplOptions.InternalCall)] public static extern string HostText(string text, object other);
     [MethodImpl(MethodImplOptions.InternalCall)] public static extern Wide HostMix(Vector a, double b, Wide c, bool d, ref int e);
     [MethodImpl(MethodImplOptions.InternalCall)] public static extern void HostAct(int what);
     [MethodImpl(MethodImplOptions.InternalCall)] public static extern void HostSpan(Span<int> values);
 
+    public static void PassSpan() => HostSpan([]);
     public static int SumByHost(int count) { int sum = 0; for (int i = 0; i < count; i++) sum = HostAdd(sum, 1); return sum; }
     public static string MixByHost() { int[] e = [5]; Wide w = HostMix(new(1, 2), 0.5, new() { A = 3, E = 4 }, true, ref e[0]); return $"{w.A} {w.E} {e[0]}"; }
     public static string Catch(int what)

@@ -1,0 +1,152 @@
+// A game loop whose behaviours are C# classes. It reloads them whenever their assembly changes.
+//
+//   game game.dll
+//
+// Each line of input is one frame, so press Enter to play, or pipe `yes` into it. The entities live here, in C, and
+// so they outlast every reload.
+
+#define _POSIX_C_SOURCE 200809L
+
+#include <hunch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { max_entities = 8, max_types = 256 };
+
+typedef struct {
+  float x, y;
+} Vector;
+
+typedef HunchStatus Update(HunchObject* behaviour, float seconds);
+
+// One build of the scripts.
+typedef struct {
+  HunchContext* context;
+  Update* update;
+  HunchObject* behaviours[max_entities];
+  int32_t count;
+} Scripts;
+
+// Returns from the enclosing function if `call` fails.
+#define TRY(call)                          \
+  do {                                     \
+    HunchStatus status = (call);           \
+    if (status != HUNCH_OK) return status; \
+  } while (0)
+
+static bool report(HunchStatus status) {
+  if (status != HUNCH_OK) fprintf(stderr, "%s: %s\n", hunch_status_name(status), hunch_last_error());
+  return status == HUNCH_OK;
+}
+
+// ---- What the scripts call ----
+
+static HunchStatus check_entity(int32_t entity) {
+  return entity >= 0 && entity < max_entities ? HUNCH_OK : hunch_throw("System.ArgumentException", "No such entity.");
+}
+
+static HunchStatus position_of(Vector* positions, int32_t entity, Vector* out) {
+  TRY(check_entity(entity));
+  *out = positions[entity];
+  return HUNCH_OK;
+}
+
+static HunchStatus move(Vector* positions, int32_t entity, Vector by) {
+  TRY(check_entity(entity));
+  positions[entity].x += by.x;
+  positions[entity].y += by.y;
+  return HUNCH_OK;
+}
+
+static HunchStatus say(FILE* file, HunchObject* string) {
+  const char* text;
+  TRY(hunch_get_text(string, &text, NULL));
+  fprintf(file, "%s\n", text);
+  return HUNCH_OK;
+}
+
+static HunchStatus register_engine(HunchRuntime* runtime, Vector* positions) {
+  TRY(hunch_register_function(runtime, "Engine::PositionOf", "Vector(int)", (HunchFunction)position_of, positions));
+  TRY(hunch_register_function(runtime, "Engine::Move", "void(int, Vector)", (HunchFunction)move, positions));
+  return hunch_register_function(runtime, "Engine::Say", "void(string)", (HunchFunction)say, stdout);
+}
+
+// ---- Loading and unloading ----
+
+static HunchStatus load(HunchRuntime* runtime, const char* path, Scripts* scripts) {
+  HunchAssembly* assembly;
+  HunchType* behaviour;
+  HunchField* entity;
+  HunchMethod* update;
+  HunchFunction function;
+  TRY(hunch_create_context(runtime, "scripts", &scripts->context));
+  TRY(hunch_load_file(scripts->context, path, &assembly));
+  TRY(hunch_find_type(assembly, "Behaviour", &behaviour));
+  TRY(hunch_find_field(behaviour, "Entity", &entity));
+  TRY(hunch_find_method(behaviour, "Update", NULL, &update));
+  TRY(hunch_get_function(update, "void(float)", &function));
+  scripts->update = (Update*)function;
+
+  HunchType* types[max_types];
+  size_t type_count;
+  TRY(hunch_list_types(assembly, types, max_types, &type_count));
+  for (size_t i = 0; i < type_count && i < max_types && scripts->count < max_entities; i++) {
+    const HunchTypeInfo* info;
+    TRY(hunch_describe_type(types[i], &info));
+    if (info->base != behaviour) continue;
+    const int32_t number = scripts->count++;
+    TRY(hunch_new_object(types[i], NULL, 0, &scripts->behaviours[number]));
+    TRY(hunch_set_field(entity, scripts->behaviours[number], hunch_int(number)));
+  }
+  return HUNCH_OK;
+}
+
+// Objects and functions hold their context, so they go first.
+static void unload(Scripts* scripts) {
+  for (int32_t i = 0; i < scripts->count; i++) hunch_release(scripts->behaviours[i]);
+  hunch_release_function((HunchFunction)scripts->update);
+  if (scripts->context != NULL) report(hunch_unload_context(scripts->context));
+}
+
+// A build that does not load leaves the old one running.
+static void reload_if_changed(HunchRuntime* runtime, const char* path, Scripts* scripts, struct timespec* loaded) {
+  struct stat file;
+  if (stat(path, &file) != 0) return;
+  if (file.st_mtim.tv_sec == loaded->tv_sec && file.st_mtim.tv_nsec == loaded->tv_nsec) return;
+  *loaded = file.st_mtim;
+
+  Scripts fresh = {0};
+  if (report(load(runtime, path, &fresh))) {
+    unload(scripts);
+    *scripts = fresh;
+  } else {
+    unload(&fresh);
+  }
+}
+
+// ---- The loop ----
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    fputs("usage: game SCRIPTS.dll\n", stderr);
+    return EXIT_FAILURE;
+  }
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  Vector positions[max_entities] = {{0, 0}, {0, 8}};
+  HunchRuntime* runtime;
+  if (!report(hunch_create_runtime(NULL, &runtime)) || !report(register_engine(runtime, positions))) return EXIT_FAILURE;
+
+  Scripts scripts = {0};
+  struct timespec loaded = {0};
+  for (char line[80]; fgets(line, sizeof line, stdin) != NULL;) {
+    reload_if_changed(runtime, argv[1], &scripts, &loaded);
+    // A script that throws costs one line on stderr, and the game goes on.
+    for (int32_t i = 0; i < scripts.count; i++) report(scripts.update(scripts.behaviours[i], 0.5F));
+    printf("frame:");
+    for (int32_t i = 0; i < scripts.count; i++) printf(" (%g, %g)", positions[i].x, positions[i].y);
+    printf("\n");
+  }
+  unload(&scripts);
+  return report(hunch_destroy_runtime(runtime)) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
