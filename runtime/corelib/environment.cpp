@@ -10,11 +10,13 @@
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "runtime/program.h"
+#include "vm/code/frames.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/abort.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -61,12 +63,11 @@ void fail_fast(void* /*stack_mark*/, const char16_t* message, ObjectHandleOnStac
   for (const char16_t* text : {source, message}) {
     if (text != nullptr) report += '\n' + to_utf8(text);
   }
-  try {
-    vm::Method* stack_trace = this_world().find_core_type("System", "Environment")->find_method("get_StackTrace");
-    report += '\n' + vm::to_utf8(vm::call<vm::String*>(stack_trace));
-  } catch (...) {
-    vm::take_pending_exception();  // The process must end, with a trace or without.
-  }
+  // The class library's own stack traces may have been trimmed away.
+  vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
+    report += "\n   at " + frame.method->display_name();
+    return true;
+  });
   if (exception.get() != nullptr) report += '\n' + vm::describe_exception(exception.get());
   vm::report_error(report, true);
   std::abort();
