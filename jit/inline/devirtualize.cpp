@@ -8,10 +8,10 @@
 #include "jit/ir/fold.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/unloader.h"
-#include "vm/world.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

@@ -8,9 +8,9 @@
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/unloader.h"
-#include "vm/world.h"
 #include "vm/profile/profile.h"
 #include "vm/types/casting.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

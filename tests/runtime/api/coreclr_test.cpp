@@ -31,7 +31,7 @@ Status call(const std::string& library, const char* name, Args... arguments) {
 
 // A child shows only its stderr.
 #define REQUIRE_EQ(actual, expected)                                                            \
-  if (const auto value = (actual); value != decltype(value)(expected)) {                        \
+  if (auto value = (actual); value != decltype(value)(expected)) {                              \
     std::fprintf(stderr, "line %d: %#llx\n", __LINE__, static_cast<unsigned long long>(value)); \
     std::_Exit(1);                                                                              \
   }
