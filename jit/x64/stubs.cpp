@@ -94,8 +94,9 @@ void save_incoming_arguments(x86::Assembler& as, const vm::Callback* callback) {
   const auto all_floats = static_cast<int32_t>(machine().arguments.floats.size());
   int32_t general_count = 1;  // For the address of the result.
   int32_t float_count = 0;
-  bool needs_all = callback->stub->stub_kind() != vm::StubKind::HostEntry;
-  vm::Method* target = callback->stub->stub_target();
+  // A delegate's thunk is reused, so it has no stub of its own yet.
+  bool needs_all = callback->stub == nullptr || callback->stub->stub_kind() != vm::StubKind::HostEntry;
+  vm::Method* target = needs_all ? nullptr : callback->stub->stub_target();
   for (uint32_t i = 0; !needs_all && i < vm::argument_count(target); i++) {
     const vm::ValueLayout& layout = vm::argument_layout(target, i);
     needs_all = layout.is_struct ||
