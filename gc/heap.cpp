@@ -113,7 +113,7 @@ class Heap::State {
     return as_pointer(allocation.object);
   }
 
-  // Does nothing if `unless_after` is given and there has been a collection since there were that many.
+  // Does nothing if `unless_after` is given and the budgets have been renewed since they had been that often.
   void collect(Collection collection, std::optional<uint64_t> unless_after = {}) {
     collect(collection, unless_after, [] {});
   }
@@ -126,7 +126,7 @@ class Heap::State {
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
     const size_t waiting = pending_finalizers();
-    const bool collects = !unless_after || *unless_after == totals.collections;
+    const bool collects = !unless_after || *unless_after == renewals;
     if (collects) collect_while_stopped(collection);
     const bool found_more = pending_finalizers() > waiting;
     lock.unlock();
@@ -162,6 +162,7 @@ class Heap::State {
   Spaces spaces;
   std::vector<AllocationBuffer*> buffers;
   Statistics totals{};
+  uint64_t renewals = 0;  // Of the allocation budgets, by a collection or by the start of a quiet period.
   const uint64_t created = now_in_nanoseconds();
 
  private:
@@ -184,7 +185,7 @@ class Heap::State {
   }
 
   void collect_unless_another_does(std::unique_lock<std::mutex>& lock, Collection collection) {
-    const uint64_t seen = totals.collections;
+    const uint64_t seen = renewals;
     lock.unlock();
     collect(collection, seen);
     lock.lock();
@@ -215,6 +216,7 @@ class Heap::State {
 
     last_resumed_ = now_in_nanoseconds();
     ++totals.collections;
+    ++renewals;
     totals.last_pause_nanoseconds = last_resumed_ - started;
     totals.pause_nanoseconds += totals.last_pause_nanoseconds;
   }
@@ -263,6 +265,7 @@ QuietPeriod::Start Heap::start_quiet_period(size_t young_bytes, size_t large_byt
   // Threads take young memory a buffer at a time.
   state_->quiet_period.start(young_bytes + young_bytes / 20 + state_->buffers.size() * buffer_size,
                              large_bytes + large_bytes / 20);
+  state_->renewals++;
   return QuietPeriod::Start::Started;
 }
 
