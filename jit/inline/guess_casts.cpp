@@ -5,11 +5,9 @@
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/class_facts.h"
-#include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/unloader.h"
 #include "vm/profile/profile.h"
-#include "vm/types/casting.h"
 #include "vm/world.h"
 
 namespace hunch::jit {
@@ -18,15 +16,6 @@ namespace {
 constexpr float least_likelihood = 0.7F;
 constexpr float null_probability = 0.01F;
 constexpr float most_certain = 0.9999F;
-
-std::optional<bool> outcome_for(vm::Type* type, vm::Type* wanted) {
-  try {
-    if (vm::is_decided_by_object(type, wanted)) return std::nullopt;
-    return vm::is_instance_of(type, wanted);
-  } catch (const vm::Failure&) {
-    return std::nullopt;
-  }
-}
 
 void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, float likelihood) {
   Instruction* object = cast->operand(0);
@@ -68,7 +57,7 @@ bool guard_likely_class(Graph& graph, Instruction* cast, std::vector<Guess>& gue
   if (seen.empty() || seen[0].likelihood < least_likelihood) return false;
 
   auto* type = static_cast<vm::Type*>(const_cast<void*>(seen[0].key));
-  const std::optional<bool> passes = outcome_for(type, wanted);
+  const std::optional<bool> passes = outcome_of_cast(cast, type);
   // A cast starts by testing for the class that it names.
   if (type == wanted || !passes || (!*passes && cast->is(Opcode::CheckCast))) return false;
   if (!context_of_code(cast).can_afford_to_keep(type->context())) return false;

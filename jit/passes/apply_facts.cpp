@@ -1,9 +1,8 @@
 #include "jit/passes/apply_facts.h"
 
 #include "jit/analysis/facts.h"
+#include "jit/ir/class_facts.h"
 #include "jit/passes/editing.h"
-#include "vm/failure.h"
-#include "vm/types/casting.h"
 
 namespace hunch::jit {
 
@@ -127,21 +126,11 @@ class FactApplier {
   }
 
   bool apply_to_cast(Instruction* cast) {
-    const std::optional<bool> passes = outcome_of_cast(cast);
+    vm::Type* type = facts_.exact_class(cast->operand(0));
+    const std::optional<bool> passes = type ? outcome_of_cast(cast, type) : std::nullopt;
     if (!passes || (!*passes && !cast->is(TryCast))) return false;
     replace(cast, *passes ? cast->operand(0) : graph_.zero(ValueType::Ref));
     return true;
-  }
-
-  std::optional<bool> outcome_of_cast(const Instruction* cast) const {
-    vm::Type* type = facts_.exact_class(cast->operand(0));
-    if (!type) return std::nullopt;
-    try {
-      if (vm::is_decided_by_object(type, cast->class_type)) return std::nullopt;
-      return cast->is(CheckUnbox) ? vm::can_unbox(type, cast->class_type) : vm::is_instance_of(type, cast->class_type);
-    } catch (const vm::Failure&) {
-      return std::nullopt;
-    }
   }
 
   Graph& graph_;
