@@ -88,6 +88,11 @@ def run_benchmarks_in_child(host: Host) -> str:
     return host.run(published_assembly("benchmarks"), *BRIEF_BENCHMARK, *options, "--buildTimeout", "500", cwd=SOURCES)
 
 
+def sorted_lines(messages: str) -> str:
+    """A compiler works on several threads, and prints its warnings in the order that they finish."""
+    return "".join(sorted(messages.splitlines(keepends=True)))
+
+
 def compile_csharp(host: Host) -> str:
     """Compiles this suite's own use of four libraries, with their assemblies as references."""
     libraries = [f"-r:{path}" for path in sorted(published_assembly("libraries").parent.glob("[A-Z]*.dll"))]
@@ -95,7 +100,7 @@ def compile_csharp(host: Host) -> str:
     options = ["-nologo", "-noconfig", "-optimize", "-deterministic", "-debug:portable", f"-pathmap:{host.folder}=/"]
     compiler = newest("sdk/10.*/Roslyn/bincore/csc.dll")
     messages = host.run(compiler, *options, *references(), *libraries, "-out:out.dll", *sources)
-    return messages + host.digest("out.dll") + host.digest("out.pdb")
+    return sorted_lines(messages) + host.digest("out.dll") + host.digest("out.pdb")
 
 
 def compile_and_run_fsharp(host: Host) -> str:
@@ -105,7 +110,7 @@ def compile_and_run_fsharp(host: Host) -> str:
     options = ["--nologo", "--noframework", "--targetprofile:netcore", "--optimize+", "--tailcalls+"]
     options += ["--deterministic+", f"--pathmap:{host.folder}=/", f"-r:{core}", *references()]
     messages = host.run(compiler, *options, "--out:program.dll", SOURCES / "fsharp/program.fs")
-    return messages + host.digest("program.dll") + host.run("program.dll")
+    return sorted_lines(messages) + host.digest("program.dll") + host.run("program.dll")
 
 
 def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:
