@@ -1,23 +1,56 @@
 #include "jit/compiler.h"
 
+#include <algorithm>
+
 #include "jit/codegen/generate_code.h"
 #include "jit/codegen/lower.h"
+#include "jit/exits/resume_at_exit.h"
 #include "jit/inline/inline_calls.h"
+#include "jit/ir/freeze.h"
 #include "jit/passes/pipeline.h"
+#include "vm/code/side_exit.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit {
+namespace {
+
+void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
+  inline_calls(runner, policy, compilation.guesses);
+  if (!policy.allows_side_exits) return;
+  compilation.exits = place_exits(runner.graph, unit, policy.spoiling_counter != nullptr);
+  if (compilation.exits.empty()) return;
+  runner.report("place_exits");
+  for (Guess& guess : compilation.guesses) {
+    guess.exits = std::ranges::any_of(compilation.exits, [&](const ExitNote& exit) {
+      return exit.method == guess.method && exit.il_offset == guess.il_offset;
+    });
+  }
+  // With those paths gone, more receivers and delegates are known.
+  inline_calls(runner, policy, compilation.guesses);
+}
+
+void resume(const PassRunner& runner, const vm::SideExit& exit) {
+  thaw(runner.graph, exit.frozen_graph);
+  resume_at_exit(runner.graph, exit.number);
+  runner.report("resume_at_exit");
+  simplify(runner);
+}
+
+}  // namespace
 
 Compilation compile(const Unit& unit, const CompileOptions& options) {
   Compilation compilation{};
   Graph graph;
   const PassRunner runner{graph, options.dumps_ir};
-  const std::span<Slot*> variables = import_unit(graph, unit);
-  runner.report("import");
-  if (unit.tier == vm::Tier::Optimized) {
-    compilation.guesses = inline_calls(runner, options.guess_policy);
-    optimize(runner);
+  std::span<Slot*> variables;
+  if (unit.exit) {
+    resume(runner, *unit.exit);
+  } else {
+    variables = import_unit(graph, unit);
+    runner.report("import");
+    if (unit.tier == vm::Tier::Optimized) speculate(runner, unit, options.guess_policy, compilation);
   }
+  if (unit.tier == vm::Tier::Optimized) optimize(runner);
   lower(graph);
   compilation.code = generate_code(graph, unit, variables, options.lists_code ? &compilation.listing : nullptr);
   return compilation;

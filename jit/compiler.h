@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "jit/exits/place_exits.h"
 #include "jit/import/import.h"
 #include "jit/inline/guess.h"
 
@@ -17,6 +18,7 @@ struct CompileOptions {
 struct Compilation {
   const vm::Code* code;
   std::vector<Guess> guesses;
+  std::vector<ExitNote> exits;
   std::string listing;
 };
 

@@ -66,13 +66,13 @@ const vm::Piece* piece_holding(const vm::ValueLayout& layout, int64_t offset, ui
   return nullptr;
 }
 
-std::vector<SlotUse> classify_slots(const Graph& graph) {
+std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Block* const> blocks) {
   struct Seen {
     bool is_read;
     bool is_irregular;
   };
   std::vector<Seen> seen(graph.slot_id_limit());
-  for (const Block* block : graph.blocks) {
+  for (const Block* block : blocks) {
     for (const Instruction* user : *block) {
       if (user->is(Address) && !user->index()) continue;
       for (size_t i = 0; i < user->operand_count; i++) {

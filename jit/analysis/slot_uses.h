@@ -28,7 +28,7 @@ enum class SlotUse : uint8_t {
   InMemory,
 };
 
-// How each slot is used, by its id.
-std::vector<SlotUse> classify_slots(const Graph& graph);
+// How `blocks` use each slot, by its id.
+std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Block* const> blocks);
 
 }  // namespace hunch::jit

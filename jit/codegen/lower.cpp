@@ -1,6 +1,7 @@
 #include "jit/codegen/lower.h"
 
 #include "jit/ir/builder.h"
+#include "vm/code/helpers.h"
 
 namespace hunch::jit {
 namespace {
@@ -9,16 +10,27 @@ void lower_virtual_call(Graph& graph, Instruction* call) {
   Builder builder(graph, call);
   Instruction* type = builder.type_of(call->operand(0));
   graph.append_operand(call, builder.emit_with_payload(Opcode::FindTarget, ValueType::I64, {type}, call->call->method));
-  auto* site = graph.arena.make<CallSite>(*call->call);
-  site->kind = CallKind::Indirect;
-  call->call = site;
+  graph.edit_site(call).kind = CallKind::Indirect;
+}
+
+// take_side_exit(record); return record(operands...);
+void lower_side_exit(Graph& graph, Instruction* exit) {
+  Builder builder(graph, exit);
+  Instruction* record = graph.address_constant(reinterpret_cast<const void*>(exit->immediate));
+  builder.call_runtime(vm::Helper::TakeSideExit, ValueType::Void, {record});
+  graph.append_operand(exit, record);
+  const std::span<Instruction*> results = builder.call(*exit->call, exit->operands());
+  builder.add(graph.make(Opcode::Return, ValueType::Void, results.first(exit->call->results.size())));
+  remove(exit->next);
+  remove(exit);
 }
 
 // A class or a delegate's target may have been read long before its use, from an object that has died since. As a
 // byref it is a root, which keeps a collectible context loaded.
 void trace_record(Instruction* record) {
   if (record->type != ValueType::I64) return;
-  if (!record->is(Opcode::TypeOf) && !record->is(Opcode::Load) && !record->is(Opcode::Phi)) return;
+  const bool is_read = record->is(Opcode::TypeOf) || record->is(Opcode::Load);
+  if (!is_read && !record->is(Opcode::Phi) && !record->is(Opcode::Parameter)) return;
   record->type = ValueType::Byref;
   if (!record->is(Opcode::Phi)) return;
   for (Instruction* operand : record->operands()) trace_record(operand);
@@ -68,6 +80,7 @@ void drop_unused(Graph& graph) {
 
 void lower(Graph& graph) {
   for (const Block* block : graph.blocks) {
+    if (block->is_side_exit()) lower_side_exit(graph, block->last->previous);
     for (Instruction* instruction : *block) {
       if (instruction->is(Opcode::Call) && instruction->call->kind == CallKind::Virtual)
         lower_virtual_call(graph, instruction);
@@ -76,6 +89,7 @@ void lower(Graph& graph) {
       switch (instruction->opcode) {
         case Opcode::NullCheck: fold_null_check(instruction); break;
         case Opcode::TypeOf: trace_record(instruction); break;
+        case Opcode::FindTarget: trace_record(instruction->operand(0)); break;
         case Opcode::Call:
           if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());
           break;

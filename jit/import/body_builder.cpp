@@ -132,11 +132,7 @@ bool BodyBuilder::has_room_for(std::span<const vm::ValueLayout* const> layouts) 
 void BodyBuilder::return_from_call(const Value& value, uint8_t frames_left) {
   Instruction* call = last_call_yielding(value);
   if (!call) return return_value(value);
-  if (can_jump(call)) {
-    auto* site = graph.arena.make<CallSite>(*call->call);
-    site->frames_left = frames_left;
-    call->call = site;
-  }
+  if (can_jump(call)) graph.edit_site(call).frames_left = frames_left;
   if (!return_buffer_) return return_value(value);
   call->set_operand(call->argument_count() - 1, return_buffer_);
   return_scalars({});

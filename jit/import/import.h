@@ -5,6 +5,10 @@
 #include "jit/ir/graph.h"
 #include "vm/code/code.h"
 
+namespace hunch::vm {
+struct SideExit;
+}
+
 // Turns methods into IR, for both tiers. A method's IL is read through its own resolver and nothing else, so the
 // generic context of an inlined method cannot be confused with its caller's or with a delegate's.
 namespace hunch::jit {
@@ -18,6 +22,7 @@ struct Unit {
   vm::EntryKind entry_kind = vm::EntryKind::Method;
   uint32_t il_offset = 0;
   std::span<const int32_t> variable_offsets;  // In the frame that a loop or a filter adopts.
+  const vm::SideExit* exit = nullptr;         // That a continuation starts at.
 };
 
 // Fills an empty graph. Returns the slots of the method's variables, if loops may later adopt them.

@@ -161,7 +161,11 @@ void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t>
     count(&counts[i]);
     jump_to(targets[i]);
   }
-  for (Edge& edge : from->successors) edge.probability /= total;
+  for (size_t i = 0; i < targets.size(); i++) {
+    from->successors[i].probability /= total;
+    if (!counts.empty() && counts[i].load(std::memory_order_relaxed) == 0)
+      from->successors[i].unseen_count = &counts[i];
+  }
 }
 
 void Importer::count(std::atomic<uint32_t>* counter) {

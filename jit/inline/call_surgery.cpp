@@ -19,12 +19,6 @@ bool can_stand_for(ValueType given, ValueType wanted) {
 
 }  // namespace
 
-CallSite& edit_site(Graph& graph, Instruction* call) {
-  auto* site = graph.arena.make<CallSite>(*call->call);
-  call->call = site;
-  return *site;
-}
-
 void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn> ways) {
   Block* rest = graph.split_after(last_part_of(call));
   Builder builder(graph);

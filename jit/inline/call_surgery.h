@@ -4,9 +4,6 @@
 
 namespace hunch::jit {
 
-// Gives the call a copy of its site, to change.
-CallSite& edit_site(Graph& graph, Instruction* call);
-
 // Removes a call, and splits its block there. The first half is left open. Each of `ways` is an open block, and all are
 // joined to the second half, where their results stand for the call's.
 void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn> ways);

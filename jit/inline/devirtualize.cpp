@@ -26,6 +26,20 @@ GuessKind kind_of(const CallSite& site) {
   return site.method->owner()->is_interface() ? GuessKind::Interface : GuessKind::Virtual;
 }
 
+// Whether the histogram has seen enough calls, and no more targets than were guessed.
+bool has_never_missed(const vm::TargetHistogram& histogram, size_t guess_count) {
+  constexpr uint32_t least_calls = 50;
+  uint64_t calls = 0;
+  size_t targets = 0;
+  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
+    const uint32_t count = entry.count.load(std::memory_order_relaxed);
+    calls += count;
+    targets += count != 0 ? 1 : 0;
+  }
+  return calls >= least_calls && targets == guess_count &&
+         histogram.overflow_count.load(std::memory_order_relaxed) == 0;
+}
+
 Instruction* spoil_every_other(Builder& builder, Instruction* key, uint64_t* counter) {
   Instruction* address = builder.graph.address_constant(counter);
   Instruction* count = builder.binary(Opcode::Add, builder.load(Scalar::I64, address), builder.graph.i64(1));
@@ -46,7 +60,7 @@ bool devirtualize(Graph& graph, Instruction* call) {
   vm::Method* target = key ? target_for(graph, call, key) : nullptr;
   if (!target) return false;
   if (!is_virtual(call)) call->operand_count--;
-  CallSite& site = edit_site(graph, call);
+  CallSite& site = graph.edit_site(call);
   site = {.kind = CallKind::Direct,
           .method = target,
           .results = site.results,
@@ -103,6 +117,8 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
                        candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
     builder.move_to(miss);
   }
+  if (policy.spoiling_counter || has_never_missed(*histogram, candidates.size()))
+    builder.block()->predecessors[0]->successors[1].unseen_count = &histogram->overflow_count;
   if (policy.revisable && rest <= most_misses_watched) {
     auto* counter = context_of_code(call).make<vm::MissCounter>(policy.revisable, histogram);
     builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));

@@ -25,6 +25,7 @@ struct Guess {
   bool is_inlined;
   std::string_view reason;
   bool is_from_caller;  // It rests on what a caller passes, and not on what the site saw.
+  bool exits = false;   // A miss takes a side exit.
 };
 
 struct GuessPolicy {
@@ -33,6 +34,7 @@ struct GuessPolicy {
   uint64_t* spoiling_counter = nullptr;
   // If set, guesses that should seldom miss count their misses, and may ask for this method to be compiled again.
   vm::MethodState* revisable = nullptr;
+  bool allows_side_exits = false;
 };
 
 }  // namespace hunch::jit

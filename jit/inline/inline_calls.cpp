@@ -39,7 +39,8 @@ std::vector<WeightedCall> calls_in(std::span<Block* const> blocks) {
 
 class Inliner {
  public:
-  Inliner(Graph& graph, const GuessPolicy& policy) : graph_(graph), policy_(policy) {}
+  Inliner(Graph& graph, const GuessPolicy& policy, std::vector<Guess>& guesses)
+      : graph_(graph), policy_(policy), guesses_(guesses) {}
 
   // Returns whether the graph changed.
   bool run_round() {
@@ -64,8 +65,6 @@ class Inliner {
              return call.call->block && is_worth_guessing(call);
            });
   }
-
-  std::vector<Guess> take_guesses() { return std::move(guesses_); }
 
  private:
   bool is_worth_guessing(const WeightedCall& call) const {
@@ -99,7 +98,7 @@ class Inliner {
     call->block->weight = weight;
     const std::vector<Instruction*> direct_calls =
         guard_likely_targets(graph_, call, policy_, *inline_policy_, guesses_);
-    if (direct_calls.empty()) edit_site(graph_, call).is_settled = true;
+    if (direct_calls.empty()) graph_.edit_site(call).is_settled = true;
     for (Instruction* direct : direct_calls) {
       changed_ = true;
       consider(direct, direct->block->weight, false);
@@ -122,7 +121,7 @@ class Inliner {
       // The call will fail by itself, if it is reached.
       if (guess >= 0) guesses_[guess].is_inlined = false;
     }
-    edit_site(graph_, call).is_settled = true;
+    graph_.edit_site(call).is_settled = true;
     if (verdict.never_returns && !call->has(Flag::NeverReturns)) {
       cut_after(graph_, call);
       changed_ = true;
@@ -162,30 +161,29 @@ class Inliner {
     const bool is_stub = site.method->kind() == vm::MethodKind::Stub;
     for (const WeightedCall& inner : inner_calls) {
       if (inner.call->call->kind != CallKind::Direct || inner.call->call->is_droppable) continue;
-      if (is_stub) edit_site(graph_, inner.call).guess = site.guess;
+      if (is_stub) graph_.edit_site(inner.call).guess = site.guess;
       consider(inner.call, weight, !is_stub);
     }
   }
 
   Graph& graph_;
   const GuessPolicy& policy_;
-  std::vector<Guess> guesses_;
+  std::vector<Guess>& guesses_;
   std::optional<InlinePolicy> inline_policy_;  // Made anew for each round.
   bool changed_ = false;
 };
 
 }  // namespace
 
-std::vector<Guess> inline_calls(const PassRunner& runner, const GuessPolicy& policy) {
+void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses) {
   // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
   const vm::ManagedCodeBan ban;
-  Inliner inliner(runner.graph, policy);
+  Inliner inliner(runner.graph, policy, guesses);
   simplify(runner);
   for (int round = 0; round < max_rounds && inliner.run_round(); round++) {
     runner.report("inline_calls");
     simplify(runner);
   }
-  return inliner.take_guesses();
 }
 
 }  // namespace hunch::jit

@@ -10,7 +10,7 @@ struct Instruction;
 
 // Whether only objects of exactly this class are instances of it.
 inline bool has_no_subtypes(const vm::Type* type) {
-  return type->is_sealed() && !type->is_array() && !type->has_variance();
+  return type->is_sealed() && !type->is_array() && !type->has_variance() && !type->is_nullable();
 }
 
 // Whether an object of exactly class `type` passes a TryCast, a CheckCast or a CheckUnbox. Nothing if only running it

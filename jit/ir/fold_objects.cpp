@@ -1,4 +1,5 @@
 #include "jit/ir/builder.h"
+#include "jit/ir/class_facts.h"
 #include "jit/ir/fold_rules.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
@@ -12,11 +13,6 @@ namespace hunch::jit {
 using enum Opcode;
 
 namespace {
-
-// Whether every instance of `type` has exactly that class.
-bool has_no_subtypes(const vm::Type* type) {
-  return type->is_sealed() && !type->is_array() && !type->has_variance() && !type->is_nullable();
-}
 
 bool fold_length(Graph& graph, Instruction* length) {
   const Instruction* object = length->operand(0);

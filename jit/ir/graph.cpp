@@ -92,6 +92,12 @@ Instruction* Graph::floating_point(ValueType type, double value) {
       type, type == ValueType::F32 ? std::bit_cast<int32_t>(static_cast<float>(value)) : std::bit_cast<int64_t>(value));
 }
 
+CallSite& Graph::edit_site(Instruction* call) {
+  auto* site = arena.make<CallSite>(*call->call);
+  call->call = site;
+  return *site;
+}
+
 void Graph::add_edge(Block* from, Block* to, float probability) {
   from->successors.push_back(arena, {to, probability});
   to->predecessors.push_back(arena, from);

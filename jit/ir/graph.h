@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <initializer_list>
 #include <memory>
 #include <vector>
@@ -31,7 +32,11 @@ struct Region {
 struct Edge {
   Block* target;
   float probability;
+  // If the profile says that the edge has never been taken, the count that says so.
+  std::atomic<uint32_t>* unseen_count = nullptr;
 };
+
+constexpr size_t max_side_exits = 24;
 
 // Visits a block's instructions. The current one may be removed, and those inserted just after it are skipped.
 class InstructionIterator {
@@ -61,6 +66,7 @@ struct Block {
   Block* successor(size_t index) const { return successors[index].target; }
   Block* landing_pad() const { return region ? region->landing_pad : nullptr; }
   bool is_landing_pad() const { return first && first->is(Opcode::Catch); }
+  bool is_side_exit() const { return last->previous && last->previous->is(Opcode::SideExit); }
   bool is_terminated() const { return last && last->has_effect(effect::terminates); }
   size_t index_of_predecessor(const Block* predecessor) const;
 
@@ -119,6 +125,9 @@ class Graph {
   Instruction* address_constant(const void* address, Symbol symbol = Symbol::Data) {
     return constant(ValueType::I64, reinterpret_cast<int64_t>(address), symbol, address);
   }
+
+  // Gives the call a copy of its site, to change.
+  CallSite& edit_site(Instruction* call);
 
   // The caller appends an operand to each phi of `to`.
   void add_edge(Block* from, Block* to, float probability = 1);

@@ -148,6 +148,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
                                                                                                                        \
   V(Call, "call", 0, 255, anything)            /* [call] Yields the first result. */                                   \
   V(CallResult, "call_result", 1, 1, unique)   /* [immediate: index, from 1] (call) Follows the call directly. */      \
+  V(SideExit, "side_exit", 0, 255, anything)   /* [immediate: a vm::SideExit*; call] (all that is live) */             \
   V(CallRuntime, "call_runtime", 0, 3, anything) /* [immediate: a vm::Helper] Saves every register. */                 \
                                                                                                                        \
   V(Count, "count", 0, 0, unique | kept)       /* [immediate: the address of a 32-bit counter] */                      \
@@ -158,7 +159,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(Branch, "branch", 2, 2, terminator)        /* [condition] To successor 0 if it holds, else to successor 1. */      \
   V(Switch, "switch", 1, 1, terminator)        /* To successor (I32 operand), or the last if that is out of range. */  \
   V(Return, "return", 0, 4, terminator)                                                                                \
-  V(Unreachable, "unreachable", 0, 0, terminator) /* Follows an instruction that always throws. */
+  V(Unreachable, "unreachable", 0, 0, terminator) /* Follows a side exit, or an instruction that always throws. */
 // clang-format on
 
 enum class Opcode : uint8_t {

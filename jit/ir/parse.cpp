@@ -281,8 +281,11 @@ class Parser {
   void parse_successors(Block* block) {
     constexpr float even = -1;
     do {
+      const bool is_unseen = line_.accept("unseen ");
       Block* target = parse_block_name();
       graph_.add_edge(block, target, line_.is_finished() || line_.peek() == ',' ? even : line_.number<float>());
+      if (is_unseen)
+        block->successors[block->successors.size() - 1].unseen_count = graph_.arena.make<std::atomic<uint32_t>>();
     } while (line_.accept(","));
     for (Edge& edge : block->successors) {
       if (edge.probability == even) edge.probability = 1.0F / static_cast<float>(block->successors.size());

@@ -170,7 +170,8 @@ class Printer {
     separator_ = " -> ";
     for (const Edge& edge : block->successors) {
       const bool is_even = edge.probability == 1.0F / static_cast<float>(block->successors.size());
-      print_item(is_even ? name_of(edge.target) : fmt::format("{} {:.3g}", name_of(edge.target), edge.probability));
+      const std::string target = (edge.unseen_count ? "unseen " : "") + name_of(edge.target);
+      print_item(is_even ? target : fmt::format("{} {:.3g}", target, edge.probability));
     }
   }
 

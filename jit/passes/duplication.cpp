@@ -83,7 +83,7 @@ void BlockCopies::copy_edges(Block* original) {
       old_phi = old_phi->next;
       return copy_of(input, original);
     });
-    block->successors.push_back(graph_.arena, {copy_of(edge.target), edge.probability});
+    block->successors.push_back(graph_.arena, {copy_of(edge.target), edge.probability, edge.unseen_count});
   }
 }
 

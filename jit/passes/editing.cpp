@@ -48,7 +48,7 @@ void keep_only_successor(Block* block, size_t successor_index) {
   for (size_t i = block->successors.size(); i-- > 0;) {
     if (i != successor_index) remove_edge(block, i);
   }
-  block->successors[0].probability = 1;
+  block->successors[0] = {block->successor(0), 1};
   block->last->opcode = Jump;
   block->last->operand_count = 0;
 }
@@ -88,7 +88,7 @@ bool has_effect(const Block* block, uint8_t effects) {
 }
 
 bool is_managed_call(const Instruction* instruction) {
-  return instruction->is(Call) && instruction->call->kind <= CallKind::Indirect;
+  return instruction->is(SideExit) || (instruction->is(Call) && instruction->call->kind <= CallKind::Indirect);
 }
 
 bool has_managed_call(const Block* block) {

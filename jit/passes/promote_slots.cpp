@@ -32,7 +32,7 @@ class Promoter {
  public:
   explicit Promoter(Graph& graph)
       : graph_(graph),
-        uses_(classify_slots(graph)),
+        uses_(classify_slots(graph, graph.blocks)),
         variables_of_slot_(graph.slot_id_limit()),
         merges_(graph.block_id_limit()) {}
 

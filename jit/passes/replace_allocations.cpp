@@ -13,7 +13,7 @@ using enum Opcode;
 namespace {
 
 constexpr size_t max_fields = 24;
-constexpr size_t max_escapes = 4;
+constexpr size_t max_escapes = 4;  // Besides side exits.
 // The share of an object's allocations that may still take place, on the paths where it escapes.
 constexpr float max_escaping_share = 0.5F;
 
@@ -27,12 +27,6 @@ struct Candidate {
   Instruction* object;
   std::vector<Use> uses;  // Those in one block are together and in order.
 };
-
-bool is_replaceable(const Instruction* object) {
-  if (object->is(NewObject)) return !object->class_type->has_finalizer();
-  return object->is(NewVector) && object->class_type->is_array() && object->operand(0)->is_integer() &&
-         static_cast<uint64_t>(object->operand(0)->immediate) <= max_fields;
-}
 
 std::vector<Candidate> find_candidates(const Graph& graph) {
   std::vector<Candidate> candidates;
@@ -66,6 +60,7 @@ class Replacer {
 
   // Sorts the uses, and returns whether the object can go.
   bool plan(LiveRange& range) {
+    size_t other_escapes = 0;
     for (const Use& use : uses_) {
       if (use.user->is(Phi)) return false;
       if (!escapes_.empty() && escapes_.back()->block == use.user->block) continue;
@@ -75,7 +70,7 @@ class Replacer {
         if (!add_fields(use)) return false;
       } else if (!use.user->is(KeepAlive) && !is_identity_test(use)) {
         escapes_.push_back(use.user);
-        if (escapes_.size() > max_escapes) return false;
+        if (!use.user->block->is_side_exit() && ++other_escapes > max_escapes) return false;
       }
     }
     return !reads_self_reference() && (escapes_.empty() || are_escapes_rare_and_final(range));
@@ -213,6 +208,12 @@ class Replacer {
 };
 
 }  // namespace
+
+bool is_replaceable(const Instruction* object) {
+  if (object->is(NewObject)) return !object->class_type->has_finalizer();
+  return object->is(NewVector) && object->class_type->is_array() && object->operand(0)->is_integer() &&
+         static_cast<uint64_t>(object->operand(0)->immediate) <= max_fields;
+}
 
 bool replace_allocations(Graph& graph) {
   const std::vector<Candidate> candidates = find_candidates(graph);

@@ -47,6 +47,15 @@ std::string explain_as_text(const jit::Guess& guess) {
       guess.is_inlined ? "inlined" : "not inlined", guess.reason);
 }
 
+std::string explain_as_text(const jit::ExitNote& exit) {
+  std::string reason = "guards are being stressed";
+  if (exit.reason == jit::ExitReason::Loop) reason = "that path would bring a call into a loop";
+  if (exit.reason == jit::ExitReason::Allocation)
+    reason = fmt::format("that path would keep a {} on the heap", exit.allocated->display_name());
+  return fmt::format("  {} IL_{:04x}: side exit on a path never taken\n    {}\n", exit.method->display_name(),
+                     exit.il_offset, reason);
+}
+
 std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
   using Json = nlohmann::ordered_json;
   const vm::MethodState* state = compiled->state.load();
@@ -61,7 +70,8 @@ std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
       {"method_context", method_context(guess)},
       {"likelihood", guess.likelihood},
       {"from_caller", guess.is_from_caller},
-      {"revision", state ? state->revisions.load() : 0},
+      {"revision", state ? state->revision() : 0},
+      {"side_exit", guess.exits},
       {"inlined", guess.is_inlined},
       {"reason", guess.reason},
   };

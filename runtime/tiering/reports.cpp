@@ -62,9 +62,10 @@ std::string describe(const jit::Unit& unit) {
   if (unit.method->kind() == vm::MethodKind::Stub) text += ", stub";
   const vm::MethodState* state = unit.method->state.load();
   if (unit.entry_kind == vm::EntryKind::Method) {
-    return state && state->revisions > 0 ? fmt::format("{}, revision {}", text, state->revisions.load()) : text;
+    const uint32_t revision = state ? state->revision() : 0;
+    return revision > 0 ? fmt::format("{}, revision {}", text, revision) : text;
   }
-  constexpr std::string_view entries[] = {"method", "loop", "filter", "tail call"};
+  constexpr std::string_view entries[] = {"method", "loop", "filter", "tail call", "continuation"};
   return fmt::format("{}, {} at IL_{:04x}", text, entries[static_cast<int>(unit.entry_kind)], unit.il_offset);
 }
 
@@ -96,6 +97,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
   loop_entries_ += unit.entry_kind == vm::EntryKind::Loop ? 1 : 0;
+  continuations_ += unit.exit ? 1 : 0;
   if (!compilation.listing.empty()) {
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
@@ -113,6 +115,12 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
       explanation += explain_as_text(guess);
     if (json_) fmt::print(json_.get(), "{}\n", explain_as_json(guess, unit.method));
   }
+  for (const jit::ExitNote& exit : compilation.exits) {
+    side_exits_++;
+    if (selects(options_.explain, unit.method) || selects(options_.explain, exit.method))
+      explanation += explain_as_text(exit);
+  }
+  if (unit.exit && selects(options_.explain, unit.method)) explanation += "  a side exit was taken\n";
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
 }
 
@@ -130,6 +138,7 @@ void Reports::print_statistics() {
   }
   fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\nguesses: {}, of which {} inlined\n", loop_entries_,
              failures_, guesses_, inlined_guesses_);
+  fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, continuations_);
 }
 
 }  // namespace hunch::runtime

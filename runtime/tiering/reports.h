@@ -44,6 +44,8 @@ class Reports {
   File perf_map_;
   Totals by_tier_[3] = {};
   size_t loop_entries_ = 0;
+  size_t side_exits_ = 0;
+  size_t continuations_ = 0;
   size_t failures_ = 0;
   size_t guesses_ = 0;
   size_t inlined_guesses_ = 0;

@@ -5,6 +5,7 @@
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
+#include "vm/code/side_exit.h"
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
@@ -19,6 +20,9 @@ namespace hunch::runtime {
 using vm::Tier;
 
 constexpr uint32_t max_revisions = 3;
+// An exit that is taken this often was a bad bet. A method that has lost a few such bets makes no more.
+constexpr uint32_t exits_to_lose = 8;
+constexpr uint32_t max_lost_exits = 2;
 
 // While the program starts up, a method must use up its counters this many times to move on. Tier 1 takes about a
 // millisecond, which only thousands of calls repay.
@@ -48,6 +52,7 @@ const void* Tiering::compile(const jit::Unit& unit) {
   vm::MethodState* state = unit.method->state.load();
   if (state && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
     options.guess_policy.revisable = state;
+  options.guess_policy.allows_side_exits = state && !options_.no_gdv && state->lost_exits < max_lost_exits;
   const auto start = std::chrono::steady_clock::now();
   jit::Compilation compilation{};
   vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });
@@ -149,6 +154,18 @@ void Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
     return;
   state.revisions++;
   request({&state, nullptr});
+}
+
+void Tiering::take_side_exit(vm::SideExit& exit) {
+  if (!exit.code.load(std::memory_order_acquire))
+    exit.code = compile({exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit});
+  if (exit.times_taken.load(std::memory_order_relaxed) >= exits_to_lose) return;
+  // No later compilation, of any method that inlines this place, will put an exit here.
+  exit.profile_count->fetch_add(1, std::memory_order_relaxed);
+  vm::MethodState& state = *exit.method->state.load();
+  if (++exit.times_taken != exits_to_lose || !exit.is_revisable || state.lost_exits >= max_lost_exits) return;
+  state.lost_exits++;
+  if (!state.awaits_revision.exchange(true)) request({&state, nullptr});
 }
 
 void Tiering::request(const CompileRequest& request) {

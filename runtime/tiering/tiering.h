@@ -18,8 +18,8 @@ namespace hunch::runtime {
 //
 // Cold code pays for no probes, and no method probes for long. A method may never be called again, so a
 // hot loop takes the same steps by itself: it gets code of its own and moves into it. Tier 1 compiles in the
-// background. Changing tier is one store to the method's entry cell. A method whose guesses go stale is optimised
-// again, a few times at most.
+// background. Changing tier is one store to the method's entry cell. A method whose guesses go stale, or
+// whose side exits are taken, is optimised again, a few times at most.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
@@ -35,6 +35,7 @@ class Tiering final : public vm::CodeProvider {
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
   void guess_missed(vm::MissCounter& counter, const void* target) override;
+  void take_side_exit(vm::SideExit& exit) override;
   void forget_dead_methods() override { queue_.drop_dead(); }
   vm::NativeBinding find_native(vm::Method* method) override;
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <sstream>
 
+#include "jit/exits/cut_exits.h"
+#include "jit/exits/resume_at_exit.h"
 #include "jit/ir/print.h"
 #include "jit/ir/verify.h"
 #include "jit/passes/apply_facts.h"
@@ -46,6 +48,13 @@ bool tier1(Graph& graph) {
   return true;
 }
 
+bool place_exits(Graph& graph) { return !cut_exits(graph, choose_exits(graph, false)).list.empty(); }
+
+bool resume_at_first_exit(Graph& graph) {
+  resume_at_exit(graph, 0);
+  return true;
+}
+
 #define PASS(name) {#name, name}
 const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(apply_facts),
@@ -58,6 +67,7 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(lay_out_blocks),
     PASS(number_values),
     PASS(peel_loops),
+    PASS(place_exits),
     PASS(place_polls),
     PASS(predicate_loops),
     PASS(promote_slots),
@@ -65,6 +75,7 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(remove_barriers),
     PASS(remove_polls),
     PASS(replace_allocations),
+    PASS(resume_at_first_exit),
     PASS(simplify_flow),
     PASS(split_loops),
     PASS(split_merges),

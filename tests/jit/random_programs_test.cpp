@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "base/function_ref.h"
+#include "jit/exits/cut_exits.h"
+#include "jit/exits/resume_at_exit.h"
+#include "jit/ir/freeze.h"
 #include "jit/ir/print.h"
 #include "jit/ir/verify.h"
 #include "jit/passes/pipeline.h"
@@ -31,25 +35,76 @@ bool is_in_layout_order(const Graph& graph) {
 }
 
 // HUNCH_FIRST_SEED and HUNCH_SEEDS choose other programs. A single seed has its IR dumped after each pass.
-TEST(RandomPrograms, BehaveTheSameOnceOptimized) {
+void for_each_program(uint32_t usual_count, FunctionRef<void(const std::string& text, bool dumps)> check) {
   const uint32_t first = setting("HUNCH_FIRST_SEED", 0);
-  const uint32_t count = setting("HUNCH_SEEDS", 300);
-  for (uint32_t seed = first; seed < first + count; seed++) {
+  const uint32_t count = setting("HUNCH_SEEDS", usual_count);
+  for (uint32_t seed = first; seed < first + count && !::testing::Test::HasFailure(); seed++) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    const std::string text = random_program(seed);
-    const std::unique_ptr<Graph> original = parse_sample(text);
-    const std::unique_ptr<Graph> optimized = parse_sample(text);
-    const PassRunner runner = {*optimized, count == 1};
-    runner.report("parse");
-    simplify(runner);
-    optimize(runner);
-    ASSERT_EQ(verify(*optimized), "");
-    ASSERT_TRUE(is_in_layout_order(*optimized));
-    for (const auto& arguments : argument_sets) {
-      std::vector<int64_t> seen;
-      ASSERT_NO_THROW(seen = interpret(*optimized, arguments));
-      ASSERT_EQ(seen, interpret(*original, arguments));
+    check(random_program(seed), count == 1);
+  }
+}
+
+void finish(const PassRunner& runner) {
+  runner.report("parse");
+  simplify(runner);
+  optimize(runner);
+  EXPECT_EQ(verify(runner.graph), "");
+  EXPECT_TRUE(is_in_layout_order(runner.graph));
+}
+
+void expect_same(const std::string& text, const Graph& graph, std::span<const std::unique_ptr<Graph>> continuations) {
+  const std::unique_ptr<Graph> original = parse_sample(text);
+  for (const auto& arguments : argument_sets) {
+    std::vector<int64_t> seen;
+    ASSERT_NO_THROW(seen = interpret(graph, arguments, continuations));
+    ASSERT_EQ(seen, interpret(*original, arguments));
+  }
+}
+
+// Every third branch, by turns its first edge and its second.
+std::vector<ExitChoice> scatter_exits(const Graph& graph) {
+  std::vector<ExitChoice> choices;
+  for (Block* block : graph.blocks) {
+    if (block->successors.size() > 1 && block->id % 3 == 0 && choices.size() < 4)
+      choices.push_back({block, choices.size() % 2});
+  }
+  return choices;
+}
+
+TEST(RandomPrograms, BehaveTheSameOnceOptimized) {
+  for_each_program(300, [](const std::string& text, bool dumps) {
+    const std::unique_ptr<Graph> graph = parse_sample(text);
+    finish({*graph, dumps});
+    expect_same(text, *graph, {});
+  });
+}
+
+TEST(RandomPrograms, BehaveTheSameThroughSideExits) {
+  size_t exit_count = 0;
+  for_each_program(100, [&](const std::string& text, bool dumps) {
+    const std::unique_ptr<Graph> graph = parse_sample(text);
+    simplify({*graph, dumps});
+    const Exits exits = cut_exits(*graph, scatter_exits(*graph));
+    finish({*graph, dumps});
+    std::vector<std::unique_ptr<Graph>> continuations;
+    for (uint32_t number = 0; number < exits.list.size(); number++) {
+      Graph& continuation = *continuations.emplace_back(std::make_unique<Graph>());
+      thaw(continuation, exits.frozen_graph);
+      resume_at_exit(continuation, number);
+      finish({continuation, dumps});
     }
+    exit_count += continuations.size();
+    expect_same(text, *graph, continuations);
+  });
+  EXPECT_GT(exit_count, 0);
+}
+
+TEST(RandomPrograms, ThawAsTheyWereFrozen) {
+  for (uint32_t seed = 0; seed < 20; seed++) {
+    const std::unique_ptr<Graph> graph = parse_sample(random_program(seed));
+    Graph thawed;
+    thaw(thawed, freeze(*graph));
+    ASSERT_EQ(print(thawed), print(*graph));
   }
 }
 

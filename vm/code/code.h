@@ -22,9 +22,10 @@ enum class Tier : uint8_t {
 // Where code starts in its method's IL.
 enum class EntryKind : uint8_t {
   Method,
-  Loop,    // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
-  Filter,  // At a filter. It takes the frame pointer of its method and the exception.
-  Relay,   // At a tail call: see tail_calls.h.
+  Loop,          // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
+  Filter,        // At a filter. It takes the frame pointer of its method and the exception.
+  Relay,         // At a tail call: see tail_calls.h.
+  Continuation,  // At a side exit: see side_exit.h.
 };
 
 enum class RootKind : uint8_t { Reference, Interior, Pinned };

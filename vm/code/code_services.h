@@ -10,6 +10,7 @@ namespace hunch::vm {
 struct Callback;
 struct MethodState;
 struct MissCounter;
+struct SideExit;
 struct TailCallRelay;
 struct ValueLayout;
 
@@ -36,6 +37,8 @@ class CodeProvider {
   virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
   // Tier-1 code has used up a counter, at a site that met `target`.
   virtual void guess_missed(MissCounter& counter, const void* target) = 0;
+  // Gives the exit its continuation, if it has none yet.
+  virtual void take_side_exit(SideExit& exit) = 0;
 
   // Drops the work that waits for methods of dead contexts.
   virtual void forget_dead_methods() = 0;

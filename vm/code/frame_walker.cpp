@@ -29,7 +29,7 @@ void FrameWalker::advance() {
   uintptr_t* saved = frame;
   for (uint32_t left = code_->saved_registers; left != 0; left &= left - 1)
     registers_[std::countr_zero(left)] = --saved;
-  is_replaced_ = code_->entry_kind == EntryKind::Loop;
+  is_replaced_ = code_->entry_kind == EntryKind::Loop || code_->entry_kind == EntryKind::Continuation;
   frame_pointer_ = frame[0];
   arrive(frame[1]);
 }

@@ -152,6 +152,11 @@ void method_is_hot(MethodState* state) {
   provider().method_is_hot(*state);
 }
 
+void take_side_exit(SideExit* exit) {
+  const SavedErrno saved;
+  provider().take_side_exit(*exit);
+}
+
 void guess_missed(MissCounter* counter, const void* target) {
   const SavedErrno saved;
   provider().guess_missed(*counter, target);
@@ -191,6 +196,7 @@ const void* function_of(Helper helper) {
     case Helper::PrepareTailCall: return guarded<prepare_tail_call>();
     case Helper::CompileCallee: return guarded<compile_callee>();
     case Helper::GuessMissed: return guarded<guess_missed>();
+    case Helper::TakeSideExit: return guarded<take_side_exit>();
     case Helper::MethodIsHot: return guarded<method_is_hot>();
     case Helper::LoopIsHot: return guarded<loop_is_hot>();
   }

@@ -33,6 +33,7 @@
   V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                            \
   V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */   \
   V(GuessMissed)         /* (MissCounter*, Type* or Method*) */                               \
+  V(TakeSideExit)        /* (SideExit*) compiles its continuation if need be */               \
   V(MethodIsHot)         /* (MethodState*) */                                                 \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */
 

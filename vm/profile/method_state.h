@@ -24,11 +24,14 @@ struct MethodState {
   std::atomic<int32_t> calls_left;
   std::atomic<int32_t> iterations_left;
   std::atomic<Tier> requested_tier;
-  std::atomic<uint32_t> heat;       // How often it has asked again while waiting for tier 1.
-  std::atomic<uint32_t> revisions;  // How often stale guesses have had it compiled again.
+  std::atomic<uint32_t> heat;        // How often it has asked again while waiting for tier 1.
+  std::atomic<uint32_t> revisions;   // How often stale guesses have had it compiled again.
+  std::atomic<uint32_t> lost_exits;  // How often side exits have.
   std::atomic<bool> awaits_revision;
   std::atomic<const MethodProfile*> profile;
   LoopEntry* loop_entries;  // Guarded by the tiering lock.
+
+  uint32_t revision() const { return revisions + lost_exits; }
 };
 
 }  // namespace hunch::vm

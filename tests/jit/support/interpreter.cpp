@@ -39,14 +39,11 @@ int64_t narrow(Scalar scalar, int64_t value) {
 
 class Interpreter {
  public:
-  Interpreter(const Graph& graph, std::span<const int64_t> arguments)
-      : graph_(graph), arguments_(arguments), values_(graph.instruction_id_limit()), slots_(graph.slot_id_limit()) {
-    for (const Slot* slot : graph.slots) slots_[slot->id] = allocate(slot->layout->size);
-  }
+  explicit Interpreter(std::span<const std::unique_ptr<Graph>> continuations) : continuations_(continuations) {}
 
-  std::vector<int64_t> run() {
+  std::vector<int64_t> run(const Graph& graph, std::span<const int64_t> arguments) {
     const Block* previous = nullptr;
-    const Block* block = graph_.entry();
+    const Block* block = enter(graph, {arguments.begin(), arguments.end()});
     for (int count = 0; block; count++) {
       if (count == max_blocks_run) throw std::out_of_range("the graph does not finish");
       try {
@@ -62,6 +59,20 @@ class Interpreter {
   }
 
  private:
+  const Block* enter(const Graph& graph, std::vector<int64_t> arguments) {
+    arguments_ = std::move(arguments);
+    values_.assign(graph.instruction_id_limit(), 0);
+    slots_.assign(graph.slot_id_limit(), 0);
+    for (const Slot* slot : graph.slots) slots_[slot->id] = allocate(slot->layout->size);
+    return graph.entry();
+  }
+
+  const Block* take_exit(const Instruction* exit) {
+    std::vector<int64_t> passed;
+    for (const Instruction* operand : exit->operands()) passed.push_back(value_of(operand));
+    return enter(*continuations_[exit->immediate], std::move(passed));
+  }
+
   int64_t value_of(const Instruction* value) const {
     return value->is_constant()     ? value->immediate
            : value->is(SlotAddress) ? slots_[value->slot->id]
@@ -109,6 +120,7 @@ class Interpreter {
     }
     for (const auto& [id, value] : merged) values_[id] = value;
     for (; instruction != block->last; instruction = instruction->next) {
+      if (instruction->is(SideExit)) return take_exit(instruction);
       const int64_t result = execute(instruction);
       values_[instruction->id] = instruction->type == ValueType::I32 ? static_cast<int32_t>(result) : result;
     }
@@ -217,8 +229,8 @@ class Interpreter {
     }
   }
 
-  const Graph& graph_;
-  std::span<const int64_t> arguments_;
+  std::span<const std::unique_ptr<Graph>> continuations_;
+  std::vector<int64_t> arguments_;
   std::vector<int64_t> values_;  // An I32 is sign-extended.
   std::vector<int64_t> slots_;
   std::map<int64_t, std::vector<char>> memory_;
@@ -228,8 +240,9 @@ class Interpreter {
 
 }  // namespace
 
-std::vector<int64_t> interpret(const Graph& graph, std::span<const int64_t> arguments) {
-  return Interpreter(graph, arguments).run();
+std::vector<int64_t> interpret(const Graph& graph, std::span<const int64_t> arguments,
+                               std::span<const std::unique_ptr<Graph>> continuations) {
+  return Interpreter(continuations).run(graph, arguments);
 }
 
 }  // namespace hunch::jit

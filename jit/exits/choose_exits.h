@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/ir/graph.h"
+
+namespace hunch::jit {
+
+enum class ExitReason : uint8_t {
+  Allocation,  // Only this way does a new object escape.
+  Loop,        // Only this way does a loop, too large to split, make a call.
+  Stress,
+};
+
+// An edge that is to become a side exit.
+struct ExitChoice {
+  Block* from;
+  size_t successor_index;
+  ExitReason reason;
+  vm::Type* allocated;  // For an Allocation.
+};
+
+// Picks the unseen edges whose paths, by rejoining, spoil the usual one. Leaving out any other path would gain little,
+// and a wrong bet costs two more compilations. `is_eager` picks them all, to test what follows.
+//
+// Picks none in a graph with a filter or a tail call, since both depend on which frame they run in. Needs weights.
+std::vector<ExitChoice> choose_exits(const Graph& graph, bool is_eager);
+
+}  // namespace hunch::jit

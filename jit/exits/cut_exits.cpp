@@ -1,0 +1,126 @@
+#include "jit/exits/cut_exits.h"
+
+#include <algorithm>
+
+#include "jit/analysis/slot_uses.h"
+#include "jit/ir/freeze.h"
+#include "jit/passes/editing.h"
+#include "jit/regalloc/liveness.h"
+
+namespace hunch::jit {
+
+using enum Opcode;
+
+namespace {
+
+constexpr size_t max_live_values = 48;
+
+Block* split_edge(Graph& graph, Block* from, size_t index) {
+  Block* target = from->successor(index);
+  Block* middle = graph.add_block(nullptr);
+  from->successors[index].target = middle;
+  middle->predecessors.push_back(graph.arena, from);
+  middle->successors.push_back(graph.arena, {target, 1});
+  target->predecessors[target->index_of_predecessor(from)] = middle;
+  middle->insert(graph.make(Jump, ValueType::Void), nullptr);
+  middle->last->origin = from->last->origin;
+  return middle;
+}
+
+// With `stops_at_exits`, from the entry, these are the blocks that will be left.
+std::vector<Block*> blocks_from(const Graph& graph, Block* start, bool stops_at_exits) {
+  std::vector<uint8_t> is_reached(graph.block_id_limit());
+  std::vector<Block*> blocks;
+  const auto reach = [&](Block* block) {
+    if (block && !std::exchange(is_reached[block->id], true)) blocks.push_back(block);
+  };
+  reach(start);
+  for (size_t i = 0; i < blocks.size(); i++) {
+    const Block* block = blocks[i];
+    if (stops_at_exits && block->is_side_exit()) continue;
+    for (const Edge& edge : block->successors) reach(edge.target);
+    reach(block->landing_pad());
+  }
+  return blocks;
+}
+
+// The address of each slot that the blocks name, by its id.
+std::vector<Instruction*> slots_named_in(const Graph& graph, std::span<Block* const> blocks) {
+  std::vector<Instruction*> addresses(graph.slot_id_limit());
+  for (const Block* block : blocks) {
+    for (const Instruction* user : *block) {
+      for (Instruction* operand : user->operands()) {
+        if (operand->is(SlotAddress)) addresses[operand->slot->id] = operand;
+      }
+    }
+  }
+  return addresses;
+}
+
+// If the code that is left lets no pointer to a slot out, its contents can move to the continuation's frame, and it may
+// yet be promoted here. Any other slot stays where it is.
+void pass_slots(Graph& graph, std::span<const Exit> exits) {
+  const std::vector<Block*> remaining = blocks_from(graph, graph.entry(), true);
+  const std::vector<Instruction*> before = slots_named_in(graph, remaining);
+  const std::vector<SlotUse> uses = classify_slots(graph, remaining);
+  std::vector<std::vector<Instruction*>> after;
+  for (const Exit& exit : exits)
+    after.push_back(slots_named_in(graph, blocks_from(graph, exit.instruction->block, false)));
+  for (size_t i = 0; i < exits.size(); i++) {
+    Instruction* exit = exits[i].instruction;
+    for (const Slot* slot : graph.slots) {
+      Instruction* address = before[slot->id];
+      if (!address || !after[i][slot->id]) continue;
+      if (uses[slot->id] != SlotUse::ByPieces || slot->layout->has_vector) {
+        graph.append_operand(exit, address);
+        continue;
+      }
+      for (const auto [offset, scalar] : slot->layout->pieces)
+        graph.append_operand(exit, Builder(graph, exit).load(scalar, address, offset));
+    }
+  }
+}
+
+const CallSite* site_of_continuation(Graph& graph) {
+  ArenaVector<ValueType> results;
+  const auto way_out = std::ranges::find(graph.blocks, Return, [](const Block* block) { return block->last->opcode; });
+  if (way_out != graph.blocks.end()) {
+    for (const Instruction* result : (*way_out)->last->operands()) results.push_back(graph.arena, result->type);
+  }
+  return graph.arena.make<CallSite>(
+      CallSite{.kind = CallKind::Indirect, .results = {results.begin(), results.size()}, .guess = -1});
+}
+
+}  // namespace
+
+Exits cut_exits(Graph& graph, std::span<const ExitChoice> choices) {
+  if (choices.empty()) return {};
+  std::vector<Block*> blocks;
+  for (const ExitChoice& choice : choices) blocks.push_back(split_edge(graph, choice.from, choice.successor_index));
+
+  Exits exits;
+  const Liveness liveness(graph);
+  for (size_t i = 0; i < choices.size(); i++) {
+    std::vector<Instruction*> live;
+    liveness.for_each_live_in(blocks[i], [&](Instruction* value) { live.push_back(value); });
+    if (live.size() > max_live_values || std::ranges::any_of(live, is_vector, &Instruction::type)) continue;
+    Instruction* exit = graph.make(SideExit, ValueType::Void, live);
+    exit->immediate = std::ssize(exits.list);
+    Builder(graph, blocks[i]->last).add(exit);
+    exits.list.push_back({exit, choices[i], choices[i].from->successors[choices[i].successor_index].unseen_count});
+  }
+  if (exits.list.empty()) return {};
+  pass_slots(graph, exits.list);
+  exits.frozen_graph = freeze(graph);
+
+  const CallSite* site = site_of_continuation(graph);
+  for (const Exit& exit : exits.list) {
+    exit.instruction->call = site;
+    remove_edge(exit.instruction->block, 0);
+    exit.instruction->next->opcode = Unreachable;
+  }
+  remove_unreachable_blocks(graph);
+  return exits;
+}
+
+}  // namespace hunch::jit

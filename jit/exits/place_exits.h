@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "jit/exits/choose_exits.h"
+#include "jit/import/import.h"
+
+namespace hunch::jit {
+
+// One side exit, for reports.
+struct ExitNote {
+  vm::Method* method;  // Whose IL holds the guarded call or the branch.
+  uint32_t il_offset;
+  ExitReason reason;
+  vm::Type* allocated;
+};
+
+// Chooses and cuts side exits, and gives each its record in the runtime.
+std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, bool is_eager);
+
+}  // namespace hunch::jit

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+// Where tier 1 expects a guard never to miss, or a branch never to be taken, it may leave out what follows. The side
+// exit in its place calls a continuation, which runs the rest of the method and is compiled when first needed. The
+// frame that took the exit stays, so addresses in it stay good, but stack traces skip it and it handles no exception.
+namespace hunch::vm {
+
+class Method;
+
+struct SideExit {
+  std::atomic<const void*> code;  // The continuation. First, so that this record can be called like a Method.
+  Method* method;                 // The one compiled.
+  uint32_t il_offset;             // In the method that has the branch, which may be inlined into `method`.
+  uint32_t number;                // Among the exits of `frozen_graph`.
+  std::span<const uint8_t> frozen_graph;
+  std::atomic<uint32_t>* profile_count;  // It was zero, or there would be no exit here.
+  bool is_revisable;                     // It is in the method's own code, and not in a loop's.
+  std::atomic<uint32_t> times_taken;
+};
+
+}  // namespace hunch::vm
