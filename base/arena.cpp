@@ -1,12 +1,49 @@
 #include "base/arena.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "base/os_memory.h"
 
 namespace hunch {
+namespace {
+
+constexpr size_t scratch_size = 256 << 10;
+
+// Zeroed chunks that scratch arenas have finished with. Like malloc's own caches, they belong to the process.
+std::atomic<void*> spare_chunks[12];
+
+void* take_scratch_chunk() {
+  for (std::atomic<void*>& spare : spare_chunks) {
+    if (spare.load(std::memory_order_relaxed) == nullptr) continue;
+    if (void* chunk = spare.exchange(nullptr, std::memory_order_acquire)) return chunk;
+  }
+  return os::map(scratch_size);
+}
+
+void recycle_scratch_chunk(void* chunk, size_t used_bytes) {
+  std::memset(chunk, 0, used_bytes);
+  for (std::atomic<void*>& spare : spare_chunks) {
+    void* none = nullptr;
+    if (spare.compare_exchange_strong(none, chunk, std::memory_order_release)) return;
+  }
+  os::unmap(chunk, scratch_size);
+}
+
+size_t usual_chunk_size(Arena::Placement placement, size_t previous_size) {
+  switch (placement) {
+    case Arena::Placement::Scratch: return scratch_size;
+    case Arena::Placement::Small: return std::clamp<size_t>(2 * previous_size, 2 << 10, 32 << 10);
+    // Mapped pages are zeroed only when touched, so mapped chunks can start large.
+    case Arena::Placement::PreferLow: return std::clamp<size_t>(2 * previous_size, 256 << 10, os::huge_page_size);
+    default: return os::huge_page_size;
+  }
+}
+
+}  // namespace
 
 struct Arena::Chunk {
   Chunk* previous;
@@ -14,23 +51,29 @@ struct Arena::Chunk {
 };
 
 Arena::~Arena() {
+  size_t unused_bytes = limit_ - cursor_;
   while (Chunk* chunk = chunks_) {
     chunks_ = chunk->previous;
-    if (placement_ == Placement::PreferLow) {
-      os::unmap(chunk, chunk->size_in_bytes);
-    } else {
+    if (placement_ == Placement::Small) {
       std::free(chunk);
+    } else if (placement_ == Placement::Scratch && chunk->size_in_bytes == scratch_size) {
+      recycle_scratch_chunk(chunk, scratch_size - unused_bytes);
+    } else {
+      os::unmap(chunk, chunk->size_in_bytes);
     }
+    unused_bytes = 0;
   }
 }
 
 void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
-  const bool low = placement_ == Placement::PreferLow;
-  // Mapped pages are zeroed only when touched, so mapped chunks can start large.
-  const size_t first_size = low ? 256 << 10 : placement_ == Placement::Small ? 2 << 10 : 8 << 10;
-  const size_t usual_size = chunks_ ? std::min(chunks_->size_in_bytes * 2, first_size * 16) : first_size;
-  const size_t size = std::max(usual_size, align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, low ? 4096 : 1024));
-  void* memory = low ? os::map_low(size) : std::calloc(1, size);
+  const size_t needed = align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, 1024);
+  const size_t size = std::max(usual_chunk_size(placement_, newest_chunk().size()), needed);
+  void* memory = nullptr;
+  switch (placement_) {
+    case Placement::Scratch: memory = size == scratch_size ? take_scratch_chunk() : os::map(size); break;
+    case Placement::Small: memory = std::calloc(1, size); break;
+    default: memory = os::map_low(size); break;
+  }
   if (!memory) throw std::bad_alloc();
   chunks_ = new (memory) Chunk{chunks_, size};
   cursor_ = reinterpret_cast<uintptr_t>(chunks_ + 1);

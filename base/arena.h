@@ -15,13 +15,14 @@ namespace hunch {
 class Arena {
  public:
   enum class Placement : uint8_t {
-    Anywhere,
-    Small,  // Anywhere, for one of very many arenas that may each stay small.
+    Scratch,  // For brief work. Its memory is recycled, so it is likely to be mapped and cached already.
+    Small,    // For one of many arenas that may each last long and stay small.
     // Below 2 GB while the system has room there, so that machine code can hold an address in 32 bits.
     PreferLow,
+    LargeAndLow,  // Likewise, for an arena that is sure to grow. It starts with a huge page.
   };
 
-  explicit Arena(Placement placement = Placement::Anywhere) : placement_(placement) {}
+  explicit Arena(Placement placement = Placement::Scratch) : placement_(placement) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();

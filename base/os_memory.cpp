@@ -24,8 +24,16 @@ void* map_low(size_t size_in_bytes) {
   constexpr uintptr_t low_start = 0x40000000;
   constexpr uintptr_t low_size = 0x40000000;
   static std::atomic<uintptr_t> used;
-  return map_near(low_start + used.fetch_add(align_up(size_in_bytes, 64 << 10)) % low_size, size_in_bytes);
+  const bool is_huge = size_in_bytes == huge_page_size;
+  const size_t alignment = is_huge ? huge_page_size : 64 << 10;
+  uintptr_t old = used.load();
+  while (!used.compare_exchange_weak(old, align_up(old, alignment) + size_in_bytes)) continue;
+  void* start = map_near(low_start + align_up(old, alignment) % low_size, size_in_bytes);
+  if (start && is_huge) madvise(start, size_in_bytes, MADV_HUGEPAGE);
+  return start;
 }
+
+void populate(void* start, size_t size_in_bytes) { madvise(start, size_in_bytes, MADV_POPULATE_WRITE); }
 
 void unmap(void* start, size_t size_in_bytes) { munmap(start, size_in_bytes); }
 

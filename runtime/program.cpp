@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <deque>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "vm/objects/class_initialization.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_registry.h"
+#include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -34,6 +36,13 @@ class WideTexts {
 
 vm::Method* system_method(vm::World& world, std::string_view class_name, std::string_view name) {
   return world.find_core_type("System", class_name)->find_method(name);
+}
+
+// Whether CoreLib has filled a static field that starts as null. A trimmed one may lack the field.
+bool has_used(vm::World& world, vm::QualifiedName class_name, std::string_view name) {
+  vm::Type* type = world.core_library()->find_type(class_name);
+  vm::Field* field = type != nullptr ? type->try_find_field(name) : nullptr;
+  return field != nullptr && std::atomic_ref(*static_cast<vm::Object**>(field->static_address())).load() != nullptr;
 }
 
 bool can_be_main(vm::Method* method) {
@@ -108,7 +117,13 @@ void run_main(vm::Method* main, const vm::Root<>& arguments, const Properties& p
 
 void raise_process_exit(vm::World& world) {
   try {
-    vm::call(system_method(world, "AppContext", "OnProcessExit"));
+    if (has_used(world, {"System.Diagnostics.Tracing", "EventListener"}, "s_EventSources") ||
+        has_used(world, {"System.Runtime.Loader", "AssemblyLoadContext"}, "s_allContexts")) {
+      vm::call(system_method(world, "AppContext", "OnProcessExit"));
+    } else {
+      // The rest of it would take two dozen methods to find that it has nothing to do.
+      vm::call(system_method(world, "AppDomain", "OnProcessExit"));
+    }
   } catch (const vm::PendingException&) {
     vm::report_unhandled_exception(vm::take_pending_exception());
   }

@@ -16,6 +16,7 @@ class BlockEmitter {
 
   std::vector<CodeLabel> run(bool aligns_loops) {
     std::vector<const Block*> blocks;
+    blocks.reserve(graph_.blocks.size());
     for (const Block* block : graph_.blocks) {
       if (destination(block) != block) continue;
       labels_[block->id] = assembler_.new_label();

@@ -10,7 +10,10 @@ namespace hunch::jit {
 template <typename Label>
 class EmitterBase : public MacroAssembler {
  protected:
-  EmitterBase(const Allocation& allocation, const Frame& frame) : allocation_(allocation), frame_(frame) {}
+  EmitterBase(const Allocation& allocation, const Frame& frame) : allocation_(allocation), frame_(frame) {
+    sites_.reserve(32);
+    slow_paths_.reserve(16);
+  }
 
   static Label to_label(CodeLabel label) { return Label(static_cast<uint32_t>(label)); }
 

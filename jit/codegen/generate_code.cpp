@@ -22,10 +22,14 @@ class TableBuilder {
     frames_.push_back(nullptr);
   }
 
-  void add_site(const EmittedSite& site, const StackMap& map) {
-    const Instruction* instruction = site.instruction;
-    sites_.push_back({site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
-                      index_of(instruction->block->region), index_of(map)});
+  void add_sites(std::span<const EmittedSite> sites, const Allocation& allocation) {
+    sites_ = context_.array<vm::Site>(sites.size());
+    std::ranges::transform(sites, sites_.begin(), [&](const EmittedSite& site) {
+      const Instruction* instruction = site.instruction;
+      return vm::Site{site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
+                      index_of(instruction->block->region),
+                      index_of(allocation.assignments[instruction->id].stack_map)};
+    });
   }
 
   vm::Code* finish(const Graph& graph, std::span<Slot* const> variables) {
@@ -33,7 +37,7 @@ class TableBuilder {
     code->saved_registers = frame_.saved_registers;
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
-    code->sites = context_.copy(sites_);
+    code->sites = sites_;
     code->site_maps = context_.copy(site_maps_);
     code->site_roots = context_.copy(site_roots_);
     code->frame_roots = roots_of_slots(graph);
@@ -132,7 +136,7 @@ class TableBuilder {
   const Frame& frame_;
   const MacroAssembler& assembler_;
   std::span<const CodeLabel> labels_;
-  std::vector<vm::Site> sites_;
+  std::span<vm::Site> sites_;
   std::vector<vm::SiteMap> site_maps_;
   std::vector<vm::FrameRoot> site_roots_;
   std::vector<const InlineFrame*> frames_;
@@ -153,8 +157,7 @@ const vm::Code* generate_code(Graph& graph, const Unit& unit, std::span<Slot* co
   if (listing) *listing = std::move(emitted.listing);
 
   TableBuilder tables(unit, frame, *assembler, labels);
-  for (const EmittedSite& site : emitted.sites)
-    tables.add_site(site, allocation.assignments[site.instruction->id].stack_map);
+  tables.add_sites(emitted.sites, allocation);
   vm::Code* code = tables.finish(graph, variables);
   unit.method->world().code->space.add(emitted.bytes, optimizes ? 64 : 16, code, &unit.method->context());
   return code;

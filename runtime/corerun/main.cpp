@@ -7,6 +7,7 @@
 #include "runtime/corerun/command_line.h"
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/runtime.h"
+#include "vm/interop/icu_preload.h"
 
 namespace hunch::runtime {
 namespace {
@@ -30,6 +31,7 @@ int run(const CommandLine& command_line) {
   const Options& options = command_line.options;
   Result<LaunchPlan> plan = plan_launch(command_line.app_path, options, HostEnvironment::of_this_process());
   if (!plan) return refuse(plan.error().reason);
+  if (plan->settings.uses_system_icu) vm::preload_icu(plan->framework_directory);
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, std::move(*plan));
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();

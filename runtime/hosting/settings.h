@@ -16,6 +16,7 @@ struct Settings {
 
   bool is_tiered = true;
   bool uses_profiles = true;
+  bool uses_system_icu = true;  // Only a forecast: CoreLib decides.
   bool writes_perf_map = false;
   std::string disassembled_methods;
 

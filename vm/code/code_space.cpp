@@ -70,7 +70,11 @@ size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, const Code* cod
   // A page counts as resident once for each view, so the writable one lets go of those that are full.
   constexpr size_t step = 256 << 10;
   if (offset / step != (offset + size_in_bytes) / step) os::discard(writable_, offset / step * step);
+  constexpr size_t batch = 32 << 10;
+  const size_t populated = align_up(used_.load(), batch);
   used_ = offset + size_in_bytes;
+  // With a batch in place, the executable view too maps all of it at its first fault.
+  if (used_ > populated) os::populate(writable_ + populated, align_up(used_.load(), batch) - populated);
   if (code) {
     bodies_[body_count_] = {reinterpret_cast<uintptr_t>(executable_ + offset), code};
     body_count_.fetch_add(1, std::memory_order_release);
@@ -94,7 +98,7 @@ const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, 
   const size_t offset =
       owner && owner->is_collectible() ? lend(bytes.size(), code, *owner) : append(bytes.size(), alignment, code);
   uint8_t* start = executable_ + offset;
-  std::ranges::copy(bytes, writable_ + offset);
+  std::memcpy(writable_ + offset, bytes.data(), bytes.size());
   os::publish_code({start, bytes.size()});
   if (code) code->start = start;
   return start;

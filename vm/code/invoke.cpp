@@ -11,9 +11,20 @@
 #include "vm/objects/root.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
+namespace {
+
+// A class constructor has no arguments to unpack and no result, so it needs no stub. Start-up runs many.
+const void* code_to_invoke(Method* method) {
+  const bool is_direct = method->is_class_constructor() && method->is_static() && argument_count(method) == 0 &&
+                         method->signature().return_type->is_void();
+  return method->world().code->provider.code_for(is_direct ? method : method->stub(StubKind::Invoke));
+}
+
+}  // namespace
 
 void treat_next_call_as_outermost() { Thread::current().stack.next_entry_is_outermost = true; }
 
@@ -42,8 +53,8 @@ void invoke(Method* method, std::span<void*> arguments, void* result) {
   const RootedInteriors rooted_arguments(arguments);
   const RootedInteriors rooted_result(&result);
   const Pin stays_loaded(method);
-  const void* stub = method->world().code->provider.code_for(method->stub(StubKind::Invoke));
-  enter_managed_code(stub, static_cast<void*>(arguments.data()), static_cast<void*>(&result), catches);
+  enter_managed_code(code_to_invoke(method), static_cast<void*>(arguments.data()), static_cast<void*>(&result),
+                     catches);
   if (!catches) thread.pending_exception = nullptr;
   if (thread.pending_exception) throw PendingException{};
 }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/os_processor.h"
-#include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/publish.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -130,19 +130,10 @@ const ValueLayout& layout_of(Scalar scalar) {
 }
 
 const ValueLayout& layout_of(Type* type) {
-  if (const std::optional<Scalar> scalar = scalar_of(type)) return layout_of(*scalar);
-  CodeServices& code = *type->world().code;
-  {
-    const std::lock_guard lock(code.cache_mutex);
-    if (const auto known = code.layouts.find(type); known != code.layouts.end()) return *known->second;
-  }
-  const ValueLayout* layout = make_struct_layout(type);
-  type->context().on_unload([&code, type] {
-    const std::lock_guard lock(code.cache_mutex);
-    code.layouts.erase(type);
+  return *lazily(type->known_value_layout, [&] {
+    const std::optional<Scalar> scalar = scalar_of(type);
+    return scalar ? &layout_of(*scalar) : make_struct_layout(type);
   });
-  const std::lock_guard lock(code.cache_mutex);
-  return *code.layouts.emplace(type, layout).first->second;
 }
 
 uint32_t argument_count(Method* method) {

@@ -45,7 +45,7 @@ class ExceptionSupport {
   std::atomic<Object*> last_resort_ = nullptr;
   Object* stack_overflow_ = nullptr;
   std::once_flag last_resort_made_;
-  Arena arena_;
+  Arena arena_{Arena::Placement::Small};
 };
 
 }  // namespace hunch::vm

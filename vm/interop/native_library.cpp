@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "vm/failure.h"
+#include "vm/interop/icu_preload.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/system_shim.h"
 #include "vm/loader/module.h"
@@ -109,6 +110,8 @@ const void* resolve_pinvoke(Method* method) {
   void* library = module->is_core_library()
                       ? interop.libraries.load(target.library, {directory_of(module->file().path())})
                       : interop.load_library_of(method);
+  if (const void* address = module->is_core_library() ? stand_in_for_icu_loader(target.entry_point) : nullptr)
+    return address;
   if (const void* address = find_export(library, target.entry_point.data()))
     return method->world().containment != nullptr ? SystemShim::wrap(target.entry_point, address) : address;
   fail(FailureKind::EntryPointNotFound, fmt::format("Unable to find an entry point named '{}' in shared library '{}'.",

@@ -33,7 +33,8 @@ bool satisfies(const Assembly* assembly, const AssemblyName& request) {
 
 Bytes build_id(Assembly& assembly) { return assembly.module()->metadata().version_id(); }
 
-Arena::Placement placement_for(Lifetime lifetime) {
+Arena::Placement placement_for(Lifetime lifetime, uint64_t context_number) {
+  if (context_number == 0) return Arena::Placement::LargeAndLow;  // The default context.
   const bool is_dynamic = lifetime == Lifetime::OfDynamicAssembly || lifetime == Lifetime::OfDynamicMethod;
   return is_dynamic ? Arena::Placement::Small : Arena::Placement::PreferLow;
 }
@@ -64,7 +65,7 @@ LoadContext::LoadContext(World& world, Lifetime lifetime, LoadContext* binder)
       lifetime_(lifetime),
       number_(world.allocate_context_number()),
       binder_(binder != nullptr ? *binder : *this),
-      arena_(placement_for(lifetime)),
+      arena_(placement_for(lifetime, number_)),
       bindings_(std::make_unique<Bindings>()) {
   if (is_collectible()) make_anchor();
   keep_alive(binder_);

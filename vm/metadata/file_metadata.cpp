@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "base/bits.h"
 #include "vm/metadata/schema.h"
@@ -55,6 +56,13 @@ Bytes read_blob(Bytes heap, uint32_t offset) {
   ByteReader reader(heap);
   reader.take(offset);
   return reader.take(reader.compressed());
+}
+
+uint32_t read_cell(const uint8_t* bytes, uint8_t size) {
+  uint16_t halves[2] = {};
+  std::memcpy(&halves[0], bytes, 2);
+  if (size == 4) std::memcpy(&halves[1], bytes + 2, 2);
+  return halves[0] | uint32_t{halves[1]} << 16;
 }
 
 }  // namespace
@@ -140,14 +148,12 @@ const FileMetadata::ColumnLayout& FileMetadata::layout_of(NumberColumn column) c
   return tables_[static_cast<size_t>(column.table)].columns[column.index];
 }
 
-uint32_t FileMetadata::cell(Table table, uint8_t column, Token row) const {
+inline uint32_t FileMetadata::cell(Table table, uint8_t column, Token row) const {
   const TableLayout& layout = tables_[static_cast<size_t>(table)];
   const uint32_t index = row - make_token(table, 1);  // Out of range for a token of another table too.
   if (index >= layout.row_count) fail_invalid_token(row);
   const ColumnLayout& place = layout.columns[column];
-  const uint8_t* bytes = layout.rows + size_t{index} * layout.row_size + place.offset;
-  const uint32_t low = bytes[0] | bytes[1] << 8;
-  return place.size == 2 ? low : low | bytes[2] << 16 | uint32_t{bytes[3]} << 24;
+  return read_cell(layout.rows + size_t{index} * layout.row_size + place.offset, place.size);
 }
 
 uint32_t FileMetadata::get(NumberColumn column, Token row) const {
@@ -182,16 +188,16 @@ TokenRange FileMetadata::list(NumberColumn column, Token row) const {
 }
 
 uint32_t FileMetadata::count_rows_below(NumberColumn column, uint32_t value) const {
+  const TableLayout& table = tables_[static_cast<size_t>(column.table)];
+  const ColumnLayout place = layout_of(column);
+  const auto is_below = [&](size_t index) {
+    return read_cell(table.rows + index * table.row_size + place.offset, place.size) < value;
+  };
+  if (table.row_count == 0) return 0;
+  // Written without a branch on the comparison, which would be mispredicted half the time.
   uint32_t low = 0;
-  for (uint32_t high = row_count(column.table); low < high;) {
-    const uint32_t middle = (low + high) / 2;
-    if (cell(column.table, column.index, make_token(column.table, middle + 1)) < value) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  for (uint32_t count = table.row_count; count > 1; count -= count / 2) low += is_below(low + count / 2) * (count / 2);
+  return low + (is_below(low) ? 1 : 0);
 }
 
 Token FileMetadata::list_owner(NumberColumn column, Token member) const {

@@ -76,7 +76,7 @@ class MetadataBuilder final : public Metadata {
   Bytes copy(Bytes bytes);
 
   mutable std::mutex mutex_;
-  Arena arena_;
+  Arena arena_{Arena::Placement::Small};
   std::array<std::vector<Cell*>, table_count> tables_;
   std::map<IndexKey, TokenList> index_;
   std::map<Token, Token> owners_;

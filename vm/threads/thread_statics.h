@@ -37,7 +37,7 @@ class ThreadStatics {
     void* address;
   };
 
-  Arena storage_;
+  Arena storage_{Arena::Placement::Small};
   std::vector<void*> addresses_;
   std::vector<Value> values_;
   std::vector<Value> borrowed_values_;

@@ -33,6 +33,7 @@ struct LookupTable;
 struct NativeLayout;
 struct Object;
 struct TypeDefinition;
+struct ValueLayout;
 
 // Where the collector finds pointers: sorted offsets from the first field byte of an object or of an unboxed value.
 struct GcMap {
@@ -210,6 +211,7 @@ class Type {
   TypeDefinition* shared() const { return shared_; }
 
   std::atomic<const NativeLayout*> known_native_layout = nullptr;  // See native_layout().
+  std::atomic<const ValueLayout*> known_value_layout = nullptr;    // See layout_of().
 
  private:
   friend class TypeFactory;
