@@ -16,8 +16,8 @@ namespace {
 
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
   inline_calls(runner, policy, compilation.guesses);
-  if (!policy.allows_side_exits) return;
-  compilation.exits = place_exits(runner.graph, unit, policy.spoiling_counter != nullptr);
+  if (policy.exits == ExitPolicy::None) return;
+  compilation.exits = place_exits(runner.graph, unit, policy.exits);
   if (compilation.exits.empty()) return;
   runner.report("place_exits");
   for (Guess& guess : compilation.guesses) {

@@ -45,8 +45,8 @@ bool is_harmless(const Instruction* user, size_t index) {
 
 class ExitChooser {
  public:
-  ExitChooser(const Graph& graph, bool is_eager)
-      : is_eager_(is_eager),
+  ExitChooser(const Graph& graph, ExitPolicy policy)
+      : policy_(policy),
         dominators_(graph),
         loops_(graph, dominators_),
         is_usual_(graph.block_id_limit()),
@@ -55,7 +55,7 @@ class ExitChooser {
 
   std::vector<ExitChoice> run() {
     find_usual_blocks();
-    if (is_eager_) {
+    if (policy_ == ExitPolicy::All) {
       for (Block* block : dominators_.order()) {
         for (const Edge& edge : block->successors) choose(block, edge.target, {.reason = ExitReason::Stress});
       }
@@ -87,8 +87,8 @@ class ExitChooser {
   // An edge to a throw has no probability, and needs no exit. A loop that has not ended yet surely will.
   bool is_unseen(const Block* from, const Edge& edge) const {
     if (!edge.unseen_count || edge.probability == 0) return false;
-    if (is_eager_) return edge.probability < 0.5F;
-    return edge.probability <= max_unseen_probability &&
+    if (policy_ == ExitPolicy::All) return edge.probability < 0.5F;
+    return edge.probability <= (policy_ == ExitPolicy::Proven ? max_unseen_probability : 0.1F) &&
            (!loops_.is_exit(from, edge.target) || has_been_left(*loops_.loop_of(from)));
   }
 
@@ -217,7 +217,7 @@ class ExitChooser {
     }
   }
 
-  const bool is_eager_;
+  const ExitPolicy policy_;
   const Dominators dominators_;
   const Loops loops_;
   std::vector<uint8_t> is_usual_;
@@ -229,13 +229,13 @@ class ExitChooser {
 
 }  // namespace
 
-std::vector<ExitChoice> choose_exits(const Graph& graph, bool is_eager) {
+std::vector<ExitChoice> choose_exits(const Graph& graph, ExitPolicy policy) {
   const auto has_unseen_edge = [](const Block* block) {
     return std::ranges::any_of(block->successors, [](const Edge& edge) { return edge.unseen_count != nullptr; });
   };
   if (std::ranges::none_of(graph.blocks, has_unseen_edge) || std::ranges::any_of(graph.blocks, depends_on_its_frame))
     return {};
-  return ExitChooser(graph, is_eager).run();
+  return ExitChooser(graph, policy).run();
 }
 
 }  // namespace hunch::jit

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "jit/exits/exit_policy.h"
 #include "jit/ir/graph.h"
 
 namespace hunch::jit {
@@ -21,9 +22,9 @@ struct ExitChoice {
 };
 
 // Picks the unseen edges whose paths, by rejoining, spoil the usual one. Leaving out any other path would gain little,
-// and a wrong bet costs two more compilations. `is_eager` picks them all, to test what follows.
+// and a wrong bet costs two more compilations.
 //
 // Picks none in a graph with a filter or a tail call, since both depend on which frame they run in. Needs weights.
-std::vector<ExitChoice> choose_exits(const Graph& graph, bool is_eager);
+std::vector<ExitChoice> choose_exits(const Graph& graph, ExitPolicy policy);
 
 }  // namespace hunch::jit

@@ -8,8 +8,8 @@
 
 namespace hunch::jit {
 
-std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, bool is_eager) {
-  const Exits exits = cut_exits(graph, choose_exits(graph, is_eager));
+std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, ExitPolicy policy) {
+  const Exits exits = cut_exits(graph, choose_exits(graph, policy));
   if (exits.list.empty()) return {};
   vm::LoadContext& context = unit.method->context();
   const std::span<const uint8_t> frozen_graph = context.copy(exits.frozen_graph);

@@ -16,6 +16,6 @@ struct ExitNote {
 };
 
 // Chooses and cuts side exits, and gives each its record in the runtime.
-std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, bool is_eager);
+std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, ExitPolicy policy);
 
 }  // namespace hunch::jit

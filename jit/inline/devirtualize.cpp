@@ -27,8 +27,8 @@ GuessKind kind_of(const CallSite& site) {
 }
 
 // Whether the histogram has seen enough calls, and no more targets than were guessed.
-bool has_never_missed(const vm::TargetHistogram& histogram, size_t guess_count) {
-  constexpr uint32_t least_calls = 50;
+bool has_never_missed(const vm::TargetHistogram& histogram, size_t guess_count, ExitPolicy policy) {
+  const uint32_t least_calls = policy == ExitPolicy::Proven ? 50 : 1;
   uint64_t calls = 0;
   size_t targets = 0;
   for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
@@ -117,7 +117,7 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
                        candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
     builder.move_to(miss);
   }
-  if (policy.spoiling_counter || has_never_missed(*histogram, candidates.size()))
+  if (policy.exits == ExitPolicy::All || has_never_missed(*histogram, candidates.size(), policy.exits))
     builder.block()->predecessors[0]->successors[1].unseen_count = &histogram->overflow_count;
   if (policy.revisable && rest <= most_misses_watched) {
     auto* counter = context_of_code(call).make<vm::MissCounter>(policy.revisable, histogram);

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "jit/exits/exit_policy.h"
+
 namespace hunch::vm {
 class Method;
 class Type;
@@ -34,7 +36,7 @@ struct GuessPolicy {
   uint64_t* spoiling_counter = nullptr;
   // If set, guesses that should seldom miss count their misses, and may ask for this method to be compiled again.
   vm::MethodState* revisable = nullptr;
-  bool allows_side_exits = false;
+  ExitPolicy exits = ExitPolicy::None;
 };
 
 }  // namespace hunch::jit

@@ -52,7 +52,10 @@ const void* Tiering::compile(const jit::Unit& unit) {
   vm::MethodState* state = unit.method->state.load();
   if (state && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
     options.guess_policy.revisable = state;
-  options.guess_policy.allows_side_exits = state && !options_.no_gdv && state->lost_exits < max_lost_exits;
+  if (state && !options_.no_gdv && state->lost_exits < max_lost_exits) {
+    using enum jit::ExitPolicy;
+    options.guess_policy.exits = options_.stress_guards ? All : is_stressed_ ? Unproven : Proven;
+  }
   const auto start = std::chrono::steady_clock::now();
   jit::Compilation compilation{};
   vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });

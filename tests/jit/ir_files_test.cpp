@@ -48,7 +48,7 @@ bool tier1(Graph& graph) {
   return true;
 }
 
-bool place_exits(Graph& graph) { return !cut_exits(graph, choose_exits(graph, false)).list.empty(); }
+bool place_exits(Graph& graph) { return !cut_exits(graph, choose_exits(graph, ExitPolicy::Proven)).list.empty(); }
 
 bool resume_at_first_exit(Graph& graph) {
   resume_at_exit(graph, 0);
