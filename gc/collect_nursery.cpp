@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "gc/delay_line.h"
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
 
@@ -16,6 +17,14 @@ namespace {
 using Root = RootVisitor::Root;
 
 constexpr Address forwarded_bit = 1;
+
+// How many dirty cards are being fetched while another is scanned, and how many of the objects that they refer to.
+constexpr size_t cards_in_flight = 4;
+constexpr size_t objects_in_flight = 8;
+constexpr size_t fetched_size = 4 * cache_line_size;
+
+// A structure mostly lies in the order that it was built, so a trace tends to move through memory one way or the other.
+constexpr size_t look_ahead = 1024;
 
 // Most objects are a few words long, and two overlapping moves beat a call.
 [[gnu::always_inline]] inline void copy_object(Address to, Address from, size_t size) {
@@ -27,6 +36,8 @@ constexpr Address forwarded_bit = 1;
     copy_ends(16);
   } else if (size <= 64) {
     copy_ends(32);
+  } else if (size <= 128) {
+    copy_ends(64);
   } else {
     std::memcpy(as_pointer(to), as_pointer(from), size);
   }
@@ -37,7 +48,7 @@ class Evacuation {
   Evacuation(Spaces& spaces, const NurseryPlan& plan)
       : spaces_(spaces), barrier_(spaces.barrier), ages_(spaces.nursery.ages()), plan_(plan) {}
 
-  void run(Mutator& mutator) {
+  size_t run(Mutator& mutator) {
     const Range young = spaces_.nursery.range();
     RootVisitor roots = make_root_visitor(young);
     const std::vector<Handle*> weak_handles = spaces_.gather_roots(mutator, young, roots);
@@ -56,6 +67,7 @@ class Evacuation {
       settle_weak_references(*this, weak_handles, spaces_.young_finalizables, spaces_);
     }
     finish();
+    return surviving_aged_bytes_;
   }
 
   bool is_live(Address object) const {
@@ -102,17 +114,56 @@ class Evacuation {
   }
 
   void scan_cards() {
-    const auto scan = [&](Address object, Range card) {
-      for_each_slot_near(object, card, [&](Address* slot) { enqueue(slot); });
-    };
-    spaces_.cards.take_dirty_cards(spaces_.old.used_range(), [&](Range card) {
-      spaces_.old.for_each_object_on_card(card, [&](Address object) { scan(object, card); });
-      drain();
+    scan_cards(spaces_.old.used_range(), [&](Address byte) { return spaces_.old.object_containing(byte); });
+    Address last = 0;
+    scan_cards(spaces_.large.used_range(), [&](Address byte) {
+      if (last == 0 || !extent_of(last).contains(byte)) last = spaces_.large.object_containing(byte);
+      return last != 0 && extent_of(last).contains(byte) ? last : 0;
     });
-    spaces_.cards.take_dirty_cards(spaces_.large.used_range(), [&](Range card) {
-      if (const Address object = spaces_.large.object_containing(card.start)) scan(object, card);
-      drain();
+    while (!from_cards_.empty()) trace(from_cards_.pop());
+  }
+
+  void scan_cards(Range range, auto object_containing) {
+    DelayLine<Address, cards_in_flight> cards;
+    spaces_.cards.take_dirty_cards(range, [&](Range card) {
+      if (spaces_.old.range().contains(card.start)) spaces_.old.prefetch_starts(card.start);
+      for (Address line = card.start; line < card.end; line += cache_line_size) __builtin_prefetch(as_pointer(line));
+      if (cards.is_full()) scan_card(cards.pop(), object_containing);
+      cards.push(card.start);
     });
+    while (!cards.empty()) scan_card(cards.pop(), object_containing);
+  }
+
+  // Few of a card's objects have been written to. So this looks for words that might be young references, and reads the
+  // types of only their objects.
+  void scan_card(Address start, auto& object_containing) {
+    const Range card{start, start + card_size};
+    for (Address word = card.start; word < card.end; word += sizeof(Address)) {
+      if (!is_young(*as_slot(word))) [[likely]]
+        continue;
+      const Address object = object_containing(word);
+      if (object == 0) continue;
+      for_each_slot_near(object, card, [&](Address* slot) { keep_soon(slot); });
+      word = extent_of(object).end - sizeof(Address);
+    }
+  }
+
+  // What the object refers to was probably allocated just after it, and is fetched with it.
+  [[gnu::always_inline]] void keep_soon(Address* slot) {
+    const Address object = *slot;
+    if (!is_young(object)) return;
+    if (object - last_fetched_ >= fetched_size) {
+      last_fetched_ = object;
+      for (size_t offset = 0; offset < fetched_size; offset += cache_line_size)
+        __builtin_prefetch(as_pointer(object - header_size + offset), 1);
+    }
+    if (from_cards_.is_full()) trace(from_cards_.pop());
+    from_cards_.push({slot, object});
+  }
+
+  [[gnu::always_inline]] void trace(Root reference) {
+    update(reference);
+    if (!pending_.empty()) drain();
   }
 
   void enqueue(Address* slot) { enqueue(slot, *slot); }
@@ -120,18 +171,20 @@ class Evacuation {
   [[gnu::always_inline]] void enqueue(Address* slot, Address value) {
     if (!is_young(value)) return;
     __builtin_prefetch(as_pointer(value), 1);
-    pending_.push(slot);
+    pending_.push({slot, value});
   }
 
   void drain() {
-    while (!pending_.empty()) {
-      Address* const slot = pending_.pop();
-      Address object = *slot;
-      if (!is_young(object)) continue;  // The slot was queued twice.
-      object = evacuate(object);
-      *slot = object;
-      barrier_.record_store(slot, as_pointer(object));
-    }
+    while (!pending_.empty()) update(pending_.pop());
+  }
+
+  // A slot may be queued twice. Both times it gets the same address.
+  [[gnu::always_inline]] void update(Root reference) {
+    __builtin_prefetch(as_pointer(reference.value + look_ahead), 1);
+    __builtin_prefetch(as_pointer(reference.value - look_ahead), 1);
+    const Address object = evacuate(reference.value);
+    *reference.slot = object;
+    barrier_.record_store(reference.slot, as_pointer(object));
   }
 
   [[gnu::always_inline]] Address evacuate(Address object) {
@@ -147,6 +200,7 @@ class Evacuation {
       cursor_ += size;
     } else {
       start = spaces_.old.allocate(size);
+      surviving_aged_bytes_ += age == Nursery::Age::Aged ? size : 0;
     }
     copy_object(start, object - header_size, size);
 
@@ -181,10 +235,13 @@ class Evacuation {
   const Barrier barrier_;
   const Nursery::Age* const ages_;
   const NurseryPlan plan_;
-  WorkStack<Address*> pending_;
+  WorkStack<Root> pending_;
+  DelayLine<Root, objects_in_flight> from_cards_;
+  Address last_fetched_ = 0;
   Range survivors_;  // The block being filled, up to `cursor_`.
   Address cursor_ = 0;
   size_t survivor_bytes_ = 0;
+  size_t surviving_aged_bytes_ = 0;
   bool has_room_ = true;
   std::vector<Address> pinned_;
   std::vector<Address> pinned_types_;
@@ -192,8 +249,8 @@ class Evacuation {
 
 }  // namespace
 
-void collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
-  Evacuation(spaces, plan).run(mutator);
+size_t collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
+  return Evacuation(spaces, plan).run(mutator);
 }
 
 }  // namespace hunch::gc

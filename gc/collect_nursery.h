@@ -16,7 +16,7 @@ struct NurseryPlan {
 };
 
 // Copies the young objects that the roots or the dirty cards reach, but for pinned ones, and frees the rest.
-// The threads are stopped and their allocation buffers are closed.
-void collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan);
+// The threads are stopped and their allocation buffers are closed. Returns how many bytes of aged objects survived.
+size_t collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan);
 
 }  // namespace hunch::gc

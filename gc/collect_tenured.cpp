@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gc/delay_line.h"
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
 
@@ -9,6 +10,12 @@ namespace hunch::gc {
 namespace {
 
 using Root = RootVisitor::Root;
+
+// How many objects are being fetched while another is scanned.
+constexpr size_t objects_in_flight = 16;
+
+// A large array is scanned this much at a time, so that its elements are never all waiting at once.
+constexpr size_t slice_size = 8 * kilobyte;
 
 // Looking for annexes takes a test on each object and each reference, which a heap without any does not pay.
 template <bool has_annexes>
@@ -20,6 +27,7 @@ class MajorCollection {
   }
 
   void mark(Mutator& mutator) {
+    old_.start_marking();
     weak_handles_ = spaces_.gather_roots(mutator, spaces_.tenured.range(), roots_);
     spaces_.nursery.for_each_object([&](Address object) {
       for_each_slot(object, layout_of(object), [&](Address* slot) { roots_.visit_reference(slot); });
@@ -42,13 +50,15 @@ class MajorCollection {
     settle_weak_references(*this, weak_handles_, spaces_.old_finalizables, spaces_);
   }
 
-  // Whether a sweep would waste much on cards that are partly live, or leave far more holes than objects.
+  // Whether promotion made poor use of the gaps that the last sweep left, or this one would leave more than it needs.
   bool is_fragmented() const {
     constexpr size_t tolerated = 4 * megabyte;
     constexpr size_t tolerated_in_holes = 64 * megabyte;
-    return old_.occupied_bytes() > live_bytes_ + live_bytes_ / 3 + tolerated ||
+    return old_.wasted_bytes() > live_bytes_ / 5 + tolerated || old_.occupied_bytes() > live_bytes_ * 2 + tolerated ||
            old_.used_range().size() > live_bytes_ * 4 + tolerated_in_holes;
   }
+
+  void sweep() { old_.sweep(live_bytes_); }
 
   void compact() {
     std::sort(pinned_.begin(), pinned_.end());
@@ -80,15 +90,12 @@ class MajorCollection {
 
   [[gnu::always_inline]] void enqueue(Address object) {
     if (old_.range().contains(object)) {
-      if (!old_.mark(object)) return;
-      __builtin_prefetch(as_pointer(object));
-    } else if (!spaces_.large.range().contains(object)) {
-      if (has_annexes && object != 0) reach_annex_at(object);
-      return;
-    } else if (!LargeSpace::mark(object)) {
-      return;
+      if (old_.mark(object)) pending_.push(object);
+    } else if (spaces_.large.range().contains(object)) {
+      if (LargeSpace::mark(object)) pending_slices_.push_back({object, object});
+    } else if (has_annexes && object != 0) {
+      reach_annex_at(object);
     }
-    pending_.push(object);
   }
 
   [[gnu::noinline]] void reach_annex_at(Address address) {
@@ -117,21 +124,44 @@ class MajorCollection {
   }
 
   void drain_objects() {
-    while (!pending_.empty()) {
-      const Address object = pending_.pop();
+    for (drain_old_objects(); !pending_slices_.empty(); drain_old_objects()) {
+      const auto [object, start] = pending_slices_.back();
+      pending_slices_.pop_back();
       const TypeLayout& layout = layout_of(object);
-      if (old_.range().contains(object)) {
-        const size_t size = size_of(object, layout);
-        old_.mark_extent(object, size);
-        live_bytes_ += size;
-      }
-      for_each_slot(object, layout, [&](const Address* slot) { enqueue(*slot); });
-      if constexpr (has_annexes) {
-        for_each_annex_slot(object, layout, [&](const Address* slot) {
-          if (*slot != 0 && !spaces_.tenured.range().contains(*slot)) reach_annex_at(*slot);
-        });
-      }
+      if (start == object) reach_annexes_of(object, layout);
+      const Range slice{start, start + slice_size};
+      const bool is_sliced = (layout.flags & TypeLayout::has_components) && !layout.references.empty();
+      if (is_sliced && slice.end < extent_of(object).end) pending_slices_.push_back({object, slice.end});
+      for_each_slot_near(object, slice, [&](const Address* slot) { enqueue(*slot); });
     }
+  }
+
+  void drain_old_objects() {
+    DelayLine<Address, objects_in_flight> fetching;
+    size_t live_bytes = 0;
+    for (;;) {
+      while (!fetching.is_full() && !pending_.empty()) {
+        const Address object = pending_.pop();
+        __builtin_prefetch(as_pointer(object));
+        fetching.push(object);
+      }
+      if (fetching.empty()) break;
+      const Address object = fetching.pop();
+      const TypeLayout& layout = layout_of(object);
+      const size_t size = size_of(object, layout);
+      old_.mark_extent(object, size);
+      live_bytes += size;
+      for_each_slot(object, layout, [&](const Address* slot) __attribute__((always_inline)) { enqueue(*slot); });
+      reach_annexes_of(object, layout);
+    }
+    live_bytes_ += live_bytes;
+  }
+
+  [[gnu::always_inline]] void reach_annexes_of(Address object, const TypeLayout& layout) {
+    if (!has_annexes) return;
+    for_each_annex_slot(object, layout, [&](const Address* slot) {
+      if (*slot != 0 && !spaces_.tenured.range().contains(*slot)) reach_annex_at(*slot);
+    });
   }
 
   void update(Address* slot) const {
@@ -164,8 +194,9 @@ class MajorCollection {
   std::vector<Address> owners_;  // Of `roots_.interiors`.
   std::vector<Address> pinned_;
   std::vector<Handle*> weak_handles_;
-  WorkStack<Address> pending_;
-  size_t live_bytes_ = 0;  // In the old space.
+  WorkStack<Address> pending_;                               // Of the old space.
+  std::vector<std::pair<Address, Address>> pending_slices_;  // A large object, and where in it to go on.
+  size_t live_bytes_ = 0;                                    // In the old space.
 };
 
 template <bool has_annexes>
@@ -177,7 +208,7 @@ bool collect(Spaces& spaces, Mutator& mutator, const AnnexTable::Snapshot& annex
     collection.compact();
     return true;
   }
-  spaces.old.sweep();
+  collection.sweep();
   return false;
 }
 

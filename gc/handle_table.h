@@ -1,6 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <array>
+#include <memory>
+#include <vector>
 
 #include "gc/heap.h"
 
@@ -9,11 +11,12 @@ namespace hunch::gc {
 // Every handle, at an address that never changes. Not thread-safe.
 class HandleTable {
  public:
-  Handle* add(const Handle& value) {
-    if (free_ == nullptr) return &handles_.emplace_back(value);
+  Handle* add(HandleKind kind, void* target, void* dependent) {
+    if (free_ == nullptr) add_chunk();
     Handle* handle = free_;
     free_ = static_cast<Handle*>(handle->dependent);
-    *handle = value;
+    *handle = {target, dependent, kind};
+    handle->record_store();
     return handle;
   }
 
@@ -25,13 +28,40 @@ class HandleTable {
 
   template <typename Visit>
   void for_each(Visit&& visit) {
-    for (Handle& handle : handles_) {
-      if (handle.kind != HandleKind::Free) visit(handle);
+    for (const auto& chunk : chunks_) chunk->for_each(visit);
+  }
+
+  // Visits at least the handles that refer to young objects. `visit` returns whether its handle does.
+  template <typename Visit>
+  void for_each_recent(Visit&& visit) {
+    for (const auto& chunk : chunks_) {
+      if (!chunk->is_dirty) continue;
+      bool refers_to_young = false;
+      chunk->for_each([&](Handle& handle) { refers_to_young |= visit(handle); });
+      chunk->is_dirty = refers_to_young;
     }
   }
 
  private:
-  std::deque<Handle> handles_;
+  struct Chunk {
+    template <typename Visit>
+    void for_each(Visit&& visit) {
+      for (Handle& handle : handles) {
+        if (handle.kind != HandleKind::Free) visit(handle);
+      }
+    }
+
+    alignas(Handle::chunk_size) bool is_dirty;  // First, where Handle::record_store finds it.
+    std::array<Handle, Handle::chunk_size / sizeof(Handle) - 1> handles;
+  };
+  static_assert(sizeof(Chunk) == Handle::chunk_size);
+
+  void add_chunk();
+
+  // Chunks come several at a time, because aligning one alone would waste as much again.
+  static constexpr size_t chunks_per_slab = 16;
+  std::vector<std::unique_ptr<Chunk[]>> slabs_;
+  std::vector<Chunk*> chunks_;
   Handle* free_ = nullptr;  // Linked through `dependent`.
 };
 

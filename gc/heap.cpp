@@ -2,8 +2,9 @@
 //
 // Threads bump-allocate in pieces of the nursery. When its budget is spent, a minor collection copies what the roots
 // and the dirty cards reach: fresh objects to other nursery blocks, and objects that have survived once to the old
-// space. When the old and large spaces have grown enough, a major collection empties the nursery the same way, marks
-// them, and sweeps or compacts. Policy holds the numbers.
+// space. When the old and large spaces have grown enough, a major collection follows: it marks them, taking
+// what is still young for roots, and sweeps or compacts. One that the program asks for empties the nursery first, so
+// that it finds all that is dead. Policy holds the numbers.
 //
 // One mutex guards the heap's own state. No thread stops while holding it, so a collection can always take it.
 
@@ -25,8 +26,11 @@ namespace hunch::gc {
 namespace {
 
 constexpr size_t buffer_size = 32 * kilobyte;
+constexpr size_t array_prefix_size = 24;  // The header, the type and the length.
 constexpr size_t zeroing_step = 2 * kilobyte;
-constexpr size_t cache_line_size = 64;
+
+// What a young finalizable object is taken to hold outside the nursery, in this heap's lists and in handles.
+constexpr size_t finalizable_overhead = 96;
 
 // A buffer is zeroed a little at a time, while the next step is fetched. The cache misses then overlap the program's
 // own work, which makes a nursery larger than the cache almost as fast as a small one. The buffer has room for `size`.
@@ -53,7 +57,8 @@ void Barrier::record_block(const void* start, size_t size_in_bytes) const {
   const size_t offset = address_of(start) - old_start;
   const size_t first = offset >> card_shift;
   const size_t last = (offset + size_in_bytes - 1) >> card_shift;
-  std::memset(cards + first, 1, last - first + 1);
+  cards[first] = cards[last] = 1;
+  if (last - first > 1) std::memset(cards + first, 1, last - first);
 }
 
 class Heap::State {
@@ -64,19 +69,19 @@ class Heap::State {
         mutator_(mutator),
         stress_(options.stress) {}
 
-  void* allocate_young(AllocationBuffer& buffer, size_t size) {
+  void* allocate_young(AllocationBuffer& buffer, size_t size, Contents contents) {
     std::unique_lock lock(mutex);
     const bool was_quiet = quiet_period.is_active();
     const bool is_due =
         was_quiet ? !quiet_period.allows_young(size <= max_inline_allocation_size ? buffer_size - buffer.room() : size)
-                  : spaces.nursery.fresh_bytes() >= policy.nursery_budget();
+                  : is_nursery_full();
     if (is_due || is_far_over_limit()) {
-      collect_unless_another_does(lock, policy.choose_collection(spaces.tenured_bytes()));
+      collect_unless_another_does(lock, policy.choose_collection());
       if (!make_room(lock, 0)) return nullptr;
     }
 
     const bool refills = size <= max_inline_allocation_size;
-    const size_t usual = was_quiet ? buffer_size : std::min(buffer_size, policy.nursery_budget() & ~size_t{7});
+    const size_t usual = was_quiet ? buffer_size : std::min(buffer_size, nursery_budget() & ~size_t{7});
     const size_t preferred = refills ? std::max(size, usual) : size;
     const size_t name = spaces.nursery.open_piece(size, preferred);
     const Range piece = spaces.nursery.piece(name);
@@ -92,11 +97,11 @@ class Heap::State {
     lock.unlock();
 
     if (refills) return zero_more_and_allocate(buffer, size);
-    std::memset(as_pointer(piece.start), 0, piece.size());
+    std::memset(as_pointer(piece.start), 0, contents == Contents::Zeroed ? piece.size() : array_prefix_size);
     return as_pointer(object);
   }
 
-  void* allocate_large(AllocationBuffer& buffer, size_t size) {
+  void* allocate_large(AllocationBuffer& buffer, size_t size, Contents contents) {
     std::unique_lock lock(mutex);
     if (size > policy.limit()) return nullptr;
     const bool is_due =
@@ -109,11 +114,14 @@ class Heap::State {
     count_allocation(buffer, size);
     lock.unlock();
 
-    std::memset(as_pointer(allocation.to_zero.start), 0, allocation.to_zero.size());
+    Range to_zero = allocation.to_zero;
+    if (contents == Contents::Arbitrary) to_zero.end = allocation.object - header_size + array_prefix_size;
+    std::memset(as_pointer(to_zero.start), 0, to_zero.size());
     return as_pointer(allocation.object);
   }
 
-  // Does nothing if `unless_after` is given and the budgets have been renewed since they had been that often.
+  // `unless_after` is given if a budget brought the collection on. It then does nothing if the budgets have been
+  // renewed since they had been that often.
   void collect(Collection collection, std::optional<uint64_t> unless_after = {}) {
     collect(collection, unless_after, [] {});
   }
@@ -127,10 +135,10 @@ class Heap::State {
     std::unique_lock lock(mutex);
     const size_t waiting = pending_finalizers();
     const bool collects = !unless_after || *unless_after == renewals;
-    if (collects) collect_while_stopped(collection);
+    const bool was_major = collects && collect_while_stopped(collection, !unless_after);
     const bool found_more = pending_finalizers() > waiting;
     lock.unlock();
-    if (collects && collection != Collection::Minor) mutator_.annexes_were_traced();
+    if (was_major) mutator_.annexes_were_traced();
     before_resuming();
     mutator_.resume_threads();
     if (found_more) mutator_.finalizers_became_ready();
@@ -154,6 +162,7 @@ class Heap::State {
     buffer.cursor = buffer.limit = buffer.end = 0;
   }
 
+  size_t nursery_budget() const { return policy.nursery_budget(spaces.nursery.surviving_bytes()); }
   size_t pending_finalizers() const { return spaces.ready_to_finalize[0].size() + spaces.ready_to_finalize[1].size(); }
 
   std::mutex mutex;
@@ -162,6 +171,8 @@ class Heap::State {
   Spaces spaces;
   std::vector<AllocationBuffer*> buffers;
   Statistics totals{};
+  std::atomic<uint64_t> collections = 0;
+  std::atomic<uint64_t> major_collections = 0;
   uint64_t renewals = 0;  // Of the allocation budgets, by a collection or by the start of a quiet period.
   const uint64_t created = now_in_nanoseconds();
 
@@ -169,6 +180,11 @@ class Heap::State {
   void count_allocation(AllocationBuffer& buffer, size_t size) {
     buffer.taken_bytes += size;
     totals.allocated_bytes += size;
+  }
+
+  bool is_nursery_full() const {
+    const size_t overhead = std::min(spaces.young_finalizables.size() * finalizable_overhead, nursery_budget() / 4 * 3);
+    return spaces.nursery.fresh_bytes() + overhead >= nursery_budget();
   }
 
   // A program that has been refused memory may still fill the nursery, so that it can handle the failure. This ends
@@ -191,23 +207,30 @@ class Heap::State {
     lock.lock();
   }
 
-  void collect_while_stopped(Collection collection) {
+  // Returns whether the collection was major.
+  bool collect_while_stopped(Collection collection, bool was_asked_for) {
     const uint64_t started = now_in_nanoseconds();
     quiet_period.end();
     for (AllocationBuffer* buffer : buffers) close(*buffer);
     if (stress_) verify_heap(spaces, mutator_, "before a collection");
 
-    const bool is_major = collection != Collection::Minor;
-    const bool was_full = spaces.nursery.fresh_bytes() >= policy.nursery_budget();
+    const bool promotes_all = was_asked_for && collection != Collection::Minor;
+    const bool was_full = !was_asked_for && is_nursery_full();
+    const size_t aged_bytes = spaces.nursery.surviving_bytes();
     const size_t old_bytes = spaces.old.used_bytes();
-    collect_nursery(spaces, mutator_, {is_major ? 0 : policy.survivor_capacity(), is_major});
+    const size_t surviving_aged_bytes =
+        collect_nursery(spaces, mutator_, {promotes_all ? 0 : policy.survivor_capacity(), promotes_all});
     totals.promoted_bytes += spaces.old.used_bytes() - old_bytes;
-    if (was_full) policy.note_minor(started - last_resumed_, now_in_nanoseconds() - started);
+    if (was_full)
+      policy.note_minor({started - last_resumed_, now_in_nanoseconds() - started, aged_bytes, surviving_aged_bytes});
 
+    const bool is_major =
+        collection != Collection::Minor || (!was_asked_for && policy.wants_major(spaces.tenured_bytes()));
     if (is_major) {
       totals.compactions += collect_tenured(spaces, mutator_, collection == Collection::Compacting);
-      ++totals.major_collections;
+      ++major_collections;
       policy.note_major(spaces.tenured_bytes());
+      release_spare_memory(was_asked_for);
     }
     if (stress_) {
       verify_heap(spaces, mutator_, "after a collection");
@@ -215,10 +238,20 @@ class Heap::State {
     }
 
     last_resumed_ = now_in_nanoseconds();
-    ++totals.collections;
+    ++collections;
     ++renewals;
     totals.last_pause_nanoseconds = last_resumed_ - started;
     totals.pause_nanoseconds += totals.last_pause_nanoseconds;
+    return is_major;
+  }
+
+  // Free memory stays resident if the next cycle is likely to want it, since using it again is far cheaper than
+  // faulting it in. A program that asks for a collection has often just finished with much, so its past is no guide.
+  void release_spare_memory(bool was_asked_for) {
+    spaces.nursery.release_beyond(policy.nursery_size() * 2);
+    spaces.old.release_beyond(policy.allowed_growth() + policy.nursery_size());
+    const size_t lately = 2 * spaces.large.recent_demand();
+    spaces.large.release_beyond(was_asked_for ? std::min(lately, policy.allowed_growth()) : lately);
   }
 
   Mutator& mutator_;
@@ -243,13 +276,14 @@ void Heap::remove_buffer(AllocationBuffer& buffer) {
   std::erase(state_->buffers, &buffer);
 }
 
-void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement) {
+void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement, Contents contents) {
   if (size_in_bytes >= large_object_size || placement == Placement::Pinned) {
-    return state_->allocate_large(buffer, size_in_bytes);
+    return state_->allocate_large(buffer, size_in_bytes, contents);
   }
   if (void* object = buffer.try_allocate(size_in_bytes)) return object;
-  if (size_in_bytes <= buffer.room()) return zero_more_and_allocate(buffer, size_in_bytes);
-  return state_->allocate_young(buffer, size_in_bytes);
+  const bool is_worth_skipping = contents == Contents::Arbitrary && size_in_bytes > max_inline_allocation_size;
+  if (size_in_bytes <= buffer.room() && !is_worth_skipping) return zero_more_and_allocate(buffer, size_in_bytes);
+  return state_->allocate_young(buffer, size_in_bytes, contents);
 }
 
 void Heap::collect(Collection collection) { state_->collect(collection); }
@@ -298,7 +332,7 @@ void Heap::add_memory_pressure(size_t size_in_bytes) {
 
 Handle* Heap::new_handle(HandleKind kind, void* target, void* dependent) {
   const std::lock_guard lock(state_->mutex);
-  return state_->spaces.handles.add({target, dependent, kind});
+  return state_->spaces.handles.add(kind, target, dependent);
 }
 
 void Heap::free_handle(Handle* handle) {
@@ -306,11 +340,11 @@ void Heap::free_handle(Handle* handle) {
   state_->spaces.handles.remove(handle);
 }
 
-void Heap::register_finalizer(void* object, bool is_critical) {
+void Heap::register_finalizer(void* object, Finalization finalization) {
   const std::lock_guard lock(state_->mutex);
   Spaces& spaces = state_->spaces;
   auto& list = spaces.barrier.is_young(object) ? spaces.young_finalizables : spaces.old_finalizables;
-  list.push_back({address_of(object), is_critical});
+  list.push_back({address_of(object), finalization});
 }
 
 size_t Heap::condemn_critical_objects() {
@@ -320,7 +354,7 @@ size_t Heap::condemn_critical_objects() {
   ordinary.clear();
   for (std::vector<Finalizable>* list : {&spaces.old_finalizables, &spaces.young_finalizables}) {
     for (const Finalizable& entry : *list) {
-      if (entry.is_critical) critical.push_back(entry.object);
+      if (entry.finalization == Finalization::Critical) critical.push_back(entry.object);
     }
     list->clear();
   }
@@ -349,15 +383,21 @@ int Heap::generation_of(const void* object) const {
 
 uint64_t Heap::count_allocated_bytes() { return state_->count_allocated_bytes(); }
 
+uint64_t Heap::collection_count(bool only_major) const {
+  return (only_major ? state_->major_collections : state_->collections).load(std::memory_order_relaxed);
+}
+
 Statistics Heap::statistics() const {
   const std::lock_guard lock(state_->mutex);
   const Spaces& spaces = state_->spaces;
   Statistics statistics = state_->totals;
+  statistics.collections = state_->collections;
+  statistics.major_collections = state_->major_collections;
   statistics.age_nanoseconds = now_in_nanoseconds() - state_->created;
   statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
   statistics.old_bytes = spaces.old.used_bytes();
   statistics.large_bytes = spaces.large.used_bytes();
-  statistics.nursery_budget_bytes = state_->policy.nursery_budget();
+  statistics.nursery_budget_bytes = state_->nursery_budget();
   statistics.limit_bytes = state_->policy.limit();
   statistics.pending_finalizers = state_->pending_finalizers();
   return statistics;

@@ -75,11 +75,32 @@ enum class HandleKind : uint8_t {
   Free,
 };
 
-// A root at a fixed address. Its fields are read and written directly, with no barrier.
+// A root at a fixed address. Its fields are read directly, and null may be stored directly.
 struct Handle {
+  // Handles lie in aligned chunks, whose first byte does for them what a card does for fields.
+  static constexpr uintptr_t chunk_size = 4096;
+
+  void set_target(void* object) {
+    std::atomic_ref(target).store(object, std::memory_order_release);
+    record_store();
+  }
+
+  // Call after storing an object in either field by other means.
+  void record_store() {
+    bool& is_dirty = *reinterpret_cast<bool*>(reinterpret_cast<uintptr_t>(this) & ~(chunk_size - 1));
+    std::atomic_ref(is_dirty).store(true, std::memory_order_relaxed);
+  }
+
   void* target;
   void* dependent;
   HandleKind kind;
+};
+
+// What becomes of a registered object when it dies.
+enum class Finalization : uint8_t {
+  Ordinary,    // It comes out of `Heap::next_to_finalize`.
+  Critical,    // Likewise, after the ordinary ones.
+  FreeHandle,  // The collector frees the Handle in its first field, whose two low bits are flags, and keeps the lowest.
 };
 
 enum class Collection : uint8_t {
@@ -89,6 +110,9 @@ enum class Collection : uint8_t {
 };
 
 enum class Placement : uint8_t { Movable, Pinned };
+
+// Arbitrary contents are only for arrays without references.
+enum class Contents : uint8_t { Zeroed, Arbitrary };
 
 struct HeapOptions {
   size_t limit_in_bytes = 0;    // 0 for the machine's memory, or most of the container's.
@@ -141,9 +165,10 @@ class Heap {
   void add_buffer(AllocationBuffer& buffer);
   void remove_buffer(AllocationBuffer& buffer);
 
-  // Returns zeroed memory for an object, or null if the heap is full. May collect. `size_in_bytes` is a multiple
+  // Returns memory for an object, or null if the heap is full. May collect. `size_in_bytes` is a multiple
   // of 8. The caller sets the type and the component count before it can next be stopped.
-  void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable);
+  void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable,
+                 Contents contents = Contents::Zeroed);
 
   void collect(Collection collection);
 
@@ -165,8 +190,7 @@ class Heap {
   Handle* new_handle(HandleKind kind, void* target, void* dependent = nullptr);
   void free_handle(Handle* handle);
 
-  // Once it is unreachable, `object` will come out of `next_to_finalize`: critical objects after the others.
-  void register_finalizer(void* object, bool is_critical);
+  void register_finalizer(void* object, Finalization finalization);
   void* next_to_finalize();  // Null if there is none.
 
   // For the end of a heap. Makes every critical object wait to be finalized, and no other. Returns how many wait.
@@ -176,6 +200,9 @@ class Heap {
   int generation_of(const void* object) const;
 
   Statistics statistics() const;
+
+  // Two of the statistics, without the lock that the rest take.
+  uint64_t collection_count(bool only_major) const;
 
   // Over the heap's life, exactly. Stops the other threads.
   uint64_t count_allocated_bytes();

@@ -1,15 +1,11 @@
 #include "gc/large_space.h"
 
+#include <utility>
+
 #include "gc/card_table.h"
 #include "gc/reservation.h"
 
 namespace hunch::gc {
-namespace {
-
-// Free memory stays resident in runs up to this size, since zeroing it is cheaper than faulting it in again.
-constexpr size_t retained_size = 64 * megabyte;
-
-}  // namespace
 
 LargeSpace::LargeSpace(Range range) : range_(range), top_(range.start), touched_top_(range.start) {
   prefer_huge_pages(range);
@@ -33,6 +29,7 @@ LargeSpace::Allocation LargeSpace::allocate(size_t size_in_bytes) {
   touched_top_ = std::max(touched_top_, end);
   chunks_.emplace(start, end);
   used_bytes_ += chunk_size;
+  demand_ += chunk_size;
   return {start + object_offset, to_zero};
 }
 
@@ -57,14 +54,17 @@ void LargeSpace::sweep() {
     mark_word(object) = 0;
     const Range hole{top_, extent.start};
     if (hole.size() > 0) holes_.emplace(hole.size(), hole.start);
-    if (hole.size() > retained_size) release_pages({hole.start + retained_size, hole.end});
     top_ = extent.end;
     ++chunk;
   }
-  if (touched_top_ > top_ + retained_size) {
-    release_pages({top_ + retained_size, touched_top_});
-    touched_top_ = top_ + retained_size;
-  }
+  recent_demand_ = std::max(std::exchange(demand_, 0), recent_demand_ / 4 * 3);
+}
+
+void LargeSpace::release_beyond(size_t size_in_bytes) {
+  SpareMemory spare(size_in_bytes);
+  Address hole_start = range_.start;
+  for (const auto& [start, end] : chunks_) spare.keep_or_release({std::exchange(hole_start, end), start});
+  touched_top_ = spare.keep_or_release({top_, touched_top_});
 }
 
 }  // namespace hunch::gc

@@ -43,6 +43,12 @@ class LargeSpace {
   // Frees the unmarked objects and unmarks the rest.
   void sweep();
 
+  // After a sweep: the most that was allocated from one sweep to the next, where earlier times count for less.
+  size_t recent_demand() const { return recent_demand_; }
+
+  // After a sweep: gives the system back the free memory, but for the lowest `size_in_bytes`.
+  void release_beyond(size_t size_in_bytes);
+
  private:
   static constexpr size_t object_offset = sizeof(Address) + header_size;
 
@@ -54,6 +60,8 @@ class LargeSpace {
   Address top_;
   Address touched_top_;  // Memory from here on is zero.
   size_t used_bytes_ = 0;
+  size_t demand_ = 0;  // Since the last sweep.
+  size_t recent_demand_ = 0;
 };
 
 }  // namespace hunch::gc

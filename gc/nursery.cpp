@@ -110,6 +110,14 @@ void Nursery::finish_collection(std::span<const Address> pinned) {
   for (const Range& piece : pieces_) surviving_bytes_ += piece.size();
 }
 
+void Nursery::release_beyond(size_t size_in_bytes) {
+  if (poisons_) return;
+  size_t needed = touched_blocks_;
+  while (needed * block_size > size_in_bytes && ages()[needed - 1] == Age::Free) --needed;
+  release_pages({range().start + needed * block_size, range().start + touched_blocks_ * block_size});
+  touched_blocks_ = needed;
+}
+
 void Nursery::poison_around(std::span<const Address> pinned) {
   for (Range rest : pieces_) {
     auto object = std::lower_bound(pinned.begin(), pinned.end(), rest.start);

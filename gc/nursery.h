@@ -57,6 +57,9 @@ class Nursery {
   // Frees all but the survivors and the `pinned` objects, which ascend.
   void finish_collection(std::span<const Address> pinned);
 
+  // Gives the system back the free blocks past the first `size_in_bytes` of the nursery.
+  void release_beyond(size_t size_in_bytes);
+
  private:
   size_t block_of(Address address) const { return (address - range().start) >> block_shift; }
   Range take_block(Age age);

@@ -15,6 +15,7 @@ using Address = uintptr_t;
 inline constexpr size_t kilobyte = size_t{1} << 10;
 inline constexpr size_t megabyte = size_t{1} << 20;
 inline constexpr size_t gigabyte = size_t{1} << 30;
+inline constexpr size_t cache_line_size = 64;
 
 // What the stress mode writes over vacated memory. As a pointer it faults; as a length it is negative.
 inline constexpr int poison_byte = 0xDA;
@@ -23,6 +24,7 @@ struct Range {
   Address start = 0;
   Address end = 0;
 
+  bool operator==(const Range&) const = default;
   size_t size() const { return end - start; }
   bool contains(Address address) const { return address - start < size(); }
 };
@@ -94,7 +96,7 @@ template <typename Visit>
 
 // Like `for_each_slot`, but skips the elements of an array that lie wholly outside `window`.
 template <typename Visit>
-void for_each_slot_near(Address object, Range window, Visit&& visit) {
+[[gnu::always_inline]] inline void for_each_slot_near(Address object, Range window, Visit&& visit) {
   const TypeLayout& layout = layout_of(object);
   if (layout.references.empty()) return;
   if (!(layout.flags & TypeLayout::has_components)) return for_each_slot(object, layout, visit);

@@ -1,6 +1,9 @@
 #include "gc/old_space.h"
 
+#include <utility>
+
 #include "base/check.h"
+#include "gc/delay_line.h"
 
 namespace hunch::gc {
 namespace {
@@ -11,8 +14,11 @@ constexpr size_t holes_to_try = 8;
 // An object this small fits any hole, and little is lost by leaving the rest of the last one behind.
 constexpr size_t small_size = card_size / 2;
 
-// Memory above the top stays resident up to this, or the size of what is below, since promotion will want it again.
-constexpr size_t retained_size = 64 * megabyte;
+// An object that fits none of this many gaps goes to a hole, and leaves the rest for smaller ones.
+constexpr int gaps_to_try = 3;
+
+// How far ahead of a compaction its table entries are fetched.
+constexpr size_t slots_in_flight = 16;
 
 static_assert(card_size == 64 * sizeof(Address), "A bitmap word describes one card");
 
@@ -27,6 +33,8 @@ OldSpace::OldSpace(Range range, bool poisons)
       live_(starts_ + table_length(range)),
       destinations_(live_ + table_length(range)),
       top_(range.start),
+      next_gap_(range.start),
+      swept_top_(range.start),
       touched_top_(range.start),
       poisons_(poisons) {
   prefer_huge_pages(range);
@@ -40,16 +48,42 @@ Range OldSpace::take_from_top(size_t size_in_bytes) {
   return room;
 }
 
+Address OldSpace::allocate_in_hole(size_t size_in_bytes) {
+  used_bytes_ += size_in_bytes;
+  while (!holes_.empty() && holes_.back().size() < std::min(size_in_bytes, small_size)) holes_.pop_back();
+  for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
+    Range& hole = holes_[holes_.size() - 1 - tried];
+    if (hole.size() < size_in_bytes) continue;
+    hole.start += size_in_bytes;
+    return hole.start - size_in_bytes;
+  }
+  return take_from_top(size_in_bytes).start;
+}
+
+// There is one left. It lies on one card or two, because sweeping fills the words of empty ones with ones.
+Range OldSpace::take_gap() {
+  size_t card = card_of(next_gap_);
+  uint64_t free = ~live_[card] & -bit_of(next_gap_);
+  while (free == 0) free = ~live_[++card];
+  const Address start = start_of(card) + size_t{8} * std::countr_zero(free);
+  uint64_t taken = live_[card] & -bit_of(start);
+  if (taken == 0) taken = live_[++card];
+  next_gap_ = start_of(card) + size_t{8} * std::countr_zero(taken);
+  gap_bytes_ -= next_gap_ - start;
+  return {start, next_gap_};
+}
+
 Address OldSpace::allocate_elsewhere(size_t size_in_bytes) {
-  if (size_in_bytes > small_size) {
-    used_bytes_ += size_in_bytes;
-    for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
-      Range& hole = holes_[holes_.size() - 1 - tried];
-      if (hole.size() < size_in_bytes) continue;
-      hole.start += size_in_bytes;
-      return hole.start - size_in_bytes;
-    }
-    return take_from_top(size_in_bytes).start;
+  if (size_in_bytes > small_size) return allocate_in_hole(size_in_bytes);
+  for (int tried = 0; gap_bytes_ != 0; ++tried) {
+    if (tried == gaps_to_try) return allocate_in_hole(size_in_bytes);
+    skipped_bytes_ += limit_ - cursor_;
+    const Range gap = take_gap();
+    used_bytes_ += gap.size();
+    cursor_ = gap.start;
+    limit_ = gap.end;
+    __builtin_prefetch(as_pointer(gap.end + card_size), 1);
+    if (gap.size() >= size_in_bytes) return std::exchange(cursor_, cursor_ + size_in_bytes);
   }
 
   Range room;
@@ -81,20 +115,38 @@ void OldSpace::for_each_object(FunctionRef<void(Address)> visit) const {
   for (size_t card = 0; card < used_cards(); ++card) for_each_start(start_of(card), starts_[card], visit);
 }
 
+void OldSpace::start_marking() { std::fill_n(live_, used_cards() + 1, 0); }
+
 size_t OldSpace::occupied_bytes() const {
   return card_size * std::count_if(live_, live_ + used_cards(), [](uint64_t word) { return word != 0; });
 }
 
-void OldSpace::sweep() {
+void OldSpace::sweep(size_t live_bytes) {
   holes_.clear();
   Address occupied_end = range_.start;
-  for (size_t card = 0, count = used_cards(); card < count; ++card) {
+  const size_t count = used_cards();
+  for (size_t card = 0; card < count; ++card) {
     starts_[card] &= live_[card];
-    if (live_[card] == 0) continue;
+    if (live_[card] == 0) {
+      live_[card] = ~uint64_t{0};
+      continue;
+    }
     if (start_of(card) > occupied_end) holes_.push_back({occupied_end, start_of(card)});
     occupied_end = start_of(card + 1);
   }
+  live_[count] = ~uint64_t{0};
   finish_collection(occupied_end);
+  gap_bytes_ = used_bytes_ - live_bytes;
+  used_bytes_ = live_bytes;
+  if (poisons_) poison_gaps();
+}
+
+void OldSpace::poison_gaps() const {
+  for (size_t card = 0, count = used_cards(); card < count; ++card) {
+    for (uint64_t free = ~live_[card]; free != 0; free &= free - 1) {
+      std::memset(as_pointer(start_of(card) + size_t{8} * std::countr_zero(free)), poison_byte, sizeof(Address));
+    }
+  }
 }
 
 void OldSpace::plan_compaction(std::span<const Address> pinned) {
@@ -118,6 +170,11 @@ void OldSpace::plan_compaction(std::span<const Address> pinned) {
 }
 
 void OldSpace::compact(const Barrier& barrier) {
+  const auto update = [&](Address* slot) {
+    *slot = new_address(*slot);
+    barrier.record_store(slot, as_pointer(*slot));
+  };
+  DelayLine<Address*, slots_in_flight> slots;
   for (size_t card = 0, count = used_cards(); card < count; ++card) {
     const uint64_t starts = starts_[card] & live_[card];
     starts_[card] = 0;
@@ -128,16 +185,18 @@ void OldSpace::compact(const Barrier& barrier) {
         std::memmove(as_pointer(start), as_pointer(old_object - header_size), size_of(old_object));
       starts_[card_of(start)] |= bit_of(start);
       for_each_slot(object, layout_of(object), [&](Address* slot) {
-        *slot = new_address(*slot);
-        barrier.record_store(slot, as_pointer(*slot));
+        if (*slot == 0) return;
+        prefetch_new_address(*slot);
+        if (slots.is_full()) update(slots.pop());
+        slots.push(slot);
       });
     });
   }
+  while (!slots.empty()) update(slots.pop());
   finish_collection(planned_top_);
 }
 
 void OldSpace::finish_collection(Address new_top) {
-  std::fill_n(live_, used_cards(), 0);
   std::reverse(holes_.begin(), holes_.end());
   if (poisons_) {
     for (const Range& hole : holes_) std::memset(as_pointer(hole.start), poison_byte, hole.size());
@@ -145,16 +204,23 @@ void OldSpace::finish_collection(Address new_top) {
   }
 
   touched_top_ = std::max(touched_top_, top_);
-  top_ = new_top;
-  const Address retained_top = top_ + std::max(retained_size, used_range().size());
-  if (touched_top_ > retained_top) {
-    release_pages({retained_top, touched_top_});
-    touched_top_ = retained_top;
-  }
-
+  swept_top_ = top_ = new_top;
+  next_gap_ = range_.start;
+  gap_bytes_ = skipped_bytes_ = 0;
   cursor_ = limit_ = 0;
   used_bytes_ = used_range().size();
   for (const Range& hole : holes_) used_bytes_ -= hole.size();
+}
+
+void OldSpace::release_beyond(size_t size_in_bytes) {
+  SpareMemory spare(size_in_bytes - std::min(size_in_bytes, gap_bytes_));
+  for (auto hole = holes_.rbegin(); hole != holes_.rend(); ++hole) spare.keep_or_release(*hole);
+  const Address end = touched_top_;
+  touched_top_ = spare.keep_or_release({top_, end});
+  if (touched_top_ == end) return;
+  for (uint64_t* table : {starts_, live_, destinations_}) {
+    release_pages({address_of(table + card_of(touched_top_) + 1), address_of(table + card_of(end) + 1)});
+  }
 }
 
 }  // namespace hunch::gc

@@ -13,7 +13,8 @@ namespace hunch::gc {
 //
 // Two bitmaps describe it, each with a bit for every 8 bytes and so one word for every card. `starts` has the first
 // bit of each object: it finds the objects on a dirty card or around a byref, and dead memory is never read. `live`
-// has all the bits of each marked object. Sweeping only combines the two and lists the empty cards as holes.
+// has all the bits of each marked object. Sweeping only combines the two and lists the empty cards as holes. The gaps
+// on other cards are not listed: until the next marking, small objects find them as runs of zeros in `live`.
 // Compacting slides objects down, and an object's new address is its card's plus the live words before it there.
 //
 // Only collections use it.
@@ -40,16 +41,14 @@ class OldSpace {
   // The object that `byte` lies in, or 0.
   Address object_containing(Address byte) const;
 
-  template <typename Visit>
-  void for_each_object_on_card(Range card, Visit&& visit) const {
-    const uint64_t starts = starts_[card_of(card.start)];
-    if (!(starts & 1)) {
-      if (const Address straddler = object_containing(card.start)) visit(straddler);
-    }
-    for_each_start(card.start, starts, visit);
-  }
+  void prefetch_starts(Address card_start) const { __builtin_prefetch(&starts_[card_of(card_start)]); }
 
   void for_each_object(FunctionRef<void(Address)> visit) const;
+
+  // Of the gaps that the last sweep left, how much promotion has passed over or done without.
+  size_t wasted_bytes() const { return skipped_bytes_ + std::min(gap_bytes_, top_ - swept_top_); }
+
+  void start_marking();
 
   bool is_marked(Address object) const { return live_[card_of(object - header_size)] & bit_of(object - header_size); }
 
@@ -74,11 +73,11 @@ class OldSpace {
     *word |= ((uint64_t{1} << count) - 1) << first;
   }
 
-  // After marking: the bytes on cards that a sweep could not free.
+  // After marking: the bytes on cards that are not empty.
   size_t occupied_bytes() const;
 
   // After marking, either sweep, or plan and then compact.
-  void sweep();
+  void sweep(size_t live_bytes);
 
   // Decides where each object will go. The `pinned` objects, which ascend, stay, as do others that start on their
   // cards.
@@ -93,8 +92,17 @@ class OldSpace {
     return destinations_[card] + size_t{8} * std::popcount(live_[card] & (bit_of(start) - 1)) + header_size;
   }
 
+  void prefetch_new_address(Address object) const {
+    if (!range_.contains(object)) return;
+    __builtin_prefetch(&live_[card_of(object)]);
+    __builtin_prefetch(&destinations_[card_of(object)]);
+  }
+
   // Moves the objects, updates their fields and dirties the cards that they need.
   void compact(const Barrier& barrier);
+
+  // After either: gives the system back the free memory, but for the `size_in_bytes` that will be used first.
+  void release_beyond(size_t size_in_bytes);
 
  private:
   static constexpr Address stays = 0;
@@ -110,6 +118,9 @@ class OldSpace {
   }
 
   Address allocate_elsewhere(size_t size_in_bytes);
+  Address allocate_in_hole(size_t size_in_bytes);
+  Range take_gap();
+  void poison_gaps() const;
   Range take_from_top(size_t size_in_bytes);
   void finish_collection(Address new_top);
 
@@ -122,6 +133,10 @@ class OldSpace {
   Address cursor_ = 0;
   Address limit_ = 0;
   Address top_;
+  Address next_gap_;      // The search for gaps has come this far,
+  Address swept_top_;     // and ends here.
+  size_t gap_bytes_ = 0;  // In those that are left.
+  size_t skipped_bytes_ = 0;
   Address touched_top_;
   Address planned_top_ = 0;
   size_t used_bytes_ = 0;

@@ -40,4 +40,14 @@ void release_pages(Range range) {
   std::memset(as_pointer(last_page), 0, range.end - last_page);
 }
 
+Address SpareMemory::keep_or_release(Range free) {
+  const size_t kept = std::min(free.size(), left_);
+  left_ -= kept;
+  // Releasing part of a huge page would split it.
+  const Address first_released = align_up(free.start + kept, huge_page_size);
+  if (first_released + huge_page_size > free.end) return free.end;
+  release_pages({first_released, free.end});
+  return first_released;
+}
+
 }  // namespace hunch::gc

@@ -32,4 +32,17 @@ void prefer_huge_pages(Range range);
 // Zeroes `range`, by giving its whole pages back to the system.
 void release_pages(Range range);
 
+// An allowance of free memory that stays resident.
+class SpareMemory {
+ public:
+  explicit SpareMemory(size_t size_in_bytes) : left_(size_in_bytes) {}
+
+  // Keeps as much of `free` as is still allowed, and releases the rest if that is worth a system call. Returns where
+  // the released part starts, which is zero to its end.
+  Address keep_or_release(Range free);
+
+ private:
+  size_t left_;
+};
+
 }  // namespace hunch::gc

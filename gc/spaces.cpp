@@ -17,16 +17,22 @@ std::vector<Handle*> Spaces::gather_roots(Mutator& mutator, Range collected, Roo
     for (Address& object : queue) roots.visit_reference(&object);
   }
   std::vector<Handle*> weak_handles;
-  handles.for_each([&](Handle& handle) {
+  const auto gather = [&](Handle& handle) {
     const bool refers_in =
         collected.contains(address_of(handle.target)) || collected.contains(address_of(handle.dependent));
-    if (!refers_in && !roots.traces_annexes) return;
+    if (!refers_in && !roots.traces_annexes) return false;
     switch (handle.kind) {
-      case HandleKind::Strong: return roots.visit_reference(&handle.target);
-      case HandleKind::Pinned: return roots.visit_pinned(&handle.target);
-      default: return weak_handles.push_back(&handle);
+      case HandleKind::Strong: roots.visit_reference(&handle.target); break;
+      case HandleKind::Pinned: roots.visit_pinned(&handle.target); break;
+      default: weak_handles.push_back(&handle);
     }
-  });
+    return true;
+  };
+  if (collected == nursery.range()) {
+    handles.for_each_recent(gather);
+  } else {
+    handles.for_each(gather);
+  }
   return weak_handles;
 }
 

@@ -15,7 +15,7 @@ namespace hunch::gc {
 
 struct Finalizable {
   Address object;
-  bool is_critical;
+  Finalization finalization;
 };
 
 // Everything that a collection works on.

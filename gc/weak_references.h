@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "gc/spaces.h"
@@ -27,21 +28,31 @@ void trace_dependents(Tracer auto& tracer, std::vector<Handle*>& waiting) {
   while (std::erase_if(waiting, try_keep) != 0) std::reverse(waiting.begin(), waiting.end());
 }
 
-void queue_dead_finalizables(Tracer auto& tracer, std::vector<Finalizable>& finalizables, Spaces& spaces) {
+// Returns the handles that dead objects held, for the caller to free.
+std::vector<Handle*> queue_dead_finalizables(Tracer auto& tracer, std::vector<Finalizable>& finalizables,
+                                             Spaces& spaces) {
+  std::vector<Handle*> orphans;
   // All are judged before any is resurrected: one that only the dead can reach is dead too.
   std::vector<Finalizable> dead;
   std::erase_if(finalizables, [&](const Finalizable& entry) {
     if (tracer.is_live(entry.object)) return false;
     uint32_t& flags = header_flags(entry.object);
-    if (!(flags & finalizer_suppressed_bit)) dead.push_back(entry);
-    flags &= ~finalizer_suppressed_bit;
+    if (std::exchange(flags, flags & ~finalizer_suppressed_bit) & finalizer_suppressed_bit) return true;
+    if (entry.finalization == Finalization::FreeHandle) {
+      Address& field = *as_slot(entry.object + sizeof(Address));
+      if (const Address handle = field & ~Address{3}) orphans.push_back(static_cast<Handle*>(as_pointer(handle)));
+      field &= 1;
+    } else {
+      dead.push_back(entry);
+    }
     return true;
   });
   for (Finalizable& entry : finalizables) tracer.keep(&entry.object);
   for (Finalizable& entry : dead) {
     tracer.keep(&entry.object);
-    spaces.ready_to_finalize[entry.is_critical].push_back(entry.object);
+    spaces.ready_to_finalize[entry.finalization == Finalization::Critical].push_back(entry.object);
   }
+  return orphans;
 }
 
 // Call once all that the roots reach has been traced.
@@ -57,7 +68,7 @@ void settle_weak_references(Tracer auto& tracer, std::span<Handle* const> handle
     if (handle->kind == HandleKind::Weak && !tracer.is_live(address_of(handle->target))) handle->target = nullptr;
   }
 
-  queue_dead_finalizables(tracer, finalizables, spaces);
+  const std::vector<Handle*> orphans = queue_dead_finalizables(tracer, finalizables, spaces);
   trace_dependents(tracer, dependents);
 
   for (Handle* handle : handles) {
@@ -67,6 +78,7 @@ void settle_weak_references(Tracer auto& tracer, std::span<Handle* const> handle
       handle->target = handle->dependent = nullptr;
     }
   }
+  for (Handle* handle : orphans) spaces.handles.remove(handle);
 }
 
 }  // namespace hunch::gc

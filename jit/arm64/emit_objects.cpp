@@ -110,9 +110,16 @@ void Emitter::emit_check_cast() {
 }
 
 void Emitter::emit_check_unbox() {
+  vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  compare_class(gp(0), current_->class_type);
-  jump_if(CondCode::kNE, defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(current_->class_type)));
+  compare_class(gp(0), type);
+  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(type));
+  const auto check_underlying_type = [=, this] {
+    as_.ldr(scratch, a64::ptr(gp(0)));
+    look_up(scratch, a64::x(temporary_register), vm::unboxing_key(type), slow);
+    as_.b(done);
+  };
+  jump_if(CondCode::kNE, type->is_enum() || type->is_primitive() ? defer(check_underlying_type) : slow);
   as_.bind(done);
 }
 

@@ -31,6 +31,7 @@ Demands demands_of(const Instruction* instruction) {
   switch (instruction->opcode) {
     case Opcode::Copy:
     case Opcode::Clear:
+    case Opcode::CheckUnbox:
     case Opcode::CheckCast: return {set_of(arm64::temporary_register)};
     case Opcode::CheckStore: return {set_of(arm64::temporary_register) | set_of(arm64::call_target_register)};
     case Opcode::CompareExchange:

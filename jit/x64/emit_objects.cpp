@@ -139,9 +139,23 @@ void Emitter::emit_check_cast() {
 }
 
 void Emitter::emit_check_unbox() {
+  vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  compare_with_address(x86::qword_ptr(gp(0)), current_->class_type);
-  as_.jne(defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(current_->class_type)));
+  compare_with_address(x86::qword_ptr(gp(0)), type);
+  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(type));
+  const auto check_underlying_type = [=, this] {
+    as_.mov(scratch, x86::ptr(gp(0)));
+    as_.mov(scratch, type_field(scratch, offsetof(vm::Type, lookup_table)));
+    // The register waits in a float one, so that the fast path need not give it up.
+    as_.movq(float_scratch, x86::r10);
+    look_up(x86::r10, vm::unboxing_key(type), defer([=, this] {
+              as_.movq(x86::r10, float_scratch);
+              as_.jmp(slow);
+            }));
+    as_.movq(x86::r10, float_scratch);
+    as_.jmp(done);
+  };
+  as_.jne(type->is_enum() || type->is_primitive() ? defer(check_underlying_type) : slow);
   as_.bind(done);
 }
 

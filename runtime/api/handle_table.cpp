@@ -64,7 +64,7 @@ Handle HandleTable::add(HandleKind kind, Entry entry, gc::HandleKind strength) {
   const Handle handle = new_stamp(kind) | index << kind_bits;
   Slot& slot = chunks_[index / slots_per_chunk][index % slots_per_chunk];
   slot.root->kind = strength;
-  std::atomic_ref(slot.root->target).store(entry.object, std::memory_order_release);
+  slot.root->set_target(entry.object);
   slot.record.store(entry.record, std::memory_order_release);
   slot.handle.store(handle, std::memory_order_release);
   return handle;

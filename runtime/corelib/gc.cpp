@@ -38,8 +38,7 @@ int32_t generation_of(vm::Object* object) {
 
 int32_t collection_count(int32_t generation, int32_t /*counts_special_kinds*/) {
   if (generation > oldest_generation) return 0;
-  const gc::Statistics statistics = heap().statistics();
-  return static_cast<int32_t>(generation == 0 ? statistics.collections : statistics.major_collections);
+  return static_cast<int32_t>(heap().collection_count(generation != 0));
 }
 
 uint64_t used_bytes(const gc::Statistics& statistics) {
@@ -76,7 +75,7 @@ int32_t pause_percent() { return pause_share(heap().statistics()) / 100; }
 
 void get_memory_info(vm::Object* info, int32_t /*kind*/) {
   const gc::Statistics statistics = heap().statistics();
-  const auto set = [&](std::string_view name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
+  const auto set = [&](vm::LiteralName name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
   set("_totalAvailableMemoryBytes", statistics.limit_bytes);
   set("_highMemoryLoadThresholdBytes", statistics.limit_bytes / 10 * 9);
   set("_memoryLoadBytes", used_bytes(statistics));
@@ -100,9 +99,11 @@ void enumerate_configuration(void* context, void (*add)(void*, const char*, cons
 }
 
 void allocate_array(intptr_t array_type, int32_t length, int32_t flags, ObjectHandleOnStack result) {
+  constexpr int32_t zeroing_optional = 0x10;
   constexpr int32_t pinned = 0x40;
-  vm::Type* type = vm::Type::from_handle(array_type);
-  result.set(flags & pinned ? vm::new_pinned_vector(type, length) : vm::new_vector(type, length));
+  result.set(vm::new_special_vector(vm::Type::from_handle(array_type), length,
+                                    flags & pinned ? gc::Placement::Pinned : gc::Placement::Movable,
+                                    flags & zeroing_optional ? gc::Contents::Arbitrary : gc::Contents::Zeroed));
 }
 
 void add_memory_pressure(uint64_t size_in_bytes) { heap().add_memory_pressure(size_in_bytes); }

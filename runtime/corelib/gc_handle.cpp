@@ -35,14 +35,13 @@ bool release(gc::Handle* handle) {
   return true;
 }
 
-void set_target(gc::Handle* handle, vm::Object* target) {
-  std::atomic_ref(handle->target).store(target, std::memory_order_release);
-}
+void set_target(gc::Handle* handle, vm::Object* target) { handle->set_target(target); }
 
 void clear_target(gc::Handle* handle) { set_target(handle, nullptr); }
 
 void* compare_exchange_target(gc::Handle* handle, vm::Object* target, void* expected) {
   std::atomic_ref(handle->target).compare_exchange_strong(expected, target);
+  handle->record_store();
   return expected;
 }
 
@@ -58,6 +57,7 @@ void* get_target_and_dependent(const gc::Handle* handle, vm::Object** dependent)
 
 void set_dependent(gc::Handle* handle, vm::Object* dependent) {
   std::atomic_ref(handle->dependent).store(dependent, std::memory_order_release);
+  handle->record_store();
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ std::vector<vm::TraceFrame> frames_of(vm::Object* exception) {
 }
 
 template <typename T>
-T& entry(ObjectHandleOnStack helper, std::string_view column, size_t frame) {
+T& entry(ObjectHandleOnStack helper, vm::LiteralName column, size_t frame) {
   return vm::field<vm::Array*>(helper.get(), column)->elements<T>()[frame];
 }
 
@@ -41,7 +41,7 @@ void allocate_columns(ObjectHandleOnStack helper, size_t frame_count) {
   for (vm::Field* field : helper.get()->type->instance_fields()) {
     if (!field->type()->is_vector()) continue;
     vm::Array* column = vm::new_vector(field->type(), static_cast<intptr_t>(frame_count));
-    vm::set_field(helper.get(), field->name(), column);
+    vm::store_reference(&helper.get()->at<vm::Array*>(vm::Object::data_offset + field->offset()), column);
   }
 }
 
@@ -71,7 +71,7 @@ void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* metho
     vm::Object* path_object = vm::new_string(path);
     vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path_object);
   }
-  vm::Method* get_assembly = this_world().core_type(vm::CoreType::RuntimeType)->find_method("get_Assembly");
+  vm::Method* get_assembly = vm::named_method(this_world().core_type(vm::CoreType::RuntimeType), "get_Assembly");
   auto* assembly = vm::call<vm::Object*>(get_assembly, vm::runtime_type_object(method->owner()));
   vm::store_reference(&entry<vm::Object*>(helper, "rgAssembly", frame), assembly);
 }

@@ -1,6 +1,8 @@
 #include "gc/heap.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -199,6 +201,89 @@ TEST(Heap, CountsAllocatedBytesExactly) {
   const size_t expected = 100'000 * 40 + 20'024 + 200'024;
   EXPECT_EQ(vm.buffer.allocated_bytes(), expected);
   EXPECT_EQ(vm.heap.count_allocated_bytes(), expected);
+}
+
+// Promotes `count` nodes, in the order of the vector that it returns.
+Vector<Node*>*& old_nodes(MockVm& vm, size_t count) {
+  auto*& nodes = vm.root(vm.new_nodes(count));
+  for (size_t i = 0; i < count; ++i) {
+    Node* node = vm.new_node(static_cast<int64_t>(i));
+    vm.store(nodes->elements()[i], node);
+  }
+  vm.major();
+  return nodes;
+}
+
+TEST(Heap, PromotionFillsTheGapsBetweenLivingObjects) {
+  constexpr int count = 30'000;
+  MockVm vm;
+  Node** nodes = old_nodes(vm, count)->elements();
+  const Node* highest = *std::max_element(nodes, nodes + count);
+  for (int i = 0; i < count; i += 3) nodes[i] = nullptr;
+  vm.major();
+  for (int i = 0; i < count - 300; i += 3) vm.store(nodes[i], vm.new_node(-i));
+  vm.major();
+  EXPECT_EQ(vm.heap.statistics().compactions, 0);
+  for (int i = 0; i < count - 300; ++i) {
+    ASSERT_EQ(nodes[i]->value, i % 3 == 0 ? -i : i);
+    ASSERT_LE(nodes[i], highest);
+  }
+}
+
+TEST(Heap, GapsThatNothingFitsAreCompactedAway) {
+  constexpr int count = 1'200'000;
+  MockVm vm;
+  Node** nodes = old_nodes(vm, count)->elements();
+  for (int i = 0; i < count; i += 3) nodes[i] = nullptr;
+  vm.major();
+  ASSERT_EQ(vm.heap.statistics().compactions, 0);
+  for (int i = 0; i < 2000; ++i) vm.root(vm.new_bytes(8000));
+  vm.major();
+  EXPECT_EQ(vm.heap.statistics().compactions, 1);
+  EXPECT_EQ(nodes[count - 1]->value, count - 1);
+}
+
+TEST(Heap, ANumberThatLooksYoungOnADirtyCardIsLeftAlone) {
+  MockVm vm;
+  Node*& old = vm.root(vm.new_node());
+  vm.major();
+  Node* young = vm.new_node(5);
+  const int64_t number = old->value = reinterpret_cast<int64_t>(young);
+  vm.store(old->left, young);
+  vm.minor();
+  EXPECT_EQ(old->value, number);
+  EXPECT_NE(old->left, young);
+  EXPECT_EQ(old->left->value, 5);
+}
+
+bool is_resident(const void* address) {
+  unsigned char state = 0;
+  const uintptr_t page = reinterpret_cast<uintptr_t>(address) & -static_cast<uintptr_t>(getpagesize());
+  return mincore(reinterpret_cast<void*>(page), 1, &state) == 0 && (state & 1) != 0;
+}
+
+TEST(Heap, GivesMemoryBackAfterAPeak) {
+  MockVm vm;
+  auto*& large = vm.root(vm.new_bytes(64 * megabyte));
+  uint8_t* const in_large = &(large->elements()[60 * megabyte] = 1);
+  auto*& nodes = old_nodes(vm, 1'500'000);
+  const Node* in_old = *std::max_element(nodes->elements(), nodes->elements() + nodes->length);
+  ASSERT_TRUE(is_resident(in_large) && is_resident(in_old));
+  large = nullptr;
+  nodes = nullptr;
+  vm.major();
+  EXPECT_FALSE(is_resident(in_large));
+  EXPECT_FALSE(is_resident(in_old));
+}
+
+TEST(Heap, KeepsTheMemoryOfLargeObjectsThatComeAndGo) {
+  MockVm vm;
+  for (int round = 0; round < 4; ++round) {
+    uint8_t* last = vm.new_bytes(32 * megabyte)->elements() + 32 * megabyte - 1;
+    EXPECT_TRUE(round == 0 || is_resident(last));
+    *last = 1;
+  }
+  EXPECT_LE(vm.heap.statistics().large_bytes, 33 * megabyte);
 }
 
 TEST(HeapDeathTest, StressFindsAMissingBarrier) {

@@ -46,10 +46,31 @@ TEST_P(WeakReferences, AFreedHandleKeepsNothingAlive) {
   EXPECT_EQ(weak->target, nullptr);
 }
 
+TEST_P(WeakReferences, AnOldHandleFollowsAYoungObjectThatIsStoredInIt) {
+  Handle* handle = vm.heap.new_handle(HandleKind::Strong, nullptr);
+  vm.minor();
+  handle->set_target(vm.new_node(3));
+  for (int round = 0; round < 3; ++round) {
+    vm.heap.collect(GetParam());
+    EXPECT_GT(vm.heap.generation_of(handle->target), 0);
+    for (int i = 0; i < 10'000; ++i) vm.new_node(-1);
+    ASSERT_EQ(value_of(handle->target), 3);
+  }
+}
+
+TEST_P(WeakReferences, TheCollectorFreesTheHandleOfADeadOwner) {
+  Handle* handle = vm.heap.new_handle(HandleKind::WeakTracking, vm.root(vm.new_node()));
+  vm.heap.register_finalizer(doomed(reinterpret_cast<int64_t>(handle) | 1), Finalization::FreeHandle);
+  collect();
+  EXPECT_EQ(vm.heap.next_to_finalize(), nullptr);
+  EXPECT_EQ(vm.heap.new_handle(HandleKind::Weak, nullptr), handle);
+  EXPECT_NE(vm.heap.new_handle(HandleKind::Weak, nullptr), nullptr);
+}
+
 TEST_P(WeakReferences, FinalizationResurrectsForTrackingHandlesOnly) {
   Node* node = doomed(1);
   node->left = vm.new_node(2);
-  vm.heap.register_finalizer(node, false);
+  vm.heap.register_finalizer(node, Finalization::Ordinary);
   const Handle* weak = vm.heap.new_handle(HandleKind::Weak, node);
   const Handle* tracking = vm.heap.new_handle(HandleKind::WeakTracking, node);
   collect();
@@ -71,7 +92,8 @@ TEST_P(WeakReferences, CriticalFinalizersComeLastAndSuppressedOnesNever) {
   Node* suppressed = doomed(3);
   ordinary->left = critical;
   reinterpret_cast<uint32_t*>(suppressed)[-2] = finalizer_suppressed_bit;
-  for (Node* node : {critical, ordinary, suppressed}) vm.heap.register_finalizer(node, node == critical);
+  for (Node* node : {critical, ordinary, suppressed})
+    vm.heap.register_finalizer(node, node == critical ? Finalization::Critical : Finalization::Ordinary);
   collect();
   EXPECT_EQ(value_of(vm.heap.next_to_finalize()), 2);
   EXPECT_EQ(value_of(vm.heap.next_to_finalize()), 1);

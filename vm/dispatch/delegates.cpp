@@ -1,5 +1,6 @@
 #include "vm/dispatch/delegates.h"
 
+#include "vm/dispatch/literal_names.h"
 #include "vm/failure.h"
 #include "vm/objects/barriers.h"
 #include "vm/types/method.h"
@@ -14,7 +15,7 @@ Method* without_unboxing(Method* method) {
 
 }  // namespace
 
-Method* delegate_invoke_method(Type* delegate_type) { return delegate_type->find_method("Invoke"); }
+Method* delegate_invoke_method(Type* delegate_type) { return named_method(delegate_type, "Invoke"); }
 
 DelegateBinding choose_binding(Type* delegate_type, Method* method) {
   method = without_unboxing(method);

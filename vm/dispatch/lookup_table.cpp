@@ -15,17 +15,12 @@ constexpr uint64_t first_capacity = 8;
 
 uint64_t capacity_of(const LookupTable* table) { return table->byte_mask / sizeof(Entry) + 1; }
 
-Entry& entry_at(LookupTable* table, uint64_t byte_offset) {
-  auto* entries = reinterpret_cast<char*>(table) + offsetof(LookupTable, entries);
-  return *reinterpret_cast<Entry*>(entries + (byte_offset & table->byte_mask));
-}
-
 // The caller holds the publication mutex.
 void insert(LookupTable* table, const void* key, uintptr_t value) {
   uint64_t offset = lookup_hash(key);
-  while (entry_at(table, offset).key.load(std::memory_order_relaxed) != nullptr) offset += sizeof(Entry);
-  entry_at(table, offset).value.store(value, std::memory_order_relaxed);
-  entry_at(table, offset).key.store(key, std::memory_order_release);
+  while (table->entry_at(offset).key.load(std::memory_order_relaxed) != nullptr) offset += sizeof(Entry);
+  table->entry_at(offset).value.store(value, std::memory_order_relaxed);
+  table->entry_at(offset).key.store(key, std::memory_order_release);
   ++table->count;
 }
 
@@ -35,7 +30,7 @@ LookupTable* larger_copy(LookupTable* old, LoadContext& context) {
   auto* table = static_cast<LookupTable*>(memory);
   table->byte_mask = (capacity - 1) * sizeof(Entry);
   for (uint64_t offset = 0; offset <= old->byte_mask; offset += sizeof(Entry)) {
-    const Entry& entry = entry_at(old, offset);
+    const Entry& entry = old->entry_at(offset);
     if (entry.key != nullptr) insert(table, entry.key, entry.value);
   }
   return table;
@@ -45,8 +40,8 @@ void remove_from_lookup_table(Type* type, const void* key) {
   const std::lock_guard lock(type->world().publication_mutex);
   LookupTable* table = type->lookup_table.load(std::memory_order_relaxed);
   for (uint64_t offset = 0; offset <= table->byte_mask; offset += sizeof(Entry)) {
-    if (entry_at(table, offset).key.load(std::memory_order_relaxed) != key) continue;
-    entry_at(table, offset).key.store(nullptr, std::memory_order_relaxed);
+    if (table->entry_at(offset).key.load(std::memory_order_relaxed) != key) continue;
+    table->entry_at(offset).key.store(nullptr, std::memory_order_relaxed);
     --table->count;
   }
 }
@@ -56,15 +51,6 @@ void remove_from_lookup_table(Type* type, const void* key) {
 LookupTable* empty_lookup_table() {
   static constinit LookupTable empty{};
   return &empty;
-}
-
-std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key) {
-  LookupTable* table = type->lookup_table.load(std::memory_order_acquire);
-  for (uint64_t offset = lookup_hash(key);; offset += sizeof(Entry)) {
-    const void* found = entry_at(table, offset).key.load(std::memory_order_acquire);
-    if (found == key) return entry_at(table, offset).value.load(std::memory_order_relaxed);
-    if (found == nullptr) return std::nullopt;
-  }
 }
 
 void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value) {

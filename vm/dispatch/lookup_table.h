@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <optional>
 
-namespace hunch::vm {
+#include "vm/types/type.h"
 
-class LoadContext;
-class Type;
+namespace hunch::vm {
 
 // A type's cache of dispatch and cast results, which machine code probes inline:
 //
@@ -15,7 +14,8 @@ class Type;
 //     if the entry at `offset` has this key, use its value; if its key is null, take the slow path
 //
 // A key is an exact interface method or generic virtual method, and its value the Method* to call; or a Type* to
-// cast to, and its value 0 or 1. Entries are added value first, so a reader must load the key with
+// cast to, and its value 0 or 1; or a constant name of one of its members (see literal_names.h).
+// Entries are added value first, so a reader must load the key with
 // acquire order. The table is never full: a larger copy replaces it, and the old one stays readable.
 //
 // A key is cleared when its context unloads. That may hide the entries after it, which are then added again.
@@ -24,6 +24,10 @@ struct LookupTable {
     std::atomic<const void*> key;
     std::atomic<uintptr_t> value;
   };
+
+  Entry& entry_at(uint64_t byte_offset) {
+    return *reinterpret_cast<Entry*>(reinterpret_cast<char*>(entries) + (byte_offset & byte_mask));
+  }
 
   uint64_t byte_mask;  // (capacity - 1) * sizeof(Entry)
   uint64_t count;
@@ -40,7 +44,19 @@ inline uint32_t lookup_hash(const void* key) {
 // The table that every type starts with. Nothing is ever added to it.
 LookupTable* empty_lookup_table();
 
-std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key);
+// The key under which a boxed enum or primitive says that it can be unboxed as `target`.
+inline const void* unboxing_key(const Type* target) { return reinterpret_cast<const char*>(target) + 1; }
+
+inline std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key) {
+  LookupTable* table = type->lookup_table.load(std::memory_order_acquire);
+  for (uint64_t offset = lookup_hash(key);; offset += sizeof(LookupTable::Entry)) {
+    const LookupTable::Entry& entry = table->entry_at(offset);
+    const void* found = entry.key.load(std::memory_order_acquire);
+    if (found == key) return entry.value.load(std::memory_order_relaxed);
+    if (found == nullptr) return std::nullopt;
+  }
+}
+
 void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value);
 
 }  // namespace hunch::vm

@@ -88,7 +88,8 @@ Object* construct_from(const Failure& failure) {
   }
   if (!failure.subject.empty() && !description.subject_field.empty()) {
     String* subject = new_string(failure.subject);
-    set_field(exception, description.subject_field, subject);
+    const size_t offset = Object::data_offset + type->find_field(description.subject_field)->offset();
+    store_reference(&exception->at<String*>(offset), subject);
   }
   return exception;
 }

@@ -44,11 +44,14 @@ const void* callback_address(Method* method) {
 
 void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {
   World& world = callback->world;
-  Thread& thread = world.threads->attach();
+  Thread* attached = Thread::current_or_null();
+  Thread& thread = attached != nullptr && &attached->world() == &world ? *attached : world.threads->attach();
   const ManagedScope managed;
   try {
     const Root<> delegate(live_delegate(*callback));
-    enter_managed_code(world.code->provider.code_for(callback->stub), frame, callback->delegate, false);
+    const void* code = callback->stub->entry.load(std::memory_order_acquire);
+    if (code == world.code->stubs.compile) code = world.code->provider.code_for(callback->stub);
+    enter_managed_code(code, frame, callback->delegate, false);
     if (thread.pending_exception == nullptr) return;
     thread.pending_exception = nullptr;
   } catch (...) {

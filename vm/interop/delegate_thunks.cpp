@@ -33,7 +33,7 @@ const void* DelegateThunks::pointer_for(Object* object) {
   }
   Thunk& thunk = take_thunk();
   thunk.callback.stub = stub;
-  thunk.callback.delegate->target = delegate.get();
+  thunk.callback.delegate->set_target(delegate.get());
   by_delegate_hash_.emplace(hash, &thunk);
   return thunk.code;
 }

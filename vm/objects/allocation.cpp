@@ -18,28 +18,25 @@ namespace {
 
 [[noreturn]] void fail_dimensions() { fail(FailureKind::OutOfMemory, "Array dimensions exceeded supported range."); }
 
-[[gnu::noinline]] void* allocate_from_heap(Thread& thread, size_t size, gc::Placement placement) {
-  void* memory = thread.world().objects->heap().allocate(thread.allocation, size, placement);
+[[gnu::noinline]] void* allocate_from_heap(Thread& thread, size_t size, gc::Placement placement,
+                                           gc::Contents contents) {
+  void* memory = thread.world().objects->heap().allocate(thread.allocation, size, placement, contents);
   if (memory == nullptr) fail(FailureKind::OutOfMemory);
   return memory;
 }
 
 // The type is loaded.
-Object* allocate(Type* type, size_t component_count, gc::Placement placement = gc::Placement::Movable) {
+[[gnu::always_inline]] inline Object* allocate(Type* type, size_t component_count,
+                                               gc::Placement placement = gc::Placement::Movable,
+                                               gc::Contents contents = gc::Contents::Zeroed) {
   Thread& thread = Thread::current();
   const size_t size = align_up(type->base_size + component_count * type->component_size(), 8);
   void* memory = placement == gc::Placement::Movable ? thread.allocation.try_allocate(size) : nullptr;
-  auto* object = static_cast<Object*>(memory != nullptr ? memory : allocate_from_heap(thread, size, placement));
+  auto* object =
+      static_cast<Object*>(memory != nullptr ? memory : allocate_from_heap(thread, size, placement, contents));
   object->type = type;
   if (component_count != 0) static_cast<Array*>(object)->length = static_cast<uint32_t>(component_count);
   return object;
-}
-
-Array* allocate_vector(Type* array_type, intptr_t length, gc::Placement placement) {
-  if (length < 0 || length > std::numeric_limits<int32_t>::max()) fail(FailureKind::Overflow);
-  if (length > Array::max_length) fail_dimensions();
-  array_type->ensure_loaded();
-  return static_cast<Array*>(allocate(array_type, length, placement));
 }
 
 size_t count_elements(std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds) {
@@ -65,12 +62,23 @@ Object* new_object(Type* type) {
   return object;
 }
 
-Array* new_vector(Type* array_type, intptr_t length) {
-  return allocate_vector(array_type, length, gc::Placement::Movable);
+Object* try_new_object(Type* type) {
+  if (type->flags & method_table::has_finalizer) return nullptr;
+  auto* object = static_cast<Object*>(Thread::current().allocation.try_allocate(align_up(type->base_size, 8)));
+  if (object != nullptr) object->type = type;
+  return object;
 }
 
-Array* new_pinned_vector(Type* array_type, intptr_t length) {
-  return allocate_vector(array_type, length, gc::Placement::Pinned);
+Array* new_vector(Type* array_type, intptr_t length) {
+  return new_special_vector(array_type, length, gc::Placement::Movable, gc::Contents::Zeroed);
+}
+
+Array* new_special_vector(Type* array_type, intptr_t length, gc::Placement placement, gc::Contents contents) {
+  if (length < 0 || length > std::numeric_limits<int32_t>::max()) fail(FailureKind::Overflow);
+  if (length > Array::max_length) fail_dimensions();
+  array_type->ensure_loaded();
+  if (!array_type->references.empty()) contents = gc::Contents::Zeroed;
+  return static_cast<Array*>(allocate(array_type, length, placement, contents));
 }
 
 Array* new_array(Type* array_type, std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds) {

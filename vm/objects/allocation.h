@@ -15,9 +15,12 @@ namespace hunch::vm {
 // A zeroed instance of a class, or a zeroed box. It is registered for finalization if its class asks for that.
 Object* new_object(Type* type);
 
+// The same for a loaded type, as a leaf. Null if the object needs more than room in the thread's buffer.
+Object* try_new_object(Type* type);
+
 // Fails with Overflow if `length` is negative.
 Array* new_vector(Type* array_type, intptr_t length);
-Array* new_pinned_vector(Type* array_type, intptr_t length);
+Array* new_special_vector(Type* array_type, intptr_t length, gc::Placement placement, gc::Contents contents);
 
 // An array of any rank. `lower_bounds` is empty or as long as `lengths`. Neither may point into the heap.
 Array* new_array(Type* array_type, std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds = {});

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <optional>
 
+#include "vm/dispatch/lookup_table.h"
 #include "vm/failure.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
@@ -36,7 +37,10 @@ Object* box(Type* type, const void* value) {
 
 void* unbox(Type* type, Object* object) {
   if (object == nullptr) fail(FailureKind::NullReference);
-  if (object->type != type && !can_unbox(object->type, type)) fail_cast(object->type, type);
+  if (object->type == type) return object->data();
+  if (!can_unbox(object->type, type)) fail_cast(object->type, type);
+  if (!find_in_lookup_table(object->type, unboxing_key(type)))
+    add_to_lookup_table(object->type, unboxing_key(type), type->context(), 1);
   return object->data();
 }
 

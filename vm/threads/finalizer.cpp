@@ -16,15 +16,19 @@
 
 namespace hunch::vm {
 
-bool Finalizer::is_critical(Type* type) {
+gc::Finalization Finalizer::finalization_of(Type* type) {
   if (critical_base_ == nullptr) {
+    weak_reference_ = world_.find_core_type("System", "WeakReference");
+    generic_weak_reference_ = world_.find_core_type("System", "WeakReference`1");
     critical_base_ = world_.find_core_type("System.Runtime.ConstrainedExecution", "CriticalFinalizerObject");
   }
-  return type->find_ancestor(critical_base_) != nullptr;
+  // All that their finalizers do is free a handle.
+  if (type == weak_reference_ || type->definition() == generic_weak_reference_) return gc::Finalization::FreeHandle;
+  return type->find_ancestor(critical_base_) != nullptr ? gc::Finalization::Critical : gc::Finalization::Ordinary;
 }
 
 void Finalizer::register_object(Object* object) {
-  world_.objects->heap().register_finalizer(object, is_critical(object->type));
+  world_.objects->heap().register_finalizer(object, finalization_of(object->type));
 }
 
 Method* Finalizer::method_of(Type* type) {

@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "gc/heap.h"
+
 namespace hunch::vm {
 
 class Method;
@@ -43,9 +45,11 @@ class Finalizer {
   void run();
   void run_jobs();
   bool wait_for_work(uint64_t& round);
-  bool is_critical(Type* type);
+  gc::Finalization finalization_of(Type* type);
 
   World& world_;
+  std::atomic<Type*> weak_reference_ = nullptr;
+  std::atomic<Type*> generic_weak_reference_ = nullptr;
   std::atomic<Type*> critical_base_ = nullptr;
   std::atomic<Method*> finalize_ = nullptr;
   std::mutex mutex_;

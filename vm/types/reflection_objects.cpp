@@ -13,16 +13,19 @@
 namespace hunch::vm {
 namespace {
 
-// CoreLib is one fixed build, so this is the same in every World.
-intptr_t& handle_of(Object* runtime_type) {
-  static const uint32_t offset = runtime_type->type->find_field("m_handle")->offset();
-  return runtime_type->at<intptr_t>(Object::data_offset + offset);
+[[gnu::cold]] uint32_t find_handle_offset(Type* runtime_type) {
+  return Object::data_offset + runtime_type->find_field("m_handle")->offset();
 }
 
-Object* wrap_handle(Type* stub_class, std::string_view field_name, void* handle, const LoadContext& context) {
-  const uint32_t offset = stub_class->find_field(field_name)->offset();
+// CoreLib is one fixed build, so this is the same in every World.
+[[gnu::always_inline]] inline intptr_t& handle_of(Object* runtime_type) {
+  static const uint32_t offset = find_handle_offset(runtime_type->type);
+  return runtime_type->at<intptr_t>(offset);
+}
+
+Object* wrap_handle(Type* stub_class, LiteralName field_name, void* handle, const LoadContext& context) {
   Object* stub = new_object(stub_class);
-  stub->at<void*>(Object::data_offset + offset) = handle;
+  field<void*>(stub, field_name) = handle;
   if (context.is_collectible()) field<Object*>(stub, "m_keepalive") = context.anchor();
   return stub;
 }

@@ -75,6 +75,7 @@ void create_for_generic_arguments(QCallTypeHandle handle, const intptr_t* argume
   vm::call(type->is_value_type() ? constructor->stub(vm::StubKind::Unboxing) : constructor, result.get());
 }
 
+Object* allocate_at_once(Type* type) { return type->is_loaded() ? vm::try_new_object(type) : nullptr; }
 void allocate(Type* type, ObjectHandleOnStack result) { result.set(vm::new_object(type)); }
 
 }  // namespace
@@ -86,7 +87,8 @@ NativeList activation_natives() {
       native<&get_box_info>("ReflectionInvocation_GetBoxInfo"),
       native<&create_for_generic_arguments>("RuntimeTypeHandle_CreateInstanceForAnotherGenericParameter"),
       native<&allocate>("RuntimeTypeHandle_InternalAlloc"),
-      native<&vm::new_object>("System.RuntimeTypeHandle::InternalAllocNoChecks_FastPath"),
+      native<&allocate>("RuntimeTypeHandle_InternalAllocNoChecks"),
+      leaf<&allocate_at_once>("System.RuntimeTypeHandle::InternalAllocNoChecks_FastPath"),
   };
   return natives;
 }

@@ -33,8 +33,8 @@ bool is_invocation_machinery(const Method* method) {
 
 Method* method_of(Object* method_info) {
   if (method_info == nullptr) return nullptr;
-  return vm::field<Method*>(method_info,
-                            method_info->type->is(CoreType::RuntimeMethodInfoStub) ? "m_value" : "m_handle");
+  if (method_info->type->is(CoreType::RuntimeMethodInfoStub)) return vm::field<Method*>(method_info, "m_value");
+  return vm::field<Method*>(method_info, "m_handle");
 }
 
 Assembly* assembly_of(Object* runtime_assembly) {

@@ -108,7 +108,7 @@ Method* get_current_method(void*) {
 }
 
 // Makes a CoreLib object for each of `count` things and stores them in an array field of `body`.
-void fill_array(ObjectHandleOnStack body, std::string_view field, std::string_view class_name, size_t count,
+void fill_array(ObjectHandleOnStack body, vm::LiteralName field, std::string_view class_name, size_t count,
                 FunctionRef<void(Object*, size_t)> describe) {
   Type* type = current_world().find_core_type("System.Reflection", class_name);
   const Root<Array> array(vm::new_vector(type->parent()->vector_type(), static_cast<intptr_t>(count)));
