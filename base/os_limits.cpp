@@ -1,8 +1,12 @@
 #include "base/os_limits.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
+#include <thread>
 
 namespace hunch::os {
 namespace {
@@ -33,6 +37,23 @@ std::optional<size_t> container_memory_limit(const std::string& root) {
       least = std::min(least, least_limit(root + "/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
   }
   return least < unlimited ? std::optional(least) : std::nullopt;
+}
+
+int32_t processor_count() {
+  constexpr long most_configurable = 0xFFFF;
+  if (const char* setting = std::getenv("DOTNET_PROCESSOR_COUNT")) {
+    const long configured = std::strtol(setting, nullptr, 10);
+    if (configured > 0 && configured <= most_configurable) return static_cast<int32_t>(configured);
+  }
+  cpu_set_t allowed;
+  long count =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
+  long quota = 0;
+  long period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
+    count = std::min(count, (quota + period - 1) / period);
+  }
+  return static_cast<int32_t>(std::max(count, 1L));
 }
 
 }  // namespace hunch::os

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -9,5 +10,8 @@ namespace hunch::os {
 // The least memory limit of the process's control group and those above it, in either version of cgroups. Nothing if
 // there is none. The files are read under `root`.
 std::optional<size_t> container_memory_limit(const std::string& root = "");
+
+// How many processors the process can keep busy, by its affinity and its quota, unless DOTNET_PROCESSOR_COUNT says.
+int32_t processor_count();
 
 }  // namespace hunch::os

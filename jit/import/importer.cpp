@@ -1,6 +1,7 @@
 #include "jit/import/importer.h"
 
 #include "vm/code/helpers.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 
@@ -26,8 +27,8 @@ std::span<Slot*> Importer::run() {
   if (unit.entry_kind == vm::EntryKind::Method) {
     create_variables();
     builder_.count_call();
-    // Recursion can run for long with no loop.
-    if (!builder_.is_inlined()) builder_.emit(Opcode::Poll, ValueType::Void);
+    // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that.
+    if (!builder_.is_inlined() && (!unit.counts || method_->world().containment)) builder_.emit(Opcode::Poll, ValueType::Void);
     builder_.initialize_owner();
     if (method_->is_synchronized()) enter_monitor();
   } else {

@@ -1,11 +1,9 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
-#include <thread>
 
+#include "base/os_limits.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
@@ -26,24 +24,6 @@ int32_t current_thread_id() { return static_cast<int32_t>(vm::Thread::current().
 
 int32_t exit_code() { return this_world().objects->settings().exit_code; }
 void set_exit_code(int32_t code) { this_world().objects->settings().exit_code = code; }
-
-// The processors that the process may run on, and in a container no more than its quota is worth.
-int32_t processor_count() {
-  constexpr long most_configurable = 0xFFFF;
-  if (const char* setting = std::getenv("DOTNET_PROCESSOR_COUNT")) {
-    const long configured = std::strtol(setting, nullptr, 10);
-    if (configured > 0 && configured <= most_configurable) return static_cast<int32_t>(configured);
-  }
-  cpu_set_t allowed;
-  long count =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
-  long quota = 0;
-  long period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    count = std::min(count, (quota + period - 1) / period);
-  }
-  return static_cast<int32_t>(std::max(count, 1L));
-}
 
 void exit_process(int32_t code) {
   if (this_world().containment != nullptr) {
@@ -79,7 +59,7 @@ NativeList environment_natives() {
   static const Native natives[] = {
       native<exit_process>("Environment_Exit"),
       native<fail_fast>("Environment_FailFast"),
-      native<processor_count>("Environment_GetProcessorCount"),
+      native<os::processor_count>("Environment_GetProcessorCount"),
       leaf<current_thread_id>("System.Environment::get_CurrentManagedThreadId"),
       leaf<exit_code>("System.Environment::get_ExitCode"),
       leaf<set_exit_code>("System.Environment::set_ExitCode"),

@@ -149,6 +149,7 @@ const void* compile_callee(Method* callee) {
 
 void method_is_hot(MethodState* state) {
   const SavedErrno saved;
+  Thread::current().poll();  // Code that counts its calls has no poll of its own at its entry.
   provider().method_is_hot(*state);
 }
 

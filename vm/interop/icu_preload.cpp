@@ -1,11 +1,12 @@
 #include "vm/interop/icu_preload.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 
 #include <atomic>
 #include <system_error>
 #include <thread>
+
+#include "base/os_limits.h"
 
 namespace hunch::vm {
 namespace {
@@ -32,8 +33,7 @@ int32_t report_success() { return 1; }
 }  // namespace
 
 void preload_icu(const std::string& framework_directory) {
-  cpu_set_t processors;
-  if (sched_getaffinity(0, sizeof(processors), &processors) == 0 && CPU_COUNT(&processors) < 2) return;
+  if (os::processor_count() < 2) return;
   progress = Progress::Loading;
   try {
     std::thread(load, framework_directory).detach();
