@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT
+from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source
 from projects import DOTNET, newest, publish, published_assembly, references
 from run_programs import excerpt
 
@@ -113,6 +113,13 @@ def compile_and_run_fsharp(host: Host) -> str:
     return sorted_lines(messages) + host.digest("program.dll") + host.run("program.dll")
 
 
+def call_instructions(host: Host) -> str:
+    """The second run has corerun optimise every method."""
+    assembly = compile_source(SOURCES / "instruction_sets.cs")
+    text = host.run(assembly)
+    return text + (text if host.command == [DOTNET] else host.run("--tier=1", assembly))
+
+
 def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:
     return lambda host: host.run(published_assembly(project), *arguments, exit_code=exit_code)
 
@@ -129,6 +136,7 @@ JOBS: dict[str, Callable[[Host], str]] = {
     "trimmed": app("trimmed", exit_code=3),
     "benchmarks_in_process": run_benchmarks_in_process,
     "benchmarks_in_child": run_benchmarks_in_child,
+    "instruction_sets": call_instructions,
     "csharp": compile_csharp,
     "fsharp": compile_and_run_fsharp,
 }

@@ -359,6 +359,7 @@ void Emitter::emit(const Instruction* instruction) {
     case Catch: return emit_landing();
     case UnwindTarget: as_.ldr(result(), HUNCH_THREAD_WORD(stack.unwind_target)); return;
     case FramePointer: as_.mov(result(), a64::x29); return;
+    case CurrentThread: as_.mov(result(), a64::x28); return;
     case StackAllocate: return emit_stack_allocate();
     case Return:
       leave_frame();

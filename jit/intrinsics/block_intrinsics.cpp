@@ -1,13 +1,17 @@
-// SpanHelpers' routines for a length that is short and constant, as when a span is compared with a literal.
+// SpanHelpers' and Ordinal's routines for a length that is short and constant, as when a span is compared with a
+// literal.
+#include <algorithm>
 #include <bit>
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/families.h"
+#include "vm/objects/object.h"
 
 namespace hunch::jit {
 namespace {
 
 constexpr int64_t max_compared_bytes = 32;
+constexpr int64_t max_compared_characters = 32;
 constexpr int64_t max_moved_bytes = 64;
 
 // Covers `size` bytes with accesses of one width. The last may overlap the one before it.
@@ -33,6 +37,39 @@ Value compare_blocks(const IntrinsicCall& call, uint32_t size) {
                     : call.truth(true);
 }
 
+// The `count` characters at `pointer` if they lie in a string literal and are all ASCII. Otherwise empty.
+std::u16string_view ascii_literal_at(const Instruction* pointer, int64_t count) {
+  if (!pointer->is(Opcode::Address) || pointer->index() || pointer->immediate != vm::String::chars_offset) return {};
+  const Instruction* string = pointer->operand(0);
+  if (!string->is_constant() || string->symbol != Symbol::String) return {};
+  const std::u16string_view text = reinterpret_cast<vm::String*>(string->immediate)->view().substr(0, count);
+  const bool is_ascii = std::ranges::all_of(text, [](char16_t character) { return character < 0x80; });
+  return is_ascii && std::ssize(text) == count ? text : std::u16string_view();
+}
+
+// No other character is the same as an ASCII letter but for its case, which is one bit.
+Value compare_ignoring_case(const IntrinsicCall& call, Instruction* characters, std::u16string_view literal) {
+  constexpr char16_t case_bit = 0x20;
+  ValueBuilder& builder = call.builder;
+  Instruction* difference = nullptr;
+  for (const auto [offset, scalar] : cover(2 * literal.size(), false)) {
+    uint64_t case_bits = 0;
+    uint64_t wanted = 0;
+    for (uint32_t i = 0; i < size_of(scalar) / 2; i++) {
+      const uint64_t character = literal[offset / 2 + i];
+      if ((character | case_bit) >= 'a' && (character | case_bit) <= 'z') case_bits |= uint64_t{case_bit} << 16 * i;
+      wanted |= character << 16 * i;
+    }
+    const auto number = [type = value_type_of(scalar), &call](uint64_t bits) {
+      return call.graph.constant(type, static_cast<int64_t>(bits));
+    };
+    Instruction* lower = builder.binary(Opcode::Or, builder.load(scalar, characters, offset), number(case_bits));
+    Instruction* bits = builder.binary(Opcode::Xor, lower, number(wanted | case_bits));
+    difference = difference ? builder.binary(Opcode::Or, difference, bits) : bits;
+  }
+  return builder.compare(Condition::Equal, difference, call.graph.zero(difference->type));
+}
+
 // Everything is read before anything is written, since the blocks may overlap.
 void move_block(const IntrinsicCall& call, uint32_t size, bool clears) {
   const std::vector<vm::Piece> pieces = cover(size, true);
@@ -55,6 +92,17 @@ bool is_short_block_operation(vm::Method* method, const Instruction* length) {
   if (method->name() == "SequenceEqual") return length->immediate <= max_compared_bytes;
   return (method->name() == "Memmove" || method->name() == "ClearWithoutReferences") &&
          length->immediate <= max_moved_bytes;
+}
+
+Expansion expand_ordinal(const IntrinsicCall& call) {
+  if (call.name != "EqualsIgnoreCase" || call.arguments.size() != 3) return std::nullopt;
+  const Instruction* length = call[2];
+  if (!length->is_integer() || length->immediate > max_compared_characters) return std::nullopt;
+  for (const uint32_t side : {0, 1}) {
+    const std::u16string_view literal = ascii_literal_at(call[side], length->immediate);
+    if (!literal.empty()) return compare_ignoring_case(call, call.checked_pointer(1 - side), literal);
+  }
+  return std::nullopt;
 }
 
 Expansion expand_span_helpers(const IntrinsicCall& call) {

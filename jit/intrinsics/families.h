@@ -36,6 +36,7 @@ Expansion expand_volatile(const IntrinsicCall& call);
 Expansion expand_memory_marshal(const IntrinsicCall& call);
 Expansion expand_span(const IntrinsicCall& call);
 Expansion expand_span_helpers(const IntrinsicCall& call);
+Expansion expand_ordinal(const IntrinsicCall& call);
 Expansion expand_string(const IntrinsicCall& call);
 
 Expansion expand_object(const IntrinsicCall& call);

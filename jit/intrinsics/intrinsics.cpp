@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "jit/intrinsics/families.h"
+#include "jit/intrinsics/instruction_sets.h"
 #include "vm/failure.h"
 #include "vm/world.h"
 
@@ -26,9 +26,19 @@ Expansion expand_stub_helpers(const IntrinsicCall& call) {
   return call.name == "NextCallReturnAddress" ? Expansion(call.graph.i64(0)) : std::nullopt;
 }
 
-bool is_instruction_set(vm::Type* type) {
-  while (type && type->namespace_name().empty()) type = type->enclosing_type();
-  return type && type->namespace_name().starts_with("System.Runtime.Intrinsics.");
+// Nothing unless `type` is a class of one processor's instructions.
+std::optional<bool> is_supported_instruction_set(vm::Type* type) {
+  constexpr std::string_view prefix = "System.Runtime.Intrinsics.";
+  vm::Type* outermost = type;
+  while (outermost && outermost->namespace_name().empty()) outermost = outermost->enclosing_type();
+  if (!outermost || !outermost->namespace_name().starts_with(prefix)) return std::nullopt;
+  return supports_instruction_set(outermost->namespace_name().substr(prefix.size()), outermost->name(),
+                                  type != outermost ? type->name() : "");
+}
+
+// SearchValues asks for an instruction set only to pack characters into bytes, which needs none.
+Expansion expand_ascii_searcher(const IntrinsicCall& call) {
+  return supports_instruction_set("X86", "Ssse3", "") ? std::nullopt : expand_vector(call);
 }
 
 using Family = Expansion (*)(const IntrinsicCall&);
@@ -42,12 +52,13 @@ Family family_of(vm::Type* owner) {
       {"Double", expand_float},
       {"Enum", expand_enum},
       {"GC", expand_gc},
-      {"IndexOfAnyAsciiSearcher", expand_vector},
+      {"IndexOfAnyAsciiSearcher", expand_ascii_searcher},
       {"Interlocked", expand_interlocked},
       {"Math", expand_math},
       {"MathF", expand_math},
       {"MemoryMarshal", expand_memory_marshal},
       {"Object", expand_object},
+      {"Ordinal", expand_ordinal},
       {"ReadOnlySpan`1", expand_span},
       {"RuntimeHelpers", expand_runtime_helpers},
       {"Single", expand_float},
@@ -82,11 +93,12 @@ std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method,
   if (!is_in_core_library(method)) return std::nullopt;
   const IntrinsicCall call{builder, builder.graph, method, method->name(), arguments};
   if (const Family family = family_of(method->owner())) return family(call);
-  // SearchValues asks for an instruction set only to pack characters into bytes, which needs none.
-  if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_vector(call);
-  if (!method->is_static() || !is_instruction_set(method->owner())) return std::nullopt;
-  if (call.name == "get_IsSupported") return call.truth(false);
-  vm::fail(vm::FailureKind::PlatformNotSupported);
+  if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_ascii_searcher(call);
+  const std::optional<bool> is_supported = is_supported_instruction_set(method->owner());
+  if (!is_supported || !method->is_static()) return std::nullopt;
+  if (call.name == "get_IsSupported") return call.truth(*is_supported);
+  if (!*is_supported) vm::fail(vm::FailureKind::PlatformNotSupported);
+  return expand_instruction(call);
 }
 
 }  // namespace hunch::jit

@@ -8,7 +8,7 @@ namespace hunch::jit {
 
 // Builds the effect of calling a CoreLib method in place, in either tier. Some have no usable IL, and others must fold
 // before the branch that tests them is imported. Returns nothing, having built nothing, for any other method.
-// Fails with PlatformNotSupported for a hardware instruction.
+// Fails with PlatformNotSupported for an instruction of a class that is not supported.
 std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments);
 
 bool is_in_core_library(vm::Method* method);

@@ -2,8 +2,7 @@
 
 #include "base/os_processor.h"
 #include "jit/import/native_calls.h"
-#include "jit/intrinsics/families.h"
-#include "jit/ir/vector_builder.h"
+#include "jit/intrinsics/instruction_sets.h"
 
 namespace hunch::jit {
 namespace {
@@ -35,6 +34,12 @@ Expansion expand_float_function(const IntrinsicCall& call) {
   return std::nullopt;
 }
 
+Instruction* expand_multiply_add(const IntrinsicCall& call) {
+  if (Instruction* native = expand_native_float_operation(call)) return native;
+  const VectorCall v(call, ValueType::V128, call.parameter(0));
+  return v.extract(v.emit(Opcode::LaneMultiplyAdd, {v[0], v[1], v[2]}), 0);
+}
+
 // The library's own code branches on the sign, which is often unpredictable.
 Instruction* expand_integer_abs(const IntrinsicCall& call) {
   ValueBuilder& builder = call.builder;
@@ -55,10 +60,9 @@ Instruction* expand_integer_abs(const IntrinsicCall& call) {
 Expansion expand_math(const IntrinsicCall& call) {
   using enum vm::ElementType;
   if (call.arguments.size() == 1 && is_float_type(call.parameter(0))) return expand_float_function(call);
-  if (call.name == "FusedMultiplyAdd" && os::widest_vector_in_bytes() != 0) {
-    const VectorBuilder vectors(call.builder, ValueType::V128, scalar_of(call[0]->type));
-    const auto spread = [&](uint32_t index) { return vectors.emit(Opcode::Splat, {call[index]}); };
-    return vectors.extract(vectors.emit(Opcode::LaneMultiplyAdd, {spread(0), spread(1), spread(2)}), 0);
+  if (call.name == "FusedMultiplyAdd" && os::widest_vector_in_bytes() != 0) return expand_multiply_add(call);
+  if (call.arguments.size() == 2 && is_float_type(call.parameter(0))) {
+    if (Instruction* native = expand_native_float_operation(call)) return native;
   }
   if (call.name == "Abs" && call.builder.optimizes && call.parameter(0)->is_primitive() &&
       call.parameter(0)->value_size() >= 4) {
@@ -76,6 +80,7 @@ Expansion expand_float(const IntrinsicCall& call) {
   ValueBuilder& builder = call.builder;
   // .NET fuses it on every processor that can, and Lerp and the vector types show the difference.
   if (call.name == "MultiplyAddEstimate") {
+    if (os::widest_vector_in_bytes() != 0) return expand_multiply_add(call);
     // The class library's own FusedMultiplyAdd may have been trimmed away.
     const void* fused = call[0]->type == ValueType::F32
                             ? reinterpret_cast<const void*>(&::fmaf)

@@ -3,49 +3,13 @@
 #include <unordered_map>
 
 #include "base/os_processor.h"
-#include "jit/intrinsics/families.h"
-#include "jit/ir/vector_builder.h"
+#include "jit/intrinsics/instruction_sets.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-// Void unless `type` is a vector that fits a register and whose lanes are numbers.
-ValueType vector_type_of(vm::Type* type) {
-  if (!type->is_value_type() || type->instantiation().size() != 1 || !type->name().starts_with("Vector"))
-    return ValueType::Void;
-  vm::Type* lane = type->instantiation()[0];
-  const vm::ElementType element = lane->element_type();
-  const bool is_number =
-      lane->is_primitive() && element != vm::ElementType::Boolean && element != vm::ElementType::Char;
-  const vm::ValueLayout& layout = layout_of(type);
-  return is_number && layout.is_vector() ? value_type_of(layout.pieces[0].scalar) : ValueType::Void;
-}
-
-VectorBuilder builder_for(const IntrinsicCall& call, vm::Type* vector) {
-  using enum vm::ElementType;
-  vm::Type* lane = vector->instantiation()[0];
-  const vm::ElementType element = lane->element_type();
-  return {call.builder, vector_type_of(vector), layout_of(lane).pieces[0].scalar,
-          element == U1 || element == U2 || element == U4 || element == U8 || element == U};
-}
-
-// A call, seen through the lanes of its first vector.
-struct VectorCall : VectorBuilder {
-  const IntrinsicCall& call;
-
-  size_t count() const { return call.arguments.size(); }
-  bool is_vector(uint32_t index) const { return vector_type_of(call.parameter(index)) != ValueType::Void; }
-  bool returns_vector() const { return vector_type_of(call.method->signature().return_type) != ValueType::Void; }
-
-  // A number stands for a vector that is full of it.
-  Instruction* operator[](uint32_t index) const {
-    if (!is_vector(index)) return emit(Splat, {call[index]});
-    return call.builder.vector_in(call.builder.coerce(call.arguments[index], vm::argument_layout(call.method, index)));
-  }
-};
 
 // Returns null to leave the call to its IL.
 using Rule = Instruction* (*)(const VectorCall&);
@@ -101,8 +65,19 @@ Instruction* half(const VectorCall& v) {
   return v.type == ValueType::V256 ? v.half(v[0], index) : nullptr;
 }
 
+template <int index>
+Instruction* with_half(const VectorCall& v) {
+  return v.type == ValueType::V256 ? v.with_half(v[0], index, v[1]) : nullptr;
+}
+
+Instruction* extend_with_zeros(const VectorCall& v) {
+  const bool fits = vector_type_of(v.return_type()) == ValueType::V256;
+  return fits ? v.call.builder.emit(JoinHalves, ValueType::V256, {v[0], v.constant(0)}) : nullptr;
+}
+
 Instruction* multiply(const VectorCall& v) {
-  return v.is_float() || v.lane_size() == 2 || v.lane_size() == 4 ? binary<LaneMul>(v) : nullptr;
+  if (v.lane_size() == 1) return v.multiply_bytes(v[0], v[1]);
+  return v.is_float() || v.lane_size() < 8 ? binary<LaneMul>(v) : nullptr;
 }
 
 Instruction* multiply_add(const VectorCall& v) {
@@ -120,7 +95,7 @@ Instruction* narrow_saturating(const VectorCall& v) {
 }
 
 Instruction* reinterpreted(const VectorCall& v) {
-  const bool keeps_width = v.is_vector(0) && vector_type_of(v.call.method->signature().return_type) == v.type;
+  const bool keeps_width = v.is_vector(0) && vector_type_of(v.return_type()) == v.type;
   return keeps_width ? v[0] : nullptr;
 }
 
@@ -189,6 +164,8 @@ Rule rule_for(std::string_view name) {
       {"Abs", [](V v) { return v.absolute(v[0]); }},
       {"Min", extreme<LaneMin>},
       {"Max", extreme<LaneMax>},
+      {"MinNative", extreme<LaneMin>},
+      {"MaxNative", extreme<LaneMax>},
       {"Sqrt", square_root},
       {"SquareRoot", square_root},
       {"FusedMultiplyAdd", multiply_add},
@@ -237,6 +214,10 @@ Rule rule_for(std::string_view name) {
       {"ShuffleNative", shuffle},
       {"GetLower", half<0>},
       {"GetUpper", half<1>},
+      {"WithLower", with_half<0>},
+      {"WithUpper", with_half<1>},
+      {"ToVector256", extend_with_zeros},
+      {"ToVector256Unsafe", extend_with_zeros},
 
       {"Create", create},
       {"CreateScalar", [](V v) { return v.insert(v.constant(0), 0, v.call[0]); }},
@@ -261,16 +242,6 @@ Rule rule_for(std::string_view name) {
   return name.starts_with("As") || name == "op_Explicit" ? reinterpreted : nullptr;
 }
 
-// The type that says what the lanes are, or null.
-vm::Type* first_vector_of(const IntrinsicCall& call) {
-  const vm::Signature& signature = call.method->signature();
-  for (vm::Type* parameter : signature.parameters) {
-    if (vector_type_of(parameter) != ValueType::Void) return parameter;
-  }
-  if (vector_type_of(signature.return_type) != ValueType::Void) return signature.return_type;
-  return vector_type_of(call.method->owner()) != ValueType::Void ? call.method->owner() : nullptr;
-}
-
 bool is_accelerated(std::string_view class_name) {
   if (class_name.starts_with("Vector64") || class_name.starts_with("Vector512")) return false;
   return os::widest_vector_in_bytes() >= (class_name.starts_with("Vector256") ? 32 : 16);
@@ -282,15 +253,12 @@ Expansion expand_vector(const IntrinsicCall& call) {
   const bool accelerates = is_accelerated(call.method->owner()->name());
   if (call.name == "get_IsHardwareAccelerated" || call.name == "get_IsVectorizationSupported")
     return call.truth(accelerates);
-  const Rule rule = accelerates && call.method->is_static() ? rule_for(call.name) : nullptr;
-  vm::Type* vector = rule ? first_vector_of(call) : nullptr;
-  Instruction* result = vector ? rule({builder_for(call, vector), call}) : nullptr;
-  if (!result) return std::nullopt;
-  const vm::ValueLayout* layout = vm::result_layout(call.method->signature().return_type);
-  if (!layout) return Value();
-  if (!layout->is_struct) return result;
-  if (vector_type_of(call.method->signature().return_type) != result->type) return std::nullopt;
-  return call.builder.hold_vector(*layout, result);
+  vm::Type* vector = accelerates && call.method->is_static() ? first_vector_of(call) : nullptr;
+  if (!vector) return std::nullopt;
+  const VectorCall v(call, vector_type_of(vector), vector->instantiation()[0]);
+  if (Instruction* native = expand_native_vector_operation(v)) return v.finish(native);
+  const Rule rule = rule_for(call.name);
+  return rule ? v.finish(rule(v)) : std::nullopt;
 }
 
 }  // namespace hunch::jit

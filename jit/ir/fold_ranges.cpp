@@ -80,6 +80,7 @@ Range range_at(const Instruction* value, int depth) {
     case Load:
     case Narrow: return range_of(value->scalar);
     case Call: return range_of_result(value);
+    case AnyBit:
     case Compare: return {0, 1};
     case Length: return {0, vm::Array::max_length};
     case LeadingZeros:

@@ -35,13 +35,16 @@ bool fold_extracted_lane(Graph& graph, Instruction* extract) {
 }
 
 // Vector3 and its kin keep their lanes as floats, and become vectors for each operation.
-bool fold_joined_floats(Instruction* join) {
-  for (uint32_t i = 0; i < join->operand_count; i++) {
-    const Instruction* lane = join->operand(i);
-    if (!lane->is(ExtractLane) || lane->immediate != i || lane->operand(0) != join->operand(0)->operand(0))
-      return false;
+bool fold_joined_floats(const VectorBuilder& vectors, Instruction* join) {
+  uint32_t kept = 0;
+  for (; kept < join->operand_count; kept++) {
+    const Instruction* lane = join->operand(kept);
+    if (!lane->is(ExtractLane) || lane->immediate != kept || lane->operand(0) != join->operand(0)->operand(0)) break;
   }
-  return fold_to(join, join->operand(0)->operand(0));
+  if (kept == 0) return false;
+  Instruction* vector = join->operand(0)->operand(0);
+  for (uint32_t i = kept; i < join->operand_count; i++) vector = vectors.insert(vector, i, join->operand(i));
+  return fold_to(join, vector);
 }
 
 bool fold_extracted_half(const VectorBuilder& vectors, Instruction* extract) {
@@ -96,7 +99,7 @@ bool fold_vector_operation(Graph& graph, Instruction* instruction) {
       return instruction->operand(0)->is_constant() &&
              fold_to(instruction, vectors.constant(instruction->operand(0)->immediate));
     case ExtractLane: return fold_extracted_lane(graph, instruction);
-    case JoinFloats: return fold_joined_floats(instruction);
+    case JoinFloats: return fold_joined_floats(vectors, instruction);
     case ExtractHalf: return fold_extracted_half(vectors, instruction);
     case JoinHalves: return fold_joined_halves(vectors, instruction);
     case LaneAnd:

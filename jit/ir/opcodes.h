@@ -39,6 +39,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(Catch, "catch", 0, 0, unique | check)      /* The exception. First in a landing pad, and may pass it outwards. */  \
   V(UnwindTarget, "unwind_target", 0, 0, unique | reads) /* Follows Catch: where a finally must resume unwinding. */   \
   V(FramePointer, "frame_pointer", 0, 0, pure)                                                                         \
+  V(CurrentThread, "current_thread", 0, 0, pure) /* The vm::Thread*, an I64. */                                        \
                                                                                                                        \
   /* Arithmetic wraps. Add, Sub, Mul, Div and Neg serve floats too. A shift's count is an I32, taken modulo width. */  \
   V(Add, "add", 2, 2, pure)                                                                                            \
@@ -112,6 +113,11 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(ShuffleBytes, "shuffle_bytes", 2, 2, pure) /* (V128, indices) An index past 15 gives zero. */                      \
   V(SignBits, "sign_bits", 1, 1, pure)         /* An I32 with a bit for each lane. */                                  \
   V(AnyBit, "any_bit", 1, 1, pure)             /* 0 or 1. */                                                           \
+                                                                                                                       \
+  /* One processor's own instructions. [immediate: which, as that architecture's folder encodes it] */                 \
+  V(Hardware, "hardware", 0, 4, pure)                                                                                  \
+  V(HardwareRead, "hardware_read", 0, 4, unique | reads) /* It may read anywhere, or needs the checks before it. */    \
+  V(HardwareWrite, "hardware_write", 0, 4, unique | reads | writes | kept)                                             \
                                                                                                                        \
   /* An address is base + index * scale + immediate. The index is optional, an I64, and the last operand. */           \
   V(Address, "address", 1, 2, pure)            /* (base, index) */                                                     \

@@ -152,31 +152,37 @@ Instruction* VectorBuilder::shift_right(Instruction* vector, Instruction* count,
   return bits.emit(LaneSub, {emit(LaneXor, {shift_right(vector, count, true), sign}), sign});
 }
 
+// Multiplies pairs of bytes twice, once for the lower byte of each and once for the upper.
+Instruction* VectorBuilder::multiply_bytes(Instruction* left, Instruction* right) const {
+  const VectorBuilder pairs = as_integers(2);
+  Instruction* lower_bytes = pairs.constant(UINT8_MAX);
+  Instruction* upper = pairs.emit(LaneMul, {pairs.emit(LaneShiftRight, {left, builder_.graph.i32(8)}),
+                                            emit(LaneAnd, {right, complement(lower_bytes)})});
+  return emit(LaneOr, {emit(LaneAnd, {pairs.emit(LaneMul, {left, right}), lower_bytes}), upper});
+}
+
 Instruction* VectorBuilder::narrow(Instruction* lower, Instruction* upper) const {
   Instruction* mask = constant((uint64_t{1} << 4 * lane_size()) - 1);
   return emit(NarrowPair, {emit(LaneAnd, {lower, mask}), emit(LaneAnd, {upper, mask})});
 }
 
+VectorBytes VectorBuilder::bytes_of_lanes(const VectorBytes& indices) const {
+  VectorBytes bytes{};
+  for (uint32_t i = 0; i < size_of(type); i++) {
+    const uint64_t source = lane_at(indices, i / lane_size(), lane_size());
+    bytes[i] = source < lane_count() ? source * lane_size() + i % lane_size() : UINT8_MAX;
+  }
+  return bytes;
+}
+
 Instruction* VectorBuilder::shuffle_bytes(Instruction* vector, Instruction* indices) const {
-  const VectorBuilder bytes = halves().as_integers(1);
-  if (type == ValueType::V128) return bytes.emit(ShuffleBytes, {vector, indices});
-  const auto gather = [&](Instruction* wanted) {
-    return bytes.emit(LaneOr,
-                      {bytes.shuffle_bytes(half(vector, 0), wanted),
-                       bytes.shuffle_bytes(half(vector, 1), bytes.emit(LaneXor, {wanted, bytes.constant(half_size)}))});
-  };
-  return emit(JoinHalves, {gather(half(indices, 0)), gather(half(indices, 1))});
+  return as_integers(1).emit(ShuffleBytes, {vector, indices});
 }
 
 Instruction* VectorBuilder::shuffle(Instruction* vector, Instruction* indices) const {
-  VectorBytes wanted{};
-  if (!read_vector(indices, wanted)) return lane_size() == 1 ? shuffle_bytes(vector, indices) : nullptr;
-  VectorBytes bytes{};
-  for (uint32_t i = 0; i < size_of(type); i++) {
-    const uint64_t source = lane_at(wanted, i / lane_size(), lane_size());
-    bytes[i] = source < lane_count() ? source * lane_size() + i % lane_size() : UINT8_MAX;
-  }
-  return shuffle_bytes(vector, literal(bytes));
+  if (type != ValueType::V128) return nullptr;
+  if (VectorBytes wanted{}; read_vector(indices, wanted)) return shuffle_bytes(vector, literal(bytes_of_lanes(wanted)));
+  return lane_size() == 1 ? shuffle_bytes(vector, indices) : nullptr;
 }
 
 // In pairs, and the halves last, which is the order that the class library rounds floats in.

@@ -46,10 +46,14 @@ class VectorBuilder {
   Instruction* extreme(Opcode min_or_max, Instruction* left, Instruction* right) const;
   Instruction* shift_left(Instruction* vector, Instruction* count) const;
   Instruction* shift_right(Instruction* vector, Instruction* count, bool is_logical) const;
+  Instruction* multiply_bytes(Instruction* left, Instruction* right) const;
   // Keeps the lower half of each lane.
   Instruction* narrow(Instruction* lower, Instruction* upper) const;
-  // An index out of range gives zero. Returns null for lanes wider than a byte, unless `indices` is constant.
+  // An index out of range gives zero. Returns null for a V256, and for lanes wider than a byte unless `indices` is
+  // constant.
   Instruction* shuffle(Instruction* vector, Instruction* indices) const;
+  // Turns the indices of lanes into those of their bytes, with 255 for what is out of range.
+  VectorBytes bytes_of_lanes(const VectorBytes& indices) const;
 
   // These yield scalars.
   Instruction* sum(Instruction* vector) const;

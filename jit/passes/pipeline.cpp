@@ -9,6 +9,7 @@
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
 #include "jit/passes/number_values.h"
+#include "jit/passes/pack_floats.h"
 #include "jit/passes/peel_loops.h"
 #include "jit/passes/place_polls.h"
 #include "jit/passes/predicate_loops.h"
@@ -81,6 +82,8 @@ void optimize(const PassRunner& runner) {
     HUNCH_RUN_PASS(runner, eliminate_dead_code);
     HUNCH_RUN_PASS(runner, estimate_weights);
   }
+  // Floats are easier to forward and to hoist one by one, so this comes late.
+  if (HUNCH_RUN_PASS(runner, pack_floats)) clean_up(runner);
   HUNCH_RUN_PASS(runner, place_polls);
   // An unrolled loop no longer looks counted, so polls are placed first.
   if (HUNCH_RUN_PASS(runner, unroll_loops)) clean_up(runner);

@@ -35,12 +35,16 @@ x86::Mem Emitter::accessed(uint32_t size_in_bytes) const {
   return place;
 }
 
+bool Emitter::feeds_next() const {
+  return assignment().is_used_once && allocation_.assignments[current_->next->id].moves.empty();
+}
+
 // mov t, [x]; cmp t, 7  =>  cmp [x], 7        mov t, [x]; add r, t  =>  add r, [x]
 bool Emitter::next_can_load(const x86::Mem& place) const {
   const Instruction* user = current_->next;
   const Assignment& next = allocation_.assignments[user->id];
-  if (!assignment().is_used_once || !next.moves.empty() || place.size() < 4 || uses_float_register(current_->type))
-    return false;
+  if (!feeds_next() || place.size() < 4) return false;
+  if (uses_float_register(current_->type)) return next_can_load_floats();
   switch (user->opcode) {
     case Opcode::Branch:
     case Opcode::ThrowIf:

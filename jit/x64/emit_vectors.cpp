@@ -4,6 +4,7 @@
 #include "base/check.h"
 #include "jit/ir/vector_builder.h"
 #include "jit/x64/emitter.h"
+#include "jit/x64/hardware_operation.h"
 
 namespace hunch::jit::x64 {
 
@@ -11,13 +12,6 @@ using asmjit::Imm;
 using enum x86::Inst::Id;
 
 namespace {
-
-// An instruction for each size of integer lane, then for F32 and F64.
-using Forms = std::array<asmjit::InstId, 6>;
-
-asmjit::InstId form_for(const Forms& forms, Scalar lane) {
-  return forms[std::countr_zero(size_of(lane)) + (is_float(lane) ? 2 : 0)];
-}
 
 // For the operations that are one instruction on two vectors.
 Forms binary_forms(Opcode opcode, bool is_unsigned) {
@@ -36,6 +30,7 @@ Forms binary_forms(Opcode opcode, bool is_unsigned) {
     case LaneAnd: return {kIdVpand, kIdVpand, kIdVpand, kIdVpand, kIdVandps, kIdVandps};
     case LaneOr: return {kIdVpor, kIdVpor, kIdVpor, kIdVpor, kIdVorps, kIdVorps};
     case LaneXor: return {kIdVpxor, kIdVpxor, kIdVpxor, kIdVpxor, kIdVxorps, kIdVxorps};
+    case LaneAndNot: return {kIdVpandn, kIdVpandn, kIdVpandn, kIdVpandn, kIdVandnps, kIdVandnps};
     case LaneEqual: return {kIdVpcmpeqb, kIdVpcmpeqw, kIdVpcmpeqd, kIdVpcmpeqq};
     case LaneGreater: return {kIdVpcmpgtb, kIdVpcmpgtw, kIdVpcmpgtd, kIdVpcmpgtq};
     default: fatal(info_of(opcode).text);
@@ -49,7 +44,50 @@ bool is_ready_for_shuffle(const Instruction* indices) {
          std::ranges::all_of(bytes, [](uint8_t index) { return index < 16 || index >= 128; });
 }
 
+bool is_lane_binary(Opcode opcode) {
+  using enum Opcode;
+  return (opcode >= LaneAdd && opcode <= LaneDiv) || (opcode >= LaneAnd && opcode <= LaneGreaterEqual);
+}
+
+bool commutes(Opcode opcode) {
+  using enum Opcode;
+  return opcode == LaneAdd || opcode == LaneAddSaturating || (opcode >= LaneMul && opcode <= LaneMax) ||
+         (opcode >= LaneAnd && opcode <= LaneXor) || opcode == LaneEqual;
+}
+
 }  // namespace
+
+// AVX reads its last source from memory, however that is aligned.
+bool Emitter::next_can_load_floats() const {
+  using enum Opcode;
+  const Instruction* user = current_->next;
+  const bool is_last = user->operand_count == 2 && user->operand(1) == current_;
+  if (user->is(Hardware)) return is_last && operation_of(user).shape == Shape::Binary;
+  if (user->is(Add) || user->is(Sub) || user->is(Mul) || user->is(Div)) return is_last && has_avx_;
+  if (user->is(LaneAndNot)) return !is_last;
+  if (user->is(Splat)) return true;
+  return is_lane_binary(user->opcode) && (is_last || (commutes(user->opcode) && !user->operand(1)->is_floating()));
+}
+
+void Emitter::emit_lane_binary() {
+  using enum Opcode;
+  const size_t last = current_->is(LaneAndNot) || is_fused(0) ? 0 : 1;
+  // vpand t, a, b; vptest t, t  =>  vptest a, b
+  if (current_->is(LaneAnd) && current_->next->is(AnyBit) && feeds_next()) {
+    as_.emit(kIdVptest, vector(1 - last), operand(last));
+    has_tested_bits_ = true;
+    return;
+  }
+  const auto emit = [&](InstId instruction, auto... mode) {
+    as_.emit(instruction, vector_result(), vector(1 - last), operand(last), mode...);
+  };
+  if (!is_float(current_->scalar) || current_->opcode < LaneEqual)
+    return emit(form_for(binary_forms(current_->opcode, current_->has(Flag::Unsigned)), current_->scalar));
+  const x86::VCmpImm test = current_->is(LaneEqual)     ? x86::VCmpImm::kEQ_OQ
+                            : current_->is(LaneGreater) ? x86::VCmpImm::kGT_OQ
+                                                        : x86::VCmpImm::kGE_OQ;
+  emit(current_->scalar == Scalar::F32 ? kIdVcmpps : kIdVcmppd, Imm(test));
+}
 
 x86::Mem Emitter::vector_literal(const Instruction* vector) {
   VectorBytes bytes;
@@ -63,7 +101,7 @@ void Emitter::emit_splat() {
                current_->scalar);
   const bool is_in_general = !is_float(current_->scalar);
   if (is_in_general) as_.vmovq(float_scratch, gp(0).r64());
-  as_.emit(broadcast, vector_result(), is_in_general ? float_scratch : xmm(0));
+  as_.emit(broadcast, vector_result(), is_in_general ? Operand(float_scratch) : operand(0));
 }
 
 void Emitter::emit_lane_access() {
@@ -157,15 +195,12 @@ void Emitter::emit_vector_operation() {
   const Scalar lane = current_->scalar;
   const bool is_single = lane == Scalar::F32;
   const auto emit = [&](InstId instruction, auto... operands) { as_.emit(instruction, vector_result(), operands...); };
-  if (is_float(lane) && current_->opcode >= LaneEqual && current_->opcode <= LaneGreaterEqual) {
-    const x86::VCmpImm test = current_->is(LaneEqual)     ? x86::VCmpImm::kEQ_OQ
-                              : current_->is(LaneGreater) ? x86::VCmpImm::kGT_OQ
-                                                          : x86::VCmpImm::kGE_OQ;
-    return emit(is_single ? kIdVcmpps : kIdVcmppd, vector(0), operand(1), Imm(test));
-  }
   switch (current_->opcode) {
     case Splat: return emit_splat();
-    case VectorLiteral: return emit(kIdVmovups, vector_literal(current_));
+    case VectorLiteral:
+      if (!next_can_load(vector_literal(current_))) return emit(kIdVmovups, vector_literal(current_));
+      fused_ = {current_, vector_literal(current_)};
+      return;
     case ExtractLane:
     case InsertLane: return emit_lane_access();
     case JoinFloats: return emit_join_floats();
@@ -176,7 +211,6 @@ void Emitter::emit_vector_operation() {
     case LaneSqrt: return emit(is_single ? kIdVsqrtps : kIdVsqrtpd, vector(0));
     case LaneRound: return emit(is_single ? kIdVroundps : kIdVroundpd, vector(0), Imm(current_->immediate | 8));
     case LaneMultiplyAdd: return emit_multiply_add();
-    case LaneAndNot: return emit(kIdVpandn, vector(1), vector(0));
     case LaneShiftLeft:
     case LaneShiftRight: return emit_lane_shift();
     case LanesToFloats: return emit(kIdVcvtdq2ps, vector(0));
@@ -188,12 +222,9 @@ void Emitter::emit_vector_operation() {
       return emit(kIdVpshufb, xmm(0), float_scratch);
     case SignBits: return emit_sign_bits();
     case AnyBit:
-      as_.xor_(result(), result());
-      as_.vptest(vector(0), vector(0));
-      as_.setnz(result().r8());
-      return;
-    default:
-      return emit(form_for(binary_forms(current_->opcode, current_->has(Flag::Unsigned)), lane), vector(0), operand(1));
+      if (!std::exchange(has_tested_bits_, false)) as_.vptest(vector(0), vector(0));
+      return yield_flag(x86::CondCode::kNZ);
+    default: return emit_lane_binary();
   }
 }
 

@@ -180,6 +180,9 @@ void Emitter::materialize(Register to, const Instruction* value) {
     const x86::Xmm target = x86::xmm(to - first_float_register);
     if (value->immediate == 0) {
       sse(x86::Inst::kIdXorps, target, target);
+    } else if (is_vector(value->type) && value->immediate == -1) {
+      const x86::Vec whole = vector(to, size_of(value->type));
+      as_.vpcmpeqd(whole, whole, whole);
     } else if (is_vector(value->type)) {
       as_.vpbroadcastq(vector(to, size_of(value->type)), literal(value->immediate, 8));
     } else {
@@ -240,6 +243,8 @@ void Emitter::move(const Move& move) {
 x86::CondCode Emitter::compare(Condition condition) {
   using enum x86::CondCode;
   const ValueType type = current_->operand(0)->type;
+  if (const std::optional<x86::CondCode> flag = std::exchange(flag_for_branch_, std::nullopt))
+    return condition == Condition::NotEqual ? *flag : x86::negateCond(*flag);
   if (!is_float(type)) {
     constexpr x86::CondCode codes[] = {kE, kNE, kL, kGE, kG, kLE, kB, kAE, kA, kBE};
     if (current_->operand(1)->is_integer(0) && !is_fused(0)) {
@@ -300,6 +305,7 @@ void Emitter::emit(const Instruction* instruction) {
     case Catch: return emit_landing();
     case UnwindTarget: as_.mov(result(), HUNCH_THREAD_FIELD(stack.unwind_target)); return;
     case FramePointer: as_.mov(result(), x86::rbp); return;
+    case CurrentThread: as_.mov(result(), x86::r15); return;
     case StackAllocate: return emit_stack_allocate();
     case Return:
       leave_frame();
@@ -310,6 +316,10 @@ void Emitter::emit(const Instruction* instruction) {
     case Compare: return emit_compare();
     case Select: return emit_select();
     case FloatToInt: return instruction->has(Flag::Unsigned) ? emit_float_to_unsigned() : emit_float_to_signed();
+
+    case Hardware:
+    case HardwareRead:
+    case HardwareWrite: return emit_hardware();
 
     case Address: as_.lea(result(), accessed(0)); return;
     case TypeOf:

@@ -114,6 +114,8 @@ class Emitter final : public EmitterBase<asmjit::Label> {
 
   // emit_vectors.cpp
   x86::Mem vector_literal(const Instruction* vector);
+  bool next_can_load_floats() const;
+  void emit_lane_binary();
   void emit_splat();
   void emit_lane_access();
   void emit_join_floats();
@@ -124,11 +126,22 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_multiply_add();
   void emit_vector_operation();
 
+  // emit_hardware.cpp
+  Operand any_result() const;
+  void emit_for_each_immediate(InstId instruction, std::span<Operand> operands);
+  void emit_in_place(InstId instruction, uint32_t source_size);
+  void emit_gather(InstId instruction, uint32_t shift);
+  // Makes the result 1 if the flags meet `code`, and otherwise 0.
+  void yield_flag(x86::CondCode code);
+  void emit_hardware();
+
   // emit_memory.cpp
   x86::Mem base_of(size_t index, int64_t offset, uint32_t size_in_bytes) const;
   x86::Mem accessed(uint32_t size_in_bytes) const;
   // May use the scratch register.
   x86::Mem absolute(int64_t address, uint32_t size_in_bytes);
+  // Whether the result serves only the next instruction, with no move in between.
+  bool feeds_next() const;
   bool next_can_load(const x86::Mem& place) const;
   bool is_fused(size_t index) const { return fused_.load == current_->operand(index); }
   x86::Mem take_fused_load();
@@ -173,6 +186,8 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   std::optional<asmjit::StringLogger> logger_;
   std::vector<Literal> literals_;
   FusedLoad fused_{};
+  std::optional<x86::CondCode> flag_for_branch_;  // The flags that stand for the next branch's first operand.
+  bool has_tested_bits_ = false;                  // For the next instruction, an AnyBit.
   const bool has_avx_ = os::widest_vector_in_bytes() != 0;
 };
 

@@ -1,4 +1,5 @@
 #include "base/bits.h"
+#include "jit/x64/hardware_operation.h"
 #include "jit/x64/registers.h"
 
 namespace hunch::jit {
@@ -44,6 +45,12 @@ Demands demands_of(const Instruction* instruction) {
     case Opcode::NewVector:
     case Opcode::TryCast:
     case Opcode::FindTarget: return {0, true};
+    case Opcode::HardwareRead:
+    case Opcode::HardwareWrite: {
+      const x64::Shape shape = x64::operation_of(instruction).shape;
+      if (shape == x64::Shape::Divide) return {set_of(rax) | set_of(rdx)};
+      return {shape == x64::Shape::StoreAtRdi ? set_of(rdi) : 0, shape == x64::Shape::Gather};
+    }
     default: return {};
   }
 }
@@ -70,7 +77,10 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::Div:
     case Opcode::LaneAdd:
     case Opcode::LaneSub:
+    case Opcode::LaneAddSaturating:
+    case Opcode::LaneSubSaturating:
     case Opcode::LaneMul:
+    case Opcode::LaneDiv:
     case Opcode::LaneMin:
     case Opcode::LaneMax:
     case Opcode::LaneAnd:
@@ -78,6 +88,11 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::LaneXor:
     case Opcode::LaneEqual:
     case Opcode::LaneGreater: return index == 1 && is_literal;
+    case Opcode::Hardware: {
+      const x64::Shape shape = x64::operation_of(instruction).shape;
+      return index + 1 == instruction->operand_count &&
+             (shape == x64::Shape::Immediate || (shape == x64::Shape::Binary && is_literal));
+    }
     case Opcode::LaneShiftLeft:
     case Opcode::LaneShiftRight:
     case Opcode::Compare:

@@ -18,6 +18,7 @@
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
 #include "jit/passes/number_values.h"
+#include "jit/passes/pack_floats.h"
 #include "jit/passes/peel_loops.h"
 #include "jit/passes/pipeline.h"
 #include "jit/passes/place_polls.h"
@@ -66,6 +67,7 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(invert_loops),
     PASS(lay_out_blocks),
     PASS(number_values),
+    PASS(pack_floats),
     PASS(peel_loops),
     PASS(place_exits),
     PASS(place_polls),

@@ -1,0 +1,180 @@
+// The operations of Vector128, Vector256, Vector<T> and Math that x64 does in a way of its own. Each gives what its IL
+// gives, except where the method's name ends in Native.
+#include "base/os_processor.h"
+#include "jit/intrinsics/instruction_sets.h"
+#include "jit/x64/hardware_builder.h"
+#include "vm/failure.h"
+
+namespace hunch::jit {
+namespace x64 {
+namespace {
+
+using enum Opcode;
+using enum asmjit::x86::Inst::Id;
+using asmjit::x86::VCmpImm;
+
+constexpr uint32_t half_size = 16;
+
+Instruction* binary(const VectorCall& v, asmjit::InstId id, Instruction* left, Instruction* right) {
+  return compute(v.call.builder, v.type, id, Shape::Binary, {left, right});
+}
+
+// For vectors and lone floats alike. The instructions give their second operand if the two are equal or unordered, but
+// here a NaN wins, and so does the zero with the right sign.
+Instruction* float_extreme(Builder& builder, bool is_max, Scalar lane, Instruction* left, Instruction* right) {
+  const auto emit = [&](asmjit::InstId for_single, asmjit::InstId for_double, auto... operands) {
+    return compute(builder, left->type, lane == Scalar::F32 ? for_single : for_double, Shape::Plain, {operands...});
+  };
+  const auto compare = [&](VCmpImm test, Instruction* other) {
+    return compute(builder, left->type, lane == Scalar::F32 ? kIdVcmpps : kIdVcmppd, Shape::Immediate,
+                   {left, other, builder.graph.i32(static_cast<int32_t>(test))});
+  };
+  Instruction* result = is_max ? emit(kIdVmaxps, kIdVmaxpd, left, right) : emit(kIdVminps, kIdVminpd, left, right);
+  Instruction* sign = is_max ? emit(kIdVorps, kIdVorps, left, compare(VCmpImm::kNEQ_UQ, right))
+                             : emit(kIdVandps, kIdVandps, left, compare(VCmpImm::kEQ_OQ, right));
+  result = is_max ? emit(kIdVandps, kIdVandps, result, sign) : emit(kIdVorps, kIdVorps, result, sign);
+  return emit(kIdVblendvps, kIdVblendvpd, result, left, compare(VCmpImm::kUNORD_Q, left));
+}
+
+// From three products of halves.
+Instruction* multiply_longs(const VectorCall& v) {
+  Instruction* left = v[0];
+  Instruction* right = v[1];
+  Instruction* half_width = v.call.graph.i32(32);
+  Instruction* middle = v.emit(LaneAdd, {binary(v, kIdVpmuludq, v.shift_right(left, half_width, true), right),
+                                         binary(v, kIdVpmuludq, left, v.shift_right(right, half_width, true))});
+  return v.emit(LaneAdd, {binary(v, kIdVpmuludq, left, right), v.shift_left(middle, half_width)});
+}
+
+// The instruction answers with the least integer for whatever is out of range.
+Instruction* convert_to_integers(const VectorCall& v, bool saturates) {
+  constexpr float limit = 0x1p31F;
+  Instruction* floats = v[0];
+  if (saturates) floats = v.emit(LaneAnd, {floats, v.emit(LaneEqual, {floats, floats})});
+  Instruction* integers = compute(v.call.builder, v.type, kIdVcvttps2dq, Shape::Plain, {floats});
+  if (!saturates) return integers;
+  return v.emit(LaneXor, {integers, v.emit(LaneGreaterEqual, {floats, v.constant(std::bit_cast<uint32_t>(limit))})});
+}
+
+// A double holds each I32 exactly, and a quotient closely enough to truncate.
+Instruction* divide_integers(const VectorCall& v) {
+  ValueBuilder& builder = v.call.builder;
+  Instruction* left = v[0];
+  Instruction* right = v[1];
+  const auto equals = [&](Instruction* vector, int32_t number) {
+    return v.emit(LaneEqual, {vector, v.constant(number)});
+  };
+  const auto refuse = [&](Instruction* lanes, vm::FailureKind kind) {
+    builder.throw_if(Condition::NotEqual, v.has_any_bit(lanes), builder.graph.i32(0), kind);
+  };
+  refuse(equals(right, 0), vm::FailureKind::DivideByZero);
+  refuse(v.emit(LaneAnd, {equals(left, INT32_MIN), equals(right, -1)}), vm::FailureKind::Overflow);
+  const VectorBuilder doubles(builder, ValueType::V256, Scalar::F64);
+  const auto divide_half = [&](uint32_t index) {
+    const auto widen = [&](Instruction* vector) {
+      return compute(builder, ValueType::V256, kIdVcvtdq2pd, Shape::Plain,
+                     {v.type == ValueType::V256 ? v.half(vector, index) : vector});
+    };
+    return compute(builder, ValueType::V128, kIdVcvttpd2dq, Shape::Plain,
+                   {doubles.emit(LaneDiv, {widen(left), widen(right)})});
+  };
+  return v.type == ValueType::V256 ? v.emit(JoinHalves, {divide_half(0), divide_half(1)}) : divide_half(0);
+}
+
+Instruction* narrow_doubles(const VectorCall& v) {
+  const auto narrow = [&](uint32_t index) {
+    return compute(v.call.builder, ValueType::V128, kIdVcvtpd2ps, Shape::Plain, {v[index]});
+  };
+  if (v.type == ValueType::V256) return v.emit(JoinHalves, {narrow(0), narrow(1)});
+  return binary(v, kIdVunpcklpd, narrow(0), narrow(1));
+}
+
+Instruction* narrow_signed_saturating(const VectorCall& v) {
+  Instruction* packed = binary(v, v.lane_size() == 2 ? kIdVpacksswb : kIdVpackssdw, v[0], v[1]);
+  if (v.type == ValueType::V128) return packed;
+  return compute(v.call.builder, v.type, kIdVpermq, Shape::Immediate, {packed, v.call.graph.i32(0b11'01'10'00)});
+}
+
+// vpshufb works within each half, so bytes that cross come from a copy whose halves are exchanged.
+Instruction* shuffle_wide_bytes(const VectorCall& v, Instruction* vector, Instruction* indices) {
+  const VectorBuilder bytes = v.as_integers(1);
+  VectorBytes own_half{};
+  std::fill(own_half.begin() + half_size, own_half.end(), half_size);
+  indices = bytes.emit(LaneXor, {indices, bytes.literal(own_half)});
+  const auto pick = [&](Instruction* source, Instruction* wanted) {
+    // This sets the top bit, which asks for a zero, in each index past 15.
+    return binary(v, kIdVpshufb, source, bytes.emit(LaneAddSaturating, {wanted, bytes.constant(0x70)}));
+  };
+  Instruction* exchanged =
+      compute(v.call.builder, v.type, kIdVpermq, Shape::Immediate, {vector, v.call.graph.i32(0b01'00'11'10)});
+  return bytes.emit(
+      LaneOr, {pick(vector, indices), pick(exchanged, bytes.emit(LaneXor, {indices, bytes.constant(half_size)}))});
+}
+
+Instruction* shuffle_by_constant(const VectorCall& v, const VectorBytes& lanes) {
+  const VectorBytes sources = v.bytes_of_lanes(lanes);
+  bool crosses = false;
+  bool has_zeros = false;
+  VectorBytes words{};
+  for (uint32_t i = 0; i < sources.size(); i++) {
+    has_zeros |= sources[i] == UINT8_MAX;
+    crosses |= sources[i] != UINT8_MAX && sources[i] / half_size != i / half_size;
+    if (i % 4 == 0) words[i] = sources[i] / 4;
+  }
+  if (!crosses) return binary(v, kIdVpshufb, v[0], v.literal(sources));
+  if (v.lane_size() >= 4 && !has_zeros) return binary(v, kIdVpermd, v.literal(words), v[0]);
+  return shuffle_wide_bytes(v, v[0], v.literal(sources));
+}
+
+Instruction* shuffle(const VectorCall& v, bool is_native) {
+  const bool is_wide = v.type == ValueType::V256;
+  Instruction* indices = v[1];
+  if (VectorBytes lanes{}; read_vector(indices, lanes)) return is_wide ? shuffle_by_constant(v, lanes) : nullptr;
+  if (v.lane_size() == 1 && is_wide) return shuffle_wide_bytes(v, v[0], indices);
+  if (v.lane_size() == 1) return is_native ? binary(v, kIdVpshufb, v[0], indices) : nullptr;
+  if (v.lane_size() != 4) return nullptr;
+  Instruction* moved = is_wide ? binary(v, kIdVpermd, indices, v[0]) : binary(v, kIdVpermilps, v[0], indices);
+  if (is_native) return moved;
+  const VectorBuilder words = v.as_integers(4);
+  return v.emit(LaneAnd, {moved, words.compare(Condition::LessEqual, indices, words.constant(v.lane_count() - 1))});
+}
+
+Instruction* expand_for_floats(const VectorCall& v) {
+  const std::string_view name = v.call.name;
+  const bool is_single = v.lane == Scalar::F32;
+  if (name == "Min" || name == "Max") return float_extreme(v.call.builder, name == "Max", v.lane, v[0], v[1]);
+  if (name == "MinNative") return binary(v, is_single ? kIdVminps : kIdVminpd, v[0], v[1]);
+  if (name == "MaxNative") return binary(v, is_single ? kIdVmaxps : kIdVmaxpd, v[0], v[1]);
+  if (name == "ConvertToInt32" || name == "ConvertToInt32Native")
+    return convert_to_integers(v, name == "ConvertToInt32");
+  return name == "Narrow" ? narrow_doubles(v) : nullptr;
+}
+
+}  // namespace
+}  // namespace x64
+
+Instruction* expand_native_vector_operation(const VectorCall& v) {
+  using namespace x64;
+  const std::string_view name = v.call.name;
+  if (name == "Shuffle" || name == "ShuffleNative") return shuffle(v, name == "ShuffleNative");
+  if (v.is_float()) return expand_for_floats(v);
+  if (v.lane_size() == 8) return name == "op_Multiply" ? multiply_longs(v) : nullptr;
+  if (v.is_unsigned) return nullptr;
+  if (name == "op_Division" && v.lane_size() == 4) return divide_integers(v);
+  if (name == "Abs")
+    return compute(v.call.builder, v.type, form_for({kIdVpabsb, kIdVpabsw, kIdVpabsd}, v.lane), Shape::Plain, {v[0]});
+  return name == "NarrowWithSaturation" ? narrow_signed_saturating(v) : nullptr;
+}
+
+Instruction* expand_native_float_operation(const IntrinsicCall& call) {
+  using namespace x64;
+  if (os::widest_vector_in_bytes() == 0) return nullptr;
+  if (call.name == "Min" || call.name == "Max")
+    return float_extreme(call.builder, call.name == "Max", scalar_of(call[0]->type), call[0], call[1]);
+  if (call.name != "FusedMultiplyAdd" && call.name != "MultiplyAddEstimate") return nullptr;
+  const ValueType type = call[0]->type;
+  return compute(call.builder, type, type == ValueType::F32 ? kIdVfmadd213ss : kIdVfmadd213sd, Shape::InPlace,
+                 {call[0], call[1], call[2]});
+}
+
+}  // namespace hunch::jit
