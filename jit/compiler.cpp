@@ -7,6 +7,7 @@
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/inline_calls.h"
 #include "jit/ir/freeze.h"
+#include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/pipeline.h"
 #include "vm/code/side_exit.h"
 #include "vm/types/method.h"
@@ -15,6 +16,8 @@ namespace hunch::jit {
 namespace {
 
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
+  simplify(runner);
+  if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
   if (policy.exits == ExitPolicy::None) return;
   compilation.exits = place_exits(runner.graph, unit, policy.exits);
@@ -26,6 +29,7 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
     });
   }
   // With those paths gone, more receivers and delegates are known.
+  simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
 }
 

@@ -121,6 +121,15 @@ bool build_activation(BodyBuilder& builder) {
   return true;
 }
 
+// Such as Math.Sin. It has no way to reach memory.
+bool is_function_of_floats(const vm::Signature& signature) {
+  const auto is_float_type = [](vm::Type* type) {
+    return type->element_type() == vm::ElementType::R4 || type->element_type() == vm::ElementType::R8;
+  };
+  return !signature.has_this && !signature.parameters.empty() && is_float_type(signature.return_type) &&
+         std::ranges::all_of(signature.parameters, is_float_type);
+}
+
 bool build_core_library_method(BodyBuilder& builder) {
   vm::Method* method = builder.method;
   if (const std::optional<Value> value = expand_intrinsic(builder, method, builder.arguments)) {
@@ -129,8 +138,11 @@ bool build_core_library_method(BodyBuilder& builder) {
   }
   const vm::NativeBinding native = method->world().code->provider.find_native(method);
   if (!native.function) return build_activation(builder);
-  builder.return_value(call_native(builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
-                                   builder.graph.address_constant(native.function), builder.arguments));
+  const Value result = call_native(builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
+                                   builder.graph.address_constant(native.function), builder.arguments);
+  if (native.is_leaf && is_function_of_floats(method->signature()))
+    builder.graph.edit_site(result.scalar()).is_droppable = true;
+  builder.return_value(result);
   return true;
 }
 

@@ -179,7 +179,6 @@ void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vect
   // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
   const vm::ManagedCodeBan ban;
   Inliner inliner(runner.graph, policy, guesses);
-  simplify(runner);
   for (int round = 0; round < max_rounds && inliner.run_round(); round++) {
     runner.report("inline_calls");
     simplify(runner);

@@ -10,6 +10,8 @@ namespace hunch::jit {
 // Devirtualises and inlines in rounds, simplifying the graph between them, so that what one round exposes (the class of
 // a new enumerator, the target of a new delegate) is known in the next and need not be guessed. Within a round the
 // hottest calls go first, until the graph has used up its budget. Adds the guesses that it makes to `guesses`.
+//
+// Needs a simplified graph.
 void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses);
 
 }  // namespace hunch::jit

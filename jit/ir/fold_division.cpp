@@ -3,113 +3,41 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/fold_rules.h"
 
-// Division by a constant d is multiplication by m = floor(2^s / d) + 1 and a shift by s. That is exact for every
-// dividend below 2^n when the error m * d - 2^s is at most 2^(s - n), which s = n + ceil(log2 d) always satisfies.
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
 
-struct Reciprocal {
-  __uint128_t multiplier;
-  int shift;
-};
-
-// The smallest one whose shift is at least `least_shift`. The divisor is below 2^63 and no power of two.
-Reciprocal reciprocal_of(uint64_t divisor, int dividend_bits, int least_shift) {
-  for (int shift = least_shift;; shift++) {
-    const __uint128_t power = __uint128_t{1} << shift;
-    const __uint128_t multiplier = power / divisor + 1;
-    if (multiplier * divisor - power <= __uint128_t{1} << (shift - dividend_bits)) return {multiplier, shift};
-  }
+int64_t evaluate(const Instruction* division) {
+  const auto widened = [&](size_t index) -> __int128_t {
+    const Instruction* operand = division->operand(index);
+    return division->has(Flag::Unsigned) ? __int128_t{unsigned_value(operand)} : __int128_t{operand->immediate};
+  };
+  return static_cast<int64_t>(division->is(Div) ? widened(0) / widened(1) : widened(0) % widened(1));
 }
-
-class Divider {
- public:
-  Divider(Graph& graph, Instruction* division)
-      : graph_(graph), builder_(graph, division), dividend_(division->operand(0)), width_(width_of(division->type)) {}
-
-  Instruction* unsigned_quotient(uint64_t divisor) {
-    if (std::has_single_bit(divisor)) return shift_right(dividend_, std::countr_zero(divisor), Flag::Unsigned);
-    if (divisor >> (width_ - 1) != 0) {
-      Instruction* fits = builder_.compare(Condition::AboveEqual, dividend_, constant(divisor));
-      return width_ == 32 ? fits : builder_.widen(fits, Flag::Unsigned);
-    }
-    const int dividend_bits = range_of(dividend_).least >= 0 ? width_ - 1 : width_;
-    const auto [multiplier, shift] = reciprocal_of(divisor, dividend_bits, width_);
-    if (multiplier >> width_ == 0) return multiply_and_shift(multiplier, shift, Flag::Unsigned);
-    // The multiplier has one bit too many. Adding the dividend stands for that bit, and halving avoids overflow.
-    Instruction* high = multiply_and_shift(multiplier - (__uint128_t{1} << width_), width_, Flag::Unsigned);
-    Instruction* half = shift_right(builder_.binary(Sub, dividend_, high), 1, Flag::Unsigned);
-    return shift_right(builder_.binary(Add, half, high), shift - width_ - 1, Flag::Unsigned);
-  }
-
-  Instruction* signed_quotient(int64_t divisor) {
-    Instruction* quotient = quotient_by_positive(divisor < 0 ? -static_cast<uint64_t>(divisor) : divisor);
-    return divisor < 0 ? builder_.emit(Neg, quotient->type, {quotient}) : quotient;
-  }
-
-  Instruction* remainder(Instruction* quotient, Instruction* divisor) {
-    return builder_.binary(Sub, dividend_, builder_.binary(Mul, quotient, divisor));
-  }
-
- private:
-  // Shifts round down, so a negative dividend needs a correction towards zero.
-  Instruction* quotient_by_positive(uint64_t divisor) {
-    if (divisor == 1) return dividend_;
-    if (std::has_single_bit(divisor)) {
-      const int shift = std::countr_zero(divisor);
-      Instruction* sign = shift == 1 ? dividend_ : shift_right(dividend_, width_ - 1, Flag::None);
-      Instruction* bias = shift_right(sign, width_ - shift, Flag::Unsigned);
-      return shift_right(builder_.binary(Add, dividend_, bias), shift, Flag::None);
-    }
-    const auto [multiplier, shift] = reciprocal_of(divisor, width_ - 1, width_);
-    Instruction* floor = multiply_and_shift(multiplier, shift, Flag::None);
-    return builder_.binary(Add, floor, shift_right(dividend_, width_ - 1, Flag::Unsigned));
-  }
-
-  Instruction* multiply_and_shift(uint64_t multiplier, int shift, Flag signedness) {
-    Instruction* factor = graph_.i64(static_cast<int64_t>(multiplier));
-    if (width_ == 32) {
-      Instruction* product = builder_.binary(Mul, builder_.widen(dividend_, signedness), factor);
-      return builder_.emit(Truncate, ValueType::I32, {shift_right(product, shift, signedness)});
-    }
-    Instruction* high = builder_.binary(MulHigh, dividend_, factor, signedness);
-    if (signedness == Flag::None && factor->immediate < 0) high = builder_.binary(Add, high, dividend_);
-    return shift_right(high, shift - 64, signedness);
-  }
-
-  Instruction* shift_right(Instruction* value, int count, Flag signedness) {
-    return builder_.binary(ShiftRight, value, graph_.i32(count), signedness);
-  }
-  Instruction* constant(uint64_t bits) { return graph_.constant(dividend_->type, static_cast<int64_t>(bits)); }
-
-  Graph& graph_;
-  Builder builder_;
-  Instruction* dividend_;
-  int width_;
-};
 
 }  // namespace
 
-// A constant dividend needs no rule of its own, because the instructions made here fold in turn.
+// Other constant divisors wait for `expand_divisions`.
 bool fold_division(Graph& graph, Instruction* instruction) {
   Instruction* dividend = instruction->operand(0);
   Instruction* divisor = instruction->operand(1);
   if (!divisor->is_integer() || divisor->immediate == 0 || dividend->type != instruction->type) return false;
-  const bool is_unsigned =
-      instruction->has(Flag::Unsigned) || (divisor->immediate > 0 && range_of(dividend).least >= 0);
-  const uint64_t bits = unsigned_value(divisor);
-  // x % 8 => x & 7
-  if (instruction->is(Rem) && is_unsigned && std::has_single_bit(bits)) {
-    instruction->opcode = And;
-    instruction->clear(Flag::Unsigned);
-    return fold_operands(instruction, dividend, graph.constant(divisor->type, static_cast<int64_t>(bits - 1)));
+  if (dividend->is_integer()) return fold_to(instruction, graph.constant(instruction->type, evaluate(instruction)));
+  if (!instruction->has(Flag::Unsigned)) {
+    if (divisor->immediate < 0 || range_of(dividend).least < 0) return false;
+    instruction->set(Flag::Unsigned);
+    return true;
   }
-  Divider divider(graph, instruction);
-  Instruction* quotient = is_unsigned ? divider.unsigned_quotient(bits) : divider.signed_quotient(divisor->immediate);
-  return fold_to(instruction, instruction->is(Div) ? quotient : divider.remainder(quotient, divisor));
+  // x / 8 => x >> 3        x % 8 => x & 7
+  const uint64_t bits = unsigned_value(divisor);
+  if (!std::has_single_bit(bits)) return false;
+  Builder builder(graph, instruction);
+  return fold_to(instruction,
+                 instruction->is(Div)
+                     ? builder.binary(ShiftRight, dividend, graph.i32(std::countr_zero(bits)), Flag::Unsigned)
+                     : builder.binary(And, dividend, graph.constant(divisor->type, static_cast<int64_t>(bits - 1))));
 }
 
 }  // namespace hunch::jit

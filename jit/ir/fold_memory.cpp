@@ -1,5 +1,6 @@
 #include "jit/ir/fold_rules.h"
 #include "vm/objects/object.h"
+#include "vm/types/type.h"
 
 namespace hunch::jit {
 
@@ -86,6 +87,16 @@ bool fold_literal_character(Graph& graph, Instruction* load) {
   return offset % 2 == 0 && offset / 2 < text.size() && fold_to(load, graph.i32(text[offset / 2]));
 }
 
+// CoreLib reads these two words of a MethodTable, which never change once it has loaded.
+bool fold_type_header(Graph& graph, Instruction* load) {
+  const Instruction* base = load->operand(0);
+  if (!base->is_constant() || base->symbol != Symbol::Type || load->index() || !base->class_type->is_loaded())
+    return false;
+  if (load->scalar == Scalar::U16 && load->immediate == 0) return fold_to(load, graph.i32(base->class_type->flags & 0xFFFF));
+  if (load->scalar != Scalar::I32 || (load->immediate != 0 && load->immediate != 4)) return false;
+  return fold_to(load, graph.i32(load->immediate == 0 ? base->class_type->flags : base->class_type->base_size));
+}
+
 // A small store cuts its value down by itself.
 bool fold_stored_value(Instruction* store) {
   const Instruction* value = store->operand(1);
@@ -101,7 +112,8 @@ bool fold_access(Graph& graph, Instruction* instruction) {
   if (Instruction* index = instruction->index(); index && absorb_index(instruction, index)) return true;
   if (absorb_base(graph, instruction, instruction->operand(0))) return true;
   if (instruction->is(Address)) return fold_address(instruction);
-  return instruction->is(Load) ? fold_literal_character(graph, instruction) : fold_stored_value(instruction);
+  if (instruction->is(Store)) return fold_stored_value(instruction);
+  return fold_literal_character(graph, instruction) || fold_type_header(graph, instruction);
 }
 
 // Frames and statics are scanned by every collection, and a constant is null or frozen.

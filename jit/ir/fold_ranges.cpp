@@ -56,6 +56,16 @@ Range range_from_operands(const Instruction* value, int depth) {
       if (!value->has(Flag::Unsigned) || range.least >= 0) return {range.least >> count, range.most >> count};
       return count == 0 ? any : Range{0, any.most >> (count - 1)};
     }
+    case Div:
+    case Rem: {
+      const Range range = operand_range(0);
+      const int64_t divisor = value->operand(1)->is_integer() ? value->operand(1)->immediate : 0;
+      const bool is_natural = value->has(Flag::Unsigned) || range.least >= 0;
+      if (divisor <= 0) return any;
+      if (value->is(Rem)) return {is_natural ? 0 : 1 - divisor, divisor - 1};
+      if (range.least >= 0 || !is_natural) return {range.least / divisor, range.most / divisor};
+      return divisor == 1 ? any : Range{0, any.most / (divisor / 2)};
+    }
     case Select: {
       const Range first = operand_range(2);
       const Range second = operand_range(3);

@@ -207,6 +207,7 @@ struct Instruction {
   uint8_t effects() const {
     uint8_t effects = info_of(opcode).effects;
     if (opcode == Opcode::Poll && immediate != 0) return effects | effect::throws;
+    if (opcode == Opcode::Call && call->is_droppable && call->kind == CallKind::Leaf) return effect::unique;
     if (flags == Flag::None) return effects;
     if (has(Flag::ChecksNull)) effects |= effect::check;
     if (has(Flag::Volatile)) effects |= effect::unique | effect::reads | effect::writes | effect::kept;

@@ -101,6 +101,8 @@ class FactApplier {
         if (instruction->has(Flag::Unsigned) || facts_.range(instruction->operand(0)).least < 0) return false;
         instruction->set(Flag::Unsigned);
         return true;
+      case Div:
+      case Rem: return drop_sign(instruction);
       case Narrow:
         if (!range_of(instruction->scalar).contains(facts_.range(instruction->operand(0)))) return false;
         replace(instruction, instruction->operand(0));
@@ -110,6 +112,14 @@ class FactApplier {
       case CheckUnbox: return apply_to_cast(instruction);
       default: return false;
     }
+  }
+
+  bool drop_sign(Instruction* division) const {
+    if (is_float(division->type) || division->has(Flag::Unsigned) || facts_.range(division->operand(1)).least < 0 ||
+        facts_.range(division->operand(0)).least < 0)
+      return false;
+    division->set(Flag::Unsigned);
+    return true;
   }
 
   static bool remove_if(bool is_needless, Instruction* check) {

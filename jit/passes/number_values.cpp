@@ -183,8 +183,21 @@ class ValueNumberer {
     }
   }
 
+  // As when a struct is copied out of an array, changed in part, and copied back.
+  bool changes_nothing(const Instruction* write, const Location& location) const {
+    if (!write->is(Store) || write->has(Flag::Immutable) || write->operand(0)->is(SlotAddress)) return false;
+    return std::ranges::any_of(memory_, [&](const Known& known) {
+      return known.value == write->operand(1) && known.location.is_same_as(location);
+    });
+  }
+
   void visit_write(Instruction* write) {
     const Location location = location_of(write);
+    if (changes_nothing(write, location)) {
+      remove(write);
+      changed_ = true;
+      return;
+    }
     std::erase_if(memory_, [&](const Known& known) { return aliasing_.may_overlap(known.location, location); });
     if (!write->is(Store)) return;
     const ValueType type = value_type_of(write->scalar);

@@ -5,6 +5,7 @@
 #include "jit/passes/eliminate_dead_code.h"
 #include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
+#include "jit/passes/expand_divisions.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
@@ -75,6 +76,10 @@ void simplify(const PassRunner& runner) {
 }
 
 void optimize(const PassRunner& runner) {
+  if (HUNCH_RUN_PASS(runner, expand_divisions)) {
+    HUNCH_RUN_PASS(runner, number_values);
+    HUNCH_RUN_PASS(runner, eliminate_dead_code);
+  }
   optimize_loops(runner);
   // Branches tell the passes above more than selects do.
   if (HUNCH_RUN_PASS(runner, convert_to_selects)) {

@@ -15,10 +15,10 @@ constexpr size_t max_copied_instructions = 12;
 // How far up the dominator tree to look for an earlier branch on the same values.
 constexpr int max_blocks_searched = 16;
 
-// The predecessors of `block` from which its branch has that outcome.
+// The predecessors of `block` from which its branch has that outcome. With none, one that gets a branch of its own.
 struct Thread {
   Block* block;
-  bool outcome;
+  std::optional<bool> outcome;
   std::vector<Block*> sources;
 };
 
@@ -55,6 +55,15 @@ std::optional<bool> outcome_from(Graph& graph, const Block* block, size_t index,
   return std::nullopt;
 }
 
+// Whether the branch tests a truth value that comes, by a usual edge, straight from a comparison.
+bool tests_comparison(Graph& graph, const Block* block, size_t index) {
+  constexpr float min_share = 0.2F;
+  const Instruction* branch = block->last;
+  const Instruction* tested = value_on_entry(graph, branch->operand(0), block, index);
+  return branch->operand(1)->is_integer(0) && tested && tested != branch->operand(0) && tested->is(Compare) &&
+         block->predecessors[index]->weight >= min_share * block->weight;
+}
+
 bool is_small_join(Block* block) {
   return block->predecessors.size() > 1 && block->last->is(Branch) &&
          count_instructions({&block, 1}) <= max_copied_instructions;
@@ -70,6 +79,8 @@ std::vector<Thread> find_threads(Graph& graph) {
     for (size_t i = 0; i < block->predecessors.size(); i++) {
       if (const std::optional<bool> outcome = outcome_from(graph, block, i, dominators)) {
         by_outcome[*outcome].sources.push_back(block->predecessors[i]);
+      } else if (tests_comparison(graph, block, i)) {
+        threads.push_back({block, std::nullopt, {block->predecessors[i]}});
       }
     }
     for (Thread& thread : by_outcome) {
@@ -91,7 +102,7 @@ bool thread_jumps(Graph& graph) {
   for (auto thread = threads.rbegin(); thread != threads.rend(); ++thread) {
     const BlockCopies copies(graph, {&thread->block, 1});
     for (Block* source : thread->sources) copies.enter(source, thread->block);
-    keep_only_successor(copies.copy_of(thread->block), thread->outcome ? 0 : 1);
+    if (thread->outcome) keep_only_successor(copies.copy_of(thread->block), *thread->outcome ? 0 : 1);
   }
   return true;
 }

@@ -71,7 +71,7 @@ class Allocator {
 
     state_.occupied = state_.saved = 0;
     const bool may_inherit = !block->predecessors.empty() && (block->first->is(Opcode::Phi) || !facts.live_in.empty());
-    if (may_inherit) state_ = choose_entry_state(block, liveness_, exits_, usable_);
+    if (may_inherit) state_ = choose_entry_state(block, liveness_, entries_, exits_, usable_);
     result_.used_callee_saved |= state_.occupied;
     entries_[block->id] = snapshot();
     traced_.clear();

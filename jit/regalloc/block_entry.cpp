@@ -9,9 +9,9 @@ namespace {
 
 class EntryChooser {
  public:
-  EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> exits,
+  EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> entries, std::span<const RegisterState* const> exits,
                RegisterSet usable)
-      : block_(block), liveness_(liveness), exits_(exits), usable_(usable) {
+      : block_(block), liveness_(liveness), entries_(entries), exits_(exits), usable_(usable) {
     const Block* likeliest = nullptr;
     for (const Block* predecessor : block->predecessors) {
       if (exits[predecessor->id] && (!likeliest || predecessor->weight > likeliest->weight)) likeliest = predecessor;
@@ -45,10 +45,24 @@ class EntryChooser {
     return inherited_->find(is_own_phi(value) ? value->operand(way_in_) : value);
   }
 
-  bool is_saved_on_every_way_in(const Instruction* value) const {
-    return std::ranges::all_of(block_->predecessors, [&](const Block* predecessor) {
-      return !exits_[predecessor->id] || exits_[predecessor->id]->is_in_home(value);
-    });
+  // What was evicted once is likely to be again, so the rarer ways in catch up.
+  bool is_usually_saved(const Instruction* value) const {
+    constexpr float max_unsaved_share = 0.3F;
+    float weight = 0;
+    float unsaved = 0;
+    for (const Block* predecessor : block_->predecessors) {
+      if (!exits_[predecessor->id]) continue;
+      weight += predecessor->weight;
+      if (!exits_[predecessor->id]->is_in_home(value)) unsaved += std::max(predecessor->weight, 1e-9F);
+    }
+    return unsaved <= max_unsaved_share * weight;
+  }
+
+  // The register of the phi that this one feeds, if that is at the top of a loop.
+  Register register_for_next_trip(const Instruction* phi) const {
+    const Instruction* user = liveness_.of(phi).steering_user;
+    const RegisterState* header = is_own_phi(phi) && user && user->is(Opcode::Phi) ? entries_[user->block->id] : nullptr;
+    return header ? header->find(user) : no_register;
   }
 
   // Callee-saved registers cost a push and a pop, so they are the last resort.
@@ -60,7 +74,7 @@ class EntryChooser {
   void inherit() {
     for (RegisterSet left = inherited_->occupied; left != 0; left &= left - 1) {
       Instruction* value = inherited_->occupants[first_of(left)];
-      if (liveness_.is_live_in(value, block_)) state_.put(first_of(left), value, is_saved_on_every_way_in(value));
+      if (liveness_.is_live_in(value, block_)) state_.put(first_of(left), value, is_usually_saved(value));
     }
     std::vector<Candidate> phis;
     for (Instruction* phi = block_->first; phi->is(Opcode::Phi); phi = phi->next) {
@@ -71,16 +85,17 @@ class EntryChooser {
 
   void place(std::span<const Candidate> candidates, bool saves) {
     const auto put = [&](Register number, Instruction* value) {
-      state_.put(number, value, !is_own_phi(value) && (saves || is_saved_on_every_way_in(value)));
+      state_.put(number, value, !is_own_phi(value) && (saves || is_usually_saved(value)));
     };
-    for (const Candidate& candidate : candidates) {
-      const Register old = old_register(candidate.value);
-      if (old != no_register && (candidate.allowed & ~state_.occupied & set_of(old)) != 0) put(old, candidate.value);
+    const auto offer = [&](Register number, const Candidate& candidate) {
+      const bool is_free = number != no_register && (candidate.allowed & ~state_.occupied & set_of(number)) != 0;
+      if (is_free && state_.find(candidate.value) == no_register) put(number, candidate.value);
+    };
+    if (liveness_.of(block_).loop_end == 0) {
+      for (const Candidate& candidate : candidates) offer(register_for_next_trip(candidate.value), candidate);
     }
-    for (const Candidate& candidate : candidates) {
-      const Register free = cheapest_free(candidate.allowed);
-      if (free != no_register && state_.find(candidate.value) == no_register) put(free, candidate.value);
-    }
+    for (const Candidate& candidate : candidates) offer(old_register(candidate.value), candidate);
+    for (const Candidate& candidate : candidates) offer(cheapest_free(candidate.allowed), candidate);
   }
 
   void plan_loop(ValueType kind) {
@@ -115,11 +130,13 @@ class EntryChooser {
                                                                    : 0;
       }
     }
-    place(candidates, excess > 0 && !has_call);
+    // If even these are too many, a store in front of the loop is better than one inside it.
+    place(candidates, std::ssize(candidates) > fitting && !has_call);
   }
 
   const Block* block_;
   const Liveness& liveness_;
+  std::span<const RegisterState* const> entries_;
   std::span<const RegisterState* const> exits_;
   RegisterSet usable_;
   const RegisterState* inherited_;
@@ -130,8 +147,8 @@ class EntryChooser {
 }  // namespace
 
 RegisterState choose_entry_state(const Block* block, const Liveness& liveness,
-                                 std::span<const RegisterState* const> exits, RegisterSet usable) {
-  return EntryChooser(block, liveness, exits, usable).choose();
+                                 std::span<const RegisterState* const> entries, std::span<const RegisterState* const> exits, RegisterSet usable) {
+  return EntryChooser(block, liveness, entries, exits, usable).choose();
 }
 
 }  // namespace hunch::jit

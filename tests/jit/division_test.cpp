@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "jit/ir/print.h"
+#include "jit/passes/expand_divisions.h"
 #include "jit/passes/simplify_flow.h"
 #include "tests/jit/support/interpreter.h"
 #include "tests/jit/support/sample_graphs.h"
@@ -31,15 +32,18 @@ TEST_P(DivisionByConstant, NeedsNoDivisionAndGivesTheSameResult) {
   const std::vector<int64_t> values = edge_values(width);
   for (const int64_t divisor : values) {
     if (divisor == 0) continue;
-    const std::string text =
-        fmt::format("entry:\n  %x: i{0} = parameter #0\n  %y: i{0} = {1} %x, {2}{3}\n  return %y\n", width, operation,
-                    divisor, width == 64 ? "L" : "");
+    const std::string text = fmt::format(
+        "entry:\n  %x: i{0} = parameter #0\n  %y: i{0} = {1} %x, {2}{3}\n  %is_zero: i32 = compare.eq %y, 0{3}\n"
+        "  %unused: i32 = call.direct %is_zero\n  return %y\n",
+        width, operation, divisor, width == 64 ? "L" : "");
     const std::unique_ptr<Graph> original = parse_sample(text);
     const std::unique_ptr<Graph> folded = parse_sample(text);
     simplify_flow(*folded);
+    expand_divisions(*folded);
     ASSERT_EQ(print(*folded).find(operation), std::string::npos) << text;
-    for (const int64_t dividend : values) {
-      ASSERT_EQ(interpret(*folded, {&dividend, 1}), interpret(*original, {&dividend, 1})) << text << dividend;
+    for (const int64_t value : values) {
+      for (const int64_t dividend : {value, static_cast<int64_t>(__int128_t{value} / divisor * divisor)})
+        ASSERT_EQ(interpret(*folded, {&dividend, 1}), interpret(*original, {&dividend, 1})) << text << dividend;
     }
   }
 }

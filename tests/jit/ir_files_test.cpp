@@ -14,9 +14,11 @@
 #include "jit/passes/eliminate_dead_code.h"
 #include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
+#include "jit/passes/expand_divisions.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
+#include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/number_values.h"
 #include "jit/passes/pack_floats.h"
 #include "jit/passes/peel_loops.h"
@@ -63,9 +65,11 @@ const std::map<std::string, bool (*)(Graph&)> passes = {
     PASS(eliminate_dead_code),
     PASS(eliminate_dead_stores),
     PASS(estimate_weights),
+    PASS(expand_divisions),
     PASS(hoist_invariants),
     PASS(invert_loops),
     PASS(lay_out_blocks),
+    PASS(loop_tail_recursion),
     PASS(number_values),
     PASS(pack_floats),
     PASS(peel_loops),
