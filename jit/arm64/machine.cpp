@@ -23,6 +23,7 @@ const Machine& machine() {
       .result_pointer = 8,
       .call_target = arm64::call_target_register,
       .spare = v0 + 31,
+      .general_spare = 16,
   };
   return arm64;
 }

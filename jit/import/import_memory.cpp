@@ -127,6 +127,7 @@ Value Importer::load_static(vm::Field* field, Instruction* address) {
     if (scalar != Ref) {
       value.parts[i] = graph_.constant(value_type_of(scalar), read_scalar(scalar, place));
     } else if (vm::Type* exact = class_of_referent(place)) {
+      // The object may move, so it is still loaded, but the load carries its class.
       value.parts[i] = builder_.load(Ref, address, 0, Flag::Immutable | Flag::NotNull);
       value.parts[i]->class_type = exact;
     } else {

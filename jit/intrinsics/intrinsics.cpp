@@ -4,6 +4,7 @@
 
 #include "jit/intrinsics/instruction_sets.h"
 #include "vm/failure.h"
+#include "vm/threads/thread.h"
 #include "vm/world.h"
 
 namespace hunch::jit {
@@ -13,6 +14,13 @@ Expansion expand_gc(const IntrinsicCall& call) {
   if (call.name != "KeepAlive") return std::nullopt;
   call.builder.emit(Opcode::KeepAlive, ValueType::Void, {call[0]});
   return Value();
+}
+
+// Every iterator compares this with the value that it was made under, to choose whether to be its own enumerator.
+Expansion expand_environment(const IntrinsicCall& call) {
+  if (call.name != "get_CurrentManagedThreadId") return std::nullopt;
+  Instruction* thread = call.builder.emit(Opcode::CurrentThread, ValueType::I64);
+  return call.builder.load(Scalar::I32, thread, offsetof(vm::Thread, id), Flag::Immutable);
 }
 
 Expansion expand_thread(const IntrinsicCall& call) {
@@ -51,6 +59,7 @@ Family family_of(vm::Type* owner) {
       {"BitOperations", expand_bit_operations},
       {"Double", expand_float},
       {"Enum", expand_enum},
+      {"Environment", expand_environment},
       {"GC", expand_gc},
       {"IndexOfAnyAsciiSearcher", expand_ascii_searcher},
       {"Interlocked", expand_interlocked},

@@ -50,8 +50,8 @@ bool apply_rule(Graph& graph, Instruction* instruction) {
     case Branch: return fold_comparison(graph, instruction);
     case BoundsCheck: return fold_bounds_check(graph, instruction);
     case NullCheck: return fold_null_check(instruction);
-    case Address:
-    case Load: return fold_access(graph, instruction);
+    case Address: return fold_access(graph, instruction);
+    case Load: return fold_access(graph, instruction) || fold_delegate_target(graph, instruction);
     case Store: return fold_access(graph, instruction) || fold_barrier(instruction);
     case Copy:
     case Exchange:

@@ -1,9 +1,11 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/class_facts.h"
 #include "jit/ir/fold_rules.h"
+#include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
 #include "vm/objects/object.h"
+#include "vm/threads/thread.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -14,8 +16,20 @@ using enum Opcode;
 
 namespace {
 
+bool is_readonly_static(const Instruction* object) { return object->is(Load) && object->class_type; }
+
+// Reads a field that never changes, of the object in a static readonly field.
+template <typename T>
+T read_through_static(const Instruction* load, int64_t offset) {
+  const vm::ManagedScope keeps_object_still;
+  const char* object = *reinterpret_cast<const char* const*>(load->operand(0)->immediate + load->immediate);
+  return *reinterpret_cast<const T*>(object + offset);
+}
+
 bool fold_length(Graph& graph, Instruction* length) {
   const Instruction* object = length->operand(0);
+  if (is_readonly_static(object) && (object->class_type->is_array() || object->class_type->is_string()))
+    return fold_to(length, graph.i32(read_through_static<int32_t>(object, vm::Array::length_offset)));
   if (object->is_constant() && object->symbol == Symbol::String) {
     return fold_to(length, graph.i32(reinterpret_cast<const vm::String*>(object->immediate)->length));
   }
@@ -87,8 +101,17 @@ bool fold_object_operation(Graph& graph, Instruction* instruction) {
   }
 }
 
+bool fold_delegate_target(Graph& graph, Instruction* load) {
+  const Instruction* delegate = load->operand(0);
+  if (!is_readonly_static(delegate) || !delegate->class_type->is_delegate() || !load->has(Flag::Immutable) ||
+      load->immediate != offsetof(vm::Delegate, method_pointer))
+    return false;
+  return fold_to(load, graph.method_constant(read_through_static<vm::Method*>(delegate, load->immediate)));
+}
+
 vm::Type* exact_class_of(const Instruction* object) {
   switch (object->opcode) {
+    case Load:
     case NewObject:
     case NewVector: return object->class_type;
     case Constant: {

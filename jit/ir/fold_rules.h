@@ -16,6 +16,7 @@ bool fold_null_check(Instruction* instruction);
 bool fold_access(Graph& graph, Instruction* instruction);
 bool fold_barrier(Instruction* instruction);
 bool fold_vector_operation(Graph& graph, Instruction* instruction);
+bool fold_delegate_target(Graph& graph, Instruction* load);
 bool fold_object_operation(Graph& graph, Instruction* instruction);
 
 // The endings of a rule.

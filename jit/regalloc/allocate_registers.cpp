@@ -200,7 +200,7 @@ class Allocator {
         result_.outgoing_count = std::max(result_.outgoing_count, place.index + 1);
       parallel_.push_back({place, locate(operand, state_)});
     });
-    sequence_moves(parallel_, machine_.spare, moves_);
+    sequence_moves(parallel_, moves_);
   }
 
   bool is_live(const Instruction* value) const { return liveness_.is_live_after(value, block_, position_); }
@@ -392,7 +392,7 @@ class Allocator {
       parallel_.push_back(
           {locate(phi, entry), locate(phi->operand(to->index_of_predecessor(from)), exit), room_for(phi)});
     }
-    sequence_moves(parallel_, machine_.spare, moves_);
+    sequence_moves(parallel_, moves_);
     return take_moves();
   }
 

@@ -44,6 +44,7 @@ struct Machine {
   Register result_pointer;  // For C functions, or `no_register` if it counts as the first argument.
   Register call_target;     // Holds the Method* or the C function.
   Register spare;           // Never allocated. It can hold a value of either class while a cycle of moves is broken.
+  Register general_spare;   // A quicker one for a cycle of general registers. Moves to and from memory overwrite it.
 };
 
 const Machine& machine();

@@ -4,7 +4,7 @@
 
 namespace hunch::jit {
 
-void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Move>& sequence) {
+void sequence_moves(std::vector<Move>& parallel, std::vector<Move>& sequence) {
   std::erase_if(parallel, [](const Move& move) { return move.to == move.from; });
   while (!parallel.empty()) {
     const auto ready = std::ranges::find_if(parallel, [&](const Move& move) {
@@ -15,6 +15,10 @@ void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Mov
       parallel.erase(ready);
       continue;
     }
+    // Only cycles are left.
+    const bool is_general = std::ranges::all_of(
+        parallel, [](const Move& move) { return move.to.is_register() && move.to.index < first_float_register; });
+    const Register spare = is_general ? machine().general_spare : machine().spare;
     const Storage blocked = parallel.front().to;
     sequence.push_back({Storage::in(spare), blocked});
     for (Move& move : parallel) {

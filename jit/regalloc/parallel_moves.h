@@ -7,7 +7,7 @@
 namespace hunch::jit {
 
 // Appends to `sequence` moves that, made one by one, do what those in `parallel` would do all at once. No two of those
-// may have the same destination. Cycles go through `spare`. Empties `parallel`.
-void sequence_moves(std::vector<Move>& parallel, Register spare, std::vector<Move>& sequence);
+// may have the same destination. Cycles go through a spare register. Empties `parallel`.
+void sequence_moves(std::vector<Move>& parallel, std::vector<Move>& sequence);
 
 }  // namespace hunch::jit

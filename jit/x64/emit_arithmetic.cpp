@@ -1,4 +1,5 @@
 #include "base/check.h"
+#include "jit/ir/fold.h"
 #include "jit/x64/emitter.h"
 
 namespace hunch::jit::x64 {
@@ -70,7 +71,9 @@ void Emitter::emit_shift() {
                              : is_unsigned ? Inst::kIdShr
                                            : Inst::kIdSar;
   const x86::Gp to = result();
-  if (is_encoded(1)) {
+  if (is_encoded(1) && rotates && has_bit_manipulation()) {
+    as_.rorx(to, gp(0), -current_->operand(1)->immediate & (8 * to.size() - 1));
+  } else if (is_encoded(1)) {
     move_if_different(to, gp(0));
     as_.emit(instruction, to, asmjit::Imm(current_->operand(1)->immediate & (8 * to.size() - 1)));
   } else if (has_bit_manipulation() && !rotates) {
@@ -139,7 +142,11 @@ void Emitter::emit_integer_operation() {
     case Add: return emit_add();
     case Sub: return emit_binary(Inst::kIdSub, false);
     case Mul: return emit_multiply();
-    case And: return emit_binary(Inst::kIdAnd, true);
+    case And:
+      if (!feeds_test_for_zero()) return emit_binary(Inst::kIdAnd, true);
+      as_.emit(Inst::kIdTest, is_fused(1) ? operand(1) : gp(0), is_fused(1) ? gp(0) : operand(1));
+      flag_for_branch_ = x86::CondCode::kNE;
+      return;
     case Or: return emit_binary(Inst::kIdOr, true);
     case Xor: return emit_binary(Inst::kIdXor, true);
     case MulHigh: return emit_wide(is_unsigned ? Inst::kIdMul : Inst::kIdImul, x86::rdx);
@@ -162,7 +169,10 @@ void Emitter::emit_integer_operation() {
       if (is_unsigned) return move_if_different(result().r32(), gp(0));
       as_.movsxd(result(), gp(0));
       return;
-    case Truncate: as_.mov(result(), gp(0).r32()); return;
+    case Truncate:
+      if (Range{0, UINT32_MAX}.contains(range_of(current_->operand(0)))) return move_if_different(result(), gp(0));
+      as_.mov(result(), gp(0).r32());
+      return;
     case Retype: return move_if_different(result(), gp(0));
     case Bitcast: return sse(result().size() == 4 ? Inst::kIdMovd : Inst::kIdMovq, result(), xmm(0));
     default: fatal(info_of(current_->opcode).text);

@@ -55,9 +55,7 @@ void Emitter::emit_gather(InstId instruction, uint32_t shift) {
 
 // test; setcc r; test r, r; jnz  =>  test; jcc
 void Emitter::yield_flag(x86::CondCode code) {
-  const Instruction* user = current_->next;
-  if (feeds_next() && user->is(Opcode::Branch) && user->condition <= Condition::NotEqual &&
-      user->operand(1)->is_integer(0)) {
+  if (feeds_test_for_zero()) {
     flag_for_branch_ = code;
     return;
   }

@@ -39,11 +39,18 @@ bool Emitter::feeds_next() const {
   return assignment().is_used_once && allocation_.assignments[current_->next->id].moves.empty();
 }
 
+bool Emitter::feeds_test_for_zero() const {
+  const Instruction* user = current_->next;
+  return feeds_next() && user->is(Opcode::Branch) && user->condition <= Condition::NotEqual &&
+         user->operand(1)->is_integer(0);
+}
+
 // mov t, [x]; cmp t, 7  =>  cmp [x], 7        mov t, [x]; add r, t  =>  add r, [x]
 bool Emitter::next_can_load(const x86::Mem& place) const {
   const Instruction* user = current_->next;
   const Assignment& next = allocation_.assignments[user->id];
-  if (!feeds_next() || place.size() < 4) return false;
+  if (place.size() < 4) return feeds_test_for_zero();
+  if (!feeds_next()) return false;
   if (uses_float_register(current_->type)) return next_can_load_floats();
   switch (user->opcode) {
     case Opcode::Branch:

@@ -65,6 +65,12 @@ EmittedCode Emitter::finish() {
   emit_slow_paths();
   // The last return address must lie inside the code.
   as_.int3();
+  for (const JumpTable& table : jump_tables_) {
+    as_.align(asmjit::AlignMode::kData, sizeof(int32_t));
+    as_.bind(table.label);
+    for (const CodeLabel target : table.targets)
+      as_.embedInt32(static_cast<int32_t>(offset_of(target) - buffer_.holder.labelOffset(table.label)));
+  }
   // Each literal fills a whole vector, since some are masks for packed instructions.
   for (const Literal& literal : literals_) {
     as_.align(asmjit::AlignMode::kData, literal.size_in_bytes);
@@ -280,18 +286,17 @@ void Emitter::branch(const Instruction* branch, bool outcome, CodeLabel target) 
   jump_if(outcome ? branch->condition : negate(branch->condition, branch->operand(0)->type), to_label(target));
 }
 
-// The table is a row of jumps, all of one length.
+// The table holds each target's distance from the table. `demands_of` keeps r10 free.
 void Emitter::dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets) {
   describe(current_ = switch_instruction);
   const Label table = as_.newLabel();
   as_.cmp(gp(0), targets.size() - 1);
   as_.jae(to_label(targets.back()));
   as_.lea(scratch, x86::ptr(table));
-  as_.lea(scratch, x86::ptr(scratch, gp(0).r64(), 2));
-  as_.add(scratch, gp(0).r64());
+  as_.movsxd(x86::r10, x86::dword_ptr(scratch, gp(0).r64(), 2));
+  as_.add(scratch, x86::r10);
   as_.jmp(scratch);
-  as_.bind(table);
-  for (const CodeLabel target : targets.first(targets.size() - 1)) as_.long_().jmp(to_label(target));
+  jump_tables_.push_back({table, {targets.begin(), targets.end() - 1}});
 }
 
 void Emitter::emit(const Instruction* instruction) {

@@ -50,6 +50,11 @@ class Emitter final : public EmitterBase<asmjit::Label> {
     uint32_t size_in_bytes;
   };
 
+  struct JumpTable {
+    Label label;
+    std::vector<CodeLabel> targets;
+  };
+
   // The current instruction's operands and result.
   static x86::Gp sized(uint32_t number, ValueType type) {
     return is_32_bit(type) ? x86::Gp(x86::gpd(number)) : x86::Gp(x86::gpq(number));
@@ -142,6 +147,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Mem absolute(int64_t address, uint32_t size_in_bytes);
   // Whether the result serves only the next instruction, with no move in between.
   bool feeds_next() const;
+  bool feeds_test_for_zero() const;
   bool next_can_load(const x86::Mem& place) const;
   bool is_fused(size_t index) const { return fused_.load == current_->operand(index); }
   x86::Mem take_fused_load();
@@ -185,6 +191,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Assembler& as_ = buffer_.assembler;
   std::optional<asmjit::StringLogger> logger_;
   std::vector<Literal> literals_;
+  std::vector<JumpTable> jump_tables_;
   FusedLoad fused_{};
   std::optional<x86::CondCode> flag_for_branch_;  // The flags that stand for the next branch's first operand.
   bool has_tested_bits_ = false;                  // For the next instruction, an AnyBit.

@@ -21,6 +21,7 @@ const Machine& machine() {
       .result_pointer = no_register,
       .call_target = rax,
       .spare = xmm(15),
+      .general_spare = r11,
   };
   return x64;
 }
@@ -38,6 +39,7 @@ Demands demands_of(const Instruction* instruction) {
       return {takes_any_register || instruction->operand(1)->is_constant() ? 0 : set_of(rcx)};
     }
     case Opcode::CompareExchange: return {set_of(rax), true};
+    case Opcode::Switch:
     case Opcode::CheckCast:
     case Opcode::CheckStore: return {set_of(r10)};
     case Opcode::Exchange:

@@ -19,9 +19,9 @@ TEST(ParallelMoves, ActAsIfMadeAllAtOnce) {
       parallel.push_back({Storage::in(to), Storage::in(expected[to])});
     }
     std::vector<Move> sequence;
-    sequence_moves(parallel, count, sequence);
+    sequence_moves(parallel, sequence);
 
-    std::array<uint32_t, count + 1> registers{};
+    std::array<uint32_t, register_limit> registers{};
     std::iota(registers.begin(), registers.end(), 0);
     for (const Move& move : sequence) registers[move.to.index] = registers[move.from.index];
     ASSERT_TRUE(std::equal(expected.begin(), expected.end(), registers.begin())) << choice;
