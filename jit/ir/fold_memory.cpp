@@ -135,7 +135,15 @@ bool fold_null_check(Instruction* instruction) {
     instruction->set_operand(0, pointer->operand(0));
     return true;
   }
-  return false;
+  // Likewise for a pointer, but only a short way past it: null and a long offset make a plain address.
+  constexpr int64_t unmapped_bytes = 4096;
+  const int64_t offset = is_integer_sum(pointer) && pointer->operand(1)->is_integer() ? pointer->operand(1)->immediate
+                         : pointer->is(Address) && pointer->type == ValueType::I64 && !pointer->index()
+                             ? pointer->immediate
+                             : 0;
+  if (offset <= 0 || offset >= unmapped_bytes) return false;
+  instruction->set_operand(0, pointer->operand(0));
+  return true;
 }
 
 bool is_never_null(const Instruction* pointer) {

@@ -89,6 +89,37 @@ bool fold_bitwise(const VectorBuilder& vectors, Instruction* instruction) {
   return fold_to(instruction, vectors.literal(a));
 }
 
+// The lane's number, extended as the instruction sees it. Lanes of 64 bits come out signed.
+int64_t number_at(const Instruction* instruction, const VectorBytes& bytes, size_t offset) {
+  const uint32_t size = size_of(instruction->scalar);
+  int64_t bits = 0;
+  std::memcpy(&bits, &bytes[offset], size);
+  const bool is_signed = !instruction->has(Flag::Unsigned) || instruction->is(LaneGreater);
+  return is_signed ? bits << (64 - 8 * size) >> (64 - 8 * size) : bits;
+}
+
+// The indices of a shuffle, for one, often become constant only once it is inlined.
+bool fold_integer_lanes(const VectorBuilder& vectors, Instruction* instruction) {
+  VectorBytes left;
+  VectorBytes right;
+  if (vectors.is_float() || !read_vector(instruction->operand(0), left) || !read_vector(instruction->operand(1), right))
+    return false;
+  for (size_t offset = 0; offset < left.size(); offset += vectors.lane_size()) {
+    const int64_t a = number_at(instruction, left, offset);
+    const int64_t b = number_at(instruction, right, offset);
+    uint64_t bits = 0;
+    switch (instruction->opcode) {
+      case LaneAdd: bits = static_cast<uint64_t>(a) + b; break;
+      case LaneSub: bits = static_cast<uint64_t>(a) - b; break;
+      case LaneMin: bits = std::min(a, b); break;
+      case LaneMax: bits = std::max(a, b); break;
+      default: bits = (instruction->is(LaneEqual) ? a == b : a > b) ? UINT64_MAX : 0; break;
+    }
+    std::memcpy(&left[offset], &bits, vectors.lane_size());
+  }
+  return fold_to(instruction, vectors.literal(left));
+}
+
 }  // namespace
 
 bool fold_vector_operation(Graph& graph, Instruction* instruction) {
@@ -102,6 +133,12 @@ bool fold_vector_operation(Graph& graph, Instruction* instruction) {
     case JoinFloats: return fold_joined_floats(vectors, instruction);
     case ExtractHalf: return fold_extracted_half(vectors, instruction);
     case JoinHalves: return fold_joined_halves(vectors, instruction);
+    case LaneAdd:
+    case LaneSub:
+    case LaneMin:
+    case LaneMax:
+    case LaneEqual:
+    case LaneGreater: return fold_integer_lanes(vectors, instruction);
     case LaneAnd:
     case LaneOr:
     case LaneXor:

@@ -84,6 +84,34 @@ bool must_fail(const Relation& test, const Loop& loop, const Loops& loops) {
   }
 }
 
+// Whether `value` is a pointer or a wide index that each trip moves by the same short distance.
+bool advances(const Instruction* value, const Loop& loop, const Loops& loops) {
+  constexpr int64_t longest_step = 1024;
+  if (!value->is(Phi) || value->block != loop.header || value->type == ValueType::I32) return false;
+  int64_t step = 0;
+  for (size_t i = 0; i < value->operand_count; i++) {
+    if (!loops.contains(loop, loop.header->predecessors[i])) continue;
+    const Instruction* next = value->operand(i);
+    const int64_t distance = next->is(Address) && !next->index()               ? next->immediate
+                             : next->is(Add) && next->operand(1)->is_integer() ? next->operand(1)->immediate
+                                                                               : 0;
+    if (distance == 0 || next->operand(0) != value || (step != 0 && step != distance)) return false;
+    step = distance;
+  }
+  return step >= -longest_step && step <= longest_step;
+}
+
+// Such an access must come to the end of its memory, which bounds a loop as well as a count does.
+bool walks_memory(const Instruction* access, const Loop& loop, const Loops& loops) {
+  if (!access->is(Load) && !access->is(Store)) return false;
+  const auto stays = [&](const Instruction* value) {
+    return !value || !value->block || !loops.contains(loop, value->block);
+  };
+  const Instruction* base = access->operand(0);
+  const Instruction* index = access->index();
+  return stays(index) ? advances(base, loop, loops) : stays(base) && advances(index, loop, loops);
+}
+
 bool is_counted(Graph& graph, const Loop& loop, const Loops& loops, const Dominators& dominators) {
   const auto bounds_trips = [&](const std::optional<Relation>& test) {
     return test && (must_fail(*test, loop, loops) || must_fail(test->mirrored(), loop, loops));
@@ -91,6 +119,7 @@ bool is_counted(Graph& graph, const Loop& loop, const Loops& loops, const Domina
   for (const Block* block : loop.blocks) {
     if (!runs_every_trip(block, loop, dominators)) continue;
     for (const Instruction* instruction : *block) {
+      if (walks_memory(instruction, loop, loops)) return true;
       if (instruction->is(BoundsCheck) && !block->region && bounds_trips(relation_after(graph, instruction)))
         return true;
     }

@@ -66,6 +66,7 @@ bool Emitter::next_can_load_floats() const {
   if (user->is(Add) || user->is(Sub) || user->is(Mul) || user->is(Div)) return is_last && has_avx_;
   if (user->is(LaneAndNot)) return !is_last;
   if (user->is(Splat)) return true;
+  if (user->is(ShuffleBytes)) return is_last && is_ready_for_shuffle(current_);
   return is_lane_binary(user->opcode) && (is_last || (commutes(user->opcode) && !user->operand(1)->is_floating()));
 }
 
@@ -108,7 +109,9 @@ void Emitter::emit_lane_access() {
   const Scalar lane = current_->scalar;
   const int64_t index = current_->immediate;
   if (current_->is(Opcode::ExtractLane)) {
-    if (!is_float(lane)) {
+    if (!is_float(lane) && index == 0 && size_of(lane) >= 4) {
+      as_.emit(lane == Scalar::I32 ? kIdVmovd : kIdVmovq, result(), xmm(0));
+    } else if (!is_float(lane)) {
       as_.emit(form_for({kIdVpextrb, kIdVpextrw, kIdVpextrd, kIdVpextrq}, lane), result(), xmm(0), Imm(index));
     } else if (index == 0) {
       move_if_different(float_result(), xmm(0));
@@ -217,7 +220,7 @@ void Emitter::emit_vector_operation() {
     case WidenHalf: return emit_widen_half();
     case NarrowPair: return emit_narrow_pair();
     case ShuffleBytes:
-      if (is_ready_for_shuffle(current_->operand(1))) return emit(kIdVpshufb, xmm(0), xmm(1));
+      if (is_ready_for_shuffle(current_->operand(1))) return emit(kIdVpshufb, xmm(0), operand(1));
       as_.vpaddusb(float_scratch, xmm(1), literal(0x70707070'70707070, 16));
       return emit(kIdVpshufb, xmm(0), float_scratch);
     case SignBits: return emit_sign_bits();

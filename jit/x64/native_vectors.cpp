@@ -126,10 +126,23 @@ Instruction* shuffle_by_constant(const VectorCall& v, const VectorBytes& lanes) 
   return shuffle_wide_bytes(v, v[0], v.literal(sources));
 }
 
+// Null unless whole words move, and none becomes zero.
+Instruction* shuffle_words(const VectorCall& v, const VectorBytes& lanes) {
+  if (v.lane_size() < 4) return nullptr;
+  const VectorBytes sources = v.bytes_of_lanes(lanes);
+  int32_t order = 0;
+  for (size_t word = 0; word < 4; word++) {
+    if (sources[4 * word] == UINT8_MAX) return nullptr;
+    order |= sources[4 * word] / 4 << 2 * word;
+  }
+  return compute(v.call.builder, v.type, kIdVpshufd, Shape::Immediate, {v[0], v.call.graph.i32(order)});
+}
+
 Instruction* shuffle(const VectorCall& v, bool is_native) {
   const bool is_wide = v.type == ValueType::V256;
   Instruction* indices = v[1];
-  if (VectorBytes lanes{}; read_vector(indices, lanes)) return is_wide ? shuffle_by_constant(v, lanes) : nullptr;
+  if (VectorBytes lanes{}; read_vector(indices, lanes))
+    return is_wide ? shuffle_by_constant(v, lanes) : shuffle_words(v, lanes);
   if (v.lane_size() == 1 && is_wide) return shuffle_wide_bytes(v, v[0], indices);
   if (v.lane_size() == 1) return is_native ? binary(v, kIdVpshufb, v[0], indices) : nullptr;
   if (v.lane_size() != 4) return nullptr;
@@ -137,6 +150,24 @@ Instruction* shuffle(const VectorCall& v, bool is_native) {
   if (is_native) return moved;
   const VectorBuilder words = v.as_integers(4);
   return v.emit(LaneAnd, {moved, words.compare(Condition::LessEqual, indices, words.constant(v.lane_count() - 1))});
+}
+
+// Null unless each lane of `mask` is known to be all ones or all zeros.
+Instruction* blend(const VectorCall& v, Instruction* mask, Instruction* if_set, Instruction* if_clear) {
+  if (mask->opcode < LaneEqual || mask->opcode > LaneGreaterEqual) return nullptr;
+  return compute(v.call.builder, v.type, kIdVpblendvb, Shape::Plain, {if_clear, if_set, mask});
+}
+
+Instruction* expand_for_longs(const VectorCall& v) {
+  const std::string_view name = v.call.name;
+  if (name == "op_Multiply") return multiply_longs(v);
+  if (name != "Min" && name != "Max") return nullptr;
+  return blend(v, v.compare(name == "Min" ? Condition::Less : Condition::Greater, v[0], v[1]), v[0], v[1]);
+}
+
+Instruction* move_to_first_lane(const VectorCall& v) {
+  if (v.type != ValueType::V128 || v.lane_size() < 4 || v.call[0]->is_constant()) return nullptr;
+  return compute(v.call.builder, v.type, v.lane_size() == 4 ? kIdVmovd : kIdVmovq, Shape::Plain, {v.call[0]});
 }
 
 Instruction* expand_for_floats(const VectorCall& v) {
@@ -157,8 +188,10 @@ Instruction* expand_native_vector_operation(const VectorCall& v) {
   using namespace x64;
   const std::string_view name = v.call.name;
   if (name == "Shuffle" || name == "ShuffleNative") return shuffle(v, name == "ShuffleNative");
+  if (name == "ConditionalSelect") return blend(v, v[0], v[1], v[2]);
   if (v.is_float()) return expand_for_floats(v);
-  if (v.lane_size() == 8) return name == "op_Multiply" ? multiply_longs(v) : nullptr;
+  if (name == "CreateScalar" || name == "CreateScalarUnsafe") return move_to_first_lane(v);
+  if (v.lane_size() == 8) return expand_for_longs(v);
   if (v.is_unsigned) return nullptr;
   if (name == "op_Division" && v.lane_size() == 4) return divide_integers(v);
   if (name == "Abs")

@@ -93,6 +93,12 @@ bool is_copying_block(Type* type) {
          type->module() == type->world().core_library() && type->name().starts_with("Block");
 }
 
+// Such a struct, a Guid for one, is copied and compared far more often than a field of it is written.
+bool is_best_held_as_words(uint32_t size, std::span<const Piece> pieces) {
+  return size == 16 && pieces.size() > 8 &&
+         std::ranges::all_of(pieces, [](const Piece& piece) { return piece.scalar <= Scalar::I64; });
+}
+
 std::vector<Piece> cover_with_vectors(uint32_t size) {
   const Scalar scalar = size % 32 == 0 && os::widest_vector_in_bytes() >= 32 ? Scalar::V256 : Scalar::V128;
   std::vector<Piece> pieces;
@@ -109,6 +115,7 @@ const ValueLayout* make_struct_layout(Type* type) {
 
   const bool by_fields = !type->has_opaque_layout() && !type->instance_fields().empty();
   std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
+  if (is_best_held_as_words(size, pieces)) pieces = cover_bytes(size, traced);
   if (fills_vector_register(type)) pieces = {{0, size == 16 ? Scalar::V128 : Scalar::V256}};
   if (is_copying_block(type)) pieces = cover_with_vectors(size);
   if (pieces.size() > max_listed_pieces) pieces.clear();

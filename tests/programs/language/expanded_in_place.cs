@@ -1,4 +1,4 @@
-// What the JIT builds in place of a call: short constant blocks, nullable boxes and tests of GetType.
+// What the JIT builds in place of a call: short constant blocks, literals in any case, nullable boxes and tests of GetType.
 using System;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -8,6 +8,14 @@ public static class Program
     [MethodImpl(NoInlining)]
     static int Keyword(ReadOnlySpan<char> word) =>
         word switch { "" => 1, "a" => 2, "abc" => 3, "abcde" => 4, "abcdefghijklmnop" => 5, "abcdefghijklmnopq" => 6, _ => 0 };
+
+    [MethodImpl(NoInlining)]
+    static int KeywordInAnyCase(string word)
+    {
+        const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
+        return word.Equals("k", AnyCase) ? 1 : "a@[".Equals(word, AnyCase) ? 2 : word.StartsWith("Content-S", AnyCase) ? 3
+            : word.EndsWith("zé", AnyCase) ? 4 : 0;
+    }
 
     [MethodImpl(NoInlining)]
     static string Shuffle(byte[] bytes)
@@ -66,6 +74,8 @@ public static class Program
                 Unbox(7), Unbox(null), Unbox(DayOfWeek.Friday), Describe(""), Describe(1.5), Describe(null));
         }
         Console.WriteLine(last);
+        string[] cases = ["K", "k", "\u212A", "\u016B", "A@[", "a`[", "a@{", "CONTENT-sIZE", "content\rs", "content-\u017F", "content-", "aZÉ"];
+        Console.WriteLine(string.Concat(Array.ConvertAll(cases, KeywordInAnyCase)));
         Console.WriteLine(Nested());
     }
 }
