@@ -9,6 +9,17 @@
 namespace hunch::jit {
 namespace {
 
+bool is_call(const IlInstruction& instruction) {
+  using enum Il;
+  return instruction.is_in(Jmp, Calli) || instruction.opcode == Callvirt || instruction.opcode == Newobj;
+}
+
+bool suits_accessor(const IlInstruction& instruction) {
+  using enum Il;
+  return instruction.opcode == Ldarg || instruction.opcode == Ret || instruction.is_in(Ldnull, LdcR8) ||
+         instruction.is_in(Ldfld, Stfld);
+}
+
 class Scanner {
  public:
   Scanner(vm::Method* method, Arena& arena) : body_(*method->body()), argument_count_(vm::argument_count(method)) {
@@ -17,6 +28,9 @@ class Scanner {
   }
 
   IlSummary scan() {
+    constexpr size_t max_accessor_size = 16;
+    summary_.is_accessor = body_.il.size() <= max_accessor_size && body_.locals.empty() && body_.clauses.empty();
+    summary_.has_branch = !body_.clauses.empty();
     add_way_in(0, true);
     for (const vm::ExceptionClause& clause : body_.clauses) {
       summary_.offsets[clause.try_start].starts_block = true;
@@ -42,9 +56,12 @@ class Scanner {
     summary_.instruction_count++;
     summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
     summary_.has_localloc |= instruction.opcode == Il::Localloc;
+    summary_.call_count += is_call(instruction) ? 1 : 0;
+    summary_.is_accessor = summary_.is_accessor && suits_accessor(instruction);
     if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
     if (instruction.is_branch()) add_branch(instruction, instruction.operand);
     const bool is_switch = instruction.opcode == Il::Switch;
+    summary_.has_branch |= instruction.is_branch() || is_switch;
     for (uint32_t i = 0; is_switch && i < instruction.operand; i++) {
       add_branch(instruction, switch_target(body_.il, instruction, i));
     }
@@ -71,6 +88,7 @@ class Scanner {
     // Dead code may name a variable that does not exist.
     if (static_cast<size_t>(instruction.operand) >= (is_local ? body_.locals.size() : argument_count_)) return;
     IlSummary::Variable& variable = summary_.variables[instruction.operand + (is_local ? argument_count_ : 0)];
+    variable.is_loaded |= instruction.opcode == Il::Ldarg || instruction.opcode == Il::Ldloc;
     variable.is_stored |= instruction.opcode == Il::Starg || instruction.opcode == Il::Stloc;
     variable.is_address_taken |= instruction.opcode == Il::Ldarga || instruction.opcode == Il::Ldloca;
     variable.is_used_by_filter |= filter_at(instruction.offset) != nullptr;

@@ -20,6 +20,7 @@ struct IlSummary {
   };
 
   struct Variable {
+    bool is_loaded : 1;
     bool is_stored : 1;
     bool is_address_taken : 1;
     bool is_used_by_filter : 1;
@@ -28,9 +29,12 @@ struct IlSummary {
   std::span<Offset> offsets;      // One more than there are bytes.
   std::span<Variable> variables;  // The arguments, then the locals.
   uint32_t instruction_count;
+  uint32_t call_count;
+  bool has_branch;  // Or a switch, or a protected region.
   bool has_loop;
   bool has_return;
   bool has_localloc;
+  bool is_accessor;  // It only moves a few arguments, constants and instance fields about.
 };
 
 // Fails with InvalidProgram if a branch goes where none may.

@@ -13,13 +13,24 @@ Instruction* Importer::add_variable_slot(size_t index) {
   return variables_[index].address = address;
 }
 
+// Tier 0 keeps variables in slots, which its loops hand over and which keep objects alive as .NET's first tier does.
+// Code that runs straight to at most one call has no use for either.
+bool Importer::must_live_in_frame(uint32_t argument) const {
+  const IlSummary::Variable uses = summary_.variables[argument];
+  if (uses.is_used_by_filter) return true;
+  if (builder_.optimizes) return false;
+  if (summary_.has_branch) return true;
+  const bool is_seen_alive = summary_.call_count > (uses.is_loaded ? 1 : 0);
+  return is_seen_alive && !vm::argument_layout(method_, argument).traced.empty();
+}
+
 void Importer::create_variables() {
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
   for (uint32_t index = 0; index < argument_count_; index++) {
     const IlSummary::Variable uses = summary_.variables[index];
     const Value& argument = builder_.arguments[index];
     Variable& variable = variables_[index] = {&vm::argument_layout(method_, index)};
-    const bool needs_own_slot = uses.is_used_by_filter || !builder_.optimizes;
+    const bool needs_own_slot = must_live_in_frame(index);
     if (!needs_own_slot && argument.is_in_memory()) {
       variable.address = argument.parts[0];
     } else if (!needs_own_slot && !uses.is_stored && !uses.is_address_taken) {

@@ -1,6 +1,7 @@
 #include "jit/import/importer.h"
 
 #include "vm/code/helpers.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::jit {
@@ -25,18 +26,17 @@ std::span<Slot*> Importer::run() {
     return {};
   }
   if (unit.entry_kind == vm::EntryKind::Method) {
-    create_variables();
-    builder_.count_call();
-    // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that.
-    if (!builder_.is_inlined() && (!unit.counts || method_->world().containment)) builder_.emit(Opcode::Poll, ValueType::Void);
-    builder_.initialize_owner();
-    if (method_->is_synchronized()) enter_monitor();
+    enter_method();
   } else {
     adopt_variables();
     if (builder_.optimizes) scope_->entry = unit.il_offset;
     if (unit.entry_kind == vm::EntryKind::Filter) push(builder_.arguments[1]);
   }
-  jump_to(unit.il_offset);
+  if (!builder_.optimizes && !summary_.has_branch && !monitor_ && !body_.il.empty()) {
+    import_block({scope_, 0});  // Values that stay within one block are the cheapest to allocate.
+  } else {
+    jump_to(unit.il_offset);
+  }
 
   while (!work_.empty()) {
     // Each level of finally within finally multiplies the copies.
@@ -55,12 +55,30 @@ std::span<Slot*> Importer::run() {
                                                                                       : std::span<Slot*>();
 }
 
+void Importer::enter_method() {
+  create_variables();
+  // Tier 1 would make the same code of an accessor, so that is never compiled again.
+  const bool is_final = summary_.is_accessor && !builder_.optimizes && !method_->is_synchronized() &&
+                        graph_.slots.empty() &&
+                        (method_->owner()->is_before_field_init() || !method_->owner()->class_constructor());
+  if (!is_final) builder_.count_call();
+  // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that.
+  if (!builder_.is_inlined() && (!builder_.unit.counts || method_->world().containment))
+    builder_.emit(Opcode::Poll, ValueType::Void);
+  builder_.initialize_owner();
+  if (method_->is_synchronized()) enter_monitor();
+}
+
 void Importer::import_label(Label& label) {
   scope_ = label.scope;
   builder_.origin.il_offset = label.offset;
   join_arrivals(label);
   builder_.move_to(graph_.blocks.emplace_back(label.block));
   want_landing_pad(scope_, label.block->region);
+  import_block(label);
+}
+
+void Importer::import_block(const Label& label) {
   has_left_block_ = false;
   try {
     if (label.counter) count(label.counter);

@@ -94,7 +94,9 @@ class Importer {
   using Layouts = std::vector<const vm::ValueLayout*>;
 
   // importer.cpp
+  void enter_method();
   void import_label(Label& label);
+  void import_block(const Label& label);
   void import_instructions(uint32_t offset);
   void import_instruction();
   void import_other();
@@ -111,6 +113,7 @@ class Importer {
   Flag access_flags() const { return prefixes_.is_volatile && !prefixes_.is_unaligned ? Flag::Volatile : Flag::None; }
 
   // import_variables.cpp
+  bool must_live_in_frame(uint32_t argument) const;
   void create_variables();
   void adopt_variables();
   Instruction* add_variable_slot(size_t index);
