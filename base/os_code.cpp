@@ -19,4 +19,11 @@ void publish_code([[maybe_unused]] std::span<uint8_t> code) {
 #endif
 }
 
+void register_for_barriers() {
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0);
+#if defined(__aarch64__)
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0);
+#endif
+}
+
 }  // namespace hunch::os

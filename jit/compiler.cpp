@@ -45,6 +45,8 @@ void resume(const PassRunner& runner, const vm::SideExit& exit) {
 Compilation compile(const Unit& unit, const CompileOptions& options) {
   Compilation compilation{};
   Graph graph;
+  graph.blocks.reserve(32);
+  graph.slots.reserve(16);
   const PassRunner runner{graph, options.dumps_ir};
   std::span<Slot*> variables;
   if (unit.exit) {

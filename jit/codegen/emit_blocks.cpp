@@ -19,15 +19,15 @@ class BlockEmitter {
     blocks.reserve(graph_.blocks.size());
     for (const Block* block : graph_.blocks) {
       if (destination(block) != block) continue;
-      labels_[block->id] = assembler_.new_label();
+      if (block != graph_.entry()) labels_[block->id] = assembler_.new_label();
       order_[block->id] = blocks.size();
       blocks.push_back(block);
     }
-    const std::vector<bool> aligned = aligns_loops ? find_hot_loops(blocks) : std::vector<bool>(blocks.size());
+    const std::vector<bool> aligned = aligns_loops ? find_hot_loops(blocks) : std::vector<bool>();
     assembler_.enter_frame();
     for (size_t index = 0; index < blocks.size(); index++) {
       next_ = index + 1 < blocks.size() ? blocks[index + 1] : nullptr;
-      if (aligned[index]) assembler_.align_loop();
+      if (aligns_loops && aligned[index]) assembler_.align_loop();
       emit_block(blocks[index]);
     }
     next_ = nullptr;
@@ -75,7 +75,7 @@ class BlockEmitter {
   }
 
   void emit_block(const Block* block) {
-    assembler_.bind(labels_[block->id]);
+    if (block != graph_.entry()) assembler_.bind(labels_[block->id]);
     for (const Instruction* instruction : *block) {
       for (const Move& move : allocation_.assignments[instruction->id].moves) assembler_.move(move);
       switch (instruction->opcode) {

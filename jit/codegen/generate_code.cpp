@@ -120,15 +120,19 @@ class TableBuilder {
   }
 
   std::span<const vm::FrameRoot> roots_of_slots(const Graph& graph) {
-    std::vector<vm::FrameRoot> roots;
+    size_t count = 0;
+    for (const Slot* slot : graph.slots) count += slot->layout->traced.size();
+    if (count == 0) return {};
+    const std::span<vm::FrameRoot> roots = context_.array<vm::FrameRoot>(count);
+    auto next = roots.begin();
     for (const Slot* slot : graph.slots) {
       for (const vm::Piece& piece : slot->layout->traced) {
         const vm::RootKind moving = piece.scalar == Scalar::Ref ? vm::RootKind::Reference : vm::RootKind::Interior;
-        roots.push_back(
-            {slot->frame_offset + static_cast<int32_t>(piece.offset), slot->is_pinned ? vm::RootKind::Pinned : moving});
+        *next++ = {slot->frame_offset + static_cast<int32_t>(piece.offset),
+                   slot->is_pinned ? vm::RootKind::Pinned : moving};
       }
     }
-    return context_.copy(roots);
+    return roots;
   }
 
   const Unit& unit_;

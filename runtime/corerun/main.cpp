@@ -31,12 +31,10 @@ int run(const CommandLine& command_line) {
   const Options& options = command_line.options;
   Result<LaunchPlan> plan = plan_launch(command_line.app_path, options, HostEnvironment::of_this_process());
   if (!plan) return refuse(plan.error().reason);
-  const std::string icu_shim_directory = plan->settings.uses_system_icu ? plan->framework_directory : "";
+  if (plan->settings.uses_system_icu) vm::preload_icu(plan->framework_directory);
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, std::move(*plan));
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();
-  // No sooner: the runtime registers for membarrier, which takes many milliseconds once there is a second thread.
-  if (!icu_shim_directory.empty()) vm::preload_icu(icu_shim_directory);
   std::at_quick_exit(finish);
 
   Result<int> exit_code =

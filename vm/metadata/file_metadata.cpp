@@ -190,13 +190,16 @@ TokenRange FileMetadata::list(NumberColumn column, Token row) const {
 uint32_t FileMetadata::count_rows_below(NumberColumn column, uint32_t value) const {
   const TableLayout& table = tables_[static_cast<size_t>(column.table)];
   const ColumnLayout place = layout_of(column);
-  const auto is_below = [&](size_t index) {
-    return read_cell(table.rows + index * table.row_size + place.offset, place.size) < value;
-  };
+  const auto cell_at = [&](size_t index) { return table.rows + index * table.row_size + place.offset; };
+  const auto is_below = [&](size_t index) { return read_cell(cell_at(index), place.size) < value; };
   if (table.row_count == 0) return 0;
   // Written without a branch on the comparison, which would be mispredicted half the time.
   uint32_t low = 0;
-  for (uint32_t count = table.row_count; count > 1; count -= count / 2) low += is_below(low + count / 2) * (count / 2);
+  for (uint32_t count = table.row_count; count > 1; count -= count / 2) {
+    __builtin_prefetch(cell_at(low + count / 4));
+    __builtin_prefetch(cell_at(low + count / 2 + count / 4));
+    low += is_below(low + count / 2) * (count / 2);
+  }
   return low + (is_below(low) ? 1 : 0);
 }
 

@@ -20,7 +20,12 @@ namespace {
 Method* find_declared_method(Type* type, std::string_view name, FunctionRef<bool(Method*)> accepts) {
   const Metadata& metadata = type->module()->metadata();
   const uint32_t count = type->method_count();
+  // A constructor's flags are beside the last row's, where its name may be anywhere in a large heap.
+  const bool is_special = name.starts_with('.') && !type->is_array() && type->module()->builder() == nullptr;
   for (uint32_t index = 0; index < count; ++index) {
+    if (is_special && (metadata.get(column::method_def_flags, type->shared()->methods[index]) &
+                       method_flags::runtime_special_name) == 0)
+      continue;
     const bool has_name = type->is_array()
                               ? type->method_at(index)->name() == name
                               : metadata.equals(column::method_def_name, type->shared()->methods[index], name);

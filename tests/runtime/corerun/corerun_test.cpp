@@ -176,6 +176,15 @@ TEST(CorerunRuns, ToAnUnhandledException) {
   EXPECT_EQ(outcome.exit_code, 134);
 }
 
+// It is loaded ahead by its known version, ahead by the shim's search, and on demand.
+TEST(CorerunRuns, WithIcuHoweverItIsLoaded) {
+  for (const char* setting : {"DOTNET_PROCESSOR_COUNT=2", "LD_LIBRARY_PATH=/nowhere", "DOTNET_PROCESSOR_COUNT=1"}) {
+    const Outcome outcome = run_corerun(
+        {program("cultures")}, {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=0", "DOTNET_PROCESSOR_COUNT=2", setting});
+    EXPECT_EQ(outcome.out, "304\n-1\n1.234,5\n") << setting;
+  }
+}
+
 TEST(CorerunRuns, ToFailFast) {
   const Outcome outcome = run_corerun({program("fails_fast")});
   EXPECT_EQ(outcome.out, "");
