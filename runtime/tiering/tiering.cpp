@@ -5,6 +5,7 @@
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
+#include "runtime/tiering/bisection.h"
 #include "vm/code/side_exit.h"
 #include "vm/code/tail_calls.h"
 #include "vm/failure.h"
@@ -69,7 +70,8 @@ const void* Tiering::compile(const jit::Unit& unit) {
 
 jit::Unit Tiering::first_unit(vm::Method* method) {
   if (method->is_no_optimization() || options_.tier_policy == TierPolicy::Tier0Only) return {method, Tier::Baseline};
-  if (options_.tier_policy == TierPolicy::Tier1Only) return {method, Tier::Optimized};
+  if (options_.tier_policy == TierPolicy::Tier1Only)
+    return {method, admit_to_tier1(method) ? Tier::Optimized : Tier::Baseline};
 
   vm::MethodState* none = nullptr;
   method->state.compare_exchange_strong(
@@ -178,6 +180,7 @@ void Tiering::request(const CompileRequest& request) {
 
 void Tiering::optimize(const CompileRequest& request) {
   vm::Method* method = request.state->method;
+  if (!admit_to_tier1(method)) return;
   try {
     if (vm::LoopEntry* loop = request.loop) {
       loop->code = compile(

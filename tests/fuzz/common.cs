@@ -1,0 +1,84 @@
+// Pasted into the namespace of each generated program, so that no two share a profile.
+interface IOp
+{
+    int Apply(int x);
+    int Twice(int x) => Apply(Apply(x));
+}
+
+struct Pair : IOp
+{
+    public int X;
+    public long Y;
+    public Node N;
+
+    public int Apply(int x) => X += x;
+    public readonly int Peek(int x) => x ^ X ^ (int)Y;
+}
+
+struct Big
+{
+    public Pair First, Second;
+    public short S;
+    public double D;
+
+    public static Big Swapped(Big big) => big with { First = big.Second, Second = big.First };
+}
+
+struct Wrapper<T>(T inner) : IOp where T : IOp
+{
+    T inner = inner;
+
+    public int Apply(int x) => inner.Apply(x + 1) - 1;
+}
+
+sealed class Cell : IDisposable
+{
+    public int Value;
+    public Cell Inner;
+
+    public void Dispose() => Trace.Mix(Value);
+}
+
+abstract class Node : IOp
+{
+    public static int Shared;
+    public int A;
+    public long B;
+    public byte C;
+    public Node Next;
+    public Pair P;
+
+    public virtual int Apply(int x) => x + A;
+    public virtual T Pick<T>(T first, T second, int x) => (x & 1) == 0 ? first : second;
+    public virtual void Visit(Cell cell, ref int x) => cell.Value += x++;
+}
+
+static class Generic<T>
+{
+    public static int Calls;
+
+    public static int Count(int x) => x + Calls++ + (typeof(T).IsValueType ? 1 : 2);
+}
+
+static class Helpers
+{
+    public static int Size<T>(int x) => x + typeof(T).Name.Length;
+    public static int Closed(this Node node, int x) => node == null ? -x : node.A - x;
+    public static int Through<T>(T op, int x) where T : IOp => op.Apply(x) + op.Apply(1);
+    public static int Invoke(Func<int, int> function, int x) => function(x);
+    public static ref int Larger(ref int a, ref int b) => ref a > b ? ref a : ref b;
+    public static int Down(int count, int x, IOp op) => count <= 0 ? x : Down(count - 1, op.Apply(x), op);
+
+    public static IEnumerable<int> Steps(int count, Func<int, int> function)
+    {
+        try
+        {
+            for (int i = 0; i < count; i++)
+                yield return function(i);
+        }
+        finally
+        {
+            Trace.Mix(count);
+        }
+    }
+}
