@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "base/check.h"
 #include "gc/delay_line.h"
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
@@ -48,7 +49,7 @@ class Evacuation {
   Evacuation(Spaces& spaces, const NurseryPlan& plan)
       : spaces_(spaces), barrier_(spaces.barrier), ages_(spaces.nursery.ages()), plan_(plan) {}
 
-  size_t run(Mutator& mutator) {
+  NurseryOutcome run(Mutator& mutator) {
     const Range young = spaces_.nursery.range();
     RootVisitor roots = make_root_visitor(young);
     const std::vector<Handle*> weak_handles = spaces_.gather_roots(mutator, young, roots);
@@ -67,7 +68,7 @@ class Evacuation {
       settle_weak_references(*this, weak_handles, spaces_.young_finalizables, spaces_);
     }
     finish();
-    return surviving_aged_bytes_;
+    return outcome_;
   }
 
   bool is_live(Address object) const {
@@ -195,12 +196,15 @@ class Evacuation {
     const TypeLayout& layout = layout_of(object);
     const size_t size = size_of(object, layout);
     Address start = 0;
-    if (age == Nursery::Age::Fresh && (cursor_ + size <= survivors_.end || (has_room_ && open_survivor_block()))) {
+    if (size >= large_object_size) [[unlikely]] {
+      start = allocate_large(size);
+    } else if (age == Nursery::Age::Fresh &&
+               (cursor_ + size <= survivors_.end || (has_room_ && open_survivor_block()))) {
       start = cursor_;
       cursor_ += size;
     } else {
       start = spaces_.old.allocate(size);
-      surviving_aged_bytes_ += age == Nursery::Age::Aged ? size : 0;
+      outcome_.surviving_aged_bytes += age == Nursery::Age::Aged ? size : 0;
     }
     copy_object(start, object - header_size, size);
 
@@ -209,6 +213,14 @@ class Evacuation {
     // The fields are read from the original, because loads from the copy would wait for the stores above.
     for_each_slot(object, layout, [&](Address* slot) { enqueue(as_slot(address_of(slot) + (copy - object)), *slot); });
     return copy;
+  }
+
+  [[gnu::noinline]] Address allocate_large(size_t size) {
+    const Address object = spaces_.large.allocate(size).object;
+    // The heap refuses allocations long before promotion could run out of address space.
+    HUNCH_CHECK(object != 0);
+    outcome_.surviving_large_bytes += size;
+    return object - header_size;
   }
 
   [[gnu::noinline]] bool open_survivor_block() {
@@ -241,7 +253,7 @@ class Evacuation {
   Range survivors_;  // The block being filled, up to `cursor_`.
   Address cursor_ = 0;
   size_t survivor_bytes_ = 0;
-  size_t surviving_aged_bytes_ = 0;
+  NurseryOutcome outcome_;
   bool has_room_ = true;
   std::vector<Address> pinned_;
   std::vector<Address> pinned_types_;
@@ -249,7 +261,7 @@ class Evacuation {
 
 }  // namespace
 
-size_t collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
+NurseryOutcome collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
   return Evacuation(spaces, plan).run(mutator);
 }
 

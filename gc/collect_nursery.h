@@ -15,8 +15,13 @@ struct NurseryPlan {
   bool precedes_major;
 };
 
+struct NurseryOutcome {
+  size_t surviving_aged_bytes = 0;
+  size_t surviving_large_bytes = 0;
+};
+
 // Copies the young objects that the roots or the dirty cards reach, but for pinned ones, and frees the rest.
-// The threads are stopped and their allocation buffers are closed. Returns how many bytes of aged objects survived.
-size_t collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan);
+// The threads are stopped and their allocation buffers are closed.
+NurseryOutcome collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan);
 
 }  // namespace hunch::gc

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "gc/collect_nursery.h"
 #include "gc/collect_tenured.h"
@@ -93,6 +94,7 @@ class Heap::State {
       buffer.cursor = buffer.limit = object;
       buffer.end = piece.end + header_size;
     }
+    if (size >= large_object_size) young_large_bytes_ += size;
     count_allocation(buffer, piece.size());
     lock.unlock();
 
@@ -101,9 +103,15 @@ class Heap::State {
     return as_pointer(object);
   }
 
-  void* allocate_large(AllocationBuffer& buffer, size_t size, Contents contents) {
+  void* allocate_large(AllocationBuffer& buffer, size_t size, Placement placement, Contents contents) {
     std::unique_lock lock(mutex);
     if (size > policy.limit()) return nullptr;
+    // Pinned objects stay in the nursery, and must not fill it.
+    if (placement == Placement::Movable && policy.starts_young(size) && !quiet_period.is_active() &&
+        spaces.nursery.surviving_bytes() < policy.nursery_size()) {
+      lock.unlock();
+      return allocate_young(buffer, size, contents);
+    }
     const bool is_due =
         quiet_period.is_active() ? !quiet_period.allows_large(size) : policy.wants_major(spaces.tenured_bytes());
     if (is_due) collect_unless_another_does(lock, Collection::Major);
@@ -217,21 +225,18 @@ class Heap::State {
     const bool promotes_all = was_asked_for && collection != Collection::Minor;
     const bool was_full = !was_asked_for && is_nursery_full();
     const size_t aged_bytes = spaces.nursery.surviving_bytes();
-    const size_t old_bytes = spaces.old.used_bytes();
-    const size_t surviving_aged_bytes =
+    const size_t tenured_bytes = spaces.tenured_bytes();
+    const size_t large_bytes = std::exchange(young_large_bytes_, 0);
+    const NurseryOutcome outcome =
         collect_nursery(spaces, mutator_, {promotes_all ? 0 : policy.survivor_capacity(), promotes_all});
-    totals.promoted_bytes += spaces.old.used_bytes() - old_bytes;
+    totals.promoted_bytes += spaces.tenured_bytes() - tenured_bytes;
     if (was_full)
-      policy.note_minor({started - last_resumed_, now_in_nanoseconds() - started, aged_bytes, surviving_aged_bytes});
+      policy.note_minor({started - last_resumed_, now_in_nanoseconds() - started, aged_bytes,
+                         outcome.surviving_aged_bytes, large_bytes, outcome.surviving_large_bytes});
 
     const bool is_major =
         collection != Collection::Minor || (!was_asked_for && policy.wants_major(spaces.tenured_bytes()));
-    if (is_major) {
-      totals.compactions += collect_tenured(spaces, mutator_, collection == Collection::Compacting);
-      ++major_collections;
-      policy.note_major(spaces.tenured_bytes());
-      release_spare_memory(was_asked_for);
-    }
+    if (is_major) collect_major(collection == Collection::Compacting, was_asked_for);
     if (stress_) {
       verify_heap(spaces, mutator_, "after a collection");
       policy.note_stress_collection(totals.allocated_bytes, spaces.tenured_bytes() + spaces.nursery.surviving_bytes());
@@ -245,17 +250,30 @@ class Heap::State {
     return is_major;
   }
 
+  void collect_major(bool must_compact, bool was_asked_for) {
+    const size_t large_bytes = spaces.large.used_bytes();
+    recent_old_peak_ = std::max(spaces.old.used_bytes(), recent_old_peak_ / 8 * 7);
+    totals.compactions += collect_tenured(spaces, mutator_, must_compact);
+    ++major_collections;
+    policy.note_major(spaces.tenured_bytes(), large_bytes - spaces.large.used_bytes());
+    release_spare_memory(was_asked_for);
+  }
+
   // Free memory stays resident if the next cycle is likely to want it, since using it again is far cheaper than
   // faulting it in. A program that asks for a collection has often just finished with much, so its past is no guide.
   void release_spare_memory(bool was_asked_for) {
     spaces.nursery.release_beyond(policy.nursery_size() * 2);
-    spaces.old.release_beyond(policy.allowed_growth() + policy.nursery_size());
+    if (was_asked_for) recent_old_peak_ = 0;
+    const size_t expected = spaces.old.used_bytes() + policy.allowed_growth() + policy.nursery_size();
+    spaces.old.release_beyond(std::max(expected, recent_old_peak_) - spaces.old.used_bytes());
     const size_t lately = 2 * spaces.large.recent_demand();
     spaces.large.release_beyond(was_asked_for ? std::min(lately, policy.allowed_growth()) : lately);
   }
 
   Mutator& mutator_;
   bool stress_;
+  size_t recent_old_peak_ = 0;    // Earlier peaks count for less.
+  size_t young_large_bytes_ = 0;  // Since the last collection.
   uint64_t last_resumed_ = created;
 };
 
@@ -278,7 +296,7 @@ void Heap::remove_buffer(AllocationBuffer& buffer) {
 
 void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement, Contents contents) {
   if (size_in_bytes >= large_object_size || placement == Placement::Pinned) {
-    return state_->allocate_large(buffer, size_in_bytes, contents);
+    return state_->allocate_large(buffer, size_in_bytes, placement, contents);
   }
   if (void* object = buffer.try_allocate(size_in_bytes)) return object;
   const bool is_worth_skipping = contents == Contents::Arbitrary && size_in_bytes > max_inline_allocation_size;
@@ -378,6 +396,7 @@ void* Heap::next_to_finalize() {
 int Heap::generation_of(const void* object) const {
   if (barrier().is_old(object)) return 2;
   if (!barrier().is_young(object)) return -1;
+  if (size_of(address_of(object)) >= large_object_size) return 2;
   return state_->spaces.nursery.age_of(address_of(object)) == Nursery::Age::Aged ? 1 : 0;
 }
 

@@ -16,7 +16,7 @@ namespace hunch::gc {
 
 inline constexpr unsigned card_shift = 9;
 
-// Objects of this many bytes and more are born old and never move. Smaller ones are always born young.
+// Objects of this many bytes and more may be born old, and move once at most. Smaller ones are always born young.
 inline constexpr size_t large_object_size = 85000;
 
 // The largest object, in bytes, that is worth trying to fit into an AllocationBuffer inline.
@@ -196,7 +196,7 @@ class Heap {
   // For the end of a heap. Makes every critical object wait to be finalized, and no other. Returns how many wait.
   size_t condemn_critical_objects();
 
-  // 0 for a new object, 1 for one that has survived in the nursery, 2 for an old one, -1 outside the heap.
+  // 0 for a new object, 1 for one that has survived in the nursery, 2 for an old or large one, -1 outside the heap.
   int generation_of(const void* object) const;
 
   Statistics statistics() const;

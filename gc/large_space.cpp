@@ -30,6 +30,7 @@ LargeSpace::Allocation LargeSpace::allocate(size_t size_in_bytes) {
   chunks_.emplace(start, end);
   used_bytes_ += chunk_size;
   demand_ += chunk_size;
+  mark_word(start + object_offset) = 0;
   return {start + object_offset, to_zero};
 }
 

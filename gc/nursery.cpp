@@ -25,14 +25,15 @@ Nursery::Nursery(bool poisons) : memory_(reserved_size), ages_(block_count), poi
   prefer_huge_pages(range());
 }
 
-Range Nursery::take_block(Age age) {
-  Age* const ages = ages_.as<Age>();
+Range Nursery::take_blocks(size_t count, Age age) {
+  const std::span<Age> ages(ages_.as<Age>(), block_count);
   while (next_block_ < block_count && ages[next_block_] != Age::Free) ++next_block_;
-  if (next_block_ == block_count) return {};
-  ages[next_block_] = age;
-  touched_blocks_ = std::max(touched_blocks_, next_block_ + 1);
-  const Address start = range().start + next_block_ * block_size;
-  return {start, start + block_size};
+  const auto run = std::ranges::search_n(ages.subspan(next_block_), static_cast<ptrdiff_t>(count), Age::Free);
+  if (run.empty()) return {};
+  std::ranges::fill(run, age);
+  const size_t first = run.begin() - ages.begin();
+  touched_blocks_ = std::max(touched_blocks_, first + count);
+  return {range().start + first * block_size, range().start + (first + count) * block_size};
 }
 
 void Nursery::add_hole(Range hole) {
@@ -48,7 +49,13 @@ size_t Nursery::open_piece(size_t minimum, size_t preferred) {
     holes_.erase(hole);
     break;
   }
-  if (room.size() == 0) room = take_block(Age::Fresh);
+  if (room.size() == 0) {
+    room = take_blocks(align_up(minimum, block_size) / block_size, Age::Fresh);
+    if (!holes_.empty() && holes_.back().end == room.start) {
+      room.start = holes_.back().start;
+      holes_.pop_back();
+    }
+  }
 
   const Range piece{room.start, room.start + std::min(room.size(), preferred)};
   add_hole({piece.end, room.end});
@@ -89,7 +96,7 @@ void Nursery::for_each_object(FunctionRef<void(Address)> visit) const {
   }
 }
 
-Range Nursery::take_survivor_block() { return take_block(Age::Arrived); }
+Range Nursery::take_survivor_block() { return take_blocks(1, Age::Arrived); }
 
 void Nursery::keep_survivors(Range survivors) {
   if (survivors.size() != 0) survivors_.push_back(survivors);
@@ -131,15 +138,15 @@ void Nursery::poison_around(std::span<const Address> pinned) {
 }
 
 void Nursery::reuse_blocks_around(std::span<const Address> pinned) {
-  Range rest;  // Of the block that the last object was in.
+  Range rest;  // Of the block that the last object ended in.
   for (const Address object : pinned) {
     const Range kept = extent_of(object);
     if (!rest.contains(kept.start)) {
       add_hole(rest);
       rest.start = kept.start & ~(block_size - 1);
-      rest.end = rest.start + block_size;
-      ages_.as<Age>()[block_of(kept.start)] = Age::Fresh;
     }
+    rest.end = align_up(kept.end, block_size);
+    std::fill(ages_.as<Age>() + block_of(kept.start), ages_.as<Age>() + block_of(rest.end), Age::Fresh);
     add_hole({rest.start, kept.start});
     pieces_.push_back(kept);
     rest.start = kept.end;

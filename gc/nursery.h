@@ -62,7 +62,7 @@ class Nursery {
 
  private:
   size_t block_of(Address address) const { return (address - range().start) >> block_shift; }
-  Range take_block(Age age);
+  Range take_blocks(size_t count, Age age);
   void add_hole(Range hole);
   void poison_around(std::span<const Address> pinned);
   void reuse_blocks_around(std::span<const Address> pinned);

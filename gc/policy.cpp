@@ -48,7 +48,7 @@ Policy::Policy(const HeapOptions& options)
       largest_nursery_(smallest_nursery_),
       nursery_size_(smallest_nursery_) {
   if (options.stress) stress_budget_ = first_stress_budget;
-  note_major(0);
+  note_major(0, 0);
 }
 
 size_t Policy::nursery_budget(size_t surviving_bytes) const {
@@ -66,6 +66,8 @@ void Policy::add_native_pressure(size_t size_in_bytes) { native_pressure_ += std
 
 void Policy::note_minor(const MinorReport& report) {
   if (stress_budget_) return;
+  if (report.surviving_large_bytes > std::max(report.large_bytes / 2, nursery_size_ / 4))
+    large_objects_die_young_ = false;
   if (direct_promotions_left_ != 0) {
     --direct_promotions_left_;
   } else if (report.aged_bytes > nursery_size_ / 32 && report.surviving_aged_bytes > report.aged_bytes / 5 * 4) {
@@ -81,7 +83,8 @@ void Policy::note_minor(const MinorReport& report) {
   if (nursery_size_ != before) pause_share_ = share_to_grow / 2;
 }
 
-void Policy::note_major(size_t tenured_bytes) {
+void Policy::note_major(size_t tenured_bytes, size_t freed_large_bytes) {
+  if (freed_large_bytes > allowed_growth_ / 2) large_objects_die_young_ = true;
   allowed_growth_ = least_growth + tenured_bytes / 3 * 2;
   major_threshold_ = std::min(tenured_bytes + allowed_growth_, limit_);
   native_pressure_ = 0;
@@ -95,6 +98,7 @@ void Policy::note_major(size_t tenured_bytes) {
 // that verifying a large heap or a deep stack costs a bounded amount for each byte allocated.
 void Policy::note_stress_collection(uint64_t allocated_bytes, size_t work_in_bytes) {
   const size_t typical = first_stress_budget + allocated_bytes / 256 + work_in_bytes * work_in_bytes / (16 * megabyte);
+  large_objects_die_young_ = random_() % 2 == 0;
   stress_budget_ = align_up(std::min(typical / 2 + random_() % typical, largest_nursery_), 8);
 }
 

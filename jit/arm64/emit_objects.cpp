@@ -38,14 +38,18 @@ void Emitter::emit_new_vector() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
   const Label slow = defer_helper(vm::Helper::NewVector, done, Imm(type), gp(0));
-  compare_with_constant(gp(0), static_cast<int64_t>((gc::max_inline_allocation_size - align_up(type->base_size, 8)) /
-                                                    type->component_size()));
-  jump_if(CondCode::kHI, slow);
   as_.ldr(result(), HUNCH_THREAD_WORD(allocation.cursor));
-  load_constant(scratch, type->component_size());
-  as_.madd(scratch, gp(0), scratch, result());
-  as_.add(scratch, scratch, type->base_size + 7);
-  as_.and_(scratch, scratch, ~uint64_t{7});
+  if (const std::optional<int32_t> size = constant_allocation_size(current_)) {
+    add_constant(scratch, result(), *size);
+  } else {
+    compare_with_constant(gp(0), static_cast<int64_t>((gc::max_inline_allocation_size - align_up(type->base_size, 8)) /
+                                                      type->component_size()));
+    jump_if(CondCode::kHI, slow);
+    load_constant(scratch, type->component_size());
+    as_.madd(scratch, gp(0), scratch, result());
+    as_.add(scratch, scratch, type->base_size + 7);
+    as_.and_(scratch, scratch, ~uint64_t{7});
+  }
   finish_allocation(slow);
   as_.str(gp(0).w(), a64::ptr(result(), vm::Array::length_offset));
   as_.bind(done);

@@ -17,4 +17,7 @@ inline bool has_no_subtypes(const vm::Type* type) {
 // can tell.
 std::optional<bool> outcome_of_cast(const Instruction* cast, vm::Type* type);
 
+// How many bytes a NewVector takes, if its length is a constant that is small enough to allocate inline.
+std::optional<int32_t> constant_allocation_size(const Instruction* allocation);
+
 }  // namespace hunch::jit

@@ -61,12 +61,16 @@ void Emitter::emit_new_vector() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
   const Label slow = defer_helper(vm::Helper::NewVector, done, Imm(type), gp(0));
-  as_.cmp(gp(0), (gc::max_inline_allocation_size - align_up(type->base_size, 8)) / type->component_size());
-  as_.ja(slow);
-  as_.imul(scratch, gp(0), type->component_size());
   as_.mov(result(), HUNCH_THREAD_FIELD(allocation.cursor));
-  as_.lea(scratch, x86::ptr(result(), scratch, 0, static_cast<int32_t>(type->base_size + 7)));
-  as_.and_(scratch, -8);
+  if (const std::optional<int32_t> size = constant_allocation_size(current_)) {
+    as_.lea(scratch, x86::ptr(result(), *size));
+  } else {
+    as_.cmp(gp(0), (gc::max_inline_allocation_size - align_up(type->base_size, 8)) / type->component_size());
+    as_.ja(slow);
+    as_.imul(scratch, gp(0), type->component_size());
+    as_.lea(scratch, x86::ptr(result(), scratch, 0, static_cast<int32_t>(type->base_size + 7)));
+    as_.and_(scratch, -8);
+  }
   as_.cmp(scratch, HUNCH_THREAD_FIELD(allocation.limit));
   as_.ja(slow);
   as_.mov(HUNCH_THREAD_FIELD(allocation.cursor), scratch);

@@ -156,11 +156,15 @@ void Emitter::emit_stack_allocate() {
   probe_stack(scratch);
   as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
   if (current_->immediate != 0) {
+    const Instruction* size = current_->operand(0);
+    const int32_t step =
+        size->is_integer() && fits_int32(size->immediate) && size->immediate > 0 && size->immediate % 64 == 0 ? 64 : 16;
     const Label again = as_.newLabel();
     sse(x86::Inst::kIdXorps, float_scratch, float_scratch);
     as_.bind(again);
-    as_.sub(result(), 16);
-    sse(x86::Inst::kIdMovups, x86::ptr(x86::rsp, result(), 0, frame_.outgoing_bytes), float_scratch);
+    as_.sub(result(), step);
+    for (int32_t offset = 0; offset < step; offset += 16)
+      sse(x86::Inst::kIdMovups, x86::ptr(x86::rsp, result(), 0, frame_.outgoing_bytes + offset), float_scratch);
     as_.jnz(again);
   }
   as_.lea(result(), x86::ptr(x86::rsp, frame_.outgoing_bytes));

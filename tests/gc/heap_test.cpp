@@ -256,6 +256,44 @@ TEST(Heap, ANumberThatLooksYoungOnADirtyCardIsLeftAlone) {
   EXPECT_EQ(old->left->value, 5);
 }
 
+// Teaches the heap that large objects die young.
+void churn_large_objects(MockVm& vm) {
+  while (vm.heap.statistics().major_collections == 0) vm.new_bytes(200'000);
+}
+
+TEST(Heap, TemporaryLargeObjectsStopBringingOnMajorCollections) {
+  MockVm vm;
+  churn_large_objects(vm);
+  auto*& kept = vm.root(vm.new_nodes(50'000));
+  ASSERT_TRUE(vm.heap.barrier().is_young(kept));
+  EXPECT_EQ(vm.heap.generation_of(kept), 2);
+  vm.store(kept->elements()[49'999], vm.new_node(6));
+  for (int i = 0; i < 500; ++i) vm.new_bytes(90'000 + 1000 * i);
+  EXPECT_EQ(vm.heap.statistics().major_collections, 1);
+  EXPECT_TRUE(vm.heap.barrier().is_old(kept));
+  EXPECT_EQ(kept->elements()[49'999]->value, 6);
+}
+
+TEST(Heap, APinnedLargeObjectKeepsAllItsBlocksOfTheNursery) {
+  constexpr size_t length = 500'000;
+  MockVm vm;
+  churn_large_objects(vm);
+  Node*& before = vm.pin(vm.new_node(1));
+  uint8_t*& bytes = vm.pin(vm.new_bytes(length)->elements());
+  ASSERT_TRUE(vm.heap.barrier().is_young(bytes));
+  std::fill_n(bytes, length, 7);
+  for (int i = 0; i < 300; ++i) vm.new_bytes(i % 2 == 0 ? 1000 : 150'000);
+  EXPECT_EQ(std::count(bytes, bytes + length, 7), length);
+  EXPECT_EQ(before->value, 1);
+}
+
+TEST(Heap, LargeObjectsThatLastAreBornOldAgain) {
+  MockVm vm;
+  churn_large_objects(vm);
+  for (int i = 0; i < 100; ++i) vm.root(vm.new_bytes(200'000));
+  EXPECT_TRUE(vm.heap.barrier().is_old(vm.new_bytes(200'000)));
+}
+
 bool is_resident(const void* address) {
   unsigned char state = 0;
   const uintptr_t page = reinterpret_cast<uintptr_t>(address) & -static_cast<uintptr_t>(getpagesize());

@@ -114,7 +114,9 @@ class Type {
   // A primitive's own code, Void, Pointer, ByRef, FunctionPointer, Vector, Array, TypeVariable or MethodVariable.
   // Every other type is Class or ValueType, including string, object, enums and TypedReference.
   ElementType element_type() const { return element_type_; }
-  ElementType underlying_element_type() { return underlying_type()->element_type_; }
+  ElementType underlying_element_type() {
+    return !is_enum() ? element_type_ : is_loaded() ? enum_element_type_ : enum_underlying_type()->element_type_;
+  }
   Type* underlying_type() { return is_enum() ? enum_underlying_type() : this; }
 
   uint32_t attributes() const { return attributes_; }           // See type_flags.
@@ -237,6 +239,7 @@ class Type {
 
   std::atomic<bool> is_loaded_ = false;
   ElementType element_type_;
+  ElementType enum_element_type_{};  // Once loaded.
   uint8_t rank_ = 0;
   uint16_t traits_ = 0;
   uint16_t alignment_ = 0;

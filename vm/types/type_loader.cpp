@@ -36,6 +36,7 @@ class TypeLoader {
     if (Type* parent = type_->parent()) parent->ensure_loaded();
     if (type_->is_array()) prepare_array();
     if (type_->shared() != nullptr) prepare_class();
+    if (type_->is_enum()) enum_element_type_ = type_->underlying_element_type();
     const uint32_t slot_count = type_->is_interface() ? 0 : type_->vtable_size();
 
     const std::lock_guard lock(type_->world().publication_mutex);
@@ -87,6 +88,7 @@ class TypeLoader {
     type_->base_size = base_size_;
     type_->flags |= flags_ | (gc_map_.references.empty() ? 0 : method_table::contains_references);
     if (type_->is_array()) type_->element_handle = type_->element()->handle();
+    type_->enum_element_type_ = enum_element_type_;
     if (type_->is_nullable()) {
       type_->nullable_argument = &type_->arguments_;
       type_->nullable_value_offset = layout_.offsets[1];
@@ -98,6 +100,7 @@ class TypeLoader {
   LoadContext& context_;
   FieldLayout layout_;
   GcMap gc_map_;
+  ElementType enum_element_type_{};
   uint32_t flags_ = 0;
   uint32_t base_size_ = 0;
   uint32_t value_size_ = 0;  // Of the T in a Nullable<T>.
