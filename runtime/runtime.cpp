@@ -143,6 +143,11 @@ void Runtime::finish() {
   });
 }
 
+bool Runtime::has_reports() const {
+  return options_.stats || options_.disasm || options_.dump_ir || options_.explain || options_.explain_json ||
+         !options_.disassembled_methods.empty() || options_.writes_perf_map;
+}
+
 bool Runtime::shut_down() {
   finish();
   return containment_->shut_down();

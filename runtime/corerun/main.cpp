@@ -22,7 +22,7 @@ int refuse(std::string_view reason) {
 
 // Environment.Exit ends the process from within the program, so this is an exit handler.
 void finish() {
-  running->finish();
+  if (running->has_reports()) running->finish();  // Otherwise there is no need to wait for the background compiler.
   std::fflush(nullptr);
 }
 
