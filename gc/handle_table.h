@@ -17,6 +17,7 @@ class HandleTable {
     free_ = static_cast<Handle*>(handle->dependent);
     *handle = {target, dependent, kind};
     handle->record_store();
+    ++chunk_of(handle).used;
     return handle;
   }
 
@@ -24,6 +25,7 @@ class HandleTable {
     if (handle->kind == HandleKind::Free) return;  // A program can free a copy of a GCHandle that it has freed.
     *handle = {nullptr, free_, HandleKind::Free};
     free_ = handle;
+    --chunk_of(handle).used;
   }
 
   template <typename Visit>
@@ -46,15 +48,21 @@ class HandleTable {
   struct Chunk {
     template <typename Visit>
     void for_each(Visit&& visit) {
+      if (used == 0) return;
       for (Handle& handle : handles) {
         if (handle.kind != HandleKind::Free) visit(handle);
       }
     }
 
     alignas(Handle::chunk_size) bool is_dirty;  // First, where Handle::record_store finds it.
+    uint32_t used;
     std::array<Handle, Handle::chunk_size / sizeof(Handle) - 1> handles;
   };
   static_assert(sizeof(Chunk) == Handle::chunk_size);
+
+  static Chunk& chunk_of(Handle* handle) {
+    return *reinterpret_cast<Chunk*>(reinterpret_cast<uintptr_t>(handle) & ~(Handle::chunk_size - 1));
+  }
 
   void add_chunk();
 
