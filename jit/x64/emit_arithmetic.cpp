@@ -144,7 +144,11 @@ void Emitter::emit_integer_operation() {
     case Mul: return emit_multiply();
     case And:
       if (!feeds_test_for_zero()) return emit_binary(Inst::kIdAnd, true);
-      as_.emit(Inst::kIdTest, is_fused(1) ? operand(1) : gp(0), is_fused(1) ? gp(0) : operand(1));
+      if (is_fused(1)) {
+        as_.emit(Inst::kIdTest, operand(1), gp(0));
+      } else {
+        as_.emit(Inst::kIdTest, gp(0), operand(1));
+      }
       flag_for_branch_ = x86::CondCode::kNE;
       return;
     case Or: return emit_binary(Inst::kIdOr, true);
