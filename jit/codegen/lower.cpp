@@ -44,11 +44,21 @@ bool faults_on_null(const Instruction* access, const Instruction* pointer) {
          access->immediate < unmapped_bytes;
 }
 
-void fold_null_check(Instruction* check) {
+// Whether `access` has absorbed the sum that `check` tests, as a load from that sum would.
+bool accesses_checked_sum(Graph& graph, const Instruction* access, Instruction* check) {
+  const bool is_indexed = (access->is(Opcode::Load) || access->is(Opcode::Store)) && access->index();
+  if (!is_indexed || check->operand(0)->type != ValueType::I64) return false;
+  Instruction* probe = Builder(graph, check).load(Scalar::U8, check->operand(0));
+  // Lowering drops the probe, as nothing uses it.
+  return probe->is(Opcode::Load) && probe->operand(0) == access->operand(0) && probe->index() == access->index() &&
+         probe->scale == access->scale && probe->immediate == access->immediate;
+}
+
+void fold_null_check(Graph& graph, Instruction* check) {
   if (check->operand(0)->is_floating()) return;
   Instruction* next = check->next;
   while (next->effects() == effect::pure) next = next->next;
-  if (!faults_on_null(next, check->operand(0))) return;
+  if (!faults_on_null(next, check->operand(0)) && !accesses_checked_sum(graph, next, check)) return;
   next->set(Flag::ChecksNull);
   next->origin = check->origin;
   remove(check);
@@ -87,7 +97,7 @@ void lower(Graph& graph) {
     }
     for (Instruction* instruction : *block) {
       switch (instruction->opcode) {
-        case Opcode::NullCheck: fold_null_check(instruction); break;
+        case Opcode::NullCheck: fold_null_check(graph, instruction); break;
         case Opcode::TypeOf: trace_record(instruction); break;
         case Opcode::FindTarget: trace_record(instruction->operand(0)); break;
         case Opcode::Call:

@@ -43,6 +43,13 @@ public static class Program
         catch (NullReferenceException) { return "null"; }
     }
 
+    [MethodImpl(NoInlining)]
+    static unsafe string ReadAt(short* start, nint index)
+    {
+        try { return start[index].ToString(); }
+        catch (NullReferenceException) { return "null"; }
+    }
+
     // Runs once, so each of its loops is entered from tier 0, the innermost first.
     static long Nested()
     {
@@ -76,6 +83,11 @@ public static class Program
         Console.WriteLine(last);
         string[] cases = ["K", "k", "\u212A", "\u016B", "A@[", "a`[", "a@{", "CONTENT-sIZE", "content\rs", "content-\u017F", "content-", "aZÉ"];
         Console.WriteLine(string.Concat(Array.ConvertAll(cases, KeywordInAnyCase)));
+        unsafe
+        {
+            short number = 7;
+            Console.WriteLine(ReadAt(null, 0) + ReadAt(null, 9) + ReadAt(null, (nint)(&number) / 2));
+        }
         Console.WriteLine(Nested());
     }
 }
