@@ -2,14 +2,9 @@
 
 #include <utf8cpp/utf8.h>
 
-#include <algorithm>
-
 namespace hunch {
 
-std::u16string to_utf16(std::string_view utf8) {
-  if (std::ranges::all_of(utf8, [](unsigned char c) { return c < 0x80; })) return {utf8.begin(), utf8.end()};
-  return utf8::utf8to16(utf8::replace_invalid(utf8));
-}
+std::u16string to_utf16(std::string_view utf8) { return utf8::utf8to16(utf8::replace_invalid(utf8)); }
 
 std::string to_utf8(std::u16string_view utf16) {
   // .NET strings may hold lone surrogates, which the library refuses.

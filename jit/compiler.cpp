@@ -6,10 +6,12 @@
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/inline_calls.h"
+#include "jit/inline/inline_policy.h"
 #include "jit/ir/freeze.h"
 #include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/pipeline.h"
 #include "vm/code/side_exit.h"
+#include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit {
@@ -19,18 +21,23 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   simplify(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
-  if (policy.exits == ExitPolicy::None) return;
-  compilation.exits = place_exits(runner.graph, unit, policy.exits);
-  if (compilation.exits.empty()) return;
-  runner.report("place_exits");
+  // With those paths gone, more receivers and delegates are known, and what that inlines has rare paths of its own.
+  constexpr int max_exit_rounds = 3;
+  for (int round = 0; round < (policy.exits == ExitPolicy::All ? 1 : max_exit_rounds); round++) {
+    const std::vector<ExitNote> exits = place_exits(runner.graph, unit, policy.exits);
+    if (exits.empty()) break;
+    runner.report("place_exits");
+    compilation.exits.insert(compilation.exits.end(), exits.begin(), exits.end());
+    simplify(runner);
+    inline_calls(runner, policy, compilation.guesses);
+  }
+  if (vm::MethodState* state = unit.method->state.load(); state && unit.entry_kind == vm::EntryKind::Method)
+    state->instructions_per_call = InlinePolicy(runner.graph).instructions_run();
   for (Guess& guess : compilation.guesses) {
     guess.exits = std::ranges::any_of(compilation.exits, [&](const ExitNote& exit) {
       return exit.method == guess.method && exit.il_offset == guess.il_offset;
     });
   }
-  // With those paths gone, more receivers and delegates are known.
-  simplify(runner);
-  inline_calls(runner, policy, compilation.guesses);
 }
 
 void resume(const PassRunner& runner, const vm::SideExit& exit) {

@@ -82,6 +82,9 @@ void pass_slots(Graph& graph, std::span<const Exit> exits) {
 }
 
 const CallSite* site_of_continuation(Graph& graph) {
+  for (const Block* block : graph.blocks) {
+    if (block->is_side_exit()) return block->last->previous->call;
+  }
   ArenaVector<ValueType> results;
   const auto way_out = std::ranges::find(graph.blocks, Return, [](const Block* block) { return block->last->opcode; });
   if (way_out != graph.blocks.end()) {
@@ -99,12 +102,14 @@ Exits cut_exits(Graph& graph, std::span<const ExitChoice> choices) {
   for (const ExitChoice& choice : choices) blocks.push_back(split_edge(graph, choice.from, choice.successor_index));
 
   Exits exits;
+  const CallSite* site = site_of_continuation(graph);
   const Liveness liveness(graph);
   for (size_t i = 0; i < choices.size(); i++) {
     std::vector<Instruction*> live;
     liveness.for_each_live_in(blocks[i], [&](Instruction* value) { live.push_back(value); });
     if (live.size() > max_live_values || std::ranges::any_of(live, is_vector, &Instruction::type)) continue;
     Instruction* exit = graph.make(SideExit, ValueType::Void, live);
+    exit->call = site;
     exit->immediate = std::ssize(exits.list);
     Builder(graph, blocks[i]->last).add(exit);
     exits.list.push_back({exit, choices[i], choices[i].from->successors[choices[i].successor_index].unseen_count});
@@ -113,9 +118,7 @@ Exits cut_exits(Graph& graph, std::span<const ExitChoice> choices) {
   pass_slots(graph, exits.list);
   exits.frozen_graph = freeze(graph);
 
-  const CallSite* site = site_of_continuation(graph);
   for (const Exit& exit : exits.list) {
-    exit.instruction->call = site;
     remove_edge(exit.instruction->block, 0);
     exit.instruction->next->opcode = Unreachable;
   }

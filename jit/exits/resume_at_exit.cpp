@@ -17,7 +17,7 @@ constexpr size_t max_copied_instructions = 4000;
 Instruction* keep_only_exit(const Graph& graph, uint32_t number) {
   Instruction* kept = nullptr;
   for (const Block* block : graph.blocks) {
-    if (!block->is_side_exit()) continue;
+    if (!block->is_side_exit() || block->successors.empty()) continue;
     Instruction* exit = block->last->previous;
     if (exit->immediate == number) {
       kept = exit;

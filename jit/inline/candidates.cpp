@@ -81,6 +81,19 @@ std::vector<Candidate> read_histogram(const vm::TargetHistogram& histogram) {
   return seen;
 }
 
+std::atomic<uint32_t>* count_of_misses(vm::TargetHistogram& histogram, size_t guess_count, ExitPolicy policy) {
+  const uint32_t least_calls = policy == ExitPolicy::Proven ? 50 : 1;
+  uint64_t calls = 0;
+  size_t targets = histogram.overflow_count.load(std::memory_order_relaxed);
+  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
+    const uint32_t count = entry.count.load(std::memory_order_relaxed);
+    calls += count;
+    targets += count != 0 ? 1 : 0;
+  }
+  const bool has_never_missed = calls >= least_calls && targets == guess_count;
+  return has_never_missed || policy == ExitPolicy::All ? &histogram.overflow_count : nullptr;
+}
+
 vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
   try {
     if (is_virtual(call)) {

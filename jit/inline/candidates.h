@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "jit/exits/exit_policy.h"
 #include "jit/ir/graph.h"
 
 namespace hunch::vm {
@@ -26,6 +27,9 @@ vm::TargetHistogram* histogram_of(const Graph& graph, const Instruction* call);
 
 // The likeliest first, and without targets.
 std::vector<Candidate> read_histogram(const vm::TargetHistogram& histogram);
+
+// For Edge::unseen_count: null unless the histogram has seen enough, and no more targets than were guessed.
+std::atomic<uint32_t>* count_of_misses(vm::TargetHistogram& histogram, size_t guess_count, ExitPolicy policy);
 
 // What a virtual or indirect call would run for `key`, or null if that is an error.
 vm::Method* target_for(Graph& graph, const Instruction* call, const void* key);

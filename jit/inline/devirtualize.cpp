@@ -26,20 +26,6 @@ GuessKind kind_of(const CallSite& site) {
   return site.method->owner()->is_interface() ? GuessKind::Interface : GuessKind::Virtual;
 }
 
-// Whether the histogram has seen enough calls, and no more targets than were guessed.
-bool has_never_missed(const vm::TargetHistogram& histogram, size_t guess_count, ExitPolicy policy) {
-  const uint32_t least_calls = policy == ExitPolicy::Proven ? 50 : 1;
-  uint64_t calls = 0;
-  size_t targets = 0;
-  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
-    const uint32_t count = entry.count.load(std::memory_order_relaxed);
-    calls += count;
-    targets += count != 0 ? 1 : 0;
-  }
-  return calls >= least_calls && targets == guess_count &&
-         histogram.overflow_count.load(std::memory_order_relaxed) == 0;
-}
-
 Instruction* spoil_every_other(Builder& builder, Instruction* key, uint64_t* counter) {
   Instruction* address = builder.graph.address_constant(counter);
   Instruction* count = builder.binary(Opcode::Add, builder.load(Scalar::I64, address), builder.graph.i64(1));
@@ -117,8 +103,7 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
                        candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
     builder.move_to(miss);
   }
-  if (policy.exits == ExitPolicy::All || has_never_missed(*histogram, candidates.size(), policy.exits))
-    builder.block()->predecessors[0]->successors[1].unseen_count = &histogram->overflow_count;
+  builder.block()->predecessors[0]->successors[1].unseen_count = count_of_misses(*histogram, candidates.size(), policy.exits);
   if (policy.revisable && rest <= most_misses_watched) {
     auto* counter = context_of_code(call).make<vm::MissCounter>(policy.revisable, histogram);
     builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));

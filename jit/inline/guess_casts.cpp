@@ -17,7 +17,7 @@ constexpr float least_likelihood = 0.7F;
 constexpr float null_probability = 0.01F;
 constexpr float most_certain = 0.9999F;
 
-void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, float likelihood) {
+void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, float likelihood, std::atomic<uint32_t>* unseen_count) {
   Instruction* object = cast->operand(0);
   Instruction* null = graph.zero(ValueType::Ref);
   Block* head = cast->block;
@@ -31,6 +31,7 @@ void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, flo
   builder.move_to(test);
   builder.branch(Condition::Equal, builder.type_of(object), graph.type_constant(type), rest, miss,
                  std::min(likelihood, most_certain));
+  test->successors[1].unseen_count = unseen_count;
 
   Instruction* fallback = graph.clone(cast);
   fallback->immediate = 1;
@@ -46,12 +47,12 @@ void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, flo
 
 }  // namespace
 
-bool guard_likely_class(Graph& graph, Instruction* cast, std::vector<Guess>& guesses) {
+bool guard_likely_class(Graph& graph, Instruction* cast, ExitPolicy exits, std::vector<Guess>& guesses) {
   vm::Type* wanted = cast->class_type;
   if (cast->immediate != 0 || has_no_subtypes(wanted)) return false;
   // A profile does not keep its classes loaded.
   const vm::Unloader::Postponement postponement(*context_of_code(cast).world().unloader);
-  const vm::TargetHistogram* histogram = observation_of(graph, cast->operand(0), cast);
+  vm::TargetHistogram* histogram = observation_of(graph, cast->operand(0), cast);
   const std::vector<Candidate> seen =
       histogram && !histogram->holds_methods ? read_histogram(*histogram) : std::vector<Candidate>();
   if (seen.empty() || seen[0].likelihood < least_likelihood) return false;
@@ -70,7 +71,7 @@ bool guard_likely_class(Graph& graph, Instruction* cast, std::vector<Guess>& gue
                      .is_inlined = true,
                      .reason = *passes ? "the cast succeeds" : "the cast fails",
                      .is_from_caller = histogram->is_of_argument});
-  add_guard(graph, cast, type, *passes, seen[0].likelihood);
+  add_guard(graph, cast, type, *passes, seen[0].likelihood, count_of_misses(*histogram, 1, exits));
   return true;
 }
 

@@ -12,6 +12,6 @@ namespace hunch::jit {
 //   r = x as I   =>   r = x == null ? null : type_of x == A ? x : x as I
 //
 // Later casts and calls on that path then know the class too. Appends to `guesses`, and returns whether it guessed.
-bool guard_likely_class(Graph& graph, Instruction* cast, std::vector<Guess>& guesses);
+bool guard_likely_class(Graph& graph, Instruction* cast, ExitPolicy exits, std::vector<Guess>& guesses);
 
 }  // namespace hunch::jit

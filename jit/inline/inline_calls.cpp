@@ -91,7 +91,7 @@ class Inliner {
           casts.push_back(cast);
       }
     }
-    for (Instruction* cast : casts) changed_ |= guard_likely_class(graph_, cast, guesses_);
+    for (Instruction* cast : casts) changed_ |= guard_likely_class(graph_, cast, policy_.exits, guesses_);
   }
 
   void guess(Instruction* call, float weight) {

@@ -6,6 +6,7 @@
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
 #include "vm/code/code_services.h"
+#include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -22,6 +23,7 @@ constexpr uint32_t graph_limit = 8000;
 
 // About how many instructions inlining saves each time a call runs.
 constexpr float call_cost = 12;
+constexpr float long_run = 40 * call_cost;
 // The share of a method's time that each IL instruction of a callee must save, in a graph just past the free size.
 constexpr float least_saving = 2e-6F;
 
@@ -97,6 +99,16 @@ bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float 
   return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= hot_slot_weight;
 }
 
+// Such a callee would use up the room that its own inlining needs, and save only the call.
+bool InlinePolicy::runs_as_well_apart(const Instruction* call) const {
+  const vm::MethodState* state = call->call->method->state.load(std::memory_order_acquire);
+  if (!state || state->instructions_per_call.load(std::memory_order_relaxed) < long_run) return false;
+  return std::ranges::none_of(call->operands(), [&](const Instruction* argument) {
+    const auto is_of_argument = [&](const Observation& seen) { return seen.object->resolved() == argument; };
+    return (invites_inlining(argument) && !argument->is_integer()) || std::ranges::any_of(graph_.observations, is_of_argument);
+  });
+}
+
 InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   vm::Method* callee = call->call->method;
   const InlineFrame* caller = call->origin.frame;
@@ -128,6 +140,7 @@ InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, f
   if (allowed == 0) return {false, "the call is too rare"};
   if (call->call->method->is_aggressive_inlining() && size <= max_marked_size && can_afford(size / 4, weight))
     return {true, "it is marked AggressiveInlining"};
+  if (runs_as_well_apart(call)) return {false, "it runs too long for the call to matter"};
   if (!can_afford(size, weight)) return {false, "the caller has grown too large"};
   const bool is_invited = std::ranges::any_of(call->operands(), invites_inlining);
   if (size > (is_invited ? allowed * 3 / 2 : allowed)) return {false, "it is too large for how often it is called"};

@@ -21,11 +21,13 @@ class InlinePolicy {
 
   InlineVerdict judge(const Instruction* call, float weight) const;
   bool can_afford_guess(float weight) const;
+  float instructions_run() const { return instructions_run_; }
   void count_added(std::span<Block* const> blocks);
 
  private:
   InlineVerdict judge_size(const Instruction* call, uint32_t size, float weight) const;
   bool can_afford(uint32_t size, float weight) const;
+  bool runs_as_well_apart(const Instruction* call) const;
   bool keeps_hot_value_in_memory(const Instruction* argument, float weight) const;
 
   Graph& graph_;

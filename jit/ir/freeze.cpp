@@ -101,6 +101,7 @@ class Freezer {
     put_frame(instruction->origin.frame);
     put_each(instruction->operands(), [&](const Instruction* operand) { put_operand(operand); });
     switch (instruction->opcode) {
+      case SideExit:
       case Call: return put_site(*instruction->call);
       case Copy:
       case Clear: return put_layout(*instruction->layout);
@@ -238,6 +239,7 @@ class Thawer {
     instruction->operand_storage = operands.data();
     instruction->operand_count = operands.size();
     switch (instruction->opcode) {
+      case SideExit:
       case Call: instruction->call = get_site(); break;
       case Copy:
       case Clear: instruction->layout = get_layout(); break;

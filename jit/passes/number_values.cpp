@@ -4,6 +4,7 @@
 #include "jit/analysis/loops.h"
 #include "jit/ir/fold.h"
 #include "jit/passes/editing.h"
+#include "vm/objects/object.h"
 
 namespace hunch::jit {
 
@@ -13,6 +14,7 @@ namespace {
 
 // Each access scans what is known of memory, so the oldest is forgotten past this.
 constexpr size_t max_known_locations = 40;
+constexpr size_t max_known_zeros = 12;
 
 // The instructions of the dominating blocks, by what they compute.
 class ValueTable {
@@ -84,6 +86,7 @@ class ValueNumberer {
         memory_after_(graph.block_id_limit()) {}
 
   bool run() {
+    find_loads_from_new_objects();
     std::vector<size_t> scopes;
     dominators_.walk(
         [&](Block* block) {
@@ -98,6 +101,27 @@ class ValueNumberer {
   }
 
  private:
+  void find_loads_from_new_objects() {
+    for (const Block* block : dominators_.order()) {
+      for (const Instruction* load : *block) {
+        if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index()) loads_from_new_objects_.push_back(load);
+      }
+    }
+  }
+
+  // Only the fields that something loads are worth the room.
+  void remember_zeros(const Instruction* object) {
+    const size_t first = memory_.size();
+    for (const Instruction* load : loads_from_new_objects_) {
+      if (load->operand(0) != object || load->immediate < int64_t{vm::Object::data_offset}) continue;
+      const Location location = location_of(load);
+      const auto is_same = [&](const Known& known) { return known.location.is_same_as(location); };
+      if (memory_.size() < first + max_known_zeros && std::ranges::none_of(memory_, is_same))
+        memory_.push_back({location, load->type, graph_.zero(load->type)});
+    }
+    if (memory_.size() > max_known_locations) memory_.erase(memory_.begin(), memory_.end() - max_known_locations);
+  }
+
   void visit(Block* block) {
     memory_ = memory_before(block);
     share_phis(block);
@@ -150,6 +174,8 @@ class ValueNumberer {
       visit_write(instruction);
     } else if (instruction->is(Load)) {
       visit_load(instruction);
+    } else if (instruction->is(NewObject)) {
+      remember_zeros(instruction);
     } else if (is_repeatable(instruction)) {
       share(instruction);
     }
@@ -223,6 +249,7 @@ class ValueNumberer {
   const Loops loops_;
   const Aliasing aliasing_;
   ValueTable table_;
+  std::vector<const Instruction*> loads_from_new_objects_;
   Memory memory_;
   std::vector<std::optional<Memory>> memory_after_;
   bool changed_ = false;
