@@ -103,7 +103,8 @@ class BlockEmitter {
     const auto falls = [&](size_t successor) { return destination(block->successor(successor)) == next_; };
     const size_t likelier = block->successors[0].probability > block->successors[1].probability ? 0 : 1;
     // A likely edge with moves goes in line even so: behind a detour it would take two jumps.
-    const bool wants_line = !moves_on(block, likelier).empty() && block->successors[likelier].probability > 0.75F;
+    const bool wants_line =
+        !moves_on(block, likelier).empty() && (block->successors[likelier].probability > 0.75F || !falls(1 - likelier));
     const size_t in_line = wants_line ? likelier : falls(0) ? 0 : falls(1) ? 1 : 1 - likelier;
     assembler_.branch(block->last, in_line == 1, label_of_edge(block, 1 - in_line));
     take_edge(block, in_line);

@@ -17,6 +17,7 @@ namespace {
 // What is left to an edge that about a hundred runs of its branch have not taken.
 constexpr float max_unseen_probability = 2e-4F;
 constexpr float min_allocation_weight = 0.2F;
+constexpr float min_variable_weight = 40;
 constexpr float min_loop_weight = 8;
 
 bool depends_on_its_frame(const Block* block) {
@@ -25,6 +26,10 @@ bool depends_on_its_frame(const Block* block) {
     if (instruction->is(Call) && instruction->call->frames_left != 0) return true;
   }
   return false;
+}
+
+bool is_promotable(const Instruction* address) {
+  return address->is(SlotAddress) && !address->slot->is_exposed && !address->slot->layout->pieces.empty();
 }
 
 // Whether the use goes by itself, or with the object.
@@ -60,7 +65,7 @@ class ExitChooser {
         for (const Edge& edge : block->successors) choose(block, edge.target, {.reason = ExitReason::Stress});
       }
     } else {
-      choose_for_allocations();
+      choose_for_escapes();
       choose_for_loops();
     }
     std::ranges::sort(choices_, std::greater<>(), [](const ExitChoice& choice) { return choice.from->weight; });
@@ -70,7 +75,8 @@ class ExitChooser {
 
  private:
   struct Object {
-    Instruction* allocation;
+    Instruction* allocation;  // Or a slot's address.
+    float weight_of_uses = 0;
     bool escapes = false;  // On the usual path.
     std::vector<const Object*> holders;
     std::vector<std::pair<Block*, Block*>> spoiling_edges;
@@ -145,6 +151,8 @@ class ExitChooser {
       for (Instruction* value : *block) {
         if (block->weight >= min_allocation_weight && is_replaceable(value))
           objects_by_value_[value->id] = &objects_.emplace_back(value);
+        if (value->is(Load) && is_promotable(value->operand(0)) && !objects_by_value_[value->operand(0)->id])
+          objects_by_value_[value->operand(0)->id] = &objects_.emplace_back(value->operand(0));
         if (value->is(Phi) && is_traced(value->type)) objects_by_value_[value->id] = usual_input_of(value);
       }
     }
@@ -173,7 +181,7 @@ class ExitChooser {
           (merged ? merged : object)->spoiling_edges.emplace_back(block->predecessors[i], block);
         }
       } else if (!object || is_harmless(user, i)) {
-        continue;
+        if (object) object->weight_of_uses += block->weight;
       } else if (!is_usual_[block->id]) {
         for (Block* predecessor : block->predecessors) object->spoiling_edges.emplace_back(predecessor, block);
       } else if (const Object* holder = user->is(Store) && i == 1 ? object_at(user->operand(0)) : nullptr) {
@@ -184,7 +192,7 @@ class ExitChooser {
     }
   }
 
-  void choose_for_allocations() {
+  void choose_for_escapes() {
     find_objects();
     if (objects_.empty()) return;
     for (const Block* block : dominators_.order()) {
@@ -196,9 +204,11 @@ class ExitChooser {
       }
     }
     for (const Object& object : objects_) {
-      if (object.escapes) continue;
-      for (const auto& [from, to] : object.spoiling_edges)
-        choose_ways_to(from, to, {.reason = ExitReason::Allocation, .allocated = object.allocation->class_type});
+      const bool is_slot = object.allocation->is(SlotAddress);
+      if (object.escapes || (is_slot && object.weight_of_uses < min_variable_weight)) continue;
+      const ExitChoice choice{.reason = is_slot ? ExitReason::Variable : ExitReason::Allocation,
+                              .allocated = is_slot ? nullptr : object.allocation->class_type};
+      for (const auto& [from, to] : object.spoiling_edges) choose_ways_to(from, to, choice);
     }
   }
 
@@ -233,7 +243,8 @@ std::vector<ExitChoice> choose_exits(const Graph& graph, ExitPolicy policy) {
   const auto has_unseen_edge = [](const Block* block) {
     return std::ranges::any_of(block->successors, [](const Edge& edge) { return edge.unseen_count != nullptr; });
   };
-  if (policy == ExitPolicy::None || std::ranges::none_of(graph.blocks, has_unseen_edge) || std::ranges::any_of(graph.blocks, depends_on_its_frame))
+  if (policy == ExitPolicy::None || std::ranges::none_of(graph.blocks, has_unseen_edge) ||
+      std::ranges::any_of(graph.blocks, depends_on_its_frame))
     return {};
   return ExitChooser(graph, policy).run();
 }

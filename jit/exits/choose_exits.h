@@ -9,6 +9,7 @@ namespace hunch::jit {
 
 enum class ExitReason : uint8_t {
   Allocation,  // Only this way does a new object escape.
+  Variable,    // Only this way does the address of a hot variable.
   Loop,        // Only this way does a loop, too large to split, make a call.
   Stress,
 };

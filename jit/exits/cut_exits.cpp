@@ -15,18 +15,6 @@ namespace {
 
 constexpr size_t max_live_values = 48;
 
-Block* split_edge(Graph& graph, Block* from, size_t index) {
-  Block* target = from->successor(index);
-  Block* middle = graph.add_block(nullptr);
-  from->successors[index].target = middle;
-  middle->predecessors.push_back(graph.arena, from);
-  middle->successors.push_back(graph.arena, {target, 1});
-  target->predecessors[target->index_of_predecessor(from)] = middle;
-  middle->insert(graph.make(Jump, ValueType::Void), nullptr);
-  middle->last->origin = from->last->origin;
-  return middle;
-}
-
 // With `stops_at_exits`, from the entry, these are the blocks that will be left.
 std::vector<Block*> blocks_from(const Graph& graph, Block* start, bool stops_at_exits) {
   std::vector<uint8_t> is_reached(graph.block_id_limit());

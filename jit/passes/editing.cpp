@@ -44,6 +44,18 @@ void redirect_edge(Graph& graph, Block* from, size_t successor_index, Block* twi
   from->successors[successor_index].target = twin;
 }
 
+Block* split_edge(Graph& graph, Block* from, size_t successor_index) {
+  Block* target = from->successor(successor_index);
+  Block* middle = graph.add_block(nullptr);
+  from->successors[successor_index].target = middle;
+  middle->predecessors.push_back(graph.arena, from);
+  middle->successors.push_back(graph.arena, {target, 1});
+  target->predecessors[target->index_of_predecessor(from)] = middle;
+  middle->insert(graph.make(Jump, ValueType::Void), nullptr);
+  middle->last->origin = from->last->origin;
+  return middle;
+}
+
 void keep_only_successor(Block* block, size_t successor_index) {
   for (size_t i = block->successors.size(); i-- > 0;) {
     if (i != successor_index) remove_edge(block, i);

@@ -23,6 +23,9 @@ void remove_predecessor(Block* block, size_t index);
 // Points an edge at `twin`, whose phis match those of its present target one for one and take over their inputs.
 void redirect_edge(Graph& graph, Block* from, size_t successor_index, Block* twin);
 
+// Puts a new block, in no region, on an edge.
+Block* split_edge(Graph& graph, Block* from, size_t successor_index);
+
 // Turns the block's branch or switch into a jump to one of its successors.
 void keep_only_successor(Block* block, size_t successor_index);
 

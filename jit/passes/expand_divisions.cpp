@@ -4,6 +4,7 @@
 
 #include "jit/ir/builder.h"
 #include "jit/ir/fold_rules.h"
+#include "jit/passes/eliminate_dead_code.h"
 
 // Division by a constant d is multiplication by m = floor(2^s / d) + 1 and a shift by s. That is exact for every
 // dividend below 2^n when the error m * d - 2^s is at most 2^(s - n), which s = n + ceil(log2 d) always satisfies.
@@ -140,13 +141,20 @@ void expand(Graph& graph, Instruction* division) {
 
 bool expand_divisions(Graph& graph) {
   std::vector<Instruction*> divisions;
+  bool has_tests = false;
   for (const Block* block : graph.blocks) {
     for (Instruction* instruction : *block) {
       if (has_constant_divisor(instruction)) divisions.push_back(instruction);
-      if (is_test_of_divisibility(instruction)) expand_divisibility(graph, instruction);
+      if (!is_test_of_divisibility(instruction)) continue;
+      expand_divisibility(graph, instruction);
+      has_tests = true;
     }
   }
-  for (Instruction* division : divisions) expand(graph, division);
+  // A dead remainder would lend its quotient to a later division, on paths that need none.
+  if (has_tests) eliminate_dead_code(graph);
+  for (Instruction* division : divisions) {
+    if (division->block) expand(graph, division);
+  }
   return !divisions.empty();
 }
 

@@ -36,7 +36,6 @@ std::vector<Block*> find_test(const Loop& loop, const Loops& loops) {
         count_instructions(test) > max_copied_instructions) {
       return {};
     }
-    // The block after the test becomes the header, so it must not head a loop already.
     Block* next = std::find_if(block->successors.begin(), block->successors.end(), stays)->target;
     if (next->predecessors.size() != 1) return {};
     if (has_exit(block, loop, loops)) return test;
@@ -52,10 +51,27 @@ bool is_worth_inverting(const Loop& loop, const Loops& loops) {
          });
 }
 
+// The block after a test becomes the header, so it must not head an inner loop already.
+bool separate_inner_loops(Graph& graph, const Loops& loops) {
+  bool changed = false;
+  for (const Loop& loop : loops) {
+    Block* test = loop.header;
+    for (size_t i = 0; i < test->successors.size(); i++) {
+      const Loop* inner = loops.loop_headed_by(test->successor(i));
+      if (!inner || inner->parent != &loop || !has_exit(test, loop, loops)) continue;
+      split_edge(graph, test, i)->weight = test->weight * test->successors[i].probability;
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 }  // namespace
 
 bool invert_loops(Graph& graph) {
-  const Loops loops(graph, Dominators(graph));
+  Loops loops(graph, Dominators(graph));
+  const bool has_separated = separate_inner_loops(graph, loops);
+  if (has_separated) loops = Loops(graph, Dominators(graph));
   std::vector<Inversion> inversions;
   std::vector<Block*> blocks;
   for (const Loop& loop : loops) {
@@ -65,7 +81,7 @@ bool invert_loops(Graph& graph) {
     blocks.insert(blocks.end(), test.begin(), test.end());
     inversions.push_back({entries_of(loop, loops), std::move(test)});
   }
-  if (inversions.empty()) return false;
+  if (inversions.empty()) return has_separated;
   isolate_blocks(graph, blocks);
   // Later loops come first, so a test that leads to one of them is copied with its edge already redirected.
   for (const auto& [entries, test] : inversions) {

@@ -10,6 +10,12 @@ using enum Opcode;
 
 namespace {
 
+bool is_recursion(const Instruction* call) {
+  const InlineFrame* frame = call->origin.frame;
+  return call->is(Call) && call->call->kind == CallKind::Direct &&
+         call->call->method == (frame ? frame->method : nullptr);
+}
+
 // The Return that ends the block, or that is all there is to the next.
 const Instruction* return_after(const Block* block) {
   const Instruction* next = block->last->is(Jump) ? start_of_body(block->successor(0)) : block->last;
@@ -20,16 +26,14 @@ Instruction* tail_recursion_in(const Block* block) {
   const Instruction* way_out = return_after(block);
   Instruction* call = block->last->previous;
   while (call && call->is(CallResult)) call = call->previous;
-  if (!way_out || block->region || !call || !call->is(Call) || call->call->kind != CallKind::Direct ||
-      (call->origin.frame && (call->origin.frame->caller || call->call->method != call->origin.frame->method)))
-    return nullptr;
+  if (!way_out || block->region || !call || !is_recursion(call)) return nullptr;
   for (size_t i = 0; i < way_out->operand_count; i++) {
     const Instruction* result = way_out->operand(i);
     if (way_out->block != block && result->block == way_out->block)
       result = result->operand(result->block->index_of_predecessor(block));
-    const bool is_own = i == 0 ? result == call
-                               : result->is(CallResult) && result->operand(0) == call &&
-                                     result->immediate == static_cast<int64_t>(i);
+    const bool is_own =
+        i == 0 ? result == call
+               : result->is(CallResult) && result->operand(0) == call && result->immediate == static_cast<int64_t>(i);
     if (!is_own) return nullptr;
   }
   return call;

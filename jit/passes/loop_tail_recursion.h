@@ -8,6 +8,8 @@ class Graph;
 //
 // The method must have been seen to return some other way, so that runaway recursion still overflows the stack. One
 // with anything in its frame is left alone, since the next activation might point at it.
+//
+// Runs before anything is inlined.
 bool loop_tail_recursion(Graph& graph);
 
 }  // namespace hunch::jit

@@ -356,6 +356,8 @@ class Allocator {
     const auto is_free = [&](Register number) { return number != no_register && (free & set_of(number)) != 0; };
     Register chosen = expected_register(value);
     if (!is_free(chosen)) chosen = preferred;
+    // A machine with two-operand instructions cannot subtract into the right one.
+    if (value->is(Opcode::Sub) && !is_free(chosen)) chosen = first_of(free & ~reusable & ~machine_.callee_saved);
     if (!is_free(chosen)) chosen = first_of(free & reusable);
     if (!is_free(chosen)) chosen = first_of(free & ~machine_.callee_saved);
     if (!is_free(chosen)) chosen = first_of(free);

@@ -49,6 +49,7 @@ std::string explain_as_text(const jit::Guess& guess) {
 
 std::string explain_as_text(const jit::ExitNote& exit) {
   std::string reason = "guards are being stressed";
+  if (exit.reason == jit::ExitReason::Variable) reason = "that path would keep a variable out of registers";
   if (exit.reason == jit::ExitReason::Loop) reason = "that path would bring a call into a loop";
   if (exit.reason == jit::ExitReason::Allocation)
     reason = fmt::format("that path would keep a {} on the heap", exit.allocated->display_name());
