@@ -103,7 +103,8 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
                        candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
     builder.move_to(miss);
   }
-  builder.block()->predecessors[0]->successors[1].unseen_count = count_of_misses(*histogram, candidates.size(), policy.exits);
+  builder.block()->predecessors[0]->successors[1].unseen_count =
+      count_of_misses(*histogram, candidates.size(), policy.exits);
   if (policy.revisable && rest <= most_misses_watched) {
     auto* counter = context_of_code(call).make<vm::MissCounter>(policy.revisable, histogram);
     builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));

@@ -105,7 +105,8 @@ bool InlinePolicy::runs_as_well_apart(const Instruction* call) const {
   if (!state || state->instructions_per_call.load(std::memory_order_relaxed) < long_run) return false;
   return std::ranges::none_of(call->operands(), [&](const Instruction* argument) {
     const auto is_of_argument = [&](const Observation& seen) { return seen.object->resolved() == argument; };
-    return (invites_inlining(argument) && !argument->is_integer()) || std::ranges::any_of(graph_.observations, is_of_argument);
+    return (invites_inlining(argument) && !argument->is_integer()) ||
+           std::ranges::any_of(graph_.observations, is_of_argument);
   });
 }
 

@@ -92,7 +92,8 @@ bool fold_type_header(Graph& graph, Instruction* load) {
   const Instruction* base = load->operand(0);
   if (!base->is_constant() || base->symbol != Symbol::Type || load->index() || !base->class_type->is_loaded())
     return false;
-  if (load->scalar == Scalar::U16 && load->immediate == 0) return fold_to(load, graph.i32(base->class_type->flags & 0xFFFF));
+  if (load->scalar == Scalar::U16 && load->immediate == 0)
+    return fold_to(load, graph.i32(base->class_type->flags & 0xFFFF));
   if (load->scalar != Scalar::I32 || (load->immediate != 0 && load->immediate != 4)) return false;
   return fold_to(load, graph.i32(load->immediate == 0 ? base->class_type->flags : base->class_type->base_size));
 }

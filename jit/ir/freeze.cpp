@@ -14,7 +14,7 @@ using enum Opcode;
 namespace {
 
 // What an operand starts with. Any other is an instruction's id, counted from the last of these.
-enum OperandTag : uint32_t { constant_tag, slot_tag, first_id_tag };
+enum OperandTag : uint32_t { ConstantTag, SlotTag, FirstIdTag };
 
 class Freezer {
  public:
@@ -113,9 +113,9 @@ class Freezer {
   }
 
   void put_operand(const Instruction* operand) {
-    if (operand->is(SlotAddress)) return put(slot_tag, operand->slot->id);
-    if (!operand->is_constant()) return put(first_id_tag + operand->id);
-    put(constant_tag, operand->type, operand->immediate, operand->symbol, operand->payload);
+    if (operand->is(SlotAddress)) return put(SlotTag, operand->slot->id);
+    if (!operand->is_constant()) return put(FirstIdTag + operand->id);
+    put(ConstantTag, operand->type, operand->immediate, operand->symbol, operand->payload);
   }
 
   std::vector<uint8_t> bytes_;
@@ -257,8 +257,8 @@ class Thawer {
 
   Instruction* get_operand() {
     const uint64_t tag = get_number();
-    if (tag == slot_tag) return slots_[get_number()];
-    if (tag != constant_tag) return instruction_named(tag - first_id_tag);
+    if (tag == SlotTag) return slots_[get_number()];
+    if (tag != ConstantTag) return instruction_named(tag - FirstIdTag);
     Instruction constant{};
     get(constant.type, constant.immediate, constant.symbol, constant.payload);
     return graph_.constant(constant.type, constant.immediate, constant.symbol, constant.payload);

@@ -104,7 +104,8 @@ class ValueNumberer {
   void find_loads_from_new_objects() {
     for (const Block* block : dominators_.order()) {
       for (const Instruction* load : *block) {
-        if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index()) loads_from_new_objects_.push_back(load);
+        if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index())
+          loads_from_new_objects_.push_back(load);
       }
     }
   }

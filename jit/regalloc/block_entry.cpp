@@ -9,8 +9,8 @@ namespace {
 
 class EntryChooser {
  public:
-  EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> entries, std::span<const RegisterState* const> exits,
-               RegisterSet usable)
+  EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> entries,
+               std::span<const RegisterState* const> exits, RegisterSet usable)
       : block_(block), liveness_(liveness), entries_(entries), exits_(exits), usable_(usable) {
     const Block* likeliest = nullptr;
     for (const Block* predecessor : block->predecessors) {
@@ -61,7 +61,8 @@ class EntryChooser {
   // The register of the phi that this one feeds, if that is at the top of a loop.
   Register register_for_next_trip(const Instruction* phi) const {
     const Instruction* user = liveness_.of(phi).steering_user;
-    const RegisterState* header = is_own_phi(phi) && user && user->is(Opcode::Phi) ? entries_[user->block->id] : nullptr;
+    const RegisterState* header =
+        is_own_phi(phi) && user && user->is(Opcode::Phi) ? entries_[user->block->id] : nullptr;
     return header ? header->find(user) : no_register;
   }
 
@@ -147,7 +148,8 @@ class EntryChooser {
 }  // namespace
 
 RegisterState choose_entry_state(const Block* block, const Liveness& liveness,
-                                 std::span<const RegisterState* const> entries, std::span<const RegisterState* const> exits, RegisterSet usable) {
+                                 std::span<const RegisterState* const> entries,
+                                 std::span<const RegisterState* const> exits, RegisterSet usable) {
   return EntryChooser(block, liveness, entries, exits, usable).choose();
 }
 

@@ -11,6 +11,7 @@ namespace hunch::jit {
 // A block takes over the state of its likeliest predecessor. A loop's header looks ahead instead: it gives registers to
 // what the loop uses, and sends to the frame, once, whatever the loop would push out on every iteration.
 RegisterState choose_entry_state(const Block* block, const Liveness& liveness,
-                                 std::span<const RegisterState* const> entries, std::span<const RegisterState* const> exits, RegisterSet usable);
+                                 std::span<const RegisterState* const> entries,
+                                 std::span<const RegisterState* const> exits, RegisterSet usable);
 
 }  // namespace hunch::jit

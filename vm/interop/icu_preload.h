@@ -7,7 +7,8 @@
 // while the first methods compile. Like the library that it prepares, this belongs to the process.
 namespace hunch::vm {
 
-// Starts a thread that loads the system's ICU, unless there is only one processor. Call it once, before managed code runs.
+// Starts a thread that loads the system's ICU, unless there is only one processor. Call it once, before managed code
+// runs.
 void preload_icu(const std::string& framework_directory);
 
 // If that function of libSystem.Globalization.Native loads ICU, waits for the thread. Returns a function to call in

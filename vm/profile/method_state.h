@@ -24,9 +24,9 @@ struct MethodState {
   std::atomic<int32_t> calls_left;
   std::atomic<int32_t> iterations_left;
   std::atomic<Tier> requested_tier;
-  std::atomic<uint32_t> heat;        // How often it has asked again while waiting for tier 1.
-  std::atomic<uint32_t> revisions;   // How often stale guesses have had it compiled again.
-  std::atomic<uint32_t> lost_exits;  // How often side exits have.
+  std::atomic<uint32_t> heat;                // How often it has asked again while waiting for tier 1.
+  std::atomic<uint32_t> revisions;           // How often stale guesses have had it compiled again.
+  std::atomic<uint32_t> lost_exits;          // How often side exits have.
   std::atomic<float> instructions_per_call;  // As tier 1 estimated them, or 0.
   std::atomic<bool> awaits_revision;
   std::atomic<const MethodProfile*> profile;
