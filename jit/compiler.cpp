@@ -10,6 +10,7 @@
 #include "jit/ir/freeze.h"
 #include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/pipeline.h"
+#include "jit/passes/settle_moved_variables.h"
 #include "vm/code/side_exit.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
@@ -21,6 +22,10 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   simplify(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
+  if (settle_moved_variables(runner.graph)) {
+    runner.report("settle_moved_variables");
+    simplify(runner);
+  }
   // With those paths gone, more receivers and delegates are known, and what that inlines has rare paths of its own.
   constexpr int max_exit_rounds = 3;
   for (int round = 0; round < (policy.exits == ExitPolicy::All ? 1 : max_exit_rounds); round++) {

@@ -94,6 +94,7 @@ WORDS = {
     "positive": ["2", "3", "7", "8", "12", "1000", "2147483649"],
     "small": ["(i0 & 3)", "(x & 3)", "(Trace.Round & 3)", "(Trace.Round / 24)"],
     "escapee": ["cell", "cell.Inner", "n0", "f0", "o0", "a0", "box"],
+    "variable": ["i0", "i2", "p0.X", "p1.X", "n0.A"],
     "small_type": ["byte", "sbyte", "short", "ushort"],
     "type": ["int", "string", "Pair", "Node"],
     "index": ["(int)((uint)<int> % a0.Length)", "<int> & 1", "(<rare> ? <int> : 0)"],
@@ -121,6 +122,12 @@ STATEMENTS = [
     *["p0 = <pair>;", "p1 = <pair>;", "n1.P = <pair>;", "g0.First = <pair>;", "g0 = Big.Swapped(g0);"],
     *["a0 = <array>;", "a1 = <array>;", "box = <object>;", "(i0, i1) = (i1, i0);", "(p0, p1) = (p1, p0);"],
     *["Helpers.Larger(ref <place>, ref <place>)++;", "<node>.Visit(cell, ref <place>);", "n0.Visit(cell, ref i1);"],
+    *[
+        "alias = ref <variable>;",
+        "alias += <int>;",
+        "Trace.Mix(alias);",
+        "alias = ref Helpers.Larger(ref i1, ref p1.X);",
+    ],
     *["cell = new Cell { Value = <int> };", "cell = new Cell { Inner = new Cell { Value = <int> } };"],
     *[
         "if (<rare>) Trace.Escaped = <escapee>;",
@@ -153,7 +160,7 @@ DECLARATIONS = (
     "int i0 = x, i1 = 3, i2 = Trace.Round, c0 = x >> 1; long l0 = x, l1 = -9; byte b0 = 200; double d0 = x;\n"
     "Node n0 = node, n1 = Program.Choose(0); IOp o0 = n1; Function f0 = function, f1 = Program.Steady;\n"
     "Pair p0 = new() { X = x }, p1 = default; Big g0 = default; int[] a0 = Program.Table, a1 = a0;\n"
-    "object box = x, box2 = 4; Cell cell = new();\n"
+    "object box = x, box2 = 4; Cell cell = new(); scoped ref int alias = ref Node.Shared;\n"
 )
 RESULT = "return i0 + i1 * 3 + i2 * 5 + (int)l0 + (int)(l1 >> 9) + b0 + p0.X + p1.X + g0.First.X + cell.Value;\n"
 HOLE = re.compile(r"<([a-z_]+)>")

@@ -20,7 +20,19 @@ using Function = System.Func<int, int>;
 """
 
 # Every form of one method would make each too large to inline, and let nothing stay in registers.
-FEATURES = ["c0", "sequence", "box|object", "g0", "Opaque", "<func>|f0|f1", "ref ", "double|d0", "Pick", "<op>|o0"]
+FEATURES = [
+    "c0",
+    "sequence",
+    "box|object",
+    "g0",
+    "Opaque",
+    "<func>|f0|f1",
+    "ref ",
+    "alias",
+    "double|d0",
+    "Pick",
+    "<op>|o0",
+]
 DISPATCH = r"<func>|<op>|<sequence>|Apply|Visit|Helpers\.(Through|Invoke|Down)"
 
 CHOOSER = """

@@ -193,6 +193,7 @@ bool Importer::can_enter_loop_later() const {
 // if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);
 void Importer::begin_loop_iteration() {
   builder_.emit(Opcode::Poll, ValueType::Void)->immediate = method_->world().containment != nullptr ? 1 : 0;
+  if (!takes_address_.empty() && builder_.origin.il_offset == builder_.unit.il_offset) witness_pointers();
   if (!can_enter_loop_later()) return;
   Region* region = builder_.block()->region;
   Block* ask = graph_.add_block(region);

@@ -51,8 +51,8 @@ void Importer::create_variables() {
   }
 }
 
-// Whatever may be known by its address stays in the old frame. An optimised loop copies the rest, for the optimiser to
-// have.
+// Whatever may be known by its address stays in the old frame, or moves only on trial. An optimised loop copies the
+// rest, for the optimiser to have.
 void Importer::adopt_variables() {
   Instruction* frame = builder_.arguments[0].scalar();
   frame->set(Flag::NotNull);
@@ -63,10 +63,38 @@ void Importer::adopt_variables() {
                                                             : layout_of(body_.locals[index - argument_count_].type);
     Instruction* old_home = builder_.address(frame, builder_.unit.variable_offsets[index]);
     variables_[index] = {&layout, old_home};
-    const bool stays = uses.is_address_taken || uses.is_used_by_filter || is_pinned(index);
+    const bool stays = (uses.is_address_taken && layout.pieces.empty()) || uses.is_used_by_filter || is_pinned(index);
     if (stays || !builder_.optimizes) continue;
     builder_.store_value(layout, add_variable_slot(index), 0, builder_.load_value(layout, old_home));
-    if (!layout.traced.empty()) builder_.clear(layout, old_home);
+    if (uses.is_address_taken) {
+      graph_.moved_variables.push_back({variables_[index].address, builder_.unit.variable_offsets[index]});
+    } else if (!layout.traced.empty()) {
+      builder_.clear(layout, old_home);
+    }
+  }
+  if (!graph_.moved_variables.empty()) takes_address_ = graph_.arena.array<bool>(body_.il.size());
+}
+
+void Importer::witness_pointers() {
+  for (const Variable& variable : variables_) {
+    for (const auto [offset, scalar] : variable.layout->pieces) {
+      if (scalar != Scalar::Byref && scalar != Scalar::I64) continue;
+      builder_.emit(Opcode::Witness, ValueType::Void, {builder_.load(scalar, variable.address, offset)});
+    }
+  }
+}
+
+// Code that the graph lacks, such as that before the loop, may have kept any address that it took.
+void Importer::expose_addresses_taken_elsewhere() {
+  for (uint32_t offset = 0; offset < body_.il.size();) {
+    const IlInstruction instruction = read_il(body_.il, offset);
+    offset = instruction.end;
+    if ((instruction.opcode != Il::Ldloca && instruction.opcode != Il::Ldarga) || takes_address_[instruction.offset])
+      continue;
+    const Il user = offset < body_.il.size() ? read_il(body_.il, offset).opcode : Il::Nop;
+    const size_t index = instruction.operand + (instruction.opcode == Il::Ldloca ? argument_count_ : 0);
+    if (user == Il::Initobj || user == Il::Ldfld || index >= variables_.size()) continue;
+    if (variables_[index].address->is(Opcode::SlotAddress)) variables_[index].address->slot->is_exposed = true;
   }
 }
 
@@ -88,7 +116,9 @@ void Importer::import_variable_access() {
     case Il::Ldloc:
       return push(variable.address ? builder_.load_value(*variable.layout, variable.address) : variable.value);
     case Il::Ldarga:
-    case Il::Ldloca: return push(variable.address);
+    case Il::Ldloca:
+      if (!takes_address_.empty()) takes_address_[il_.offset] = true;
+      return push(variable.address);
     default: return builder_.store_value(*variable.layout, variable.address, 0, pop());
   }
 }

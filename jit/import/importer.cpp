@@ -51,6 +51,7 @@ std::span<Slot*> Importer::run() {
     }
   }
   if (monitor_) import_monitor_pad();
+  if (!takes_address_.empty()) expose_addresses_taken_elsewhere();
   return unit.counts && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method ? variable_slots(false)
                                                                                       : std::span<Slot*>();
 }

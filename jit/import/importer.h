@@ -116,6 +116,8 @@ class Importer {
   bool must_live_in_frame(uint32_t argument) const;
   void create_variables();
   void adopt_variables();
+  void witness_pointers();
+  void expose_addresses_taken_elsewhere();
   Instruction* add_variable_slot(size_t index);
   bool is_pinned(size_t index) const;
   std::span<Slot*> variable_slots(bool only_filtered);
@@ -210,6 +212,7 @@ class Importer {
   const IlSummary summary_;
   const uint32_t argument_count_;
   std::span<Variable> variables_;
+  std::span<bool> takes_address_;  // By offset, for what has been imported. Empty unless variables moved on trial.
 
   std::priority_queue<Work> work_;
   std::vector<Scope*> finally_copies_;

@@ -81,6 +81,12 @@ struct Observation {
   vm::TargetHistogram* histogram;
 };
 
+// A variable that a loop's code has on trial: see settle_moved_variables.h.
+struct MovedVariable {
+  Instruction* address;
+  int32_t old_offset;
+};
+
 class Graph {
  public:
   Graph();
@@ -95,6 +101,7 @@ class Graph {
   std::vector<Slot*> slots;
   std::span<const ValueType> parameter_types;
   std::vector<Observation> observations;
+  std::vector<MovedVariable> moved_variables;
 
   Block* entry() const { return blocks.front(); }
   uint32_t block_id_limit() const { return next_block_id_; }

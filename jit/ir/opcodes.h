@@ -150,6 +150,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(FindTarget, "find_target", 1, 1, guarded | throws | collects) /* [method] (type) The override, as a Method*. */    \
   V(InitializeClass, "initialize_class", 0, 0, anything) /* [class] Does nothing after another of the same class. */   \
   V(KeepAlive, "keep_alive", 1, 1, unique | kept)                                                                      \
+  V(Witness, "witness", 1, 1, unique | kept)   /* A use that only `settle_moved_variables` removes. */                 \
   V(Poll, "poll", 0, 0, unique | collects | kept) /* [immediate: 1 if it must keep its region, for an abort] */        \
                                                                                                                        \
   V(Call, "call", 0, 255, anything)            /* [call] Yields the first result. */                                   \
