@@ -5,6 +5,7 @@
 #include "jit/codegen/generate_code.h"
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
+#include "jit/inline/guard_weights.h"
 #include "jit/inline/inline_calls.h"
 #include "jit/inline/inline_policy.h"
 #include "jit/ir/freeze.h"
@@ -45,6 +46,13 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   }
 }
 
+void optimize_and_note_hoisting(const PassRunner& runner, std::span<Guess> guesses) {
+  const std::vector<float> before = weigh_guards(runner.graph, guesses);
+  optimize(runner);
+  const std::vector<float> after = weigh_guards(runner.graph, guesses);
+  for (size_t i = 0; i < guesses.size(); i++) guesses[i].is_hoisted = after[i] < before[i] / 3;
+}
+
 void resume(const PassRunner& runner, const vm::SideExit& exit) {
   thaw(runner.graph, exit.frozen_graph);
   resume_at_exit(runner.graph, exit.number);
@@ -68,7 +76,7 @@ Compilation compile(const Unit& unit, const CompileOptions& options) {
     runner.report("import");
     if (unit.tier == vm::Tier::Optimized) speculate(runner, unit, options.guess_policy, compilation);
   }
-  if (unit.tier == vm::Tier::Optimized) optimize(runner);
+  if (unit.tier == vm::Tier::Optimized) optimize_and_note_hoisting(runner, compilation.guesses);
   lower(graph);
   compilation.code = generate_code(graph, unit, variables, options.lists_code ? &compilation.listing : nullptr);
   return compilation;

@@ -26,8 +26,9 @@ struct Guess {
   float likelihood;
   bool is_inlined;
   std::string_view reason;
-  bool is_from_caller;  // It rests on what a caller passes, and not on what the site saw.
-  bool exits = false;   // A miss takes a side exit.
+  bool is_from_caller;      // It rests on what a caller passes, and not on what the site saw.
+  bool exits = false;       // A miss takes a side exit.
+  bool is_hoisted = false;  // Its guard has left a loop.
 };
 
 struct GuessPolicy {

@@ -26,8 +26,9 @@ std::vector<std::string> method_context(const jit::Guess& guess) {
 }  // namespace
 
 std::string explain_as_text(const jit::Guess& guess) {
-  const std::string likelihood =
-      fmt::format("{:.0f}% likely{}", 100 * guess.likelihood, guess.is_from_caller ? " by what the caller passes" : "");
+  const std::string likelihood = fmt::format("{:.0f}% likely{}{}", 100 * guess.likelihood,
+                                             guess.is_from_caller ? " by what the caller passes" : "",
+                                             guess.is_hoisted ? ", tested outside the loop" : "");
   if (guess.kind == jit::GuessKind::Cast) {
     return fmt::format("  {} IL_{:04x}: cast\n    guess an object of class {}, {}\n    {}\n",
                        guess.method->display_name(), guess.il_offset, guess.receiver->display_name(), likelihood,
@@ -72,6 +73,7 @@ std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
       {"likelihood", guess.likelihood},
       {"from_caller", guess.is_from_caller},
       {"revision", state ? state->revision() : 0},
+      {"hoisted", guess.is_hoisted},
       {"side_exit", guess.exits},
       {"inlined", guess.is_inlined},
       {"reason", guess.reason},

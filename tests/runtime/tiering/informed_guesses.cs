@@ -20,6 +20,15 @@ static class Sites
     [MethodImpl(NoInlining)] static int ChangesPhase(IStage stage) => stage.Process(0);
     [MethodImpl(NoInlining)] static int Steady(IStage stage) => stage.Process(0);
 
+    [MethodImpl(NoInlining)]
+    static int Repeat(Func<int, int> f, int count)
+    {
+        int sum = 0;
+        for (int i = 0; i < count; i++)
+            sum += f(i);
+        return sum;
+    }
+
     [MethodImpl(NoOptimization)]
     static void Main()
     {
@@ -32,6 +41,7 @@ static class Sites
             sum += FirstCaller(Double) + SecondCaller(Triple) + Steady(loading) + ChangesPhase(i < 100 ? loading : serving);
             sum += PassingCast(i < 100 ? loading : i % 2 == 0 ? null : "text") + FailingCast(i < 100 ? "text" : serving);
             both(1);
+            Repeat(Double, 50);
         }
         Console.WriteLine(sum);
     }

@@ -34,6 +34,11 @@ TEST(InformedGuesses, EachMemberOfAMulticastDelegateIsGuessed) {
   EXPECT_THAT(report, HasSubstr("<Main>b__1, 50% likely"));
 }
 
+TEST(InformedGuesses, AGuardThatLeavesItsLoopSaysSo) {
+  EXPECT_THAT(explain("Sites.Repeat"), HasSubstr("guess Sites.Double, 100% likely, tested outside the loop"));
+  EXPECT_THAT(explain("Sites.Steady"), Not(HasSubstr("outside the loop")));
+}
+
 TEST(InformedGuesses, AStaleGuessIsRevised) {
   const std::string report = explain("Sites.ChangesPhase");
   const size_t revision = report.find("tier 1, revision 1");
