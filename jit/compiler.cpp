@@ -13,6 +13,7 @@
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
 #include "vm/code/side_exit.h"
+#include "vm/loader/managed_code_ban.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 
@@ -20,6 +21,8 @@ namespace hunch::jit {
 namespace {
 
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
+  // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
+  const vm::ManagedCodeBan ban;
   simplify(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
@@ -54,6 +57,7 @@ void optimize_and_note_hoisting(const PassRunner& runner, std::span<Guess> guess
 }
 
 void resume(const PassRunner& runner, const vm::SideExit& exit) {
+  const vm::ManagedCodeBan ban;
   thaw(runner.graph, exit.frozen_graph);
   resume_at_exit(runner.graph, exit.number);
   runner.report("resume_at_exit");

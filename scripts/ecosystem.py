@@ -116,8 +116,10 @@ def compile_and_run_fsharp(host: Host) -> str:
 def call_instructions(host: Host) -> str:
     """The second run has corerun optimise every method."""
     assembly = compile_source(SOURCES / "instruction_sets.cs")
-    text = host.run(assembly)
-    return text + (text if host.command == [DOTNET] else host.run("--tier=1", assembly))
+    if host.command != [DOTNET]:
+        return host.run(assembly) + host.run("--tier=1", assembly)
+    # Hunch stops at AVX2, so dotnet must choose among the same instructions.
+    return 2 * Host(["env", "DOTNET_EnableAVX512=0", DOTNET], host.folder).run(assembly)
 
 
 def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:

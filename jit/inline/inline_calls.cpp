@@ -11,7 +11,6 @@
 #include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
 #include "vm/failure.h"
-#include "vm/loader/managed_code_ban.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit {
@@ -176,8 +175,6 @@ class Inliner {
 }  // namespace
 
 void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses) {
-  // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
-  const vm::ManagedCodeBan ban;
   Inliner inliner(runner.graph, policy, guesses);
   for (int round = 0; round < max_rounds && inliner.run_round(); round++) {
     runner.report("inline_calls");

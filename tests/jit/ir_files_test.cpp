@@ -29,6 +29,7 @@
 #include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
+#include "jit/passes/settle_moved_variables.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
@@ -58,15 +59,27 @@ bool resume_at_first_exit(Graph& graph) {
   return true;
 }
 
+// Each slot that the entry stores to stands for a variable, which comes from where the stored value was loaded.
+bool move_on_trial(Graph& graph) {
+  for (const Instruction* store : *graph.entry()) {
+    if (store->is(Opcode::Store))
+      graph.moved_variables.push_back({store->operand(0), static_cast<int32_t>(store->operand(1)->immediate)});
+  }
+  return true;
+}
+
 #define PASS(name) {#name, name}
 const std::map<std::string, bool (*)(Graph&)> passes = {
-    PASS(apply_facts),         PASS(convert_to_selects),   PASS(eliminate_dead_code), PASS(eliminate_dead_stores),
-    PASS(estimate_weights),    PASS(expand_divisions),     PASS(hoist_invariants),    PASS(invert_loops),
-    PASS(lay_out_blocks),      PASS(loop_tail_recursion),  PASS(number_values),       PASS(pack_floats),
-    PASS(peel_loops),          PASS(place_exits),          PASS(place_polls),         PASS(predicate_loops),
-    PASS(promote_slots),       PASS(reduce_strength),      PASS(remove_barriers),     PASS(remove_polls),
-    PASS(replace_allocations), PASS(resume_at_first_exit), PASS(simplify_flow),       PASS(split_loops),
-    PASS(split_merges),        PASS(thread_jumps),         PASS(unroll_loops),        PASS(tier1),
+    PASS(apply_facts),           PASS(convert_to_selects),   PASS(eliminate_dead_code),
+    PASS(eliminate_dead_stores), PASS(estimate_weights),     PASS(expand_divisions),
+    PASS(hoist_invariants),      PASS(invert_loops),         PASS(lay_out_blocks),
+    PASS(loop_tail_recursion),   PASS(move_on_trial),        PASS(number_values),
+    PASS(pack_floats),           PASS(peel_loops),           PASS(place_exits),
+    PASS(place_polls),           PASS(predicate_loops),      PASS(promote_slots),
+    PASS(reduce_strength),       PASS(remove_barriers),      PASS(remove_polls),
+    PASS(replace_allocations),   PASS(resume_at_first_exit), PASS(settle_moved_variables),
+    PASS(simplify_flow),         PASS(split_loops),          PASS(split_merges),
+    PASS(thread_jumps),          PASS(unroll_loops),         PASS(tier1),
 };
 #undef PASS
 
