@@ -37,7 +37,6 @@ void trace_record(Instruction* record) {
 }
 
 bool faults_on_null(const Instruction* access, const Instruction* pointer) {
-  constexpr int64_t unmapped_bytes = 4096;
   if (access->is(Opcode::TypeOf) || access->is(Opcode::Length)) return access->operand(0) == pointer;
   if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) return false;
   return access->operand(0) == pointer && !access->index() && access->immediate >= 0 &&

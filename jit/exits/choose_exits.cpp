@@ -19,6 +19,7 @@ constexpr float max_unseen_probability = 2e-4F;
 constexpr float min_allocation_weight = 0.2F;
 constexpr float min_variable_weight = 40;
 constexpr float min_loop_weight = 8;
+constexpr size_t max_side_exits = 24;
 
 bool depends_on_its_frame(const Block* block) {
   if (block->region && block->region->kind == vm::ClauseKind::Filter) return true;
@@ -120,8 +121,10 @@ class ExitChooser {
   }
 
   void choose(Block* from, const Block* to, ExitChoice choice) {
+    if (!is_usual_[from->id]) return;
     choice.from = from;
-    for (size_t& index = choice.successor_index; is_usual_[from->id] && index < from->successors.size(); index++) {
+    for (size_t index = 0; index < from->successors.size(); index++) {
+      choice.successor_index = index;
       const auto is_same = [&](const ExitChoice& other) {
         return other.from == from && other.successor_index == index;
       };

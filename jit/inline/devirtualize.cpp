@@ -86,7 +86,6 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
     Block* miss = graph.add_block(head->region);
     hit->weight = head->weight * candidate.likelihood;
     Instruction* expected = graph.address_constant(candidate.key, is_virtual(call) ? Symbol::Type : Symbol::Method);
-    constexpr float most_certain = 0.9999F;
     builder.branch(Condition::Equal, key, expected, hit, miss, std::min(candidate.likelihood / rest, most_certain));
     rest -= candidate.likelihood;
 

@@ -15,7 +15,6 @@ namespace {
 
 constexpr float least_likelihood = 0.7F;
 constexpr float null_probability = 0.01F;
-constexpr float most_certain = 0.9999F;
 
 void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, float likelihood,
                std::atomic<uint32_t>* unseen_count) {

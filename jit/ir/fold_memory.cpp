@@ -137,7 +137,6 @@ bool fold_null_check(Instruction* instruction) {
     return true;
   }
   // Likewise for a pointer, but only a short way past it: null and a long offset make a plain address.
-  constexpr int64_t unmapped_bytes = 4096;
   const int64_t offset = is_integer_sum(pointer) && pointer->operand(1)->is_integer() ? pointer->operand(1)->immediate
                          : pointer->is(Address) && pointer->type == ValueType::I64 && !pointer->index()
                              ? pointer->immediate

@@ -13,6 +13,13 @@ struct Graph::ConstantTable {
   Instruction* buckets[1 << bucket_bits] = {};
 };
 
+bool Block::contains(Opcode opcode) const {
+  for (const Instruction* instruction : *this) {
+    if (instruction->is(opcode)) return true;
+  }
+  return false;
+}
+
 size_t Block::index_of_predecessor(const Block* predecessor) const {
   Block** found = std::find(predecessors.begin(), predecessors.end(), predecessor);
   HUNCH_CHECK(found != predecessors.end());
@@ -29,6 +36,10 @@ void Block::insert(Instruction* instruction, Instruction* position) {
 
 Graph::Graph() : constants_(std::make_unique<ConstantTable>()) {}
 Graph::~Graph() = default;
+
+bool Graph::contains(Opcode opcode) const {
+  return std::ranges::any_of(blocks, [&](const Block* block) { return block->contains(opcode); });
+}
 
 Block* Graph::make_block(Region* region) {
   auto* block = arena.make<Block>();

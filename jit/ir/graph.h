@@ -36,8 +36,6 @@ struct Edge {
   std::atomic<uint32_t>* unseen_count = nullptr;
 };
 
-constexpr size_t max_side_exits = 24;
-
 // Visits a block's instructions. The current one may be removed, and those inserted just after it are skipped.
 class InstructionIterator {
  public:
@@ -68,6 +66,7 @@ struct Block {
   bool is_landing_pad() const { return first && first->is(Opcode::Catch); }
   bool is_side_exit() const { return last->previous && last->previous->is(Opcode::SideExit); }
   bool is_terminated() const { return last && last->has_effect(effect::terminates); }
+  bool contains(Opcode opcode) const;
   size_t index_of_predecessor(const Block* predecessor) const;
 
   // Inserts before `position`, or at the end if that is null.
@@ -104,6 +103,7 @@ class Graph {
   std::vector<MovedVariable> moved_variables;
 
   Block* entry() const { return blocks.front(); }
+  bool contains(Opcode opcode) const;
   uint32_t block_id_limit() const { return next_block_id_; }
   uint32_t instruction_id_limit() const { return next_instruction_id_; }
   uint32_t slot_id_limit() const { return next_slot_id_; }

@@ -100,6 +100,9 @@ enum class Flag : uint8_t {
 
 constexpr Flag operator|(Flag a, Flag b) { return static_cast<Flag>(static_cast<int>(a) | static_cast<int>(b)); }
 
+// An access this close to null is sure to fault, so it can stand in for a null check.
+constexpr int64_t unmapped_bytes = 4096;
+
 // A piece of the stack frame. References in it start null and are reported for as long as the frame lives.
 struct Slot {
   uint32_t id;

@@ -53,13 +53,6 @@ bool has_been_seen_to_return(const Graph& graph) {
   return false;
 }
 
-bool allocates_on_stack(const Block* block) {
-  for (const Instruction* instruction : *block) {
-    if (instruction->is(StackAllocate)) return true;
-  }
-  return false;
-}
-
 // Leaves the entry with its poll and new parameters. The old ones become the phis of the block returned.
 Block* add_header(Graph& graph) {
   Block* entry = graph.entry();
@@ -82,8 +75,8 @@ Block* add_header(Graph& graph) {
 }  // namespace
 
 bool loop_tail_recursion(Graph& graph) {
-  if (!graph.slots.empty() || std::ranges::none_of(graph.blocks, tail_recursion_in) ||
-      std::ranges::any_of(graph.blocks, allocates_on_stack) || !has_been_seen_to_return(graph))
+  if (!graph.slots.empty() || std::ranges::none_of(graph.blocks, tail_recursion_in) || graph.contains(StackAllocate) ||
+      !has_been_seen_to_return(graph))
     return false;
   Block* header = add_header(graph);
   for (Block* block : graph.blocks) {

@@ -15,18 +15,11 @@ namespace {
 // A block that runs on more of the trips than this is not rare.
 constexpr float max_rare_share = 0.5F;
 
-bool contains(const Block* block, Opcode opcode) {
-  for (const Instruction* instruction : *block) {
-    if (instruction->is(opcode)) return true;
-  }
-  return false;
-}
-
 // Whether an exception in `block` runs a finally that does more than pass it on.
 bool has_cleanup(const Block* block) {
   for (const Region* region = block->region; region; region = region->landing_pad->region) {
     const Block* pad = region->landing_pad;
-    const bool has_work = !pad->successors.empty() || contains(pad, Call) || contains(pad, Store);
+    const bool has_work = !pad->successors.empty() || pad->contains(Call) || pad->contains(Store);
     if (region->kind == vm::ClauseKind::Finally && has_work) return true;
   }
   return false;
@@ -171,14 +164,14 @@ bool place_polls(Graph& graph) {
   bool changed =
       std::none_of(graph.blocks.begin(), graph.blocks.end(), has_managed_call) && remove_polls_from(graph.entry());
   const bool has_kept_polls = std::any_of(graph.blocks.begin() + 1, graph.blocks.end(),
-                                          [](const Block* block) { return contains(block, Poll); });
+                                          [](const Block* block) { return block->contains(Poll); });
   const Dominators dominators(graph);
   const Loops loops(graph, dominators);
   for (const Block* block : dominators.order()) {
     if (!starts_cycle(block, dominators)) continue;
     const Loop* loop = loops.loop_headed_by(block);
     const auto polls_every_trip = [&](const Block* part) {
-      return contains(part, Poll) && runs_every_trip(part, *loop, dominators);
+      return part->contains(Poll) && runs_every_trip(part, *loop, dominators);
     };
     if (loop && has_kept_polls && std::ranges::any_of(loop->blocks, polls_every_trip)) continue;
     if (!loop || !poll_rare_calls(graph, *loop, loops, dominators)) add_poll(graph, block);

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "base/check.h"
+#include "base/os_code.h"
 #include "base/os_processor.h"
 #include "vm/failure.h"
 #include "vm/objects/object_services.h"
@@ -62,7 +63,7 @@ void flush_all_processors() {
 
 ThreadRegistry::ThreadRegistry(World& world) : world_(world) {
   // Registering takes milliseconds once the process has a second thread.
-  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+  os::register_for_barriers();
 }
 
 std::unique_lock<std::mutex> ThreadRegistry::lock_while_running() {
