@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 option(HUNCH_BUILD_TESTS "Offer the unit tests and the micro benchmarks as targets" ${PROJECT_IS_TOP_LEVEL})
 option(HUNCH_INSTALL "Add the rules that install Hunch" ${PROJECT_IS_TOP_LEVEL})
 option(HUNCH_WARNINGS_AS_ERRORS "Stop at a compiler's warning" ${PROJECT_IS_TOP_LEVEL})
+set(HUNCH_SANITIZERS "" CACHE STRING "What to build with, as -fsanitize= takes it: thread, or address,undefined")
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
@@ -42,6 +43,14 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
 
+# A sanitizer brings its own malloc, and its first finding is fatal.
+set(allocator mimalloc)
+if(HUNCH_SANITIZERS)
+  set(allocator "")
+  add_compile_options(-fsanitize=${HUNCH_SANITIZERS} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HUNCH_SANITIZERS})
+endif()
+
 # Parsing these again for every file would be half of the build.
 set(common_headers <algorithm> <atomic> <condition_variable> <memory> <mutex> <optional> <span> <string>
                    <unordered_map> <vector> <fmt/core.h>)
@@ -68,7 +77,7 @@ target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json)
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
 add_executable(corerun ${corerun_sources})
 add_executable(hunch::corerun ALIAS corerun)
-target_link_libraries(corerun PRIVATE hunch_runtime mimalloc)
+target_link_libraries(corerun PRIVATE hunch_runtime ${allocator})
 target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
 target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
 
