@@ -243,6 +243,7 @@ class Type {
   uint8_t rank_ = 0;
   uint16_t traits_ = 0;
   uint16_t alignment_ = 0;
+  uint16_t depth_ = 0;  // Of the arguments or elements within each other that it is made of.
   uint32_t attributes_ = 0;
   Token token_ = 0;
   GcMap gc_map_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "vm/failure.h"
+#include "vm/limits.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/types/type_definition.h"
@@ -129,9 +130,18 @@ void TypeFactory::set_category_flags(Type* type) {
   type->flags = flags;
 }
 
-void TypeFactory::inherit_openness(Type* type, TypeList parts) {
+void TypeFactory::inherit_from_parts(Type* type, TypeList parts) {
   for (const Type* part : parts) {
     if (part->contains_generic_parameters()) type->set(Type::Trait::Open);
+    type->depth_ = std::max<uint16_t>(type->depth_, part->depth_ + 1);
+  }
+}
+
+void TypeFactory::check_depth(TypeList parts) {
+  for (const Type* part : parts) {
+    if (part->depth_ < limits::generic_depth) continue;
+    fail(FailureKind::TypeLoad,
+         fmt::format("A type's arguments or elements are nested more than {} deep.", limits::generic_depth));
   }
 }
 
@@ -151,6 +161,7 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
   }
   if (std::ranges::equal(arguments, definition->instantiation())) return definition;
   check_generic_arguments(arguments);
+  check_depth(arguments);
 
   LoadContext& context = owning_context(definition->context(), arguments);
   const auto matches = [&](const Type* type) {
@@ -165,7 +176,7 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
     type->definition_ = definition;
     type->arguments_ = context.copy(arguments).data();
     type->argument_count_ = definition->argument_count_;
-    inherit_openness(type, arguments);
+    inherit_from_parts(type, arguments);
     set_category_flags(type);
     return type;
   });
@@ -173,6 +184,7 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
 
 Type* TypeFactory::derive(Type* element, ElementType shape, uint32_t rank) {
   check_element(element, shape, rank);
+  check_depth({&element, 1});
   const auto matches = [&](const Type* type) {
     return type->element_ == element && type->element_type_ == shape && type->rank_ == rank;
   };
@@ -183,7 +195,7 @@ Type* TypeFactory::derive(Type* element, ElementType shape, uint32_t rank) {
     type->rank_ = static_cast<uint8_t>(rank);
     type->attributes_ = type->is_array() ? array_attributes : type_flags::is_public;
     if (!type->is_array()) type->set(Type::Trait::TypeDesc);
-    inherit_openness(type, {&element, 1});
+    inherit_from_parts(type, {&element, 1});
     set_category_flags(type);
     return type;
   });
@@ -192,6 +204,8 @@ Type* TypeFactory::derive(Type* element, ElementType shape, uint32_t rank) {
 // Its identity is its types and whether it is managed. The exact convention belongs to each call site.
 Type* TypeFactory::function_pointer(const Signature& signature) {
   Type* result = signature.return_type;
+  check_depth({&result, 1});
+  check_depth(signature.parameters);
   const auto convention = signature.is_unmanaged() ? CallingConvention::Unmanaged : CallingConvention::Managed;
   const auto matches = [&](const Type* type) {
     const Signature* other = type->function_signature_;
@@ -207,8 +221,8 @@ Type* TypeFactory::function_pointer(const Signature& signature) {
         context.make<Signature>(result, context.copy(signature.parameters), signature.has_this, convention);
     type->attributes_ = type_flags::is_public;
     type->set(Type::Trait::TypeDesc);
-    inherit_openness(type, {&result, 1});
-    inherit_openness(type, signature.parameters);
+    inherit_from_parts(type, {&result, 1});
+    inherit_from_parts(type, signature.parameters);
     return type;
   });
 }

@@ -22,7 +22,8 @@ class TypeFactory {
   static void classify_core_type(Type* type);
   static void define_parameters(Type* type);
   static void set_category_flags(Type* type);
-  static void inherit_openness(Type* type, TypeList parts);
+  static void inherit_from_parts(Type* type, TypeList parts);
+  static void check_depth(TypeList parts);
 };
 
 // The context that owns what is made of `parts` and of something that `first` owns.
