@@ -1,14 +1,17 @@
 #include "base/check.h"
 
-#include <cstdio>
-#include <cstdlib>
+#include "base/crash.h"
 
 namespace hunch {
 
 void fatal(std::string_view message, const char* file, int line) {
-  std::fprintf(stderr, "hunch: internal error at %s:%d: %.*s\n", file, line, static_cast<int>(message.size()),
-               message.data());
-  std::abort();
+  const CrashReport report;
+  print_formatted("hunch: internal error at {}:{}: ", file, line);
+  print_raw(message);
+  print_raw("\n");
+  if (!report.is_nested()) print_whereabouts();
+  print_how_to_report(Suspect::Hunch);
+  abort_as_explained();
 }
 
 }  // namespace hunch

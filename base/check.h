@@ -4,7 +4,7 @@
 
 namespace hunch {
 
-// Reports a bug in Hunch itself and aborts. Bad input never comes here.
+// Reports a bug in Hunch itself, with the managed stack, and aborts. Bad input never comes here.
 [[noreturn]] void fatal(std::string_view message, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 
 }  // namespace hunch

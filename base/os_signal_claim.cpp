@@ -20,15 +20,17 @@ struct Link {
   size_t users;
 };
 
-constexpr size_t link_count = 16;
+constexpr size_t link_count = 64;
 
 constinit std::mutex links_mutex;
 constinit std::array<Link, link_count> links{};
 
+bool is_handler(const struct sigaction& action) { return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN; }
+
 void pass_on(struct sigaction& next, int signal, siginfo_t* info, void* context) {
   const struct sigaction action = next;
   if ((action.sa_flags & SA_RESETHAND) != 0) next = {};
-  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+  if (!is_handler(action)) {
     if (signal == SIGURG) return;  // Its default is to be ignored.
     sigaction(signal, &action, nullptr);
     raise(signal);
@@ -41,7 +43,8 @@ void pass_on(struct sigaction& next, int signal, siginfo_t* info, void* context)
 
 template <size_t index>
 void handle(int signal, siginfo_t* info, void* context) {
-  if (!links[index].claim(*info, context)) pass_on(links[index].next, signal, info, context);
+  Link& link = links[index];
+  if (!link.claim(*info, context, !is_handler(link.next))) pass_on(link.next, signal, info, context);
 }
 
 constexpr auto handlers = []<size_t... index>(std::index_sequence<index...>) {

@@ -11,7 +11,8 @@ namespace hunch::os {
 // signals on to ours, which therefore stays and passes them on in turn.
 class SignalClaim {
  public:
-  using Claim = bool (*)(const siginfo_t& info, void* context);
+  // `is_last_handler` says that the signal, if declined, gets the system's own handling.
+  using Claim = bool (*)(const siginfo_t& info, void* context, bool is_last_handler);
 
   SignalClaim(int signal, Claim claim);
   SignalClaim(const SignalClaim&) = delete;

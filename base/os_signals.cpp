@@ -1,9 +1,15 @@
 #include "base/os_signals.h"
 
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <ucontext.h>
 
 #include <cerrno>
 #include <cstring>
+
+// The linker's names for the start of this file's image and the end of its code.
+extern "C" [[gnu::visibility("hidden")]] const char image_start[] asm("__ehdr_start");
+extern "C" [[gnu::visibility("hidden")]] const char code_end[] asm("_etext");
 
 namespace hunch::os {
 namespace {
@@ -12,10 +18,28 @@ const mcontext_t& machine_of(const void* context) { return static_cast<const uco
 
 }  // namespace
 
+bool is_in_this_image(uintptr_t address) {
+  return address >= reinterpret_cast<uintptr_t>(image_start) && address < reinterpret_cast<uintptr_t>(code_end);
+}
+
+bool is_this_image_the_program() { return is_in_this_image(getauxval(AT_ENTRY)); }
+
+ImageOffset find_image(uintptr_t address) {
+  Dl_info image{};
+  if (dladdr(reinterpret_cast<void*>(address), &image) == 0) return {"?", address};
+  const std::string_view path = image.dli_fname;
+  return {path.substr(path.rfind('/') + 1), address - reinterpret_cast<uintptr_t>(image.dli_fbase)};
+}
+
 #if defined(__x86_64__)
 
 uintptr_t interrupted_address(const void* context) { return machine_of(context).gregs[REG_RIP]; }
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).gregs[REG_RBP]; }
+uintptr_t interrupted_stack_pointer(const void* context) { return machine_of(context).gregs[REG_RSP]; }
+
+uintptr_t interrupted_return_address(const void* context) {
+  return *reinterpret_cast<const uintptr_t*>(interrupted_stack_pointer(context));
+}
 
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
@@ -37,6 +61,8 @@ void cancel_interrupted_system_call(void* context) {
 
 uintptr_t interrupted_address(const void* context) { return machine_of(context).pc; }
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).regs[29]; }
+uintptr_t interrupted_stack_pointer(const void* context) { return machine_of(context).sp; }
+uintptr_t interrupted_return_address(const void* context) { return machine_of(context).regs[30]; }
 
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch) {
   mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;

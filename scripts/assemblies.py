@@ -13,8 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
 CSC = ROOT / "scripts/csc"
 
-# The recorded outputs and the checksums hold for the invariant culture.
-PROGRAM_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+# The recorded outputs and the checksums hold for the invariant culture. A method that tier 1 gives up on ends the run.
+PROGRAM_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HUNCH_REQUIRE_TIER1": "1"}
 
 
 class CompileError(Exception):

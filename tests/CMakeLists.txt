@@ -33,4 +33,5 @@ set_target_properties(api_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 target_link_libraries(api_tests PRIVATE hunch hunch_test_support GTest::gmock_main)
 target_compile_options(api_tests PRIVATE -O0)
 target_precompile_headers(api_tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
+add_dependencies(api_tests corerun)
 add_dependencies(unit_tests api_tests)

@@ -1,21 +1,28 @@
 #include "runtime/tiering/compile_queue.h"
 
 #include <algorithm>
+#include <system_error>
 
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/unloader.h"
+#include "vm/threads/signal_stack.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/method.h"
 #include "vm/world.h"
 
 namespace hunch::runtime {
 
-void CompileQueue::push(const CompileRequest& request) {
+bool CompileQueue::push(const CompileRequest& request) {
   const std::lock_guard lock(mutex_);
-  if (is_stopped_) return;
+  if (is_stopped_) return true;
+  try {
+    if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+  } catch (const std::system_error&) {
+    return false;
+  }
   requests_.push_back(request);
-  if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
   has_news_.notify_one();
+  return true;
 }
 
 void CompileQueue::stop() {
@@ -51,6 +58,7 @@ std::optional<CompileRequest> CompileQueue::take() {
 
 // The thread is attached so that it can read the class of an object in a readonly static, and free dead contexts.
 void CompileQueue::run() {
+  vm::unblock_runtime_signals();
   world_.threads->attach();
   const vm::ManagedCodeBan ban;
   while (wait_for_request()) {

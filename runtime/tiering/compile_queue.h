@@ -29,7 +29,8 @@ class CompileQueue {
   CompileQueue& operator=(const CompileQueue&) = delete;
   ~CompileQueue() { stop(); }
 
-  void push(const CompileRequest& request);
+  // Returns false if the system has no thread to spare.
+  bool push(const CompileRequest& request);
   // Drops the requests for methods of dead contexts.
   void drop_dead();
 

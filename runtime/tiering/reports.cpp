@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
+#include "base/check.h"
 #include "runtime/tiering/explain.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
@@ -124,9 +126,11 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
 }
 
-void Reports::count_failure() {
+void Reports::record_failure(const jit::Unit& unit, std::string_view reason) {
+  std::string failure = fmt::format("{}: {}", describe(unit), reason);
+  if (std::getenv("HUNCH_REQUIRE_TIER1")) fatal("HUNCH_REQUIRE_TIER1 is set, and the compiler gave up on " + failure);
   const std::lock_guard lock(mutex_);
-  failures_++;
+  failures_.push_back(std::move(failure));
 }
 
 void Reports::print_statistics() {
@@ -136,8 +140,9 @@ void Reports::print_statistics() {
     fmt::print(stderr, "{}: {} methods, {} bytes, {:.1f} ms\n", tier_names[tier], totals.count, totals.bytes,
                std::chrono::duration<double, std::milli>(totals.time).count());
   }
-  fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\nguesses: {}, of which {} inlined\n", loop_entries_,
-             failures_, guesses_, inlined_guesses_);
+  fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", loop_entries_, failures_.size());
+  for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
+  fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);
   fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, continuations_);
 }
 

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <vector>
 
 #include "jit/compiler.h"
 #include "runtime/options.h"
@@ -20,7 +22,10 @@ class Reports {
   // Returns options that ask for the dumps wanted of this unit.
   jit::CompileOptions begin(const jit::Unit& unit) const;
   void record(const jit::Unit& unit, const jit::Compilation& compilation, std::chrono::nanoseconds time);
-  void count_failure();
+
+  // The unit could not be compiled, though its method could in tier 0. With HUNCH_REQUIRE_TIER1 set, that is fatal.
+  void record_failure(const jit::Unit& unit, std::string_view reason);
+
   void print_statistics();
 
  private:
@@ -46,7 +51,7 @@ class Reports {
   size_t loop_entries_ = 0;
   size_t side_exits_ = 0;
   size_t continuations_ = 0;
-  size_t failures_ = 0;
+  std::vector<std::string> failures_;
   size_t guesses_ = 0;
   size_t inlined_guesses_ = 0;
 };

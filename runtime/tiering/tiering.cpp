@@ -1,6 +1,8 @@
 #include "runtime/tiering/tiering.h"
 
 #include <chrono>
+#include <optional>
+#include <utility>
 
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
@@ -8,12 +10,15 @@
 #include "runtime/tiering/bisection.h"
 #include "vm/code/side_exit.h"
 #include "vm/code/tail_calls.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/objects/object.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
+#include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::runtime {
@@ -29,6 +34,59 @@ constexpr uint32_t max_lost_exits = 2;
 // millisecond, which only thousands of calls repay.
 constexpr uint32_t startup_heat_to_probe = 3;
 constexpr uint32_t startup_heat_to_optimize = 40;
+
+namespace {
+
+// The right to compile a method with probes. Two such compilations at once would each make a profile, and lose one.
+class ProbingTurn {
+ public:
+  explicit ProbingTurn(vm::MethodState& state) : state_(state), is_ours_(!state.is_getting_probes.exchange(true)) {}
+  ProbingTurn(const ProbingTurn&) = delete;
+  ProbingTurn& operator=(const ProbingTurn&) = delete;
+  ~ProbingTurn() {
+    if (is_ours_) state_.is_getting_probes = false;
+  }
+
+  explicit operator bool() const { return is_ours_; }
+
+ private:
+  vm::MethodState& state_;
+  bool is_ours_;
+};
+
+// Names the method in the report of a crash.
+class CompilingScope {
+ public:
+  explicit CompilingScope(const vm::Method* method) {
+    if (thread_) outer_ = std::exchange(thread_->details().compiling, method);
+  }
+  CompilingScope(const CompilingScope&) = delete;
+  CompilingScope& operator=(const CompilingScope&) = delete;
+  ~CompilingScope() {
+    if (thread_) thread_->details().compiling = outer_;
+  }
+
+ private:
+  vm::Thread* thread_ = vm::Thread::current_or_null();
+  const vm::Method* outer_ = nullptr;
+};
+
+// The C++ exception being handled, as a reason to give up. One that ends the program's call is thrown on.
+vm::Failure caught_failure() {
+  try {
+    throw;
+  } catch (const vm::Failure& failure) {
+    return failure;
+  } catch (const std::bad_alloc&) {
+    return {vm::FailureKind::OutOfMemory, "out of memory"};
+  } catch (const vm::PendingException&) {
+    if (vm::abort_reason() != vm::AbortReason::None) throw;
+    const vm::ManagedScope managed;
+    return {vm::FailureKind::FileLoad, "loading threw " + vm::take_pending_exception()->type->full_name()};
+  }
+}
+
+}  // namespace
 
 Tiering::Tiering(vm::World& world, const Options& options)
     : options_(options),
@@ -48,6 +106,7 @@ void Tiering::finish() {
 
 const void* Tiering::compile(const jit::Unit& unit) {
   const vm::NativeScope lets_collections_run;
+  const CompilingScope compiling(unit.method);
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
   vm::MethodState* state = unit.method->state.load();
@@ -68,6 +127,34 @@ const void* Tiering::compile(const jit::Unit& unit) {
   return compilation.code->start;
 }
 
+// Null if the compiler gives up.
+const void* Tiering::try_compile(const jit::Unit& unit, std::atomic<bool>* is_handed_back) {
+  try {
+    return compile(unit);
+  } catch (...) {
+    const vm::Failure failure = caught_failure();
+    if (failure.is_provisional && is_handed_back) {
+      *is_handed_back = true;
+    } else {
+      reports_.record_failure(unit, failure.message);
+    }
+    return nullptr;
+  }
+}
+
+const void* Tiering::compile_first(vm::Method* method) {
+  const jit::Unit unit = first_unit(method);
+  if (unit.tier == Tier::Baseline) return compile(unit);
+  try {
+    return compile(unit);
+  } catch (...) {
+    const vm::Failure failure = caught_failure();
+    const void* code = compile({method, Tier::Baseline});  // If this fails too, the method is at fault.
+    reports_.record_failure(unit, failure.message);
+    return code;
+  }
+}
+
 jit::Unit Tiering::first_unit(vm::Method* method) {
   if (method->is_no_optimization() || options_.tier_policy == TierPolicy::Tier0Only) return {method, Tier::Baseline};
   if (options_.tier_policy == TierPolicy::Tier1Only)
@@ -85,7 +172,7 @@ const void* Tiering::code_for(vm::Method* method) {
   if (entry != services_.stubs.compile) return entry;
   startup_.note_first_call();
   // Threads that race here each compile, rather than wait for one that may be waiting for them.
-  const void* code = compile(first_unit(method));
+  const void* code = compile_first(method);
   return method->entry.compare_exchange_strong(entry, code) ? code : entry;
 }
 
@@ -116,14 +203,22 @@ void Tiering::method_is_hot(vm::MethodState& state) {
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
   if (must_wait(heat, state.requested_tier == Tier::Baseline ? startup_heat_to_probe : startup_heat_to_optimize))
     return;
+  if (state.requested_tier == Tier::Baseline) return add_probes(state);
+  if (state.is_handed_back.exchange(false)) return optimize({&state, nullptr});
+  // Other threads run the first code while one compiles the probes, and what they count there is no profile.
+  if (services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()))->tier == Tier::Baseline) return;
+  if (state.requested_tier.exchange(Tier::Optimized) == Tier::Probing) request({&state, nullptr});
+}
+
+void Tiering::add_probes(vm::MethodState& state) {
+  const ProbingTurn turn(state);
   Tier tier = Tier::Baseline;
-  if (state.requested_tier.compare_exchange_strong(tier, Tier::Probing)) {
-    state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
-    const void* baseline = state.method->entry.load();
-    state.method->entry.compare_exchange_strong(baseline, compile({state.method, Tier::Probing, true}));
-  } else if (tier == Tier::Probing && state.requested_tier.compare_exchange_strong(tier, Tier::Optimized)) {
-    request({&state, nullptr});
-  }
+  if (!turn || !state.requested_tier.compare_exchange_strong(tier, Tier::Probing)) return;
+  const void* code = try_compile({state.method, Tier::Probing, true});
+  if (!code) return;
+  state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
+  state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
+  state.method->entry = code;
 }
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
@@ -135,19 +230,24 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
   // If the method is called again, that call moves the whole of it up.
   if (state.requested_tier.load() != Tier::Optimized) state.calls_left.store(0, std::memory_order_relaxed);
 
+  std::optional<ProbingTurn> turn;
   std::unique_lock lock(loop_entries_mutex_);
   vm::LoopEntry* entry = state.loop_entries;
   while (entry && (entry->il_offset != il_offset || entry->source != &running)) entry = entry->next;
   if (!entry) {
+    if (probes_next && !turn.emplace(state)) return nullptr;
     entry = state.loop_entries =
         state.method->context().make<vm::LoopEntry>(nullptr, il_offset, &running, state.loop_entries);
     lock.unlock();
     if (probes_next) {
       entry->code =
-          compile({state.method, Tier::Probing, true, vm::EntryKind::Loop, il_offset, running.variable_offsets});
+          try_compile({state.method, Tier::Probing, true, vm::EntryKind::Loop, il_offset, running.variable_offsets});
     } else {
       request({&state, entry});
     }
+  } else if (entry->is_handed_back.exchange(false)) {
+    lock.unlock();
+    optimize({&state, entry});
   }
   return entry->code.load(std::memory_order_acquire) ? entry : nullptr;
 }
@@ -162,8 +262,13 @@ void Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
 }
 
 void Tiering::take_side_exit(vm::SideExit& exit) {
-  if (!exit.code.load(std::memory_order_acquire))
-    exit.code = compile({exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit});
+  if (!exit.code.load(std::memory_order_acquire)) {
+    const void* code =
+        try_compile({exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit});
+    // There is no other code to finish the call with. The next call that comes this way tries again.
+    if (!code) vm::fail(vm::FailureKind::OutOfMemory, "The rest of an optimised method could not be compiled.");
+    exit.code = code;
+  }
   if (exit.times_taken.load(std::memory_order_relaxed) >= exits_to_lose) return;
   // No later compilation, of any method that inlines this place, will put an exit here.
   exit.profile_count->fetch_add(1, std::memory_order_relaxed);
@@ -174,24 +279,21 @@ void Tiering::take_side_exit(vm::SideExit& exit) {
 }
 
 void Tiering::request(const CompileRequest& request) {
-  if (is_stressed_) return optimize(request);
-  queue_.push(request);
+  if (is_stressed_ || !queue_.push(request)) optimize(request);
 }
 
 void Tiering::optimize(const CompileRequest& request) {
-  vm::Method* method = request.state->method;
-  if (!admit_to_tier1(method)) return;
-  try {
-    if (vm::LoopEntry* loop = request.loop) {
-      loop->code = compile(
-          {method, Tier::Optimized, false, vm::EntryKind::Loop, loop->il_offset, loop->source->variable_offsets});
-    } else {
-      request.state->awaits_revision = false;
-      method->entry = compile({method, Tier::Optimized});
-    }
-  } catch (const vm::Failure&) {
-    reports_.count_failure();  // The method stays in tier 0.
+  vm::MethodState& state = *request.state;
+  if (!admit_to_tier1(state.method)) return;
+  if (vm::LoopEntry* loop = request.loop) {
+    loop->code = try_compile(
+        {state.method, Tier::Optimized, false, vm::EntryKind::Loop, loop->il_offset, loop->source->variable_offsets},
+        &loop->is_handed_back);
+    return;
   }
+  state.awaits_revision = false;
+  if (const void* code = try_compile({state.method, Tier::Optimized}, &state.is_handed_back))
+    state.method->entry = code;
 }
 
 }  // namespace hunch::runtime

@@ -19,7 +19,8 @@ namespace hunch::runtime {
 // Cold code pays for no probes, and no method probes for long. A method may never be called again, so a
 // hot loop takes the same steps by itself: it gets code of its own and moves into it. Tier 1 compiles in the
 // background. Changing tier is one store to the method's entry cell. A method whose guesses go stale, or
-// whose side exits are taken, is optimised again, a few times at most.
+// whose side exits are taken, is optimised again, a few times at most. A method that a later tier cannot compile
+// keeps the code that it has.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
@@ -51,6 +52,9 @@ class Tiering final : public vm::CodeProvider {
 
   jit::Unit first_unit(vm::Method* method);
   const void* compile(const jit::Unit& unit);
+  const void* compile_first(vm::Method* method);
+  const void* try_compile(const jit::Unit& unit, std::atomic<bool>* is_handed_back = nullptr);
+  void add_probes(vm::MethodState& state);
   bool must_wait(uint32_t heat, uint32_t heat_at_startup) const;
   void request(const CompileRequest& request);
   void optimize(const CompileRequest& request);

@@ -64,7 +64,7 @@ CodeSpace::~CodeSpace() {
   os::unmap(bodies_, index_size);
 }
 
-size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, const Code* code) {
+size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, Code* code) {
   const size_t offset = align_up(used_.load(), std::max(alignment, least_alignment));
   if (offset + size_in_bytes > capacity) fail_for_room();
   // A page counts as resident once for each view, so the writable one lets go of those that are full.
@@ -76,13 +76,14 @@ size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, const Code* cod
   // With a batch in place, the executable view too maps all of it at its first fault.
   if (used_ > populated) os::populate(writable_ + populated, align_up(used_.load(), batch) - populated);
   if (code) {
+    code->start = executable_ + offset;
     bodies_[body_count_] = {reinterpret_cast<uintptr_t>(executable_ + offset), code};
     body_count_.fetch_add(1, std::memory_order_release);
   }
   return offset;
 }
 
-size_t CodeSpace::lend(size_t size_in_bytes, const Code* code, LoadContext& owner) {
+size_t CodeSpace::lend(size_t size_in_bytes, Code* code, LoadContext& owner) {
   const size_t offset = reusable_->allocate(size_in_bytes, code);
   if (offset == ReusableCode::capacity) fail_for_room();
   owner.on_unload([this, offset, size_in_bytes] {
@@ -100,7 +101,6 @@ const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, 
   uint8_t* start = executable_ + offset;
   std::memcpy(writable_ + offset, bytes.data(), bytes.size());
   os::publish_code({start, bytes.size()});
-  if (code) code->start = start;
   return start;
 }
 

@@ -42,8 +42,8 @@ class CodeSpace {
 
   static constexpr size_t mapped_size = capacity + ReusableCode::capacity;
 
-  size_t append(size_t size_in_bytes, size_t alignment, const Code* code);
-  size_t lend(size_t size_in_bytes, const Code* code, LoadContext& owner);
+  size_t append(size_t size_in_bytes, size_t alignment, Code* code);
+  size_t lend(size_t size_in_bytes, Code* code, LoadContext& owner);
 
   std::mutex mutex_;
   uint8_t* writable_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "vm/code/unseen_order.h"
+
 namespace hunch::vm {
 
 // Turns the C++ exception being handled into the current thread's pending exception.
@@ -12,6 +14,7 @@ struct Guarded;
 template <typename Return, typename... Args, Return (*function)(Args...)>
 struct Guarded<function> {
   static Return call(Args... args) noexcept {
+    const CalledByManagedCode called;
     try {
       return function(args...);
     } catch (...) {

@@ -1,11 +1,12 @@
 #include "vm/code/invoke.h"
 
-#include <cstdlib>
 #include <utility>
 
 #include "base/check.h"
+#include "base/crash.h"
 #include "base/os_stack.h"
 #include "vm/code/code_services.h"
+#include "vm/code/unseen_order.h"
 #include "vm/code/value_layout.h"
 #include "vm/failure.h"
 #include "vm/objects/root.h"
@@ -40,8 +41,11 @@ uint64_t enter_managed_code(const void* code, const void* first, const void* sec
   EntryFrame entry{stack.exit, stack.entry, catches};
   stack.entry = &entry;
   stack.runtime_stub = stubs.runtime;
+  go_to_managed_code();
   const uint64_t result = stubs.enter(&thread, code, first, second);
-  if (!catches && thread.pending_exception && !thread.world().containment) std::abort();  // The unwinder has said why.
+  come_from_managed_code();
+  if (!catches && thread.pending_exception && !thread.world().containment)
+    abort_as_explained();  // The unwinder has said why.
   stack.exit = entry.previous_exit;
   stack.entry = entry.previous;
   return result;

@@ -10,6 +10,7 @@
 #include "base/bits.h"
 #include "base/check.h"
 #include "base/os_memory.h"
+#include "vm/code/code.h"
 
 namespace hunch::vm {
 
@@ -43,11 +44,12 @@ void ReusableCode::set_index(size_t offset, size_t size_in_bytes, const Code* co
     index_[i].store(code, std::memory_order_release);
 }
 
-size_t ReusableCode::allocate(size_t size_in_bytes, const Code* code) {
+size_t ReusableCode::allocate(size_t size_in_bytes, Code* code) {
   if (cursor_ + size_in_bytes > limit_ && !open_block(size_in_bytes)) return capacity;
   const size_t offset = cursor_;
   cursor_ += align_up(size_in_bytes, granule);
   ++std::prev(blocks_.upper_bound(offset))->second.body_count;
+  if (code) code->start = executable_ + offset;
   set_index(offset, size_in_bytes, code);
   return offset;
 }

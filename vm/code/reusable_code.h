@@ -20,8 +20,9 @@ class ReusableCode {
   ReusableCode& operator=(const ReusableCode&) = delete;
   ~ReusableCode();
 
-  // Returns an offset, aligned for any code, or `capacity` if there is no room. `code` may be null.
-  size_t allocate(size_t size_in_bytes, const Code* code);
+  // Returns an offset, aligned for any code, or `capacity` if there is no room. `code`, unless it is null,
+  // learns its address before it can be found.
+  size_t allocate(size_t size_in_bytes, Code* code);
   void free(size_t offset, size_t size_in_bytes);
 
   const Code* find(size_t offset) const { return index_[offset / granule].load(std::memory_order_acquire); }

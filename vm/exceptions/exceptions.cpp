@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <new>
 #include <utility>
 
 #include "base/check.h"
+#include "base/crash.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/delegates.h"
@@ -198,7 +198,7 @@ void announce_unhandled_exception(Object* exception) {
 
 void report_unhandled_exception(Object* exception) {
   announce_unhandled_exception(exception);
-  std::abort();
+  abort_as_explained();
 }
 
 void give_up_on_pending_exception() {
@@ -209,6 +209,7 @@ void give_up_on_pending_exception() {
 
 void report_error(const std::string& message, bool is_fatal) {
   const NativeScope blocking;
+  if (is_fatal) note_abort_explained();
   if (Host* host = world().interop->host) return host->log(message, is_fatal);
   std::fputs((message + '\n').c_str(), stderr);
 }

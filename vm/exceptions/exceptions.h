@@ -37,7 +37,7 @@ void announce_unhandled_exception(Object* exception);
 // abort. Returns only in a contained world.
 void give_up_on_pending_exception();
 
-// Prints a line on stderr, or gives it to the host's log.
+// Prints a line on stderr, or gives it to the host's log. After a fatal one, the caller aborts.
 void report_error(const std::string& message, bool is_fatal);
 
 }  // namespace hunch::vm

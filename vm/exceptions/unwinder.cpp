@@ -7,6 +7,7 @@
 #include "vm/code/code_services.h"
 #include "vm/code/frame_walker.h"
 #include "vm/code/invoke.h"
+#include "vm/code/unseen_order.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/exceptions/wrapped_objects.h"
@@ -158,6 +159,7 @@ const void* unwind_for_abort(Thread& thread) {
 }  // namespace
 
 const void* unwind() noexcept {
+  const CalledByManagedCode called;
   Thread& thread = Thread::current();
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
   if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);

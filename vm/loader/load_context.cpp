@@ -210,7 +210,9 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
   if (Assembly* assembly = find_bound(name)) return assembly;
   if (this != &world_.default_context()) return nullptr;
   const std::string* path = world_.find_trusted_assembly(binding_key(name));
-  if (path == nullptr || find_bound({.name = name.name, .culture = name.culture}) != nullptr) return nullptr;
+  if (path == nullptr) return nullptr;
+  // What is there may be too old, or another thread may have loaded it just now.
+  if (find_bound({.name = name.name, .culture = name.culture}) != nullptr) return find_bound(name);
   if (world_.binder_hooks.will_load != nullptr) world_.binder_hooks.will_load(world_);
   try {
     load_file(*path);

@@ -15,6 +15,7 @@ struct LoopEntry {
   uint32_t il_offset;
   const Code* source;
   LoopEntry* next;
+  std::atomic<bool> is_handed_back;  // See MethodState.
 };
 
 // How far a method has come through the tiers.
@@ -29,6 +30,8 @@ struct MethodState {
   std::atomic<uint32_t> lost_exits;          // How often side exits have.
   std::atomic<float> instructions_per_call;  // As tier 1 estimated them, or 0.
   std::atomic<bool> awaits_revision;
+  std::atomic<bool> is_getting_probes;  // One thread at a time extends `profile`.
+  std::atomic<bool> is_handed_back;     // Its tier 1 needs the program's resolvers, which only a caller may run.
   std::atomic<const MethodProfile*> profile;
   LoopEntry* loop_entries;  // Guarded by the tiering lock.
 

@@ -1,5 +1,9 @@
 #include "vm/profile/miss_counter.h"
 
+#include "vm/loader/unloader.h"
+#include "vm/threads/thread.h"
+#include "vm/world.h"
+
 namespace hunch::vm {
 namespace {
 
@@ -27,6 +31,8 @@ bool MissCounter::take_sample(const void* target, bool ignores_time) {
 
   const bool is_stale = ignores_time || std::chrono::steady_clock::now() - first_sample_time.load() <
                                             longest_gap * misses_per_sample * samples_per_verdict;
+  // The samples do not keep their targets loaded, and another thread may be freeing one.
+  const Unloader::Postponement postponement(*Thread::current().world().unloader);
   if (is_stale) fade(*profile);
   for (TargetHistogram::Entry& entry : samples.entries) {
     for (uint32_t count = entry.count.exchange(0); is_stale && count > 0; count--) record_target(profile, entry.target);

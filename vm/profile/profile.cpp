@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/code/unseen_order.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/loader/unloader.h"
 #include "vm/threads/thread.h"
@@ -29,6 +30,7 @@ void bump(std::atomic<uint32_t>& count) {
 }  // namespace
 
 void record_target(TargetHistogram* histogram, const void* target) {
+  const CalledByManagedCode called;
   for (TargetHistogram::Entry& entry : histogram->entries) {
     const void* seen = entry.target.load(std::memory_order_relaxed);
     if (!seen && entry.target.compare_exchange_strong(seen, target, std::memory_order_release)) {
@@ -41,6 +43,7 @@ void record_target(TargetHistogram* histogram, const void* target) {
 }
 
 void record_object(TargetHistogram* histogram, const Object* object) {
+  come_from_managed_code();
   // Programs pun types, so what is passed as a delegate need not be one.
   if (!object || (histogram->holds_methods && !object->type->is_delegate())) return;
   record_target(histogram, histogram->holds_methods

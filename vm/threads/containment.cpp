@@ -28,7 +28,7 @@ constexpr int cancellation_signal = SIGURG;
 constinit char cancellation_mark = 0;
 
 // libSystem.Native retries a call that a signal has interrupted, but gives up on any other error.
-bool cancel_system_call(const siginfo_t& info, void* context) {
+bool cancel_system_call(const siginfo_t& info, void* context, bool /*is_last_handler*/) {
   if (info.si_code != SI_QUEUE || info.si_value.sival_ptr != &cancellation_mark) return false;
   const Thread* thread = Thread::current_or_null();
   if (thread != nullptr && thread->details().is_in_system_wait) os::cancel_interrupted_system_call(context);

@@ -1,5 +1,6 @@
 #include "vm/threads/finalizer.h"
 
+#include <system_error>
 #include <utility>
 
 #include "vm/code/guarded.h"
@@ -39,11 +40,14 @@ Method* Finalizer::method_of(Type* type) {
 void Finalizer::wake() {
   const std::lock_guard lock(mutex_);
   ++requested_round_;
-  if (!thread_.joinable() && !is_stopping_) {
+  changed_.notify_all();
+  if (is_stopping_ || thread_.joinable()) return;
+  try {
     thread_ = std::thread([this] { run(); });
     world_.threads->roster().count_own_threads(1);
+  } catch (const std::system_error&) {
+    finished_round_ = requested_round_;  // The system has no thread to spare, so the work waits for the next call.
   }
-  changed_.notify_all();
 }
 
 void Finalizer::post(std::function<void()> job) {
@@ -66,7 +70,7 @@ void Finalizer::wait_until_idle() {
   if (world_.objects->heap().statistics().pending_finalizers != 0) wake();
   const NativeScope blocking;
   std::unique_lock lock(mutex_);
-  if (std::this_thread::get_id() == thread_.get_id()) return;
+  if (is_stopping_ || std::this_thread::get_id() == thread_.get_id()) return;
   const uint64_t round = requested_round_;
   wait_unless_aborted(changed_, lock, [&] { return finished_round_ >= round || is_stopping_; });
 }

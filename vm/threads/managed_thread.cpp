@@ -38,6 +38,9 @@ size_t native_stack_size(size_t requested) { return 3 * requested + (size_t{512}
 
 constexpr size_t default_stack_size = size_t{8} << 20;
 
+// A frame of C++ does not probe its pages, and could step over the usual single one.
+constexpr size_t guard_size = 64 << 10;
+
 ManagedThread*& record_field(Object* thread_object) {
   return field<ManagedThread*>(thread_object, "_DONT_USE_InternalThread");
 }
@@ -130,6 +133,7 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setguardsize(&attributes, guard_size);
   pthread_attr_setstacksize(&attributes,
                             stack_size_in_bytes != 0 ? native_stack_size(stack_size_in_bytes) : default_stack_size);
   const int error = pthread_create(&native_thread_, &attributes, run, this);

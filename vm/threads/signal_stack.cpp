@@ -1,6 +1,7 @@
 #include "vm/threads/signal_stack.h"
 
 #include <csignal>
+#include <initializer_list>
 #include <new>
 
 #include "base/os_memory.h"
@@ -45,8 +46,7 @@ void ensure_signal_stack() { static thread_local const SignalStack stack; }
 void unblock_runtime_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGSEGV);
-  sigaddset(&signals, SIGURG);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGURG}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "base/check.h"
+#include "vm/code/unseen_order.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
@@ -42,7 +43,10 @@ void Thread::safepoint() {
   errno = saved_errno;
 }
 
-void safepoint() { Thread::current().safepoint(); }
+void safepoint() {
+  const CalledByManagedCode called;
+  Thread::current().safepoint();
+}
 
 void* thread_static_address(Field* field) {
   Thread& thread = Thread::current();

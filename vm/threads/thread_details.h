@@ -33,6 +33,7 @@ struct ThreadDetails {
   std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
   CompilationTotals compiled;
+  const Method* compiling = nullptr;  // For the report of a crash.
   uint32_t exceptions_being_created = 0;
   uint32_t exceptions_being_dispatched = 0;
   bool next_throw_is_foreign = false;  // ExceptionDispatchInfo is about to throw.

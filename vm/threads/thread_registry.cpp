@@ -18,6 +18,7 @@
 #include "base/check.h"
 #include "base/os_code.h"
 #include "base/os_processor.h"
+#include "vm/code/unseen_order.h"
 #include "vm/failure.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
@@ -194,9 +195,11 @@ void ThreadRegistry::stop_others() {
   for (const Thread* thread : threads_) {
     if (thread != &self) wait_for_native_mode(*thread);
   }
+  come_from_managed_code();  // Machine code switches mode too.
 }
 
 void ThreadRegistry::resume_others() {
+  go_to_managed_code();
   {
     const std::lock_guard lock(mutex_);
     for (Thread* thread : threads_) change_requests(*thread, 0, Thread::stop_request);

@@ -22,6 +22,15 @@ books.MapGet("/{id}", (int id, Shelf shelf) => shelf.TryGetValue(id, out var boo
 books.MapGet("/", (Shelf shelf) => shelf.Titles());
 await app.StartAsync();
 
+if (args is ["serve"])
+{
+    // For scripts/soak.py, which brings its own clients.
+    Console.WriteLine(app.Urls.Single());
+    Console.In.ReadToEnd();
+    await app.StopAsync();
+    return;
+}
+
 using var client = new HttpClient(new SocketsHttpHandler { UseProxy = false }) { BaseAddress = new Uri(app.Urls.Single()) };
 await Show(HttpMethod.Get, "/hello/Zoë?times=2");
 await Show(HttpMethod.Get, "/hello/you?times=many");
