@@ -43,10 +43,13 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
 
-# A sanitizer brings its own malloc, and its first finding is fatal.
+# A sanitizer brings its own malloc, and its first finding is fatal. It intercepts calls into the shared C++ library,
+# and a library leaves the sanitizer's own functions for the executable to define.
 set(allocator mimalloc)
+set(self_contained -static-libstdc++ -static-libgcc LINKER:--no-undefined)
 if(HUNCH_SANITIZERS)
   set(allocator "")
+  set(self_contained "")
   add_compile_options(-fsanitize=${HUNCH_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${HUNCH_SANITIZERS})
 endif()
@@ -79,7 +82,7 @@ add_executable(corerun ${corerun_sources})
 add_executable(hunch::corerun ALIAS corerun)
 target_link_libraries(corerun PRIVATE hunch_runtime ${allocator})
 target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
-target_link_options(corerun PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1)
+target_link_options(corerun PRIVATE ${self_contained} LINKER:--as-needed,--gc-sections,-O1)
 
 # The library for hosts. It allocates with the host's malloc, and keeps its own copy of the C++ library to itself.
 # It is never unloaded, since threads and the fault handler may still point into it.
@@ -95,8 +98,8 @@ target_compile_options(hunch PRIVATE -fno-semantic-interposition)
 target_include_directories(hunch INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_definitions(hunch PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hunch PRIVATE hunch_runtime)
-target_link_options(hunch PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,-O1
-                    LINKER:--version-script=${exports},--wrap=stderr,--no-undefined,-z,nodelete)
+target_link_options(hunch PRIVATE ${self_contained} LINKER:--as-needed,--gc-sections,-O1
+                    LINKER:--version-script=${exports},--wrap=stderr,-z,nodelete)
 target_precompile_headers(hunch PRIVATE ${common_headers})
 
 # Never built: this gives the other back end compile commands, so that the linter reads it too.
