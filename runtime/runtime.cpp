@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/compile_all.h"
+#include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
 #include "runtime/hosting/framework.h"
@@ -88,6 +89,7 @@ void Runtime::load_core_library() {
     vm::fail(vm::FailureKind::FileLoad,
              fmt::format("it is version {}.{}, and Hunch needs {}", version[0], version[1], supported_versions()));
   }
+  check_mirrored_layouts(*world_);
   objects_->start();
 }
 

@@ -23,23 +23,7 @@ fetch_sysroot() {
 
 # The same version as the host's, so that one recorded output serves both.
 fetch_arm64_framework() {
-  local version work=$arm64_cache/nuget name=Microsoft.NETCore.App.Runtime.linux-arm64
-  version=$(basename "$(readlink "$root/build/framework")")
-  arm64_framework=$arm64_cache/shared/Microsoft.NETCore.App/$version
-  [[ -d $arm64_framework ]] && return
-  say "fetching $name $version from NuGet"
-  mkdir -p "$work/framework" "${arm64_framework%/*}"
-  cat >"$work/fetch.csproj" <<XML
-<Project Sdk="Microsoft.NET.Sdk">
-  <PropertyGroup><TargetFramework>net10.0</TargetFramework><NuGetAudit>false</NuGetAudit></PropertyGroup>
-  <ItemGroup><PackageDownload Include="$name" Version="[$version]" /></ItemGroup>
-</Project>
-XML
-  quietly "$DOTNET_ROOT/dotnet" restore "$work/fetch.csproj" --packages "$work/packages" --disable-build-servers ||
-    die "could not get $name $version from NuGet, which only the --arm64 commands need"
-  cp "$work/packages/${name,,}/$version"/runtimes/linux-arm64/{lib/net10.0,native}/* "$work/framework"
-  mv "$work/framework" "$arm64_framework"
-  rm -rf "$work"
+  fetch_framework "$arm64_cache" linux-arm64 "$(basename "$(readlink "$root/build/framework")")"
 }
 
 set_up_arm64() {

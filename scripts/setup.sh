@@ -78,6 +78,26 @@ set_up() {
   [[ $root/build/framework -ef $framework ]] || ln -sfn "$framework" "$root/build/framework"
 }
 
+# Makes FOLDER an installation that has only a class library, from NuGet: fetch_framework FOLDER PLATFORM VERSION
+fetch_framework() {
+  local work=$1/nuget name=Microsoft.NETCore.App.Runtime.$2 version=$3
+  local framework=$1/shared/Microsoft.NETCore.App/$version
+  [[ -d $framework ]] && return
+  say "fetching $name $version from NuGet"
+  mkdir -p "$work/framework" "${framework%/*}"
+  cat >"$work/fetch.csproj" <<XML
+<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>net10.0</TargetFramework><NuGetAudit>false</NuGetAudit></PropertyGroup>
+  <ItemGroup><PackageDownload Include="$name" Version="[$version]" /></ItemGroup>
+</Project>
+XML
+  quietly "$DOTNET_ROOT/dotnet" restore "$work/fetch.csproj" --packages "$work/packages" --disable-build-servers ||
+    die "could not get $name $version from NuGet"
+  cp "$work/packages/${name,,}/$version/runtimes/$2"/{lib/net10.0,native}/* "$work/framework"
+  mv "$work/framework" "$framework"
+  rm -rf "$work"
+}
+
 # configure_in FOLDER CMAKE_OPTION...
 configure_in() {
   [[ -f $1/build.ninja ]] && return

@@ -19,7 +19,12 @@ bool is_float_aggregate(const vm::ValueLayout& layout) {
          std::ranges::all_of(layout.pieces, [&](Piece piece) { return piece.scalar == member; });
 }
 
-bool goes_by_address(const vm::ValueLayout& layout) { return layout.size > 16 && !is_float_aggregate(layout); }
+bool goes_by_address(const vm::ValueLayout& layout) {
+  const auto vectors = static_cast<size_t>(std::ranges::count(layout.pieces, Scalar::V128, &Piece::scalar));
+  const bool is_vector_aggregate = vectors == layout.pieces.size() && layout.size == 16 * vectors;
+  if (vectors != 0 && (is_vector_aggregate || layout.size == 16)) refuse_vector_struct();
+  return layout.size > 16 && !is_float_aggregate(layout);
+}
 
 std::vector<Piece> words_in_memory(const vm::ValueLayout& layout) {
   if (!layout.is_struct) return {layout.pieces[0]};

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "vm/code/value_layout.h"
+#include "vm/failure.h"
 
 namespace hunch::jit {
 
@@ -11,7 +12,8 @@ struct NativeWord {
   uint32_t argument;
   vm::Piece piece;  // Which bytes of that argument it holds. It may reach past the end of a struct, to a multiple of 8.
   bool is_on_stack;
-  bool is_address = false;  // It holds instead the address of a copy of the whole argument.
+  bool is_address = false;   // It holds instead the address of a copy of the whole argument.
+  bool follows_gap = false;  // An unused stack word comes first, to align the argument.
 };
 
 struct NativeCallPlan {
@@ -19,6 +21,12 @@ struct NativeCallPlan {
   std::vector<vm::Piece> result;  // In registers.
   bool returns_through_pointer;   // See Machine::result_pointer.
 };
+
+// Native calls move only the low word of a float register. Nor does .NET on x64 pass such a struct as C does.
+[[noreturn]] inline void refuse_vector_struct() {
+  vm::fail(vm::FailureKind::MarshalDirective,
+           "A struct that C passes in 128-bit vector registers cannot be marshaled by value.");
+}
 
 // Each architecture defines this for the platform's C convention. `result` is null for void.
 NativeCallPlan plan_native_call(std::span<const vm::ValueLayout* const> arguments, const vm::ValueLayout* result);

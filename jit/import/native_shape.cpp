@@ -14,8 +14,8 @@ using vm::Conversion;
 using vm::Scalar;
 using Pieces = std::vector<vm::Piece>;
 
-// Four doubles. A larger struct never travels in registers.
-constexpr uint32_t largest_classified_size = 32;
+// Four vectors. A larger struct never travels in registers.
+constexpr uint32_t largest_classified_size = 64;
 
 // A fixed buffer, like an inline array, is a struct whose one field repeats to its end.
 uint32_t repeats_of_field(vm::Type* type, uint32_t size, uint32_t field_size) {
@@ -25,12 +25,15 @@ uint32_t repeats_of_field(vm::Type* type, uint32_t size, uint32_t field_size) {
 void add_pieces(vm::Type* type, uint32_t offset, Pieces& pieces) {
   const vm::ValueLayout& layout = vm::layout_of(type);
   if (!layout.is_struct) return pieces.push_back({offset, layout.pieces[0].scalar});
+  // A short vector travels as a double does.
+  if (type->is_named("System.Runtime.Intrinsics", "Vector64`1")) return pieces.push_back({offset, Scalar::F64});
+  if (type->is_named("System.Runtime.Intrinsics", "Vector128`1")) return pieces.push_back({offset, Scalar::V128});
   if (type->instance_fields().empty()) {
     for (const vm::Piece& piece : layout.pieces) pieces.push_back({offset + piece.offset, Scalar::U8});
   }
   for (vm::Field* field : type->instance_fields()) {
     const uint32_t size = field->type()->value_size();
-    for (uint32_t i = 0; i < repeats_of_field(type, layout.size, size); i++)
+    for (uint32_t i = 0; i < repeats_of_field(type, layout.size - field->offset(), size); i++)
       add_pieces(field->type(), offset + field->offset() + i * size, pieces);
   }
 }

@@ -15,22 +15,9 @@ namespace {
 
 using enum vm::Conversion;
 
-// [UnmanagedCallersOnly] converts nothing.
-vm::NativeParameter unconverted(vm::Type* type) {
-  if (!layout_of(type).traced.empty()) {
-    vm::fail(vm::FailureKind::InvalidProgram,
-             "Non-blittable parameter types are invalid for UnmanagedCallersOnly methods.");
-  }
-  return {.form = {Copy, type}, .is_in = true};
-}
-
 vm::NativeSignature signature_of(vm::Method* target) {
-  if (!vm::is_unmanaged_callers_only(target)) return vm::delegate_signature(target, vm::Direction::FromNative);
-  const vm::Signature& managed = target->signature();
-  vm::NativeSignature native{target};
-  for (vm::Type* type : managed.parameters) native.parameters.push_back(unconverted(type));
-  if (!managed.return_type->is_void()) native.result = unconverted(managed.return_type);
-  return native;
+  return vm::is_unmanaged_callers_only(target) ? vm::callers_only_signature(target)
+                                               : vm::delegate_signature(target, vm::Direction::FromNative);
 }
 
 class Callback : Converter {

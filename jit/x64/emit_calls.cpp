@@ -7,6 +7,17 @@ namespace hunch::jit::x64 {
 
 using asmjit::Imm;
 
+namespace {
+
+// Its address is in rax. It may be variadic, and then al must be an upper bound on the float registers in use.
+void call_c_function(x86::Assembler& as) {
+  as.mov(x86::r11, x86::rax);
+  as.mov(x86::eax, machine().arguments.floats.size());
+  as.call(x86::r11);
+}
+
+}  // namespace
+
 void Emitter::set_helper_argument(size_t index, const Operand& value) {
   const x86::Mem place = thread_field(offsetof(vm::Thread, stack.helper_arguments) + 8 * index);
   if (value.isImm() && !fits_int32(value.as<Imm>().value())) {
@@ -105,7 +116,7 @@ void Emitter::emit_call() {
     return record_site(as_.offset());
   }
   if (site.kind == CallKind::Leaf) {
-    as_.call(x86::rax);
+    call_c_function(as_);
   } else {
     emit_exit_call();
   }
@@ -122,7 +133,7 @@ void Emitter::emit_exit_call() {
   as_.mov(HUNCH_THREAD_FIELD(stack.exit.return_address), scratch);
   as_.mov(HUNCH_THREAD_FIELD(stack.exit.registers), 0);
   if (is_native) as_.mov(HUNCH_THREAD_FIELD(mode), vm::Thread::native_mode);
-  as_.call(x86::rax);
+  call_c_function(as_);
   as_.bind(returned);
   record_site(as_.offset());
   if (!is_native) {

@@ -17,19 +17,27 @@ bool goes_in_memory(const vm::ValueLayout& layout) {
          std::ranges::any_of(layout.pieces, [](Piece piece) { return piece.offset % size_of(piece.scalar) != 0; });
 }
 
-// A word that holds nothing but floats travels in a float register.
+// A word that holds nothing but floats travels in a float register. One with no field stands for bytes that the C
+// struct declares; .NET takes those for integers, unless they follow a last field that is a float.
+Scalar class_of_word(const vm::ValueLayout& layout, uint32_t offset) {
+  bool is_floats = false;
+  for (const Piece& piece : layout.pieces) {
+    if (piece.offset / 8 != offset / 8) continue;
+
+    if (!is_float(piece.scalar)) return is_traced(piece.scalar) ? piece.scalar : Scalar::I64;
+    is_floats = true;
+  }
+  const bool trails_float =
+      !layout.pieces.empty() && layout.pieces.back().offset < offset && is_float(layout.pieces.back().scalar);
+  return (is_floats || trails_float) && !goes_in_memory(layout) ? Scalar::F64 : Scalar::I64;
+}
+
 std::vector<Piece> words_of(const vm::ValueLayout& layout) {
   if (!layout.is_struct) return {layout.pieces[0]};
+  if (!goes_in_memory(layout) && std::ranges::any_of(layout.pieces, vm::is_vector, &Piece::scalar))
+    refuse_vector_struct();
   std::vector<Piece> words;
-  for (uint32_t offset = 0; offset < layout.size; offset += 8) {
-    Scalar scalar = goes_in_memory(layout) ? Scalar::I64 : Scalar::F64;
-    for (const Piece& piece : layout.pieces) {
-      if (piece.offset / 8 == offset / 8 && !is_float(piece.scalar)) {
-        scalar = is_traced(piece.scalar) ? piece.scalar : Scalar::I64;
-      }
-    }
-    words.push_back({offset, scalar});
-  }
+  for (uint32_t offset = 0; offset < layout.size; offset += 8) words.push_back({offset, class_of_word(layout, offset)});
   return words;
 }
 
@@ -41,6 +49,7 @@ NativeCallPlan plan_native_call(std::span<const vm::ValueLayout* const> argument
 
   size_t generals = plan.returns_through_pointer ? 1 : 0;
   size_t floats = 0;
+  size_t stack_words = 0;
   for (uint32_t index = 0; index < arguments.size(); index++) {
     const std::vector<Piece> words = words_of(*arguments[index]);
     const size_t more_floats = std::ranges::count_if(words, [](Piece word) { return is_float(word.scalar); });
@@ -51,7 +60,10 @@ NativeCallPlan plan_native_call(std::span<const vm::ValueLayout* const> argument
       generals += more_generals;
       floats += more_floats;
     }
-    for (const Piece& word : words) plan.words.push_back({index, word, is_on_stack});
+    const bool needs_gap = is_on_stack && arguments[index]->alignment > 8 && stack_words % 2 != 0;
+    if (is_on_stack) stack_words += words.size() + (needs_gap ? 1 : 0);
+    for (const Piece& word : words)
+      plan.words.push_back({index, word, is_on_stack, false, needs_gap && word.offset == 0});
   }
   return plan;
 }

@@ -20,8 +20,6 @@
 namespace hunch::runtime {
 namespace {
 
-int32_t current_thread_id() { return static_cast<int32_t>(vm::Thread::current().id); }
-
 int32_t exit_code() { return this_world().objects->settings().exit_code; }
 void set_exit_code(int32_t code) { this_world().objects->settings().exit_code = code; }
 
@@ -60,7 +58,7 @@ NativeList environment_natives() {
       native<exit_process>("Environment_Exit"),
       native<fail_fast>("Environment_FailFast"),
       native<os::processor_count>("Environment_GetProcessorCount"),
-      leaf<current_thread_id>("System.Environment::get_CurrentManagedThreadId"),
+
       leaf<exit_code>("System.Environment::get_ExitCode"),
       leaf<set_exit_code>("System.Environment::set_ExitCode"),
   };

@@ -70,11 +70,16 @@ void file_load_format(uint32_t /*error*/, StringHandleOnStack result) {
   result.set(vm::new_string("Could not load file or assembly '{0}'. {1}"));
 }
 
-void describe_error(uint32_t error, StringHandleOnStack result) {
-  constexpr uint32_t file_not_found = 0x80070002;
-  result.set(vm::new_string(error == file_not_found ? "The system cannot find the file specified.\n"
-                                                    : fmt::format("(0x{:08X})", error)));
+std::string error_text(uint32_t error) {
+  switch (error) {
+    case 0x80070002: return "The system cannot find the file specified.\n";
+    case 0x8007000B: return "An attempt was made to load a program with an incorrect format.\n";
+    case 0x80131621: return "Could not find or load a specific file. (0x80131621)";
+    default: return fmt::format("(0x{:08X})", error);
+  }
 }
+
+void describe_error(uint32_t error, StringHandleOnStack result) { result.set(vm::new_string(error_text(error))); }
 
 }  // namespace
 

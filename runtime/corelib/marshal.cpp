@@ -1,15 +1,16 @@
 #include <fmt/core.h>
 
-#include <optional>
-
 #include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/hresult.h"
 #include "runtime/corelib/qcall.h"
+#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
 #include "vm/interop/native_signature.h"
 #include "vm/loader/publish.h"
+#include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/types/method.h"
@@ -76,37 +77,15 @@ void delegate_for_pointer(const void* pointer, QCallTypeHandle type, ObjectHandl
   result.set(this_world().interop->thunks.delegate_for(pointer, type.type()));
 }
 
-std::optional<vm::FailureKind> failure_for(uint32_t error) {
-  using enum vm::FailureKind;
-  switch (error) {
-    case 0x80004001: return NotImplemented;
-    case 0x80004002: return InvalidCast;
-    case 0x80004003: return NullReference;
-    case 0x80020012: return DivideByZero;
-    case 0x80070002: return FileNotFound;
-    case 0x8007000B: return BadImageFormat;
-    case 0x8007000E: return OutOfMemory;
-    case 0x80070057: return Argument;
-    case 0x80070216: return Arithmetic;
-    case 0x80131502: return ArgumentOutOfRange;
-    case 0x80131508: return IndexOutOfRange;
-    case 0x80131509: return InvalidOperation;
-    case 0x80131515: return NotSupported;
-    case 0x80131516: return Overflow;
-    case 0x80131522: return TypeLoad;
-    case 0x80131539: return PlatformNotSupported;
-    default: return std::nullopt;
-  }
-}
-
 void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack result) {
-  if (const std::optional<vm::FailureKind> kind = failure_for(error)) {
-    result.set(vm::create_exception({*kind}));
-  } else {
-    vm::Type* type = this_world().find_core_type("System.Runtime.InteropServices", "COMException");
-    result.set(vm::construct_exception(type, fmt::format("0x{:08X}", error), nullptr));
-  }
+  const vm::QualifiedName name = vm::split_type_name(exception_class_for(error));
+  vm::Type* type = this_world().find_core_type(name.namespace_name, name.name);
+  result.set(vm::new_object(type));
+  vm::call(type->default_constructor(), result.get());
   vm::field<uint32_t>(result.get(), "_HResult") = error;
+  if (name.name != "COMException") return;
+  vm::String* message = vm::new_string(fmt::format("0x{:08X}", error));
+  vm::set_field(result.get(), "_message", message);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 
 template <typename Function>
 Native libm(std::string_view name, Function* function) {
-  return {name, reinterpret_cast<const void*>(function), true};
+  return {name, reinterpret_cast<const void*>(function), true, signature_of(function)};
 }
 
 using Unary = double(double);

@@ -83,6 +83,9 @@ void* find_library(std::string_view name, Assembly* assembly, FunctionRef<void*(
 
 void* load_from_path(const char16_t* wide_path, Bool32 must_succeed) {
   const std::string path = to_utf8(wide_path);
+  // To dlopen, that would be the program itself.
+  if (path.empty() && must_succeed != 0) vm::fail_missing_library(path, "The path is empty.\n");
+  if (path.empty()) return nullptr;
   const vm::NativeScope blocking;
   void* library = dlopen(path == "libc" ? vm::library_spellings(path)[0].c_str() : path.c_str(), RTLD_LAZY);
   if (library != nullptr || must_succeed == 0) return library;

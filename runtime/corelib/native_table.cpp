@@ -1,10 +1,13 @@
 #include "runtime/corelib/native_table.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <unordered_map>
 
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
+#include "vm/failure.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -34,6 +37,12 @@ bool is_overload_of_fcall(vm::Method* method) {
     if (sibling->is_internal_call() && sibling->name() == method->name()) return true;
   }
   return false;
+}
+
+char passing_code_of_type(vm::Type* type) {
+  if (type->is_void()) return passing_code_of<void>;
+  const vm::ElementType element = type->underlying_element_type();
+  return passing_code(type->value_size(), element == vm::ElementType::R4 || element == vm::ElementType::R8);
 }
 
 class NativeTable {
@@ -90,6 +99,18 @@ class NativeTable {
 
 }  // namespace
 
+bool fits(const Native& native, vm::Method* method) {
+  const vm::Signature& managed = method->signature();
+  std::string parameters(managed.has_this ? 1 : 0, passing_code_of<void*>);
+  for (vm::Type* type : managed.parameters) parameters += passing_code_of_type(type);
+  if (native.signature.size() > 1 && native.signature.substr(1) != parameters) return false;
+  const char result = passing_code_of_type(managed.return_type);
+  const char given = native.signature[0];
+  const bool is_integer = given == passing_code_of<int32_t> || given == passing_code_of<int64_t>;
+  const bool is_narrower = result == passing_code_of<int8_t> || result == passing_code_of<int32_t>;
+  return result == given || result == passing_code_of<void> || (is_integer && is_narrower);
+}
+
 std::vector<NativeList> all_natives() {
   std::vector<NativeList> lists = reflection_natives();
   lists.insert(lists.end(), {array_natives(),          buffer_natives(),
@@ -110,7 +131,11 @@ std::vector<NativeList> all_natives() {
 const Native* find_native(vm::Method* method) {
   // Never destroyed: threads may still be compiling while a host's process exits.
   static const NativeTable& table = *new NativeTable();
-  return method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
+  const Native* native = method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
+  if (native == nullptr || fits(*native, method)) return native;
+  vm::fail(vm::FailureKind::NotImplemented,
+           fmt::format("This class library declares the native method '{}' with a signature that Hunch does not know.",
+                       native->name));
 }
 
 }  // namespace hunch::runtime

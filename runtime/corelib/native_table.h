@@ -12,7 +12,12 @@ namespace hunch::runtime {
 
 std::vector<NativeList> all_natives();
 
+// Whether the C convention carries the arguments and the result between the two. A native may ignore all of its
+// arguments, and its result may be wider than the method's.
+bool fits(const Native& native, vm::Method* method);
+
 // The C++ function that implements or replaces `method`, a method of CoreLib, or null if there is none. Any thread.
+// Patch releases change natives, so this fails with NotImplemented if the one of that name does not fit.
 const Native* find_native(vm::Method* method);
 
 }  // namespace hunch::runtime

@@ -85,7 +85,7 @@ void keep_loaded(ObjectHandleOnStack helper, std::span<const vm::TraceFrame> fra
   if (anchors.empty()) return;
   const vm::RootedReferences rooted(anchors);
   vm::Array* array = vm::new_vector(this_world().core_type(vm::CoreType::Object)->vector_type(), std::ssize(anchors));
-  std::ranges::copy(anchors, array->elements<vm::Object*>());
+  vm::copy_with_barriers(array->elements(), anchors.data(), std::span(anchors).size_bytes());
   vm::set_field(helper.get(), "dynamicMethods", array);
 }
 

@@ -87,8 +87,17 @@ intptr_t create_mutex(Bool32 is_owned, const char16_t* name, Bool32 is_private, 
   return open(mutex);
 }
 
+// Null unless the handle is open, and of that kind. ManualEvent stands for both kinds of event.
+std::shared_ptr<Waitable> find(intptr_t handle, Waitable::Kind kind) {
+  const std::shared_ptr<Waitable> object = table().find(handle);
+  if (object == nullptr) return nullptr;
+  return (object->kind == Waitable::Kind::AutomaticEvent ? Waitable::Kind::ManualEvent : object->kind) == kind
+             ? object
+             : nullptr;
+}
+
 Bool32 reset_event(intptr_t handle) {
-  const std::shared_ptr<Waitable> event = table().find(handle);
+  const std::shared_ptr<Waitable> event = find(handle, Waitable::Kind::ManualEvent);
   if (event == nullptr) return fail_with(Win32Error::InvalidHandle);
   table().reset(*event);
   return 1;
@@ -98,8 +107,9 @@ Win32Error refusal_of(const Waitable& object) {
   return object.kind == Waitable::Kind::Mutex ? Win32Error::NotOwner : Win32Error::TooManyPosts;
 }
 
+template <Waitable::Kind kind>
 Bool32 signal_times(intptr_t handle, int32_t count, int32_t* previous_count) {
-  const std::shared_ptr<Waitable> object = table().find(handle);
+  const std::shared_ptr<Waitable> object = find(handle, kind);
   if (object == nullptr) return fail_with(Win32Error::InvalidHandle);
   const std::optional<int32_t> previous = table().signal(*object, count);
   if (!previous) return fail_with(refusal_of(*object));
@@ -107,7 +117,10 @@ Bool32 signal_times(intptr_t handle, int32_t count, int32_t* previous_count) {
   return 1;
 }
 
-Bool32 signal_once(intptr_t handle) { return signal_times(handle, 1, nullptr); }
+template <Waitable::Kind kind>
+Bool32 signal_once(intptr_t handle) {
+  return signal_times<kind>(handle, 1, nullptr);
+}
 
 std::shared_ptr<Waitable> require(intptr_t handle) {
   std::shared_ptr<Waitable> object = table().find(handle);
@@ -165,10 +178,10 @@ NativeList wait_handle_natives() {
       leaf<format_message>("FormatMessageW"),
       native<create_mutex>("PAL_CreateMutexW"),
       native<open_mutex>("PAL_OpenMutexW"),
-      native<signal_once>("ReleaseMutex"),
-      native<signal_times>("ReleaseSemaphore"),
+      native<signal_once<Waitable::Kind::Mutex>>("ReleaseMutex"),
+      native<signal_times<Waitable::Kind::Semaphore>>("ReleaseSemaphore"),
       native<reset_event>("ResetEvent"),
-      native<signal_once>("SetEvent"),
+      native<signal_once<Waitable::Kind::ManualEvent>>("SetEvent"),
       native<signal_and_wait>("WaitHandle_SignalAndWait"),
       native<wait_many>("WaitHandle_WaitMultipleIgnoringSyncContext"),
       native<wait_one>("WaitHandle_WaitOneCore"),

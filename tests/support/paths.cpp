@@ -13,6 +13,7 @@ namespace hunch::testing {
 namespace fs = std::filesystem;
 
 std::string framework_directory() {
+  if (const char* other = std::getenv("HUNCH_TESTED_FRAMEWORK")) return other;
   const fs::path link = HUNCH_SOURCE_DIR "/build/framework";
   if (!fs::exists(link)) HUNCH_CHECK(std::system("'" HUNCH_SOURCE_DIR "/dev' setup") == 0);
   return fs::canonical(link);

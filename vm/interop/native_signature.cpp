@@ -229,6 +229,18 @@ NativeSignature delegate_signature(Method* invoke, Direction direction) {
   return native;
 }
 
+NativeSignature callers_only_signature(Method* method) {
+  const auto is_plain = [](const NativeParameter& value) { return value.form.is(Conversion::Copy) && !value.is_byref; };
+  try {
+    NativeSignature native{.method = method};
+    SignatureReader(native, Encoding::Utf8, Direction::FromNative).read(method->signature(), 0);
+    if (std::ranges::all_of(native.parameters, is_plain) && (!native.result || is_plain(*native.result))) return native;
+  } catch (const Failure& failure) {
+    if (failure.kind != FailureKind::MarshalDirective) throw;
+  }
+  fail(FailureKind::InvalidProgram, "Non-blittable parameter types are invalid for UnmanagedCallersOnly methods.");
+}
+
 NativeSignature function_pointer_signature(const Signature& signature, Method* caller) {
   NativeSignature native{.method = caller, .suppresses_gc_transition = signature.suppresses_gc_transition};
   SignatureReader(native, Encoding::Utf8, Direction::ToNative).read(signature, 0);

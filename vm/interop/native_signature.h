@@ -35,4 +35,7 @@ NativeSignature pinvoke_signature(Method* pinvoke);
 NativeSignature delegate_signature(Method* invoke, Direction direction);
 NativeSignature function_pointer_signature(const Signature& signature, Method* caller);
 
+// Of an [UnmanagedCallersOnly] method. Fails with InvalidProgram if anything in it would need converting.
+NativeSignature callers_only_signature(Method* method);
+
 }  // namespace hunch::vm

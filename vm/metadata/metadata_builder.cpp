@@ -157,7 +157,8 @@ TokenRange MetadataBuilder::find_all(NumberColumn column, Token key) const {
 
 Token MetadataBuilder::find(NumberColumn column, Token key) const {
   const TokenRange found = find_all(column, key);
-  return found.empty() ? 0 : found[0];
+  // A program may set a constant or a layout twice, and means the later.
+  return found.empty() ? 0 : found[found.size() - 1];
 }
 
 Bytes MetadataBuilder::user_string(Token token) const {

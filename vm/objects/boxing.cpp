@@ -18,15 +18,15 @@ namespace hunch::vm {
 
 Object* box(Type* type, const void* value) {
   if (!type->is_value_type()) return *static_cast<Object* const*>(value);
-  type->ensure_loaded();
   auto* bytes = static_cast<uint8_t*>(const_cast<void*>(value));
+  const RootedInteriors address(&bytes);
+  type->ensure_loaded();  // This may run a resolver, which may collect.
   if (type->is_nullable()) {
     const bool has_value = bytes[0] != 0;
     return has_value ? box(type->instantiation()[0], bytes + type->nullable_value_offset) : nullptr;
   }
 
   const gc::Barrier& barrier = Thread::current().barrier;
-  const RootedInteriors address(&bytes);
   std::optional<RootedValue> contents;
   if (!barrier.is_young(bytes) && !barrier.is_old(bytes)) contents.emplace(type, bytes);
 

@@ -21,7 +21,8 @@ constexpr int32_t relaxed_signature = 0x40;
 // Whether a `from` can be passed as a `to` with no conversion.
 bool passes_as(Type* from, Type* to, int32_t flags) {
   if (from->underlying_type() == to->underlying_type()) return true;
-  return (flags & relaxed_signature) != 0 && from->is_reference_type() && vm::is_assignable(from, to);
+  const bool is_address = from->is_reference_type() || (from->is_pointer() && to->is_pointer());
+  return (flags & relaxed_signature) != 0 && is_address && vm::is_assignable(from, to);
 }
 
 bool can_close_over(Type* target, Method* method, int32_t flags) {

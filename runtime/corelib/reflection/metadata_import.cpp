@@ -249,6 +249,25 @@ Bool32 get_marshal_as(const uint8_t* start, uint32_t size, uint32_t* native_type
   return true;
 }
 
+// The form that early patch releases have. CoreLib reads each text, up to a NUL, as soon as this returns.
+bool get_terminated_marshal_as(const uint8_t* start, uint32_t size, uint32_t* native_type, uint32_t* safe_array_type,
+                               const char** safe_array_class, uint32_t* element_type, uint32_t* size_parameter,
+                               uint32_t* constant_size, const char** marshaler, const char** cookie,
+                               uint32_t* interface_parameter) {
+  static thread_local std::array<std::string, 3> copies;
+  const std::array texts{safe_array_class, marshaler, cookie};
+  std::array<int32_t, 3> lengths{};
+  for (const char** text : texts) *text = nullptr;
+  for (uint32_t* number : {safe_array_type, element_type, size_parameter, constant_size, interface_parameter})
+    *number = 0;
+  get_marshal_as(start, size, native_type, safe_array_type, safe_array_class, lengths.data(), element_type,
+                 size_parameter, constant_size, marshaler, &lengths[1], cookie, &lengths[2], interface_parameter);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (*texts[i] != nullptr) *texts[i] = copies[i].assign(*texts[i], lengths[i]).c_str();
+  }
+  return true;
+}
+
 bool is_valid_token(Module* scope, Token token) { return scope->metadata().is_valid(token); }
 
 Bool32 equals_ignoring_case(const char* left, const char* right, uint32_t length) {
@@ -262,6 +281,7 @@ NativeList metadata_import_natives() {
       native<&module_of>("System.Reflection.MetadataImport::GetMetadataImport"),
       native<&enumerate>("MetadataImport_Enum"),
       native<&get_marshal_as>("MetadataImport_GetMarshalAs"),
+      native<&get_terminated_marshal_as>("System.Reflection.MetadataImport::GetMarshalAs/11"),
       native<&get_default_value>("System.Reflection.MetadataImport::GetDefaultValue"),
       native<&get_user_string>("System.Reflection.MetadataImport::GetUserString"),
       native<&get_name>("System.Reflection.MetadataImport::GetName"),

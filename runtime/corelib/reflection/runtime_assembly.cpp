@@ -115,6 +115,7 @@ void get_modules(QCallAssembly handle, Bool32, Bool32, ObjectHandleOnStack resul
 
 void get_module(QCallAssembly handle, const char16_t* name, ObjectHandleOnStack result) {
   if (name == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "name");
+  if (*name == 0) vm::fail(FailureKind::Argument, "Empty file name is not legal.");
   const std::string_view own_name = metadata_of(handle).get(column::module_name, vm::make_token(Table::Module, 1));
   if (equal_ignoring_case(to_utf8(name), own_name)) result.set(module_object(handle.assembly->module()));
 }
@@ -141,7 +142,7 @@ void get_type(QCallAssembly handle, const char* name, const char* const* nested_
   Type* type = handle.assembly->module()->find_type(vm::split_type_name(name));
   for (int32_t i = 0; type != nullptr && i < nested_count; ++i)
     type = vm::find_nested_type(type, vm::split_type_name(nested_names[i]));
-  if (type != nullptr) result.set(vm::runtime_type_object(type));
+  if (type != nullptr && type != type->module()->global_type()) result.set(vm::runtime_type_object(type));
 }
 
 // `enclosing` is null for a top-level type.
@@ -166,7 +167,7 @@ void get_type_ignoring_case(QCallAssembly handle, const char16_t* name, const ch
   Type* type = find_type_ignoring_case(handle.assembly->module(), nullptr, name);
   for (int32_t i = 0; type != nullptr && i < nested_count; ++i)
     type = find_type_ignoring_case(type->module(), type, nested_names[i]);
-  if (type != nullptr) result.set(vm::runtime_type_object(type));
+  if (type != nullptr && type != type->module()->global_type()) result.set(vm::runtime_type_object(type));
 }
 
 bool is_exported(Type* type) {

@@ -18,6 +18,10 @@ struct TypedReference {
   intptr_t type;
 };
 
+[[noreturn]] void fail_conversion() {
+  vm::fail(FailureKind::Argument, "Object type cannot be converted to target type.");
+}
+
 Field* field_handle_of(Object* field_info) { return vm::field<Field*>(field_info, "m_fieldHandle"); }
 
 const char* get_utf8_name(Field* field) { return field->name().data(); }
@@ -70,6 +74,11 @@ void* address_in(Field* field, ObjectHandleOnStack instance) {
 }
 
 void* address_in(Field* field, const TypedReference* reference) {
+  Type* holder = Type::from_handle(reference->type);
+  if (holder->is_reference_type()) {
+    if (const Object* object = *reinterpret_cast<Object**>(reference->value)) holder = object->type;
+  }
+  if (!field->is_static() && !vm::is_assignable(holder, field->owner())) fail_conversion();
   return address_of(field, [&] {
     if (Type::from_handle(reference->type)->is_value_type()) return reference->value;
     Object* object = *reinterpret_cast<Object**>(reference->value);
@@ -126,9 +135,14 @@ void set_value_direct(Field* field, const TypedReference* instance, ObjectHandle
                       QCallTypeHandle) {
   check_writable(field, initialize_owner(field));
   Type* type = field->type();
-  const bool fits = value.get() == nullptr || !(type->is_reference_type() || type->is_value_type()) ||
-                    vm::is_instance_of(value.get()->type, type) || vm::can_unbox(value.get()->type, type);
-  if (!fits) vm::fail(FailureKind::Argument, "Object type cannot be converted to target type.");
+  if (type->is_pointer() && value.get() != nullptr && value.get()->type->is_named("System.Reflection", "Pointer")) {
+    void* pointer = vm::field<void*>(value.get(), "_ptr");
+    *static_cast<void**>(address_in(field, instance)) = pointer;
+    return;
+  }
+  if (type->is_pointer() || type->is_function_pointer()) type = current_world().core_type(CoreType::IntPtr);
+  if (value.get() != nullptr && !vm::is_instance_of(value.get()->type, type) && !vm::can_unbox(value.get()->type, type))
+    fail_conversion();
   void* address = address_in(field, instance);
   store(type, address, value.get());
 }

@@ -155,8 +155,16 @@ void get_body(Method* method, QCallTypeHandle, ObjectHandleOnStack result) {
 // These are hints to compile early. We load the IL, which reports what is wrong with it, and compile at the first call.
 void compile_method(Method* method) { method->body(); }
 void prepare_delegate(ObjectHandleOnStack) {}
-void prepare_method(Method* method, const intptr_t*, int32_t) {
+void prepare_method(Method* method, const intptr_t* arguments, int32_t count) {
   if (method->is_abstract()) vm::fail(FailureKind::Argument, "Abstract methods cannot be prepared.");
+  const auto is_closed = [](intptr_t handle) {
+    return handle != 0 && !Type::from_handle(handle)->contains_generic_parameters();
+  };
+  const bool is_exact =
+      count == 0 ? !method->contains_generic_parameters()
+                 : count == std::ssize(method->owner()->instantiation()) + std::ssize(method->instantiation()) &&
+                       std::all_of(arguments, arguments + count, is_closed);
+  if (!is_exact) vm::fail(FailureKind::Argument, "The given generic instantiation was invalid.");
   method->body();
 }
 

@@ -1,9 +1,14 @@
 // System.Reflection.Emit.RuntimeTypeBuilder: each native adds or changes rows, which the loader reads like a file's.
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "runtime/corelib/reflection/module_builder.h"
 #include "runtime/corelib/reflection/native_lists.h"
+#include "runtime/corelib/reflection/pseudo_attributes.h"
+#include "vm/code/invoke.h"
 #include "vm/dispatch/virtual_dispatch.h"
+#include "vm/types/signature_decoder.h"
 #include "vm/types/type_definition.h"
 
 namespace hunch::runtime {
@@ -32,10 +37,6 @@ struct Handler {
 
 // CoreLib names the type of global members by a null token.
 Token or_global(Token type) { return vm::row_of(type) == 0 ? vm::make_token(Table::TypeDef, 1) : type; }
-
-void add_flags(MetadataBuilder& builder, vm::NumberColumn flags, Token row, uint32_t added) {
-  builder.set(flags, row, builder.get(flags, row) | added);
-}
 
 void add_interface(QCallModule handle, Token type, Token interface) {
   builder_of(handle).add(Table::InterfaceImpl, {type, interface});
@@ -105,7 +106,8 @@ void define_override(QCallModule handle, Token type, Token body, Token declarati
 }
 
 void define_attribute(QCallModule handle, Token parent, Token constructor, const uint8_t* value, uint32_t size) {
-  builder_of(handle).add(Table::CustomAttribute, {parent, constructor, Bytes(value, size)});
+  if (!apply_pseudo_attribute(*handle.module, parent, constructor, {value, size}))
+    builder_of(handle).add(Table::CustomAttribute, {parent, constructor, Bytes(value, size)});
 }
 
 void set_implementation_flags(QCallModule handle, Token method, uint32_t flags) {
@@ -165,8 +167,29 @@ void set_body(QCallModule handle, Token method, Bool32 init_locals, const uint8_
   builder.set(column::method_def_address, method, builder.add_data(vm::encode_il_body(body)));
 }
 
+// A type cannot be laid out before the structs in its fields. For each that is unfinished, the program gets a
+// TypeResolve event, in which to create it.
+void ask_for_field_types(QCallModule handle, Token type) {
+  const MetadataBuilder& builder = builder_of(handle);
+  for (const Token field : builder.list(column::type_def_fields, type)) {
+    vm::ByteReader signature(builder.get(column::field_signature, field).subspan(1));
+    vm::skip_modifiers(signature);
+    if (static_cast<ElementType>(signature.peek()) == ElementType::GenericInstance) signature.byte();
+    if (static_cast<ElementType>(signature.byte()) != ElementType::ValueType) continue;
+    const Token needed = signature.type_token();
+    if (vm::table_of(needed) != Table::TypeDef || builder.is_complete(needed)) continue;
+    const auto [space, name] = builder.type_name(needed);
+    Method* raise =
+        current_world().find_core_type("System.Runtime.Loader", "AssemblyLoadContext")->find_method("OnTypeResolve");
+    const Root<> text(vm::new_string(fmt::format("{}{}{}", space, space.empty() ? "" : ".", name)));
+    Object* assembly = assembly_object(handle.module->assembly());
+    vm::call<Object*>(raise, assembly, text.get());
+  }
+}
+
 void create_type(QCallModule handle, Token token, ObjectHandleOnStack result) {
   builder_of(handle).mark_complete(or_global(token));
+  ask_for_field_types(handle, or_global(token));
   Type* type = handle.module->resolve_type(or_global(token));
   type->ensure_loaded();
   vm::check_implementations(type);

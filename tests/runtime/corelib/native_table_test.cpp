@@ -1,5 +1,6 @@
 #include "runtime/corelib/native_table.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <set>
@@ -7,6 +8,7 @@
 
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
+#include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -29,15 +31,46 @@ class NativeTable : public ::testing::Test {
   vm::World world;
 };
 
-TEST_F(NativeTable, EveryNativeStandsBehindAMethodOfCoreLib) {
+TEST_F(NativeTable, EveryNativeStandsBehindAMethodOfCoreLibAndFitsItsSignature) {
   std::set<const Native*> bound;
   vm::Module* core = world.core_library();
   for (const vm::Token token : core->metadata().rows(vm::Table::MethodDef)) {
-    bound.insert(find_native(core->resolve_method(token)));
+    try {
+      bound.insert(find_native(core->resolve_method(token)));
+    } catch (const vm::Failure& failure) {
+      ADD_FAILURE() << failure.message;
+    }
   }
+  std::vector<std::string_view> unbound;
   for (const NativeList list : all_natives()) {
-    for (const Native& native : list) EXPECT_TRUE(bound.contains(&native)) << native.name;
+    for (const Native& native : list) {
+      if (!bound.contains(&native)) unbound.push_back(native.name);
+    }
   }
+  // Early patch releases have an FCall where later ones have a QCall.
+  EXPECT_THAT(unbound, ::testing::ElementsAre(::testing::HasSubstr("GetMarshalAs")));
+}
+
+TEST_F(NativeTable, ANativeFitsOnlyItsOwnSignature) {
+  vm::Method* pow = world.find_core_type("System", "Math")->find_method("Pow", 2);
+  const auto fits_pow = [&](auto* function) { return fits({"", nullptr, true, signature_of(function)}, pow); };
+  EXPECT_TRUE(fits_pow(+[](double, double) { return 0.0; }));
+  EXPECT_FALSE(fits_pow(+[](double) { return 0.0; }));
+  EXPECT_FALSE(fits_pow(+[](double, float) { return 0.0; }));
+  EXPECT_FALSE(fits_pow(+[](double, int64_t) { return 0.0; }));
+  EXPECT_FALSE(fits_pow(+[](double, double) { return int64_t{}; }));
+  EXPECT_FALSE(fits_pow(+[](double, double) {}));
+}
+
+TEST(MirroredLayouts, AClassLibraryThatLacksAFieldIsRefusedByName) {
+  std::string image = testing::read_file(testing::framework_directory() + "/System.Private.CoreLib.dll");
+  image.at(image.find("_methodPtrAux") + 1) = 'M';
+  const testing::TemporaryDirectory folder;
+  folder.write("System.Private.CoreLib.dll", image);
+  const testing::Outcome outcome =
+      testing::run_corerun({"--clr-path", folder.path(), testing::compiled_assembly("tests/runtime/corerun/echo.cs")});
+  EXPECT_NE(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.err, ::testing::HasSubstr("needs the field System.Delegate._methodPtrAux at offset 24"));
 }
 
 // The names in the first column of the table under "Natives that are left out".
