@@ -8,10 +8,25 @@
 
 #include "base/os_memory.h"
 
+#ifdef HUNCH_POISONS_ARENAS
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) void()
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) void()
+#endif
+
 namespace hunch {
 namespace {
 
 constexpr size_t scratch_size = 256 << 10;
+
+// Under AddressSanitizer a chunk is poisoned but for its allocations, which have gaps between them. The arena's limit
+// then stays at zero, so that every allocation comes here.
+#ifdef HUNCH_POISONS_ARENAS
+constexpr size_t gap_size = 16;
+#else
+constexpr size_t gap_size = 0;
+#endif
 
 // Zeroed chunks that scratch arenas have finished with. Like malloc's own caches, they belong to the process.
 std::atomic<void*> spare_chunks[12];
@@ -33,6 +48,8 @@ void recycle_scratch_chunk(void* chunk, size_t used_bytes) {
   os::unmap(chunk, scratch_size);
 }
 
+uintptr_t end_of(std::span<const char> chunk) { return reinterpret_cast<uintptr_t>(chunk.data()) + chunk.size(); }
+
 size_t usual_chunk_size(Arena::Placement placement, size_t previous_size) {
   switch (placement) {
     case Arena::Placement::Scratch: return scratch_size;
@@ -51,9 +68,10 @@ struct Arena::Chunk {
 };
 
 Arena::~Arena() {
-  size_t unused_bytes = limit_ - cursor_;
+  size_t unused_bytes = end_of(newest_chunk()) - cursor_;
   while (Chunk* chunk = chunks_) {
     chunks_ = chunk->previous;
+    ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size_in_bytes);
     if (placement_ == Placement::Small) {
       std::free(chunk);
     } else if (placement_ == Placement::Scratch && chunk->size_in_bytes == scratch_size) {
@@ -66,7 +84,15 @@ Arena::~Arena() {
 }
 
 void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
-  const size_t needed = align_up(sizeof(Chunk) + alignment + size_in_bytes + 1, 1024);
+  if constexpr (gap_size != 0) {
+    const uintptr_t start = align_up(cursor_ + gap_size, std::max<size_t>(alignment, 8));
+    if (start + size_in_bytes < end_of(newest_chunk())) {
+      cursor_ = start + size_in_bytes;
+      ASAN_UNPOISON_MEMORY_REGION(reinterpret_cast<void*>(start), size_in_bytes);
+      return reinterpret_cast<void*>(start);
+    }
+  }
+  const size_t needed = align_up(sizeof(Chunk) + gap_size + alignment + size_in_bytes + 1, 1024);
   const size_t size = std::max(usual_chunk_size(placement_, newest_chunk().size()), needed);
   void* memory = nullptr;
   switch (placement_) {
@@ -77,7 +103,8 @@ void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
   if (!memory) throw std::bad_alloc();
   chunks_ = new (memory) Chunk{chunks_, size};
   cursor_ = reinterpret_cast<uintptr_t>(chunks_ + 1);
-  limit_ = reinterpret_cast<uintptr_t>(memory) + size;
+  limit_ = gap_size == 0 ? end_of(newest_chunk()) : 0;
+  ASAN_POISON_MEMORY_REGION(chunks_ + 1, size - sizeof(Chunk));
   return allocate(size_in_bytes, alignment);
 }
 

@@ -13,6 +13,7 @@
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
 #include "vm/code/side_exit.h"
+#include "vm/limits.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
@@ -64,9 +65,16 @@ void resume(const PassRunner& runner, const vm::SideExit& exit) {
   simplify(runner);
 }
 
+Unit within_limits(Unit unit) {
+  const vm::MethodBody* body = unit.tier == vm::Tier::Optimized ? unit.method->body() : nullptr;
+  if (body && body->il.size() > vm::limits::optimized_il_size_in_bytes) unit.tier = vm::Tier::Baseline;
+  return unit;
+}
+
 }  // namespace
 
-Compilation compile(const Unit& unit, const CompileOptions& options) {
+Compilation compile(const Unit& requested, const CompileOptions& options) {
+  const Unit unit = within_limits(requested);
   Compilation compilation{};
   Graph graph;
   graph.blocks.reserve(32);

@@ -23,6 +23,7 @@ struct Compilation {
 };
 
 // Compiles on any thread, in native mode. Throws a Failure if the method cannot be loaded or its IL is invalid.
-Compilation compile(const Unit& unit, const CompileOptions& options);
+// A huge method gets tier-0 code where tier 1 is asked for.
+Compilation compile(const Unit& requested, const CompileOptions& options);
 
 }  // namespace hunch::jit

@@ -101,8 +101,8 @@ XML
 # configure_in FOLDER CMAKE_OPTION...
 configure_in() {
   [[ -f $1/build.ninja ]] && return
-  quietly cmake -S "$root" -B "$@" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -g1 -DNDEBUG" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" || die "could not configure the build"
+  quietly cmake -S "$root" -B "$1" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -g1 -DNDEBUG" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" "${@:2}" || die "could not configure the build"
 }
 
 configure() {

@@ -35,3 +35,16 @@ target_compile_options(api_tests PRIVATE -O0)
 target_precompile_headers(api_tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
 add_dependencies(api_tests corerun)
 add_dependencies(unit_tests api_tests)
+
+# libFuzzer's target, which needs clang and HUNCH_SANITIZERS: see `./dev fuzz --images`.
+add_executable(fuzz_images EXCLUDE_FROM_ALL fuzz/images/mutator.cpp fuzz/images/target.cpp)
+set_target_properties(fuzz_images PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(fuzz_images PRIVATE hunch_runtime)
+target_link_options(fuzz_images PRIVATE -fsanitize=fuzzer)
+if(HUNCH_SANITIZERS MATCHES "fuzzer")
+  # That layer only starts the runtime. And what the JIT compares is not bytes of the image, so tracing it is no guide.
+  target_compile_options(hunch_runtime PRIVATE -O0 -fno-sanitize=fuzzer-no-link,undefined)
+  target_compile_options(hunch_jit PRIVATE -fno-sanitize-coverage=trace-cmp)
+  target_compile_options(hunch_gc PRIVATE -fno-sanitize=fuzzer-no-link,undefined)
+  target_compile_options(fuzz_images PRIVATE -fno-sanitize=fuzzer-no-link)
+endif()

@@ -20,6 +20,8 @@ constexpr uint32_t type_name_length = 1 << 20;  // A longer one is cut short.
 constexpr uint32_t parameters = 16'384;
 
 constexpr uint32_t il_size_in_bytes = 8 << 20;
+// A larger method runs as tier-0 code without counters, since some passes take more than linear time.
+constexpr uint32_t optimized_il_size_in_bytes = 256 << 10;
 constexpr uint32_t locals = 65'535;
 constexpr uint32_t stack_depth = 65'535;
 constexpr uint32_t clauses = 32'768;

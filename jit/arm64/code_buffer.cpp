@@ -1,6 +1,7 @@
 #include "jit/arm64/code_buffer.h"
 
 #include "base/check.h"
+#include "jit/method_limits.h"
 
 namespace hunch::jit::arm64 {
 
@@ -17,6 +18,8 @@ std::vector<uint8_t> CodeBuffer::bytes() const {
 }
 
 void CodeBuffer::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
+  constexpr size_t reach_of_branch = 127 << 20;
+  check_limit(assembler.offset(), reach_of_branch, "bytes of machine code");
   fatal(message);
 }
 

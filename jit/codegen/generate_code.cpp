@@ -1,8 +1,10 @@
 #include "jit/codegen/generate_code.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "jit/codegen/emit_blocks.h"
+#include "jit/method_limits.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
@@ -87,14 +89,12 @@ class TableBuilder {
   // The enclosing region is the one that the pad is in, as the optimiser has left it.
   uint16_t index_of(const Region* region) {
     if (!region) return vm::no_index;
-    if (const auto known = std::ranges::find(regions_, region); known != regions_.end())
-      return known - regions_.begin();
+    if (const auto known = regions_.find(region); known != regions_.end()) return known->second;
     const uint16_t parent = index_of(region->landing_pad->region);
-    regions_.push_back(region);
     code_regions_.push_back({region->kind, parent, depth_of(*region),
                              assembler_.offset_of(labels_[region->landing_pad->id]), region->caught_type,
                              region->kind == vm::ClauseKind::Filter ? make_filter(*region) : nullptr});
-    return to_index(regions_.size() - 1);
+    return regions_[region] = to_index(code_regions_.size() - 1);
   }
 
   static uint16_t depth_of(const Region& region) {
@@ -123,6 +123,7 @@ class TableBuilder {
     size_t count = 0;
     for (const Slot* slot : graph.slots) count += slot->layout->traced.size();
     if (count == 0) return {};
+    check_limit(count, vm::limits::live_values, "references in its frame");
     const std::span<vm::FrameRoot> roots = context_.array<vm::FrameRoot>(count);
     auto next = roots.begin();
     for (const Slot* slot : graph.slots) {
@@ -145,7 +146,7 @@ class TableBuilder {
   std::vector<vm::FrameRoot> site_roots_;
   std::vector<const InlineFrame*> frames_;
   std::vector<vm::InlinedMethod> methods_;
-  std::vector<const Region*> regions_;
+  std::unordered_map<const Region*, uint16_t> regions_;
   std::vector<vm::CodeRegion> code_regions_;
 };
 

@@ -155,8 +155,8 @@ void BodyBuilder::count_call() {
 const vm::Probe* BodyBuilder::find_probe(vm::ProbePlace place) const {
   if (unit.tier == vm::Tier::Probing) {
     // A finally is imported more than once, and its copies share their probes.
-    const auto found = std::ranges::find(new_probes_, place, &vm::Probe::place);
-    if (found != new_probes_.end()) return &*found;
+    const auto found = new_probes_.find(place);
+    if (found != new_probes_.end()) return &found->second;
   }
   const vm::MethodProfile* known = profile();
   return known ? known->find(place) : nullptr;
@@ -171,15 +171,13 @@ const vm::MethodProfile* BodyBuilder::profile() const {
 vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset, uint32_t argument) {
   if (const vm::Probe* probe = find_probe({il_offset, argument})) return probe->histogram;
   if (unit.tier != vm::Tier::Probing) return nullptr;
-  new_probes_.push_back({{il_offset, argument}, {}, method->context().make<vm::TargetHistogram>()});
-  return new_probes_.back().histogram;
+  return add_probe({{il_offset, argument}, {}, method->context().make<vm::TargetHistogram>()}).histogram;
 }
 
 std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset, size_t edge_count) {
   if (const vm::Probe* probe = find_probe({il_offset, 0})) return probe->edge_counts;
   if (unit.tier != vm::Tier::Probing) return {};
-  new_probes_.push_back({{il_offset, 0}, method->context().array<std::atomic<uint32_t>>(edge_count)});
-  return new_probes_.back().edge_counts;
+  return add_probe({{il_offset, 0}, method->context().array<std::atomic<uint32_t>>(edge_count)}).edge_counts;
 }
 
 void BodyBuilder::observe(Instruction* object, uint32_t argument, bool is_delegate) {
@@ -200,12 +198,12 @@ void BodyBuilder::observe(Instruction* object, uint32_t argument, bool is_delega
 
 void BodyBuilder::publish_profile() {
   if (new_probes_.empty()) return;
-  if (const vm::MethodProfile* known = profile())
-    new_probes_.insert(new_probes_.end(), known->probes.begin(), known->probes.end());
-  std::ranges::sort(new_probes_, {}, &vm::Probe::place);
+  std::vector<vm::Probe> probes;
+  if (const vm::MethodProfile* known = profile()) probes.assign(known->probes.begin(), known->probes.end());
+  for (const auto& [place, probe] : new_probes_) probes.push_back(probe);
+  std::ranges::sort(probes, {}, &vm::Probe::place);
   vm::LoadContext& context = method->context();
-  method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(new_probes_)),
-                                      std::memory_order_release);
+  method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(probes)), std::memory_order_release);
 }
 
 Region* BodyBuilder::make_region(vm::ClauseKind kind, Region* parent) {

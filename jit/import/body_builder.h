@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "jit/import/import.h"
 #include "jit/import/value_builder.h"
 #include "vm/profile/profile.h"
@@ -56,9 +58,10 @@ class BodyBuilder : public ValueBuilder {
 
   const vm::MethodProfile* profile() const;
   const vm::Probe* find_probe(vm::ProbePlace place) const;
+  const vm::Probe& add_probe(const vm::Probe& probe) { return new_probes_[probe.place] = probe; }
 
   InlinedBody* inlined_ = nullptr;
-  std::vector<vm::Probe> new_probes_;
+  std::map<vm::ProbePlace, vm::Probe> new_probes_;
   const vm::ValueLayout* result_ = nullptr;
   Instruction* return_buffer_ = nullptr;
 };

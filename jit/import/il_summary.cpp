@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/import/il_reader.h"
+#include "jit/method_limits.h"
 #include "vm/code/value_layout.h"
 #include "vm/types/method.h"
 
@@ -23,6 +24,8 @@ bool suits_accessor(const IlInstruction& instruction) {
 class Scanner {
  public:
   Scanner(vm::Method* method, Arena& arena) : body_(*method->body()), argument_count_(vm::argument_count(method)) {
+    check_limit(body_.il.size(), vm::limits::il_size_in_bytes, "bytes of IL");
+    summary_.clauses = ClauseTree(body_.clauses, body_.il.size(), arena);
     summary_.offsets = arena.array<IlSummary::Offset>(body_.il.size() + 1);
     summary_.variables = arena.array<IlSummary::Variable>(argument_count_ + body_.locals.size());
   }
@@ -32,12 +35,14 @@ class Scanner {
     summary_.is_accessor = body_.il.size() <= max_accessor_size && body_.locals.empty() && body_.clauses.empty();
     summary_.has_branch = !body_.clauses.empty();
     add_way_in(0, true);
-    for (const vm::ExceptionClause& clause : body_.clauses) {
-      summary_.offsets[clause.try_start].starts_block = true;
-      summary_.offsets[clause.try_end].starts_block = true;
-      add_way_in(clause.handler_start, true);
-      if (clause.kind == vm::ExceptionClause::Kind::Filter) add_way_in(clause.filter_start, true);
+    for (const ClauseRange& range : summary_.clauses.ranges()) {
+      summary_.offsets[range.start].starts_block = true;
+      summary_.offsets[range.end].starts_block = true;
+      if (range.part == ClauseRange::Part::Try) continue;
+      summary_.offsets[range.start].starts_handler = true;
+      add_way_in(range.start, true);
     }
+    if (summary_.offsets[0].starts_handler) fail_invalid_il("the method starts in a handler");
     for (uint32_t offset = 0; offset < body_.il.size();) {
       const IlInstruction instruction = read_il(body_.il, offset);
       scan(instruction);
@@ -65,7 +70,9 @@ class Scanner {
     for (uint32_t i = 0; is_switch && i < instruction.operand; i++) {
       add_branch(instruction, switch_target(body_.il, instruction, i));
     }
-    if (instruction.falls_through()) add_way_in(instruction.end, instruction.is_branch() || is_switch);
+    if (!instruction.falls_through()) return;
+    if (instruction.is_branch() || is_switch) check_way(instruction.offset, instruction.end);
+    add_way_in(instruction.end, instruction.is_branch() || is_switch);
   }
 
   void add_way_in(uint32_t target, bool starts_block) {
@@ -76,11 +83,17 @@ class Scanner {
 
   void add_branch(const IlInstruction& instruction, int64_t target) {
     if (static_cast<uint64_t>(target) >= body_.il.size()) fail_invalid_il("a branch leaves the method");
-    if (filter_at(instruction.offset) != filter_at(target)) fail_invalid_il("a branch enters or leaves a filter");
+    check_way(instruction.offset, target);
     add_way_in(target, true);
     if (target > instruction.offset) return;
     summary_.offsets[target].is_loop_header = true;
     summary_.has_loop = true;
+  }
+
+  void check_way(uint32_t source, uint32_t target) const {
+    if (filter_at(source) != filter_at(target)) fail_invalid_il("a branch enters or leaves a filter");
+    const ClauseRange* handler = summary_.clauses.at(target, ClauseRange::Part::Handler);
+    if (handler && !handler->contains(source)) fail_invalid_il("a branch enters a handler");
   }
 
   void note_variable(const IlInstruction& instruction) {
@@ -94,14 +107,7 @@ class Scanner {
     variable.is_used_by_filter |= filter_at(instruction.offset) != nullptr;
   }
 
-  const vm::ExceptionClause* filter_at(int64_t offset) const {
-    for (const vm::ExceptionClause& clause : body_.clauses) {
-      if (clause.kind == vm::ExceptionClause::Kind::Filter && offset >= clause.filter_start &&
-          offset < clause.handler_start)
-        return &clause;
-    }
-    return nullptr;
-  }
+  const ClauseRange* filter_at(uint32_t offset) const { return summary_.clauses.at(offset, ClauseRange::Part::Filter); }
 
   const vm::MethodBody& body_;
   const uint32_t argument_count_;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "base/arena.h"
+#include "jit/import/clause_tree.h"
 
 namespace hunch::vm {
 class Method;
@@ -17,6 +17,7 @@ struct IlSummary {
     bool is_instruction : 1;
     bool starts_block : 1;
     bool is_loop_header : 1;
+    bool starts_handler : 1;  // Or a filter.
   };
 
   struct Variable {
@@ -28,6 +29,7 @@ struct IlSummary {
 
   std::span<Offset> offsets;      // One more than there are bytes.
   std::span<Variable> variables;  // The arguments, then the locals.
+  ClauseTree clauses;
   uint32_t instruction_count;
   uint32_t call_count;
   bool has_branch;  // Or a switch, or a protected region.
@@ -37,7 +39,7 @@ struct IlSummary {
   bool is_accessor;  // It only moves a few arguments, constants and instance fields about.
 };
 
-// Fails with InvalidProgram if a branch goes where none may.
+// Fails with InvalidProgram if the method is too large, its clauses are malformed or a branch goes where none may.
 IlSummary summarize_il(vm::Method* method, Arena& arena);
 
 }  // namespace hunch::jit

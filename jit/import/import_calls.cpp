@@ -83,12 +83,13 @@ void Importer::import_new() {
   vm::Type* type = constructor->owner();
   const vm::Signature& signature = constructor->signature();
   if (!signature.has_this) fail_invalid_il("newobj names a static method");
+  if (type->is_array() && !constructor->is_constructor()) fail_invalid_il("newobj names an accessor of an array");
   const std::span<Value> given = pop_arguments(signature.parameters.size());
   if (type->is_array()) return push(new_array(constructor, given));
   if (type->is_string()) return push(builder_.call_method(type->find_method("Ctor", signature.parameters), given));
   if (type->is_delegate() && given.size() == 2) return push(new_delegate(constructor, given));
   if (builder_.unit.tier != vm::Tier::Baseline) observe_arguments(signature, given);
-  if (type->is_abstract()) {
+  if (type->is_abstract() || type->is_interface()) {
     vm::fail(vm::FailureKind::InvalidOperation, "Instances of abstract classes cannot be created.");
   }
 
@@ -152,7 +153,12 @@ void Importer::import_function_pointer() {
 
 void Importer::import_jmp() {
   vm::Method* target = resolver_.resolve_method(il_.token());
-  if (vm::argument_count(target) != argument_count_) fail_invalid_il("jmp changes the signature");
+  refuse_in_filter();
+  if (vm::argument_count(target) != argument_count_ ||
+      target->signature().return_type->is_void() != method_->signature().return_type->is_void()) {
+    fail_invalid_il("jmp changes the signature");
+  }
+  carried_values_ += argument_count_;
   const std::span<Value> arguments = graph_.arena.array<Value>(argument_count_);
   for (uint32_t i = 0; i < argument_count_; i++) {
     const Variable& variable = variables_[i];

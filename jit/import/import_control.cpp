@@ -14,16 +14,31 @@ ValueType common_type(ValueType a, ValueType b) {
   return is_traced(a) || is_traced(b) ? ValueType::Byref : ValueType::I64;
 }
 
+// A phi has an operand for each jump, which may be many, so its room doubles.
+void append_to_phi(Arena& arena, Instruction* phi, Instruction* operand) {
+  const uint32_t count = phi->operand_count++;
+  if (std::popcount(count) <= 1) {
+    Instruction** larger = arena.array<Instruction*>(std::max(2 * count, 1U)).data();
+    std::copy_n(phi->operand_storage, count, larger);
+    phi->operand_storage = larger;
+  }
+  phi->operand_storage[count] = operand;
+}
+
 }  // namespace
 
 Importer::Label& Importer::label_at(Scope* scope, uint32_t offset) {
   if (offset - scope->start >= scope->labels.size()) fail_invalid_il("control leaves a handler or the method");
   Label*& label = scope->labels[offset - scope->start];
-  if (!label) label = graph_.arena.make<Label>(scope, offset, graph_.make_block(region_at(scope, offset)));
+  if (!label) {
+    Clause* protector = protector_of(scope, summary_.clauses.at(offset));
+    label = graph_.arena.make<Label>(scope, offset, protector, graph_.make_block(region_of(protector)));
+  }
   return *label;
 }
 
 Block* Importer::reach(Label& label) {
+  if (label.is_reached && stack_.empty() != label.arrivals.empty()) fail_invalid_il("stacks of different depths meet");
   if (!label.is_reached) work_.push({label.offset, &label});
   label.is_reached = true;
   return label.block;
@@ -47,7 +62,8 @@ Importer::Scope* Importer::scope_for_jump(uint32_t offset) {
 // Returns the block to go to, for the IL at `offset` with the current stack.
 Block* Importer::edge_to(uint32_t offset) {
   Label& label = label_at(scope_for_jump(offset), offset);
-  if (label.is_reached && stack_.empty() != label.arrivals.empty()) fail_invalid_il("stacks of different depths meet");
+  carried_values_ += stack_.size();
+  check_limits();
   reach(label);
   if (stack_.empty()) return label.block;
   const Arrival arrival{graph_.add_block(builder_.block()->region), graph_.arena.copy(stack_)};
@@ -68,23 +84,30 @@ void Importer::join_arrivals(Label& label) {
     builder_.move_to(label.arrivals[0].block);
     return builder_.jump(label.block);
   }
-  for (size_t depth = 0; depth < stack_.size(); depth++) {
-    Value& value = stack_[depth];
-    for (size_t part = 0; part < value.part_count(); part++) {
-      ValueType type = value.parts[part]->type;
-      for (const Arrival& arrival : label.arrivals) {
-        if (arrival.stack.size() != first.size() || arrival.stack[depth].part_count() != value.part_count()) {
-          fail_invalid_il("stacks of different shapes meet");
-        }
-        type = common_type(type, arrival.stack[depth].parts[part]->type);
-      }
-      value.parts[part] = graph_.make(Opcode::Phi, type);
-      value.parts[part]->origin = builder_.origin;
-      label.block->insert(value.parts[part], nullptr);
-    }
+  for (const Arrival& arrival : label.arrivals) {
+    if (arrival.stack.size() != first.size()) fail_invalid_il("stacks of different depths meet");
   }
+  for (size_t depth = 0; depth < stack_.size(); depth++) stack_[depth] = add_phis(label, depth);
   label.phis = graph_.arena.copy(stack_);
   for (const Arrival& arrival : label.arrivals) connect(arrival, label);
+}
+
+// A struct is of the type that arrives first. Numbers and pointers take a type that holds them all.
+Value Importer::add_phis(const Label& label, size_t depth) {
+  Value value = label.arrivals[0].stack[depth];
+  const bool is_in_pieces = value.layout && !value.is_in_memory();
+  for (size_t part = 0; part < value.part_count(); part++) {
+    ValueType type = is_in_pieces ? value_type_of(value.layout->pieces[part].scalar) : value.parts[0]->type;
+    for (const Arrival& arrival : label.arrivals) {
+      const Value& other = arrival.stack[depth];
+      if (!value.layout) type = common_type(type, other.scalar()->type);
+      if (value.is_in_memory() && other.is_in_memory()) type = common_type(type, other.parts[0]->type);
+    }
+    value.parts[part] = graph_.make(Opcode::Phi, type);
+    value.parts[part]->origin = builder_.origin;
+    label.block->insert(value.parts[part], nullptr);
+  }
+  return value;
 }
 
 void Importer::connect(const Arrival& arrival, const Label& label) {
@@ -94,10 +117,9 @@ void Importer::connect(const Arrival& arrival, const Label& label) {
   if (arrival.stack.size() != label.phis.size()) fail_invalid_il("stacks of different depths meet");
   for (size_t depth = 0; depth < label.phis.size(); depth++) {
     const Value& phis = label.phis[depth];
-    if (arrival.stack[depth].part_count() != phis.part_count()) fail_invalid_il("stacks of different shapes meet");
-    for (size_t part = 0; part < phis.part_count(); part++) {
-      graph_.append_operand(phis.parts[part], edge.coerce(arrival.stack[depth].parts[part], phis.parts[part]->type));
-    }
+    const Value value = phis.layout ? edge.coerce(arrival.stack[depth], *phis.layout) : arrival.stack[depth].scalar();
+    for (size_t part = 0; part < phis.part_count(); part++)
+      append_to_phi(graph_.arena, phis.parts[part], edge.coerce(value.parts[part], phis.parts[part]->type));
   }
   edge.jump(label.block);
 }
@@ -172,7 +194,12 @@ void Importer::count(std::atomic<uint32_t>* counter) {
   builder_.emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(counter));
 }
 
+void Importer::refuse_in_filter() const {
+  if (builder_.unit.entry_kind == vm::EntryKind::Filter) fail_invalid_il("a filter returns from its method");
+}
+
 void Importer::import_return() {
+  refuse_in_filter();
   const Value value = vm::result_layout(method_->signature().return_type) ? pop() : Value();
   if (monitor_) {
     builder_.continue_in(builder_.outer_region);
@@ -183,11 +210,8 @@ void Importer::import_return() {
 }
 
 bool Importer::can_enter_loop_later() const {
-  const uint32_t offset = builder_.origin.il_offset;
-  const auto is_in_handler = [&](const vm::ExceptionClause& clause) {
-    return offset >= clause.handler_start && offset < clause.handler_end;
-  };
-  return builder_.unit.counts && stack_.empty() && !monitor_ && std::ranges::none_of(body_.clauses, is_in_handler);
+  return builder_.unit.counts && stack_.empty() && !monitor_ &&
+         !summary_.clauses.at(builder_.origin.il_offset, ClauseRange::Part::Handler);
 }
 
 // if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);

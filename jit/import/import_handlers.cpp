@@ -4,116 +4,100 @@
 #include "vm/world.h"
 
 namespace hunch::jit {
-namespace {
 
 using Kind = vm::ExceptionClause::Kind;
+using Part = ClauseRange::Part;
 
-bool protects(const vm::ExceptionClause& clause, uint32_t offset) {
-  return offset >= clause.try_start && offset < clause.try_end;
-}
-
-bool handles(const vm::ExceptionClause& clause, uint32_t offset) {
-  return offset >= clause.handler_start && offset < clause.handler_end;
-}
-
-}  // namespace
-
-Importer::Scope* Importer::make_scope(Scope* parent, const vm::ExceptionClause* finally) {
+Importer::Scope* Importer::make_scope(Scope* parent, const ClauseRange* finally) {
+  const size_t size = finally ? finally->end - finally->start : body_.il.size();
+  scope_count_++;
+  copied_il_bytes_ += finally ? size : 0;
+  check_limits();
   auto* scope = graph_.arena.make<Scope>(parent, finally);
-  scope->start = finally ? finally->handler_start : 0;
-  scope->labels = graph_.arena.array<Label*>((finally ? finally->handler_end : body_.il.size()) - scope->start);
-  scope->clauses = graph_.arena.array<Clause>(body_.clauses.size());
-  if (finally) finally_copies_.push_back(scope);
+  scope->start = finally ? finally->start : 0;
+  scope->labels = graph_.arena.array<Label*>(size);
+  scope->ranges = finally ? std::span(finally + 1, finally->inner_count) : summary_.clauses.ranges();
+  scope->clauses = graph_.arena.array<Clause*>(scope->ranges.size());
   return scope;
 }
 
-// A clause that lies inside a finally handler is copied with it.
-Importer::Scope* Importer::owner_of(Scope* scope, const vm::ExceptionClause& clause) const {
-  while (scope->finally && (!handles(*scope->finally, clause.try_start) || &clause >= scope->finally))
+// The innermost clause that protects a range, or null. One that lies inside a finally handler is copied with it.
+Importer::Clause* Importer::protector_of(Scope* scope, const ClauseRange* range) {
+  range = ClauseTree::innermost(range, Part::Try);
+  if (!range || builder_.unit.entry_kind == vm::EntryKind::Filter) return nullptr;
+  while (scope->finally && (range < scope->finally || range > scope->finally + scope->finally->inner_count))
     scope = scope->parent;
-  return scope;
-}
+  Clause*& known = scope->clauses[range - scope->ranges.data()];
+  if (known) return known;
 
-Region* Importer::region_at(Scope* scope, uint32_t offset, size_t first_clause) {
-  if (builder_.unit.entry_kind == vm::EntryKind::Filter) return nullptr;
-  size_t index = first_clause;
-  while (index < body_.clauses.size() && !protects(body_.clauses[index], offset)) index++;
-  if (index == body_.clauses.size()) return base_region_;
-
-  const vm::ExceptionClause& clause = body_.clauses[index];
-  scope = owner_of(scope, clause);
-  if (Region* known = scope->clauses[index].region) return known;
-  Region* region = builder_.make_region(vm::ClauseKind::Finally, region_at(scope, offset, index + 1));
-  if (clause.kind == Kind::Catch) {
+  Clause* outer = protector_of(scope, range->parent);
+  Region* region = builder_.make_region(vm::ClauseKind::Finally, region_of(outer));
+  if (range->clause->kind == Kind::Catch) {
     region->kind = vm::ClauseKind::Catch;
-    region->caught_type = resolver_.resolve_type(clause.catch_type);
-  } else if (clause.kind == Kind::Filter) {
+    region->caught_type = resolver_.resolve_type(range->clause->catch_type);
+  } else if (range->clause->kind == Kind::Filter) {
     region->kind = vm::ClauseKind::Filter;
     region->filter_method = method_;
-    region->filter_il_offset = clause.filter_start;
+    region->filter_il_offset = range->clause->filter_start;
+    carried_values_ += variables_.size();
     if (builder_.unit.entry_kind == vm::EntryKind::Method) region->filter_variables = variable_slots(true);
   }
-  return scope->clauses[index].region = region;
+  return known = graph_.arena.make<Clause>(scope, range, outer, region);
 }
 
-void Importer::want_landing_pad(Scope* scope, const Region* region) {
-  if (region == base_region_) return;
-  for (; scope; scope = scope->parent) {
-    for (size_t index = 0; index < scope->clauses.size(); index++) {
-      Clause& clause = scope->clauses[index];
-      if (clause.region != region || clause.is_pad_wanted) continue;
-      clause.is_pad_wanted = true;
-      work_.push({body_.clauses[index].handler_start, nullptr, scope, index});
-    }
-  }
+void Importer::want_landing_pad(Clause* clause) {
+  if (!clause || std::exchange(clause->is_pad_wanted, true)) return;
+  work_.push({clause->range->partner->start, nullptr, clause});
 }
 
-void Importer::import_landing_pad(Scope* scope, size_t clause_index) {
-  const vm::ExceptionClause& il_clause = body_.clauses[clause_index];
-  Clause& clause = scope->clauses[clause_index];
-  builder_.origin.il_offset = il_clause.handler_start;
+void Importer::import_landing_pad(Clause& clause) {
+  const ClauseRange* handler = clause.range->partner;
+  builder_.origin.il_offset = handler->start;
   clause.exception = builder_.begin_landing_pad(clause.region);
-  want_landing_pad(scope, clause.region->parent);
+  want_landing_pad(clause.outer);
   stack_.clear();
   if (clause.region->kind == vm::ClauseKind::Finally) {
-    scope_ = make_scope(scope, &il_clause);
+    scope_ = make_scope(clause.scope, handler);
     scope_->exception = clause.exception;
     scope_->unwind_target = builder_.emit(Opcode::UnwindTarget, ValueType::I64);
   } else {
-    scope_ = scope;
+    scope_ = clause.scope;
     push(clause.exception);
   }
-  jump_to(il_clause.handler_start);
+  jump_to(handler->start);
 }
 
 void Importer::import_leave() {
   stack_.clear();
   const auto target = static_cast<uint32_t>(il_.operand);
   Label* next = &label_at(scope_, target);
-  for (size_t index = body_.clauses.size(); index-- > 0;) {
-    const vm::ExceptionClause& clause = body_.clauses[index];
-    if (clause.kind != Kind::Finally || !protects(clause, il_.offset) || protects(clause, target)) continue;
-    const auto known = std::ranges::find_if(
-        finally_copies_, [&](const Scope* copy) { return copy->finally == &clause && copy->continuation == next; });
-    Scope* copy = known != finally_copies_.end() ? *known : make_scope(scope_, &clause);
+  std::vector<const ClauseRange*> handlers;
+  for (const ClauseRange* left = summary_.clauses.at(il_.offset); left && !left->contains(target);
+       left = left->parent) {
+    if (left->part == Part::Try && left->clause->kind == Kind::Finally) handlers.push_back(left->partner);
+  }
+  for (size_t index = handlers.size(); index-- > 0;) {
+    Scope*& copy = finally_copies_[{handlers[index], next}];
+    if (!copy) copy = make_scope(scope_, handlers[index]);
     copy->continuation = next;
-    next = &label_at(copy, clause.handler_start);
+    next = &label_at(copy, handlers[index]->start);
   }
   builder_.jump(reach(*next));
 }
 
 void Importer::import_endfinally() {
   if (!scope_->finally) fail_invalid_il("endfinally is outside a finally handler");
+  stack_.clear();
   if (scope_->continuation) return builder_.jump(reach(*scope_->continuation));
   builder_.throw_with(vm::Helper::ResumeUnwinding, {scope_->exception, scope_->unwind_target});
 }
 
 void Importer::import_rethrow() {
-  for (size_t index = 0; index < body_.clauses.size(); index++) {
-    const vm::ExceptionClause& clause = body_.clauses[index];
-    if ((clause.kind != Kind::Catch && clause.kind != Kind::Filter) || !handles(clause, il_.offset)) continue;
-    Instruction* exception = owner_of(scope_, clause)->clauses[index].exception;
-    if (exception) return builder_.throw_with(vm::Helper::Rethrow, {exception});
+  for (const ClauseRange* range = summary_.clauses.at(il_.offset); range; range = range->parent) {
+    const Kind kind = range->clause->kind;
+    if (range->part != Part::Handler || (kind != Kind::Catch && kind != Kind::Filter)) continue;
+    const Clause* clause = protector_of(scope_, range->partner);
+    if (clause && clause->exception) return builder_.throw_with(vm::Helper::Rethrow, {clause->exception});
   }
   fail_invalid_il("rethrow is outside a catch handler");
 }

@@ -30,6 +30,7 @@ std::optional<Importer::Layouts> Importer::tail_call_layouts() {
 }
 
 void Importer::import_tail_call() {
+  refuse_in_filter();
   const std::optional<Layouts> layouts = tail_call_layouts();
   if (builder_.unit.entry_kind == vm::EntryKind::Relay) {
     unpack_parcel(layouts.value());

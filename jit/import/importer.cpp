@@ -1,10 +1,19 @@
 #include "jit/import/importer.h"
 
+#include "jit/method_limits.h"
 #include "vm/code/helpers.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
 
 namespace hunch::jit {
+namespace {
+
+bool is_scalar_access(const IlInstruction& instruction) {
+  using enum Il;
+  return instruction.is_in(LdindI1, StindR8) || instruction.opcode == StindI || instruction.is_in(Ldfld, Stsfld);
+}
+
+}  // namespace
 
 Importer::Importer(BodyBuilder& builder)
     : builder_(builder),
@@ -39,15 +48,12 @@ std::span<Slot*> Importer::run() {
   }
 
   while (!work_.empty()) {
-    // Each level of finally within finally multiplies the copies.
-    constexpr size_t max_finally_copies = 20'000;
-    if (finally_copies_.size() > max_finally_copies) fail_invalid_il("finally handlers are nested too deeply");
     const Work work = work_.top();
     work_.pop();
     if (work.label) {
       import_label(*work.label);
     } else {
-      import_landing_pad(work.scope, work.clause);
+      import_landing_pad(*work.clause);
     }
   }
   if (monitor_) import_monitor_pad();
@@ -75,32 +81,47 @@ void Importer::import_label(Label& label) {
   builder_.origin.il_offset = label.offset;
   join_arrivals(label);
   builder_.move_to(graph_.blocks.emplace_back(label.block));
-  want_landing_pad(scope_, label.block->region);
+  want_landing_pad(label.protector);
   import_block(label);
 }
 
 void Importer::import_block(const Label& label) {
   has_left_block_ = false;
+  blocks_before_ = graph_.blocks.size();
   try {
     if (label.counter) count(label.counter);
     if (summary_.offsets[label.offset].is_loop_header) begin_loop_iteration();
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {
-    // What cannot be loaded is an error only if the program gets there.
-    if (failure.is_provisional || builder_.block()->is_terminated()) throw;
+    // What cannot be loaded is an error only if the program gets there. But control flow that is half built cannot be
+    // taken back, so then the whole method fails.
+    if (failure.is_provisional || builder_.block()->is_terminated() || graph_.blocks.size() != blocks_before_) throw;
+    check_limits();
     builder_.throw_failure(method_, failure);
   }
 }
 
+void Importer::check_limits() const {
+  check_limit(stack_.size(), vm::limits::stack_depth, "values on its stack");
+  check_limit(carried_values_, vm::limits::live_values, "values on the stacks of all its jumps");
+  check_limit(graph_.instruction_id_limit(), vm::limits::ir_instructions, "operations");
+  check_limit(scope_count_, vm::limits::finally_copies, "copies of finally handlers");
+  check_limit(copied_il_bytes_, vm::limits::copied_il_in_bytes, "bytes in copies of finally handlers");
+}
+
 void Importer::import_instructions(uint32_t offset) {
   prefixes_ = {offset};
+  blocks_before_ = graph_.blocks.size();
   while (true) {
+    check_limits();
     il_ = read_il(body_.il, offset);
     next_offset_ = il_.end;
     builder_.origin.il_offset = offset;
     import_instruction();
     if (has_left_block_ || builder_.block()->is_terminated()) return;
     offset = next_offset_;
+    blocks_before_ = graph_.blocks.size();
+    if (summary_.offsets[offset].starts_handler) fail_invalid_il("control falls into a handler");
     if (summary_.offsets[offset].starts_block) return jump_to(offset);
   }
 }
@@ -122,7 +143,7 @@ void Importer::import_instruction() {
   } else {
     // An aligned scalar access carries its order with it. The rest need fences.
     const bool is_block = il_.is_in(Il::Cpblk, Il::Initblk) || il_.opcode == Il::Ldobj || il_.opcode == Il::Stobj;
-    const bool needs_fences = prefixes_.is_volatile && (is_block || prefixes_.is_unaligned);
+    const bool needs_fences = prefixes_.is_volatile && (is_block || (prefixes_.is_unaligned && is_scalar_access(il_)));
     if (needs_fences)
       builder_.emit_with_immediate(Opcode::Fence, ValueType::Void, {}, static_cast<int64_t>(FenceKind::Release));
     import_other();

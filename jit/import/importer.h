@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <queue>
 
@@ -27,6 +28,7 @@ class Importer {
 
  private:
   struct Label;
+  struct Scope;
 
   struct Variable {
     const vm::ValueLayout* layout;
@@ -34,7 +36,11 @@ class Importer {
     Value value;
   };
 
+  // One scope's copy of an exception clause.
   struct Clause {
+    Scope* scope;
+    const ClauseRange* range;  // What it protects.
+    Clause* outer;
     Region* region;
     Instruction* exception;
     bool is_pad_wanted;
@@ -43,14 +49,15 @@ class Importer {
   // A copy of the method's body, or of a finally handler.
   struct Scope {
     Scope* parent;
-    const vm::ExceptionClause* finally;
+    const ClauseRange* finally;
     Label* continuation;  // Null for the exceptional path, which resumes unwinding with the next two.
     Instruction* exception;
     Instruction* unwind_target;
     uint32_t start;
-    std::span<Label*> labels;  // By offset from `start`.
-    std::span<Clause> clauses;
-    uint32_t entry;  // Where a loop entry comes into this copy of the body, or 0.
+    std::span<Label*> labels;             // By offset from `start`.
+    std::span<const ClauseRange> ranges;  // Those within it.
+    std::span<Clause*> clauses;           // One for each of the ranges, if it is a try that code has been found in.
+    uint32_t entry;                       // Where a loop entry comes into this copy of the body, or 0.
     Scope* outer_loop;
   };
 
@@ -64,6 +71,7 @@ class Importer {
   struct Label {
     Scope* scope;
     uint32_t offset;
+    Clause* protector;
     Block* block;
     ArenaVector<Arrival> arrivals;
     std::span<Value> phis;
@@ -76,8 +84,7 @@ class Importer {
   struct Work {
     uint32_t offset;
     Label* label;
-    Scope* scope;
-    size_t clause;
+    Clause* clause;
 
     bool operator<(const Work& other) const { return offset > other.offset; }
   };
@@ -97,6 +104,7 @@ class Importer {
   void enter_method();
   void import_label(Label& label);
   void import_block(const Label& label);
+  void check_limits() const;
   void import_instructions(uint32_t offset);
   void import_instruction();
   void import_other();
@@ -130,21 +138,23 @@ class Importer {
   Block* edge_to(uint32_t offset);
   void jump_to(uint32_t offset);
   void join_arrivals(Label& label);
+  Value add_phis(const Label& label, size_t depth);
   void connect(const Arrival& arrival, const Label& label);
   void import_branch();
   void import_switch();
   void end_with_edges(Instruction* terminator, std::span<const uint32_t> targets);
   void count(std::atomic<uint32_t>* counter);
+  void refuse_in_filter() const;
   void import_return();
   void begin_loop_iteration();
   bool can_enter_loop_later() const;
 
   // import_handlers.cpp
-  Scope* make_scope(Scope* parent, const vm::ExceptionClause* finally);
-  Scope* owner_of(Scope* scope, const vm::ExceptionClause& clause) const;
-  Region* region_at(Scope* scope, uint32_t offset, size_t first_clause = 0);
-  void want_landing_pad(Scope* scope, const Region* region);
-  void import_landing_pad(Scope* scope, size_t clause_index);
+  Scope* make_scope(Scope* parent, const ClauseRange* finally);
+  Clause* protector_of(Scope* scope, const ClauseRange* range);
+  Region* region_of(const Clause* clause) const { return clause ? clause->region : base_region_; }
+  void want_landing_pad(Clause* clause);
+  void import_landing_pad(Clause& clause);
   void import_leave();
   void import_endfinally();
   void import_rethrow();
@@ -215,7 +225,10 @@ class Importer {
   std::span<bool> takes_address_;  // By offset, for what has been imported. Empty unless variables moved on trial.
 
   std::priority_queue<Work> work_;
-  std::vector<Scope*> finally_copies_;
+  std::map<std::pair<const ClauseRange*, const Label*>, Scope*> finally_copies_;  // By their continuations.
+  size_t scope_count_ = 0;
+  size_t copied_il_bytes_ = 0;
+  size_t carried_values_ = 0;  // That jumps have taken with them.
   uint32_t body_copies_ = 1;
   Region* base_region_;
   Instruction* monitor_ = nullptr;  // What a synchronized method locks.
@@ -225,6 +238,7 @@ class Importer {
   IlInstruction il_{};
   uint32_t next_offset_ = 0;
   Prefixes prefixes_{};
+  size_t blocks_before_ = 0;     // How many the graph had when this instruction began.
   bool has_left_block_ = false;  // By a return that was inlined, or a jump that is not yet connected.
 };
 

@@ -154,11 +154,12 @@ Value build_without_il(BodyBuilder& builder) {
   if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
     return access_array(builder, method, arguments, false);
   }
-  if (method->owner()->is_delegate()) {
+  if (method->owner()->is_delegate() && method->is_runtime_implemented() && method->signature().has_this) {
     if (method->name() == "Invoke") return builder.call_method(method, arguments);
     if (!method->is_constructor() || arguments.size() != 3) vm::fail(vm::FailureKind::PlatformNotSupported);
     builder.call_runtime(vm::Helper::ConstructDelegate, ValueType::Void,
-                         {arguments[0].scalar(), arguments[1].scalar(), arguments[2].scalar()});
+                         {arguments[0].scalar(), builder.coerce(arguments[1].scalar(), ValueType::Ref),
+                          builder.coerce(arguments[2].scalar(), ValueType::I64)});
     return {};
   }
   if (vm::is_host_function(method)) return call_host_function(builder, arguments);
@@ -186,7 +187,7 @@ bool build_synthetic_body(BodyBuilder& builder) {
 
 Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments, bool is_readonly) {
   vm::Type* type = method->owner();
-  Instruction* array = arguments[0].scalar();
+  Instruction* array = builder.coerce(arguments[0].scalar(), ValueType::Ref);
   builder.null_check(array);
   const int64_t rank = type->rank();
   // Where T[*] is named the object may be a vector, which lacks the bounds. The padding after its length is zero, and
@@ -214,7 +215,8 @@ Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Va
   const vm::ValueLayout& layout = layout_of(type->element());
   const bool is_set = method->kind() == vm::MethodKind::ArraySet;
   if (is_set && type->element()->is_reference_type()) {
-    builder.emit(Opcode::CheckStore, ValueType::Void, {array, arguments.back().scalar()});
+    builder.emit(Opcode::CheckStore, ValueType::Void,
+                 {array, builder.coerce(arguments.back().scalar(), ValueType::Ref)});
   }
   if (method->kind() == vm::MethodKind::ArrayAddress && !is_readonly)
     builder.check_element_type(array, type->element());

@@ -13,7 +13,7 @@ namespace {
 
 bool is_delegate_invoke(vm::Method* method) {
   return method->is_runtime_implemented() && method->kind() == vm::MethodKind::Defined &&
-         method->owner()->is_delegate() && method->name() == "Invoke";
+         method->owner()->is_delegate() && method->name() == "Invoke" && method->signature().has_this;
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ Value ValueBuilder::call_method(vm::Method* method, std::span<const Value> argum
 Value ValueBuilder::call_virtual(vm::Method* method, std::span<const Value> arguments, vm::TargetHistogram* histogram) {
   if (!method->signature().has_this) fail_invalid_il("a static method is called virtually");
   if (is_delegate_invoke(method)) return call_delegate(method, arguments, histogram);
-  null_check(arguments[0].scalar());
+  null_check(coerce(arguments[0].scalar(), ValueType::Byref));
   vm::Type* owner = method->owner();
   if (!method->is_virtual() || ((method->is_final() || owner->is_sealed()) && !owner->is_interface())) {
     return call_method(method, arguments);

@@ -13,8 +13,11 @@ Instruction* last_part_of(Instruction* call) {
   return call;
 }
 
-bool can_stand_for(ValueType given, ValueType wanted) {
-  return given == wanted || (wanted == ValueType::Byref && (given == ValueType::I64 || given == ValueType::Ref));
+bool is_word(ValueType type) { return type == ValueType::I64 || is_traced(type); }
+
+bool can_stand_for(const Instruction* given, ValueType wanted) {
+  if (given->type == wanted) return true;
+  return is_word(given->type) && is_word(wanted) && (wanted == ValueType::Byref || given->is_constant());
 }
 
 }  // namespace
@@ -55,9 +58,9 @@ void cut_after(Graph& graph, Instruction* call) {
 
 bool fits_call(Graph& graph, const Instruction* call, vm::Method* method) {
   const std::span<const ValueType> wanted = passed_types(method, graph.arena);
-  if (wanted.size() + 1 != call->operand_count) return false;
+  if (wanted.size() != call->argument_count()) return false;
   for (size_t i = 0; i < wanted.size(); i++) {
-    if (!can_stand_for(call->operand(i)->type, wanted[i])) return false;
+    if (!can_stand_for(call->operand(i), wanted[i])) return false;
   }
   const vm::ValueLayout* result = vm::result_layout(method->signature().return_type);
   const std::span<const vm::Piece> pieces =

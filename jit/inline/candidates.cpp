@@ -100,7 +100,10 @@ vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
       // Behind a cast that will fail, the receiver may be of any class.
       auto* receiver = static_cast<vm::Type*>(const_cast<void*>(key));
       vm::Method* declaration = call->call->method;
-      return vm::is_assignable(receiver, declaration->owner()) ? vm::resolve_virtual(receiver, declaration) : nullptr;
+      if (!vm::is_assignable(receiver, declaration->owner())) return nullptr;
+      // A malformed image may override a method with one of another signature.
+      vm::Method* found = vm::resolve_virtual(receiver, declaration);
+      return fits_call(graph, call, found) ? found : nullptr;
     }
     auto* method = static_cast<vm::Method*>(const_cast<void*>(key));
     return fits_call(graph, call, method) ? method : nullptr;

@@ -9,8 +9,23 @@ namespace hunch::jit {
 
 // Chains constants through their `next` field, which they do not otherwise use.
 struct Graph::ConstantTable {
-  static constexpr int bucket_bits = 7;
-  Instruction* buckets[1 << bucket_bits] = {};
+  static constexpr size_t max_per_bucket = 2;
+
+  Instruction* first_buckets[128] = {};
+  std::span<Instruction*> buckets = first_buckets;
+  size_t count = 0;
+
+  Instruction*& bucket_of(int64_t bits) const {
+    return buckets[static_cast<uint64_t>(bits) * 0x9E3779B97F4A7C15 >> (64 - std::countr_zero(buckets.size()))];
+  }
+
+  void add(Instruction* constant) const { constant->next = std::exchange(bucket_of(constant->immediate), constant); }
+
+  void grow(Arena& arena) {
+    for (Instruction* chain : std::exchange(buckets, arena.array<Instruction*>(4 * buckets.size()))) {
+      while (chain) add(std::exchange(chain, chain->next));
+    }
+  }
 };
 
 bool Block::contains(Opcode opcode) const {
@@ -85,16 +100,15 @@ void Graph::append_operand(Instruction* instruction, Instruction* operand) {
 
 Instruction* Graph::constant(ValueType type, int64_t bits, Symbol symbol, const void* payload) {
   if (is_32_bit(type)) bits = static_cast<int32_t>(bits);
-  const uint64_t hash = static_cast<uint64_t>(bits) * 0x9E3779B97F4A7C15;
-  Instruction*& bucket = constants_->buckets[hash >> (64 - ConstantTable::bucket_bits)];
-  for (Instruction* known = bucket; known; known = known->next) {
+  for (Instruction* known = constants_->bucket_of(bits); known; known = known->next) {
     if (known->immediate == bits && known->type == type && known->symbol == symbol) return known;
   }
   Instruction* value = make(Opcode::Constant, type);
   value->immediate = bits;
   value->symbol = symbol;
   value->payload = payload;
-  value->next = std::exchange(bucket, value);
+  constants_->add(value);
+  if (++constants_->count > ConstantTable::max_per_bucket * constants_->buckets.size()) constants_->grow(arena);
   return value;
 }
 

@@ -1,5 +1,7 @@
 #include "jit/passes/number_values.h"
 
+#include <unordered_map>
+
 #include "jit/analysis/aliasing.h"
 #include "jit/analysis/loops.h"
 #include "jit/ir/fold.h"
@@ -29,9 +31,11 @@ class ValueTable {
   }
 
   void insert(const Instruction* key, Instruction* value) {
-    const size_t bucket = bucket_of(key);
-    entries_.push_back({key, value, bucket, buckets_[bucket]});
-    buckets_[bucket] = static_cast<int>(entries_.size()) - 1;
+    entries_.push_back({key, value});
+    link(entries_.size() - 1);
+    if (entries_.size() <= 2 * buckets_.size()) return;
+    buckets_.assign(4 * buckets_.size(), -1);
+    for (size_t index = 0; index < entries_.size(); index++) link(index);
   }
 
   size_t size() const { return entries_.size(); }
@@ -46,6 +50,12 @@ class ValueTable {
     size_t bucket;
     int previous;
   };
+
+  void link(size_t index) {
+    Entry& entry = entries_[index];
+    entry.bucket = bucket_of(entry.key);
+    entry.previous = std::exchange(buckets_[entry.bucket], static_cast<int>(index));
+  }
 
   size_t bucket_of(const Instruction* instruction) const {
     constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
@@ -105,7 +115,7 @@ class ValueNumberer {
     for (const Block* block : dominators_.order()) {
       for (const Instruction* load : *block) {
         if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index())
-          loads_from_new_objects_.push_back(load);
+          loads_from_new_objects_[load->operand(0)].push_back(load);
       }
     }
   }
@@ -113,8 +123,8 @@ class ValueNumberer {
   // Only the fields that something loads are worth the room.
   void remember_zeros(const Instruction* object) {
     const size_t first = memory_.size();
-    for (const Instruction* load : loads_from_new_objects_) {
-      if (load->operand(0) != object || load->immediate < int64_t{vm::Object::data_offset}) continue;
+    for (const Instruction* load : loads_from_new_objects_[object]) {
+      if (load->immediate < int64_t{vm::Object::data_offset}) continue;
       const Location location = location_of(load);
       const auto is_same = [&](const Known& known) { return known.location.is_same_as(location); };
       if (memory_.size() < first + max_known_zeros && std::ranges::none_of(memory_, is_same))
@@ -250,7 +260,7 @@ class ValueNumberer {
   const Loops loops_;
   const Aliasing aliasing_;
   ValueTable table_;
-  std::vector<const Instruction*> loads_from_new_objects_;
+  std::unordered_map<const Instruction*, std::vector<const Instruction*>> loads_from_new_objects_;
   Memory memory_;
   std::vector<std::optional<Memory>> memory_after_;
   bool changed_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "jit/method_limits.h"
 #include "jit/regalloc/block_entry.h"
 #include "jit/regalloc/parallel_moves.h"
 
@@ -367,6 +368,7 @@ class Allocator {
 
   // A frame that will not go on from here needs no registers: a landing pad reads only homes.
   StackMap map_stack(bool goes_on) {
+    check_limit(mapped_count_ += traced_.size(), vm::limits::live_values, "live references at all its calls");
     StackMap map{};
     ArenaVector<SpilledRoot> spilled;
     for (const Instruction* value : traced_) {
@@ -391,8 +393,7 @@ class Allocator {
         parallel_.push_back({home_of(value), locate(value, exit), room_for(value)});
     });
     for (const Instruction* phi = to->first; phi->is(Opcode::Phi); phi = phi->next) {
-      parallel_.push_back(
-          {locate(phi, entry), locate(phi->operand(to->index_of_predecessor(from)), exit), room_for(phi)});
+      parallel_.push_back({locate(phi, entry), locate(phi->operand(liveness_.way_in(from, to)), exit), room_for(phi)});
     }
     sequence_moves(parallel_, moves_);
     return take_moves();
@@ -416,6 +417,7 @@ class Allocator {
   std::vector<Instruction*> traced_;  // The live references and byrefs.
   std::vector<Move> moves_;           // To make before the next instruction.
   std::vector<Move> parallel_;
+  size_t mapped_count_ = 0;
 };
 
 }  // namespace

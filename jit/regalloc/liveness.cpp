@@ -2,12 +2,22 @@
 
 #include <algorithm>
 
+#include "jit/method_limits.h"
+
 namespace hunch::jit {
 namespace {
 
+constexpr size_t max_predecessors_searched = 32;
+
+bool ends_with(const ArenaVector<uint32_t>& numbers, uint32_t number) {
+  return !numbers.empty() && numbers[numbers.size() - 1] == number;
+}
+
+}  // namespace
+
 // Visits (user, value) for each use in a block, in order, and then for what it hands to its successors' phis.
 template <typename Visit>
-void for_each_use(const Block* block, const Visit& visit) {
+void Liveness::for_each_use(const Block* block, const Visit& visit) const {
   for (Instruction* instruction : *block) {
     if (instruction->is(Opcode::Phi) || instruction->is(Opcode::CallResult)) continue;
     for (Instruction* operand : instruction->operands()) {
@@ -16,20 +26,19 @@ void for_each_use(const Block* block, const Visit& visit) {
   }
   for (const Edge& edge : block->successors) {
     if (!edge.target->first->is(Opcode::Phi)) continue;
-    const size_t index = edge.target->index_of_predecessor(block);
+    const size_t index = way_in(block, edge.target);
     for (Instruction* phi = edge.target->first; phi->is(Opcode::Phi); phi = phi->next) {
       if (!phi->operand(index)->is_floating()) visit(phi, phi->operand(index));
     }
   }
 }
 
-}  // namespace
-
 Liveness::Liveness(Graph& graph)
     : graph_(graph),
       values_(graph.arena.array<Value>(graph.instruction_id_limit())),
       blocks_(graph.arena.array<BlockFacts>(graph.block_id_limit())) {
   number_instructions();
+  index_wide_joins();
   collect_uses();
   solve();
   find_loops();
@@ -42,6 +51,18 @@ void Liveness::number_instructions() {
     for (const Instruction* instruction : *block) values_[instruction->id].position = ++position;
     blocks_[block->id].end = position;
   }
+}
+
+void Liveness::index_wide_joins() {
+  for (const Block* join : graph_.blocks) {
+    if (join->predecessors.size() <= max_predecessors_searched || !join->first->is(Opcode::Phi)) continue;
+    for (size_t i = 0; i < join->predecessors.size(); i++) wide_ways_in_.insert({{join->predecessors[i], join}, i});
+  }
+}
+
+size_t Liveness::way_in(const Block* from, const Block* to) const {
+  const bool is_wide = to->predecessors.size() > max_predecessors_searched;
+  return is_wide ? wide_ways_in_.at({from, to}) : to->index_of_predecessor(from);
 }
 
 void Liveness::share(Instruction* value) {
@@ -75,34 +96,49 @@ void Liveness::collect_uses() {
   }
 }
 
+void Liveness::mark_live_in(const Block* block, uint32_t number) {
+  ArenaVector<uint32_t>& live_in = blocks_[block->id].live_in;
+  if (shared_[number]->block == block || ends_with(live_in, number)) return;
+  live_in.push_back(graph_.arena, number);
+  pending_.push_back(block);
+}
+
+void Liveness::mark_live_out(const Block* block, uint32_t number) {
+  ArenaVector<uint32_t>& live_out = blocks_[block->id].live_out;
+  if (ends_with(live_out, number)) return;
+  check_limit(++live_count_, vm::limits::live_values, "live values at the ends of all its blocks");
+  live_out.push_back(graph_.arena, number);
+  mark_live_in(block, number);
+}
+
+// Follows each value in turn from its uses back to its definition, which costs only as much as its range is long.
 void Liveness::solve() {
-  Arena& arena = graph_.arena;
-  const std::span<BitSet> defined = arena.array<BitSet>(blocks_.size());
-  for (const Block* block : graph_.blocks) {
-    blocks_[block->id].live_in = BitSet(arena, shared_.size());
-    blocks_[block->id].live_out = BitSet(arena, shared_.size());
-    defined[block->id] = BitSet(arena, shared_.size());
-  }
   if (shared_.size() == 1) return;
-  for (size_t number = 1; number < shared_.size(); number++) defined[shared_[number]->block->id].insert(number);
+  struct Use {
+    const Block* block;
+    bool is_by_phi;
+  };
+  Arena& arena = graph_.arena;
+  const std::span<ArenaVector<Use>> uses = arena.array<ArenaVector<Use>>(shared_.size());
+  const std::span<ArenaVector<const Block*>> throwers = arena.array<ArenaVector<const Block*>>(blocks_.size());
   for (const Block* block : graph_.blocks) {
+    if (block->region) throwers[block->landing_pad()->id].push_back(arena, block);
     for_each_use(block, [&](const Instruction* user, const Instruction* value) {
-      if (user->is(Opcode::Phi)) blocks_[block->id].live_out.insert(of(value).shared_number);
-      if (value->block != block) blocks_[block->id].live_in.insert(of(value).shared_number);
+      if (user->is(Opcode::Phi) || value->block != block)
+        uses[of(value).shared_number].push_back(arena, {block, user->is(Opcode::Phi)});
     });
   }
 
-  BitSet through(arena, shared_.size());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (size_t index = graph_.blocks.size(); index-- > 0;) {
-      const Block* block = graph_.blocks[index];
-      BlockFacts& facts = blocks_[block->id];
-      for (const Edge& edge : block->successors) facts.live_out.insert_all(of(edge.target).live_in);
-      if (block->region) facts.live_out.insert_all(of(block->landing_pad()).live_in);
-      through.assign(facts.live_out);
-      through.erase_all(defined[block->id]);
-      changed |= facts.live_in.insert_all(through);
+  for (uint32_t number = 1; number < shared_.size(); number++) {
+    for (const auto [block, is_by_phi] : uses[number]) {
+      if (is_by_phi) mark_live_out(block, number);
+      mark_live_in(block, number);
+    }
+    while (!pending_.empty()) {
+      const Block* block = pending_.back();
+      pending_.pop_back();
+      for (const Block* predecessor : block->predecessors) mark_live_out(predecessor, number);
+      for (const Block* thrower : throwers[block->id]) mark_live_out(thrower, number);
     }
   }
 
@@ -111,10 +147,10 @@ void Liveness::solve() {
       for_each_live_in(block, [&](const Instruction* value) { values_[value->id].is_live_at_landing_pad = true; });
     }
     if (block->is_cold) continue;
-    of(block).live_out.for_each([&](size_t number) {
+    for (const uint32_t number : of(block).live_out) {
       uint32_t& warm_end = values_[shared_[number]->id].warm_end;
       warm_end = std::max(warm_end, of(block).end);
-    });
+    }
   }
 }
 
@@ -172,7 +208,8 @@ uint32_t Liveness::next_use(const Instruction* value, uint32_t position) const {
 bool Liveness::is_live_after(const Instruction* value, const Block* block, uint32_t position) const {
   const Value& facts = of(value);
   if (facts.shared_number == 0) return !facts.uses.empty() && facts.uses.back() > position;
-  return of(block).live_out.contains(facts.shared_number) || next_use(value, position + 1) <= of(block).end;
+  return std::ranges::binary_search(of(block).live_out, facts.shared_number) ||
+         next_use(value, position + 1) <= of(block).end;
 }
 
 bool Liveness::has_frequent_call(uint32_t from, uint32_t to) const {

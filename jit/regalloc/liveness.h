@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <vector>
 
-#include "base/bit_set.h"
 #include "jit/ir/graph.h"
 
 namespace hunch::jit {
@@ -24,9 +25,10 @@ class Liveness {
 
   struct BlockFacts {
     uint32_t start;
-    uint32_t end;    // The position of its terminator.
-    BitSet live_in;  // Without its phis.
-    BitSet live_out;
+    uint32_t end;  // The position of its terminator.
+    // Shared numbers, in order. Bit sets would grow with the square of a large method's size.
+    ArenaVector<uint32_t> live_in;  // Without its phis.
+    ArenaVector<uint32_t> live_out;
     uint32_t loop_end;          // For a loop's header, the end of the last warm block that jumps back to it. Else 0.
     uint32_t loop_pressure[2];  // The most general and float values that are live at once in that loop.
   };
@@ -38,11 +40,14 @@ class Liveness {
 
   template <typename Visit>
   void for_each_live_in(const Block* block, const Visit& visit) const {
-    of(block).live_in.for_each([&](size_t number) { visit(shared_[number]); });
+    for (const uint32_t number : of(block).live_in) visit(shared_[number]);
   }
   bool is_live_in(const Instruction* value, const Block* block) const {
-    return of(block).live_in.contains(of(value).shared_number);
+    return std::ranges::binary_search(of(block).live_in, of(value).shared_number);
   }
+
+  // Which operand of the phis in `to` comes from `from`.
+  size_t way_in(const Block* from, const Block* to) const;
 
   // The first use at or after `position`, or `never`.
   uint32_t next_use(const Instruction* value, uint32_t position) const;
@@ -54,7 +59,12 @@ class Liveness {
   void number_instructions();
   void collect_uses();
   void share(Instruction* value);
+  void index_wide_joins();
+  template <typename Visit>
+  void for_each_use(const Block* block, const Visit& visit) const;
   void solve();
+  void mark_live_in(const Block* block, uint32_t number);
+  void mark_live_out(const Block* block, uint32_t number);
   void find_loops();
   void measure_pressure(const Block* block, uint32_t (&pressure)[2]) const;
 
@@ -63,6 +73,9 @@ class Liveness {
   std::span<BlockFacts> blocks_;
   std::vector<Instruction*> shared_{nullptr};
   std::vector<uint32_t> frequent_calls_;
+  std::map<std::pair<const Block*, const Block*>, size_t> wide_ways_in_;
+  std::vector<const Block*> pending_;  // Where the value being traced is live in, and has yet to be followed back.
+  size_t live_count_ = 0;
 };
 
 }  // namespace hunch::jit

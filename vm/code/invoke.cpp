@@ -9,6 +9,7 @@
 #include "vm/code/unseen_order.h"
 #include "vm/code/value_layout.h"
 #include "vm/failure.h"
+#include "vm/loader/recursion_guard.h"
 #include "vm/objects/root.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
@@ -57,6 +58,7 @@ void invoke(Method* method, std::span<void*> arguments, void* result) {
   const RootedInteriors rooted_arguments(arguments);
   const RootedInteriors rooted_result(&result);
   const Pin stays_loaded(method);
+  const RecursionGuard::Interlude interlude;
   enter_managed_code(code_to_invoke(method), static_cast<void*>(arguments.data()), static_cast<void*>(&result),
                      catches);
   if (!catches) thread.pending_exception = nullptr;

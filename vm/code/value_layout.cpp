@@ -9,9 +9,11 @@
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
+#include "vm/loader/recursion_guard.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/types/type_definition.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -107,6 +109,8 @@ std::vector<Piece> cover_with_vectors(uint32_t size) {
 }
 
 const ValueLayout* make_struct_layout(Type* type) {
+  const RecursionGuard guard;
+  if (guard.is_too_deep()) fail_too_deep(type, "it contains itself");
   const uint32_t size = type->value_size();
   std::vector<Piece> traced;
   for (const uint32_t offset : type->gc_map().references) traced.push_back({offset, Scalar::Ref});

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "vm/dispatch/lookup_table.h"
 #include "vm/dispatch/slot_map.h"
@@ -15,6 +16,7 @@
 #include "vm/loader/assembly.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
+#include "vm/types/signature_decoder.h"
 #include "vm/types/signature_matching.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -22,6 +24,16 @@
 
 namespace hunch::vm {
 namespace {
+
+// What can be compared without loading a type.
+bool have_same_shape(Method* a, Method* b) {
+  const auto shape = [](Method* method) {
+    constexpr uint8_t this_flags = signature_flags::has_this | signature_flags::explicit_this;
+    const MethodHeader header = read_method_header(method->signature_blob());
+    return std::tuple(header.flags & this_flags, header.generic_count, header.parameter_count);
+  };
+  return shape(a) == shape(b);
+}
 
 // The body of the first MethodImpl row of `type` whose declaration has that name and `matches`.
 Method* find_explicit_override(Type* type, std::string_view name, FunctionRef<bool(Method*)> matches) {
@@ -33,10 +45,12 @@ Method* find_explicit_override(Type* type, std::string_view name, FunctionRef<bo
     const TextColumn names =
         table_of(declaration) == Table::MethodDef ? column::method_def_name : column::member_ref_name;
     if (!metadata.equals(names, declaration, name)) continue;
-    if (!matches(module->resolve_method(declaration, type->generic_context()))) continue;
-    const Method* body = module->resolve_method(metadata.get(column::method_impl_body, row), type->generic_context());
+    Method* declared = module->resolve_method(declaration, type->generic_context());
+    if (!matches(declared)) continue;
+    Method* body = module->resolve_method(metadata.get(column::method_impl_body, row), type->generic_context());
     Type* owner = type->find_ancestor(body->owner()->definition());
     if (owner == nullptr) fail_type_load(type, "it overrides a method with one of an unrelated type");
+    if (!have_same_shape(body, declared)) fail_type_load(type, "it overrides a method with one of another signature");
     return owner->method_for(body->token());
   }
   return nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "vm/dispatch/lookup_table.h"
+#include "vm/loader/recursion_guard.h"
 #include "vm/types/constraints.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -32,7 +33,10 @@ struct Question {
 bool assignable(Type* from, Type* to, const Question* outer);
 
 bool converts_by_reference(Type* from, Type* to, const Question* outer) {
-  return from == to || (is_known_reference_type(from) && assignable(from, to, outer));
+  if (from == to) return true;
+  const RecursionGuard guard;
+  if (guard.is_too_deep()) fail_too_deep(from, "its variance is circular");
+  return is_known_reference_type(from) && assignable(from, to, outer);
 }
 
 // Arrays of integers ignore the sign and see through enums, but keep bool and char apart.
@@ -89,6 +93,7 @@ bool parameter_is_assignable(Type* parameter, Type* to, const Question* outer) {
   const bool is_struct = (generic_parameter_attributes(parameter) & generic_parameter_flags::value_type) != 0;
   if (is_struct && to->is(CoreType::ValueType)) return true;
   const Question question{parameter, to, outer};
+  const RecursionGuard counts_steps;
   return !question.is_circular() &&
          std::ranges::any_of(constraints_of(parameter), [&](Type* bound) { return assignable(bound, to, &question); });
 }

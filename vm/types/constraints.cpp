@@ -69,7 +69,7 @@ std::vector<Type*> constraints_of(Type* parameter) {
 bool is_known_reference_type(Type* type) {
   if (!type->is_generic_parameter()) return type->is_reference_type();
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_type_load(type, "its constraints are circular");
+  if (guard.is_too_deep()) fail_too_deep(type, "its constraints are circular");
   return is_parameter_with(type, reference_type) || std::ranges::any_of(constraints_of(type), [](Type* bound) {
            // Value types satisfy these bounds too.
            if (bound->is_interface() || bound->is(CoreType::Object)) return false;

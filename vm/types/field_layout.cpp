@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "base/bits.h"
 #include "base/os_processor.h"
+#include "vm/limits.h"
 #include "vm/loader/module.h"
 #include "vm/types/field.h"
 #include "vm/types/signature_decoder.h"
@@ -17,7 +19,6 @@ namespace hunch::vm {
 namespace {
 
 constexpr uint32_t word_size = sizeof(void*);
-constexpr uint32_t max_type_size = 1 << 27;
 constexpr uint32_t max_packing = 128;
 constexpr uint32_t first_word[] = {0};
 
@@ -72,11 +73,14 @@ class LayoutBuilder {
 
   FieldLayout build() {
     inherit();
+    size_t pointer_count = layout_.references.size();
     for (Field& field : type_->fields()) {
       if (field.is_static()) continue;
       layout_.fields.push_back(&field);
       items_.push_back(item_of(type_, field));
+      pointer_count += items_.back().pointers.references.size() + items_.back().pointers.byrefs.size();
     }
+    check_pointer_count(pointer_count);
     if (type_->is_interface() && !items_.empty()) fail_type_load(type_, "it is an interface with an instance field");
 
     // Nothing outside the runtime can depend on the order of fields among which are references.
@@ -110,8 +114,14 @@ class LayoutBuilder {
   }
 
   void grow_to(uint64_t size) {
-    if (size > max_type_size) fail_type_load(type_, "it is too large");
+    if (size > limits::type_size_in_bytes)
+      fail_type_load(type_, fmt::format("it is larger than {} bytes", limits::type_size_in_bytes));
     layout_.size = std::max(layout_.size, static_cast<uint32_t>(size));
+  }
+
+  void check_pointer_count(size_t count) const {
+    if (count > limits::references_in_type)
+      fail_type_load(type_, fmt::format("it holds more than {} references", limits::references_in_type));
   }
 
   void place(Item& item, uint64_t offset, uint32_t alignment) {
@@ -150,25 +160,25 @@ class LayoutBuilder {
       const uint64_t offset = uint64_t{inherited_size_} + metadata.get(column::field_layout_offset, row);
       place(items_[i], offset, packed_alignment(items_[i]));
     }
-    for (const Item& item : items_) {
-      check_pointers(item, &GcMap::references);
-      check_pointers(item, &GcMap::byrefs);
-    }
+    check_pointers(&GcMap::references);
+    check_pointers(&GcMap::byrefs);
     finish_declared_layout();
   }
 
-  // Every field that covers one of `item`'s pointers must have a pointer of the same kind there.
-  void check_pointers(const Item& item, std::span<const uint32_t> GcMap::* kind) const {
-    for (const uint32_t inner_offset : item.pointers.*kind) {
-      const uint32_t offset = item.offset + inner_offset;
-      const auto conflicts = [&](const Item& other) {
-        const bool overlaps = other.offset < offset + word_size && offset < other.offset + other.size;
-        return overlaps && !std::ranges::binary_search(other.pointers.*kind, offset - other.offset);
-      };
-      if (offset % word_size == 0 && std::ranges::none_of(items_, conflicts)) continue;
-      fail_type_load(type_, fmt::format("it contains an object field at offset {} that is incorrectly aligned or "
-                                        "overlapped by a non-object field",
-                                        offset));
+  // Every field that covers another's pointer must have a pointer of the same kind there.
+  void check_pointers(std::span<const uint32_t> GcMap::* kind) const {
+    std::set<uint32_t> all;
+    for (const Item& item : items_) {
+      for (const uint32_t offset : item.pointers.*kind) all.insert(item.offset + offset);
+    }
+    for (const Item& item : items_) {
+      const uint32_t earliest = item.offset - std::min(item.offset, word_size - 1);
+      for (auto next = all.lower_bound(earliest); next != all.end() && *next < item.offset + item.size; ++next) {
+        if (*next % word_size == 0 && std::ranges::binary_search(item.pointers.*kind, *next - item.offset)) continue;
+        fail_type_load(type_, fmt::format("it contains an object field at offset {} that is incorrectly aligned or "
+                                          "overlapped by a non-object field",
+                                          *next));
+      }
     }
   }
 
@@ -221,6 +231,7 @@ class LayoutBuilder {
     }
     const uint32_t stride = layout_.size;
     grow_to(uint64_t{stride} * length);
+    check_pointer_count((layout_.references.size() + layout_.byrefs.size()) * length);
     for (std::vector<uint32_t>* offsets : {&layout_.references, &layout_.byrefs}) {
       const size_t per_element = offsets->size();
       for (size_t i = per_element; i < per_element * length; ++i)

@@ -29,7 +29,11 @@ Module* Method::module() const { return owner_->module(); }
 Method* Method::instantiate(TypeList arguments) { return MethodFactory::instantiate(uninstantiated_, arguments); }
 Method* Method::stub(StubKind kind) { return MethodFactory::stub(this, kind); }
 GenericContext Method::generic_context() const { return {owner_->instantiation(), instantiation()}; }
-uint32_t Method::vtable_slot() { return slot_map(owner_->definition()).slot_of(token_); }
+
+uint32_t Method::vtable_slot() {
+  if (owner_->shared() == nullptr) fail_bad_image("a method of an array is overridden");
+  return slot_map(owner_->definition()).slot_of(token_);
+}
 
 bool Method::contains_generic_parameters() const {
   return owner_->contains_generic_parameters() ||

@@ -63,6 +63,8 @@ Method* MethodFactory::define(Type* owner, Token method_def) {
   if (method->is_static() == ((header.flags & signature_flags::has_this) != 0)) {
     fail_bad_image("a method's flags and signature disagree on whether it is static");
   }
+  if ((header.flags & signature_flags::explicit_this) != 0 && header.parameter_count == 0)
+    fail_bad_image("a method's signature lacks the `this` that it promises");
   if (header.generic_count != 0) {
     const TokenRange rows = metadata.find_all(column::generic_param_owner, method_def);
     if (rows.size() != header.generic_count || rows.size() > UINT16_MAX) {

@@ -1,5 +1,7 @@
 #include "vm/types/signature_decoder.h"
 
+#include <fmt/core.h>
+
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
@@ -33,6 +35,12 @@ void expect_kind(ByteReader& reader, uint8_t kind) {
   if ((reader.byte() & signature_flags::kind_mask) != kind) fail_bad_image("a signature is of the wrong kind");
 }
 
+uint32_t read_count(ByteReader& reader, uint32_t limit, std::string_view things) {
+  const uint32_t count = reader.count();
+  if (count > limit) fail_bad_image(fmt::format("a signature has more than {} {}", limit, things));
+  return count;
+}
+
 bool skip_types(ByteReader& reader, uint32_t count) {
   bool mentions_variable = false;
   for (uint32_t i = 0; i < count; ++i) mentions_variable |= skip_type(reader);
@@ -41,10 +49,14 @@ bool skip_types(ByteReader& reader, uint32_t count) {
 
 }  // namespace
 
+void fail_deep_signature() {
+  fail_bad_image(fmt::format("a signature contains itself, or is nested more than {} deep", limits::nesting));
+}
+
 MethodHeader read_method_header(ByteReader& reader) {
   MethodHeader header{.flags = reader.byte()};
   if ((header.flags & signature_flags::generic) != 0) header.generic_count = reader.compressed();
-  header.parameter_count = reader.count();
+  header.parameter_count = read_count(reader, limits::parameters, "parameters");
   return header;
 }
 
@@ -62,7 +74,7 @@ uint32_t read_array_shape(ByteReader& reader) {
 
 bool skip_type(ByteReader& reader) {
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_bad_image("a signature is nested too deeply");
+  if (guard.is_too_deep()) fail_deep_signature();
   skip_modifiers(reader);
   switch (const ElementType code = read_code(reader)) {
     case Pointer:
@@ -113,7 +125,7 @@ std::vector<Type*> SignatureDecoder::modifiers(bool required) {
 
 Type* SignatureDecoder::type() {
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_bad_image("a signature is nested too deeply");
+  if (guard.is_too_deep()) fail_deep_signature();
   skip_modifiers(reader_);
   switch (const ElementType code = read_code(reader_)) {
     case ValueType:
@@ -129,6 +141,7 @@ Type* SignatureDecoder::type() {
     }
     case GenericInstance: {
       Type* definition = type();
+      if (definition->shared() == nullptr) fail_bad_image("a signature gives arguments to what is no class or struct");
       return definition->instantiate(type_list());
     }
     case FunctionPointer: {
@@ -222,7 +235,8 @@ const Signature* SignatureDecoder::method_signature(LoadContext& context) {
 
 std::span<const LocalVariable> SignatureDecoder::locals(LoadContext& context) {
   expect_kind(reader_, signature_flags::locals);
-  const std::span<LocalVariable> variables = context.array<LocalVariable>(reader_.count());
+  const std::span<LocalVariable> variables =
+      context.array<LocalVariable>(read_count(reader_, limits::locals, "locals"));
   for (LocalVariable& variable : variables) {
     skip_modifiers(reader_);
     variable.is_pinned = peek_code(reader_) == Pinned;

@@ -22,6 +22,8 @@ struct MethodHeader {
 MethodHeader read_method_header(ByteReader& reader);
 MethodHeader read_method_header(Bytes signature);
 
+[[noreturn]] void fail_deep_signature();
+
 // Moves past one type and its modifiers, resolving nothing. Returns whether it mentions a method's generic parameter.
 bool skip_type(ByteReader& reader);
 

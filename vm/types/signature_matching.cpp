@@ -56,7 +56,7 @@ bool is_modifier(ElementType code) { return code == RequiredModifier || code == 
 
 bool types_match(Side& left, Side& right) {
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_bad_image("a signature is nested too deeply");
+  if (guard.is_too_deep()) fail_deep_signature();
   const ElementType code = left.peek();
   if (!is_modifier(code) && !is_modifier(right.peek()) && (code == TypeVariable || right.peek() == TypeVariable)) {
     return left.read_class_level_type() == right.read_class_level_type();

@@ -1,5 +1,7 @@
 #include "vm/types/type.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "vm/dispatch/lookup_table.h"
@@ -48,7 +50,7 @@ Type* Type::enclosing_type() {
   if (shared_ == nullptr || (attributes_ & type_flags::visibility_mask) < type_flags::nested_public) return nullptr;
   const Token enclosing = module_->metadata().enclosing_type(token_);
   // A type follows the one that encloses it (ECMA-335 II.22), which rules out cycles. Some tools ignore that order.
-  uint32_t steps_left = module_->metadata().row_count(Table::NestedClass);
+  uint32_t steps_left = limits::nesting;
   for (Token outer = enclosing; outer >= token_; outer = module_->metadata().enclosing_type(outer)) {
     if (steps_left-- == 0) fail_bad_image("a type is nested in itself");
   }
@@ -97,6 +99,8 @@ Type* Type::substitute(const GenericContext& generics) {
         element_type_ == ElementType::TypeVariable ? generics.class_arguments : generics.method_arguments;
     return generic_parameter_index() < arguments.size() ? arguments[generic_parameter_index()] : this;
   }
+  const RecursionGuard guard;
+  if (guard.is_too_deep()) fail_too_deep(this, "its arguments grow without end");
   if (element_ != nullptr) return TypeFactory::derive(element_->substitute(generics), element_type_, rank_);
   if (!is_function_pointer()) return instantiate(substitute_all(instantiation(), generics));
 
@@ -125,13 +129,19 @@ Type* Type::find_parent() {
   }
 
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_type_load(this, "it derives from itself");
+  if (guard.is_too_deep()) fail_too_deep(this, "it derives from itself");
   Type* found = module_->resolve_type(extends, generic_context());
   if (found->element_type_ != ElementType::Class || found->is_interface()) {
     fail_type_load(this, "its base type is not a class");
   }
   if (found->is_sealed()) fail_type_load(this, "the parent type is sealed");
-  found->parent();
+  // Its category came from the base class's name alone.
+  if ((is_value_type() || is_delegate()) && !found->module_->is_core_library())
+    fail_type_load(this, "its base class is named like one of the core library, but is not");
+  uint32_t count = 0;
+  for (Type* level = found; level != nullptr; level = level->parent()) ++count;
+  if (count > limits::base_classes)
+    fail_type_load(this, fmt::format("it has more than {} base classes", limits::base_classes));
   return found;
 }
 
@@ -147,20 +157,17 @@ TypeList Type::interfaces() {
 
 TypeList Type::find_interfaces() {
   const TypeList inherited = parent() != nullptr ? parent()->interfaces() : TypeList();
-  std::vector<Type*> all(inherited.begin(), inherited.end());
-  const auto add = [&](Type* interface) {
-    if (std::ranges::find(all, interface) == all.end()) all.push_back(interface);
-  };
+  InterfaceList all(this, inherited);
   if (shared_ != nullptr) {
-    for (Type* declared : declared_interfaces(definition_)) add(declared->substitute(generic_context()));
+    for (Type* declared : declared_interfaces(definition_)) all.add(declared->substitute(generic_context()));
   } else if (is_vector() && !element_->is_pointer() && !element_->is_function_pointer()) {
     for (const CoreType id : {CoreType::IList, CoreType::IReadOnlyList}) {
       Type* list = world().core_type(id)->instantiate(element_);
-      add(list);
-      for (Type* extended : list->interfaces()) add(extended);
+      all.add(list);
+      for (Type* extended : list->interfaces()) all.add(extended);
     }
   }
-  return all.size() == inherited.size() ? inherited : context_->copy(all);
+  return all.items().size() == inherited.size() ? inherited : context_->copy(all.items());
 }
 
 uint32_t Type::vtable_size() {

@@ -38,23 +38,29 @@ Type* find_nested_type(Type* enclosing, QualifiedName name) {
   return nullptr;
 }
 
+void InterfaceList::add(Type* interface) {
+  constexpr size_t max_searched = 64;
+  if (index_.empty() && items_.size() > max_searched) index_.insert(items_.begin(), items_.end());
+  if (index_.empty() ? std::ranges::count(items_, interface) != 0 : !index_.insert(interface).second) return;
+  if (items_.size() >= limits::interfaces)
+    fail_type_load(owner_, fmt::format("it has more than {} interfaces", limits::interfaces));
+  items_.push_back(interface);
+}
+
 TypeList declared_interfaces(Type* definition) {
   return *lazily(definition->shared()->declared_interfaces, [&] {
     const RecursionGuard guard;
-    if (guard.is_too_deep()) fail_type_load(definition, "it extends itself");
+    if (guard.is_too_deep()) fail_too_deep(definition, "it extends itself");
     Module* module = definition->module();
-    std::vector<Type*> all;
-    const auto add = [&](Type* interface) {
-      if (std::ranges::find(all, interface) == all.end()) all.push_back(interface);
-    };
+    InterfaceList all(definition, {});
     for (const Token row : module->metadata().find_all(column::interface_impl_class, definition->token())) {
       const Token token = module->metadata().get(column::interface_impl_interface, row);
       Type* interface = module->resolve_type(token, definition->generic_context());
       if (!interface->is_interface()) fail_type_load(definition, "it implements a type that is not an interface");
-      add(interface);
-      for (Type* extended : interface->interfaces()) add(extended);
+      all.add(interface);
+      for (Type* extended : interface->interfaces()) all.add(extended);
     }
-    return definition->context().make<TypeList>(definition->context().copy(all));
+    return definition->context().make<TypeList>(definition->context().copy(all.items()));
   });
 }
 
@@ -75,6 +81,10 @@ void fail_type_load(Type* type, std::string_view reason) {
        fmt::format("Could not load type '{}' from assembly '{}' because {}.", name,
                    type->module()->assembly()->identity().full_name(), reason),
        name);
+}
+
+void fail_too_deep(Type* type, std::string_view circle) {
+  fail_type_load(type, fmt::format("{}, or its parts are nested more than {} deep", circle, limits::nesting));
 }
 
 }  // namespace hunch::vm

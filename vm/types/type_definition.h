@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <unordered_set>
+#include <vector>
 
 #include "vm/metadata/metadata.h"
 #include "vm/types/core_types.h"
@@ -47,6 +49,20 @@ QualifiedName core_type_name(CoreType id);
 // Null if `enclosing` has no such type.
 Type* find_nested_type(Type* enclosing, QualifiedName name);
 
+// Gathers the interfaces of `owner` without repeats. Throws a TypeLoad failure if there are too many.
+class InterfaceList {
+ public:
+  InterfaceList(Type* owner, TypeList distinct) : owner_(owner), items_(distinct.begin(), distinct.end()) {}
+
+  void add(Type* interface);
+  TypeList items() const { return items_; }
+
+ private:
+  Type* owner_;
+  std::vector<Type*> items_;
+  std::unordered_set<Type*> index_;  // Empty while they are few.
+};
+
 // The interfaces that a definition lists and those that they extend, in the terms of its own parameters. It leaves
 // out what the definition only inherits from its parent.
 TypeList declared_interfaces(Type* definition);
@@ -57,5 +73,7 @@ uint32_t generic_parameter_attributes(const Type* parameter);
 // Each throws a TypeLoad failure.
 [[noreturn]] void fail_missing_type(QualifiedName name, const Assembly& assembly);
 [[noreturn]] void fail_type_load(Type* type, std::string_view reason);
+// For a RecursionGuard that is too deep, of which `circle` is the likely cause.
+[[noreturn]] void fail_too_deep(Type* type, std::string_view circle);
 
 }  // namespace hunch::vm

@@ -68,6 +68,8 @@ class TypeLoader {
     if (type_->is_enum() && (layout_.fields.size() != 1 || !layout_.fields[0]->type()->is_primitive())) {
       fail_type_load(type_, "an enum must have one field, of a primitive type");
     }
+    if (type_->is_enum() && layout_.size != layout_.fields[0]->type()->value_size())
+      fail_type_load(type_, "an enum must be as large as its field");
     if (type_->is_nullable()) value_size_ = type_->instantiation()[0]->loaded()->value_size();
     if (!type_->is_value_type()) {
       if (slot_map(type_->definition()).has_finalizer) flags_ |= method_table::has_finalizer;
@@ -108,7 +110,7 @@ class TypeLoader {
 
 void Type::load() {
   const RecursionGuard guard;
-  if (guard.is_too_deep()) fail_type_load(this, "it contains itself");
+  if (guard.is_too_deep()) fail_too_deep(this, "it contains itself");
   TypeLoader(this).load();
 }
 

@@ -4,6 +4,7 @@
 
 #include "vm/failure.h"
 #include "vm/loader/module.h"
+#include "vm/loader/recursion_guard.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
@@ -12,24 +13,6 @@
 namespace hunch::vm {
 namespace {
 
-std::string join(TypeList types, std::string_view separator, FunctionRef<std::string(Type*)> name_of) {
-  std::string text;
-  for (size_t i = 0; i < types.size(); ++i) text.append(i == 0 ? "" : separator).append(name_of(types[i]));
-  return text;
-}
-
-std::string full_name_of(Type* type) { return type->full_name(); }
-std::string display_name_of(Type* type) { return type->display_name(); }
-
-std::string escape(std::string_view name) {
-  std::string text;
-  for (const char c : name) {
-    if (std::string_view(",[]&*+\\").find(c) != std::string_view::npos) text += '\\';
-    text += c;
-  }
-  return text;
-}
-
 // What follows the element's name in that of an array, a pointer or a byref.
 std::string suffix(const Type* type) {
   if (type->is_vector()) return "[]";
@@ -37,53 +20,177 @@ std::string suffix(const Type* type) {
   return type->is_pointer() ? "*" : "&";
 }
 
-std::string display_arguments(TypeList arguments) {
-  return arguments.empty() ? "" : fmt::format("<{}>", join(arguments, ", ", &display_name_of));
-}
+// Types share their parts, so a name may be vastly longer than what made the type. Past the limits it ends in "...".
+class NameWriter {
+ public:
+  using Form = void (NameWriter::*)(Type*);
 
-// A nested type repeats the parameters of the types around it, and C# shows each where it was declared.
-std::string display_definition(Type* definition, TypeList arguments) {
-  std::string text;
-  if (Type* enclosing = definition->enclosing_type()) {
-    const size_t inherited = std::min(enclosing->instantiation().size(), arguments.size());
-    text = display_definition(enclosing, arguments.first(inherited)) + ".";
-    arguments = arguments.subspan(inherited);
+  explicit NameWriter(const AssemblyNamer* name_of = nullptr) : name_of_(name_of) {}
+
+  std::string spell(Form form, Type* type) {
+    write(form, type);
+    return take();
   }
-  const std::string_view name = definition->name();
-  return text.append(name.substr(0, name.rfind('`'))) + display_arguments(arguments);
-}
 
-std::string name_in_signature(Type* type) {
-  return type->is_primitive() || type->is_void() ? simple_name(type) : type->full_name();
-}
+  std::string take() { return is_cut_ ? text_ + "..." : std::move(text_); }
+
+  void append(std::string_view text) {
+    is_cut_ |= text_.size() + text.size() > limits::type_name_length;
+    if (!is_cut_) text_ += text;
+  }
+
+  void write(Form form, Type* type) {
+    if (enter()) (this->*form)(type);
+    --depth_;
+  }
+
+  void list(Form form, TypeList types, std::string_view separator) {
+    for (size_t i = 0; i < types.size() && !is_cut_; ++i) {
+      if (i != 0) append(separator);
+      write(form, types[i]);
+    }
+  }
+
+  void simple(Type* type) {
+    if (!derived(&NameWriter::simple, type)) escape(type->name());
+  }
+
+  void qualified(Type* type) {
+    if (derived(&NameWriter::qualified, type)) return;
+    if (Type* enclosing = type->enclosing_type()) {
+      write(&NameWriter::qualified, enclosing);
+      append("+");
+    }
+    with_namespace(type);
+  }
+
+  void full(Type* type) {
+    if (derived(&NameWriter::full, type)) return;
+    if (type->is_function_pointer()) {
+      write(&NameWriter::full, type->function_signature().return_type);
+      return enclosed("(", &NameWriter::full, type->function_signature().parameters, ", ", ")");
+    }
+    qualified(type);
+    full_arguments(type);
+  }
+
+  void unnested(Type* type) {
+    if (derived(&NameWriter::unnested, type)) return;
+    if (type->is_function_pointer()) return full(type);
+    with_namespace(type);
+    full_arguments(type);
+  }
+
+  void serialized(Type* type) {
+    if (derived(&NameWriter::serialized, type)) return;
+    qualified(type);
+    if (type->definition() != type) enclosed("[", &NameWriter::with_assembly, type->instantiation(), ",", "]");
+  }
+
+  void in_signature(Type* type) { return type->is_primitive() || type->is_void() ? simple(type) : full(type); }
+
+  void display(Type* type) {
+    if (type->is_byref()) {
+      append("ref ");
+      return write(&NameWriter::display, type->element());
+    }
+    if (derived(&NameWriter::display, type)) return;
+    if (type->is_function_pointer()) return display_function_pointer(type->function_signature());
+    if (const PrimitiveType* primitive = find_primitive(type->element_type())) return append(primitive->keyword);
+    if (type->is_string()) return append("string");
+    if (type->is(CoreType::Object)) return append("object");
+    display_definition(type->definition(), type->instantiation());
+  }
+
+  void display_arguments(TypeList arguments) {
+    if (!arguments.empty()) enclosed("<", &NameWriter::display, arguments, ", ", ">");
+  }
+
+  void enclosed(std::string_view open, Form form, TypeList types, std::string_view separator, std::string_view close) {
+    append(open);
+    list(form, types, separator);
+    append(close);
+  }
+
+ private:
+  // Returns whether there is room for another level. The caller leaves it either way.
+  bool enter() {
+    constexpr uint32_t ordinary_depth = 8;
+    ++depth_;
+    is_cut_ |= depth_ > limits::generic_depth || (depth_ > ordinary_depth && is_short_of_stack());
+    return !is_cut_;
+  }
+
+  void escape(std::string_view name) {
+    for (size_t special = 0; !is_cut_ && (special = name.find_first_of(",[]&*+\\")) != std::string_view::npos;) {
+      append(name.substr(0, special));
+      append("\\");
+      append(name.substr(special, 1));
+      name.remove_prefix(special + 1);
+    }
+    append(name);
+  }
+
+  // Writes an array, a pointer or a byref, and returns false for any other type.
+  bool derived(Form form, const Type* type) {
+    if (type->element() == nullptr) return false;
+    write(form, type->element());
+    append(suffix(type));
+    return true;
+  }
+
+  void with_namespace(const Type* type) {
+    escape(type->namespace_name());
+    if (!type->namespace_name().empty()) append(".");
+    escape(type->name());
+  }
+
+  void full_arguments(const Type* type) {
+    if (!type->instantiation().empty()) enclosed("[", &NameWriter::full, type->instantiation(), ",", "]");
+  }
+
+  void with_assembly(Type* type) {
+    append("[");
+    serialized(type);
+    if (!is_cut_) append(", " + (*name_of_)(type->module()->assembly()) + "]");
+  }
+
+  void display_function_pointer(const Signature& signature) {
+    enclosed(signature.is_unmanaged() ? "delegate* unmanaged<" : "delegate*<", &NameWriter::display,
+             signature.parameters, ", ", signature.parameters.empty() ? "" : ", ");
+    write(&NameWriter::display, signature.return_type);
+    append(">");
+  }
+
+  // A nested type repeats the parameters of the types around it, and C# shows each where it was declared.
+  void display_definition(Type* definition, TypeList arguments) {
+    if (Type* enclosing = definition->enclosing_type()) {
+      const size_t inherited = std::min(enclosing->instantiation().size(), arguments.size());
+      if (enter()) display_definition(enclosing, arguments.first(inherited));
+      --depth_;
+      append(".");
+      arguments = arguments.subspan(inherited);
+    }
+    append(definition->name().substr(0, definition->name().rfind('`')));
+    display_arguments(arguments);
+  }
+
+  const AssemblyNamer* name_of_;
+  std::string text_;
+  uint32_t depth_ = 0;
+  bool is_cut_ = false;
+};
 
 }  // namespace
 
-std::string simple_name(Type* type) {
-  return type->element() != nullptr ? simple_name(type->element()) + suffix(type) : escape(type->name());
-}
-
-std::string qualified_definition_name(Type* type) {
-  if (type->element() != nullptr) return qualified_definition_name(type->element()) + suffix(type);
-  std::string text;
-  if (Type* enclosing = type->enclosing_type()) text = qualified_definition_name(enclosing) + "+";
-  if (!type->namespace_name().empty()) text += escape(type->namespace_name()) + ".";
-  return text + escape(type->name());
-}
-
-std::string unnested_name(Type* type) {
-  if (type->element() != nullptr) return unnested_name(type->element()) + suffix(type);
-  Type* enclosing = type->enclosing_type();
-  return type->full_name().substr(enclosing != nullptr ? qualified_definition_name(enclosing).size() + 1 : 0);
-}
+std::string simple_name(Type* type) { return NameWriter().spell(&NameWriter::simple, type); }
+std::string qualified_definition_name(Type* type) { return NameWriter().spell(&NameWriter::qualified, type); }
+std::string unnested_name(Type* type) { return NameWriter().spell(&NameWriter::unnested, type); }
+std::string Type::full_name() { return NameWriter().spell(&NameWriter::full, this); }
+std::string Type::display_name() { return NameWriter().spell(&NameWriter::display, this); }
 
 std::string serialized_name(Type* type, AssemblyNamer name_of) {
-  if (type->element() != nullptr) return serialized_name(type->element(), name_of) + suffix(type);
-  if (type->definition() == type) return qualified_definition_name(type);
-  const std::string arguments = join(type->instantiation(), ",", [&](Type* argument) {
-    return fmt::format("[{}, {}]", serialized_name(argument, name_of), name_of(argument->module()->assembly()));
-  });
-  return fmt::format("{}[{}]", qualified_definition_name(type), arguments);
+  return NameWriter(&name_of).spell(&NameWriter::serialized, type);
 }
 
 std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature) {
@@ -91,42 +198,24 @@ std::string describe_method_reference(Module& module, Type* owner, std::string_v
   try {
     const Signature* types =
         SignatureDecoder(module, signature, owner->generic_context()).method_signature(module.context());
-    return fmt::format("{} {}({})", name_in_signature(types->return_type), member,
-                       join(types->parameters, ", ", &name_in_signature));
+    NameWriter writer;
+    writer.in_signature(types->return_type);
+    writer.enclosed(" " + member + "(", &NameWriter::in_signature, types->parameters, ", ", ")");
+    return writer.take();
   } catch (const Failure&) {
     return member;  // The signature is generic, or names a type that is missing too.
   }
 }
 
-std::string Type::full_name() {
-  if (element_ != nullptr) return element_->full_name() + suffix(this);
-  if (is_function_pointer()) {
-    return fmt::format("{}({})", function_signature_->return_type->full_name(),
-                       join(function_signature_->parameters, ", ", &full_name_of));
-  }
-  if (argument_count_ == 0) return qualified_definition_name(this);
-  return fmt::format("{}[{}]", qualified_definition_name(this), join(instantiation(), ",", &full_name_of));
-}
-
-std::string Type::display_name() {
-  if (is_byref()) return "ref " + element_->display_name();
-  if (element_ != nullptr) return element_->display_name() + suffix(this);
-  if (is_function_pointer()) {
-    const Signature& signature = function_signature();
-    return fmt::format("delegate*{}<{}{}{}>", signature.is_unmanaged() ? " unmanaged" : "",
-                       join(signature.parameters, ", ", &display_name_of), signature.parameters.empty() ? "" : ", ",
-                       signature.return_type->display_name());
-  }
-  if (const PrimitiveType* primitive = find_primitive(element_type_)) return std::string(primitive->keyword);
-  if (is_string()) return "string";
-  if (is(CoreType::Object)) return "object";
-  return display_definition(definition_, instantiation());
-}
-
 std::string Method::display_name() {
   if (stub_target_ != nullptr) return stub_target_->display_name();
   if (kind_ == MethodKind::Dynamic) return std::string(name_);
-  return fmt::format("{}.{}{}", owner_->display_name(), name_, display_arguments(instantiation()));
+  NameWriter writer;
+  writer.display(owner_);
+  writer.append(".");
+  writer.append(name_);
+  writer.display_arguments(instantiation());
+  return writer.take();
 }
 
 }  // namespace hunch::vm

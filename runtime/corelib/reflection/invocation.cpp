@@ -95,6 +95,8 @@ Object* box_for_reflection(Type* type, const void* address) {
 }
 
 Object* construct(Method* constructor, std::span<void* const> arguments) {
+  if (constructor->name() != ".ctor" || constructor->is_static())
+    vm::fail_bad_image("a method that must be a constructor is not");
   Type* type = constructor->owner();
   if (type->is_array()) return construct_array(type, arguments);
   if (type->is_string())

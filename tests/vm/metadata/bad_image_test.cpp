@@ -4,7 +4,6 @@
 #include "tests/support/paths.h"
 #include "tests/vm/loader_fixture.h"
 #include "vm/dispatch/virtual_dispatch.h"
-#include "vm/metadata/metadata_builder.h"
 
 namespace hunch::vm {
 namespace {
@@ -95,57 +94,6 @@ TEST_F(BadImage, FailsCleanlyWhateverBytesAreDamaged) {
     }
   }
   EXPECT_GT(noticed, 100);
-}
-
-// C# cannot say these, so the rows are made by hand.
-class CircularMetadata : public LoaderTest {
- protected:
-  CircularMetadata() {
-    using namespace std::string_view_literals;
-    auto builder = std::make_unique<MetadataBuilder>();
-    rows = builder.get();
-    rows->add(Table::Assembly, {0, 1, 0, 0, 0, 0, Bytes(), "Circular"sv});
-    rows->add(Table::TypeDef, {0, "<Module>"sv});
-    rows->mark_complete(rows->add(Table::TypeDef, {0, "Loop"sv}));
-    const Token core = rows->add(Table::AssemblyRef, {0, 0, 0, 0, 0, Bytes(), "System.Runtime"sv});
-    value_type = rows->add(Table::TypeRef, {core, "ValueType"sv, "System"sv});
-    LoadContext& context = world.default_context();
-    module = context.adopt(std::make_unique<Assembly>(context, std::move(builder)))->module();
-  }
-
-  void expect_type_load_failure(std::string_view reason) {
-    const Failure failure = failure_of([&] {
-      module->resolve_type(loop)->ensure_loaded();
-      module->resolve_type(loop)->interfaces();
-    });
-    EXPECT_EQ(failure.kind, FailureKind::TypeLoad);
-    EXPECT_TRUE(failure.message.ends_with(reason)) << failure.message;
-  }
-
-  static constexpr Token loop = make_token(Table::TypeDef, 2);
-  MetadataBuilder* rows;
-  Module* module;
-  Token value_type;
-};
-
-TEST_F(CircularMetadata, AClassCannotDeriveFromItself) {
-  rows->set(column::type_def_extends, loop, loop);
-  expect_type_load_failure("it derives from itself.");
-}
-
-TEST_F(CircularMetadata, AnInterfaceCannotExtendItself) {
-  rows->set(column::type_def_flags, loop, type_flags::is_interface);
-  rows->add(Table::InterfaceImpl, {loop, loop});
-  expect_type_load_failure("it extends itself.");
-}
-
-TEST_F(CircularMetadata, AStructCannotContainItself) {
-  const uint8_t signature[] = {signature_flags::field, static_cast<uint8_t>(ElementType::ValueType), 2 << 2};
-  rows->set(column::type_def_extends, loop, value_type);
-  rows->add_member(column::type_def_fields, loop, Table::Field, {0, std::string_view("inner"), Bytes(signature)});
-  const Failure failure = failure_of([&] { module->resolve_type(loop)->ensure_loaded(); });
-  EXPECT_EQ(failure.kind, FailureKind::TypeLoad);
-  EXPECT_TRUE(failure.message.ends_with("it contains itself.")) << failure.message;
 }
 
 }  // namespace
