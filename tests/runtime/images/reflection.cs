@@ -47,7 +47,7 @@ static class Program
         byte[] image = File.ReadAllBytes(typeof(Program).Assembly.Location);
         if (args.Length == 0)
         {
-            Console.WriteLine(ConstructAttributesWith(image, "GetCustomAttributes"));
+            Console.WriteLine(ConstructAttributesWith(image, "Next"));
             return;
         }
         int start = image.AsSpan().IndexOf("BSJB"u8), noticed = 0;
@@ -70,7 +70,7 @@ static class Program
         var file = new PEReader(new MemoryStream([.. image]));
         MetadataReader metadata = file.GetMetadataReader();
         int row = MetadataTokens.GetRowNumber(
-            metadata.MemberReferences.First(member => metadata.GetString(metadata.GetMemberReference(member).Name) == name));
+            metadata.MemberReferences.Last(member => metadata.GetString(metadata.GetMemberReference(member).Name) == name));
         int table = file.PEHeaders.MetadataStartOffset + metadata.GetTableMetadataOffset(TableIndex.CustomAttribute);
         for (int i = 0; i < metadata.CustomAttributes.Count; i++)
             BitConverter.TryWriteBytes(image.AsSpan(table + 6 * i + 2), (ushort)(row << 3 | 3));
