@@ -9,13 +9,14 @@ namespace hunch::gc {
 
 inline constexpr size_t card_size = size_t{1} << card_shift;
 
-// A byte for each card of the old range. A card is dirty if a slot in it may refer to a young object.
+// A byte for each card of the old and large spaces.
 class CardTable {
  public:
   explicit CardTable(Range covered) : covered_(covered), table_((covered.size() >> card_shift) + sizeof(uint64_t)) {}
 
   uint8_t* bytes() const { return table_.as<uint8_t>(); }
   bool is_dirty(Address slot) const { return bytes()[index_of(slot)] != 0; }
+  void dirty(Address slot) const { bytes()[index_of(slot)] = 1; }
 
   // `range` starts on a card's boundary, here and below.
   void clean(Range range) const { std::memset(bytes() + index_of(range.start), 0, count_of(range)); }

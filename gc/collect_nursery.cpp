@@ -2,6 +2,8 @@
 // so the copying loop needs no test for pins; its type is put back at the end.
 //
 // The trace is depth first, which leaves parents next to their children.
+//
+// While a major collection is marking, what is promoted counts as marked. So its work cannot grow as it goes.
 
 #include "gc/collect_nursery.h"
 
@@ -9,6 +11,7 @@
 
 #include "base/check.h"
 #include "gc/delay_line.h"
+#include "gc/marker.h"
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
 
@@ -44,6 +47,7 @@ constexpr size_t look_ahead = 1024;
   }
 }
 
+template <bool is_marking>
 class Evacuation {
  public:
   Evacuation(Spaces& spaces, const NurseryPlan& plan)
@@ -127,6 +131,7 @@ class Evacuation {
   void scan_cards(Range range, auto object_containing) {
     DelayLine<Address, cards_in_flight> cards;
     spaces_.cards.take_dirty_cards(range, [&](Range card) {
+      if (is_marking) plan_.marker->revisit(card.start);
       if (spaces_.old.range().contains(card.start)) spaces_.old.prefetch_starts(card.start);
       for (Address line = card.start; line < card.end; line += cache_line_size) __builtin_prefetch(as_pointer(line));
       if (cards.is_full()) scan_card(cards.pop(), object_containing);
@@ -170,7 +175,10 @@ class Evacuation {
   void enqueue(Address* slot) { enqueue(slot, *slot); }
 
   [[gnu::always_inline]] void enqueue(Address* slot, Address value) {
-    if (!is_young(value)) return;
+    if (!is_young(value)) {
+      if (is_marking) plan_.marker->shade(value);
+      return;
+    }
     __builtin_prefetch(as_pointer(value), 1);
     pending_.push({slot, value});
   }
@@ -210,9 +218,15 @@ class Evacuation {
 
     const Address copy = start + header_size;
     type_word(object) = copy | forwarded_bit;
+    if (is_marking && !is_young(copy)) mark_promoted(copy, size);
     // The fields are read from the original, because loads from the copy would wait for the stores above.
     for_each_slot(object, layout, [&](Address* slot) { enqueue(as_slot(address_of(slot) + (copy - object)), *slot); });
     return copy;
+  }
+
+  void mark_promoted(Address object, size_t size) {
+    if (size >= large_object_size) return plan_.marker->shade(object);
+    plan_.marker->adopt(object, size);
   }
 
   [[gnu::noinline]] Address allocate_large(size_t size) {
@@ -262,7 +276,8 @@ class Evacuation {
 }  // namespace
 
 NurseryOutcome collect_nursery(Spaces& spaces, Mutator& mutator, const NurseryPlan& plan) {
-  return Evacuation(spaces, plan).run(mutator);
+  return plan.marker != nullptr ? Evacuation<true>(spaces, plan).run(mutator)
+                                : Evacuation<false>(spaces, plan).run(mutator);
 }
 
 }  // namespace hunch::gc

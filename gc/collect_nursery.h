@@ -4,6 +4,7 @@
 
 namespace hunch::gc {
 
+class Marker;
 class Mutator;
 struct Spaces;
 
@@ -13,6 +14,8 @@ struct NurseryPlan {
 
   // Weak handles and finalization are left for a major collection to judge: their objects all survive.
   bool precedes_major;
+
+  Marker* marker;  // Of the major collection in progress, or null.
 };
 
 struct NurseryOutcome {

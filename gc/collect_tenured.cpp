@@ -1,33 +1,22 @@
 #include "gc/collect_tenured.h"
 
-#include <utility>
-
-#include "gc/delay_line.h"
+#include "gc/marker.h"
 #include "gc/weak_references.h"
-#include "gc/work_stack.h"
 
 namespace hunch::gc {
 namespace {
 
 using Root = RootVisitor::Root;
 
-// How many objects are being fetched while another is scanned.
-constexpr size_t objects_in_flight = 16;
-
-// A large array is scanned this much at a time, so that its elements are never all waiting at once.
-constexpr size_t slice_size = 8 * kilobyte;
-
-// Looking for annexes takes a test on each object and each reference, which a heap without any does not pay.
-template <bool has_annexes>
 class MajorCollection {
  public:
-  MajorCollection(Spaces& spaces, const AnnexTable::Snapshot& annexes)
-      : spaces_(spaces), old_(spaces.old), annexes_(annexes), roots_(make_root_visitor(spaces.tenured.range())) {
-    roots_.traces_annexes = has_annexes;
+  MajorCollection(Spaces& spaces, Marker& marker)
+      : spaces_(spaces), old_(spaces.old), marker_(marker), roots_(make_root_visitor(spaces.tenured.range())) {
+    roots_.traces_annexes = marker.traces_annexes();
   }
 
-  void mark(Mutator& mutator) {
-    old_.start_marking();
+  // Returns whether the trace is complete.
+  bool mark(Mutator& mutator, size_t effort_in_bytes) {
     weak_handles_ = spaces_.gather_roots(mutator, spaces_.tenured.range(), roots_);
     spaces_.nursery.for_each_object([&](Address object) {
       for_each_slot(object, layout_of(object), [&](Address* slot) { roots_.visit_reference(slot); });
@@ -35,30 +24,28 @@ class MajorCollection {
                           [&](const Address* slot) { roots_.visit_address(as_pointer(*slot)); });
     });
 
-    for (const AnnexTable::Entry& entry : annexes_.entries()) entry.annex->is_reached = false;
-    for (const AnnexTable::Entry& entry : annexes_.entries()) {
-      if (entry.annex->holds != 0) roots_.outside.push_back(entry.range.start);
-    }
-    for (const Root& root : roots_.references) enqueue(root.value);
-    for (const Root& root : roots_.interiors) enqueue(owners_.emplace_back(owner_of(root.value)));
+    marker_.shade_annex_roots();
+    for (const Root& root : roots_.interiors) marker_.shade(owners_.emplace_back(owner_of(root.value)));
     for (const Root& root : roots_.pins) {
       const Address owner = owner_of(root.value);
       if (old_.range().contains(owner)) pinned_.push_back(owner);
-      enqueue(owner);
+      marker_.shade(owner);
     }
-    drain();
+    if (!drain(effort_in_bytes)) return false;
     settle_weak_references(*this, weak_handles_, spaces_.old_finalizables, spaces_);
+    marker_.set_annexes_reached();
+    return true;
   }
 
   // Whether promotion made poor use of the gaps that the last sweep left, or this one would leave more than it needs.
-  bool is_fragmented() const {
+  bool is_fragmented(bool badly) const {
     constexpr size_t tolerated = 4 * megabyte;
     constexpr size_t tolerated_in_holes = 64 * megabyte;
-    return old_.wasted_bytes() > live_bytes_ / 5 + tolerated || old_.occupied_bytes() > live_bytes_ * 2 + tolerated ||
-           old_.used_range().size() > live_bytes_ * 4 + tolerated_in_holes;
+    const size_t live_bytes = marker_.live_old_bytes();
+    return old_.wasted_bytes() > live_bytes / (badly ? 2 : 5) + tolerated ||
+           old_.occupied_bytes() > live_bytes * 2 + tolerated ||
+           old_.used_range().size() > live_bytes * 4 + tolerated_in_holes;
   }
-
-  void sweep() { old_.sweep(live_bytes_); }
 
   void compact() {
     std::sort(pinned_.begin(), pinned_.end());
@@ -70,16 +57,11 @@ class MajorCollection {
     old_.compact(spaces_.barrier);
   }
 
-  bool is_live(Address object) const {
-    if (old_.range().contains(object)) return old_.is_marked(object);
-    if (spaces_.large.range().contains(object)) return LargeSpace::is_marked(object);
-    const Annex* annex = annexes_.find(object);
-    return annex == nullptr || annex->is_reached;
-  }
+  bool is_live(Address object) const { return marker_.is_live(object); }
 
   void keep(const Address* slot) {
-    enqueue(*slot);
-    drain();
+    marker_.shade(*slot);
+    drain(Marker::unlimited);
   }
 
  private:
@@ -88,80 +70,27 @@ class MajorCollection {
     return old_.range().contains(byte) ? old_.object_containing(byte) : spaces_.large.object_containing(byte);
   }
 
-  [[gnu::always_inline]] void enqueue(Address object) {
-    if (old_.range().contains(object)) {
-      if (old_.mark(object)) pending_.push(object);
-    } else if (spaces_.large.range().contains(object)) {
-      if (LargeSpace::mark(object)) pending_slices_.push_back({object, object});
-    } else if (has_annexes && object != 0) {
-      reach_annex_at(object);
-    }
-  }
-
-  [[gnu::noinline]] void reach_annex_at(Address address) {
-    if (address == last_outside_) return;
-    last_outside_ = address;
-    Annex* annex = annexes_.find(address);
-    if (annex != nullptr && !std::exchange(annex->is_reached, true)) pending_annexes_.push_back(annex);
-  }
-
-  void drain() {
+  bool drain(size_t effort_in_bytes) {
+    shade_new_roots();
     do {
-      for (const Address address : roots_.outside) reach_annex_at(address);
-      roots_.outside.clear();
-      drain_objects();
-    } while (open_next_annex());
-  }
-
-  // Its roots join the others, so that compaction updates them too.
-  bool open_next_annex() {
-    if (pending_annexes_.empty()) return false;
-    const size_t known = roots_.references.size();
-    pending_annexes_.back()->visit_roots(roots_);
-    pending_annexes_.pop_back();
-    for (const Root& root : std::span(roots_.references).subspan(known)) enqueue(root.value);
+      if (!marker_.drain(effort_in_bytes)) return false;
+    } while (shade_new_roots());
     return true;
   }
 
-  void drain_objects() {
-    for (drain_old_objects(); !pending_slices_.empty(); drain_old_objects()) {
-      const auto [object, start] = pending_slices_.back();
-      pending_slices_.pop_back();
-      const TypeLayout& layout = layout_of(object);
-      if (start == object) reach_annexes_of(object, layout);
-      const Range slice{start, start + slice_size};
-      const bool is_sliced = (layout.flags & TypeLayout::has_components) && !layout.references.empty();
-      if (is_sliced && slice.end < extent_of(object).end) pending_slices_.push_back({object, slice.end});
-      for_each_slot_near(object, slice, [&](const Address* slot) { enqueue(*slot); });
-    }
-  }
-
-  void drain_old_objects() {
-    DelayLine<Address, objects_in_flight> fetching;
-    size_t live_bytes = 0;
-    for (;;) {
-      while (!fetching.is_full() && !pending_.empty()) {
-        const Address object = pending_.pop();
-        __builtin_prefetch(as_pointer(object));
-        fetching.push(object);
+  // Returns whether there were any. An annex's roots join the others, so that compaction updates them too.
+  bool shade_new_roots() {
+    for (bool found_any = false;; found_any = true) {
+      for (; shaded_roots_ < roots_.references.size(); ++shaded_roots_)
+        marker_.shade(roots_.references[shaded_roots_].value);
+      for (const Address address : roots_.outside) {
+        if (!spaces_.tenured.range().contains(address)) marker_.shade(address);
       }
-      if (fetching.empty()) break;
-      const Address object = fetching.pop();
-      const TypeLayout& layout = layout_of(object);
-      const size_t size = size_of(object, layout);
-      old_.mark_extent(object, size);
-      live_bytes += size;
-      for_each_slot(object, layout, [&](const Address* slot) __attribute__((always_inline)) { enqueue(*slot); });
-      reach_annexes_of(object, layout);
+      roots_.outside.clear();
+      Annex* annex = marker_.take_reached_annex();
+      if (annex == nullptr) return found_any;
+      annex->visit_roots(roots_);
     }
-    live_bytes_ += live_bytes;
-  }
-
-  [[gnu::always_inline]] void reach_annexes_of(Address object, const TypeLayout& layout) {
-    if (!has_annexes) return;
-    for_each_annex_slot(object, layout, [&](const Address* slot) {
-      if (*slot != 0 && !spaces_.tenured.range().contains(*slot)) reach_annex_at(*slot);
-    });
   }
 
   void update(Address* slot) const {
@@ -187,36 +116,28 @@ class MajorCollection {
 
   Spaces& spaces_;
   OldSpace& old_;
-  const AnnexTable::Snapshot& annexes_;
-  std::vector<Annex*> pending_annexes_;
-  Address last_outside_ = 0;
+  Marker& marker_;
   RootVisitor roots_;
+  size_t shaded_roots_ = 0;      // Of `roots_.references`.
   std::vector<Address> owners_;  // Of `roots_.interiors`.
   std::vector<Address> pinned_;
   std::vector<Handle*> weak_handles_;
-  WorkStack<Address> pending_;                               // Of the old space.
-  std::vector<std::pair<Address, Address>> pending_slices_;  // A large object, and where in it to go on.
-  size_t live_bytes_ = 0;                                    // In the old space.
 };
-
-template <bool has_annexes>
-bool collect(Spaces& spaces, Mutator& mutator, const AnnexTable::Snapshot& annexes, bool must_compact) {
-  MajorCollection<has_annexes> collection(spaces, annexes);
-  collection.mark(mutator);
-  spaces.large.sweep();
-  if (must_compact || collection.is_fragmented()) {
-    collection.compact();
-    return true;
-  }
-  collection.sweep();
-  return false;
-}
 
 }  // namespace
 
-bool collect_tenured(Spaces& spaces, Mutator& mutator, bool must_compact) {
-  const AnnexTable::Snapshot annexes = spaces.annexes.snapshot();
-  return (annexes.entries().empty() ? collect<false> : collect<true>)(spaces, mutator, annexes, must_compact);
+TenuredOutcome collect_tenured(Spaces& spaces, Mutator& mutator, Marker& marker, size_t effort_in_bytes,
+                               Compaction compaction) {
+  MajorCollection collection(spaces, marker);
+  if (!collection.mark(mutator, effort_in_bytes)) return TenuredOutcome::Unfinished;
+  spaces.large.sweep();
+  spaces.old.finish_marking();
+  if (compaction == Compaction::Always || collection.is_fragmented(compaction == Compaction::IfBadlyFragmented)) {
+    collection.compact();
+    return TenuredOutcome::Compacted;
+  }
+  spaces.old.sweep(marker.live_old_bytes());
+  return TenuredOutcome::Swept;
 }
 
 }  // namespace hunch::gc

@@ -130,6 +130,8 @@ class Annex {
   bool is_reached = true;           // By the last major collection.
 };
 
+struct Barrier;
+
 // The VM, as the collector sees it.
 class Mutator {
  public:
@@ -142,6 +144,12 @@ class Mutator {
 
   // Called with the threads stopped, maybe more than once in a pause.
   virtual void visit_roots(RootVisitor& visitor) = 0;
+
+  // Called with the threads stopped. Each must use this barrier from now on.
+  virtual void barrier_changed(const Barrier& /*barrier*/) {}
+
+  // Called from the heap's own thread. Some thread should soon call `Heap::collect_if_due`, even if none allocates.
+  virtual void collection_became_due() {}
 
   // Called with the threads stopped, after a major collection. The roots of an annex that it did not reach dangle.
   virtual void annexes_were_traced() {}

@@ -1,27 +1,18 @@
-// The collector is precise, generational and stops the world.
-//
-// Threads bump-allocate in pieces of the nursery. When its budget is spent, a minor collection copies what the roots
-// and the dirty cards reach: fresh objects to other nursery blocks, and objects that have survived once to the old
-// space. When the old and large spaces have grown enough, a major collection follows: it marks them, taking
-// what is still young for roots, and sweeps or compacts. One that the program asks for empties the nursery first, so
-// that it finds all that is dead. Policy holds the numbers.
+// Allocation, and the way into a pause. What happens in one is the Collector's.
 //
 // One mutex guards the heap's own state. No thread stops while holding it, so a collection can always take it.
 
 #include "gc/heap.h"
 
-#include <chrono>
 #include <cstring>
 #include <mutex>
 #include <optional>
 #include <utility>
 
-#include "gc/collect_nursery.h"
-#include "gc/collect_tenured.h"
+#include "gc/collector.h"
 #include "gc/find_path.h"
 #include "gc/policy.h"
 #include "gc/spaces.h"
-#include "gc/verify_heap.h"
 
 namespace hunch::gc {
 namespace {
@@ -47,10 +38,6 @@ void* zero_more_and_allocate(AllocationBuffer& buffer, size_t size) {
 // Address space beyond the limit, for fragmentation and for what one collection promotes before it can know.
 size_t reservation_for(size_t limit) { return align_up(2 * limit, gigabyte) + 2 * gigabyte; }
 
-uint64_t now_in_nanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 }  // namespace
 
 void Barrier::record_block(const void* start, size_t size_in_bytes) const {
@@ -67,8 +54,8 @@ class Heap::State {
   State(Mutator& mutator, const HeapOptions& options)
       : policy(options),
         spaces(reservation_for(policy.limit()), options.stress),
-        mutator_(mutator),
-        stress_(options.stress) {}
+        collector(spaces, policy, mutator, options.stress),
+        mutator_(mutator) {}
 
   void* allocate_young(AllocationBuffer& buffer, size_t size, Contents contents) {
     std::unique_lock lock(mutex);
@@ -76,8 +63,8 @@ class Heap::State {
     const bool is_due =
         was_quiet ? !quiet_period.allows_young(size <= max_inline_allocation_size ? buffer_size - buffer.room() : size)
                   : is_nursery_full();
-    if (is_due || is_far_over_limit()) {
-      collect_unless_another_does(lock, policy.choose_collection());
+    if (is_due || policy.is_far_over_limit(spaces.tenured_bytes())) {
+      collect_unless_another_does(lock, Cause::Budget);
       if (!make_room(lock, 0)) return nullptr;
     }
 
@@ -94,7 +81,7 @@ class Heap::State {
       buffer.cursor = buffer.limit = object;
       buffer.end = piece.end + header_size;
     }
-    if (size >= large_object_size) young_large_bytes_ += size;
+    if (size >= large_object_size) collector.note_young_large_object(size);
     count_allocation(buffer, piece.size());
     lock.unlock();
 
@@ -114,12 +101,13 @@ class Heap::State {
     }
     const bool is_due =
         quiet_period.is_active() ? !quiet_period.allows_large(size) : policy.wants_major(spaces.tenured_bytes());
-    if (is_due) collect_unless_another_does(lock, Collection::Major);
+    if (is_due) collect_unless_another_does(lock, Cause::Budget);
     if (!make_room(lock, size)) return nullptr;
 
     const LargeSpace::Allocation allocation = spaces.large.allocate(size);
     if (allocation.object == 0) return nullptr;
     count_allocation(buffer, size);
+    collector.watch_size();
     lock.unlock();
 
     Range to_zero = allocation.to_zero;
@@ -128,22 +116,29 @@ class Heap::State {
     return as_pointer(allocation.object);
   }
 
-  // `unless_after` is given if a budget brought the collection on. It then does nothing if the budgets have been
-  // renewed since they had been that often.
-  void collect(Collection collection, std::optional<uint64_t> unless_after = {}) {
-    collect(collection, unless_after, [] {});
+  // Does nothing if the budgets are renewed before the threads have stopped.
+  void collect_unless_another_does(std::unique_lock<std::mutex>& lock, Cause cause) {
+    const uint64_t seen = renewals;
+    lock.unlock();
+    collect(Collection::Minor, cause, seen, [] {});
+    lock.lock();
+  }
+
+  void collect(Collection collection, Cause cause) {
+    collect(collection, cause, {}, [] {});
   }
 
   void explain(Annex& annex, FunctionRef<void(const Path&)> read) {
-    collect(Collection::Major, {}, [&] { read(find_path(spaces, mutator_, annex)); });
+    collect(Collection::Major, Cause::Program, {}, [&] { read(find_path(spaces, mutator_, annex)); });
   }
 
-  void collect(Collection collection, std::optional<uint64_t> unless_after, FunctionRef<void()> before_resuming) {
+  void collect(Collection collection, Cause cause, std::optional<uint64_t> unless_after,
+               FunctionRef<void()> before_resuming) {
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
     const size_t waiting = pending_finalizers();
     const bool collects = !unless_after || *unless_after == renewals;
-    const bool was_major = collects && collect_while_stopped(collection, !unless_after);
+    const bool was_major = collects && collect_while_stopped(collection, cause);
     const bool found_more = pending_finalizers() > waiting;
     lock.unlock();
     if (was_major) mutator_.annexes_were_traced();
@@ -155,7 +150,7 @@ class Heap::State {
   uint64_t count_allocated_bytes() {
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
-    uint64_t count = totals.allocated_bytes;
+    uint64_t count = allocated_bytes;
     for (const AllocationBuffer* buffer : buffers) count -= buffer->room();
     lock.unlock();
     mutator_.resume_threads();
@@ -166,7 +161,7 @@ class Heap::State {
     if (buffer.end == 0) return;
     spaces.nursery.close_piece(buffer.piece, buffer.cursor - header_size);
     buffer.taken_bytes -= buffer.room();
-    totals.allocated_bytes -= buffer.room();
+    allocated_bytes -= buffer.room();
     buffer.cursor = buffer.limit = buffer.end = 0;
   }
 
@@ -177,17 +172,15 @@ class Heap::State {
   Policy policy;
   QuietPeriod quiet_period;
   Spaces spaces;
+  Collector collector;
   std::vector<AllocationBuffer*> buffers;
-  Statistics totals{};
-  std::atomic<uint64_t> collections = 0;
-  std::atomic<uint64_t> major_collections = 0;
+  uint64_t allocated_bytes = 0;
   uint64_t renewals = 0;  // Of the allocation budgets, by a collection or by the start of a quiet period.
-  const uint64_t created = now_in_nanoseconds();
 
  private:
   void count_allocation(AllocationBuffer& buffer, size_t size) {
     buffer.taken_bytes += size;
-    totals.allocated_bytes += size;
+    allocated_bytes += size;
   }
 
   bool is_nursery_full() const {
@@ -195,93 +188,30 @@ class Heap::State {
     return spaces.nursery.fresh_bytes() + overhead >= nursery_budget();
   }
 
-  // A program that has been refused memory may still fill the nursery, so that it can handle the failure. This ends
-  // that grace for one that keeps it all.
-  bool is_far_over_limit() const { return spaces.tenured_bytes() > policy.limit() + policy.limit() / 2; }
-
   bool make_room(std::unique_lock<std::mutex>& lock, size_t size) {
-    const auto fits = [&] { return spaces.tenured_bytes() + size <= policy.limit(); };
-    if (fits()) return true;
+    if (collector.has_room_for(size)) return true;
     lock.unlock();
-    collect(Collection::Compacting);
+    collect(Collection::Compacting, Cause::Shortage);
     lock.lock();
-    return fits();
+    return collector.has_room_for(size);
   }
 
-  void collect_unless_another_does(std::unique_lock<std::mutex>& lock, Collection collection) {
-    const uint64_t seen = renewals;
-    lock.unlock();
-    collect(collection, seen);
-    lock.lock();
-  }
-
-  // Returns whether the collection was major.
-  bool collect_while_stopped(Collection collection, bool was_asked_for) {
-    const uint64_t started = now_in_nanoseconds();
+  // Returns whether a major collection ended.
+  bool collect_while_stopped(Collection collection, Cause cause) {
     quiet_period.end();
     for (AllocationBuffer* buffer : buffers) close(*buffer);
-    if (stress_) verify_heap(spaces, mutator_, "before a collection");
-
-    const bool promotes_all = was_asked_for && collection != Collection::Minor;
-    const bool was_full = !was_asked_for && is_nursery_full();
-    const size_t aged_bytes = spaces.nursery.surviving_bytes();
-    const size_t tenured_bytes = spaces.tenured_bytes();
-    const size_t large_bytes = std::exchange(young_large_bytes_, 0);
-    const NurseryOutcome outcome =
-        collect_nursery(spaces, mutator_, {promotes_all ? 0 : policy.survivor_capacity(), promotes_all});
-    totals.promoted_bytes += spaces.tenured_bytes() - tenured_bytes;
-    if (was_full)
-      policy.note_minor({started - last_resumed_, now_in_nanoseconds() - started, aged_bytes,
-                         outcome.surviving_aged_bytes, large_bytes, outcome.surviving_large_bytes});
-
-    const bool is_major =
-        collection != Collection::Minor || (!was_asked_for && policy.wants_major(spaces.tenured_bytes()));
-    if (is_major) collect_major(collection == Collection::Compacting, was_asked_for);
-    if (stress_) {
-      verify_heap(spaces, mutator_, "after a collection");
-      policy.note_stress_collection(totals.allocated_bytes, spaces.tenured_bytes() + spaces.nursery.surviving_bytes());
-    }
-
-    last_resumed_ = now_in_nanoseconds();
-    ++collections;
     ++renewals;
-    totals.last_pause_nanoseconds = last_resumed_ - started;
-    totals.pause_nanoseconds += totals.last_pause_nanoseconds;
-    return is_major;
-  }
-
-  void collect_major(bool must_compact, bool was_asked_for) {
-    const size_t large_bytes = spaces.large.used_bytes();
-    recent_old_peak_ = std::max(spaces.old.used_bytes(), recent_old_peak_ / 8 * 7);
-    totals.compactions += collect_tenured(spaces, mutator_, must_compact);
-    ++major_collections;
-    policy.note_major(spaces.tenured_bytes(), large_bytes - spaces.large.used_bytes());
-    release_spare_memory(was_asked_for);
-  }
-
-  // Free memory stays resident if the next cycle is likely to want it, since using it again is far cheaper than
-  // faulting it in. A program that asks for a collection has often just finished with much, so its past is no guide.
-  void release_spare_memory(bool was_asked_for) {
-    spaces.nursery.release_beyond(policy.nursery_size() * 2);
-    if (was_asked_for) recent_old_peak_ = 0;
-    const size_t expected = spaces.old.used_bytes() + policy.allowed_growth() + policy.nursery_size();
-    spaces.old.release_beyond(std::max(expected, recent_old_peak_) - spaces.old.used_bytes());
-    const size_t lately = 2 * spaces.large.recent_demand();
-    spaces.large.release_beyond(was_asked_for ? std::min(lately, policy.allowed_growth()) : lately);
+    return collector.collect({collection, cause, cause == Cause::Budget && is_nursery_full(), allocated_bytes});
   }
 
   Mutator& mutator_;
-  bool stress_;
-  size_t recent_old_peak_ = 0;    // Earlier peaks count for less.
-  size_t young_large_bytes_ = 0;  // Since the last collection.
-  uint64_t last_resumed_ = created;
 };
 
 Heap::Heap(Mutator& mutator, const HeapOptions& options) : state_(std::make_unique<State>(mutator, options)) {}
 
 Heap::~Heap() = default;
 
-const Barrier& Heap::barrier() const { return state_->spaces.barrier; }
+const Barrier& Heap::barrier() const { return state_->collector.barrier(); }
 
 void Heap::add_buffer(AllocationBuffer& buffer) {
   const std::lock_guard lock(state_->mutex);
@@ -304,7 +234,25 @@ void* Heap::allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement p
   return state_->allocate_young(buffer, size_in_bytes, contents);
 }
 
-void Heap::collect(Collection collection) { state_->collect(collection); }
+void Heap::collect(Collection collection) { state_->collect(collection, Cause::Program); }
+
+void Heap::collect_if_due() {
+  std::unique_lock lock(state_->mutex);
+  if (state_->collector.is_due() && !state_->quiet_period.is_active())
+    state_->collect_unless_another_does(lock, Cause::Schedule);
+}
+
+void Heap::set_concurrent(bool is_concurrent) {
+  const std::lock_guard lock(state_->mutex);
+  state_->policy.set_concurrent(is_concurrent);
+}
+
+bool Heap::is_concurrent() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->policy.is_concurrent();
+}
+
+void Heap::stop_background_work() { state_->collector.stop_background_work(); }
 
 QuietPeriod::Start Heap::start_quiet_period(size_t young_bytes, size_t large_bytes) {
   if (is_in_quiet_period()) return QuietPeriod::Start::AlreadyStarted;
@@ -344,8 +292,7 @@ void Heap::add_memory_pressure(size_t size_in_bytes) {
   std::unique_lock lock(state_->mutex);
   state_->policy.add_native_pressure(size_in_bytes);
   if (state_->quiet_period.is_active() || !state_->policy.wants_major(state_->spaces.tenured_bytes())) return;
-  lock.unlock();
-  collect(Collection::Major);
+  state_->collect_unless_another_does(lock, Cause::Budget);
 }
 
 Handle* Heap::new_handle(HandleKind kind, void* target, void* dependent) {
@@ -402,17 +349,13 @@ int Heap::generation_of(const void* object) const {
 
 uint64_t Heap::count_allocated_bytes() { return state_->count_allocated_bytes(); }
 
-uint64_t Heap::collection_count(bool only_major) const {
-  return (only_major ? state_->major_collections : state_->collections).load(std::memory_order_relaxed);
-}
+uint64_t Heap::collection_count(bool only_major) const { return state_->collector.count(only_major); }
 
 Statistics Heap::statistics() const {
   const std::lock_guard lock(state_->mutex);
   const Spaces& spaces = state_->spaces;
-  Statistics statistics = state_->totals;
-  statistics.collections = state_->collections;
-  statistics.major_collections = state_->major_collections;
-  statistics.age_nanoseconds = now_in_nanoseconds() - state_->created;
+  Statistics statistics = state_->collector.totals();
+  statistics.allocated_bytes = state_->allocated_bytes;
   statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
   statistics.old_bytes = spaces.old.used_bytes();
   statistics.large_bytes = spaces.large.used_bytes();

@@ -43,20 +43,24 @@ struct AllocationBuffer {
   uint64_t allocated_bytes() const { return taken_bytes - room(); }
 };
 
-// The write barrier and its constants, which are fixed for the heap's life. It may be used in a leaf.
+// The write barrier and its constants. It may be used in a leaf.
 struct Barrier {
   uintptr_t old_start;
   uintptr_t old_size;
+  // The values whose stores are recorded: young objects, or all but null while the heap is being marked. Only these two
+  // ever change.
+  uintptr_t watched_start;
+  uintptr_t watched_size;
+  uint8_t* cards;
   uintptr_t young_start;
   uintptr_t young_size;
-  uint8_t* cards;
 
   bool is_old(const void* address) const { return reinterpret_cast<uintptr_t>(address) - old_start < old_size; }
   bool is_young(const void* address) const { return reinterpret_cast<uintptr_t>(address) - young_start < young_size; }
 
   // Call after storing `value` at `slot`, which may be anywhere.
   void record_store(const void* slot, const void* value) const {
-    if (!is_old(slot) || !is_young(value)) return;
+    if (!is_old(slot) || reinterpret_cast<uintptr_t>(value) - watched_start >= watched_size) return;
     uint8_t& card = cards[(reinterpret_cast<uintptr_t>(slot) - old_start) >> card_shift];
     std::atomic_ref(card).store(1, std::memory_order_relaxed);
   }
@@ -117,16 +121,19 @@ enum class Contents : uint8_t { Zeroed, Arbitrary };
 struct HeapOptions {
   size_t limit_in_bytes = 0;    // 0 for the machine's memory, or most of the container's.
   size_t nursery_in_bytes = 0;  // 0 to adapt it to the program.
+  bool is_concurrent = true;    // Mark a large heap while the program runs.
   bool stress = false;          // Collect often, verify the heap and poison what was vacated.
 };
 
 struct Statistics {
   uint64_t collections;  // Major ones included.
   uint64_t major_collections;
+  uint64_t concurrent_collections;  // Major ones whose marking outlasted a pause.
   uint64_t compactions;
   uint64_t age_nanoseconds;
   uint64_t pause_nanoseconds;
   uint64_t last_pause_nanoseconds;
+  uint64_t longest_pause_nanoseconds;
   uint64_t allocated_bytes;  // Over the heap's life, counting the room that is still in buffers.
   uint64_t promoted_bytes;   // Over the heap's life.
   uint64_t young_bytes;      // These three are in use now, by live objects or dead.
@@ -159,6 +166,7 @@ class Heap {
   Heap(Mutator& mutator, const HeapOptions& options);
   ~Heap();
 
+  // The Mutator hears when it changes.
   const Barrier& barrier() const;
 
   // Each thread registers its buffer before it allocates. These two must not run during a collection.
@@ -170,7 +178,18 @@ class Heap {
   void* allocate(AllocationBuffer& buffer, size_t size_in_bytes, Placement placement = Placement::Movable,
                  Contents contents = Contents::Zeroed);
 
+  // Does it all in one pause.
   void collect(Collection collection);
+
+  // The answer to `Mutator::collection_became_due`.
+  void collect_if_due();
+
+  // Whether major collections that start from now on may mark while the program runs.
+  void set_concurrent(bool is_concurrent);
+  bool is_concurrent() const;
+
+  // Ends the heap's own thread for good. Any thread may call it.
+  void stop_background_work();
 
   // Collects, and then not again until the program has allocated more than either size in that kind of object.
   QuietPeriod::Start start_quiet_period(size_t young_bytes, size_t large_bytes);

@@ -52,7 +52,6 @@ void LargeSpace::sweep() {
       chunk = chunks_.erase(chunk);
       continue;
     }
-    mark_word(object) = 0;
     const Range hole{top_, extent.start};
     if (hole.size() > 0) holes_.emplace(hole.size(), hole.start);
     top_ = extent.end;
@@ -61,11 +60,12 @@ void LargeSpace::sweep() {
   recent_demand_ = std::max(std::exchange(demand_, 0), recent_demand_ / 4 * 3);
 }
 
-void LargeSpace::release_beyond(size_t size_in_bytes) {
+size_t LargeSpace::release_beyond(size_t size_in_bytes) {
   SpareMemory spare(size_in_bytes);
   Address hole_start = range_.start;
   for (const auto& [start, end] : chunks_) spare.keep_or_release({std::exchange(hole_start, end), start});
-  touched_top_ = spare.keep_or_release({top_, touched_top_});
+  const Address end = std::exchange(touched_top_, spare.keep_or_release({top_, touched_top_}));
+  return end - range_.start - spare.released_bytes();
 }
 
 }  // namespace hunch::gc

@@ -31,6 +31,10 @@ class LargeSpace {
     for (const auto& [start, end] : chunks_) visit(start + object_offset);
   }
 
+  void start_marking() const {
+    for_each_object([](Address object) { mark_word(object) = 0; });
+  }
+
   static bool is_marked(Address object) { return mark_word(object) != 0; }
 
   // Returns false if it was marked already.
@@ -40,14 +44,15 @@ class LargeSpace {
     return true;
   }
 
-  // Frees the unmarked objects and unmarks the rest.
+  // Frees the unmarked objects.
   void sweep();
 
   // After a sweep: the most that was allocated from one sweep to the next, where earlier times count for less.
   size_t recent_demand() const { return recent_demand_; }
 
-  // After a sweep: gives the system back the free memory, but for the lowest `size_in_bytes`.
-  void release_beyond(size_t size_in_bytes);
+  // After a sweep: gives the system back the free memory, but for the lowest `size_in_bytes`. Returns how
+  // much stays resident, in use or not.
+  size_t release_beyond(size_t size_in_bytes);
 
  private:
   static constexpr size_t object_offset = sizeof(Address) + header_size;

@@ -85,10 +85,14 @@ template <typename Visit>
   }
 }
 
+inline bool may_reach_annex(const TypeLayout& layout) {
+  return layout.flags & (TypeLayout::lies_in_annex | TypeLayout::holds_addresses);
+}
+
 // Calls `visit` with the address of each word, references aside, through which the object may reach an annex.
 template <typename Visit>
 [[gnu::always_inline]] inline void for_each_annex_slot(Address object, const TypeLayout& layout, Visit&& visit) {
-  if (!(layout.flags & (TypeLayout::lies_in_annex | TypeLayout::holds_addresses))) [[likely]]
+  if (!may_reach_annex(layout)) [[likely]]
     return;
   const size_t size = layout.flags & TypeLayout::holds_addresses ? layout.base_size - header_size : sizeof(Address);
   for (size_t offset = 0; offset < size; offset += sizeof(Address)) visit(as_slot(object + offset));

@@ -22,7 +22,7 @@ constexpr size_t slots_in_flight = 16;
 
 static_assert(card_size == 64 * sizeof(Address), "A bitmap word describes one card");
 
-size_t table_length(Range range) { return range.size() / card_size + 1; }
+size_t table_length(Range range) { return range.size() / card_size + 2; }
 
 }  // namespace
 
@@ -31,7 +31,7 @@ OldSpace::OldSpace(Range range, bool poisons)
       tables_(3 * table_length(range) * sizeof(uint64_t)),
       starts_(tables_.as<uint64_t>()),
       live_(starts_ + table_length(range)),
-      destinations_(live_ + table_length(range)),
+      marks_(live_ + table_length(range)),
       top_(range.start),
       next_gap_(range.start),
       swept_top_(range.start),
@@ -115,7 +115,8 @@ void OldSpace::for_each_object(FunctionRef<void(Address)> visit) const {
   for (size_t card = 0; card < used_cards(); ++card) for_each_start(start_of(card), starts_[card], visit);
 }
 
-void OldSpace::start_marking() { std::fill_n(live_, used_cards() + 1, 0); }
+// The space may grow before marking ends. Above its highest top the table is zero.
+void OldSpace::start_marking() { std::fill_n(marks_, card_of(std::max(top_, touched_top_)) + 2, 0); }
 
 size_t OldSpace::occupied_bytes() const {
   return card_size * std::count_if(live_, live_ + used_cards(), [](uint64_t word) { return word != 0; });
@@ -156,12 +157,12 @@ void OldSpace::plan_compaction(std::span<const Address> pinned) {
   for (size_t card = 0, count = used_cards(); card < count; ++card) {
     const Address card_end = start_of(card + 1);
     if (pin == pinned.end() || *pin - header_size >= card_end) {
-      destinations_[card] = next;
+      destinations()[card] = next;
       next += size_t{8} * std::popcount(live_[card]);
       continue;
     }
     while (pin != pinned.end() && *pin - header_size < card_end) ++pin;
-    destinations_[card] = stays;
+    destinations()[card] = stays;
     // An object that reaches into this card from an earlier one takes up to a card's worth of the gap.
     if (next + 2 * card_size <= start_of(card)) holes_.push_back({next + card_size, start_of(card)});
     next = card_end - size_t{8} * std::countl_zero(live_[card]);
@@ -212,15 +213,16 @@ void OldSpace::finish_collection(Address new_top) {
   for (const Range& hole : holes_) used_bytes_ -= hole.size();
 }
 
-void OldSpace::release_beyond(size_t size_in_bytes) {
+size_t OldSpace::release_beyond(size_t size_in_bytes) {
   SpareMemory spare(size_in_bytes - std::min(size_in_bytes, gap_bytes_));
   for (auto hole = holes_.rbegin(); hole != holes_.rend(); ++hole) spare.keep_or_release(*hole);
   const Address end = touched_top_;
   touched_top_ = spare.keep_or_release({top_, end});
-  if (touched_top_ == end) return;
-  for (uint64_t* table : {starts_, live_, destinations_}) {
-    release_pages({address_of(table + card_of(touched_top_) + 1), address_of(table + card_of(end) + 1)});
+  if (touched_top_ != end) {
+    for (uint64_t* table : {starts_, live_, marks_})
+      release_pages({address_of(table + card_of(touched_top_) + 1), address_of(table + card_of(end) + 2)});
   }
+  return end - range_.start - spare.released_bytes();
 }
 
 }  // namespace hunch::gc

@@ -14,8 +14,9 @@ namespace hunch::gc {
 // Two bitmaps describe it, each with a bit for every 8 bytes and so one word for every card. `starts` has the first
 // bit of each object: it finds the objects on a dirty card or around a byref, and dead memory is never read. `live`
 // has all the bits of each marked object. Sweeping only combines the two and lists the empty cards as holes. The gaps
-// on other cards are not listed: until the next marking, small objects find them as runs of zeros in `live`.
+// on other cards are not listed: until the next sweep, small objects find them as runs of zeros in `live`.
 // Compacting slides objects down, and an object's new address is its card's plus the live words before it there.
+// Marking fills a third table, since promotion goes on meanwhile, and that one then becomes `live`.
 //
 // Only collections use it.
 class OldSpace {
@@ -50,11 +51,11 @@ class OldSpace {
 
   void start_marking();
 
-  bool is_marked(Address object) const { return live_[card_of(object - header_size)] & bit_of(object - header_size); }
+  bool is_marked(Address object) const { return marks_[card_of(object - header_size)] & bit_of(object - header_size); }
 
   // Returns false if it was marked already. Does not read the object: `mark_extent` must follow.
   bool mark(Address object) {
-    uint64_t& word = live_[card_of(object - header_size)];
+    uint64_t& word = marks_[card_of(object - header_size)];
     const uint64_t bit = bit_of(object - header_size);
     if (word & bit) return false;
     word |= bit;
@@ -63,7 +64,7 @@ class OldSpace {
 
   [[gnu::always_inline]] void mark_extent(Address object, size_t size_in_bytes) {
     const Address start = object - header_size;
-    uint64_t* word = &live_[card_of(start)];
+    uint64_t* word = &marks_[card_of(start)];
     size_t first = start / 8 % 64;
     size_t count = size_in_bytes / 8;
     for (; first + count >= 64; first = 0) {
@@ -72,6 +73,17 @@ class OldSpace {
     }
     *word |= ((uint64_t{1} << count) - 1) << first;
   }
+
+  // Those that lie on the card, in whole or in part. Every marked object has had its extent marked.
+  template <typename Visit>
+  void for_each_marked_object(Address card_start, Visit&& visit) const {
+    const size_t card = card_of(card_start);
+    const uint64_t starts = starts_[card] & marks_[card];
+    if (marks_[card] & ~starts & 1) visit(object_containing(card_start));
+    for_each_start(card_start, starts, visit);
+  }
+
+  void finish_marking() { std::swap(live_, marks_); }
 
   // After marking: the bytes on cards that are not empty.
   size_t occupied_bytes() const;
@@ -88,24 +100,28 @@ class OldSpace {
     if (!range_.contains(object)) return object;
     const Address start = object - header_size;
     const size_t card = card_of(start);
-    if (destinations_[card] == stays) return object;
-    return destinations_[card] + size_t{8} * std::popcount(live_[card] & (bit_of(start) - 1)) + header_size;
+    if (destinations()[card] == stays) return object;
+    return destinations()[card] + size_t{8} * std::popcount(live_[card] & (bit_of(start) - 1)) + header_size;
   }
 
   void prefetch_new_address(Address object) const {
     if (!range_.contains(object)) return;
     __builtin_prefetch(&live_[card_of(object)]);
-    __builtin_prefetch(&destinations_[card_of(object)]);
+    __builtin_prefetch(&destinations()[card_of(object)]);
   }
 
   // Moves the objects, updates their fields and dirties the cards that they need.
   void compact(const Barrier& barrier);
 
   // After either: gives the system back the free memory, but for the `size_in_bytes` that will be used first.
-  void release_beyond(size_t size_in_bytes);
+  // Returns how much stays resident, in use or not.
+  size_t release_beyond(size_t size_in_bytes);
 
  private:
   static constexpr Address stays = 0;
+
+  // Where each card's first live word goes.
+  Address* destinations() const { return marks_; }
 
   size_t card_of(Address address) const { return (address - range_.start) >> card_shift; }
   Address start_of(size_t card) const { return range_.start + (card << card_shift); }
@@ -128,7 +144,7 @@ class OldSpace {
   Reservation tables_;
   uint64_t* starts_;
   uint64_t* live_;
-  Address* destinations_;     // Where each card's first live word goes.
+  uint64_t* marks_;
   std::vector<Range> holes_;  // The lowest is last, and is used first.
   Address cursor_ = 0;
   Address limit_ = 0;

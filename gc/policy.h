@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -17,6 +18,17 @@ struct MinorReport {
   size_t surviving_aged_bytes;  // Of those.
   size_t large_bytes;           // Were born young.
   size_t surviving_large_bytes;
+  size_t promoted_bytes;
+  size_t tenured_bytes;  // Before it.
+};
+
+// What a major collection did.
+struct MajorReport {
+  size_t tenured_bytes;   // Are left.
+  size_t unproven_bytes;  // Of those: they came during marking, and were taken to be alive.
+  size_t freed_bytes;
+  size_t freed_large_bytes;
+  bool was_timed;
 };
 
 // When to collect, and how much. Not thread-safe.
@@ -25,6 +37,13 @@ class Policy {
   explicit Policy(const HeapOptions& options);
 
   size_t limit() const { return limit_; }
+
+  // A program that has been refused memory may still fill the nursery, so that it can handle the failure. This ends
+  // that grace for one that keeps it all.
+  bool is_far_over_limit(size_t tenured_bytes) const { return tenured_bytes > limit_ + nursery_size_; }
+
+  bool is_concurrent() const { return is_concurrent_; }
+  void set_concurrent(bool is_concurrent) { is_concurrent_ = is_concurrent; }
 
   // How much the nursery may hold before a minor collection, with what the last one left there.
   size_t nursery_size() const { return nursery_size_; }
@@ -41,15 +60,29 @@ class Policy {
   // How much the tenured spaces may grow from one major collection to the next.
   size_t allowed_growth() const { return allowed_growth_; }
 
-  // Whether the tenured spaces, at this size, are due a major collection.
+  // Whether the tenured spaces, at this size, are due a major collection, or the next step of one.
   bool wants_major(size_t tenured_bytes) const { return tenured_bytes + native_pressure_ > major_threshold_; }
 
-  // What a collection that the nursery's budget brought on should be, at the least.
-  Collection choose_collection();
+  // How long after a major collection another is due in any case, to find what has died. Nothing if too little memory
+  // is at stake.
+  std::optional<std::chrono::milliseconds> time_to_next_major(size_t resident_bytes) const;
+
+  // A major collection starts. Returns whether it is to mark while the program runs.
+  bool start_marking(size_t tenured_bytes);
+
+  // How much this pause must mark, so that the trace ends before the heap has outgrown its allowance.
+  size_t marking_debt(size_t tenured_bytes, size_t traced_bytes);
+
+  // How much a pause may mark to finish the trace, once the marker has caught up.
+  size_t finishing_effort();
+
+  // For the stress mode: whether a major collection is to start now, and whether one is to compact.
+  bool draws_major() { return stress_budget_ && random_() % 5 == 0; }
+  bool draws_compaction() { return stress_budget_ && random_() % 3 != 0; }
 
   void add_native_pressure(size_t size_in_bytes);
   void note_minor(const MinorReport& report);
-  void note_major(size_t tenured_bytes, size_t freed_large_bytes);
+  void note_major(const MajorReport& report);
 
   // Sets the stress mode's next budget.
   void note_stress_collection(uint64_t allocated_bytes, size_t work_in_bytes);
@@ -63,7 +96,12 @@ class Policy {
   size_t allowed_growth_ = 0;
   size_t major_threshold_ = 0;
   size_t native_pressure_ = 0;
-  double pause_share_ = 0;  // A moving average of the share of time spent in minor collections.
+  bool is_concurrent_;
+  size_t bytes_to_mark_ = 0;          // At most. These three describe the marking in progress.
+  size_t weight_before_marking_ = 0;  // The tenured bytes and the native pressure.
+  int finishing_attempts_ = 0;
+  int fruitless_timed_majors_ = 0;  // In a row.
+  double pause_share_ = 0;          // A moving average of the share of time spent in minor collections.
   int direct_promotions_left_ = 0;
   bool large_objects_die_young_ = false;
   std::optional<size_t> stress_budget_;

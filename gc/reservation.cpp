@@ -47,6 +47,7 @@ Address SpareMemory::keep_or_release(Range free) {
   const Address first_released = align_up(free.start + kept, huge_page_size);
   if (first_released + huge_page_size > free.end) return free.end;
   release_pages({first_released, free.end});
+  released_bytes_ += free.end - first_released;
   return first_released;
 }
 

@@ -41,8 +41,11 @@ class SpareMemory {
   // the released part starts, which is zero to its end.
   Address keep_or_release(Range free);
 
+  size_t released_bytes() const { return released_bytes_; }
+
  private:
   size_t left_;
+  size_t released_bytes_ = 0;
 };
 
 }  // namespace hunch::gc

@@ -5,11 +5,17 @@ namespace hunch::gc {
 Spaces::Spaces(size_t reserved_bytes, bool poisons)
     : tenured(2 * reserved_bytes),
       cards(tenured.range()),
+      changed_cards(tenured.range()),
       nursery(poisons),
       old({tenured.range().start, tenured.range().start + reserved_bytes}, poisons),
       large({old.range().end, tenured.range().end}),
-      barrier{tenured.range().start, tenured.range().size(), nursery.range().start, nursery.range().size(),
-              cards.bytes()} {}
+      barrier{.old_start = tenured.range().start,
+              .old_size = tenured.range().size(),
+              .watched_start = nursery.range().start,
+              .watched_size = nursery.range().size(),
+              .cards = cards.bytes(),
+              .young_start = nursery.range().start,
+              .young_size = nursery.range().size()} {}
 
 std::vector<Handle*> Spaces::gather_roots(Mutator& mutator, Range collected, RootVisitor& roots) {
   mutator.visit_roots(roots);

@@ -30,11 +30,12 @@ struct Spaces {
   size_t tenured_bytes() const { return old.used_bytes() + large.used_bytes(); }
 
   Reservation tenured;
-  CardTable cards;
+  CardTable cards;          // Dirty where a slot may refer to a young object, or has changed during marking.
+  CardTable changed_cards;  // Those that the marker has yet to scan again.
   Nursery nursery;
   OldSpace old;
   LargeSpace large;
-  Barrier barrier;
+  Barrier barrier;  // Watches only young objects.
   HandleTable handles;
   AnnexTable annexes;
   std::vector<Finalizable> young_finalizables;

@@ -25,8 +25,10 @@ namespace {
 
 void print_heap_statistics(const gc::Statistics& heap) {
   const auto megabytes = [](uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
-  fmt::print(stderr, "collections: {}, of which {} major and {} compacting, {:.1f} ms\n", heap.collections,
-             heap.major_collections, heap.compactions, static_cast<double>(heap.pause_nanoseconds) / 1e6);
+  fmt::print(
+      stderr, "collections: {}, of which {} major, {} concurrent and {} compacting, {:.1f} ms, the longest {:.1f} ms\n",
+      heap.collections, heap.major_collections, heap.concurrent_collections, heap.compactions,
+      static_cast<double>(heap.pause_nanoseconds) / 1e6, static_cast<double>(heap.longest_pause_nanoseconds) / 1e6);
   fmt::print(stderr, "heap: {:.1f} MB allocated, {:.1f} MB promoted, a nursery of {:.1f} MB\n",
              megabytes(heap.allocated_bytes), megabytes(heap.promoted_bytes), megabytes(heap.nursery_budget_bytes));
 }
@@ -48,6 +50,7 @@ Runtime::Runtime(Options options, LaunchPlan plan)
 
   const gc::HeapOptions heap_options{.limit_in_bytes = plan_.settings.heap_limit_in_bytes,
                                      .nursery_in_bytes = plan_.settings.nursery_in_bytes,
+                                     .is_concurrent = plan_.settings.is_concurrent,
                                      .stress = options_.stress_gc};
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
   world_->objects = objects_.get();

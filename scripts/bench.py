@@ -20,6 +20,7 @@ from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
 from chart import bar_chart
 from projects import DOTNET, newest, publish, published_assembly, references
 
+NOT_SUITES = ("micro", "collector")
 TIMEOUT_SECONDS = 300
 HELLO_RUNS = 21
 COMPILER_RUNS = 5
@@ -178,7 +179,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     runtimes = Runtimes([arguments.corerun, *arguments.option], [DOTNET])
-    workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name != "micro"]
+    workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name not in NOT_SUITES]
     sources = matching(workloads, arguments.filters)
 
     groups: dict[str, dict[str, float]] = {}

@@ -23,6 +23,7 @@ MODES: dict[str, list[str]] = {
     "tiering": ["--stress=tiering"],
     "guards": ["--stress=guards"],
     "gc": ["--stress=gc"],
+    "gc+tiering": ["--stress=gc,tiering"],
 }
 EXCERPT_LINES = 6
 EXCERPT_COLUMNS = 240

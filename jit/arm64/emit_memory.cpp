@@ -127,7 +127,7 @@ void Emitter::mark_card() {
 void Emitter::emit_barrier(const a64::Gp& address, const a64::Gp& value) {
   const Label done = as_.newLabel();
   jump_if_old(address, defer([=, this] {
-                as_.ldp(second_scratch, a64::x30, HUNCH_THREAD_WORD(barrier.young_start));
+                as_.ldp(second_scratch, a64::x30, HUNCH_THREAD_WORD(barrier.watched_start));
                 as_.sub(second_scratch, value, second_scratch);
                 as_.cmp(second_scratch, a64::x30);
                 jump_if(CondCode::kHS, done);

@@ -117,13 +117,14 @@ bool fold_access(Graph& graph, Instruction* instruction) {
   return fold_literal_character(graph, instruction) || fold_type_header(graph, instruction);
 }
 
-// Frames and statics are scanned by every collection, and a constant is null or frozen.
+// Frames and statics are scanned by every collection. A frozen object keeps its barrier, since it may be in an annex.
 bool fold_barrier(Instruction* instruction) {
   if (!instruction->has(Flag::Barrier)) return false;
   const Instruction* base = instruction->operand(0);
   while (base->is(Address)) base = base->operand(0);
   const bool is_root = base->is(SlotAddress) || (base->is_constant() && base->symbol == Symbol::Static);
-  if (!is_root && (instruction->is(Copy) || !instruction->operand(1)->is_constant())) return false;
+  const Instruction* value = instruction->operand(1);
+  if (!is_root && (instruction->is(Copy) || !value->is_constant() || value->immediate != 0)) return false;
   instruction->clear(Flag::Barrier);
   return true;
 }

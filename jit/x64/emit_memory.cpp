@@ -126,8 +126,8 @@ void Emitter::emit_barrier(const x86::Mem& place, const x86::Gp& value) {
   const Label done = as_.newLabel();
   jump_if_old(place, defer([=, this] {
                 as_.mov(scratch, value);
-                as_.sub(scratch, HUNCH_THREAD_FIELD(barrier.young_start));
-                as_.cmp(scratch, HUNCH_THREAD_FIELD(barrier.young_size));
+                as_.sub(scratch, HUNCH_THREAD_FIELD(barrier.watched_start));
+                as_.cmp(scratch, HUNCH_THREAD_FIELD(barrier.watched_size));
                 as_.jae(done);
                 mark_card(place);
                 as_.jmp(done);

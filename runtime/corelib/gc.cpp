@@ -16,6 +16,7 @@ namespace hunch::runtime {
 namespace {
 
 constexpr int32_t oldest_generation = 2;
+constexpr int32_t batch_latency = 0;
 constexpr int64_t nanoseconds_per_tick = 100;
 
 gc::Heap& heap() { return this_world().objects->heap(); }
@@ -91,9 +92,10 @@ void enumerate_configuration(void* context, void (*add)(void*, const char*, cons
   constexpr int32_t integer = 0;
   constexpr int32_t boolean = 2;
   const gc::Statistics statistics = heap().statistics();
+  const bool is_concurrent = heap().is_concurrent();
   const vm::NativeScope calling_back;
   add(context, "ServerGC", "System.GC.Server", boolean, 0);
-  add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, 0);
+  add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, is_concurrent);
   add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(statistics.limit_bytes));
   add(context, "LOHThreshold", "System.GC.LOHThreshold", integer, gc::large_object_size);
 }
@@ -182,7 +184,8 @@ bool is_server() { return false; }
 
 int32_t latency_mode() {
   constexpr int32_t no_gc_region = 4;
-  return heap().is_in_quiet_period() ? no_gc_region : settings().latency_mode.load();
+  if (heap().is_in_quiet_period()) return no_gc_region;
+  return heap().is_concurrent() ? settings().latency_mode.load() : batch_latency;
 }
 
 int32_t compaction_mode() { return settings().large_object_compaction_mode; }
@@ -192,6 +195,7 @@ int32_t set_latency_mode(int32_t mode) {
   constexpr int32_t region_in_progress = 1;
   if (heap().is_in_quiet_period()) return region_in_progress;
   settings().latency_mode = mode;
+  heap().set_concurrent(mode != batch_latency);
   return 0;
 }
 

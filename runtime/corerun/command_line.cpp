@@ -176,7 +176,8 @@ Environment:
   CORE_LIBRARIES             Folders with further assemblies, separated by colons.
   DOTNET_ROOT                An installation of .NET, tried before the one on PATH.
   DOTNET_ROLL_FORWARD, DOTNET_TieredCompilation, DOTNET_TieredPGO, DOTNET_JitDisasm,
-  DOTNET_PerfMapEnabled, DOTNET_GCHeapHardLimit, DOTNET_GCgen0size, DOTNET_STARTUP_HOOKS
+  DOTNET_PerfMapEnabled, DOTNET_GCHeapHardLimit, DOTNET_GCgen0size, DOTNET_gcConcurrent,
+  DOTNET_STARTUP_HOOKS
                              As for dotnet.
 
 The exit code is the program's own, 1 if it could not be started, or 134 after an unhandled exception.

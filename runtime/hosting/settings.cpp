@@ -53,6 +53,7 @@ Settings Settings::read(const HostEnvironment& environment, const Properties& pr
   return {
       .heap_limit_in_bytes = either("GCHeapHardLimit", "System.GC.HeapHardLimit").as_size(),
       .nursery_in_bytes = either("GCgen0size", "System.GC.Gen0Size").as_size(),
+      .is_concurrent = either("gcConcurrent", "System.GC.Concurrent").as_switch(true),
       .is_tiered = either("TieredCompilation", "System.Runtime.TieredCompilation").as_switch(true),
       .uses_profiles = either("TieredPGO", "System.Runtime.TieredPGO").as_switch(true),
       .uses_system_icu =

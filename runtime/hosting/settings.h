@@ -14,6 +14,7 @@ struct Settings {
   size_t heap_limit_in_bytes = 0;
   size_t nursery_in_bytes = 0;
 
+  bool is_concurrent = true;
   bool is_tiered = true;
   bool uses_profiles = true;
   bool uses_system_icu = true;  // Only a forecast: CoreLib decides.

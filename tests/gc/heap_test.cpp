@@ -1,6 +1,6 @@
 #include "gc/heap.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -312,6 +312,57 @@ TEST(Heap, GivesMemoryBackAfterAPeak) {
   vm.major();
   EXPECT_FALSE(is_resident(in_large));
   EXPECT_FALSE(is_resident(in_old));
+}
+
+TEST(Heap, GivesMemoryBackWhileTheProgramIsIdle) {
+  MockVm vm;
+  uint8_t* const in_large = &(vm.new_bytes(40 * megabyte)->elements()[30 * megabyte] = 1);
+  while (vm.heap.statistics().major_collections == 0) {
+    vm.wait_until_collection_is_due();
+    vm.heap.collect_if_due();
+  }
+  EXPECT_FALSE(is_resident(in_large));
+}
+
+// Builds the list, and brings on a major collection.
+Node*& start_marking_a_list(MockVm& vm, int64_t length) {
+  Node*& list = vm.root<Node>(nullptr);
+  for (int64_t value = 0; value < length; ++value) {
+    Node* node = vm.new_node(value);
+    node->left = std::exchange(list, node);
+  }
+  vm.major();
+  vm.is_collection_due = false;
+  vm.heap.add_memory_pressure(1024 * megabyte);
+  return list;
+}
+
+TEST(Heap, MarksALargeHeapWhileTheProgramRuns) {
+  MockVm vm;
+  Node*& list = start_marking_a_list(vm, 1'000'000);
+  const Statistics before = vm.heap.statistics();
+  vm.wait_until_collection_is_due();
+  vm.heap.collect_if_due();
+  EXPECT_EQ(vm.heap.statistics().concurrent_collections, before.concurrent_collections + 1);
+  EXPECT_EQ(vm.heap.statistics().old_bytes, before.old_bytes);
+  EXPECT_EQ(list->value, 999'999);
+}
+
+TEST(Heap, FinishesMarkingInItsPausesIfItHasNoThread) {
+  MockVm vm;
+  vm.heap.stop_background_work();
+  start_marking_a_list(vm, 1'000'000);
+  const uint64_t majors = vm.heap.statistics().major_collections;
+  int steps = 0;
+  for (; vm.heap.statistics().major_collections == majors; ++steps) vm.heap.add_memory_pressure(4 * megabyte);
+  EXPECT_THAT(steps, ::testing::AllOf(::testing::Gt(2), ::testing::Lt(20)));
+}
+
+TEST(Heap, MarksInOnePauseIfAskedTo) {
+  MockVm vm({.is_concurrent = false});
+  start_marking_a_list(vm, 1'000'000);
+  EXPECT_EQ(vm.heap.statistics().concurrent_collections, 0);
+  EXPECT_EQ(vm.heap.barrier().watched_start, vm.heap.barrier().young_start);
 }
 
 TEST(Heap, KeepsTheMemoryOfLargeObjectsThatComeAndGo) {

@@ -37,6 +37,7 @@ struct Entry {
 class MockVm : public Mutator {
  public:
   explicit MockVm(const HeapOptions& options = {}) : heap(*this, options) { heap.add_buffer(buffer); }
+  ~MockVm() override { heap.stop_background_work(); }
 
   // These return null if the heap is full.
   Node* new_node(int64_t value = 0) {
@@ -51,7 +52,7 @@ class MockVm : public Mutator {
   Vector<Entry>* new_entries(size_t length) { return new_vector<Entry>(entries_type_, length, Placement::Movable); }
 
   void store(Node*& slot, Node* value) const {
-    slot = value;
+    std::atomic_ref(slot).store(value, std::memory_order_release);
     heap.barrier().record_store(&slot, value);
   }
 
@@ -72,8 +73,17 @@ class MockVm : public Mutator {
   void major() { heap.collect(Collection::Major); }
   void compact() { heap.collect(Collection::Compacting); }
 
+  void wait_until_collection_is_due() {
+    is_collection_due.wait(false);
+    is_collection_due = false;
+  }
+
   void stop_threads() override {}
   void resume_threads() override {}
+  void collection_became_due() override {
+    is_collection_due = true;
+    is_collection_due.notify_all();
+  }
   void finalizers_became_ready() override { ++finalizer_notices; }
 
   // Each root is reported twice, as the contract allows.
@@ -85,6 +95,9 @@ class MockVm : public Mutator {
     }
   }
 
+  const TypeLayout& node_type() const { return node_type_; }
+
+  std::atomic<bool> is_collection_due = false;
   Heap heap;
   AllocationBuffer buffer;
   int finalizer_notices = 0;

@@ -49,7 +49,10 @@ ObjectServices::ObjectServices(World& world, const gc::HeapOptions& options)
       monitors_(std::make_unique<MonitorTable>()),
       waitables_(std::make_unique<WaitableTable>()) {}
 
-ObjectServices::~ObjectServices() { finalizer_->stop(); }
+ObjectServices::~ObjectServices() {
+  heap_.stop_background_work();
+  finalizer_->stop();
+}
 
 void ObjectServices::start() {
   Field* empty = world_.core_type(CoreType::String)->find_field("Empty");
@@ -68,6 +71,20 @@ void ObjectServices::visit_roots(gc::RootVisitor& visitor) {
   world_.default_context().visit_roots(visitor);
   unloader_->visit_roots(visitor);
   world_.threads->for_each_thread([&](Thread& thread) { visit_thread_roots(thread, visitor); });
+}
+
+void ObjectServices::barrier_changed(const gc::Barrier& barrier) {
+  world_.threads->for_each_thread([&](Thread& thread) {
+    thread.barrier.watched_start = barrier.watched_start;
+    thread.barrier.watched_size = barrier.watched_size;
+  });
+}
+
+void ObjectServices::collection_became_due() {
+  finalizer_->post([this] {
+    const ManagedScope managed;
+    heap_.collect_if_due();
+  });
 }
 
 void ObjectServices::annexes_were_traced() {

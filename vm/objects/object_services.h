@@ -25,7 +25,7 @@ class World;
 // Values that a program sets and the runtime keeps for it.
 struct ProgramSettings {
   std::atomic<int32_t> exit_code = 0;
-  std::atomic<int32_t> latency_mode = 0;                  // GCLatencyMode.Batch, since every collection blocks.
+  std::atomic<int32_t> latency_mode = 1;  // GCLatencyMode.Interactive. It is Batch if the heap is not concurrent.
   std::atomic<int32_t> large_object_compaction_mode = 1;  // GCLargeObjectHeapCompactionMode.Default.
 
   std::mutex environment_mutex;
@@ -62,6 +62,8 @@ class ObjectServices final : gc::Mutator {
   void stop_threads() override;
   void resume_threads() override;
   void visit_roots(gc::RootVisitor& visitor) override;
+  void barrier_changed(const gc::Barrier& barrier) override;
+  void collection_became_due() override;
   void annexes_were_traced() override;
   void finalizers_became_ready() override;
 

@@ -102,7 +102,6 @@ Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_gue
   const int saved_errno = errno;
   gc::Heap& heap = world_.objects->heap();
   auto thread = std::make_unique<Thread>(world_);
-  thread->barrier = heap.barrier();
   thread->id = identity->id();
   ThreadDetails& details = thread->details();
   details.hash_codes.seed(thread->id * 0x9E3779B1U + heap.statistics().allocated_bytes);
@@ -111,6 +110,7 @@ Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_gue
   details.is_guest = is_guest;
   {
     const auto lock = lock_while_running();
+    thread->barrier = heap.barrier();
     threads_.push_back(thread.get());
     heap.add_buffer(thread->allocation);
     if (is_closing_) request_abort(*thread, AbortReason::Shutdown);

@@ -163,8 +163,13 @@ TEST(CorerunRuns, StartUpAndShutdownInOrder) {
 }
 
 TEST(CorerunRuns, OnAfterTheHeapReachesItsLimit) {
-  const Outcome outcome = run_corerun({program("fills_heap")}, {"DOTNET_GCHeapHardLimit=2000000"});
-  EXPECT_EQ(outcome.out, "full\nfull\n");
+  constexpr int limit_in_megabytes = 96;
+  constexpr int allowed_outside_heap = 32;  // For the compilers, code and stacks.
+  const Outcome outcome =
+      run_corerun({program("fills_heap")}, {fmt::format("DOTNET_GCHeapHardLimit={:x}", limit_in_megabytes << 20)});
+  const std::string failures = "small\nlarge\ngaps\nlist\ntext\nthreads\n";
+  ASSERT_THAT(outcome.out, ::testing::StartsWith(failures));
+  EXPECT_LE(std::stoi(outcome.out.substr(failures.size())), limit_in_megabytes + allowed_outside_heap);
   EXPECT_EQ(outcome.exit_code, 0);
 }
 
