@@ -120,7 +120,9 @@ class Value:
         return "".join(f"faults += {leaf.c} != {n}; " for leaf, n in self.numbers)
 
     def in_sharp(self) -> list[tuple[str, str]]:
-        return [(leaf.sharp, "true" if leaf.scalar == BOOL else f"({leaf.scalar.sharp})({n})") for leaf, n in self.numbers]
+        return [
+            (leaf.sharp, "true" if leaf.scalar == BOOL else f"({leaf.scalar.sharp})({n})") for leaf, n in self.numbers
+        ]
 
     def make_in_sharp(self) -> str:
         return f"{self.of.sharp} {self.name} = default; " + "".join(f"{path} = {n}; " for path, n in self.in_sharp())
@@ -151,7 +153,9 @@ class Case:
             return self.random.choice([ALIGNED, NARROW_VECTOR])
         if chance < 0.5:
             return self.struct(self.random.choice([self.mix, *MIXES]), 0, self.converts)
-        return self.random.choice([INT, LONG, DOUBLE] if self.is_variadic else self.random.choice([self.mix, MIXES[-1]]))
+        return self.random.choice(
+            [INT, LONG, DOUBLE] if self.is_variadic else self.random.choice([self.mix, MIXES[-1]])
+        )
 
     def member_type(self, mix: list[Scalar], depth: int, converts: bool) -> Type:
         if depth < 2 and self.random.random() < 0.25:
@@ -217,7 +221,9 @@ class Case:
         if scalar == BOOL:
             return "1"
         half = 1 << (8 * scalar.size - 1)
-        return str(self.random.randrange(2 * half) if scalar.c.startswith("u") else self.random.randrange(1 - half, half))
+        return str(
+            self.random.randrange(2 * half) if scalar.c.startswith("u") else self.random.randrange(1 - half, half)
+        )
 
     def value(self, of: Type, name: str) -> Value:
         return Value(of, name, [(leaf, self.number(leaf.scalar)) for leaf in leaves_of(of, name, name)])
@@ -276,7 +282,9 @@ class Case:
         name = f"Callback{self.seed}"
         is_direct = all(is_blittable(v.of) for v in [*self.arguments, self.result]) and self.random.random() < 0.6
         body = "".join(a.check_in_sharp() for a in self.arguments) + self.result.make_in_sharp()
-        self.sharp.append(f"{'[UnmanagedCallersOnly] ' * is_direct}static {self.sharp_signature(name)} {{ {body}return r; }}")
+        self.sharp.append(
+            f"{'[UnmanagedCallersOnly] ' * is_direct}static {self.sharp_signature(name)} {{ {body}return r; }}"
+        )
         parameter = self.pointer_type() if is_direct else f"D{self.seed}"
         self.sharp.append(f'[DllImport("abi")] static extern void back{self.seed}({parameter} f);')
         self.sharp.append(f"static void CallBack{self.seed}() => back{self.seed}({'&' * is_direct}{name});")

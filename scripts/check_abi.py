@@ -23,7 +23,9 @@ def build(seeds: range, compiler: str) -> None:
     c_file, sharp_file = FOLDER / "abi.c", FOLDER / "abi.cs"
     for file, text in zip((c_file, sharp_file), sources(seeds), strict=True):
         file.write_text(text)
-    subprocess.run([compiler, "-O1", "-w", "-Wno-psabi", "-shared", "-fPIC", c_file, "-o", FOLDER / "libabi.so"], check=True)
+    subprocess.run(
+        [compiler, "-O1", "-w", "-Wno-psabi", "-shared", "-fPIC", c_file, "-o", FOLDER / "libabi.so"], check=True
+    )
     subprocess.run([CSC, ASSEMBLY, sharp_file, "-warn:0"], check=True)
 
 
