@@ -12,6 +12,9 @@ from assemblies import ROOT
 from fuzz_bodies import BodyWriter, Statement
 
 ROUNDS = 48
+# One seed in so many repeats each round, so that it reaches tier 1 without a stress mode, and in the background.
+LONG_SHARE = 25
+LONG_REPEATS = 2000
 USINGS = """using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -43,10 +46,12 @@ static readonly Node[] Pool = [{pool}];
 public static Node Choose(int k) => Pool[Trace.Round < {change} ? k % {early} : (k + Trace.Round) % Pool.Length];
 public static void Run() {{
 for (Trace.Round = 0; Trace.Round < {rounds}; Trace.Round++) {{
+for (int repeat = 0; repeat < {repeats}; repeat++) {{
 int x = Trace.Round % 11 == 10 ? int.MinValue + Trace.Round % 3 : Trace.Round * {stride};
 try {{ Trace.Mix(M0_0(x, Choose(Trace.Round), Trace.Round < {change} + 5 ? Steady : Choose(1).Apply)); }}
 catch (Exception error) {{ Trace.Caught(error); }}
 Trace.Mix(Node.Shared + Table[0] + Table[1] + Pool[0].A + Pool[0].B + Pool[0].P.X);
+}}
 }}
 }}
 """
@@ -94,6 +99,7 @@ def generate(seed: int) -> Statement:
     settings = {
         "change": chance.randint(8, 40),
         "early": chance.choice([1, 1, 2]),
+        "repeats": LONG_REPEATS if seed % LONG_SHARE == 0 else 1,
         "stride": chance.randint(1, 1 << 24),
     }
     parts.append("static class Program {" + CHOOSER.format(first=classes[-1], pool=pool, rounds=ROUNDS, **settings))

@@ -25,9 +25,11 @@ vm::ProgramSettings& settings() { return this_world().objects->settings(); }
 void collect(int32_t generation, int32_t mode, uint8_t /*memory_is_low*/) {
   constexpr int32_t optimized = 4;  // "If now is a good time": the heap collects by itself when it is.
   constexpr int32_t compacting = 8;
+  constexpr int32_t default_compaction = 1;  // CompactOnce lasts for one collection.
   if (mode & optimized) return;
   if (generation == 0) return heap().collect(gc::Collection::Minor);
   heap().collect(mode & compacting ? gc::Collection::Compacting : gc::Collection::Major);
+  settings().large_object_compaction_mode = default_compaction;
 }
 
 int32_t max_generation() { return oldest_generation; }
