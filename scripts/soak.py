@@ -26,8 +26,10 @@ BOOKS_PER_CLIENT = 50
 TIMEOUT_SECONDS = 30
 FAILURES_SHOWN = 10
 
-# The first third of the run is warm-up. The peak of the last third may exceed that of the second by this much.
-TOLERANCES = {"MB resident": 3, "threads": 4, "descriptors": 8}
+# The first third of the run is warm-up. The peak of the last third may exceed that of the second by this much. The heap
+# rises and falls by huge pages of 2 MB, which would hide a slow leak of objects, so what is alive is measured too.
+TOLERANCES = {"MB resident": 5, "threads": 4, "descriptors": 8}
+LIVE_TOLERANCE_IN_MEGABYTES = 3  # The pools of buffers swell and shrink by half of this.
 
 
 @dataclass(frozen=True)
@@ -121,16 +123,34 @@ def sample(process_id: int) -> dict[str, float]:
     }
 
 
-def watch(server: subprocess.Popen[str], clients: list[Client], seconds: int) -> list[dict[str, float]]:
-    """Takes a sample every second, until the time is up or something has failed."""
+def measure_live_megabytes(server: subprocess.Popen[str]) -> float:
+    """Forces a collection, so this is done only early on and at the end."""
+    assert server.stdin and server.stdout
+    print(file=server.stdin, flush=True)
+    return int(server.stdout.readline()) / (1 << 20)
+
+
+def watch(server: subprocess.Popen[str], clients: list[Client], seconds: int) -> list[str]:
+    """Takes a sample every second, until the time is up or something has failed. Returns what went wrong."""
     samples: list[dict[str, float]] = []
+    early_live = 0.0
     while len(samples) < seconds and server.poll() is None and not any(client.failures for client in clients):
         samples.append(sample(server.pid))
         if len(samples) % max(seconds // 20, 1) == 0:
             figures = ", ".join(f"{value:.4g} {name}" for name, value in samples[-1].items())
             print(f"{len(samples)} s: {sum(c.statuses.total() for c in clients)} requests, {figures}", flush=True)
+        if len(samples) == seconds // 6:
+            early_live = measure_live_megabytes(server)
         time.sleep(1)
-    return samples
+    if len(samples) < seconds or server.poll() is not None:
+        return ["it ended early"]
+
+    problems = find_growth(samples)
+    live = measure_live_megabytes(server)
+    print(f"MB alive: {early_live:.2f} after a sixth of the time, and {live:.2f} at the end")
+    if live > early_live + LIVE_TOLERANCE_IN_MEGABYTES:
+        problems.append(f"MB alive grew by more than {LIVE_TOLERANCE_IN_MEGABYTES}")
+    return problems
 
 
 def find_growth(samples: list[dict[str, float]]) -> list[str]:
@@ -156,7 +176,7 @@ def soak(server: subprocess.Popen[str], seconds: int, requests_per_second: float
     for thread in threads:
         thread.start()
     try:
-        samples = watch(server, clients, seconds)
+        problems = watch(server, clients, seconds)
     finally:
         is_over.set()
         for thread in threads:
@@ -166,8 +186,8 @@ def soak(server: subprocess.Popen[str], seconds: int, requests_per_second: float
     failures = [failure for client in clients for failure in client.failures]
     print(f"{statuses.total()} responses on {sum(c.connections for c in clients)} connections, {len(failures)} failed")
     print("by status: " + ", ".join(f"{count} of {status}" for status, count in sorted(statuses.items())))
-    problems = failures[:FAILURES_SHOWN] + (find_growth(samples) if len(samples) == seconds else ["it ended early"])
-    if statuses.total() < len(samples) * requests_per_second / 2:
+    problems += failures[:FAILURES_SHOWN]
+    if not problems and statuses.total() < seconds * requests_per_second / 2:
         problems.append("the server kept up with less than half of the load")
     server.stdin.close()
     if server.wait(TIMEOUT_SECONDS) != 0:
@@ -185,8 +205,8 @@ def main() -> int:
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--stats")
     arguments = parser.parse_args()
     seconds = round(arguments.minutes * 60)
-    if seconds < 3 or arguments.rate <= 0:
-        parser.error("it needs at least three seconds, and a rate above zero")
+    if seconds < 6 or arguments.rate <= 0:
+        parser.error("it needs at least six seconds, and a rate above zero")
 
     publish(SOURCES / "web/web.csproj", SOURCES / "Directory.Build.props")
     command = [str(arguments.corerun.resolve()), *arguments.option, str(published_assembly("web")), "serve"]

@@ -46,7 +46,7 @@ void throwing_method(ObjectHandleOnStack trace, ObjectHandleOnStack result) {
 
 // A trace never changes, so it is its own snapshot.
 void snapshot_trace(ObjectHandleOnStack exception, ObjectHandleOnStack result) {
-  result.set(support().stack_trace_of(exception.get()));
+  result.set(vm::stored_stack_trace(exception.get()));
 }
 
 std::string_view default_message(MessageKind kind) {

@@ -7,7 +7,6 @@
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "vm/code/invoke.h"
-#include "vm/exceptions/exception_support.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/allocation.h"
@@ -22,8 +21,7 @@ namespace hunch::runtime {
 namespace {
 
 std::vector<vm::TraceFrame> frames_of(vm::Object* exception) {
-  if (exception != nullptr)
-    return vm::read_stack_trace(this_world().objects->exception_support().stack_trace_of(exception));
+  if (exception != nullptr) return vm::read_stack_trace(vm::stored_stack_trace(exception));
   std::vector<vm::TraceFrame> frames;
   vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
     frames.push_back({frame.method, frame.il_offset, false});

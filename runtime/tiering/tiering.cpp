@@ -10,6 +10,7 @@
 #include "runtime/tiering/bisection.h"
 #include "vm/code/side_exit.h"
 #include "vm/code/tail_calls.h"
+#include "vm/code/unseen_order.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
@@ -124,6 +125,7 @@ const void* Tiering::compile(const jit::Unit& unit) {
   const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
   compiled_.add(il_size, time);
   if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
+  vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
   return compilation.code->start;
 }
 

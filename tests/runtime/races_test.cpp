@@ -1,5 +1,5 @@
 // Races tiering, unloading, collections and the coming and going of threads. These threads run no managed code, so
-// ThreadSanitizer sees every ordering between them: see vm/code/unseen_order.h.
+// ThreadSanitizer need assume little about their order: see vm/code/unseen_order.h.
 
 #include <gtest/gtest.h>
 

@@ -3,8 +3,8 @@
 // ThreadSanitizer cannot see into machine code that we generate, so it misses the order that a program's locks,
 // volatile fields and entry cells give to the C++ on either side. In its builds, all managed code therefore counts as
 // one synchronising object: what a thread did before it went there precedes what another does on coming from there.
-// Calls into the runtime that overlap in time are still checked against each other, and so is every thread that runs
-// no managed code. In other builds none of this makes any code.
+// Storing code or a call's target where machine code will find it counts as going there. Calls into the runtime that
+// overlap in time are still checked against each other. In other builds none of this makes any code.
 #if defined(__SANITIZE_THREAD__)
 #define HUNCH_SANITIZES_THREADS
 #elif defined(__has_feature)

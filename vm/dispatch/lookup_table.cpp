@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/code/unseen_order.h"
 #include "vm/loader/load_context.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -59,6 +60,7 @@ void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, 
   LookupTable* table = type->lookup_table.load(std::memory_order_relaxed);
   // At most half full, so that most keys are found at the first probe.
   if (2 * (table->count + 1) > capacity_of(table)) table = larger_copy(table, type->context());
+  go_to_managed_code();
   insert(table, key, value);
   type->lookup_table.store(table, std::memory_order_release);
   key_context.on_unload([type, key] { remove_from_lookup_table(type, key); }, &type->context());

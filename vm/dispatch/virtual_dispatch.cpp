@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "vm/code/unseen_order.h"
 #include "vm/dispatch/lookup_table.h"
 #include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
@@ -238,6 +239,7 @@ Method* resolve_virtual(Type* receiver, Method* declaration) {
   Method* target = slot < receiver->vtable_size() ? receiver->vtable[slot].load(std::memory_order_acquire) : nullptr;
   if (target == nullptr) {
     target = find_entry(receiver, declaration);
+    go_to_managed_code();
     receiver->vtable[slot].store(target, std::memory_order_release);
   }
   return target;

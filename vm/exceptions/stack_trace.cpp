@@ -7,6 +7,7 @@
 #include "vm/exceptions/stack_trace.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "vm/exceptions/exception_support.h"
@@ -73,6 +74,11 @@ Object* append(World& world, const Root<>& earlier, std::span<const LogicalFrame
 
 }  // namespace
 
+Object* stored_stack_trace(Object* exception) {
+  ExceptionSupport& support = Thread::current().world().objects->exception_support();
+  return std::atomic_ref(support.stack_trace_of(exception)).load(std::memory_order_acquire);
+}
+
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow) {
   Thread& thread = Thread::current();
   World& world = thread.world();
@@ -81,7 +87,7 @@ void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> f
   if (support.is_shared(exception)) return;
   if (exception->type->find_ancestor(world.core_type(CoreType::Exception)) == nullptr) return;
 
-  const Root<> earlier(is_rethrow || is_foreign ? support.stack_trace_of(exception) : nullptr);
+  const Root<> earlier(is_rethrow || is_foreign ? stored_stack_trace(exception) : nullptr);
   if (earlier != nullptr) {
     if (is_rethrow && !frames.empty() && frames[0].method == last_method(earlier)) frames = frames.subspan(1);
     if (frames.empty()) return;

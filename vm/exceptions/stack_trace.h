@@ -23,6 +23,9 @@ struct TraceFrame {
 // May collect. Runs no managed code and never throws.
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow);
 
+// An exception's `_stackTrace`. Another thread may be throwing it just now, as with that of a failed class constructor.
+Object* stored_stack_trace(Object* exception);
+
 // The frames in the value of an exception's `_stackTrace`, which may be null.
 std::vector<TraceFrame> read_stack_trace(Object* trace);
 

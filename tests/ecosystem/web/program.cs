@@ -24,9 +24,9 @@ await app.StartAsync();
 
 if (args is ["serve"])
 {
-    // For scripts/soak.py, which brings its own clients.
+    // For scripts/soak.py, which brings its own clients. Each line of input asks how much of the heap is alive.
     Console.WriteLine(app.Urls.Single());
-    Console.In.ReadToEnd();
+    while (Console.ReadLine() is not null) Console.WriteLine(GC.GetTotalMemory(forceFullCollection: true));
     await app.StopAsync();
     return;
 }
