@@ -236,6 +236,10 @@ Assembly* LoadContext::load_file(const std::string& path) {
 Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
   auto assembly = std::make_unique<Assembly>(*this, std::move(file));
   Assembly* added = assembly.get();
+  // There is one System.Object, whatever the context.
+  const Module* core_library = world_.core_library();
+  if (core_library != nullptr && this != &core_library->context() && added->name() == core_library->assembly()->name())
+    fail_missing_assembly(added->identity().full_name());
   {
     const std::lock_guard lock(bindings_mutex_);
     const auto [place, is_new] = bindings_->loaded.emplace(binding_key(added->identity()), added);

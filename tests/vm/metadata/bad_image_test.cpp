@@ -50,6 +50,12 @@ TEST_F(BadImage, NamesTheFileThatCannotBeRead) {
   EXPECT_EQ(failure_of([&] { PeFile::open(directory.path()); }).message, "the file cannot be read: Is a directory");
 }
 
+TEST_F(BadImage, RefusesASecondCoreLibrary) {
+  const std::string& path = world.core_library()->assembly()->path();
+  EXPECT_EQ(failure_of([&] { world.create_context().load_file(path); }).kind, FailureKind::FileNotFound);
+  EXPECT_EQ(world.default_context().load_file(path), world.core_library()->assembly());
+}
+
 TEST_F(BadImage, RejectsTokensOutOfRange) {
   Module* module = sample->module();
   for (const Token token : {0x02000000U, 0x02FFFFFFU, 0x01FFFFFFU, 0x1BFFFFFFU, 0x06000001U, 0xFF000001U}) {
