@@ -33,6 +33,9 @@ struct Options {
   TierPolicy tier_policy = TierPolicy::Tiered;
   bool no_gdv = false;  // Make no guesses.
 
+  std::string profile_path;        // To start from, unless empty.
+  std::string saved_profile_path;  // To write at the end, unless empty.
+
   // Reports. A pattern selects methods by name; an empty one selects all.
   bool stats = false;
   std::optional<std::string> disasm;

@@ -72,6 +72,8 @@ Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan pla
   try {
     runtime.reset(new Runtime(std::move(options), std::move(plan)));
     runtime->load_core_library();
+  } catch (const Error& error) {
+    return error;
   } catch (const vm::Failure& failure) {
     if (!runtime) return Error{failure.message};
     return Error{
@@ -150,7 +152,7 @@ void Runtime::finish() {
 
 bool Runtime::has_reports() const {
   return options_.stats || options_.disasm || options_.dump_ir || options_.explain || options_.explain_json ||
-         !options_.disassembled_methods.empty() || options_.writes_perf_map;
+         !options_.disassembled_methods.empty() || options_.writes_perf_map || !options_.saved_profile_path.empty();
 }
 
 bool Runtime::shut_down() {

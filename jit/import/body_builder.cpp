@@ -175,22 +175,25 @@ vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset, uint32_t argu
 }
 
 std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset, size_t edge_count) {
-  if (const vm::Probe* probe = find_probe({il_offset, 0})) return probe->edge_counts;
+  // A saved profile may hold anything.
+  const vm::Probe* probe = find_probe({il_offset, 0});
+  if (probe && probe->edge_counts.size() == edge_count) return probe->edge_counts;
   if (unit.tier != vm::Tier::Probing) return {};
-  return add_probe({{il_offset, 0}, method->context().array<std::atomic<uint32_t>>(edge_count)}).edge_counts;
+  const auto counts = method->context().array<std::atomic<uint32_t>>(edge_count);
+  if (!probe) add_probe({{il_offset, 0}, counts});
+  return counts;
 }
 
 void BodyBuilder::observe(Instruction* object, uint32_t argument, bool is_delegate) {
   // What was just made, or is constant, holds no surprise.
   if (object->type != ValueType::Ref || object->is_constant() || object->is(Opcode::NewObject)) return;
-  vm::TargetHistogram* histogram = histogram_at(origin.il_offset, argument);
+  vm::TargetHistogram* histogram = suit(histogram_at(origin.il_offset, argument), is_delegate);
   if (!histogram) return;
   if (optimizes) {
     if (histogram->entries[0].count.load(std::memory_order_relaxed) != 0)
       graph.observations.push_back({object, origin, histogram});
     return;
   }
-  histogram->holds_methods = is_delegate;
   histogram->is_of_argument = argument != 0;
   call_leaf(reinterpret_cast<const void*>(vm::record_object), ValueType::Void,
             {graph.address_constant(histogram), object});

@@ -48,10 +48,7 @@ int64_t read_operand(std::span<const uint8_t> il, IlInstruction& instruction) {
     return cursor + distance;
   }
   if (instruction.is_in(Ldarg, Stloc)) return read<uint16_t>(il, cursor);
-  if (instruction.is_in(Jmp, Calli) || instruction.is_in(Callvirt, Isinst) || instruction.is_in(Ldfld, Stobj) ||
-      instruction.is_in(Ldelem, UnboxAny)) {
-    return read<uint32_t>(il, cursor);
-  }
+  if (instruction.has_token()) return read<uint32_t>(il, cursor);
   switch (instruction.opcode) {
     case LdcI4:
     case LdcR4: return read<int32_t>(il, cursor);
@@ -59,18 +56,6 @@ int64_t read_operand(std::span<const uint8_t> il, IlInstruction& instruction) {
     case LdcR8: return read<int64_t>(il, cursor);
     case Unaligned:
     case No: return read<uint8_t>(il, cursor);
-    case Unbox:
-    case Box:
-    case Newarr:
-    case Ldelema:
-    case Refanyval:
-    case Mkrefany:
-    case Ldtoken:
-    case Ldftn:
-    case Ldvirtftn:
-    case Initobj:
-    case Constrained:
-    case Sizeof: return read<uint32_t>(il, cursor);
     case Switch: {
       const uint64_t count = read<uint32_t>(il, cursor);
       if (cursor + count * 4 > il.size()) fail_invalid_il("a switch runs past the end of the method");
@@ -87,6 +72,25 @@ bool IlInstruction::falls_through() const {
   using enum Il;
   return opcode != Br && opcode != Leave && opcode != Ret && opcode != Throw && opcode != Rethrow &&
          opcode != Endfinally && opcode != Endfilter && opcode != Jmp;
+}
+
+bool IlInstruction::has_token() const {
+  using enum Il;
+  switch (opcode) {
+    case Unbox:
+    case Box:
+    case Newarr:
+    case Ldelema:
+    case Refanyval:
+    case Mkrefany:
+    case Ldtoken:
+    case Ldftn:
+    case Ldvirtftn:
+    case Initobj:
+    case Constrained:
+    case Sizeof: return true;
+    default: return is_in(Jmp, Calli) || is_in(Callvirt, Isinst) || is_in(Ldfld, Stobj) || is_in(Ldelem, UnboxAny);
+  }
 }
 
 IlInstruction read_il(std::span<const uint8_t> il, uint32_t offset) {

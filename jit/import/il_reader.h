@@ -44,6 +44,7 @@ struct IlInstruction {
   int index_from(Il first) const { return static_cast<int>(opcode) - static_cast<int>(first); }
   bool is_branch() const { return is_in(Il::Br, Il::BltUn) || opcode == Il::Leave; }
   bool falls_through() const;
+  bool has_token() const;  // It is then the last four bytes.
 };
 
 // Fails with InvalidProgram if the instruction runs off the end. An unknown opcode comes back with no operand.

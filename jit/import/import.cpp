@@ -2,10 +2,19 @@
 
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
+#include "vm/code/code_services.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
+namespace {
+
+void restore_profile(vm::Method* method) { method->world().code->provider.restore_profile(method); }
+
+}  // namespace
 
 std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
+  if (unit.tier != vm::Tier::Baseline) restore_profile(unit.method);
   BodyBuilder builder(graph, unit);
   std::span<Slot*> variables;
   if (unit.entry_kind != vm::EntryKind::Method || !build_synthetic_body(builder)) variables = Importer(builder).run();
@@ -15,6 +24,7 @@ std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
 
 InlinedBody import_inlined(Graph& graph, const InlineFrame& frame, std::span<Instruction* const> arguments,
                            Region* region) {
+  restore_profile(frame.method);
   InlinedBody body{};
   BodyBuilder builder(graph, frame, arguments, region, body);
   if (!build_synthetic_body(builder)) Importer(builder).run();

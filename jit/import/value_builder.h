@@ -83,6 +83,10 @@ class ValueBuilder : public Builder {
   void throw_with(vm::Helper helper, std::initializer_list<Instruction*> arguments);
   void throw_failure(vm::Method* thrower, const vm::Failure& failure);
 
+ protected:
+  // Makes a new histogram one of methods or of classes. Null for one of the other sort, as a saved profile may have.
+  vm::TargetHistogram* suit(vm::TargetHistogram* histogram, bool holds_methods) const;
+
  private:
   void pass(Operands& operands, const Value& value, const vm::ValueLayout& layout);
   Operands pass_arguments(vm::Method* method, std::span<const Value> arguments);

@@ -61,6 +61,13 @@ Value ValueBuilder::call_method(vm::Method* method, std::span<const Value> argum
                      vm::result_layout(method->signature().return_type), nullptr);
 }
 
+vm::TargetHistogram* ValueBuilder::suit(vm::TargetHistogram* histogram, bool holds_methods) const {
+  if (!histogram || histogram->holds_methods == holds_methods) return histogram;
+  if (optimizes || histogram->entries[0].target.load() != nullptr) return nullptr;
+  histogram->holds_methods = holds_methods;
+  return histogram;
+}
+
 Value ValueBuilder::call_virtual(vm::Method* method, std::span<const Value> arguments, vm::TargetHistogram* histogram) {
   if (!method->signature().has_this) fail_invalid_il("a static method is called virtually");
   if (is_delegate_invoke(method)) return call_delegate(method, arguments, histogram);
@@ -70,6 +77,7 @@ Value ValueBuilder::call_virtual(vm::Method* method, std::span<const Value> argu
     return call_method(method, arguments);
   }
   Operands operands = pass_arguments(method, arguments);
+  histogram = suit(histogram, false);
   if (histogram && !optimizes) probe(histogram, type_of(operands[0]));
   return finish_call({.kind = CallKind::Virtual, .method = method, .profile = histogram, .guess = -1}, operands,
                      vm::result_layout(method->signature().return_type), nullptr);
@@ -81,6 +89,7 @@ Value ValueBuilder::call_delegate(vm::Method* invoke, std::span<const Value> arg
   Instruction* delegate = operands[0];
   null_check(delegate);
   Instruction* target = load(Scalar::I64, delegate, offsetof(vm::Delegate, method_pointer), Flag::Immutable);
+  histogram = suit(histogram, true);
   if (histogram && !optimizes) probe(histogram, target);
   operands[0] = load(Scalar::Ref, delegate, offsetof(vm::Delegate, target), Flag::Immutable);
   return finish_call({.kind = CallKind::Delegate, .method = invoke, .profile = histogram, .guess = -1}, operands,
@@ -97,6 +106,7 @@ Value ValueBuilder::call_pointer(const vm::Signature& signature, Instruction* ta
     arguments = arguments.subspan(1);
   }
   for (size_t i = 0; i < arguments.size(); i++) pass(operands, arguments[i], layout_of(signature.parameters[i]));
+  histogram = suit(histogram, true);
   if (histogram && !optimizes) probe(histogram, target);
   return finish_call({.kind = CallKind::Indirect, .profile = histogram, .guess = -1}, operands,
                      vm::result_layout(signature.return_type), target);

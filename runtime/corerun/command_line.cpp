@@ -20,6 +20,8 @@ enum OptionId : int {
   CompileAll,
   Tier,
   NoGdv,
+  Profile,
+  SaveProfile,
   Stats,
   Disasm,
   DumpIr,
@@ -42,6 +44,8 @@ constexpr option long_options[] = {
     {"compile-all", no_argument, nullptr, CompileAll},
     {"tier", required_argument, nullptr, Tier},
     {"no-gdv", no_argument, nullptr, NoGdv},
+    {"profile", required_argument, nullptr, Profile},
+    {"save-profile", required_argument, nullptr, SaveProfile},
     {"stats", no_argument, nullptr, Stats},
     {"disasm", required_argument, nullptr, Disasm},
     {"dump-ir", required_argument, nullptr, DumpIr},
@@ -57,6 +61,11 @@ void add_property(Options& options, std::string_view assignment) {
     throw Error{fmt::format("--property takes NAME=VALUE, not '{}'", assignment)};
   }
   options.properties[std::string(assignment.substr(0, equals))] = assignment.substr(equals + 1);
+}
+
+std::string_view file_name(std::string_view value, std::string_view option) {
+  if (value.empty()) throw Error{fmt::format("{} needs a file", option)};
+  return value;
 }
 
 TierPolicy parse_tier(std::string_view tier) {
@@ -102,6 +111,8 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case CompileAll: command_line.compiles_all = true; break;
     case Tier: options.tier_policy = parse_tier(value); break;
     case NoGdv: options.no_gdv = true; break;
+    case Profile: options.profile_path = file_name(value, "--profile"); break;
+    case SaveProfile: options.saved_profile_path = file_name(value, "--save-profile"); break;
     case Stats: options.stats = true; break;
     case Disasm: options.disasm = value; break;
     case DumpIr: options.dump_ir = value; break;
@@ -156,6 +167,8 @@ Compiling:
       --tier=0               Never optimise.
       --tier=1               Optimise every method at its first call.
       --no-gdv               Make no guesses (guarded devirtualization).
+      --save-profile=FILE    At exit, write what was hot and what each call site saw to FILE.
+      --profile=FILE         Start from such a profile.
       --compile-all          Run nothing: load every type, compile each method that is not
                              generic in both tiers, and list what fails.
 

@@ -1,12 +1,18 @@
 #include "runtime/tiering/tiering.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <chrono>
 #include <optional>
 #include <utility>
 
+#include "base/result.h"
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
+#include "runtime/profiles/loaded_profile.h"
+#include "runtime/profiles/profile_saver.h"
 #include "runtime/tiering/bisection.h"
 #include "vm/code/side_exit.h"
 #include "vm/code/tail_calls.h"
@@ -90,7 +96,8 @@ vm::Failure caught_failure() {
 }  // namespace
 
 Tiering::Tiering(vm::World& world, const Options& options)
-    : options_(options),
+    : world_(world),
+      options_(options),
       is_stressed_(options.stress_tiering || options.stress_guards),
       thresholds_(is_stressed_ ? Thresholds{1, 4, 3, 10} : Thresholds{30, 400, 1000, 4000}),
       reports_(options),
@@ -98,11 +105,24 @@ Tiering::Tiering(vm::World& world, const Options& options)
   jit::install_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
+  if (!options.saved_profile_path.empty()) profile_saver_ = std::make_unique<ProfileSaver>(options.saved_profile_path);
+  const std::string& path = options.profile_path;
+  const bool is_yet_to_be_saved = path == options.saved_profile_path && access(path.c_str(), F_OK) != 0;
+  if (!path.empty() && !is_yet_to_be_saved) loaded_profile_ = LoadedProfile::open(world, path);
 }
+
+Tiering::~Tiering() = default;
 
 void Tiering::finish() {
   queue_.stop();
-  if (options_.stats) reports_.print_statistics();
+  try {
+    if (profile_saver_) profile_saver_->save(world_, loaded_profile_.get());
+  } catch (const Error& error) {
+    fmt::print(stderr, "hunch: the profile was not saved: {}\n", error.reason);
+  }
+  if (!options_.stats) return;
+  reports_.print_statistics();
+  if (loaded_profile_) fmt::print(stderr, "{}\n", loaded_profile_->describe_use());
 }
 
 const void* Tiering::compile(const jit::Unit& unit) {
@@ -122,6 +142,7 @@ const void* Tiering::compile(const jit::Unit& unit) {
   vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
   reports_.record(unit, compilation, time);
+  if (profile_saver_) profile_saver_->note_compiled(unit);
   const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
   compiled_.add(il_size, time);
   if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
@@ -162,11 +183,31 @@ jit::Unit Tiering::first_unit(vm::Method* method) {
   if (options_.tier_policy == TierPolicy::Tier1Only)
     return {method, admit_to_tier1(method) ? Tier::Optimized : Tier::Baseline};
 
-  vm::MethodState* none = nullptr;
-  method->state.compare_exchange_strong(
-      none,
-      method->context().make<vm::MethodState>(method, thresholds_.calls_until_warm, thresholds_.iterations_until_warm));
+  state_of(method);
   return {method, Tier::Baseline, true};
+}
+
+vm::MethodState& Tiering::state_of(vm::Method* method) const {
+  vm::MethodState* known = method->state.load();
+  if (known) return *known;
+  auto* made =
+      method->context().make<vm::MethodState>(method, thresholds_.calls_until_warm, thresholds_.iterations_until_warm);
+  return method->state.compare_exchange_strong(known, made) ? *made : *known;
+}
+
+void Tiering::restore_profile(vm::Method* method) {
+  const SavedMethod* record = loaded_profile_ ? loaded_profile_->record_of(method) : nullptr;
+  if (!record || record->probes.empty()) return;
+  vm::MethodState& state = state_of(method);
+  const vm::MethodProfile* none = nullptr;
+  if (!state.profile) state.profile.compare_exchange_strong(none, loaded_profile_->restore(method, *record));
+}
+
+bool Tiering::was_saved_as(vm::Method* method, uint8_t heat) {
+  if (!loaded_profile_) return false;
+  const vm::NativeScope lets_collections_run;
+  const SavedMethod* record = loaded_profile_->record_of(method);
+  return record && (record->heat & heat) != 0;
 }
 
 const void* Tiering::code_for(vm::Method* method) {
@@ -203,9 +244,13 @@ bool Tiering::must_wait(uint32_t heat, uint32_t heat_at_startup) const {
 void Tiering::method_is_hot(vm::MethodState& state) {
   state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (must_wait(heat, state.requested_tier == Tier::Baseline ? startup_heat_to_probe : startup_heat_to_optimize))
+  Tier tier = state.requested_tier;
+  if (tier == Tier::Baseline && was_saved_as(state.method, SavedMethod::was_hot)) {
+    if (state.requested_tier.compare_exchange_strong(tier, Tier::Optimized)) request({&state, nullptr});
     return;
-  if (state.requested_tier == Tier::Baseline) return add_probes(state);
+  }
+  if (must_wait(heat, tier == Tier::Baseline ? startup_heat_to_probe : startup_heat_to_optimize)) return;
+  if (tier == Tier::Baseline) return add_probes(state);
   if (state.is_handed_back.exchange(false)) return optimize({&state, nullptr});
   // Other threads run the first code while one compiles the probes, and what they count there is no profile.
   if (services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()))->tier == Tier::Baseline) return;
@@ -225,10 +270,10 @@ void Tiering::add_probes(vm::MethodState& state) {
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
   state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
-  const bool probes_next = running.tier == Tier::Baseline;
-  if (must_wait(state.heat.fetch_add(1, std::memory_order_relaxed) + 1,
-                probes_next ? startup_heat_to_probe : startup_heat_to_optimize))
-    return nullptr;
+  const bool is_known_hot = running.tier == Tier::Baseline && was_saved_as(state.method, SavedMethod::had_hot_loop);
+  const bool probes_next = running.tier == Tier::Baseline && !is_known_hot;
+  const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (!is_known_hot && must_wait(heat, probes_next ? startup_heat_to_probe : startup_heat_to_optimize)) return nullptr;
   // If the method is called again, that call moves the whole of it up.
   if (state.requested_tier.load() != Tier::Optimized) state.calls_left.store(0, std::memory_order_relaxed);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 
 #include "jit/import/import.h"
@@ -12,6 +13,9 @@
 
 namespace hunch::runtime {
 
+class LoadedProfile;
+class ProfileSaver;
+
 // Decides when each method is compiled, and in which tier.
 //
 //   first call --> baseline --(warm)--> probing --(hot)--> optimised
@@ -20,13 +24,14 @@ namespace hunch::runtime {
 // hot loop takes the same steps by itself: it gets code of its own and moves into it. Tier 1 compiles in the
 // background. Changing tier is one store to the method's entry cell. A method whose guesses go stale, or
 // whose side exits are taken, is optimised again, a few times at most. A method that a later tier cannot compile
-// keeps the code that it has.
+// keeps the code that it has. One that a saved profile knows to be hot goes from warm straight to tier 1.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
   Tiering(vm::World& world, const Options& options);
+  ~Tiering() override;
 
-  // Stops compiling in the background, and prints the statistics if they were asked for.
+  // Stops compiling in the background, and writes the profile and the statistics if they were asked for.
   void finish();
 
   const void* code_for(vm::Method* method) override;
@@ -37,6 +42,7 @@ class Tiering final : public vm::CodeProvider {
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
   void guess_missed(vm::MissCounter& counter, const void* target) override;
   void take_side_exit(vm::SideExit& exit) override;
+  void restore_profile(vm::Method* method) override;
   void forget_dead_methods() override { queue_.drop_dead(); }
   vm::NativeBinding find_native(vm::Method* method) override;
 
@@ -50,6 +56,8 @@ class Tiering final : public vm::CodeProvider {
     int32_t iterations_until_hot;
   };
 
+  vm::MethodState& state_of(vm::Method* method) const;
+  bool was_saved_as(vm::Method* method, uint8_t heat);
   jit::Unit first_unit(vm::Method* method);
   const void* compile(const jit::Unit& unit);
   const void* compile_first(vm::Method* method);
@@ -59,11 +67,14 @@ class Tiering final : public vm::CodeProvider {
   void request(const CompileRequest& request);
   void optimize(const CompileRequest& request);
 
+  vm::World& world_;
   const Options& options_;
   const bool is_stressed_;
   const Thresholds thresholds_;
   vm::CodeServices services_{*this};
   Reports reports_;
+  std::unique_ptr<LoadedProfile> loaded_profile_;
+  std::unique_ptr<ProfileSaver> profile_saver_;
   vm::CompilationTotals compiled_;
   StartupMeter startup_;
   uint64_t guard_spoiling_counter_ = 0;

@@ -40,6 +40,9 @@ class CodeProvider {
   // Gives the exit its continuation, if it has none yet.
   virtual void take_side_exit(SideExit& exit) = 0;
 
+  // Gives a method that has no profile the one that an earlier run saved, if there is one. Native mode.
+  virtual void restore_profile(Method* method) = 0;
+
   // Drops the work that waits for methods of dead contexts.
   virtual void forget_dead_methods() = 0;
 

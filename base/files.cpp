@@ -1,0 +1,54 @@
+#include "base/files.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "base/result.h"
+
+namespace hunch {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+Error last_error(std::string_view verb, const std::string& path) {
+  return {fmt::format("cannot {} {}: {}", verb, path, std::strerror(errno))};
+}
+
+}  // namespace
+
+std::vector<uint8_t> read_file(const std::string& path) {
+  const File file(std::fopen(path.c_str(), "re"));
+  struct stat status{};
+  if (!file || fstat(fileno(file.get()), &status) != 0) throw last_error("read", path);
+  if (!S_ISREG(status.st_mode)) throw Error{fmt::format("cannot read {}: it is not a regular file", path)};
+  std::vector<uint8_t> contents(status.st_size);
+  if (contents.empty()) return contents;
+  contents.resize(std::fread(contents.data(), 1, contents.size(), file.get()));
+  if (std::ferror(file.get()) != 0) throw last_error("read", path);
+  return contents;
+}
+
+void replace_file(const std::string& path, std::span<const uint8_t> contents) {
+  const std::string temporary = fmt::format("{}.{}.tmp", path, gettid());
+  const File file(std::fopen(temporary.c_str(), "wxe"));
+  if (!file) throw last_error("write", path);
+  if (std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() && std::fflush(file.get()) == 0 &&
+      fsync(fileno(file.get())) == 0 && std::rename(temporary.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  Error error = last_error("write", path);
+  std::remove(temporary.c_str());
+  throw Error{std::move(error.reason)};
+}
+
+}  // namespace hunch

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace hunch::vm {
+class Method;
+}
+
+// Hashes that stay the same when an assembly is built again around an unchanged method: each token counts as the names
+// that it stands for. They load nothing, and throw a Failure for malformed metadata.
+namespace hunch::runtime {
+
+// Tells a method from its overloads.
+uint64_t hash_signature(vm::Method* method);
+
+// Of its IL and its exception clauses. 0 if the file has none for it.
+uint64_t hash_body(vm::Method* method);
+
+}  // namespace hunch::runtime

@@ -1,0 +1,119 @@
+#include "runtime/profiles/profile_saver.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <unordered_set>
+
+#include "base/files.h"
+#include "base/result.h"
+#include "runtime/profiles/fingerprint.h"
+#include "runtime/profiles/loaded_profile.h"
+#include "vm/failure.h"
+#include "vm/loader/load_context.h"
+#include "vm/loader/unloader.h"
+#include "vm/profile/method_state.h"
+#include "vm/types/method.h"
+#include "vm/world.h"
+
+namespace hunch::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+SavedHistogram save_histogram(const vm::TargetHistogram& histogram, Namer& namer) {
+  SavedHistogram saved{histogram.holds_methods, histogram.overflow_count};
+  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
+    void* target = const_cast<void*>(entry.target.load());
+    if (target == nullptr) continue;
+    const std::optional<NameId> name = histogram.holds_methods ? namer.name_of(static_cast<vm::Method*>(target))
+                                                               : namer.name_of(static_cast<vm::Type*>(target));
+    if (name) {
+      saved.entries.push_back({*name, entry.count});
+    } else {
+      saved.overflow_count += entry.count;
+    }
+  }
+  return saved;
+}
+
+std::vector<SavedProbe> save_probes(const vm::MethodProfile& profile, Namer& namer) {
+  std::vector<SavedProbe> probes;
+  for (const vm::Probe& probe : profile.probes) {
+    probes.push_back({probe.place, {probe.edge_counts.begin(), probe.edge_counts.end()}});
+    if (probe.histogram != nullptr) probes.back().histogram = save_histogram(*probe.histogram, namer);
+  }
+  return probes;
+}
+
+SavedMethod copy_record(SavedMethod record, const NameTable& from, NameTable& to) {
+  record.name = to.copy(from, record.name);
+  for (SavedProbe& probe : record.probes) {
+    for (SavedHistogram::Entry& entry : probe.histogram.entries) entry.target = to.copy(from, entry.target);
+  }
+  return record;
+}
+
+}  // namespace
+
+// The program may change its working folder, and a link must stay one.
+ProfileSaver::ProfileSaver(const std::string& path) {
+  std::error_code error;
+  const fs::path full_path = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error || access(full_path.parent_path().c_str(), W_OK) != 0)
+    throw Error{fmt::format("cannot write {}: {}", path, error ? error.message() : std::strerror(errno))};
+  path_ = full_path;
+  if (!fs::exists(full_path, error)) return;
+  if (const std::vector<uint8_t> contents = read_file(path); !contents.empty() && !ProfileFile::has_signature(contents))
+    throw Error{fmt::format("{} is not a profile, so it will not be replaced by one", path)};
+}
+
+void ProfileSaver::note_compiled(const jit::Unit& unit) {
+  if (&unit.method->context() != &unit.method->world().default_context()) return;
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = indexes_.try_emplace(unit.method, runs_.size());
+  if (is_new) runs_.push_back({unit.method, false});
+  if (unit.tier == vm::Tier::Optimized && unit.entry_kind == vm::EntryKind::Loop)
+    runs_[entry->second].has_hot_loop = true;
+}
+
+void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
+  const vm::Unloader::Postponement postponement(*world.unloader);
+  std::unique_lock lock(mutex_);
+  const std::vector<Run> runs = runs_;
+  lock.unlock();
+
+  ProfileFile file;
+  Namer namer(file.names, Namer::Mode::Add);
+  std::unordered_set<NameId> saved;
+  for (const auto& [method, has_hot_loop] : runs) {
+    try {
+      const std::optional<NameId> name = namer.name_of(method);
+      if (!name || !saved.insert(*name).second) continue;
+      const SavedMethod* known = earlier != nullptr ? earlier->record_of(method) : nullptr;
+      SavedMethod record = known != nullptr ? copy_record(*known, earlier->file().names, file.names)
+                                            : SavedMethod{*name, hash_body(method), 0};
+      const vm::MethodState* state = method->state.load();
+      if (state != nullptr) {
+        if (const vm::MethodProfile* profile = state->profile) record.probes = save_probes(*profile, namer);
+        if (state->requested_tier == vm::Tier::Optimized) record.heat |= SavedMethod::was_hot;
+        if (has_hot_loop) record.heat |= SavedMethod::had_hot_loop;
+      }
+      file.methods.push_back(std::move(record));
+    } catch (const vm::Failure&) {
+      continue;  // Part of it that never ran is malformed.
+    }
+  }
+  if (earlier != nullptr) {
+    for (const SavedMethod& record : earlier->file().methods) {
+      if (saved.insert(file.names.copy(earlier->file().names, record.name)).second)
+        file.methods.push_back(copy_record(record, earlier->file().names, file.names));
+    }
+  }
+  replace_file(path_, file.encode());
+}
+
+}  // namespace hunch::runtime
