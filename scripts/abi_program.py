@@ -57,6 +57,10 @@ C_PRELUDE = """\
 #include <stdint.h>
 typedef struct { int64_t a; float __attribute__((vector_size(16))) v; } Aligned;
 typedef struct { float __attribute__((vector_size(8))) v; } Narrow;
+typedef struct { int64_t a, b, c, d, e; } Five;
+typedef struct { int64_t a; float __attribute__((vector_size(32))) v; } Broad;
+typedef struct { double a; float __attribute__((vector_size(8))) v; } Mixed;
+double sum_vectors(Five five, Broad broad, Mixed mixed) { return five.e + broad.a + broad.v[1] + mixed.a + mixed.v[1]; }
 static int faults;
 int take_faults(void) { int taken = faults; faults = 0; return taken; }
 static volatile int64_t general = 3;
@@ -71,6 +75,9 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 struct Aligned { public long a; public Vector128<float> v; }
+record struct Five(long A, long B, long C, long D, long E);
+record struct Broad(long A, Vector256<float> V);
+record struct Mixed(double A, Vector64<float> V);
 struct Wide { public Vector128<float> v; }
 struct Narrow { Vector64<float> v; public float High { get => v[1]; set => v = v.WithElement(1, value); } }
 static unsafe partial class Program {
@@ -78,7 +85,10 @@ static unsafe partial class Program {
   static readonly nint library = NativeLibrary.Load(AppContext.BaseDirectory + "libabi.so");
   [DllImport("abi")] static extern int take_faults();
   [DllImport("abi", EntryPoint = "take_faults")] static extern int TakeVector(Wide wide);
-  static void CheckRefusal() {
+  [DllImport("abi")] static extern double sum_vectors(Five five, Broad broad, Mixed mixed);
+  static void CheckVectors() {
+    double sum = sum_vectors(new(0, 0, 0, 0, 1), new(2, Vector256.Create(4f)), new(8, Vector64.Create(16f)));
+    if (sum != 31) Console.WriteLine($"structs with vectors sum to {sum}");
     try { TakeVector(default); Console.WriteLine("a vector was passed"); } catch (MarshalDirectiveException) {}
   }
   static void Run(int seed, delegate*<void> test) {
@@ -295,6 +305,6 @@ def sources(seeds: range) -> tuple[str, str]:
     cases = [Case(seed) for seed in seeds]
     runs = [f"Run({seed}, &Test{seed});" for seed in seeds]
     members = [line for case in cases for line in case.sharp]
-    program = ["static unsafe partial class Program {", *members, "static void Main() { CheckRefusal();", *runs]
+    program = ["static unsafe partial class Program {", *members, "static void Main() { CheckVectors();", *runs]
     program += ['Console.WriteLine("done"); } }', ""]
     return C_PRELUDE + "".join(f"{line}\n" for case in cases for line in case.c), SHARP_PRELUDE + "\n".join(program)

@@ -12,8 +12,8 @@ struct NativeWord {
   uint32_t argument;
   vm::Piece piece;  // Which bytes of that argument it holds. It may reach past the end of a struct, to a multiple of 8.
   bool is_on_stack;
-  bool is_address = false;   // It holds instead the address of a copy of the whole argument.
-  bool follows_gap = false;  // An unused stack word comes first, to align the argument.
+  bool is_address = false;  // It holds instead the address of a copy of the whole argument.
+  uint32_t gap_words = 0;   // Unused stack words that come first, to align the argument.
 };
 
 struct NativeCallPlan {

@@ -75,7 +75,7 @@ Instruction* call_c_function(ValueBuilder& builder, CallKind kind, Instruction* 
       pins.back()->slot->is_pinned = true;
       builder.store(Scalar::Byref, pins.back(), 0, operand);
     }
-    if (word.follows_gap) pass(graph.i64(0), true);
+    for (uint32_t i = 0; i < word.gap_words; i++) pass(graph.i64(0), true);
     pass(operand, word.is_on_stack);
   }
   pass(target, false);
@@ -120,7 +120,7 @@ IncomingCall::IncomingCall(ValueBuilder& builder, Instruction* frame, std::span<
   Instruction* stack = builder.load(Scalar::I64, frame, offsetof(vm::CallbackFrame, stack_arguments));
   for (const NativeWord& word : plan_.words) {
     const Scalar scalar = word.piece.scalar;
-    if (word.follows_gap) in.next_on_stack();
+    for (uint32_t i = 0; i < word.gap_words; i++) in.next_on_stack();
     Instruction* passed = word.is_on_stack ? builder.load(scalar, stack, in.next_on_stack())
                                            : builder.load(scalar, frame, in.next_register(scalar));
     if (word.piece.offset == 0)

@@ -12,7 +12,11 @@ namespace {
 
 using vm::Conversion;
 using vm::Scalar;
-using Pieces = std::vector<vm::Piece>;
+
+struct Pieces {
+  std::vector<vm::Piece> scalars;
+  std::vector<uint32_t> short_vectors;  // Their offsets.
+};
 
 // Four vectors. A larger struct never travels in registers.
 constexpr uint32_t largest_classified_size = 64;
@@ -24,12 +28,12 @@ uint32_t repeats_of_field(vm::Type* type, uint32_t size, uint32_t field_size) {
 
 void add_pieces(vm::Type* type, uint32_t offset, Pieces& pieces) {
   const vm::ValueLayout& layout = vm::layout_of(type);
-  if (!layout.is_struct) return pieces.push_back({offset, layout.pieces[0].scalar});
-  // A short vector travels as a double does.
-  if (type->is_named("System.Runtime.Intrinsics", "Vector64`1")) return pieces.push_back({offset, Scalar::F64});
-  if (type->is_named("System.Runtime.Intrinsics", "Vector128`1")) return pieces.push_back({offset, Scalar::V128});
+  if (!layout.is_struct) return pieces.scalars.push_back({offset, layout.pieces[0].scalar});
+  if (type->is_named("System.Runtime.Intrinsics", "Vector64`1")) return pieces.short_vectors.push_back(offset);
+  if (type->is_named("System.Runtime.Intrinsics", "Vector128`1"))
+    return pieces.scalars.push_back({offset, Scalar::V128});
   if (type->instance_fields().empty()) {
-    for (const vm::Piece& piece : layout.pieces) pieces.push_back({offset + piece.offset, Scalar::U8});
+    for (const vm::Piece& piece : layout.pieces) pieces.scalars.push_back({offset + piece.offset, Scalar::U8});
   }
   for (vm::Field* field : type->instance_fields()) {
     const uint32_t size = field->type()->value_size();
@@ -47,7 +51,7 @@ void add_pieces(const vm::NativeForm& form, uint32_t offset, Pieces& pieces) {
   switch (form.conversion) {
     case Conversion::Copy: return add_pieces(form.type, offset, pieces);
     case Conversion::InlineString:
-      for (uint32_t i = 0; i < form.size; i++) pieces.push_back({offset + i, Scalar::U8});
+      for (uint32_t i = 0; i < form.size; i++) pieces.scalars.push_back({offset + i, Scalar::U8});
       return;
     case Conversion::InlineArray:
       for (uint32_t i = 0; i < form.count; i++) add_pieces(*form.element, offset + i * form.element->size, pieces);
@@ -59,14 +63,18 @@ void add_pieces(const vm::NativeForm& form, uint32_t offset, Pieces& pieces) {
           add_pieces(field.form, offset + field.offset + i * field.form.size, pieces);
       }
       return;
-    default: return pieces.push_back({offset, scalar_of(form)});
+    default: return pieces.scalars.push_back({offset, scalar_of(form)});
   }
 }
 
 template <typename Source>
 const vm::ValueLayout& struct_shape(const Source& source, uint32_t size, uint32_t alignment, Arena& arena) {
-  Pieces pieces;
-  if (size <= largest_classified_size) add_pieces(source, 0, pieces);
+  Pieces found;
+  if (size <= largest_classified_size) add_pieces(source, 0, found);
+  // A short vector travels as a double does, but AAPCS64 does not call a struct of both homogeneous.
+  std::vector<vm::Piece>& pieces = found.scalars;
+  const bool has_double = std::ranges::count(pieces, Scalar::F64, &vm::Piece::scalar) != 0;
+  for (const uint32_t offset : found.short_vectors) pieces.push_back({offset, has_double ? Scalar::F32 : Scalar::F64});
   const auto key = [](vm::Piece piece) { return std::pair(piece.offset, piece.scalar); };
   std::ranges::sort(pieces, {}, key);
   pieces.erase(std::ranges::unique(pieces, {}, key).begin(), pieces.end());

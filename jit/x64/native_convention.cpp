@@ -60,10 +60,11 @@ NativeCallPlan plan_native_call(std::span<const vm::ValueLayout* const> argument
       generals += more_generals;
       floats += more_floats;
     }
-    const bool needs_gap = is_on_stack && arguments[index]->alignment > 8 && stack_words % 2 != 0;
-    if (is_on_stack) stack_words += words.size() + (needs_gap ? 1 : 0);
+    const size_t alignment_in_words = is_on_stack ? std::max(arguments[index]->alignment / 8, 1U) : 1;
+    const auto gap_words = static_cast<uint32_t>(-stack_words % alignment_in_words);
+    if (is_on_stack) stack_words += gap_words + words.size();
     for (const Piece& word : words)
-      plan.words.push_back({index, word, is_on_stack, false, needs_gap && word.offset == 0});
+      plan.words.push_back({index, word, is_on_stack, false, word.offset == 0 ? gap_words : 0});
   }
   return plan;
 }

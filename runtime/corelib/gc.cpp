@@ -76,6 +76,14 @@ int32_t pause_share(const gc::Statistics& statistics) {
 
 int32_t pause_percent() { return pause_share(heap().statistics()) / 100; }
 
+// CoreLib's GCGenerationInfo.
+struct GenerationInfo {
+  uint64_t size_before;
+  uint64_t fragmentation_before;
+  uint64_t size_after;
+  uint64_t fragmentation_after;
+};
+
 void get_memory_info(vm::Object* info, int32_t /*kind*/) {
   const gc::Statistics statistics = heap().statistics();
   const auto set = [&](vm::LiteralName name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
@@ -88,6 +96,9 @@ void get_memory_info(vm::Object* info, int32_t /*kind*/) {
   set("_index", statistics.collections);
   set("_pauseDuration0", statistics.last_pause_nanoseconds / nanoseconds_per_tick);
   vm::field<int32_t>(info, "_pauseTimePercentage") = pause_share(statistics);
+  vm::field<GenerationInfo>(info, "_generationInfo0").size_after = statistics.young_bytes;
+  vm::field<GenerationInfo>(info, "_generationInfo2").size_after = statistics.old_bytes;
+  vm::field<GenerationInfo>(info, "_generationInfo3").size_after = statistics.large_bytes;
 }
 
 void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {

@@ -146,6 +146,8 @@ int32_t wait_one_first_in_line(intptr_t handle, int32_t milliseconds) {
 }
 
 int32_t wait_many(const intptr_t* handles, int32_t count, Bool32 needs_all, int32_t milliseconds) {
+  constexpr int32_t most_handles = 64;  // SynchronizationContext.Wait checks neither bound.
+  if (count == 0 || count > most_handles) vm::fail(vm::FailureKind::Argument, "A wait takes from 1 to 64 handles.");
   std::vector<std::shared_ptr<Waitable>> objects;
   for (const intptr_t handle : std::span(handles, count)) {
     if (needs_all != 0 && std::count(handles, handles + count, handle) > 1)

@@ -24,6 +24,16 @@ constexpr uint8_t code_enum = 0x55;
 
 [[noreturn]] void fail_format() { vm::fail(FailureKind::CustomAttributeFormat); }
 
+// A blob that ends too soon is the attribute's fault, and not the image's.
+void parse_blob(FunctionRef<void()> read) {
+  try {
+    read();
+  } catch (const vm::Failure& failure) {
+    if (failure.kind == FailureKind::BadImageFormat) fail_format();
+    throw;
+  }
+}
+
 class ValueReader {
  public:
   ValueReader(Module* module, const uint8_t* start, const uint8_t* end) : module_(module), bytes_({start, end}) {}
@@ -85,17 +95,19 @@ void create_instance(QCallModule handle, ObjectHandleOnStack, ObjectHandleOnStac
   Method* constructor = method_of(constructor_info.get());
   const TypeList parameters = constructor->signature().parameters;
   ValueReader reader(handle.module, *cursor, end);
-  if (!reader.bytes().at_end() && reader.bytes().read<uint16_t>() != prolog) fail_format();
 
   std::vector<Object*> values(parameters.size());
   std::vector<void*> arguments(parameters.size());
   const vm::RootedReferences rooted_values(values);
   const vm::RootedInteriors rooted_arguments(arguments);
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    values[i] = reader.value(parameters[i]);
-    arguments[i] = parameters[i]->is_value_type() ? static_cast<void*>(values[i]->data()) : &values[i];
-  }
-  *named_count = reader.bytes().at_end() ? 0 : reader.bytes().read<uint16_t>();
+  parse_blob([&] {
+    if (!reader.bytes().at_end() && reader.bytes().read<uint16_t>() != prolog) fail_format();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      values[i] = reader.value(parameters[i]);
+      arguments[i] = parameters[i]->is_value_type() ? static_cast<void*>(values[i]->data()) : &values[i];
+    }
+    *named_count = reader.bytes().at_end() ? 0 : reader.bytes().read<uint16_t>();
+  });
   *cursor = reader.bytes().position();
   result.set(construct(constructor, arguments));
 }
@@ -103,13 +115,15 @@ void create_instance(QCallModule handle, ObjectHandleOnStack, ObjectHandleOnStac
 void read_named_argument(QCallModule handle, const uint8_t** cursor, const uint8_t* end, StringHandleOnStack name,
                          Bool32* is_property, ObjectHandleOnStack type_object, ObjectHandleOnStack value) {
   ValueReader reader(handle.module, *cursor, end);
-  const uint8_t kind = reader.bytes().byte();
-  if (kind != code_field && kind != code_property) fail_format();
-  *is_property = kind == code_property;
-  Type* type = reader.type();
-  type_object.set(vm::runtime_type_object(type));
-  name.set(vm::new_string(reader.bytes().attribute_text().value_or("")));
-  value.set(reader.value(type));
+  parse_blob([&] {
+    const uint8_t kind = reader.bytes().byte();
+    if (kind != code_field && kind != code_property) fail_format();
+    *is_property = kind == code_property;
+    Type* type = reader.type();
+    type_object.set(vm::runtime_type_object(type));
+    name.set(vm::new_string(reader.bytes().attribute_text().value_or("")));
+    value.set(reader.value(type));
+  });
   *cursor = reader.bytes().position();
 }
 

@@ -64,6 +64,7 @@ bool try_bind(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* 
 
 Bool32 bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, QCallTypeHandle,
                       int32_t flags) {
+  if (method->is_generic_definition()) vm::fail(FailureKind::Argument, "Cannot bind to an open generic method.");
   return try_bind(delegate, target, method, flags);
 }
 

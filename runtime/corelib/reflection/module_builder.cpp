@@ -7,6 +7,7 @@
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/unloader.h"
+#include "vm/types/signature_decoder.h"
 
 namespace hunch::runtime {
 namespace {
@@ -83,16 +84,101 @@ Token refer_to_field(QCallModule handle, Token parent, QCallTypeHandle owner, To
   return refer_to_member(handle, parent, owner.type()->field_for(field));
 }
 
-Token refer_to_definition(QCallModule handle, QCallModule home, Token parent, Token member) {
-  const bool is_field = vm::table_of(member) == Table::Field;
-  if (home.module != handle.module) {
-    return is_field ? refer_to_member(handle, parent, home.module->resolve_field(member))
-                    : refer_to_member(handle, parent, home.module->resolve_method(member));
+// Spells a signature of the module `home` in the tokens of another, without loading the types in it.
+class SignatureImporter {
+ public:
+  SignatureImporter(QCallModule handle, Module* home, vm::Bytes blob)
+      : handle_(handle), home_(home), reader_(blob), copied_(blob.data()) {}
+
+  std::vector<uint8_t> member() && {
+    if (reader_.peek() == vm::signature_flags::field) {
+      reader_.byte();
+      types(1);
+    } else {
+      method();
+    }
+    copy_what_was_read();
+    return std::move(result_);
   }
-  vm::MetadataBuilder& builder = builder_of(handle);
-  return builder.intern(Table::MemberRef,
-                        {parent, builder.get(is_field ? column::field_name : column::method_def_name, member),
-                         builder.get(is_field ? column::field_signature : column::method_def_signature, member)});
+
+ private:
+  void method() { types(vm::read_method_header(reader_).parameter_count + 1); }
+
+  void types(uint32_t count) {
+    for (; count > 0; --count) type();
+  }
+
+  void numbers(uint32_t count) {
+    for (; count > 0; --count) reader_.compressed();
+  }
+
+  void type() {
+    switch (static_cast<ElementType>(reader_.byte())) {
+      case ElementType::Class:
+      case ElementType::ValueType: return token();
+      case ElementType::RequiredModifier:
+      case ElementType::OptionalModifier: token(); return type();
+      case ElementType::Pointer:
+      case ElementType::ByRef:
+      case ElementType::Vector: return type();
+      case ElementType::TypeVariable:
+      case ElementType::MethodVariable: return numbers(1);
+      case ElementType::FunctionPointer: return method();
+      case ElementType::GenericInstance: type(); return types(reader_.compressed());
+      case ElementType::Array:  // The rank, the lengths and the lower bounds.
+        type();
+        numbers(1);
+        numbers(reader_.compressed());
+        return numbers(reader_.compressed());
+      default: return;
+    }
+  }
+
+  void token() {
+    constexpr uint32_t type_ref_tag = 1;
+    copy_what_was_read();
+    append_compressed(result_, vm::row_of(import_type(reader_.type_token())) << 2 | type_ref_tag);
+    copied_ = reader_.position();
+  }
+
+  Token import_type(Token type) const {
+    const vm::Metadata& metadata = home_->metadata();
+    const bool is_defined = vm::table_of(type) == Table::TypeDef;
+    const Token scope = is_defined ? metadata.enclosing_type(type) : metadata.get(column::type_ref_scope, type);
+    const vm::QualifiedName name = metadata.type_name(type);
+    return builder_of(handle_).intern(Table::TypeRef, {import_scope(scope), name.name, name.namespace_name});
+  }
+
+  Token import_scope(Token scope) const {
+    if (vm::row_of(scope) == 0 || vm::table_of(scope) == Table::Module)
+      return refer_to_assembly(handle_, home_->assembly());
+    if (vm::table_of(scope) == Table::AssemblyRef) return refer_to_assembly(handle_, home_->resolve_assembly(scope));
+    return import_type(scope);
+  }
+
+  void copy_what_was_read() { result_.insert(result_.end(), copied_, reader_.position()); }
+
+  QCallModule handle_;
+  Module* home_;
+  vm::ByteReader reader_;
+  const uint8_t* copied_;
+  std::vector<uint8_t> result_;
+};
+
+// A member of a type that is still being built cannot be loaded yet, so it is found later, by name and signature.
+Token refer_to_definition(QCallModule handle, QCallModule home, Token parent, Token member) {
+  const vm::Metadata& metadata = home.module->metadata();
+  const bool is_field = vm::table_of(member) == Table::Field;
+  const std::string_view name = metadata.get(is_field ? column::field_name : column::method_def_name, member);
+  const vm::Bytes signature = metadata.get(is_field ? column::field_signature : column::method_def_signature, member);
+  if (home.module == handle.module) return builder_of(handle).intern(Table::MemberRef, {parent, name, signature});
+  if (!metadata.is_complete(
+          metadata.list_owner(is_field ? column::type_def_fields : column::type_def_methods, member))) {
+    const std::vector<uint8_t> imported = SignatureImporter(handle, home.module, signature).member();
+    return builder_of(handle).intern(Table::MemberRef, {parent, name, vm::Bytes(imported)});
+  }
+  return is_field ? refer_to_member(handle, parent, home.module->resolve_field(member))
+                  : refer_to_member(handle, parent, home.module->resolve_method(member));
 }
 
 Token refer_by_signature(QCallModule handle, Token parent, const char16_t* name, const uint8_t* signature,

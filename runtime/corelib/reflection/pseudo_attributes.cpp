@@ -74,8 +74,11 @@ void set_layout(MetadataBuilder& builder, Token type, const Arguments& arguments
     vm::fail(FailureKind::Argument, "The layout is invalid.");
   const uint32_t others = builder.get(column::type_def_flags, type) & ~layout_and_format;
   builder.set(column::type_def_flags, type, others | by_kind[arguments.first.number] | format);
-  if (arguments.has("Pack") || arguments.has("Size"))
-    builder.add(Table::ClassLayout, {arguments.number("Pack"), arguments.number("Size"), type});
+  if (!arguments.has("Pack") && !arguments.has("Size")) return;
+  Token layout = builder.find(column::class_layout_parent, type);  // DefineType may have made one.
+  if (layout == 0) layout = builder.add(Table::ClassLayout, {0, 0, type});
+  if (arguments.has("Pack")) builder.set(column::class_layout_packing, layout, arguments.number("Pack"));
+  if (arguments.has("Size")) builder.set(column::class_layout_size, layout, arguments.number("Size"));
 }
 
 void set_offset(MetadataBuilder& builder, Token field, const Arguments& arguments) {
@@ -114,11 +117,7 @@ std::vector<uint8_t> encode_marshal_as(const Arguments& arguments) {
     Unspecified = 0x50
   };
   std::vector<uint8_t> blob;
-  const auto put = [&](size_t number) {
-    const int size = number < 0x80 ? 1 : number < 0x4000 ? 2 : 4;
-    number |= size == 1 ? 0 : size == 2 ? 0x8000 : 0xC0000000;
-    for (int i = size - 1; i >= 0; --i) blob.push_back(static_cast<uint8_t>(number >> 8 * i));
-  };
+  const auto put = [&](size_t number) { append_compressed(blob, static_cast<uint32_t>(number)); };
   put(arguments.first.number);
   switch (arguments.first.number) {
     case ByValueText:

@@ -41,6 +41,7 @@ std::vector<Assembly*> all_assemblies() {
 
 size_t count_assemblies() { return all_assemblies().size(); }
 Bool32 supports_updates() { return false; }
+void refuse_update() { vm::fail(FailureKind::InvalidOperation, "The assembly cannot be edited or changed."); }
 
 void get_simple_name(QCallAssembly handle, StringHandleOnStack result) {
   result.set(vm::new_string(handle.assembly->name()));
@@ -71,9 +72,11 @@ void get_full_name(QCallAssembly handle, StringHandleOnStack result) {
   result.set(new_full_name(handle.assembly->identity()));
 }
 
+// It is empty for an assembly that was loaded from memory, and CoreLib then gives its own.
 Bool32 get_code_base(QCallAssembly handle, StringHandleOnStack result) {
-  if (handle.assembly->path().empty()) return false;
-  result.set(vm::new_string("file://" + handle.assembly->path()));
+  if (handle.assembly->is_dynamic()) return false;
+  const std::string& path = handle.assembly->path();
+  result.set(vm::new_string(path.empty() ? path : "file://" + path));
   return true;
 }
 
@@ -272,6 +275,7 @@ NativeList runtime_assembly_natives() {
       native<&get_loaded_assemblies>("AssemblyNative_GetLoadedAssemblies"),
       native<&count_assemblies>("AssemblyNative_GetAssemblyCount"),
       native<&supports_updates>("AssemblyNative_IsApplyUpdateSupported"),
+      native<&refuse_update>("AssemblyNative_ApplyUpdate"),
       native<&get_modules>("AssemblyNative_GetModules"),
       native<&get_module>("AssemblyNative_GetModule"),
       native<&get_references>("AssemblyNative_GetReferencedAssemblies"),

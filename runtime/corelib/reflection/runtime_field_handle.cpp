@@ -4,6 +4,7 @@
 
 #include "runtime/corelib/reflection/invocation.h"
 #include "runtime/corelib/reflection/native_lists.h"
+#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/boxing.h"
@@ -131,18 +132,16 @@ void get_value_direct(Field* field, const TypedReference* instance, QCallTypeHan
   result.set(box_for_reflection(field->type(), address));
 }
 
-void set_value_direct(Field* field, const TypedReference* instance, ObjectHandleOnStack value, QCallTypeHandle,
-                      QCallTypeHandle) {
+// CoreLib has not converted `value`, as it has for `set_value`.
+void set_value_direct(Field* field, const TypedReference* instance, ObjectHandleOnStack value,
+                      QCallTypeHandle type_handle, QCallTypeHandle) {
   check_writable(field, initialize_owner(field));
   Type* type = field->type();
-  if (type->is_pointer() && value.get() != nullptr && value.get()->type->is_named("System.Reflection", "Pointer")) {
-    void* pointer = vm::field<void*>(value.get(), "_ptr");
-    *static_cast<void**>(address_in(field, instance)) = pointer;
-    return;
-  }
-  if (type->is_pointer() || type->is_function_pointer()) type = current_world().core_type(CoreType::IntPtr);
-  if (value.get() != nullptr && !vm::is_instance_of(value.get()->type, type) && !vm::can_unbox(value.get()->type, type))
-    fail_conversion();
+  if (value.get() == nullptr && type->is_value_type() && !type->is_nullable())
+    vm::fail(FailureKind::ArgumentNull, {}, "value");
+  Method* convert = current_world().core_type(CoreType::RuntimeType)->find_method("CheckValue", 4);
+  vm::call<uint8_t>(convert, *type_handle.object, value.slot, /*binder=*/nullptr, /*culture=*/nullptr,
+                    /*invokeAttr=*/0);
   void* address = address_in(field, instance);
   store(type, address, value.get());
 }

@@ -76,13 +76,10 @@ void get_scope_name(QCallModule handle, StringHandleOnStack result) {
   result.set(vm::new_string(handle.module->metadata().get(column::module_name, module_row)));
 }
 
-[[noreturn]] void throw_load_failures(const Root<Array>& types, const std::vector<vm::Failure>& failures) {
+[[noreturn]] void throw_load_failures(const Root<Array>& types, std::span<Object* const> failures) {
   vm::World& world = current_world();
   const Root<Array> causes(vm::new_vector(world.core_type(CoreType::Exception)->vector_type(), std::ssize(failures)));
-  for (size_t i = 0; i < failures.size(); ++i) {
-    Object* cause = vm::create_exception(failures[i]);
-    vm::store_reference(&causes->elements<Object*>()[i], cause);
-  }
+  vm::copy_with_barriers(causes->elements(), failures.data(), failures.size_bytes());
   Type* type = world.find_core_type("System.Reflection", "ReflectionTypeLoadException");
   Type* const parameters[] = {types->type, causes->type};
   Method* constructor = type->find_method(".ctor", parameters);
@@ -93,20 +90,24 @@ void get_scope_name(QCallModule handle, StringHandleOnStack result) {
 
 void get_types(QCallModule handle, ObjectHandleOnStack result) {
   std::vector<Object*> objects;
-  std::vector<vm::Failure> failures;
+  std::vector<Object*> failures(handle.module->metadata().row_count(Table::TypeDef));
+  const vm::RootedReferences rooted(failures);
+  size_t failure_count = 0;
   for (const Token token : handle.module->metadata().rows(Table::TypeDef)) {
     if (vm::row_of(token) == 1 || !handle.module->metadata().is_complete(token)) continue;  // Row 1 is <Module>.
     try {
       objects.push_back(vm::runtime_type_object(handle.module->resolve_type(token)));
     } catch (const vm::Failure& failure) {
-      objects.push_back(nullptr);
-      failures.push_back(failure);
+      failures[failure_count++] = vm::create_exception(failure);
+    } catch (const vm::PendingException&) {  // From one of the program's resolvers.
+      failures[failure_count++] = vm::take_pending_exception();
     }
   }
+  objects.resize(objects.size() + failure_count);  // A null for each failure, after the types that loaded.
   const Root<Array> types(
       vm::new_vector(current_world().core_type(CoreType::Type)->vector_type(), std::ssize(objects)));
   std::ranges::copy(objects, types->elements<Object*>());
-  if (!failures.empty()) throw_load_failures(types, failures);
+  if (failure_count != 0) throw_load_failures(types, std::span(failures).first(failure_count));
   result.set(types);
 }
 

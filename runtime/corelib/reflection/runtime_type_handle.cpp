@@ -180,11 +180,18 @@ size_t count_all_virtuals(QCallTypeHandle handle) {
   return handle.type()->vtable_size() + static_virtual_methods(handle.type()).size();
 }
 
+// An explicit override, such as one with a covariant result, fills the slot of a method that it does not match.
+Method* occupant_of_slot(Type* type, Method* declaration) {
+  if (type->is_interface() || type == declaration->owner() || declaration->is_generic()) return declaration;
+  Method* target = vm::find_target(type, declaration);
+  return target != nullptr ? target : declaration;
+}
+
 // An interface's static virtual methods are numbered after its instance ones.
 Method* get_method_at(Type* type, uint32_t slot) {
   for (Type* level = type->is_array() ? type->parent() : type; level != nullptr; level = level->parent()) {
     for (const vm::SlotMap::Entry& entry : vm::slot_map(level->definition()).declared) {
-      if (entry.slot == slot) return level->method_for(entry.method);
+      if (entry.slot == slot) return occupant_of_slot(type, level->method_for(entry.method));
     }
   }
   const std::vector<Method*> statics = static_virtual_methods(type);

@@ -19,6 +19,8 @@ using vm::MetadataBuilder;
 using Text = std::string_view;
 
 // Flags that the runtime sets for the program (ECMA-335 II.23.1).
+constexpr uint32_t method_reserved = 0xD000;
+constexpr uint32_t property_or_event_reserved = 0xF400;
 constexpr uint32_t method_special_name = 0x0800;
 constexpr uint32_t field_special_names = 0x0600;
 constexpr uint32_t field_has_default = 0x8000;
@@ -66,6 +68,7 @@ Token define_generic_parameter(QCallModule handle, const char16_t* name, Token o
 Token define_method(QCallModule handle, Token type, const char16_t* name_text, const uint8_t* signature, uint32_t size,
                     uint32_t flags) {
   const std::string name = to_utf8(name_text);
+  flags &= ~method_reserved;
   if (name == ".ctor" || name == ".cctor") flags |= method_special_name | vm::method_flags::runtime_special_name;
   return builder_of(handle).add_member(column::type_def_methods, or_global(type), Table::MethodDef,
                                        {0, 0, flags, Text(name), Bytes(signature, size)});
@@ -87,14 +90,15 @@ Token define_parameter(QCallModule handle, Token method, uint32_t position, uint
 Token define_property(QCallModule handle, Token type, const char16_t* name, uint32_t flags, const uint8_t* signature,
                       uint32_t size) {
   const Token map = builder_of(handle).intern(Table::PropertyMap, {type});
-  return builder_of(handle).add_member(column::property_map_properties, map, Table::Property,
-                                       {flags, Text(to_utf8(name)), Bytes(signature, size)});
+  return builder_of(handle).add_member(
+      column::property_map_properties, map, Table::Property,
+      {flags & ~property_or_event_reserved, Text(to_utf8(name)), Bytes(signature, size)});
 }
 
 Token define_event(QCallModule handle, Token type, const char16_t* name, uint32_t flags, Token event_type) {
   const Token map = builder_of(handle).intern(Table::EventMap, {type});
   return builder_of(handle).add_member(column::event_map_events, map, Table::Event,
-                                       {flags, Text(to_utf8(name)), event_type});
+                                       {flags & ~property_or_event_reserved, Text(to_utf8(name)), event_type});
 }
 
 void define_accessor(QCallModule handle, Token member, uint32_t role, Token method) {

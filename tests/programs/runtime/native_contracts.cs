@@ -1,6 +1,6 @@
 // exit: 134
 // What CoreLib leaves to its natives: checks of arguments, choices of exception, and the attributes that are metadata.
-#pragma warning disable CS0649, CS8500, SYSLIB0050
+#pragma warning disable CS0649, CS8500, SYSLIB0012, SYSLIB0050
 using System;
 using System.IO;
 using System.Linq;
@@ -8,6 +8,7 @@ using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Loader;
 using System.Threading;
 
 unsafe class Program
@@ -15,9 +16,12 @@ unsafe class Program
     class Generic<T> { public static void Method() { } }
     class Holder { public int* Pointer; }
     struct Point { public int X; }
+    class Animal { public virtual object Food => 1; }
+    class Cat : Animal { public override string Food => "fish"; }
     struct Marshalled { [MarshalAs(UnmanagedType.CustomMarshaler, MarshalType = "Some.Type", MarshalCookie = "crumb")] public object Field; }
     delegate void TakesUnsigned(uint* pointer);
 
+    public static void Open<T>() { }
     public static void TakesSigned(int* pointer) { }
     [UnmanagedCallersOnly] static void TakesInt128(Int128 value) { }
 
@@ -84,6 +88,70 @@ unsafe class Program
         return builder.CreateType().GetField("Value").GetRawConstantValue();
     }
 
+    static object EmitReservedFlags()
+    {
+        TypeBuilder builder = NewModule().DefineType("Flags");
+        builder.DefineMethod("Method", MethodAttributes.Public | MethodAttributes.ReservedMask).GetILGenerator().Emit(OpCodes.Ret);
+        builder.DefineProperty("Property", PropertyAttributes.ReservedMask, typeof(int), null);
+        builder.DefineEvent("Event", EventAttributes.ReservedMask, typeof(Action));
+        TypeInfo type = builder.CreateTypeInfo();
+        return $"{type.GetMethod("Method").Attributes} {type.DeclaredProperties.Single().Attributes} {type.DeclaredEvents.Single().Attributes}";
+    }
+
+    static object EmitSizeAfterPacking()
+    {
+        TypeBuilder builder = NewModule().DefineType("Packed", TypeAttributes.Sealed, typeof(ValueType), PackingSize.Size2);
+        builder.SetCustomAttribute(Attribute<StructLayoutAttribute>(LayoutKind.Sequential, ("Size", 32)));
+        StructLayoutAttribute layout = builder.CreateType().StructLayoutAttribute;
+        return $"{layout.Pack} {layout.Size}";
+    }
+
+    static object EmitUseOfUnfinishedType()
+    {
+        const MethodAttributes shared = MethodAttributes.Public | MethodAttributes.Static;
+        TypeBuilder callee = NewModule().DefineType("Callee", TypeAttributes.Public), caller = NewModule().DefineType("Caller");
+        TypeBuilder nested = callee.DefineNestedType("Nested", TypeAttributes.NestedPublic);
+        Type[] parameters = [nested.MakeArrayType(2), typeof(Func<,>).MakeGenericType(callee, typeof(Environment.SpecialFolder))];
+        FieldBuilder field = callee.DefineField("Field", parameters[0], [typeof(IsVolatile)], null, FieldAttributes.Public | FieldAttributes.Static);
+        MethodBuilder method = callee.DefineMethod("Seven", shared, typeof(int), parameters);
+        ILGenerator il = method.GetILGenerator();
+        il.Emit(OpCodes.Ldc_I4_7);
+        il.Emit(OpCodes.Ret);
+        il = caller.DefineMethod("Call", shared, typeof(int), []).GetILGenerator();
+        il.Emit(OpCodes.Ldsfld, field);
+        il.Emit(OpCodes.Ldnull);
+        il.Emit(OpCodes.Call, method);
+        il.Emit(OpCodes.Ret);
+        Type finished = caller.CreateType();
+        callee.CreateType();
+        nested.CreateType();
+        return finished.GetMethod("Call").Invoke(null, null);
+    }
+
+    static object ReadAttribute(params byte[] blob)
+    {
+        TypeBuilder builder = NewModule().DefineType("Marked");
+        builder.SetCustomAttribute(typeof(CLSCompliantAttribute).GetConstructors()[0], blob);
+        return builder.CreateType().GetCustomAttributes(false).Length;
+    }
+
+    // Its first type needs an assembly whose resolver throws.
+    static object ListTypesThatFail()
+    {
+        PersistedAssemblyBuilder missing = new(new("Missing"), typeof(object).Assembly), user = new(new("User"), typeof(object).Assembly);
+        TypeBuilder parent = missing.DefineDynamicModule("Missing").DefineType("Parent", TypeAttributes.Public);
+        ModuleBuilder module = user.DefineDynamicModule("User");
+        module.DefineType("Child", TypeAttributes.Abstract | TypeAttributes.Sealed, parent).CreateType();
+        module.DefineType("Other").CreateType();
+        MemoryStream image = new();
+        user.Save(image);
+        image.Position = 0;
+        AssemblyLoadContext context = new("Failing");
+        context.Resolving += (_, _) => throw new InvalidDataException();
+        try { return context.LoadFromStream(image).GetTypes(); }
+        catch (ReflectionTypeLoadException e) { return $"{e.Types[0]} {e.Types[1] == null} {e.LoaderExceptions[0].GetType().Name}"; }
+    }
+
     static void Main()
     {
         Show("layout attributes", EmitLayout);
@@ -91,6 +159,23 @@ unsafe class Program
         Try("misplaced attribute", () => NewModule().DefineType("Type").SetCustomAttribute(Attribute<OutAttribute>()));
         Show("type resolve", EmitOutOfOrder);
         Show("constant twice", EmitConstantTwice);
+        Show("reserved flags", EmitReservedFlags);
+        Show("size after packing", EmitSizeAfterPacking);
+        Show("unfinished type", EmitUseOfUnfinishedType);
+        Show("attribute without argument", () => ReadAttribute(1, 0));
+        Show("attribute cut short", () => ReadAttribute(1, 0, 1, 1, 0, 0x54));
+        Show("failing resolver", ListTypesThatFail);
+        Show("code base", () => Assembly.Load(File.ReadAllBytes(typeof(Program).Assembly.Location)).CodeBase == typeof(object).Assembly.CodeBase);
+        Try("update", () => System.Reflection.Metadata.MetadataUpdater.ApplyUpdate(typeof(Program).Assembly, [1], [1], []));
+        Show("covariant getters", () => string.Join(" ", typeof(Cat).GetProperties().Select(p => p.GetMethod.DeclaringType.Name)));
+        Show("open generic delegate", () => Delegate.CreateDelegate(typeof(Action), typeof(Program).GetMethod("Open"), false));
+        foreach (object value in new object[] { (short)7, 8L, null })
+            Show($"int from {value?.GetType().Name}", () => { Point point = new(); typeof(Point).GetField("X").SetValueDirect(__makeref(point), value); return point.X; });
+        Show("wait for nothing", () => new SynchronizationContext().Wait([], false, Timeout.Infinite));
+        byte[] large = new byte[100_000];
+        GC.Collect();
+        Show("large generation", () => GC.GetGCMemoryInfo().GenerationInfo[3].SizeAfterBytes >= 100_000);
+        GC.KeepAlive(large);
 
         foreach (uint error in new uint[] { 0x80070005, 0x80070003, 0x80131537, 0x80131620, 0x80131622, 0x8013153B, 0x80004005 })
             Show($"{error:X}", () => Marshal.GetExceptionForHR((int)error) is var e ? $"{e.GetType()} {e.HResult:X}" : null);
