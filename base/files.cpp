@@ -24,6 +24,11 @@ Error last_error(std::string_view verb, const std::string& path) {
   return {fmt::format("cannot {} {}: {}", verb, path, std::strerror(errno))};
 }
 
+bool write_all(const File& file, std::span<const uint8_t> contents) {
+  return std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
+         std::fflush(file.get()) == 0;
+}
+
 }  // namespace
 
 std::vector<uint8_t> read_file(const std::string& path) {
@@ -38,12 +43,17 @@ std::vector<uint8_t> read_file(const std::string& path) {
   return contents;
 }
 
+void write_new_file(const std::string& path, std::span<const uint8_t> contents) {
+  const File file(std::fopen(path.c_str(), "wxe"));
+  if (!file || !write_all(file, contents)) throw last_error("write", path);
+}
+
 void replace_file(const std::string& path, std::span<const uint8_t> contents) {
   const std::string temporary = fmt::format("{}.{}.tmp", path, gettid());
   const File file(std::fopen(temporary.c_str(), "wxe"));
   if (!file) throw last_error("write", path);
-  if (std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() && std::fflush(file.get()) == 0 &&
-      fsync(fileno(file.get())) == 0 && std::rename(temporary.c_str(), path.c_str()) == 0) {
+  if (write_all(file, contents) && fsync(fileno(file.get())) == 0 &&
+      std::rename(temporary.c_str(), path.c_str()) == 0) {
     return;
   }
   Error error = last_error("write", path);

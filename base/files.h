@@ -10,6 +10,8 @@ namespace hunch {
 
 std::vector<uint8_t> read_file(const std::string& path);
 
+void write_new_file(const std::string& path, std::span<const uint8_t> contents);
+
 // Whoever reads the file, even after a crash, finds the old contents or the new.
 void replace_file(const std::string& path, std::span<const uint8_t> contents);
 

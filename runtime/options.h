@@ -12,6 +12,9 @@ namespace hunch::runtime {
 // What the program reads through AppContext.GetData.
 using Properties = std::map<std::string, std::string, std::less<>>;
 
+// Takes NAME=VALUE from a command line, or throws an Error.
+void add_property(Properties& properties, std::string_view assignment);
+
 enum class TierPolicy : uint8_t {
   Tiered,     // Tier 0 first, and tier 1 for what turns out to be hot.
   Tier0Only,  // Never optimise.

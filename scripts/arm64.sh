@@ -6,10 +6,10 @@ arm64_build=$root/build/arm64
 
 # Installing :arm64 packages would upgrade the host's libc, so they are only unpacked, with apt's state kept apart.
 fetch_sysroot() {
-  [[ -d $arm64_cache/sysroot ]] && return
   local work=$arm64_cache/apt package
   local packages=(libasmjit-dev libmimalloc-dev libmimalloc2.0 libfmt-dev libfmt9 libxxhash-dev libutfcpp-dev
-    nlohmann-json3-dev libicu72 libssl3)
+    nlohmann-json3-dev libpugixml-dev libpugixml1v5 libicu72 libssl3)
+  [[ -f $arm64_cache/sysroot/packages && $(<"$arm64_cache/sysroot/packages") == "${packages[*]}" ]] && return
   local apt=(apt-get -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Dir::State::status=/dev/null
     -o APT::Architecture=arm64 -o APT::Architectures::=arm64)
   say "unpacking Debian's arm64 libraries into .cache/arm64"
@@ -17,6 +17,8 @@ fetch_sysroot() {
   (cd "$work" && quietly "${apt[@]}" update && quietly "${apt[@]}" download "${packages[@]}") ||
     die "could not download the arm64 packages: ${packages[*]}"
   for package in "$work"/*.deb; do dpkg --extract "$package" "$work/sysroot"; done
+  echo "${packages[*]}" >"$work/sysroot/packages"
+  rm -rf "$arm64_cache/sysroot"
   mv "$work/sysroot" "$arm64_cache/sysroot"
   rm -rf "$work"
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = ["base", "gc", "vm", "jit", "runtime"]  # Lowest first.
+LAYERS = ["base", "gc", "vm", "jit", "runtime", "pack"]  # Lowest first.
 ISA_FOLDERS = ("jit/x64/", "jit/arm64/")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 

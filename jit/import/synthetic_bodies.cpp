@@ -167,7 +167,8 @@ Value build_without_il(BodyBuilder& builder) {
     const std::string name = is_qcall ? std::string(method->native_import().entry_point) : method->display_name();
     vm::fail(vm::FailureKind::NotImplemented, "Hunch does not implement the native method '" + name + "'.");
   }
-  vm::fail(vm::FailureKind::BadImageFormat, "The method '" + method->display_name() + "' has no body.");
+  vm::fail(vm::FailureKind::BadImageFormat,
+           "The method '" + method->display_name() + "' has no body. It may have been trimmed.");
 }
 
 }  // namespace

@@ -55,14 +55,6 @@ constexpr option long_options[] = {
     {},
 };
 
-void add_property(Options& options, std::string_view assignment) {
-  const size_t equals = assignment.find('=');
-  if (equals == 0 || equals == std::string_view::npos) {
-    throw Error{fmt::format("--property takes NAME=VALUE, not '{}'", assignment)};
-  }
-  options.properties[std::string(assignment.substr(0, equals))] = assignment.substr(equals + 1);
-}
-
 std::string_view file_name(std::string_view value, std::string_view option) {
   if (value.empty()) throw Error{fmt::format("{} needs a file", option)};
   return value;
@@ -102,7 +94,7 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
   Options& options = command_line.options;
   switch (id) {
     case ClrPath: options.clr_path = value; break;
-    case Property: add_property(options, value); break;
+    case Property: add_property(options.properties, value); break;
     case Help: command_line.action = CommandLine::Action::ShowHelp; break;
     case ShowVersion: command_line.action = CommandLine::Action::ShowVersion; break;
     case RuntimeConfig: options.config_path = value; break;

@@ -86,7 +86,12 @@ LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework>
   // Merging keeps the value that is already there.
   LaunchPlan plan{{}, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
   plan.properties.merge(config.properties);
-  for (Framework& framework : frameworks) plan.properties.merge(framework.properties);
+  for (Framework& framework : frameworks) {
+    plan.properties.merge(framework.properties);
+    plan.framework_directories.push_back(framework.directory);
+  }
+  if (frameworks.empty()) plan.framework_directories.push_back(app.directory);
+  plan.chosen_properties = plan.properties;
   plan.properties.merge(host_properties(app, frameworks, paths));
   if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
     std::string& hooks = plan.properties[startup_hooks_property];
@@ -94,6 +99,11 @@ LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework>
   }
   plan.settings = Settings::read(environment, plan.properties);
   plan.further_assembly_paths = paths.satellites();
+  if (const auto profile = plan.properties.find(profile_property); profile != plan.properties.end()) {
+    const fs::path base =
+        options.config_path.empty() ? fs::path(app.directory) : fs::path(options.config_path).parent_path();
+    if (!profile->second.empty()) plan.settings.profile_path = base / profile->second;
+  }
   return plan;
 }
 

@@ -12,6 +12,9 @@ namespace hunch::runtime {
 
 inline constexpr const char* startup_hooks_property = "STARTUP_HOOKS";
 
+// A saved profile, relative to the runtimeconfig.json that names it.
+inline constexpr const char* profile_property = "Hunch.Profile";
+
 // All that the host decides before a runtime starts.
 struct LaunchPlan {
   std::string app_path;  // The full path. Empty for a host.
@@ -24,6 +27,10 @@ struct LaunchPlan {
   // What binds without being in the trusted list: the files in APP_PATHS, and the satellites that the app's deps.json
   // lists. CoreLib itself looks for other satellites beside the assembly that they belong to.
   std::vector<std::string> further_assembly_paths;
+
+  // What a copy of the app needs: every framework's folder, and the properties that are not the host's own.
+  std::vector<std::string> framework_directories;
+  Properties chosen_properties;
 
   // The assemblies that the default load context binds by name. No two have the same file name.
   std::vector<std::string> assembly_paths() const;

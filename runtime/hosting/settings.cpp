@@ -69,6 +69,7 @@ Options Settings::applied_to(Options options) const {
   options.no_gdv |= !uses_profiles;
   options.writes_perf_map |= writes_perf_map;
   if (options.disassembled_methods.empty()) options.disassembled_methods = disassembled_methods;
+  if (options.profile_path.empty()) options.profile_path = profile_path;
   return options;
 }
 

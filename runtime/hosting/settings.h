@@ -20,6 +20,7 @@ struct Settings {
   bool uses_system_icu = true;  // Only a forecast: CoreLib decides.
   bool writes_perf_map = false;
   std::string disassembled_methods;
+  std::string profile_path;
 
   // A variable wins over a property.
   static Settings read(const HostEnvironment& environment, const Properties& properties);

@@ -96,9 +96,12 @@ uint64_t hash_body(vm::Method* method) {
   if (method->kind() != vm::MethodKind::Defined) return 0;
   const vm::Metadata& metadata = method->module()->metadata();
   const uint32_t address = metadata.get(column::method_def_address, method->token());
-  if (address == 0) return 0;
+  return address != 0 ? hash_body(metadata, vm::parse_il_body(metadata.data_at(address))) : 0;
+}
+
+uint64_t hash_body(const vm::Metadata& metadata, const vm::IlBody& body) {
   Speller speller(metadata);
-  speller.body(vm::parse_il_body(metadata.data_at(address)));
+  speller.body(body);
   return speller.hash();
 }
 

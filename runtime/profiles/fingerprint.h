@@ -3,8 +3,10 @@
 #include <cstdint>
 
 namespace hunch::vm {
+class Metadata;
 class Method;
-}
+struct IlBody;
+}  // namespace hunch::vm
 
 // Hashes that stay the same when an assembly is built again around an unchanged method: each token counts as the names
 // that it stands for. They load nothing, and throw a Failure for malformed metadata.
@@ -15,5 +17,6 @@ uint64_t hash_signature(vm::Method* method);
 
 // Of its IL and its exception clauses. 0 if the file has none for it.
 uint64_t hash_body(vm::Method* method);
+uint64_t hash_body(const vm::Metadata& metadata, const vm::IlBody& body);
 
 }  // namespace hunch::runtime

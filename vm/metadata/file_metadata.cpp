@@ -1,7 +1,6 @@
 #include "vm/metadata/file_metadata.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "base/bits.h"
@@ -10,17 +9,12 @@
 namespace hunch::vm {
 namespace {
 
+using schema::encode_reference;
+using schema::tables_named_by;
+using schema::tag_bits;
+
 constexpr uint32_t metadata_signature = 0x424A5342;
 constexpr size_t guid_size = 16;
-
-// The bits of the table stream's HeapSizes byte.
-constexpr uint8_t wide_strings = 0x01;
-constexpr uint8_t wide_guids = 0x02;
-constexpr uint8_t wide_blobs = 0x04;
-constexpr uint8_t extra_data = 0x40;
-
-constexpr const auto& tables_named_by(uint8_t kind) { return schema::coded_tables[kind - schema::TypeDefOrRef]; }
-constexpr uint32_t tag_bits(uint8_t kind) { return std::bit_width(tables_named_by(kind).size - 1U); }
 
 Token decode_reference(uint8_t kind, uint32_t value) {
   uint32_t row = value;
@@ -33,15 +27,6 @@ Token decode_reference(uint8_t kind, uint32_t value) {
   }
   if (row != row_of(row)) fail_bad_image("a row number is too large");
   return make_token(table, row);
-}
-
-std::optional<uint32_t> encode_reference(uint8_t kind, Token token) {
-  if (schema::is_row(kind)) return schema::row(table_of(token)) == kind ? std::optional(row_of(token)) : std::nullopt;
-  const auto& tables = tables_named_by(kind);
-  for (uint32_t tag = 0; tag < tables.size; ++tag) {
-    if (tables.items[tag] == table_of(token)) return row_of(token) << tag_bits(kind) | tag;
-  }
-  return std::nullopt;
 }
 
 std::string_view read_stream_name(ByteReader& reader) {
@@ -106,11 +91,12 @@ void FileMetadata::parse_tables(Bytes stream) {
   sorted_tables_ = reader.read<uint64_t>();
   if (present >> table_count != 0) fail_bad_image("the metadata has an unknown table");
 
+  schema::RowCounts counts{};
   for (uint32_t table = 0; table < table_count; ++table) {
-    if ((present >> table & 1) != 0) tables_[table].row_count = reader.read<uint32_t>();
+    if ((present >> table & 1) != 0) tables_[table].row_count = counts[table] = reader.read<uint32_t>();
     if (tables_[table].row_count >= row_of(~0U)) fail_bad_image("a metadata table has too many rows");
   }
-  if ((heap_sizes & extra_data) != 0) reader.take(4);
+  if ((heap_sizes & schema::extra_data) != 0) reader.take(4);
   for (const Table table : {Table::FieldPtr, Table::MethodPtr, Table::ParamPtr, Table::EventPtr, Table::PropertyPtr}) {
     if (row_count(table) != 0) fail_bad_image("metadata with indirection tables is not supported");
   }
@@ -119,24 +105,11 @@ void FileMetadata::parse_tables(Bytes stream) {
     TableLayout& layout = tables_[table];
     for (uint32_t i = 0; i < schema::table_columns[table].size; ++i) {
       const uint8_t kind = schema::table_columns[table].items[i];
-      layout.columns[i] = {static_cast<uint8_t>(layout.row_size), column_size(kind, heap_sizes), kind};
+      layout.columns[i] = {static_cast<uint8_t>(layout.row_size), schema::column_size(kind, heap_sizes, counts), kind};
       layout.row_size += layout.columns[i].size;
     }
     layout.rows = reader.take(size_t{layout.row_size} * layout.row_count).data();
   }
-}
-
-uint8_t FileMetadata::column_size(uint8_t kind, uint8_t heap_sizes) const {
-  bool is_wide = kind == schema::U32;
-  if (kind == schema::Text) is_wide = (heap_sizes & wide_strings) != 0;
-  if (kind == schema::Guid) is_wide = (heap_sizes & wide_guids) != 0;
-  if (kind == schema::Blob) is_wide = (heap_sizes & wide_blobs) != 0;
-  if (schema::is_row(kind)) is_wide = tables_[kind].row_count > 0xFFFF;
-  if (schema::is_coded(kind)) {
-    const auto& tables = tables_named_by(kind);
-    for (uint32_t i = 0; i < tables.size; ++i) is_wide |= row_count(tables.items[i]) > 0xFFFFU >> tag_bits(kind);
-  }
-  return is_wide ? 4 : 2;
 }
 
 bool FileMetadata::is_valid(Token token) const {

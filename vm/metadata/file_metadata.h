@@ -47,7 +47,6 @@ class FileMetadata final : public Metadata {
   };
 
   void parse_tables(Bytes stream);
-  uint8_t column_size(uint8_t kind, uint8_t heap_sizes) const;
   const ColumnLayout& layout_of(NumberColumn column) const;
   uint32_t cell(Table table, uint8_t column, Token row) const;
   uint32_t count_rows_below(NumberColumn column, uint32_t value) const;

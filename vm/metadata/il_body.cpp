@@ -57,14 +57,26 @@ std::vector<uint8_t> encode_exception_section(std::span<const FatClause> clauses
   return bytes;
 }
 
+// The flag matters to `localloc` even with no locals.
+bool has_tiny_header(const IlBody& body) {
+  return body.il.size() < 64 && body.max_stack == tiny_max_stack && row_of(body.locals_signature) == 0 &&
+         !body.init_locals && body.clauses.empty();
+}
+
 std::vector<uint8_t> encode_il_body(const IlBody& body) {
   std::vector<uint8_t> bytes;
-  append<uint16_t>(bytes, fat_header_size / sizeof(uint32_t) << 12 | fat_format | has_sections |
-                              (body.init_locals ? init_locals : 0));
+  if (has_tiny_header(body)) {
+    append(bytes, static_cast<uint8_t>(body.il.size() << 2 | tiny_format));
+    bytes.insert(bytes.end(), body.il.begin(), body.il.end());
+    return bytes;
+  }
+  append<uint16_t>(bytes, fat_header_size / sizeof(uint32_t) << 12 | fat_format |
+                              (body.clauses.empty() ? 0 : has_sections) | (body.init_locals ? init_locals : 0));
   append(bytes, body.max_stack);
   append(bytes, static_cast<uint32_t>(body.il.size()));
   append(bytes, body.locals_signature);
   bytes.insert(bytes.end(), body.il.begin(), body.il.end());
+  if (body.clauses.empty()) return bytes;
   bytes.resize(align_up(bytes.size(), sizeof(uint32_t)));
 
   std::vector<FatClause> clauses;

@@ -31,6 +31,9 @@ struct IlBody {
 IlBody parse_il_body(Bytes bytes);
 std::vector<uint8_t> encode_il_body(const IlBody& body);
 
+// Whether it is encoded with a header of one byte, which needs no alignment.
+bool has_tiny_header(const IlBody& body);
+
 // A clause in the fat format.
 struct FatClause {
   uint32_t kind;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 
 #include "vm/metadata/token.h"
 
@@ -121,5 +123,53 @@ constexpr List<uint8_t, 9> table_columns[table_count] = {
     {MethodDefOrRef, Blob},                                       // MethodSpec
     {row(GenericParam), TypeDefOrRef},                            // GenericParamConstraint
 };
+
+constexpr uint8_t kind_of(Table table, uint8_t column) { return table_columns[row(table)].items[column]; }
+
+// Whether the column starts a run of rows, which ends where the next row's starts.
+constexpr bool is_list(Table table, uint8_t column) {
+  const bool has_lists = table == TypeDef || table == MethodDef || table == EventMap || table == PropertyMap;
+  return has_lists && is_row(kind_of(table, column)) && kind_of(table, column) != row(TypeDef);
+}
+
+// Whether the table's blob is a signature, and so holds tokens.
+constexpr bool has_signature(Table table) {
+  return table == Table::Field || table == MethodDef || table == MemberRef || table == StandAloneSig ||
+         table == Property || table == TypeSpec || table == MethodSpec;
+}
+
+// The bits of the table stream's HeapSizes byte.
+constexpr uint8_t wide_strings = 0x01;
+constexpr uint8_t wide_guids = 0x02;
+constexpr uint8_t wide_blobs = 0x04;
+constexpr uint8_t extra_data = 0x40;
+
+constexpr const auto& tables_named_by(uint8_t kind) { return coded_tables[kind - TypeDefOrRef]; }
+constexpr uint32_t tag_bits(uint8_t kind) { return std::bit_width(tables_named_by(kind).size - 1U); }
+
+// Nothing if such a column cannot name that table.
+constexpr std::optional<uint32_t> encode_reference(uint8_t kind, Token token) {
+  if (is_row(kind)) return row(table_of(token)) == kind ? std::optional(row_of(token)) : std::nullopt;
+  const auto& tables = tables_named_by(kind);
+  for (uint32_t tag = 0; tag < tables.size; ++tag) {
+    if (tables.items[tag] == table_of(token)) return row_of(token) << tag_bits(kind) | tag;
+  }
+  return std::nullopt;
+}
+
+using RowCounts = std::array<uint32_t, table_count>;
+
+constexpr uint8_t column_size(uint8_t kind, uint8_t heap_sizes, const RowCounts& counts) {
+  bool is_wide = kind == U32;
+  if (kind == Text) is_wide = (heap_sizes & wide_strings) != 0;
+  if (kind == Guid) is_wide = (heap_sizes & wide_guids) != 0;
+  if (kind == Blob) is_wide = (heap_sizes & wide_blobs) != 0;
+  if (is_row(kind)) is_wide = counts[kind] > 0xFFFF;
+  if (is_coded(kind)) {
+    const auto& tables = tables_named_by(kind);
+    for (uint32_t i = 0; i < tables.size; ++i) is_wide |= counts[row(tables.items[i])] > 0xFFFFU >> tag_bits(kind);
+  }
+  return is_wide ? 4 : 2;
+}
 
 }  // namespace hunch::vm::schema

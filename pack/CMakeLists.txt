@@ -1,0 +1,41 @@
+# hunch-pack, and the part of Hunch that it copies into each folder.
+find_package(pugixml REQUIRED)
+include(GNUInstallDirs)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/pack/(launcher|tool)/[^/]*$")
+add_library(hunch_pack STATIC ${sources})
+target_link_libraries(hunch_pack PUBLIC hunch_runtime PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
+target_precompile_headers(hunch_pack PRIVATE ${common_headers} <map> <set> <filesystem>)
+
+# mimalloc comes first, so that it serves the library's malloc too. A search path of the old kind applies to what the
+# library loads, and is tried before LD_LIBRARY_PATH.
+add_executable(hunch_launcher launcher/main.cpp)
+target_link_libraries(hunch_launcher PRIVATE mimalloc hunch)
+target_link_options(hunch_launcher PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-as-needed,--disable-new-dtags)
+set_target_properties(hunch_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+
+set(packed_runtime ${PROJECT_BINARY_DIR}/packed-runtime)
+add_custom_command(
+  OUTPUT ${packed_runtime}/launcher
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${packed_runtime}
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:mimalloc> ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:mimalloc>
+  COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:hunch> $<TARGET_FILE:hunch>
+  COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/launcher $<TARGET_FILE:hunch_launcher>
+  DEPENDS hunch hunch_launcher)
+
+set(installed_runtime ${CMAKE_INSTALL_LIBEXECDIR}/hunch)
+file(RELATIVE_PATH runtime_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/hunch)
+add_custom_target(packed_runtime DEPENDS ${packed_runtime}/launcher)
+add_executable(hunch-pack tool/main.cpp)
+add_dependencies(hunch-pack packed_runtime)
+set_target_properties(hunch-pack PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(hunch-pack PRIVATE hunch_pack mimalloc)
+target_link_options(hunch-pack PRIVATE LINKER:--gc-sections)
+target_compile_definitions(hunch-pack PRIVATE HUNCH_VERSION="${PROJECT_VERSION}"
+                                              HUNCH_PACKED_RUNTIME="${runtime_from_programs}")
+
+if(HUNCH_INSTALL)
+  install(TARGETS hunch-pack)
+  install(DIRECTORY ${packed_runtime}/ DESTINATION ${installed_runtime} USE_SOURCE_PERMISSIONS)
+endif()

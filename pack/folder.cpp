@@ -1,0 +1,67 @@
+#include "pack/folder.h"
+
+#include <set>
+
+#include "base/files.h"
+#include "runtime/hosting/json_file.h"
+#include "vm/metadata/byte_writer.h"
+
+namespace hunch::pack {
+namespace {
+
+namespace fs = std::filesystem;
+using runtime::Json;
+
+constexpr const char* list_name = Folder::list_name;
+
+std::set<fs::path> read_list(const fs::path& directory) {
+  if (!fs::exists(directory / list_name)) return {};
+  return runtime::read_json_file(directory / list_name, [](const Json& list) {
+    std::set<fs::path> names;
+    for (const Json& name : runtime::array_member(list, "files")) {
+      runtime::expect_type(name, Json::value_t::string, "each file");
+      const fs::path path = fs::path(name.get<std::string>()).lexically_normal();
+      if (path.empty() || path.is_absolute() || *path.begin() == "..")
+        throw Error{fmt::format("'{}' is outside the folder", path.native())};
+      names.insert(path);
+    }
+    return names;
+  });
+}
+
+void write_list(const fs::path& directory, const std::set<fs::path>& names) {
+  const std::string text = Json{{"files", names}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  replace_file(directory / list_name, vm::as_bytes(text));
+}
+
+}  // namespace
+
+uintmax_t Folder::size_of(const Contents& contents) {
+  const auto* source = std::get_if<fs::path>(&contents);
+  return source != nullptr ? fs::file_size(*source) : std::get<std::vector<uint8_t>>(contents).size();
+}
+
+void Folder::write(const fs::path& directory) const {
+  const std::set<fs::path> earlier = read_list(directory);
+  std::set<fs::path> names;
+  for (const auto& [name, contents] : files_) {
+    names.insert(name);
+    if (!earlier.contains(name) && fs::exists(fs::symlink_status(directory / name)))
+      throw Error{fmt::format("{} is in the way, and hunch-pack did not write it", (directory / name).native())};
+  }
+
+  fs::create_directories(directory);
+  for (const fs::path& name : earlier) fs::remove(directory / name);
+  // The list comes first, so that the next run can clear up after one that was cut short.
+  write_list(directory, names);
+  for (const auto& [name, contents] : files_) {
+    fs::create_directories((directory / name).parent_path());
+    if (const auto* source = std::get_if<fs::path>(&contents)) {
+      fs::copy_file(*source, directory / name);
+    } else {
+      write_new_file(directory / name, std::get<std::vector<uint8_t>>(contents));
+    }
+  }
+}
+
+}  // namespace hunch::pack

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <variant>
+#include <vector>
+
+namespace hunch::pack {
+
+// The files of a packed app, by their paths within it. Nothing is written until all are known.
+class Folder {
+ public:
+  // The file that lists the others.
+  static constexpr const char* list_name = ".hunch-pack.json";
+
+  using Contents = std::variant<std::filesystem::path, std::vector<uint8_t>>;  // A file to copy, or the bytes.
+
+  // The first file of a name wins.
+  void add(const std::filesystem::path& name, Contents contents) { files_.emplace(name, std::move(contents)); }
+
+  const std::map<std::filesystem::path, Contents>& files() const { return files_; }
+  static uintmax_t size_of(const Contents& contents);
+
+  // Replaces what an earlier packing wrote there, and leaves other files alone. Throws an Error, before it changes
+  // anything, if one of those is in the way.
+  void write(const std::filesystem::path& directory) const;
+
+ private:
+  std::map<std::filesystem::path, Contents> files_;
+};
+
+}  // namespace hunch::pack

@@ -1,0 +1,215 @@
+#include "pack/pack.h"
+
+#include <strings.h>
+
+#include "base/files.h"
+#include "pack/folder.h"
+#include "pack/size_report.h"
+#include "pack/trim/trim.h"
+#include "runtime/hosting/framework.h"
+#include "runtime/hosting/json_file.h"
+#include "runtime/hosting/launch_plan.h"
+#include "runtime/profiles/profile_file.h"
+#include "vm/failure.h"
+#include "vm/metadata/pe_file.h"
+
+namespace hunch::pack {
+namespace {
+
+namespace fs = std::filesystem;
+using runtime::Json;
+using runtime::LaunchPlan;
+using runtime::Properties;
+
+// What loads code by name cannot work once that code may be gone, and Hunch has no debugger. An app may turn them on.
+constexpr const char* off_when_trimmed[] = {
+    "System.Diagnostics.Debugger.IsSupported",
+    "System.Reflection.Metadata.MetadataUpdater.IsSupported",
+    "System.Resources.ResourceManager.AllowCustomResourceTypes",
+    "System.Runtime.InteropServices.BuiltInComInterop.IsSupported",
+    "System.Runtime.InteropServices.EnableConsumingManagedCodeFromNativeHosting",
+    "System.StartupHookProvider.IsSupported",
+};
+
+// The runtime opens these itself.
+constexpr std::string_view vital_libraries[] = {"libSystem.Native", "libSystem.Globalization.Native"};
+
+Switches switches_in(const Properties& properties) {
+  Switches switches;
+  for (const auto& [name, value] : properties) {
+    if (strcasecmp(value.c_str(), "true") == 0) switches[name] = true;
+    if (strcasecmp(value.c_str(), "false") == 0) switches[name] = false;
+  }
+  return switches;
+}
+
+bool is_native_library(const fs::path& file) {
+  return file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos;
+}
+
+class Packer {
+ public:
+  Packer(const PackOptions& options, LaunchPlan plan)
+      : options_(options), plan_(std::move(plan)), app_(plan_.app_path), properties_(plan_.chosen_properties) {}
+
+  void run() {
+    check_inputs();
+    if (options_.trims) trim_assemblies();
+    announce("Gathering files");
+    add_runtime();
+    add_assemblies();
+    add_native_libraries();
+    add_content();
+    announce(fmt::format("Writing {} files to {}", folder_.files().size(), options_.output_directory));
+    folder_.write(options_.output_directory);
+    if (trimmed_) fmt::print("{}", trimmed_->answers);
+    if (!options_.is_quiet) fmt::print("{}", report_sizes(folder_, original_sizes_));
+  }
+
+ private:
+  void announce(std::string_view step) const {
+    if (!options_.is_quiet) fmt::print(stderr, "{}...\n", step);
+  }
+
+  std::string named_after_app(std::string_view ending) const { return app_.stem().native() + std::string(ending); }
+
+  bool is_of_framework(const fs::path& file) const {
+    return std::ranges::count(plan_.framework_directories, file.parent_path().native()) != 0;
+  }
+
+  void check_inputs() {
+    try {
+      vm::PeFile::open(app_);
+    } catch (const vm::Failure& failure) {
+      throw Error{fmt::format("{}: {}", options_.app_path, failure.message)};
+    }
+    if (std::error_code ignored; fs::equivalent(options_.output_directory, app_.parent_path(), ignored))
+      throw Error{fmt::format("{} is the app's own folder", options_.output_directory)};
+    const std::string& path = options_.hosting.profile_path;
+    if (path.empty()) return;
+    const std::vector<uint8_t> contents = read_file(path);
+    try {
+      profile_ = runtime::ProfileFile::decode(contents);
+    } catch (const Error& error) {
+      throw Error{fmt::format("cannot use the profile {}: {}", path, error.reason)};
+    }
+  }
+
+  void trim_assemblies() {
+    announce(fmt::format("Finding what {} can reach", app_.filename().native()));
+    for (const char* name : off_when_trimmed) properties_.emplace(name, "false");
+    const ScanOptions scan{switches_in(properties_), plan_.framework_directories, options_.keeps_complete_metadata};
+    trimmed_ = trim(plan_, {scan, options_.roots, options_.descriptor_paths, options_.questions},
+                    profile_ ? &*profile_ : nullptr);
+    for (const std::string& warning : trimmed_->warnings) fmt::print(stderr, "warning: {}\n", warning);
+    if (options_.fails_on_warnings && !trimmed_->warnings.empty())
+      throw Error{"nothing was written, because of the warnings"};
+  }
+
+  void add_runtime() {
+    for (const fs::path& file : fs::directory_iterator(options_.runtime_directory))
+      folder_.add(file.filename() == "launcher" ? app_.stem() : file.filename(), file);
+    if (profile_) {
+      folder_.add(named_after_app(".profile"), profile_->encode());
+      properties_[runtime::profile_property] = named_after_app(".profile");
+    }
+    const Json framework{{"name", runtime::base_framework_name}, {"version", "10.0.0"}};
+    const Json config{
+        {"runtimeOptions", {{"includedFrameworks", Json::array({framework})}, {"configProperties", properties_}}}};
+    const std::string text = config.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    folder_.add(named_after_app(".runtimeconfig.json"), std::vector<uint8_t>(text.begin(), text.end()));
+  }
+
+  bool keeps_assembly_named(const fs::path& name) const { return folder_.files().contains(name); }
+
+  void add_assemblies() {
+    std::vector<std::string> paths = plan_.assembly_paths();
+    paths.insert(paths.begin(), plan_.app_path);
+    for (const std::string& path : paths) {
+      const fs::path name = path == plan_.app_path ? fs::path(named_after_app(".dll")) : fs::path(path).filename();
+      if (!trimmed_ && fs::exists(path)) {
+        folder_.add(name, fs::path(path));
+        const fs::path symbols = fs::path(path).replace_extension(".pdb");
+        if (fs::exists(symbols)) folder_.add(symbols.filename(), symbols);
+      } else if (trimmed_ && trimmed_->assemblies.contains(path) && !keeps_assembly_named(name)) {
+        folder_.add(name, std::move(trimmed_->assemblies[path]));
+        original_sizes_[name] = fs::file_size(path);
+      }
+    }
+    for (const fs::path satellite : plan_.further_assembly_paths) add_satellite(satellite);
+    for (const fs::directory_entry& entry : fs::directory_iterator(app_.parent_path())) {
+      std::error_code ignored;
+      for (const fs::path& file : fs::directory_iterator(entry, ignored)) {
+        if (!fs::equivalent(entry, options_.output_directory, ignored)) add_satellite(file);
+      }
+    }
+  }
+
+  void add_satellite(const fs::path& file) {
+    if (!file.native().ends_with(".resources.dll") || !keeps_assembly_named(file.stem().replace_extension(".dll")))
+      return;
+    if (fs::exists(file)) folder_.add(file.parent_path().filename() / file.filename(), file);
+  }
+
+  // The rest of the framework's are CoreCLR.
+  bool needs_framework_library(const fs::path& file) const {
+    const std::string name = file.stem();
+    if (!name.starts_with("libSystem.")) return false;
+    return !trimmed_ || std::ranges::count(vital_libraries, name) != 0 || trimmed_->native_libraries.contains(name);
+  }
+
+  void add_native_libraries() {
+    for (const std::string& directory : plan_.native_search_directories()) {
+      std::error_code ignored;
+      for (const fs::path& file : fs::directory_iterator(directory, ignored)) {
+        if (is_native_library(file) && (!is_of_framework(file) || needs_framework_library(file)))
+          folder_.add(file.filename(), file);
+      }
+    }
+  }
+
+  // Only a build's output is known to hold nothing but the app's own files.
+  void add_content() {
+    const fs::path home = app_.parent_path();
+    if (!fs::exists(home / named_after_app(".deps.json"))) return;
+    for (auto entry = fs::recursive_directory_iterator(home); entry != fs::recursive_directory_iterator(); ++entry) {
+      const fs::path name = entry->path().lexically_relative(home);
+      const std::string& text = name.native();
+      if (entry->is_directory()) {
+        std::error_code ignored;
+        const bool is_packed =
+            fs::equivalent(*entry, options_.output_directory, ignored) || fs::exists(entry->path() / Folder::list_name);
+        if (name == "runtimes" || is_packed) entry.disable_recursion_pending();
+        continue;
+      }
+      const bool is_code = name.extension() == ".dll" || name.extension() == ".pdb" || is_native_library(name);
+      const bool is_for_host = text.ends_with(".deps.json") || text.ends_with(".runtimeconfig.dev.json");
+      const bool is_settled = (is_code && entry.depth() == 0) || text.ends_with(".resources.dll") || is_for_host;
+      if (entry->is_regular_file() && !is_settled) folder_.add(name, entry->path());
+    }
+  }
+
+  const PackOptions& options_;
+  const LaunchPlan plan_;
+  const fs::path app_;
+  Properties properties_;
+  std::optional<runtime::ProfileFile> profile_;
+  std::optional<TrimmedApp> trimmed_;
+  Folder folder_;
+  std::map<fs::path, uintmax_t> original_sizes_;
+};
+
+}  // namespace
+
+void pack(const PackOptions& options) {
+  Result<LaunchPlan> plan = plan_launch(options.app_path, options.hosting, runtime::HostEnvironment::of_this_process());
+  if (!plan) throw Error{plan.error().reason};
+  try {
+    Packer(options, std::move(*plan)).run();
+  } catch (const fs::filesystem_error& error) {
+    throw Error{fmt::format("{}: {}", (error.path2().empty() ? error.path1() : error.path2()).native(),
+                            error.code().message())};
+  }
+}
+
+}  // namespace hunch::pack

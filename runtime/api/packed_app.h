@@ -1,0 +1,5 @@
+#pragma once
+
+// Runs the assembly that lies beside this executable and has its name, and ends the process. Returns an exit code only
+// if it cannot start. This is for the launcher that is packed with the library, and is no part of the API.
+extern "C" int launch_packed_app(int argc, char** argv);

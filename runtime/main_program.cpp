@@ -1,0 +1,46 @@
+#include "runtime/main_program.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "runtime/hosting/launch_plan.h"
+#include "runtime/runtime.h"
+#include "vm/interop/icu_preload.h"
+
+namespace hunch::runtime {
+namespace {
+
+// Never destroyed: the program's background threads use it until the process ends.
+Runtime* running = nullptr;
+
+// Environment.Exit ends the process from within the program, so this is an exit handler.
+void finish() {
+  if (running->has_reports()) running->finish();  // Otherwise there is no need to wait for the background compiler.
+  std::fflush(nullptr);
+}
+
+}  // namespace
+
+int run_main_program(const MainProgram& program, const HostEnvironment& environment) {
+  const auto refuse = [&](std::string_view reason) {
+    fmt::print(stderr, "{}: {}\n", program.name, reason);
+    return EXIT_FAILURE;
+  };
+  std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
+  Result<LaunchPlan> plan = plan_launch(program.app_path, program.options, environment);
+  if (!plan) return refuse(plan.error().reason);
+  if (plan->settings.uses_system_icu) vm::preload_icu(plan->framework_directory);
+  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(program.options, std::move(*plan));
+  if (!runtime) return refuse(runtime.error().reason);
+  running = runtime->release();
+  std::at_quick_exit(finish);
+
+  Result<int> exit_code = program.compiles_all ? running->compile_app() : running->run_app(program.arguments);
+  // exit() would destroy static objects under the threads that are still running.
+  std::quick_exit(exit_code ? *exit_code : refuse(fmt::format("{}: {}", program.app_path, exit_code.error().reason)));
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/hosting/host_environment.h"
+#include "runtime/options.h"
+
+namespace hunch::runtime {
+
+// An app that has the process to itself.
+struct MainProgram {
+  std::string name;  // What errors start with.
+  std::string app_path;
+  std::vector<std::string> arguments;
+  Options options;
+  bool compiles_all = false;  // In place of running it: see compile_all.h.
+};
+
+// Ends the process with the app's exit code. Returns a failing one, after a message, if no runtime can start.
+int run_main_program(const MainProgram& program, const HostEnvironment& environment);
+
+}  // namespace hunch::runtime
