@@ -37,5 +37,7 @@ target_compile_definitions(hunch-pack PRIVATE HUNCH_VERSION="${PROJECT_VERSION}"
 
 if(HUNCH_INSTALL)
   install(TARGETS hunch-pack)
+  configure_file(${PROJECT_SOURCE_DIR}/packaging/hunch-pack.1.in hunch-pack.1 @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hunch-pack.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(DIRECTORY ${packed_runtime}/ DESTINATION ${installed_runtime} USE_SOURCE_PERMISSIONS)
 endif()

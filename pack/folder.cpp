@@ -46,6 +46,11 @@ void Folder::write(const fs::path& directory) const {
   std::set<fs::path> names;
   for (const auto& [name, contents] : files_) {
     names.insert(name);
+    if (files_.contains(*name.begin()) && name.has_parent_path())
+      throw Error{fmt::format("{} would have to be both a file and a folder", (directory / *name.begin()).native())};
+    const auto* source = std::get_if<fs::path>(&contents);
+    if (source != nullptr && !earlier.empty() && earlier.contains(fs::relative(*source, directory)))
+      throw Error{fmt::format("{} would be removed before it is copied", source->native())};
     if (!earlier.contains(name) && fs::exists(fs::symlink_status(directory / name)))
       throw Error{fmt::format("{} is in the way, and hunch-pack did not write it", (directory / name).native())};
   }

@@ -34,6 +34,24 @@ constexpr const char* off_when_trimmed[] = {
 // The runtime opens these itself.
 constexpr std::string_view vital_libraries[] = {"libSystem.Native", "libSystem.Globalization.Native"};
 
+constexpr std::string_view framework_prefixes[] = {
+    "System.",
+    "Microsoft.AspNetCore.",
+    "Microsoft.CSharp.",
+    "Microsoft.VisualBasic.",
+    "Microsoft.Win32.",
+    "mscorlib.",
+    "netstandard.",
+    "WindowsBase.",
+    "createdump",
+    "libSystem.",
+    "libclr",
+    "libcoreclr",
+    "libhostfxr.",
+    "libhostpolicy.",
+    "libmscor",
+};
+
 Switches switches_in(const Properties& properties) {
   Switches switches;
   for (const auto& [name, value] : properties) {
@@ -73,8 +91,12 @@ class Packer {
 
   std::string named_after_app(std::string_view ending) const { return app_.stem().native() + std::string(ending); }
 
+  // A self-contained app shares its folder with the framework, so there only a name tells them apart.
   bool is_of_framework(const fs::path& file) const {
-    return std::ranges::count(plan_.framework_directories, file.parent_path().native()) != 0;
+    if (file == app_ || std::ranges::count(plan_.framework_directories, file.parent_path().native()) == 0) return false;
+    const std::string name = file.filename();
+    return file.parent_path() != app_.parent_path() ||
+           std::ranges::any_of(framework_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
   }
 
   void check_inputs() {
@@ -85,7 +107,7 @@ class Packer {
     }
     if (std::error_code ignored; fs::equivalent(options_.output_directory, app_.parent_path(), ignored))
       throw Error{fmt::format("{} is the app's own folder", options_.output_directory)};
-    const std::string& path = options_.hosting.profile_path;
+    const std::string path = plan_.settings.applied_to(options_.hosting).profile_path;
     if (path.empty()) return;
     const std::vector<uint8_t> contents = read_file(path);
     try {
@@ -98,7 +120,10 @@ class Packer {
   void trim_assemblies() {
     announce(fmt::format("Finding what {} can reach", app_.filename().native()));
     for (const char* name : off_when_trimmed) properties_.emplace(name, "false");
-    const ScanOptions scan{switches_in(properties_), plan_.framework_directories, options_.keeps_complete_metadata};
+    ScanOptions scan{switches_in(properties_), {}, options_.keeps_complete_metadata};
+    for (const std::string& path : plan_.assembly_paths()) {
+      if (is_of_framework(path)) scan.framework_assemblies.insert(path);
+    }
     trimmed_ = trim(plan_, {scan, options_.roots, options_.descriptor_paths, options_.questions},
                     profile_ ? &*profile_ : nullptr);
     for (const std::string& warning : trimmed_->warnings) fmt::print(stderr, "warning: {}\n", warning);
@@ -172,6 +197,8 @@ class Packer {
   void add_content() {
     const fs::path home = app_.parent_path();
     if (!fs::exists(home / named_after_app(".deps.json"))) return;
+    std::set<fs::path> assemblies{app_.filename()};
+    for (const fs::path path : plan_.assembly_paths()) assemblies.insert(path.filename());
     for (auto entry = fs::recursive_directory_iterator(home); entry != fs::recursive_directory_iterator(); ++entry) {
       const fs::path name = entry->path().lexically_relative(home);
       const std::string& text = name.native();
@@ -182,9 +209,10 @@ class Packer {
         if (name == "runtimes" || is_packed) entry.disable_recursion_pending();
         continue;
       }
-      const bool is_code = name.extension() == ".dll" || name.extension() == ".pdb" || is_native_library(name);
       const bool is_for_host = text.ends_with(".deps.json") || text.ends_with(".runtimeconfig.dev.json");
-      const bool is_settled = (is_code && entry.depth() == 0) || text.ends_with(".resources.dll") || is_for_host;
+      const bool is_settled =
+          is_for_host || is_of_framework(*entry) || text.ends_with(".resources.dll") ||
+          assemblies.contains(name.extension() == ".pdb" ? fs::path(name).replace_extension(".dll") : name);
       if (entry->is_regular_file() && !is_settled) folder_.add(name, entry->path());
     }
   }

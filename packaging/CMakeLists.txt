@@ -31,8 +31,8 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME hunch-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "Hunch" CACHE STRING "The maintainer that the .deb names")
 set(CPACK_PACKAGE_DESCRIPTION "Hunch runs unmodified assemblies on the .NET 10 class library, which must be
-installed separately. This package has the corerun command, and the library
-and header for hosts.")
+installed separately. This package has the corerun and hunch-pack commands,
+and the library and header for hosts.")
 set(CPACK_STRIP_FILES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

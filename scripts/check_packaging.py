@@ -66,6 +66,12 @@ def run_host(host: Path, folder: Path) -> None:
     require_output(host, folder / "greeter.dll", "Hello, C!!!\n")
 
 
+def run_packed_program(prefix: Path, folder: Path) -> None:
+    """Packs what run_program compiled."""
+    run(prefix / "bin/hunch-pack", folder / "hello.dll", "--trim", "--output", folder / "packed")
+    require_output(folder / "packed/hello", folder / "hello.dll", "Hello, world!\n")
+
+
 def configure_host(project: str, folder: Path, *options: str) -> Path:
     """Configures a copy of a project of tests/packaging, and returns its build folder."""
     source = folder / project
@@ -83,6 +89,7 @@ def build_and_run(build: Path, folder: Path) -> None:
 
 def check_prefix(prefix: Path, folder: Path) -> None:
     build_and_run(configure_host("installed", folder, f"-DCMAKE_PREFIX_PATH={prefix}"), folder)
+    run_packed_program(prefix, folder)
 
     description = next(prefix.rglob("hunch.pc"))
     flags = shlex.split(run("pkg-config", "--cflags", "--libs", "hunch", PKG_CONFIG_PATH=str(description.parent)))
@@ -98,10 +105,11 @@ def check_install(folder: Path) -> None:
     prefix = (folder / "first place").rename(folder / "moved prefix")
     check_prefix(prefix, folder)
 
-    manual = (prefix / "share/man/man1/corerun.1").read_text().replace("\\-", "-")
-    names = re.findall(r"--[a-z-]+|\b(?:CORE|DOTNET)_\w+", run(prefix / "bin/corerun", "--help"))
-    missing = [name for name in names if name not in manual]
-    require(names and not missing, f"the man page lacks {', '.join(missing)}")
+    for command in ("corerun", "hunch-pack"):
+        manual = (prefix / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")
+        names = re.findall(r"--[a-z-]+|\b(?:CORE|DOTNET)_\w+", run(prefix / "bin" / command, "--help"))
+        missing = [name for name in names if name not in manual]
+        require(names and not missing, f"{command}'s man page lacks {', '.join(missing)}")
 
 
 def check_archive(folder: Path) -> None:

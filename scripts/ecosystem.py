@@ -63,6 +63,17 @@ class Host:
         return f"{name}: {hashlib.sha256((self.folder / name).read_bytes()).hexdigest()}\n"
 
 
+@dataclass(frozen=True)
+class PackingHost(Host):
+    """Packs each assembly with `command`, and runs the folder in its place."""
+
+    def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
+        packed = self.folder / "packed"
+        super().run(arguments[0], "--quiet", "--output", packed)
+        launcher = Host([str(packed / Path(arguments[0]).stem)], self.folder)
+        return launcher.run(*arguments[1:], exit_code=exit_code, cwd=cwd)
+
+
 def run_unit_tests(host: Host) -> str:
     host.run(published_assembly("unit_tests"), "-xml", "results.xml", exit_code=1)
     tests = ElementTree.parse(host.folder / "results.xml").iter("test")
@@ -144,23 +155,36 @@ JOBS: dict[str, Callable[[Host], str]] = {
 }
 
 
+# The jobs of --packed, and hunch-pack's options for each. The roots are those that its warnings call for.
+PACKED_JOBS: dict[str, list[str]] = {
+    "newtonsoft": ["--trim", "--root=libraries", "--root=Newtonsoft.Json", "--complete-metadata", "-pNewtonsoft.Json.Linq.JToken.DynamicIsSupported=true"],
+    "markdig": ["--trim"],
+    "sqlite": ["--trim"],
+    "xunit": [],
+    "web": ["--trim", "--root=web"],
+    "trimmed": ["--trim"],
+    "benchmarks_in_process": ["--trim", "--complete-metadata"],
+    "csharp": ["--trim"],
+}
+
+
 def processor_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def run_job(name: str, command: list[str]) -> tuple[str, str]:
+def run_job(name: str, command: list[str], host: type[Host] = Host) -> tuple[str, str]:
     """Returns the job's text, and how long it took."""
     start, processor_start = time.monotonic(), processor_seconds()
     with tempfile.TemporaryDirectory() as folder:
-        text = JOBS[name](Host(command, Path(folder).resolve()))
+        text = JOBS[name](host(command, Path(folder).resolve()))
     return text, f"{time.monotonic() - start:.2f} s ({processor_seconds() - processor_start:.2f} of CPU)"
 
 
-def check(name: str, corerun: list[str]) -> bool:
+def check(name: str, command: list[str], host: type[Host]) -> bool:
     try:
         expected, their_time = run_job(name, [DOTNET])
-        actual, our_time = run_job(name, corerun)
+        actual, our_time = run_job(name, command, host)
         if actual != expected:
             differences = difflib.unified_diff(expected.splitlines(), actual.splitlines(), n=0, lineterm="")
             raise JobError("\n".join(["output differs (- dotnet, + corerun):", *excerpt(list(differences)[2:])]))
@@ -176,13 +200,18 @@ def main() -> int:
     parser.add_argument("filters", nargs="*", metavar="FILTER", help=f"part of a job's name: {', '.join(JOBS)}")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--tier=1")
+    parser.add_argument("--packed", action="store_true", help="run what hunch-pack makes of each program")
     arguments = parser.parse_intermixed_args()
-    names = [name for name in JOBS if not arguments.filters or any(text in name for text in arguments.filters)]
+    jobs = list(PACKED_JOBS if arguments.packed else JOBS)
+    names = [name for name in jobs if not arguments.filters or any(text in name for text in arguments.filters)]
     if not names:
-        sys.exit(f"no job matches {' '.join(arguments.filters)}; the jobs are {', '.join(JOBS)}")
+        sys.exit(f"no job matches {' '.join(arguments.filters)}; the jobs are {', '.join(jobs)}")
 
     publish(SOURCES / "ecosystem.slnx")
-    passed = sum(check(name, [str(arguments.corerun.resolve()), *arguments.option]) for name in names)
+    if arguments.packed:
+        passed = sum(check(name, [str(ROOT / "build/hunch-pack"), *PACKED_JOBS[name]], PackingHost) for name in names)
+    else:
+        passed = sum(check(name, [str(arguments.corerun.resolve()), *arguments.option], Host) for name in names)
     print(f"ecosystem: {passed} of {len(names)} passed")
     return 0 if passed == len(names) else 1
 

@@ -8,10 +8,10 @@ target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT
 
 # One executable for each layer, which sees only that layer and those below it. `unit_tests` builds them all.
 add_custom_target(unit_tests)
-foreach(layer base gc vm jit runtime)
+foreach(layer base gc vm jit runtime pack)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/tests/runtime/api/")
-  if(NOT sources)
+  if(NOT sources OR NOT TARGET hunch_${layer})
     continue()
   endif()
   add_executable(${layer}_tests EXCLUDE_FROM_ALL ${sources})
@@ -25,6 +25,9 @@ endforeach()
 
 # These tests run the executable.
 add_dependencies(runtime_tests corerun)
+if(HUNCH_BUILD_PACK)
+  add_dependencies(pack_tests corerun hunch-pack)
+endif()
 
 # The C API's tests are a host like any other: they see only the shared library.
 file(GLOB sources CONFIGURE_DEPENDS runtime/api/*.cpp)

@@ -36,6 +36,14 @@ void Features::read(Module* module) {
   if (const std::optional<Bytes> text = find_resource(*module, substitutions_resource))
     read_substitutions(*module, *text);
   read_attributes(*module);
+  if (module->is_core_library()) leave_out_symbol_reader(*module);
+}
+
+// No PDB fits a trimmed assembly, and the code that reads one would be a sixth of a small app.
+void Features::leave_out_symbol_reader(Module& core_library) {
+  for (Type* type : find_types(core_library, "System.Diagnostics.StackFrameHelper")) {
+    if (Method* reader = type->try_find_method("GetSourceLineInfo")) substitutions_[definition_of(reader)] = 0;
+  }
 }
 
 // A substitution that we cannot make is only a saving lost: the method stays as it is.

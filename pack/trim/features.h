@@ -34,6 +34,7 @@ class Features {
   void read(vm::Module* module);
   void read_substitutions(vm::Module& module, vm::Bytes text);
   void read_attributes(vm::Module& module);
+  void leave_out_symbol_reader(vm::Module& core_library);
   std::optional<int64_t> evaluate(vm::Method* method);
 
   const Switches& switches_;

@@ -1,7 +1,5 @@
 #include "pack/trim/runtime_roots.h"
 
-#include <fmt/core.h>
-
 #include "pack/trim/linker_xml.h"
 #include "pack/trim/scanner.h"
 #include "vm/loader/module.h"
@@ -14,17 +12,11 @@ namespace {
 
 using namespace vm;
 
-enum class When : uint8_t { Always, IfTypeIsKept };
-
-struct Root {
-  std::string_view type;
-  std::string_view members;  // Methods and static fields, with spaces between. "*" is every method.
-  When when = When::Always;
-};
+using When = RuntimeRoot::When;
 
 // Instance fields need no mention, since they always stay. A test holds this list against the runtime's source.
 // clang-format off
-constexpr Root roots[] = {
+constexpr RuntimeRoot roots[] = {
     {"Internal.VersionResilientHashCode", "TypeHashCode", When::IfTypeIsKept},
     {"System.AppContext", "Setup OnProcessExit OnUnhandledException FirstChanceException"},
     {"System.AppDomain", "get_CurrentDomain OnProcessExit"},
@@ -42,7 +34,7 @@ constexpr Root roots[] = {
     {"System.RuntimeTypeHandle", "GetRuntimeType GetRuntimeTypeFromHandleMaybeNull InternalAllocNoChecks"},
     {"System.SpanHelpers", "Memmove"},
     {"System.StartupHookProvider", "ManagedStartup"},
-    {"System.String", "Ctor Empty Equals get_Length"},
+    {"System.String", "Ctor Empty Equals get_Length strlen wcslen"},
     {"System.SZArrayHelper", "*"},
     {"System.WeakReference", ""},
     {"System.WeakReference`1", ""},
@@ -72,7 +64,7 @@ constexpr Root roots[] = {
     {"System.Runtime.InteropServices.ICustomMarshaler", "*"},
     {"System.Runtime.InteropServices.Marshal",
      "AllocBSTRByteLen DestroyStructure FreeBSTR FreeCoTaskMem GetDelegateForFunctionPointerInternal "
-     "GetFunctionPointerForDelegate PtrToStringUTF8 StringToCoTaskMemUni SysStringByteLen"},
+     "GetFunctionPointerForDelegate PtrToStringUTF8 StringToCoTaskMemUni SysStringByteLen ThrowExceptionForHR"},
     {"System.Runtime.InteropServices.Marshalling.Utf8StringMarshaller", "ConvertToUnmanaged"},
     {"System.Runtime.InteropServices.NativeLibrary", "LoadLibraryCallbackStub s_nativeDllResolveMap"},
     {"System.Runtime.InteropServices.NativeMemory", "Alloc Clear"},
@@ -92,22 +84,16 @@ constexpr Root roots[] = {
 // clang-format on
 
 void keep_member(Scanner& scanner, Type* type, std::string_view name) {
-  bool is_found = name == "*";
   for (uint32_t index = 0; index < type->method_count(); ++index) {
     Method* method = type->method_at(index);
     if (name != "*" && method->name() != name) continue;
     scanner.reach(method);
     scanner.call_virtually(method);
-    is_found = true;
   }
-  if (Field* field = type->try_find_field(name)) {
-    scanner.use(field);
-  } else if (!is_found) {
-    scanner.warn(fmt::format("there is no {}.{}", type->full_name(), name));
-  }
+  if (Field* field = type->try_find_field(name)) scanner.use(field);
 }
 
-void keep_root(Scanner& scanner, Type* type, const Root& root) {
+void keep_root(Scanner& scanner, Type* type, const RuntimeRoot& root) {
   if (root.when == When::Always) scanner.construct(type);
   scanner.when_kept(type, [&scanner, type, rest = root.members]() mutable {
     while (!rest.empty()) {
@@ -120,14 +106,15 @@ void keep_root(Scanner& scanner, Type* type, const Root& root) {
 
 }  // namespace
 
+std::span<const RuntimeRoot> runtime_roots() { return roots; }
+
 void keep_runtime_roots(Scanner& scanner, World& world) {
   Module& core_library = *world.core_library();
   for (uint8_t id = 0; id < static_cast<uint8_t>(CoreType::Count); ++id)
     scanner.construct(world.core_type(static_cast<CoreType>(id)));
-  for (const Root& root : roots) {
-    const std::vector<Type*> types = find_types(core_library, root.type);
-    if (types.empty()) scanner.warn(fmt::format("there is no {}", root.type));
-    for (Type* type : types) keep_root(scanner, type, root);
+  // A class library that was trimmed before may lack some of them.
+  for (const RuntimeRoot& root : roots) {
+    for (Type* type : find_types(core_library, root.type)) keep_root(scanner, type, root);
   }
   // A failure or an HRESULT may become any of these.
   for (Type* type : find_types(core_library, "*Exception")) {

@@ -316,7 +316,8 @@ class BodyScan {
     scanner_.construct(callee->owner());
     operands.insert(operands.begin(), Value());
     flow_.call(callee, operands);
-    return unknown(callee->owner());
+    const bool names_assembly = operands.size() == 2 && callee->owner()->is_named("System.Reflection", "AssemblyName");
+    return names_assembly ? operands[1] : unknown(callee->owner());
   }
 
   Value load_token(Token token) {
@@ -330,11 +331,11 @@ class BodyScan {
       scanner_.expose(*method);
       scanner_.satisfy_arguments(*method, method_);
       flow_.warn_if_unsafe(*method);
-    } else {
-      Field* field = std::get<Field*>(member);
-      // The compiler takes the token of an array's initial data.
-      field->has_rva() ? scanner_.use(field) : scanner_.expose(field);
+      return {{Kind::Method}};
     }
+    Field* field = std::get<Field*>(member);
+    // The compiler takes the token of an array's initial data.
+    field->has_rva() ? scanner_.use(field) : scanner_.expose(field);
     return unknown();
   }
 

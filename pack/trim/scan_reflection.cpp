@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include <utility>
+
 #include "pack/trim/attributes.h"
 #include "pack/trim/scanner.h"
 #include "pack/trim/type_names.h"
@@ -20,13 +22,15 @@ using Kind = AttributeArgument::Kind;
 
 constexpr std::string_view compiler_services = "System.Runtime.CompilerServices";
 
-// Those that only compilers, analysers and debuggers read.
-bool is_for_tools(QualifiedName attribute) {
+// Those that only compilers, analysers and debuggers read. A program may ask any type for its attributes, and a type's
+// say what its members leave unsaid about null, so there fewer of them go.
+bool is_for_tools(QualifiedName attribute, Table parent) {
   constexpr std::string_view prefixes[] = {
       "Nullable", "Debugger",  "EditorBrowsable", "Obsolete",   "CLSCompliant",  "IsReadOnly",        "Extension",
       "Caller",   "ScopedRef", "Tuple",           "ComVisible", "LibraryImport", "TypeForwardedFrom", "GeneratedCode",
   };
   if (attribute.namespace_name == code_analysis) return true;
+  if (parent == Table::TypeDef) return attribute.name.starts_with("Debugger");
   if (attribute.namespace_name == "System.Runtime.Versioning") return attribute.name != "TargetFrameworkAttribute";
   return attribute.namespace_name.starts_with("System") &&
          std::ranges::any_of(prefixes, [&](std::string_view prefix) { return attribute.name.starts_with(prefix); });
@@ -140,6 +144,22 @@ void Scanner::apply_type_annotations(Type* type) {
   if (wanted != 0) expose_members(type, wanted);
 }
 
+// Expression.Add and its like look for their operands' operators, with no annotation to say so.
+void Scanner::offer_operators(Type* type) {
+  has_expression_trees_ |= type->is_named("System.Linq.Expressions", "Expression");
+  const Row owner = definition_of(type);
+  // Expression trees have their own arithmetic for the primitive types.
+  for (const Token token : type->is_primitive() ? TokenRange() : type->shared()->methods) {
+    const Row method = owner.beside(token);
+    if (method.get(column::method_def_name).starts_with("op_")) unexposed_operators_.push_back(method);
+  }
+  if (!has_expression_trees_) return;
+  for (const Row method : std::exchange(unexposed_operators_, {})) {
+    marks_.add(method, Use::Exposed);
+    marks_.add(method, Use::Reached);
+  }
+}
+
 void Scanner::satisfy_arguments(Type* type, Method* user) {
   while (type->element() != nullptr) type = type->element();
   if (type->shared() == nullptr || type->instantiation().empty() || satisfied_types_.contains(type)) return;
@@ -175,7 +195,7 @@ void Scanner::keep_attributes(Row parent) {
       options_.keeps_complete_metadata || !is_of_framework(parent.module) || marks_.has(parent, Use::Exposed);
   for (const Token token : parent.metadata().find_all(column::custom_attribute_parent, parent.token)) {
     const Row attribute = parent.beside(token);
-    if (keeps_all || !is_for_tools(class_of_attribute(attribute))) keep(attribute);
+    if (keeps_all || !is_for_tools(class_of_attribute(attribute), parent.table())) keep(attribute);
   }
 }
 

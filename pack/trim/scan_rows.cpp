@@ -115,7 +115,12 @@ void Scanner::on_type_kept(Row row) {
   for (auto entry = first; entry != last; ++entry) entry->second();
 
   Type* type = row.as_type();
-  if (type->is_value_type()) construct(type);
+  if (type->is_value_type()) {
+    construct(type);
+    // Array.Initialize calls it, and no annotation says so.
+    if (Method* constructor = type->default_constructor()) reach(constructor);
+  }
+  offer_operators(type);
   if (type->is_enum()) expose_members(type, members::public_fields);
   if (type->is_delegate()) expose_declared_members(type, members::public_constructors | members::public_methods);
   if (options_.keeps_complete_metadata) expose_declared_members(type, members::all_but_nested_types);

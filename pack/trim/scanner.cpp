@@ -14,8 +14,7 @@ namespace hunch::pack {
 using namespace vm;
 
 bool Scanner::is_of_framework(const Module* module) const {
-  const std::string_view path = module->file().path();
-  return std::ranges::count(options_.framework_directories, path.substr(0, path.rfind('/'))) != 0;
+  return options_.framework_assemblies.contains(module->file().path());
 }
 
 void Scanner::warn(std::string_view problem) {

@@ -22,7 +22,7 @@ namespace hunch::pack {
 
 struct ScanOptions {
   Switches switches;
-  std::vector<std::string> framework_directories;
+  std::set<std::string, std::less<>> framework_assemblies;  // Their paths. They are trusted, and get no warnings.
   bool keeps_complete_metadata = false;
 };
 
@@ -106,6 +106,7 @@ class Scanner {
   void on_attribute_kept(Row attribute);
   void apply_dynamic_dependencies(Row member, vm::Type* owner);
   void apply_type_annotations(vm::Type* type);
+  void offer_operators(vm::Type* type);
   void satisfy(vm::TypeList parameters, vm::TypeList arguments, vm::Method* user);
 
   const ScanOptions& options_;
@@ -118,6 +119,8 @@ class Scanner {
   std::map<Row, std::vector<vm::Token>> virtual_calls_;  // By the type that declares the methods.
   std::map<vm::Module*, std::multimap<std::string_view, vm::Token>> forwarders_;
   std::multimap<Row, std::function<void()>> awaiting_types_;
+  std::vector<Row> unexposed_operators_;
+  bool has_expression_trees_ = false;
   std::set<std::pair<vm::Type*, Members>> exposed_types_;
   std::unordered_set<vm::Type*> satisfied_types_;
   std::unordered_set<vm::Type*> marshalled_types_;

@@ -40,13 +40,14 @@ bool TrimmedModule::keeps(Token row) const { return scanner_.marks().has({&modul
 
 std::optional<IlBody> TrimmedModule::body_of(Token method, std::vector<uint8_t>& storage) const {
   const Row row{&module_, method};
-  const uint32_t address = row.get(column::method_def_address);
-  if (address == 0 || !scanner_.marks().has(row, Use::Reached)) return std::nullopt;
+  if (!scanner_.marks().has(row, Use::Reached)) return std::nullopt;
   if (const std::optional<int64_t> value = scanner_.features().substitution_for(row)) {
     storage = constant_body(row.as_method(), *value);
     return IlBody{.il = storage, .max_stack = 1};
   }
 
+  const uint32_t address = row.get(column::method_def_address);
+  if (address == 0) return std::nullopt;
   IlBody body = parse_il_body(row.metadata().data_at(address));
   const auto dead = scanner_.dead_code.find(row);
   if (dead == scanner_.dead_code.end()) return body;

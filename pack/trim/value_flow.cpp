@@ -63,6 +63,27 @@ bool demands_nothing_of_arguments(const Origin& origin) {
   return origin.kind == Kind::Type && std::ranges::all_of(origin.type->definition()->instantiation(), is_free);
 }
 
+// Type.GetType's third parameter is `ignoreCase`, or a function that resolves the name in its own way.
+bool seeks_exact_name(std::span<const Value> arguments) {
+  if (arguments.size() < 3) return true;
+  const Origin* ignores_case = only(arguments[2], Kind::Integer);
+  return arguments.size() == 3 && ignores_case != nullptr && ignores_case->number == 0;
+}
+
+// Empty if it may match more than we can tell: as a prefix, or by ignoring the case of letters beyond ASCII.
+std::string name_sought(const Value& value) {
+  const Origin* name = only(value, Kind::Text);
+  const auto is_plain = [](char16_t letter) { return letter < 0x80 && letter != u'*'; };
+  return name != nullptr && std::ranges::all_of(name->text, is_plain) ? to_utf8(name->text) : "";
+}
+
+// The compiler names a property in an expression tree by its accessor's token, which keeps the property.
+bool seeks_exposed_property(Method* callee, std::span<const Value> arguments) {
+  if (!callee->owner()->is_named("System.Linq.Expressions", "Expression")) return false;
+  if (callee->name() == "Property") return arguments.size() == 2 && is_all(arguments[1], Kind::Method);
+  return callee->name().ends_with("Bind") && is_all(arguments[0], Kind::Method);
+}
+
 // Constant BindingFlags may rule out half of what a search could find.
 Members narrow_by_flags(Members wanted, Method* callee, std::span<const Value> arguments) {
   constexpr int64_t binds_public = 0x10;
@@ -137,7 +158,7 @@ Value ValueFlow::call(Method* callee, std::span<const Value> arguments) {
   if (callee->module()->is_core_library() && !arguments.empty()) {
     if (std::optional<Value> result = call_known(callee, arguments)) return std::move(*result);
   }
-  warn_if_unsafe(callee);
+  if (!seeks_exposed_property(callee, arguments)) warn_if_unsafe(callee);
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (annotations.arguments[i] != 0) demand(arguments[i], annotations.arguments[i], definition_of(callee).describe());
   }
@@ -154,6 +175,17 @@ std::optional<Value> ValueFlow::load_types(const Value& names) {
   });
 }
 
+void ValueFlow::load_assemblies(const Value& names, Method* loader) {
+  for (const Origin& name : names) {
+    if (name.kind == Kind::Text) {
+      if (Module* module = find_named_module(to_utf8(name.text), *user_->module())) scanner_.keep(assembly_row(module));
+    } else if (name.kind != Kind::Null) {
+      scanner_.warn_in(user_,
+                       fmt::format("{} needs an assembly that is not known here", definition_of(loader).describe()));
+    }
+  }
+}
+
 // The methods of CoreLib that say more than their annotations can. Nothing if this call is an ordinary one.
 std::optional<Value> ValueFlow::call_known(Method* callee, std::span<const Value> arguments) {
   const Type* owner = callee->owner();
@@ -163,6 +195,7 @@ std::optional<Value> ValueFlow::call_known(Method* callee, std::span<const Value
     return call_on_type(callee, arguments);
   if (owner->is(CoreType::Object) && name == "GetType") return transformed(first, type_of_instance);
   if (owner->is_named("System.Reflection", "IntrospectionExtensions")) return first;
+  if (name == "GetMethodFromHandle" && is_all(first, Kind::Method)) return first;
   if (owner->is(CoreType::RuntimeHelpers) && name == "RunClassConstructor" && is_all(first, Kind::Type)) {
     demand(first, members::other_constructors, name, ".cctor");
     return unknown();
@@ -173,11 +206,12 @@ std::optional<Value> ValueFlow::call_known(Method* callee, std::span<const Value
       return origin.type->is_nullable() ? type_value(origin.type->instantiation()[0]) : Value{{Kind::Null}};
     });
   }
-  if (owner->is_named("System.Reflection", "Assembly") && name == "Load") {
-    const Origin* text = only(first, Kind::Text);
-    Module* module = text != nullptr ? find_named_module(to_utf8(text->text), *user_->module()) : nullptr;
-    if (module != nullptr) scanner_.keep(assembly_row(module));
-  }
+  const bool loads_by_name =
+      (owner->is_named("System.Reflection", "Assembly") && name == "Load") ||
+      (owner->is_named("System", "AppDomain") && name == "Load") ||
+      (owner->is_named("System.Runtime.Loader", "AssemblyLoadContext") && name == "LoadFromAssemblyName");
+  if (loads_by_name && !callee->signature().parameters[0]->is_array())
+    load_assemblies(arguments[callee->is_static() ? 0 : 1], callee);
   return std::nullopt;
 }
 
@@ -188,14 +222,13 @@ std::optional<Value> ValueFlow::call_on_type(Method* callee, std::span<const Val
       name == "AsType" || name == "get_AssemblyQualifiedName")
     return name == "get_AssemblyQualifiedName" && !is_all(first, Kind::Type) ? std::nullopt : std::optional(first);
   if (name == "get_BaseType") return transformed(first, base_of);
-  if (name == "GetType" && callee->is_static()) return load_types(first);
+  if (name == "GetType" && callee->is_static()) return seeks_exact_name(arguments) ? load_types(first) : std::nullopt;
   if (name == "MakeGenericType")
     return std::ranges::all_of(first, demands_nothing_of_arguments) ? std::optional(first) : std::nullopt;
 
   const Members wanted = callee->is_static() ? 0 : scanner_.annotations().of(callee).arguments[0];
   if (wanted == 0 || !name.starts_with("Get")) return std::nullopt;
-  const Origin* text = arguments.size() > 1 ? only(arguments[1], Kind::Text) : nullptr;
-  const std::string member = text != nullptr && !text->text.ends_with(u'*') ? to_utf8(text->text) : "";
+  const std::string member = arguments.size() > 1 ? name_sought(arguments[1]) : "";
   demand(first, narrow_by_flags(wanted, callee, arguments), definition_of(callee).describe(), member);
   return name == "GetNestedType" && is_all(first, Kind::Type) ? annotated(members::all) : unknown();
 }

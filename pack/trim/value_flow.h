@@ -16,8 +16,9 @@ struct Origin {
     Unknown,  // `type` is its declared type, if that is known.
     Null,
     Integer,    // `number`.
-    Text,       // `text`.
+    Text,       // `text`, or an AssemblyName made of it.
     Type,       // The Type object or the handle of `type`.
+    Method,     // The MethodInfo or the handle of a method that is exposed.
     Annotated,  // A Type or a type's name whose members in `number` have been seen to by whoever supplied it.
   };
 
@@ -57,6 +58,7 @@ class ValueFlow {
   std::optional<Value> call_known(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> call_on_type(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> load_types(const Value& names);
+  void load_assemblies(const Value& names, vm::Method* loader);
 
   Scanner& scanner_;
   vm::Method* user_;

@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""Packs the C# programs of tests/programs, whole and trimmed, and compares what each folder does with .NET's record.
+
+A trimmed program may differ only if hunch-pack warned about it. It must then match once the warnings are heeded, by
+naming the program's own assembly as a root."""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from assemblies import CORES, ROOT, compile_all, matching, name_of
+from run_programs import PROGRAMS, Run, excerpt, find_problems
+
+MODES: dict[str, list[str]] = {
+    "whole": [],
+    "trimmed": ["--trim"],
+    "complete": ["--trim", "--complete-metadata"],
+}
+
+# What these programs' reflection needs of the class library, beyond their own assembly.
+FURTHER_ROOTS: dict[str, list[str]] = {
+    "apps/xml_and_dynamic_config": ["System.Int32", "System.Decimal", "System.String"],
+    "runtime/complete_metadata_walk": ["System.Private.CoreLib"],
+    "stress/runtime_races": ["System.Xml.Linq", "System.Net.Ping", "System.Formats.Tar", "System.Web", "System.Data"],
+}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    warnings: list[str]
+    problems: list[str]
+
+
+class Verdict(Enum):
+    MATCHES = "match with no warning"
+    MATCHES_THOUGH_WARNED = "match in spite of a warning"
+    NEEDS_ROOTS = "have a warning, and match only with --root"
+    FAILS = "FAIL"
+
+
+def pack_and_run(source: Path, assembly: Path, options: list[str], timeout: float) -> Attempt:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(ROOT / "build/hunch-pack"), str(assembly), "--quiet", "--output", folder, *options]
+        packing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        messages = packing.stderr.splitlines()
+        if packing.returncode != 0:
+            return Attempt([], [f"hunch-pack exited with {packing.returncode}", *excerpt(messages)])
+        warnings = [line for line in messages if line.startswith("warning: ")]
+        return Attempt(warnings, find_problems(Run(source, "packed", [f"{folder}/{assembly.stem}"]), timeout))
+
+
+def check(source: Path, assembly: Path, mode: str, arguments: argparse.Namespace) -> Verdict:
+    attempt = pack_and_run(source, assembly, MODES[mode], arguments.timeout)
+    verdict = Verdict.MATCHES_THOUGH_WARNED if attempt.warnings else Verdict.MATCHES
+    if attempt.problems and attempt.warnings:
+        roots = [f"--root={name}" for name in [assembly.stem, *FURTHER_ROOTS.get(name_of(source), [])]]
+        attempt = pack_and_run(source, assembly, MODES[mode] + roots, arguments.timeout)
+        verdict = Verdict.NEEDS_ROOTS
+    title = f"{name_of(source)} [{mode}]"
+    if attempt.problems:
+        print("\n  ".join([f"FAIL {title}", *attempt.problems]) + "\n", end="", flush=True)
+        return Verdict.FAILS
+    if attempt.warnings and arguments.verbose:
+        print("\n".join([f"{title}: {verdict.name}", *excerpt(attempt.warnings)]) + "\n", end="", flush=True)
+    return verdict
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a program's group/name")
+    parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
+    parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show the programs that had warnings")
+    return parser.parse_intermixed_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    sources = matching(sorted(PROGRAMS.glob("*/*.cs")), arguments.filters)
+    if not sources:
+        sys.exit(f"no program matches {' '.join(arguments.filters)}")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
+
+    programs = list(zip(sources, compile_all(sources), strict=True))
+    all_passed = True
+    with ThreadPoolExecutor(CORES) as pool:
+        for mode in arguments.mode or MODES:
+            start = time.monotonic()
+            pending = [pool.submit(check, source, assembly, mode, arguments) for source, assembly in programs]
+            verdicts = [job.result() for job in pending]
+            counts = ", ".join(f"{verdicts.count(each)} {each.value}" for each in Verdict if each in verdicts)
+            print(f"{mode}: of {len(verdicts)}, {counts} ({time.monotonic() - start:.1f} s)", flush=True)
+            all_passed &= Verdict.FAILS not in verdicts
+    return 0 if all_passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
