@@ -157,7 +157,13 @@ JOBS: dict[str, Callable[[Host], str]] = {
 
 # The jobs of --packed, and hunch-pack's options for each. The roots are those that its warnings call for.
 PACKED_JOBS: dict[str, list[str]] = {
-    "newtonsoft": ["--trim", "--root=libraries", "--root=Newtonsoft.Json", "--complete-metadata", "-pNewtonsoft.Json.Linq.JToken.DynamicIsSupported=true"],
+    "newtonsoft": [
+        "--trim",
+        "--root=libraries",
+        "--root=Newtonsoft.Json",
+        "--complete-metadata",
+        "-pNewtonsoft.Json.Linq.JToken.DynamicIsSupported=true",
+    ],
     "markdig": ["--trim"],
     "sqlite": ["--trim"],
     "xunit": [],
@@ -202,7 +208,7 @@ def main() -> int:
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--tier=1")
     parser.add_argument("--packed", action="store_true", help="run what hunch-pack makes of each program")
     arguments = parser.parse_intermixed_args()
-    jobs = list(PACKED_JOBS if arguments.packed else JOBS)
+    jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
     names = [name for name in jobs if not arguments.filters or any(text in name for text in arguments.filters)]
     if not names:
         sys.exit(f"no job matches {' '.join(arguments.filters)}; the jobs are {', '.join(jobs)}")

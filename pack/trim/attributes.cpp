@@ -12,7 +12,7 @@ namespace hunch::pack {
 namespace {
 
 using namespace vm;
-using Kind = AttributeArgument::Kind;
+using ArgumentKind = AttributeArgument::Kind;
 
 constexpr uint8_t code_type = 0x50;
 constexpr uint8_t code_boxed = 0x51;
@@ -55,13 +55,13 @@ struct ArgumentReader {
       for (auto count = reader.read<int32_t>(); count > 0; --count) read_value(type->element());
       return;
     }
-    AttributeArgument value{.kind = Kind::Number, .position = position, .member = member};
+    AttributeArgument value{.kind = ArgumentKind::Number, .position = position, .member = member};
     if (type->underlying_type()->is_primitive()) {
       const Bytes bytes = reader.take(type->value_size());
       std::memcpy(&value.number, bytes.data(), bytes.size());
     } else {
       const std::optional<std::string_view> text = reader.attribute_text();
-      value.kind = !text ? Kind::Null : type->is_string() ? Kind::Text : Kind::TypeName;
+      value.kind = !text ? ArgumentKind::Null : type->is_string() ? ArgumentKind::Text : ArgumentKind::TypeName;
       value.text = text.value_or("");
     }
     result.values.push_back(value);

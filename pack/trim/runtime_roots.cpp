@@ -30,7 +30,7 @@ constexpr RuntimeRoot roots[] = {
     {"System.IRuntimeMethodInfo", ""},
     {"System.Math", "ThrowNegateTwosCompOverflow"},
     {"System.Object", "Equals Finalize GetHashCode ToString"},
-    {"System.RuntimeType", "get_Assembly GetField GetMethodBase GetProperties"},
+    {"System.RuntimeType", "get_Assembly CheckValue GetField GetMethodBase GetProperties"},
     {"System.RuntimeTypeHandle", "GetRuntimeType GetRuntimeTypeFromHandleMaybeNull InternalAllocNoChecks"},
     {"System.SpanHelpers", "Memmove"},
     {"System.StartupHookProvider", "ManagedStartup"},

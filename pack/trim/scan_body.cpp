@@ -183,8 +183,10 @@ class BodyScan {
     if (found == blocks_.end()) return;
     Block& block = found->second;
     bool has_changed = !std::exchange(block.is_live, true);
-    block.stack.resize(std::max(block.stack.size(), stack_.size()));
-    for (size_t i = 0; i < stack_.size(); ++i) has_changed |= merge(block.stack[i], stack_[i]);
+    // The first arrival decides the depth, or a loop of invalid IL could deepen it for ever.
+    if (has_changed) block.stack.resize(stack_.size());
+    for (size_t i = 0; i < std::min(stack_.size(), block.stack.size()); ++i)
+      has_changed |= merge(block.stack[i], stack_[i]);
     has_changed_ |= has_changed && offset <= from;
   }
 

@@ -18,7 +18,7 @@ namespace hunch::pack {
 namespace {
 
 using namespace vm;
-using Kind = AttributeArgument::Kind;
+using ArgumentKind = AttributeArgument::Kind;
 
 constexpr std::string_view compiler_services = "System.Runtime.CompilerServices";
 
@@ -213,14 +213,14 @@ void Scanner::on_attribute_kept(Row attribute) {
   // The scan itself acts on these, and what they name stays only if their method is reached.
   if (type->namespace_name() == code_analysis && type->name() == "DynamicDependencyAttribute") return;
   for (const AttributeArgument& argument : arguments.values) {
-    if (argument.kind != Kind::TypeName && argument.kind != Kind::Text) continue;
+    if (argument.kind != ArgumentKind::TypeName && argument.kind != ArgumentKind::Text) continue;
     Members wanted = 0;
     if (argument.member.empty()) {
       wanted = annotations_.of(constructor).arguments[1 + argument.position];
     } else if (Method* setter = type->try_find_method("set_" + std::string(argument.member), 1)) {
       wanted = annotations_.of(setter).arguments.back();
     }
-    const bool names_type = argument.kind == Kind::TypeName || wanted != 0 ||
+    const bool names_type = argument.kind == ArgumentKind::TypeName || wanted != 0 ||
                             type->is_named(compiler_services, "UnsafeAccessorTypeAttribute");
     Type* named = names_type ? keep_named_type(argument.text, *attribute.module) : nullptr;
     if (named != nullptr && wanted != 0) expose_members(named, wanted);
@@ -244,7 +244,7 @@ void Scanner::apply_dynamic_dependencies(Row member, Type* owner) {
     }
     if (type == nullptr) {
       if (!is_of_framework(member.module)) warn(fmt::format("its DynamicDependency names no type: {}", values[1].text));
-    } else if (values[0].kind == Kind::Number) {
+    } else if (values[0].kind == ArgumentKind::Number) {
       expose_members(type, static_cast<Members>(values[0].number));
     } else {
       expose_declared_members(type->definition(), members::all, name_in_signature(values[0].text));

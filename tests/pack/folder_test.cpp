@@ -48,8 +48,9 @@ TEST(PackedFolder, AHostEmbedsATrimmedLibrary) {
       {HUNCH_SOURCE_DIR "/scripts/csc", library, HUNCH_SOURCE_DIR "/examples/embedding/greeter.cs", "-target:library"});
   const PackedApp app(library, {"--trim"});
   const std::string host = folder.path() + "/host";
-  const Outcome linking = run_program({"cc", fixtures + "host.c", "-I" HUNCH_SOURCE_DIR "/runtime/include",
-                                       app.folder() + "/libhunch.so.1", "-Wl,-rpath," + app.folder(), "-o", host});
+  const std::string headers = HUNCH_SOURCE_DIR "/runtime/include";
+  const Outcome linking = run_program({"cc", fixtures + "host.c", "-I", headers, app.folder() + "/libhunch.so.1",
+                                       "-Wl,-rpath," + app.folder(), "-o", host});
   ASSERT_EQ(linking.exit_code, 0) << linking.err;
   const Outcome outcome = run_program({"env", "-i", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", host, app.folder()});
   EXPECT_EQ(outcome.out + outcome.err, "Hello, C!!!\n");

@@ -172,6 +172,16 @@ TEST(Trimming, CompleteMetadataCopesWithEverySignature) {
             "-3\n");
 }
 
+TEST(Trimming, InvalidIlFailsOnlyWhenItRuns) {
+  std::string image = read_file(compiled_assembly("tests/pack/fixtures/looping.cs"));
+  const size_t constant = image.find("\x20\x78\x56\x34\x12");
+  ASSERT_NE(constant, std::string::npos);
+  image.replace(constant + 5, 5, 5, '\0');
+  const TemporaryDirectory folder;
+  EXPECT_THAT(PackedApp(folder.write("looping.dll", image), {"--trim"}).run().err,
+              HasSubstr("InvalidProgramException"));
+}
+
 TEST(Trimming, HelloWorldIsUnder8MB) {
   const PackedApp app(compiled_assembly("examples/hello.cs"), {"--trim", "-q"});
   EXPECT_EQ(app.packing().out + app.packing().err, "");
