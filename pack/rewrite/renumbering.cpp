@@ -40,8 +40,8 @@ Renumbering::Renumbering(const Metadata& metadata, const Selection& selection) {
   }
   for (const NumberColumn key : sort_keys) {
     const uint8_t kind = schema::kind_of(key.table, key.index);
-    std::ranges::stable_sort(rows_[static_cast<size_t>(key.table)], {}, [&](Token row) {
-      return schema::encode_reference(kind, new_token(metadata.get(key, row)));
+    std::ranges::sort(rows_[static_cast<size_t>(key.table)], {}, [&](Token row) {
+      return std::pair(schema::encode_reference(kind, new_token(metadata.get(key, row))), row);
     });
     number(key.table, metadata.row_count(key.table));
   }
