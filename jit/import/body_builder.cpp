@@ -1,5 +1,6 @@
 #include "jit/import/body_builder.h"
 
+#include "jit/import/il_reader.h"
 #include "jit/regalloc/machine.h"
 #include "vm/loader/load_context.h"
 #include "vm/profile/method_state.h"
@@ -75,6 +76,7 @@ void BodyBuilder::receive(std::span<Instruction* const> passed) {
 }
 
 void BodyBuilder::return_value(const Value& value) {
+  if (result_ && !value.parts[0]) fail_invalid_il("a method that the runtime implements has the wrong result");
   Value returned;
   if (return_buffer_) {
     // The buffer is always in a frame.

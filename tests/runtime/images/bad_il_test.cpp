@@ -99,6 +99,16 @@ TEST_F(BadIl, ClausesMustNest) {
   EXPECT_THAT(verdict(il, {{Kind::Finally, 0, 6, 2, 4}}), HasSubstr("does not lie beside what it protects"));
 }
 
+TEST_F(BadIl, TheConstructorOfADelegateHasNoResult) {
+  const vm::Token owner = image.add_type("Handler", image.core_type("MulticastDelegate"), vm::type_flags::is_sealed);
+  const Blob int_of_object_and_pointer = {0x20, 2, 0x08, 0x1C, 0x18};
+  const vm::Token constructor =
+      image.add_method(owner, ".ctor", vm::method_flags::runtime_special_name, int_of_object_and_pointer);
+  image.rows->set(vm::column::method_def_implementation_flags, constructor, vm::implementation_flags::runtime);
+  EXPECT_THAT(verdict_on({image.module->resolve_method(constructor), vm::Tier::Baseline}),
+              HasSubstr("has the wrong result"));
+}
+
 TEST_F(BadIl, OnlyAnExceptionEntersAHandler) {
   EXPECT_EQ(verdict({Ldarg0, Brtrue, 3, Leave, 3, Pop, Prefix, Rethrow, Ret}, {catching(3, 5, 8)}),
             "Invalid IL: a branch enters a handler.");
