@@ -89,7 +89,7 @@ add_executable(corerun ${corerun_sources})
 add_executable(hunch::corerun ALIAS corerun)
 target_link_libraries(corerun PRIVATE hunch_runtime ${allocator})
 target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
-target_link_options(corerun PRIVATE ${self_contained} LINKER:--as-needed,--gc-sections,-O1)
+target_link_options(corerun PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1)
 
 # The library for hosts. It allocates with the host's malloc, and keeps its own copy of the C++ library to itself.
 # It is never unloaded, since threads and the fault handler may still point into it.
@@ -105,7 +105,7 @@ target_compile_options(hunch PRIVATE -fno-semantic-interposition)
 target_include_directories(hunch INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_definitions(hunch PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hunch PRIVATE hunch_runtime)
-target_link_options(hunch PRIVATE ${self_contained} LINKER:--as-needed,--gc-sections,-O1
+target_link_options(hunch PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1
                     LINKER:--version-script=${exports},--wrap=stderr,-z,nodelete)
 target_precompile_headers(hunch PRIVATE ${common_headers})
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/codegen/generate_code.h"
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/guard_weights.h"
@@ -57,9 +56,9 @@ void optimize_and_note_hoisting(const PassRunner& runner, std::span<Guess> guess
   for (size_t i = 0; i < guesses.size(); i++) guesses[i].is_hoisted = after[i] < before[i] / 3;
 }
 
-void resume(const PassRunner& runner, const vm::SideExit& exit) {
+void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* links) {
+  thaw(runner.graph, exit.frozen_graph, links);
   const vm::ManagedCodeBan ban;
-  thaw(runner.graph, exit.frozen_graph);
   resume_at_exit(runner.graph, exit.number);
   runner.report("resume_at_exit");
   simplify(runner);
@@ -77,20 +76,22 @@ Compilation compile(const Unit& requested, const CompileOptions& options) {
   const Unit unit = within_limits(requested);
   Compilation compilation{};
   Graph graph;
+  graph.is_relocatable = options.is_relocatable;
   graph.blocks.reserve(32);
   graph.slots.reserve(16);
   const PassRunner runner{graph, options.dumps_ir};
   std::span<Slot*> variables;
   if (unit.exit) {
-    resume(runner, *unit.exit);
+    resume(runner, *unit.exit, options.links);
   } else {
     variables = import_unit(graph, unit);
     runner.report("import");
     if (unit.tier == vm::Tier::Optimized) speculate(runner, unit, options.guess_policy, compilation);
   }
   if (unit.tier == vm::Tier::Optimized) optimize_and_note_hoisting(runner, compilation.guesses);
+  compilation.inlined_modules = std::move(graph.inlined_modules);
   lower(graph);
-  compilation.code = generate_code(graph, unit, variables, options.lists_code ? &compilation.listing : nullptr);
+  static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
   return compilation;
 }
 

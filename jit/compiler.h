@@ -3,23 +3,27 @@
 #include <string>
 #include <vector>
 
+#include "jit/codegen/generate_code.h"
 #include "jit/exits/place_exits.h"
 #include "jit/import/import.h"
 #include "jit/inline/guess.h"
 
 namespace hunch::jit {
 
+class LinkReader;
+
 struct CompileOptions {
   GuessPolicy guess_policy;
   bool dumps_ir = false;  // On stderr.
   bool lists_code = false;
+  bool is_relocatable = false;  // No managed code has run, so the code assumes nothing of any class's statics.
+  LinkReader* links = nullptr;  // For a side exit that an image froze.
 };
 
-struct Compilation {
-  const vm::Code* code;
+struct Compilation : GeneratedCode {
   std::vector<Guess> guesses;
   std::vector<ExitNote> exits;
-  std::string listing;
+  std::vector<vm::Module*> inlined_modules;  // If it is relocatable.
 };
 
 // Compiles on any thread, in native mode. Throws a Failure if the method cannot be loaded or its IL is invalid.

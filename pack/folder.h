@@ -17,6 +17,7 @@ class Folder {
 
   // The first file of a name wins.
   void add(const std::filesystem::path& name, Contents contents) { files_.emplace(name, std::move(contents)); }
+  void replace(const std::filesystem::path& name, Contents contents) { files_.at(name) = std::move(contents); }
 
   const std::map<std::filesystem::path, Contents>& files() const { return files_; }
   static uintmax_t size_of(const Contents& contents);

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "pack/folder.h"
+#include "pack/rebuild_image.h"
 #include "pack/size_report.h"
 #include "pack/trim/trim.h"
 #include "runtime/hosting/framework.h"
@@ -80,6 +81,7 @@ class Packer {
     add_content();
     announce(fmt::format("Writing {} files to {}", folder_.files().size(), options_.output_directory));
     folder_.write(options_.output_directory);
+    if (profile_) compile_image();
     if (trimmed_) fmt::print("{}", trimmed_->answers);
     if (!options_.is_quiet) fmt::print("{}", report_sizes(folder_, original_sizes_));
   }
@@ -131,12 +133,22 @@ class Packer {
       throw Error{"nothing was written, because of the warnings"};
   }
 
+  // An image is for one build of the runtime, so the folder's own must make it.
+  void compile_image() {
+    announce(fmt::format("Compiling the {} methods of the profile", profile_->methods.size()));
+    const fs::path directory = options_.output_directory;
+    rebuild_image(directory / app_.stem(), options_.is_quiet);
+    folder_.replace(named_after_app(".image"), directory / named_after_app(".image"));
+  }
+
   void add_runtime() {
     for (const fs::path& file : fs::directory_iterator(options_.runtime_directory))
       folder_.add(file.filename() == "launcher" ? app_.stem() : file.filename(), file);
     if (profile_) {
       folder_.add(named_after_app(".profile"), profile_->encode());
       properties_[runtime::profile_property] = named_after_app(".profile");
+      folder_.add(named_after_app(".image"), std::vector<uint8_t>());
+      properties_[runtime::image_property] = named_after_app(".image");
     }
     const Json framework{{"name", runtime::base_framework_name}, {"version", "10.0.0"}};
     const Json config{

@@ -8,7 +8,6 @@
 
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/runtime.h"
-#include "vm/interop/icu_preload.h"
 
 namespace hunch::runtime {
 namespace {
@@ -32,13 +31,21 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
   std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
   Result<LaunchPlan> plan = plan_launch(program.app_path, program.options, environment);
   if (!plan) return refuse(plan.error().reason);
-  if (plan->settings.uses_system_icu) vm::preload_icu(plan->framework_directory);
-  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(program.options, std::move(*plan));
+  Options options = program.options;
+  if (program.rebuilds_image) {
+    if (plan->settings.image_path.empty())
+      return refuse("it was packed without a profile, so it has no image to rebuild");
+    options.saved_image_path = plan->settings.image_path;
+  }
+  const bool saves_image = !options.saved_image_path.empty();
+  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();
   std::at_quick_exit(finish);
 
-  Result<int> exit_code = program.compiles_all ? running->compile_app() : running->run_app(program.arguments);
+  Result<int> exit_code = saves_image            ? running->save_image()
+                          : program.compiles_all ? running->compile_app()
+                                                 : running->run_app(program.arguments);
   // exit() would destroy static objects under the threads that are still running.
   std::quick_exit(exit_code ? *exit_code : refuse(fmt::format("{}: {}", program.app_path, exit_code.error().reason)));
 }

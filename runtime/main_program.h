@@ -14,7 +14,8 @@ struct MainProgram {
   std::string app_path;
   std::vector<std::string> arguments;
   Options options;
-  bool compiles_all = false;  // In place of running it: see compile_all.h.
+  bool compiles_all = false;    // In place of running it: see compile_all.h.
+  bool rebuilds_image = false;  // In place of running it, write the image that its properties name.
 };
 
 // Ends the process with the app's exit code. Returns a failing one, after a message, if no runtime can start.

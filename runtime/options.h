@@ -38,6 +38,8 @@ struct Options {
 
   std::string profile_path;        // To start from, unless empty.
   std::string saved_profile_path;  // To write at the end, unless empty.
+  std::string image_path;          // Code to start with, unless empty.
+  std::string saved_image_path;    // Unless empty, write an image of the profile's methods in place of running the app.
 
   // Reports. A pattern selects methods by name; an empty one selects all.
   bool stats = false;

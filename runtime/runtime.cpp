@@ -11,6 +11,7 @@
 #include "runtime/tiering/tiering.h"
 #include "vm/code/faults.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/interop/icu_preload.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -101,6 +102,9 @@ void Runtime::load_core_library() {
 vm::Assembly& Runtime::start() {
   const vm::ManagedScope managed;
   world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+  tiering_->open_image();
+  if (plan_.settings.uses_system_icu && !options_.is_embedded && tiering_->expects_icu())
+    vm::preload_icu(plan_.framework_directory);
   set_properties(*world_, plan_.properties);
   install_binder_hooks(*world_);
   return *world_->entry_assembly;
@@ -109,6 +113,7 @@ vm::Assembly& Runtime::start() {
 std::optional<Error> Runtime::start_without_app() {
   const vm::ManagedScope managed;
   try {
+    tiering_->open_image();
     set_properties(*world_, plan_.properties);
     install_binder_hooks(*world_);
     return std::nullopt;
@@ -137,6 +142,20 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
 Result<int> Runtime::compile_app() {
   try {
     return compile_all(*world_->default_context().load_file(plan_.app_path)) == 0 ? 0 : 1;
+  } catch (const vm::Failure& failure) {
+    return Error{failure.message};
+  }
+}
+
+Result<int> Runtime::save_image() {
+  try {
+    world_->default_context().load_file(plan_.app_path);
+    const ImageSummary summary = tiering_->save_image();
+    fmt::print("{}: {} methods in {} KB, and {} left to the JIT\n", options_.saved_image_path, summary.method_count,
+               summary.size_in_bytes / 1024, summary.left_out_count);
+    return 0;
+  } catch (const Error& error) {
+    return error;
   } catch (const vm::Failure& failure) {
     return Error{failure.message};
   }

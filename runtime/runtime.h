@@ -49,6 +49,9 @@ class Runtime {
   // In place of running the plan's app, compiles all of it: see compile_all.h. The exit code is 1 if anything failed.
   Result<int> compile_app();
 
+  // In place of running it, writes the image that the options ask for.
+  Result<int> save_image();
+
   // Stops the runtime's own background work and completes its reports. Any thread; only the first call counts.
   void finish();
   // Whether the user asked for anything that the compiler writes.

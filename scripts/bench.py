@@ -68,12 +68,12 @@ def run_and_weigh(command: list[str], environment: dict[str, str]) -> tuple[str,
     return result.stdout, int(result.stderr.split()[-1]) / 1024
 
 
-def measure(runtime: list[str], assembly: Path) -> Measurement:
-    output, peak_mb = run_and_weigh([*runtime, str(assembly)], PROGRAM_ENVIRONMENT)
+def measure(command: list[str]) -> Measurement:
+    output, peak_mb = run_and_weigh(command, PROGRAM_ENVIRONMENT)
     try:
         checksum, best_ns, first_call_ns = map(int, output.split())
     except ValueError as error:
-        raise WorkloadError(f"{runtime[0]} printed {output!r}") from error
+        raise WorkloadError(f"{command[0]} printed {output!r}") from error
     return Measurement(checksum, best_ns, first_call_ns, peak_mb)
 
 
@@ -83,7 +83,8 @@ def fastest(measurements: list[Measurement]) -> Measurement:
 
 def compare(runtimes: Runtimes, assembly: Path, rounds: int) -> tuple[Measurement, Measurement]:
     """Each runtime's best round. They alternate, so that a change in the machine's load touches both."""
-    pairs = [(measure(runtimes.hunch, assembly), measure(runtimes.dotnet, assembly)) for _ in range(rounds)]
+    app = str(assembly)
+    pairs = [(measure([*runtimes.hunch, app]), measure([*runtimes.dotnet, app])) for _ in range(rounds)]
     for ours, theirs in pairs:
         if ours.checksum != theirs.checksum:
             raise WorkloadError(f"the checksum is {ours.checksum}, but {theirs.checksum} on dotnet")
@@ -155,12 +156,15 @@ def bench_hello(runtimes: Runtimes) -> dict[str, float]:
     return bench_process(runtimes, "hello world", [str(compile_all([ROOT / "examples/hello.cs"])[0])], HELLO_RUNS)
 
 
-def bench_compiler(runtimes: Runtimes) -> dict[str, float]:
+def compiler_command(folder: str) -> list[str]:
     """The SDK's compiler, whose code is precompiled for .NET, compiles one small file."""
+    compiler = [str(newest("sdk/10.*/Roslyn/bincore/csc.dll")), "-nologo", "-noconfig", "-optimize", *references()]
+    return [*compiler, f"-out:{folder}/out.dll", str(ROOT / "examples/generic_delegate.cs")]
+
+
+def bench_compiler(runtimes: Runtimes) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        compiler = [str(newest("sdk/10.*/Roslyn/bincore/csc.dll")), "-nologo", "-noconfig", "-optimize", *references()]
-        files = [f"-out:{folder}/out.dll", str(ROOT / "examples/generic_delegate.cs")]
-        return bench_process(runtimes, "C# compiler", compiler + files, COMPILER_RUNS)
+        return bench_process(runtimes, "C# compiler", compiler_command(folder), COMPILER_RUNS)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -18,7 +18,7 @@ from assemblies import CORES, CSC, PROGRAM_ENVIRONMENT, ROOT
 from fuzz_bodies import Statement
 from fuzz_program import generate, source_of
 from projects import DOTNET
-from run_programs import MODES
+from run_programs import IGNORED_FILE, MODES, options_for
 
 BATCH_SIZE = 25
 TIMEOUT_SECONDS = 600
@@ -61,11 +61,13 @@ class Subject:
     mode: str
 
     def run(self, assembly: Path, **settings: str) -> subprocess.CompletedProcess[str]:
-        return execute([str(self.corerun), *MODES[self.mode], "--stats", str(assembly)], settings)
+        with options_for(self.mode, self.corerun, assembly) as options:
+            return execute([str(self.corerun), *options, "--stats", str(assembly)], settings)
 
     def agrees(self, assembly: Path, expected: str, **settings: str) -> bool:
         result = self.run(assembly, **settings)
-        return result.returncode == 0 and result.stdout == expected and "tier-1 failures: 0\n" in result.stderr
+        is_sound = "tier-1 failures: 0\n" in result.stderr and IGNORED_FILE not in result.stderr
+        return result.returncode == 0 and result.stdout == expected and is_sound
 
     def fails_on(self, programs: list[Statement]) -> bool:
         with tempfile.TemporaryDirectory() as folder:

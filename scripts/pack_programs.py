@@ -16,12 +16,14 @@ from enum import Enum
 from pathlib import Path
 
 from assemblies import CORES, ROOT, compile_all, matching, name_of
-from run_programs import PROGRAMS, Run, excerpt, find_problems
+from run_programs import PROGRAMS, Run, excerpt, find_problems, save_profile
 
+WITH_PROFILE = "--profile"
 MODES: dict[str, list[str]] = {
     "whole": [],
     "trimmed": ["--trim"],
     "complete": ["--trim", "--complete-metadata"],
+    "image": ["--trim", WITH_PROFILE],
 }
 
 # What these programs' reflection needs of the class library, beyond their own assembly.
@@ -47,6 +49,11 @@ class Verdict(Enum):
 
 def pack_and_run(source: Path, assembly: Path, options: list[str], timeout: float) -> Attempt:
     with tempfile.TemporaryDirectory() as folder:
+        profile = Path(folder, "saved profile")
+        if WITH_PROFILE in options:
+            options = [option for option in options if option != WITH_PROFILE]
+            if save_profile(ROOT / "build/corerun", assembly, profile):
+                options.append(f"--profile={profile}")
         command = [str(ROOT / "build/hunch-pack"), str(assembly), "--quiet", "--output", folder, *options]
         packing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
         messages = packing.stderr.splitlines()

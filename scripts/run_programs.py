@@ -3,13 +3,17 @@
 
 import argparse
 import difflib
+import itertools
 import re
 import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +28,9 @@ MODES: dict[str, list[str]] = {
     "guards": ["--stress=guards"],
     "gc": ["--stress=gc"],
     "gc+tiering": ["--stress=gc,tiering"],
+    "image": [],
 }
+IGNORED_FILE = "hunch: ignoring the "
 EXCERPT_LINES = 6
 EXCERPT_COLUMNS = 240
 SLOW_SECONDS = 10
@@ -35,6 +41,31 @@ class Run:
     source: Path
     mode: str
     command: list[str]
+
+
+def run_quietly(*command: str | Path) -> None:
+    subprocess.run(command, env=PROGRAM_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+
+def save_profile(corerun: Path, assembly: Path, profile: Path, *options: str) -> bool:
+    """Returns whether there is one. A program that aborts saves none."""
+    run_quietly(corerun, *options, f"--save-profile={profile}", assembly)
+    return profile.exists()
+
+
+@contextmanager
+def options_for(mode: str, corerun: Path, assembly: Path) -> Iterator[list[str]]:
+    """For an image, tiny thresholds give nearly every method guesses and side exits, of which many are wrong."""
+    if mode != "image":
+        yield MODES[mode]
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        profile, image = Path(folder, "profile"), Path(folder, "image")
+        if not save_profile(corerun, assembly, profile, *MODES["tiering"]):
+            yield []
+            return
+        run_quietly(corerun, *MODES["tiering"], f"--profile={profile}", f"--save-image={image}", assembly)
+        yield [f"--profile={profile}", f"--image={image}"]
 
 
 def expected_exit_code(source: Path) -> int:
@@ -77,6 +108,8 @@ def find_problems(run: Run, timeout: float) -> list[str]:
         missing = [line for line in differences if line.startswith("-")]
         extra = [line for line in differences if line.startswith("+")]
         problems += ["output differs (- expected, + actual):", *excerpt(missing[:2] + extra[:3])]
+    if IGNORED_FILE.encode() in result.stderr:
+        problems.append("a profile or an image was ignored")
     if problems and result.stderr:
         problems += ["stderr:", *excerpt(lines_of(result.stderr))]
     return problems
@@ -97,7 +130,7 @@ def check(run: Run, timeout: float) -> bool:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a program's group/name")
-    parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
+    parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all but image)")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
@@ -114,18 +147,18 @@ def main() -> int:
         sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
 
+    def check_in_mode(mode: str, source: Path, assembly: Path) -> bool:
+        with options_for(mode, corerun, assembly) as options:
+            return check(Run(source, mode, [str(corerun), *options, str(assembly)]), arguments.timeout)
+
     assemblies = compile_all(sources)
     all_passed = True
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for mode in arguments.mode or MODES:
+        for mode in arguments.mode or [mode for mode in MODES if mode != "image"]:
             start = time.monotonic()
-            runs = [
-                Run(source, mode, [str(corerun), *MODES[mode], str(assembly)])
-                for source, assembly in zip(sources, assemblies, strict=True)
-            ]
-            passed = sum(pool.map(lambda run: check(run, arguments.timeout), runs))
-            print(f"{mode}: {passed} of {len(runs)} passed in {time.monotonic() - start:.1f} s", flush=True)
-            all_passed &= passed == len(runs)
+            passed = sum(pool.map(check_in_mode, itertools.repeat(mode), sources, assemblies))
+            print(f"{mode}: {passed} of {len(sources)} passed in {time.monotonic() - start:.1f} s", flush=True)
+            all_passed &= passed == len(sources)
     return 0 if all_passed else 1
 
 

@@ -7,8 +7,11 @@ namespace hunch::jit::arm64 {
 
 using asmjit::Imm;
 
-void Emitter::set_helper_argument(size_t index, const Operand& value) {
+void Emitter::set_helper_argument(size_t index, const HelperArgument& argument) {
+  const auto* reference = std::get_if<Reference>(&argument);
+  const Operand value = reference ? scratch : std::get<Operand>(argument);
   if (value.isNone()) return;
+  if (reference) load_reference(scratch, *reference);
   if (value.isImm()) load_constant(scratch, value.as<Imm>().value());
   as_.str(value.isImm() ? scratch : value.as<a64::Gp>().x(),
           HUNCH_THREAD_WORD(stack.helper_arguments).cloneAdjusted(static_cast<int64_t>(8 * index)));
@@ -23,7 +26,8 @@ void Emitter::call_helper(vm::Helper helper) {
   record_site(as_.offset());
 }
 
-asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const Operand& first, const Operand& second) {
+asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const HelperArgument& first,
+                                    const HelperArgument& second) {
   return defer([=, this] {
     set_helper_argument(0, first);
     set_helper_argument(1, second);
@@ -55,10 +59,10 @@ void Emitter::emit_conditional_helper() {
     as_.cmp(a64::sp, scratch);
     jump_if(CondCode::kLO, defer_helper(vm::Helper::Poll, done));
   } else {
-    load_address(scratch, &current_->class_type->initialization_state);
+    load_reference(scratch, class_reference().plus(offsetof(vm::Type, initialization_state)));
     as_.ldarb(scratch.w(), a64::ptr(scratch));
     as_.cmp(scratch.w(), 1);
-    jump_if(CondCode::kNE, defer_helper(vm::Helper::InitializeClass, done, Imm(current_->class_type)));
+    jump_if(CondCode::kNE, defer_helper(vm::Helper::InitializeClass, done, class_reference()));
   }
   as_.bind(done);
 }
@@ -66,15 +70,15 @@ void Emitter::emit_conditional_helper() {
 void Emitter::emit_count() {
   const bool counts_call = current_->is(Opcode::CountCall);
   const bool counts_down = !current_->is(Opcode::Count);
-  const int64_t offset = counts_call ? offsetof(vm::MethodState, calls_left) : offsetof(vm::MissCounter, misses_left);
-  load_constant(scratch, current_->immediate + (counts_down ? offset : 0));
+  const uint8_t offset = counts_call ? offsetof(vm::MethodState, calls_left) : offsetof(vm::MissCounter, misses_left);
+  load_reference(scratch, counter_reference().plus(counts_down ? offset : 0));
   as_.ldr(second_scratch.w(), a64::ptr(scratch));
   as_.emit(counts_down ? a64::Inst::kIdSubs : a64::Inst::kIdAdd, second_scratch.w(), second_scratch.w(), Imm(1));
   as_.str(second_scratch.w(), a64::ptr(scratch));
   if (!counts_down) return;
   const Label done = as_.newLabel();
-  jump_if(CondCode::kMI, counts_call ? defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate))
-                                     : defer_helper(vm::Helper::GuessMissed, done, Imm(current_->immediate), gp(0)));
+  jump_if(CondCode::kMI, counts_call ? defer_helper(vm::Helper::MethodIsHot, done, counter_reference())
+                                     : defer_helper(vm::Helper::GuessMissed, done, counter_reference(), gp(0)));
   as_.bind(done);
 }
 
@@ -96,7 +100,7 @@ void Emitter::emit_call() {
   const CallSite& site = *current_->call;
   const a64::Gp target = a64::x(call_target_register);
   if (site.kind < CallKind::Leaf) {
-    if (site.kind == CallKind::Direct) load_address(target, site.method);
+    if (site.kind == CallKind::Direct) load_reference(target, Reference::to(Symbol::Method, site.method));
     as_.ldr(scratch, a64::ptr(target));
     if (site.frames_left != 0) {
       leave_frame();
@@ -149,7 +153,7 @@ void Emitter::emit_exit_call() {
                  const auto keeper = [](uint32_t index) { return a64::x(first_callee_saved + index); };
                  for (uint32_t i = 0; i < general_results; i++) as_.mov(keeper(i), a64::x(i));
                  for (uint32_t i = 0; i < float_results; i++) as_.fmov(keeper(general_results + i), a64::d(i));
-                 load_address(scratch, reinterpret_cast<const void*>(vm::safepoint));
+                 load_reference(scratch, Reference::to(Symbol::Data, reinterpret_cast<const void*>(vm::safepoint)));
                  as_.blr(scratch);
                  for (uint32_t i = 0; i < general_results; i++) as_.mov(a64::x(i), keeper(i));
                  for (uint32_t i = 0; i < float_results; i++) as_.fmov(a64::d(i), keeper(general_results + i));

@@ -2,7 +2,6 @@
 
 #include "jit/arm64/emitter.h"
 #include "vm/objects/object.h"
-#include "vm/types/field.h"
 
 namespace hunch::jit::arm64 {
 namespace {
@@ -246,14 +245,13 @@ void Emitter::emit_atomic() {
 }
 
 void Emitter::emit_thread_static() {
-  const int64_t index = current_->field->thread_static_index();
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::ThreadStatic, done, asmjit::Imm(current_->field));
+  const Label slow = defer_helper(vm::Helper::ThreadStatic, done, Reference::to(Symbol::Field, current_->field));
   as_.ldr(scratch.w(), HUNCH_THREAD_WORD(thread_static_count));
-  compare_with_constant(scratch.w(), index);
+  compare_with_reference(scratch.w(), Reference::to(Symbol::ThreadStaticIndex, current_->field));
   jump_if(CondCode::kLS, slow);
   as_.ldr(result(), HUNCH_THREAD_WORD(thread_statics));
-  as_.ldr(result(), reach({result(), 8 * index}, 8));
+  as_.ldr(result(), a64::ptr(result(), second_scratch, a64::lsl(3)));
   jump_if_zero(result(), true, slow);
   as_.bind(done);
 }

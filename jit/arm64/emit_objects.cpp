@@ -6,11 +6,9 @@
 
 namespace hunch::jit::arm64 {
 
-using asmjit::Imm;
-
-void Emitter::compare_class(const a64::Gp& object, const vm::Type* type) {
+void Emitter::compare_class(const a64::Gp& object) {
   as_.ldr(scratch, a64::ptr(object));
-  compare_with_constant(scratch, reinterpret_cast<int64_t>(type));
+  compare_with_reference(scratch, class_reference());
 }
 
 // The result is the cursor, and the scratch register is where the object would end.
@@ -19,14 +17,14 @@ void Emitter::finish_allocation(const Label& slow) {
   as_.cmp(scratch, second_scratch);
   jump_if(CondCode::kHI, slow);
   as_.str(scratch, HUNCH_THREAD_WORD(allocation.cursor));
-  load_address(scratch, current_->class_type);
+  load_reference(scratch, loaded_class_reference());
   as_.str(scratch, a64::ptr(result()));
 }
 
 void Emitter::emit_new_object() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::NewObject, done, Imm(type));
+  const Label slow = defer_helper(vm::Helper::NewObject, done, loaded_class_reference());
   if (type->base_size > gc::max_inline_allocation_size) as_.b(slow);
   as_.ldr(result(), HUNCH_THREAD_WORD(allocation.cursor));
   add_constant(scratch, result(), align_up(type->base_size, 8));
@@ -37,7 +35,7 @@ void Emitter::emit_new_object() {
 void Emitter::emit_new_vector() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::NewVector, done, Imm(type), gp(0));
+  const Label slow = defer_helper(vm::Helper::NewVector, done, loaded_class_reference(), gp(0));
   as_.ldr(result(), HUNCH_THREAD_WORD(allocation.cursor));
   if (const std::optional<int32_t> size = constant_allocation_size(current_)) {
     add_constant(scratch, result(), *size);
@@ -76,10 +74,10 @@ void Emitter::search_table(const a64::Gp& entry, const std::function<void()>& co
   as_.ldr(entry, a64::ptr(entry, entries_offset + offsetof(vm::LookupTable::Entry, value)));
 }
 
-void Emitter::look_up(const a64::Gp& type, const a64::Gp& entry, const void* key, const Label& missing) {
+void Emitter::look_up(const a64::Gp& type, const a64::Gp& entry, const Reference& key, const Label& missing) {
   as_.ldr(a64::x30, a64::ptr(type, offsetof(vm::Type, lookup_table)));
-  load_constant(entry.w(), vm::lookup_hash(key));
-  search_table(entry, [&] { compare_with_constant(scratch, reinterpret_cast<int64_t>(key)); }, missing);
+  load_reference(entry, key.hashed());
+  search_table(entry, [&] { compare_with_reference(scratch, key); }, missing);
 }
 
 void Emitter::emit_try_cast() {
@@ -87,10 +85,10 @@ void Emitter::emit_try_cast() {
   const Label done = as_.newLabel();
   as_.mov(result(), gp(0));
   as_.cbz(gp(0), done);
-  compare_class(gp(0), type);
+  compare_class(gp(0));
   if (!has_no_subtypes(type)) {
     as_.b_eq(done);
-    look_up(scratch, result(), type, defer_helper(vm::Helper::TryCast, done, gp(0), Imm(type)));
+    look_up(scratch, result(), class_reference(), defer_helper(vm::Helper::TryCast, done, gp(0), class_reference()));
     as_.cmp(result(), 1);
   }
   as_.csel(result(), gp(0), a64::xzr, CondCode::kEQ);
@@ -100,14 +98,14 @@ void Emitter::emit_try_cast() {
 void Emitter::emit_check_cast() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::CheckCast, done, gp(0), Imm(type));
+  const Label slow = defer_helper(vm::Helper::CheckCast, done, gp(0), class_reference());
   as_.cbz(gp(0), done);
-  compare_class(gp(0), type);
+  compare_class(gp(0));
   if (has_no_subtypes(type)) {
     jump_if(CondCode::kNE, slow);
   } else {
     as_.b_eq(done);
-    look_up(scratch, a64::x(temporary_register), type, slow);
+    look_up(scratch, a64::x(temporary_register), class_reference(), slow);
     jump_if_zero(a64::x(temporary_register), true, slow);
   }
   as_.bind(done);
@@ -116,11 +114,11 @@ void Emitter::emit_check_cast() {
 void Emitter::emit_check_unbox() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  compare_class(gp(0), type);
-  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(type));
+  compare_class(gp(0));
+  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), loaded_class_reference());
   const auto check_underlying_type = [=, this] {
     as_.ldr(scratch, a64::ptr(gp(0)));
-    look_up(scratch, a64::x(temporary_register), vm::unboxing_key(type), slow);
+    look_up(scratch, a64::x(temporary_register), class_reference().plus(vm::unboxing_key_offset), slow);
     as_.b(done);
   };
   jump_if(CondCode::kNE, type->is_enum() || type->is_primitive() ? defer(check_underlying_type) : slow);
@@ -151,10 +149,11 @@ void Emitter::emit_check_store() {
 
 void Emitter::emit_find_target() {
   vm::Method* method = current_->method;
+  const Reference key = Reference::to(Symbol::Method, method);
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::FindTarget, done, gp(0), Imm(method));
+  const Label slow = defer_helper(vm::Helper::FindTarget, done, gp(0), key);
   if (method->owner()->is_interface() || method->is_generic()) {
-    look_up(gp(0), result(), method, slow);
+    look_up(gp(0), result(), key, slow);
   } else {
     as_.ldr(result(), a64::ptr(gp(0), offsetof(vm::Type, vtable)));
     as_.ldr(result(), reach({result(), int64_t{8} * method->vtable_slot()}, 8));

@@ -2,8 +2,9 @@
 
 namespace hunch::jit {
 
-std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame, bool lists) {
-  return std::make_unique<arm64::Emitter>(allocation, frame, lists);
+std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame,
+                                                     EmitOptions options) {
+  return std::make_unique<arm64::Emitter>(allocation, frame, options);
 }
 
 namespace arm64 {
@@ -28,9 +29,9 @@ size_t bound_code_size(const Allocation& allocation) {
 
 }  // namespace
 
-Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists)
-    : EmitterBase(allocation, frame), needs_far_branches_(bound_code_size(allocation) >= 1 << 20) {
-  if (!lists) return;
+Emitter::Emitter(const Allocation& allocation, const Frame& frame, EmitOptions options)
+    : EmitterBase(allocation, frame, options), needs_far_branches_(bound_code_size(allocation) >= 1 << 20) {
+  if (!options.lists) return;
   logger_.emplace();
   logger_->setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
   logger_->setFlags(asmjit::FormatFlags::kHexImms | asmjit::FormatFlags::kMachineCode);
@@ -56,7 +57,7 @@ EmittedCode Emitter::finish() {
   emit_slow_paths();
   // The last return address must lie inside the code.
   as_.brk(0);
-  return {buffer_.bytes(), std::move(sites_),
+  return {buffer_.bytes(), std::move(sites_), std::move(relocations_),
           logger_ ? std::string(logger_->data(), logger_->dataSize()) : std::string()};
 }
 
@@ -75,6 +76,21 @@ void Emitter::load_constant(const a64::Gp& to, int64_t value) {
   while (++index < halfwords) {
     if (halfword(index) != background) as_.movk(to, halfword(index), a64::lsl(16 * index));
   }
+}
+
+// `relocate` rewrites the halfwords, so none may be left out.
+void Emitter::load_reference(const a64::Gp& to, const Reference& reference) {
+  if (!notes_relocations_) return load_constant(to.x(), reference.value());
+  record_relocation(as_.offset(), reference);
+  const auto halfword = [&](int index) { return static_cast<uint16_t>(reference.value() >> (16 * index)); };
+  as_.movz(to.x(), halfword(0));
+  for (int index = 1; index < (reference.is_wide() ? 4 : 2); index++)
+    as_.movk(to.x(), halfword(index), a64::lsl(16 * index));
+}
+
+void Emitter::compare_with_reference(const a64::Gp& left, const Reference& right) {
+  load_reference(second_scratch, right);
+  as_.cmp(left, like(second_scratch, left));
 }
 
 void Emitter::add_constant(const a64::Gp& to, const a64::Gp& from, int64_t amount) {
@@ -234,6 +250,8 @@ void Emitter::materialize(Register to, const Instruction* value) {
     as_.fmov(a64::d(to - first_float_register), value->immediate != 0 ? second_scratch : a64::xzr);
   } else if (value->is(Opcode::SlotAddress)) {
     add_constant(a64::x(to), a64::x29, value->slot->frame_offset);
+  } else if (value->is_symbolic()) {
+    load_reference(a64::x(to), Reference::to_use(value));
   } else {
     load_constant(general(to, is_32_bit(value->type)), value->immediate);
   }
@@ -295,7 +313,9 @@ a64::CondCode Emitter::compare(Condition condition) {
     return codes[static_cast<int>(condition)];
   }
   constexpr CondCode codes[] = {kEQ, kNE, kLT, kGE, kGT, kLE, kLO, kHS, kHI, kLS};
-  if (is_encoded(1)) {
+  if (is_encoded(1) && current_->operand(1)->is_symbolic()) {
+    compare_with_reference(gp(0), Reference::to_compare(current_->operand(1)));
+  } else if (is_encoded(1)) {
     compare_with_constant(gp(0), current_->operand(1)->immediate);
   } else {
     as_.cmp(gp(0), gp(1));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 
 #include "jit/arm64/code_buffer.h"
 #include "jit/codegen/emitter_base.h"
@@ -12,7 +13,7 @@ namespace hunch::jit::arm64 {
 // frames, moves and control, and emit_*.cpp the rest. docs/arm64.md gives the reasons for the barriers.
 class Emitter final : public EmitterBase<asmjit::Label> {
  public:
-  Emitter(const Allocation& allocation, const Frame& frame, bool lists);
+  Emitter(const Allocation& allocation, const Frame& frame, EmitOptions options);
 
   CodeLabel new_label() override;
   void bind(CodeLabel label) override;
@@ -29,6 +30,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
  private:
   using Label = asmjit::Label;
   using Operand = asmjit::Operand;
+  using HelperArgument = std::variant<Operand, Reference>;
   using InstId = asmjit::InstId;
   using CondCode = a64::CondCode;
 
@@ -60,10 +62,11 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   // emitter.cpp
   void begin(const Instruction* instruction);
   void load_constant(const a64::Gp& to, int64_t value);
-  void load_address(const a64::Gp& to, const void* address) { load_constant(to, reinterpret_cast<int64_t>(address)); }
+  void load_reference(const a64::Gp& to, const Reference& reference);
   // May use the second scratch register.
   void add_constant(const a64::Gp& to, const a64::Gp& from, int64_t amount);
   void compare_with_constant(const a64::Gp& left, int64_t right);
+  void compare_with_reference(const a64::Gp& left, const Reference& right);
   Place in_frame(int64_t offset) const;
   // May use both scratch registers, and leaves the second free.
   a64::Mem reach(Place place, uint32_t size_in_bytes);
@@ -120,12 +123,12 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_thread_static();
 
   // emit_objects.cpp
-  void compare_class(const a64::Gp& object, const vm::Type* type);
+  void compare_class(const a64::Gp& object);
   void finish_allocation(const Label& slow);
   void emit_new_object();
   void emit_new_vector();
   void search_table(const a64::Gp& entry, const std::function<void()>& compare_key, const Label& missing);
-  void look_up(const a64::Gp& type, const a64::Gp& entry, const void* key, const Label& missing);
+  void look_up(const a64::Gp& type, const a64::Gp& entry, const Reference& key, const Label& missing);
   void emit_try_cast();
   void emit_check_cast();
   void emit_check_unbox();
@@ -133,10 +136,11 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_find_target();
 
   // emit_calls.cpp
-  void set_helper_argument(size_t index, const Operand& value);
+  void set_helper_argument(size_t index, const HelperArgument& argument);
   void call_helper(vm::Helper helper);
   // A slow path that calls a helper and goes on at `done`, with the helper's answer as the result if there is one.
-  Label defer_helper(vm::Helper helper, const Label& done, const Operand& first = {}, const Operand& second = {});
+  Label defer_helper(vm::Helper helper, const Label& done, const HelperArgument& first = {},
+                     const HelperArgument& second = {});
   Label defer_throw(vm::FailureKind kind);
   void emit_call();
   void emit_exit_call();

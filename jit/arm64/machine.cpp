@@ -1,12 +1,28 @@
 #include <sys/auxv.h>
 
+#include <cstring>
+
 #include "jit/arm64/registers.h"
+#include "jit/codegen/relocation.h"
 
 namespace hunch::jit {
 
 bool arm64::has_atomic_instructions() {
   constexpr uint64_t hwcap_atomics = 1 << 8;
   return (getauxval(AT_HWCAP) & hwcap_atomics) != 0;
+}
+
+uint32_t processor_features() { return arm64::has_atomic_instructions() ? 1 : 0; }
+
+// The place holds a movz and then movks, from the lowest halfword up.
+void relocate(uint8_t* place, bool is_wide, int64_t value) {
+  constexpr int halfword_position = 5;
+  for (int left = is_wide ? 4 : 2; left > 0; left--, place += sizeof(uint32_t), value >>= 16) {
+    uint32_t instruction = 0;
+    std::memcpy(&instruction, place, sizeof instruction);
+    instruction = (instruction & ~(0xFFFFU << halfword_position)) | (value & 0xFFFF) << halfword_position;
+    std::memcpy(place, &instruction, sizeof instruction);
+  }
 }
 
 const Machine& machine() {

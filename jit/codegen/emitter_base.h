@@ -10,7 +10,8 @@ namespace hunch::jit {
 template <typename Label>
 class EmitterBase : public MacroAssembler {
  protected:
-  EmitterBase(const Allocation& allocation, const Frame& frame) : allocation_(allocation), frame_(frame) {
+  EmitterBase(const Allocation& allocation, const Frame& frame, EmitOptions options)
+      : allocation_(allocation), frame_(frame), notes_relocations_(options.notes_relocations) {
     sites_.reserve(32);
     slow_paths_.reserve(16);
   }
@@ -20,6 +21,18 @@ class EmitterBase : public MacroAssembler {
   const Assignment& assignment() const { return allocation_.assignments[current_->id]; }
   bool is_encoded(size_t index) const { return assignment().operands[index] == no_register; }
   void record_site(uint32_t offset) { sites_.push_back({offset, current_}); }
+  void record_relocation(uint32_t offset, const Reference& reference) {
+    if (notes_relocations_) relocations_.push_back({offset, reference});
+  }
+
+  // What the current instruction names.
+  Reference class_reference() const { return Reference::to(Symbol::Type, current_->class_type); }
+  Reference loaded_class_reference() const { return Reference::to(Symbol::LoadedType, current_->class_type); }
+  Reference counter_reference() const {
+    return current_->is(Opcode::CountCall)
+               ? Reference::to(Symbol::State, current_->method)
+               : Reference::to(Symbol::Data, reinterpret_cast<const void*>(current_->immediate));
+  }
 
   void save_vectors() {
     for (const Move& save : assignment().vector_saves) move(save);
@@ -47,7 +60,9 @@ class EmitterBase : public MacroAssembler {
   const Allocation& allocation_;
   const Frame& frame_;
   const Instruction* current_ = nullptr;
+  const bool notes_relocations_;
   std::vector<EmittedSite> sites_;
+  std::vector<Relocation> relocations_;
 
  private:
   struct SlowPath {

@@ -152,20 +152,20 @@ class TableBuilder {
 
 }  // namespace
 
-const vm::Code* generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, std::string* listing) {
+GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, bool lists) {
   const bool optimizes = unit.tier == vm::Tier::Optimized;
   const Allocation allocation = allocate_registers(graph, optimizes);
   const Frame frame = lay_out_frame(graph, allocation);
-  const std::unique_ptr<MacroAssembler> assembler = make_macro_assembler(allocation, frame, listing != nullptr);
+  const std::unique_ptr<MacroAssembler> assembler =
+      make_macro_assembler(allocation, frame, {lists, graph.is_relocatable});
   const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, optimizes);
   EmittedCode emitted = assembler->finish();
-  if (listing) *listing = std::move(emitted.listing);
 
   TableBuilder tables(unit, frame, *assembler, labels);
   tables.add_sites(emitted.sites, allocation);
   vm::Code* code = tables.finish(graph, variables);
-  unit.method->world().code->space.add(emitted.bytes, optimizes ? 64 : 16, code, &unit.method->context());
-  return code;
+  unit.method->world().code->space.add(emitted.bytes, code->alignment(), code, &unit.method->context());
+  return {code, std::move(emitted.relocations), std::move(emitted.listing)};
 }
 
 }  // namespace hunch::jit

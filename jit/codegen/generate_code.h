@@ -1,13 +1,21 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "jit/codegen/relocation.h"
 #include "jit/import/import.h"
 
 namespace hunch::jit {
 
+struct GeneratedCode {
+  const vm::Code* code;
+  std::vector<Relocation> relocations;  // If the graph is relocatable.
+  std::string listing;
+};
+
 // Allocates registers for a lowered graph, emits it, and adds it to the code space with the tables that the collector
-// and the unwinder read. `variables` is what import_unit returned. Writes the assembly text to `listing`, if given.
-const vm::Code* generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, std::string* listing);
+// and the unwinder read. `variables` is what import_unit returned.
+GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, bool lists);
 
 }  // namespace hunch::jit

@@ -16,7 +16,7 @@ void lower_virtual_call(Graph& graph, Instruction* call) {
 // take_side_exit(record); return record(operands...);
 void lower_side_exit(Graph& graph, Instruction* exit) {
   Builder builder(graph, exit);
-  Instruction* record = graph.address_constant(reinterpret_cast<const void*>(exit->immediate));
+  Instruction* record = graph.link_constant(Symbol::SideExit, reinterpret_cast<const void*>(exit->immediate));
   builder.call_runtime(vm::Helper::TakeSideExit, ValueType::Void, {record});
   graph.append_operand(exit, record);
   const std::span<Instruction*> results = builder.call(*exit->call, exit->operands());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/codegen/frame.h"
+#include "jit/codegen/relocation.h"
 
 namespace hunch::vm {
 class CodeServices;
@@ -25,7 +26,13 @@ struct EmittedSite {
 struct EmittedCode {
   std::vector<uint8_t> bytes;  // Position-independent.
   std::vector<EmittedSite> sites;
+  std::vector<Relocation> relocations;
   std::string listing;
+};
+
+struct EmitOptions {
+  bool lists;
+  bool notes_relocations;
 };
 
 class MacroAssembler {
@@ -51,7 +58,8 @@ class MacroAssembler {
   virtual EmittedCode finish() = 0;
 };
 
-std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame, bool lists);
+std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame,
+                                                     EmitOptions options);
 
 // Fills in `code.stubs`.
 void install_stubs(vm::CodeServices& code);

@@ -151,7 +151,7 @@ void BodyBuilder::initialize_owner() {
 
 void BodyBuilder::count_call() {
   if (!unit.counts) return;
-  emit_with_immediate(Opcode::CountCall, ValueType::Void, {}, reinterpret_cast<int64_t>(method->state.load()));
+  emit_with_payload(Opcode::CountCall, ValueType::Void, {}, method);
 }
 
 const vm::Probe* BodyBuilder::find_probe(vm::ProbePlace place) const {

@@ -25,6 +25,8 @@ std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
 InlinedBody import_inlined(Graph& graph, const InlineFrame& frame, std::span<Instruction* const> arguments,
                            Region* region) {
   restore_profile(frame.method);
+  if (graph.is_relocatable && std::ranges::count(graph.inlined_modules, frame.method->module()) == 0)
+    graph.inlined_modules.push_back(frame.method->module());
   InlinedBody body{};
   BodyBuilder builder(graph, frame, arguments, region, body);
   if (!build_synthetic_body(builder)) Importer(builder).run();

@@ -17,7 +17,7 @@ namespace hunch::jit {
 struct Unit {
   vm::Method* method;
   vm::Tier tier;
-  bool counts = false;  // Tier 0 only: ask for the next tier when hot. The method has a state, if so.
+  bool counts = false;  // Ask for the next tier when hot. The method has a state, if so.
 
   vm::EntryKind entry_kind = vm::EntryKind::Method;
   uint32_t il_offset = 0;

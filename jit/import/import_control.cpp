@@ -210,13 +210,13 @@ void Importer::import_return() {
 }
 
 bool Importer::can_enter_loop_later() const {
-  return builder_.unit.counts && stack_.empty() && !monitor_ &&
+  return builder_.unit.counts && !builder_.optimizes && stack_.empty() && !monitor_ &&
          !summary_.clauses.at(builder_.origin.il_offset, ClauseRange::Part::Handler);
 }
 
 // if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);
 void Importer::begin_loop_iteration() {
-  builder_.emit(Opcode::Poll, ValueType::Void)->immediate = method_->world().containment != nullptr ? 1 : 0;
+  builder_.emit(Opcode::Poll, ValueType::Void)->immediate = may_be_contained() ? 1 : 0;
   if (!takes_address_.empty() && builder_.origin.il_offset == builder_.unit.il_offset) witness_pointers();
   if (!can_enter_loop_later()) return;
   Region* region = builder_.block()->region;
@@ -225,7 +225,7 @@ void Importer::begin_loop_iteration() {
   Block* hand_over = graph_.add_block(nullptr);
   Block* carry_on = graph_.add_block(region);
 
-  Instruction* state = graph_.address_constant(method_->state.load());
+  Instruction* state = graph_.link_constant(Symbol::State, method_);
   constexpr int64_t counter = offsetof(vm::MethodState, iterations_left);
   Instruction* left = builder_.binary(Opcode::Sub, builder_.load(Scalar::I32, state, counter), graph_.i32(1));
   builder_.store(Scalar::I32, state, counter, left);

@@ -102,10 +102,9 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
     return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));
   }
   if (!method_->is_class_constructor() || method_->owner() != owner) builder_.initialize_class(owner);
-  Instruction* address =
-      field->is_thread_static()
-          ? builder_.emit_with_payload(Opcode::ThreadStatic, ValueType::I64, {}, field, Flag::NotNull)
-          : graph_.constant(ValueType::I64, reinterpret_cast<int64_t>(field->static_address()), Symbol::Static, field);
+  Instruction* address = field->is_thread_static() ? builder_.emit_with_payload(Opcode::ThreadStatic, ValueType::I64,
+                                                                                {}, field, Flag::NotNull)
+                                                   : graph_.link_constant(Symbol::Static, field);
   if (opcode == Il::Ldsflda) return push(address);
   if (opcode == Il::Ldsfld) return push(load_static(field, address));
   builder_.store_value(layout_of(field->type()), address, 0, pop(), access_flags());

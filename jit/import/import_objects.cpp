@@ -105,7 +105,8 @@ void Importer::import_token() {
   }
   vm::Field* field = std::get<vm::Field*>(member);
   if (fold_field_token(field)) return;
-  Instruction* stub = builder_.call_runtime(vm::Helper::FieldHandle, ValueType::Ref, {graph_.address_constant(field)});
+  Instruction* stub =
+      builder_.call_runtime(vm::Helper::FieldHandle, ValueType::Ref, {graph_.link_constant(Symbol::Field, field)});
   push(make_struct(world.core_type(vm::CoreType::RuntimeFieldHandle), {stub}));
 }
 
@@ -115,7 +116,7 @@ bool Importer::fold_field_token(vm::Field* field) {
   if (!field->has_rva() || !next || next->opcode != Il::Call) return false;
   vm::Method* user = resolver_.resolve_method(next->token());
   if (!user->owner()->is(vm::CoreType::RuntimeHelpers)) return false;
-  Instruction* data = graph_.address_constant(field->static_address());
+  Instruction* data = graph_.link_constant(Symbol::Static, field);
   const uint32_t size = field->type()->value_size();
 
   if (user->name() == "CreateSpan" && user->instantiation()[0]->underlying_type()->is_primitive()) {
@@ -142,10 +143,7 @@ bool Importer::fold_field_token(vm::Field* field) {
 void Importer::import_typed_reference() {
   vm::World& world = method_->world();
   vm::Type* typed_reference = world.core_type(vm::CoreType::TypedReference);
-  const auto handle = [&] {
-    operand_type()->ensure_loaded();
-    return graph_.address_constant(reinterpret_cast<const void*>(operand_type()->handle()));
-  };
+  const auto handle = [&] { return graph_.link_constant(Symbol::TypeHandle, operand_type()); };
   if (il_.opcode == Il::Mkrefany) return push(make_struct(typed_reference, {pop_as(ValueType::Byref), handle()}));
   const Value reference = builder_.coerce(pop(), layout_of(typed_reference));
   if (il_.opcode == Il::Refanytype) {

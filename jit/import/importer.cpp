@@ -58,9 +58,12 @@ std::span<Slot*> Importer::run() {
   }
   if (monitor_) import_monitor_pad();
   if (!takes_address_.empty()) expose_addresses_taken_elsewhere();
-  return unit.counts && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method ? variable_slots(false)
-                                                                                      : std::span<Slot*>();
+  return unit.counts && !builder_.optimizes && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method
+             ? variable_slots(false)
+             : std::span<Slot*>();
 }
+
+bool Importer::may_be_contained() const { return method_->world().containment != nullptr || graph_.is_relocatable; }
 
 void Importer::enter_method() {
   create_variables();
@@ -70,7 +73,7 @@ void Importer::enter_method() {
                         (method_->owner()->is_before_field_init() || !method_->owner()->class_constructor());
   if (!is_final) builder_.count_call();
   // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that.
-  if (!builder_.is_inlined() && (!builder_.unit.counts || method_->world().containment))
+  if (!builder_.is_inlined() && (!builder_.unit.counts || may_be_contained()))
     builder_.emit(Opcode::Poll, ValueType::Void);
   builder_.initialize_owner();
   if (method_->is_synchronized()) enter_monitor();
@@ -94,8 +97,11 @@ void Importer::import_block(const Label& label) {
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {
     // What cannot be loaded is an error only if the program gets there. But control flow that is half built cannot be
-    // taken back, so then the whole method fails.
-    if (failure.is_provisional || builder_.block()->is_terminated() || graph_.blocks.size() != blocks_before_) throw;
+    // taken back, so then the whole method fails. So does one for an image, since the program's resolvers may do
+    // better.
+    if (failure.is_provisional || graph_.is_relocatable || builder_.block()->is_terminated() ||
+        graph_.blocks.size() != blocks_before_)
+      throw;
     check_limits();
     builder_.throw_failure(method_, failure);
   }

@@ -101,6 +101,7 @@ class Importer {
   using Layouts = std::vector<const vm::ValueLayout*>;
 
   // importer.cpp
+  bool may_be_contained() const;
   void enter_method();
   void import_label(Label& label);
   void import_block(const Label& label);

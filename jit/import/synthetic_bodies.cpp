@@ -138,8 +138,10 @@ bool build_core_library_method(BodyBuilder& builder) {
   }
   const vm::NativeBinding native = method->world().code->provider.find_native(method);
   if (!native.function) return build_activation(builder);
-  const Value result = call_native(builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
-                                   builder.graph.address_constant(native.function), builder.arguments);
+  const Value result = call_native(
+      builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
+      builder.graph.constant(ValueType::I64, reinterpret_cast<int64_t>(native.function), Symbol::Native, method),
+      builder.arguments);
   if (native.is_leaf && is_function_of_floats(method->signature()))
     builder.graph.edit_site(result.scalar()).is_droppable = true;
   builder.return_value(result);

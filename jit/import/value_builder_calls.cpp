@@ -123,7 +123,7 @@ Instruction* ValueBuilder::call_leaf(const void* function, ValueType type,
 }
 
 Instruction* ValueBuilder::function_pointer(vm::Method* method) {
-  if (vm::is_unmanaged_callers_only(method)) return graph.address_constant(vm::callback_address(method));
+  if (vm::is_unmanaged_callers_only(method)) return graph.link_constant(Symbol::Callback, method);
   return graph.method_constant(method);
 }
 

@@ -6,6 +6,7 @@
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
 #include "vm/code/code_services.h"
+#include "vm/loader/module.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -64,6 +65,13 @@ InlineVerdict judge_without_il(vm::Method* callee) {
   return {false, "it has no IL"};
 }
 
+// The first call into a module runs its initializer, and inlined code would not.
+bool awaits_module_initializer(vm::Method* callee, const vm::Method* caller) {
+  if (caller->kind() == vm::MethodKind::Defined && caller->module() == callee->module()) return false;
+  vm::Type* global = callee->module()->global_type();
+  return global->initialization_state.load(std::memory_order_acquire) != 1 && global->class_constructor();
+}
+
 }  // namespace
 
 InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.slot_id_limit()) {
@@ -119,6 +127,8 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
     return {true, "its length is a small constant", false, true};
   const bool is_replaced = is_in_core_library(callee) && callee->world().code->provider.find_native(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
+  if (callee->kind() == vm::MethodKind::Defined && awaits_module_initializer(callee, caller->method))
+    return {false, "its module is not initialised yet"};
   if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};
 
   const IlSummary summary = summarize_il(callee, graph_.arena);

@@ -8,6 +8,8 @@
 namespace hunch::jit {
 namespace {
 
+// An image can name only the runtime's own functions.
+void move_memory(void* to, const void* from, size_t size) { std::memmove(to, from, size); }
 void fill_memory(void* to, int value, size_t size) { std::memset(to, value, size); }
 
 // A fault inside the C library could not become an exception.
@@ -61,7 +63,7 @@ Expansion expand_bit_cast(const IntrinsicCall& call) {
 void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size) {
   check_unless_empty(builder, to, size);
   check_unless_empty(builder, from, size);
-  builder.call_leaf(reinterpret_cast<const void*>(&std::memmove), ValueType::Void, {to, from, size});
+  builder.call_leaf(reinterpret_cast<const void*>(move_memory), ValueType::Void, {to, from, size});
 }
 
 void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size) {

@@ -7,6 +7,11 @@
 namespace hunch::jit {
 namespace {
 
+template <typename Float>
+Float fuse(Float a, Float b, Float c) {
+  return std::fma(a, b, c);
+}
+
 bool is_float_type(vm::Type* type) {
   return type->element_type() == vm::ElementType::R4 || type->element_type() == vm::ElementType::R8;
 }
@@ -82,9 +87,8 @@ Expansion expand_float(const IntrinsicCall& call) {
   if (call.name == "MultiplyAddEstimate") {
     if (os::widest_vector_in_bytes() != 0) return expand_multiply_add(call);
     // The class library's own FusedMultiplyAdd may have been trimmed away.
-    const void* fused = call[0]->type == ValueType::F32
-                            ? reinterpret_cast<const void*>(&::fmaf)
-                            : reinterpret_cast<const void*>(static_cast<double (*)(double, double, double)>(&::fma));
+    const void* fused = call[0]->type == ValueType::F32 ? reinterpret_cast<const void*>(fuse<float>)
+                                                        : reinterpret_cast<const void*>(fuse<double>);
     return call_native(builder, call.method->signature(), CallKind::Leaf, call.graph.address_constant(fused),
                        call.arguments);
   }

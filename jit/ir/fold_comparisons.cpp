@@ -110,6 +110,8 @@ std::optional<bool> decide(Condition condition, const Instruction* left, const I
   }
   if (left == right) return decide(condition, Range{0, 0}, Range{0, 0});
   if (left->is_constant() && right->is_constant()) {
+    // In another process two addresses may lie the other way round.
+    if (left->is_symbolic() && right->is_symbolic() && !is_equality(condition)) return std::nullopt;
     return decide(condition, Range{left->immediate, left->immediate}, Range{right->immediate, right->immediate});
   }
   if (left->is_constant()) return decide(mirror(condition), right, left);

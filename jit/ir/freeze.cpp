@@ -6,6 +6,7 @@
 
 #include "jit/ir/graph.h"
 #include "jit/ir/vector_builder.h"
+#include "vm/types/type.h"
 
 namespace hunch::jit {
 
@@ -16,8 +17,16 @@ namespace {
 // What an operand starts with. Any other is an instruction's id, counted from the last of these.
 enum OperandTag : uint32_t { ConstantTag, SlotTag, FirstIdTag };
 
+// What an instruction's payload is, if it has one.
+Symbol symbol_of_payload(Opcode opcode) {
+  if (opcode == ThreadStatic) return Symbol::Field;
+  return opcode == FindTarget || opcode == CountCall ? Symbol::Method : Symbol::Type;
+}
+
 class Freezer {
  public:
+  explicit Freezer(LinkWriter* links) : links_(links) {}
+
   std::vector<uint8_t> run(const Graph& graph) {
     put(graph.block_id_limit(), graph.instruction_id_limit(), graph.slot_id_limit());
     put_each(graph.parameter_types, [&](ValueType type) { put(type); });
@@ -51,6 +60,12 @@ class Freezer {
     for (const auto& item : items) put_item(item);
   }
 
+  void put_link(Symbol symbol, const void* subject) {
+    if (!links_ || !subject) return put(subject);
+    const bool is_loaded = symbol == Symbol::Type && static_cast<const vm::Type*>(subject)->is_loaded();
+    put(1 + links_->number_of({is_loaded ? Symbol::LoadedType : symbol, subject}));
+  }
+
   // Returns whether the record's contents must follow, as they do the first time.
   bool put_shared(const void* record) {
     const auto known = std::ranges::find(shared_, record);
@@ -68,18 +83,21 @@ class Freezer {
 
   void put_region(const Region* region) {
     if (!put_shared(region)) return;
-    put(region->landing_pad->id, region->kind, region->caught_type);
+    put(region->landing_pad->id, region->kind);
+    put_link(Symbol::Type, region->caught_type);
     put_region(region->parent);
   }
 
   void put_frame(const InlineFrame* frame) {
     if (!put_shared(frame)) return;
-    put(frame->method, frame->caller_il_offset, frame->depth, frame->is_last);
+    put_link(Symbol::Method, frame->method);
+    put(frame->caller_il_offset, frame->depth, frame->is_last);
     put_frame(frame->caller);
   }
 
   void put_site(const CallSite& site) {
-    put(site.kind, site.method, site.is_droppable, site.passes_result_pointer, site.frames_left);
+    put_link(Symbol::Method, site.method);
+    put(site.kind, site.is_droppable, site.passes_result_pointer, site.frames_left);
     put_each(site.results, [&](ValueType type) { put(type); });
     put_each(site.on_stack, [&](bool is_on_stack) { put(is_on_stack); });
   }
@@ -97,7 +115,12 @@ class Freezer {
 
   void put_instruction(const Instruction* instruction) {
     put(instruction->id, instruction->opcode, instruction->type, instruction->scalar, instruction->condition,
-        instruction->flags, instruction->scale, instruction->immediate, instruction->origin.il_offset);
+        instruction->flags, instruction->scale, instruction->origin.il_offset);
+    // An exit that has been cut holds its record. One that is about to be holds its number.
+    const bool holds_record = instruction->is(SideExit) && instruction->next->is(Unreachable);
+    put(holds_record ? 0 : instruction->immediate);
+    if (instruction->is(SideExit))
+      put_link(Symbol::SideExit, holds_record ? reinterpret_cast<const void*>(instruction->immediate) : nullptr);
     put_frame(instruction->origin.frame);
     put_each(instruction->operands(), [&](const Instruction* operand) { put_operand(operand); });
     switch (instruction->opcode) {
@@ -108,23 +131,27 @@ class Freezer {
       case VectorLiteral:
         for (const uint8_t byte : *static_cast<const VectorBytes*>(instruction->payload)) put(byte);
         return;
-      default: return put(instruction->payload);
+      default: return put_link(symbol_of_payload(instruction->opcode), instruction->payload);
     }
   }
 
   void put_operand(const Instruction* operand) {
     if (operand->is(SlotAddress)) return put(SlotTag, operand->slot->id);
     if (!operand->is_constant()) return put(FirstIdTag + operand->id);
-    put(ConstantTag, operand->type, operand->immediate, operand->symbol, operand->payload);
+    put(ConstantTag, operand->type, operand->symbol);
+    put_link(operand->symbol, operand->payload);
+    if (!links_ || !operand->is_symbolic()) put(operand->immediate);
   }
 
+  LinkWriter* links_;
   std::vector<uint8_t> bytes_;
   std::vector<const void*> shared_{nullptr};
 };
 
 class Thawer {
  public:
-  Thawer(Graph& graph, std::span<const uint8_t> frozen) : graph_(graph), arena_(graph.arena), next_(frozen.data()) {}
+  Thawer(Graph& graph, std::span<const uint8_t> frozen, LinkReader* links)
+      : graph_(graph), arena_(graph.arena), links_(links), next_(frozen.data()) {}
 
   void run() {
     blocks_.resize(get_number());
@@ -158,6 +185,17 @@ class Thawer {
   }
 
   void get(auto&... items) { (get_one(items), ...); }
+
+  LinkReader::Entry get_link() {
+    const uint64_t number = get_number();
+    if (links_ && number != 0) return links_->read(number - 1);
+    return {reinterpret_cast<const void*>(number), static_cast<int64_t>(number)};
+  }
+
+  template <typename T>
+  T* get_subject() {
+    return static_cast<T*>(const_cast<void*>(get_link().subject));
+  }
 
   template <typename T>
   std::span<T> get_each(const auto& get_item) {
@@ -197,21 +235,24 @@ class Thawer {
   Region* get_region() {
     return get_shared<Region>([&](Region& region) {
       region.landing_pad = get_block_name();
-      get(region.kind, region.caught_type);
+      get(region.kind);
+      region.caught_type = get_subject<vm::Type>();
       region.parent = get_region();
     });
   }
 
   const InlineFrame* get_frame() {
     return get_shared<InlineFrame>([&](InlineFrame& frame) {
-      get(frame.method, frame.caller_il_offset, frame.depth, frame.is_last);
+      frame.method = get_subject<vm::Method>();
+      get(frame.caller_il_offset, frame.depth, frame.is_last);
       frame.caller = get_frame();
     });
   }
 
   const CallSite* get_site() {
     auto* site = arena_.make<CallSite>(CallSite{.is_settled = true, .guess = -1});
-    get(site->kind, site->method, site->is_droppable, site->passes_result_pointer, site->frames_left);
+    site->method = get_subject<vm::Method>();
+    get(site->kind, site->is_droppable, site->passes_result_pointer, site->frames_left);
     site->results = get_each<ValueType>([&](ValueType& type) { get(type); });
     site->on_stack = get_each<bool>([&](bool& is_on_stack) { get(is_on_stack); });
     return site;
@@ -233,7 +274,8 @@ class Thawer {
   Instruction* get_instruction() {
     Instruction* instruction = instruction_named(get_number());
     get(instruction->opcode, instruction->type, instruction->scalar, instruction->condition, instruction->flags,
-        instruction->scale, instruction->immediate, instruction->origin.il_offset);
+        instruction->scale, instruction->origin.il_offset, instruction->immediate);
+    if (instruction->is(SideExit)) instruction->immediate += get_link().value;
     instruction->origin.frame = get_frame();
     const auto operands = get_each<Instruction*>([&](Instruction*& operand) { operand = get_operand(); });
     instruction->operand_storage = operands.data();
@@ -244,7 +286,7 @@ class Thawer {
       case Copy:
       case Clear: instruction->layout = get_layout(); break;
       case VectorLiteral: instruction->payload = get_vector(); break;
-      default: get(instruction->payload);
+      default: instruction->payload = get_link().subject;
     }
     return instruction;
   }
@@ -260,12 +302,15 @@ class Thawer {
     if (tag == SlotTag) return slots_[get_number()];
     if (tag != ConstantTag) return instruction_named(tag - FirstIdTag);
     Instruction constant{};
-    get(constant.type, constant.immediate, constant.symbol, constant.payload);
-    return graph_.constant(constant.type, constant.immediate, constant.symbol, constant.payload);
+    get(constant.type, constant.symbol);
+    LinkReader::Entry link = get_link();
+    if (!links_ || !constant.is_symbolic()) get(link.value);
+    return graph_.constant(constant.type, link.value, constant.symbol, link.subject);
   }
 
   Graph& graph_;
   Arena& arena_;
+  LinkReader* links_;
   const uint8_t* next_;
   // These three are by their ids in the graph that was frozen.
   std::vector<Block*> blocks_;
@@ -276,8 +321,8 @@ class Thawer {
 
 }  // namespace
 
-std::vector<uint8_t> freeze(const Graph& graph) { return Freezer().run(graph); }
+std::vector<uint8_t> freeze(const Graph& graph, LinkWriter* links) { return Freezer(links).run(graph); }
 
-void thaw(Graph& graph, std::span<const uint8_t> frozen) { Thawer(graph, frozen).run(); }
+void thaw(Graph& graph, std::span<const uint8_t> frozen, LinkReader* links) { Thawer(graph, frozen, links).run(); }
 
 }  // namespace hunch::jit

@@ -101,6 +101,8 @@ class Graph {
   std::span<const ValueType> parameter_types;
   std::vector<Observation> observations;
   std::vector<MovedVariable> moved_variables;
+  std::vector<vm::Module*> inlined_modules;  // Each once, if it is relocatable.
+  bool is_relocatable = false;  // Its code is for an image, and may run in any process that has the same files.
 
   Block* entry() const { return blocks.front(); }
   bool contains(Opcode opcode) const;
@@ -131,6 +133,10 @@ class Graph {
   Instruction* method_constant(vm::Method* method) { return address_constant(method, Symbol::Method); }
   Instruction* address_constant(const void* address, Symbol symbol = Symbol::Data) {
     return constant(ValueType::I64, reinterpret_cast<int64_t>(address), symbol, address);
+  }
+
+  Instruction* link_constant(Symbol symbol, const void* subject) {
+    return constant(ValueType::I64, value_of({symbol, subject}), symbol, subject);
   }
 
   // Gives the call a copy of its site, to change.

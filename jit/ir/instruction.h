@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <span>
 
+#include "jit/ir/link.h"
 #include "jit/ir/opcodes.h"
 #include "vm/code/value_layout.h"
 
 namespace hunch::vm {
 class Field;
 class Method;
+class Module;
 struct TargetHistogram;
 }  // namespace hunch::vm
 
@@ -74,17 +76,6 @@ constexpr Condition mirror(Condition condition) {
 
 enum class Rounding : uint8_t { Nearest, Down, Up, TowardZero };
 enum class FenceKind : uint8_t { Full, Acquire, Release };
-
-// What the bits of a constant are the address of.
-enum class Symbol : uint8_t {
-  None,
-  Type,        // [class]
-  Method,      // [method] Which is also a managed function pointer.
-  TypeObject,  // [class] Its frozen RuntimeType.
-  String,      // A frozen string.
-  Static,      // [field]
-  Data,        // Some other record of the runtime, or a native function.
-};
 
 enum class Flag : uint8_t {
   None = 0,
@@ -222,6 +213,7 @@ struct Instruction {
   // Constants and slot addresses need no block and no computing.
   bool is_floating() const { return opcode <= Opcode::SlotAddress; }
   bool is_constant() const { return opcode == Opcode::Constant; }
+  bool is_symbolic() const { return symbol != Symbol::None; }
   // A constant that is a plain integer or null, so that arithmetic on it may be folded.
   bool is_integer() const { return is_constant() && symbol == Symbol::None && !uses_float_register(type); }
   bool is_integer(int64_t value) const { return is_integer() && immediate == value; }

@@ -159,7 +159,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(CallRuntime, "call_runtime", 0, 3, anything) /* [immediate: a vm::Helper] Saves every register. */                 \
                                                                                                                        \
   V(Count, "count", 0, 0, unique | kept)       /* [immediate: the address of a 32-bit counter] */                      \
-  V(CountCall, "count_call", 0, 0, unique | collects | kept) /* [immediate: a vm::MethodState*] May tier up. */        \
+  V(CountCall, "count_call", 0, 0, unique | collects | kept) /* [method] May tier up. */                               \
   V(CountMiss, "count_miss", 1, 1, unique | collects | kept) /* [immediate: a vm::MissCounter*] (class or target) */   \
                                                                                                                        \
   V(Jump, "jump", 0, 0, terminator)                                                                                    \

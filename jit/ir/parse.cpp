@@ -201,7 +201,7 @@ class Parser {
     if (line_.accept("method")) return graph_.method_constant(parse_method());
     if (line_.accept("static")) {
       vm::Field* field = parse_field();
-      return graph_.constant(ValueType::I64, reinterpret_cast<int64_t>(field->static_address()), Symbol::Static, field);
+      return graph_.link_constant(Symbol::Static, field);
     }
     if (!line_.accept("$")) return parse_number();
     const auto slot = slots_.find(line_.word());

@@ -330,8 +330,8 @@ void bind(vm::Method* pinvoke, FunctionCell* cell) { cell->store(vm::resolve_pin
 // place to register a resolver.
 Instruction* find_function(ValueBuilder& builder, vm::Method* pinvoke) {
   Graph& graph = builder.graph;
-  if (pinvoke->module()->is_core_library()) return graph.address_constant(vm::resolve_pinvoke(pinvoke));
-  Instruction* cell = graph.address_constant(pinvoke->context().make<FunctionCell>());
+  if (pinvoke->module()->is_core_library()) return graph.link_constant(Symbol::Import, pinvoke);
+  Instruction* cell = graph.link_constant(Symbol::ImportCell, pinvoke);
   const auto read_cell = [&] { return builder.load(Scalar::I64, cell, 0, Flag::Volatile); };
   StubBuilder(builder, pinvoke->world()).when(Condition::Equal, read_cell(), graph.i64(0), [&] {
     const NativeValue arguments[] = {{&layout_of(Scalar::I64), graph.method_constant(pinvoke)},

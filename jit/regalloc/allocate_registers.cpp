@@ -63,6 +63,13 @@ class Allocator {
   }
 
  private:
+  // The emitters note an address where they load it or compare with it, and not in the other forms that could hold one.
+  bool can_relocate(const Instruction* user, const Instruction* operand) const {
+    if (!graph_.is_relocatable || !operand->is_symbolic()) return true;
+    return user->is(Opcode::Branch) || user->is(Opcode::Compare) || user->is(Opcode::Select) ||
+           user->is(Opcode::ThrowIf) || user->is(Opcode::CallRuntime) || user->is(Opcode::KeepAlive);
+  }
+
   void allocate_block(Block* block) {
     block_ = block;
     const Liveness::BlockFacts& facts = liveness_.of(block);
@@ -145,7 +152,7 @@ class Allocator {
     RegisterSet dying = 0;
     for (size_t i = 0; i < operands.size(); i++) {
       Instruction* operand = operands[i];
-      if (operand->is_floating() && can_encode_operand(instruction, i)) continue;
+      if (operand->is_floating() && can_encode_operand(instruction, i) && can_relocate(instruction, operand)) continue;
       if (assignment.operands[i] == no_register) assignment.operands[i] = load(operand, locked);
       locked |= set_of(assignment.operands[i]);
       if (operand->is_floating() || !is_live(operand)) dying |= set_of(assignment.operands[i]);

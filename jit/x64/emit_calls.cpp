@@ -18,31 +18,27 @@ void call_c_function(x86::Assembler& as) {
 
 }  // namespace
 
-void Emitter::set_helper_argument(size_t index, const Operand& value) {
+void Emitter::set_helper_argument(size_t index, const HelperArgument& argument) {
   const x86::Mem place = thread_field(offsetof(vm::Thread, stack.helper_arguments) + 8 * index);
-  if (value.isImm() && !fits_int32(value.as<Imm>().value())) {
-    as_.mov(scratch, value.as<Imm>());
-    as_.mov(place, scratch);
-  } else {
-    as_.emit(x86::Inst::kIdMov, place, value.isReg() ? Operand(value.as<x86::Gp>().r64()) : value);
-  }
+  if (const auto* reference = std::get_if<Reference>(&argument)) return store_reference(place, *reference);
+  const auto& value = std::get<Operand>(argument);
+  if (!value.isNone()) as_.emit(x86::Inst::kIdMov, place, value.isReg() ? Operand(value.as<x86::Gp>().r64()) : value);
 }
 
 // The answer comes back in the scratch register, and every other register is as it was, or updated by the collector.
-void Emitter::call_helper(vm::Helper helper, std::initializer_list<Operand> arguments) {
+void Emitter::call_helper(vm::Helper helper, std::initializer_list<HelperArgument> arguments) {
   save_vectors();
   clear_upper_halves();
   size_t index = 0;
-  for (const Operand& argument : arguments) {
-    if (!argument.isNone()) set_helper_argument(index++, argument);
-  }
+  for (const HelperArgument& argument : arguments) set_helper_argument(index++, argument);
   as_.mov(scratch.r32(), static_cast<uint32_t>(helper));
   as_.call(HUNCH_THREAD_FIELD(stack.runtime_stub));
   record_site(as_.offset());
   restore_vectors();
 }
 
-asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const Operand& first, const Operand& second) {
+asmjit::Label Emitter::defer_helper(vm::Helper helper, const Label& done, const HelperArgument& first,
+                                    const HelperArgument& second) {
   return defer([=, this] {
     call_helper(helper, {first, second});
     if (current_->type != ValueType::Void) move_if_different(result(), scratch);
@@ -69,14 +65,14 @@ void Emitter::emit_conditional_helper() {
     as_.cmp(x86::rsp, HUNCH_THREAD_FIELD(poll_limit));
     as_.jb(defer_helper(vm::Helper::Poll, done));
   } else if (current_->is(Opcode::CountCall)) {
-    as_.dec(absolute(current_->immediate + int64_t{offsetof(vm::MethodState, calls_left)}, 4));
-    as_.js(defer_helper(vm::Helper::MethodIsHot, done, Imm(current_->immediate)));
+    emit_at_address(x86::Inst::kIdDec, counter_reference().plus(offsetof(vm::MethodState, calls_left)), 4);
+    as_.js(defer_helper(vm::Helper::MethodIsHot, done, counter_reference()));
   } else if (current_->is(Opcode::CountMiss)) {
-    as_.dec(absolute(current_->immediate + int64_t{offsetof(vm::MissCounter, misses_left)}, 4));
-    as_.js(defer_helper(vm::Helper::GuessMissed, done, Imm(current_->immediate), gp(0)));
+    emit_at_address(x86::Inst::kIdDec, counter_reference().plus(offsetof(vm::MissCounter, misses_left)), 4);
+    as_.js(defer_helper(vm::Helper::GuessMissed, done, counter_reference(), gp(0)));
   } else {
-    as_.cmp(absolute(reinterpret_cast<int64_t>(&current_->class_type->initialization_state), 1), 1);
-    as_.jne(defer_helper(vm::Helper::InitializeClass, done, Imm(current_->class_type)));
+    emit_at_address(x86::Inst::kIdCmp, class_reference().plus(offsetof(vm::Type, initialization_state)), 1, Imm(1));
+    as_.jne(defer_helper(vm::Helper::InitializeClass, done, class_reference()));
   }
   as_.bind(done);
 }
@@ -102,10 +98,7 @@ void Emitter::emit_call() {
   const CallSite& site = *current_->call;
   clear_upper_halves();
   if (site.kind < CallKind::Leaf) {
-    if (site.kind == CallKind::Direct) {
-      const auto address = reinterpret_cast<int64_t>(site.method);
-      as_.mov(fits_int32(address) ? x86::Gp(x86::eax) : x86::Gp(x86::rax), address);
-    }
+    if (site.kind == CallKind::Direct) load_reference(x86::rax, Reference::to(Symbol::Method, site.method));
     if (site.frames_left != 0) {
       leave_frame();
       if (site.frames_left > 1) as_.leave();  // A relay saves no registers.
@@ -149,7 +142,7 @@ void Emitter::emit_exit_call() {
     as_.mov(x86::r12, x86::rdx);
     as_.movq(x86::r13, x86::xmm0);
     as_.movq(x86::r14, x86::xmm1);
-    as_.mov(x86::rax, Imm(reinterpret_cast<const void*>(vm::safepoint)));
+    load_reference(x86::rax, Reference::to(Symbol::Data, reinterpret_cast<const void*>(vm::safepoint)));
     as_.call(x86::rax);
     as_.mov(x86::rax, x86::rbx);
     as_.mov(x86::rdx, x86::r12);

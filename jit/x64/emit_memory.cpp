@@ -1,6 +1,5 @@
 #include "jit/x64/emitter.h"
 #include "vm/objects/object.h"
-#include "vm/types/field.h"
 
 namespace hunch::jit::x64 {
 
@@ -16,10 +15,15 @@ x86::Mem part_of(x86::Mem whole, int64_t offset, uint32_t size_in_bytes) {
 
 }  // namespace
 
-x86::Mem Emitter::absolute(int64_t address, uint32_t size_in_bytes) {
-  if (fits_int32(address)) return x86::ptr_abs(address, size_in_bytes);
-  as_.mov(scratch, address);
-  return x86::ptr(scratch, 0, size_in_bytes);
+void Emitter::emit_at_address(InstId instruction, const Reference& address, uint32_t size_in_bytes,
+                              const Operand& immediate) {
+  if (address.is_wide()) {
+    load_reference(scratch, address);
+    as_.emit(instruction, x86::ptr(scratch, 0, size_in_bytes), immediate);
+    return;
+  }
+  as_.emit(instruction, x86::ptr_abs(address.value(), size_in_bytes), immediate);
+  note(address, immediate.isNone() ? 0 : 1);
 }
 
 x86::Mem Emitter::base_of(size_t index, int64_t offset, uint32_t size_in_bytes) const {
@@ -87,6 +91,16 @@ void Emitter::emit_load() {
   if (is_vector(scalar)) return sse(Inst::kIdMovups, vector_result(), place);
   if (!is_float(scalar)) return extend(result(), place, scalar);
   sse(scalar == Scalar::F32 ? Inst::kIdMovss : Inst::kIdMovsd, float_result(), place);
+}
+
+void Emitter::store_reference(const x86::Mem& place, const Reference& reference) {
+  if (reference.is_wide()) {
+    load_reference(scratch, reference);
+    as_.mov(place, scratch);
+    return;
+  }
+  as_.mov(place, reference.value());
+  note(reference);
 }
 
 void Emitter::emit_store() {
@@ -215,13 +229,13 @@ void Emitter::emit_atomic() {
 }
 
 void Emitter::emit_thread_static() {
-  const uint32_t index = current_->field->thread_static_index();
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::ThreadStatic, done, asmjit::Imm(current_->field));
-  as_.cmp(HUNCH_THREAD_FIELD(thread_static_count), index);
+  const Label slow = defer_helper(vm::Helper::ThreadStatic, done, Reference::to(Symbol::Field, current_->field));
+  load_reference(scratch, Reference::to(Symbol::ThreadStaticIndex, current_->field));
+  as_.cmp(HUNCH_THREAD_FIELD(thread_static_count), scratch.r32());
   as_.jbe(slow);
   as_.mov(result(), HUNCH_THREAD_FIELD(thread_statics));
-  as_.mov(result(), x86::ptr(result(), static_cast<int32_t>(8 * index)));
+  as_.mov(result(), x86::ptr(result(), scratch, 3));
   as_.test(result(), result());
   as_.jz(slow);
   as_.bind(done);

@@ -8,8 +8,6 @@
 namespace hunch::jit::x64 {
 namespace {
 
-using asmjit::Imm;
-
 constexpr int32_t entries_offset = offsetof(vm::LookupTable, entries);
 
 x86::Mem type_field(const x86::Gp& type, size_t offset) { return x86::qword_ptr(type, static_cast<int32_t>(offset)); }
@@ -21,46 +19,37 @@ x86::Mem entry_value(const x86::Gp& entry) { return x86::qword_ptr(x86::r11, ent
 }  // namespace
 
 // Types and methods lie in the low 2 GB until that is full. After that, this borrows a register.
-void Emitter::compare_with_address(const x86::Mem& place, const void* address) {
-  if (fits_int32(reinterpret_cast<int64_t>(address))) {
-    as_.cmp(place, Imm(address));
-    return;
+void Emitter::compare_with_address(const x86::Mem& place, const Reference& address) {
+  if (!address.is_wide()) {
+    as_.cmp(place, address.value());
+    return note(address);
   }
   const bool uses_rax = place.baseId() == number::rax || (place.hasIndex() && place.indexId() == number::rax);
   const x86::Gp borrowed = uses_rax ? x86::rcx : x86::rax;
   as_.push(borrowed);
-  as_.mov(borrowed, Imm(address));
+  load_reference(borrowed, address);
   as_.cmp(place, borrowed);
   as_.pop(borrowed);
-}
-
-void Emitter::store_type(const x86::Gp& object, vm::Type* type) {
-  if (fits_int32(reinterpret_cast<int64_t>(type))) {
-    as_.mov(x86::qword_ptr(object), Imm(type));
-  } else {
-    as_.mov(scratch, Imm(type));
-    as_.mov(x86::qword_ptr(object), scratch);
-  }
 }
 
 void Emitter::emit_new_object() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::NewObject, done, Imm(type));
+  const Label slow = defer_helper(vm::Helper::NewObject, done, loaded_class_reference());
   if (type->base_size > gc::max_inline_allocation_size) as_.jmp(slow);
   as_.mov(result(), HUNCH_THREAD_FIELD(allocation.cursor));
   as_.lea(scratch, x86::ptr(result(), align_up(static_cast<int32_t>(type->base_size), 8)));
   as_.cmp(scratch, HUNCH_THREAD_FIELD(allocation.limit));
   as_.ja(slow);
   as_.mov(HUNCH_THREAD_FIELD(allocation.cursor), scratch);
-  store_type(result(), type);
+  store_reference(x86::qword_ptr(result()), loaded_class_reference());
   as_.bind(done);
 }
 
 void Emitter::emit_new_vector() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::NewVector, done, Imm(type), gp(0));
+  const Label slow = defer_helper(vm::Helper::NewVector, done, loaded_class_reference(), gp(0));
   as_.mov(result(), HUNCH_THREAD_FIELD(allocation.cursor));
   if (const std::optional<int32_t> size = constant_allocation_size(current_)) {
     as_.lea(scratch, x86::ptr(result(), *size));
@@ -74,7 +63,7 @@ void Emitter::emit_new_vector() {
   as_.cmp(scratch, HUNCH_THREAD_FIELD(allocation.limit));
   as_.ja(slow);
   as_.mov(HUNCH_THREAD_FIELD(allocation.cursor), scratch);
-  store_type(result(), type);
+  store_reference(x86::qword_ptr(result()), loaded_class_reference());
   as_.mov(x86::dword_ptr(result(), vm::Array::length_offset), gp(0).r32());
   as_.bind(done);
 }
@@ -94,8 +83,8 @@ void Emitter::search_table(const x86::Gp& entry, const std::function<void(const 
   }));
 }
 
-void Emitter::look_up(const x86::Gp& entry, const void* key, const Label& missing) {
-  as_.mov(entry.r32(), vm::lookup_hash(key));
+void Emitter::look_up(const x86::Gp& entry, const Reference& key, const Label& missing) {
+  load_reference(entry, key.hashed());
   search_table(entry, [&](const x86::Mem& place) { compare_with_address(place, key); }, missing);
 }
 
@@ -106,7 +95,7 @@ void Emitter::emit_try_cast() {
   as_.test(gp(0), gp(0));
   as_.jz(done);
   if (!type->is_interface()) {
-    compare_with_address(x86::qword_ptr(gp(0)), type);
+    compare_with_address(x86::qword_ptr(gp(0)), class_reference());
     as_.je(done);
   }
   if (has_no_subtypes(type)) {
@@ -114,7 +103,7 @@ void Emitter::emit_try_cast() {
   } else {
     as_.mov(scratch, x86::ptr(gp(0)));
     as_.mov(scratch, type_field(scratch, offsetof(vm::Type, lookup_table)));
-    look_up(result(), type, defer_helper(vm::Helper::TryCast, done, gp(0), Imm(type)));
+    look_up(result(), class_reference(), defer_helper(vm::Helper::TryCast, done, gp(0), class_reference()));
     as_.mov(result(), entry_value(result()));
     as_.neg(result());
     as_.and_(result(), gp(0));
@@ -125,17 +114,17 @@ void Emitter::emit_try_cast() {
 void Emitter::emit_check_cast() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::CheckCast, done, gp(0), Imm(type));
+  const Label slow = defer_helper(vm::Helper::CheckCast, done, gp(0), class_reference());
   as_.test(gp(0), gp(0));
   as_.jz(done);
-  if (!type->is_interface()) compare_with_address(x86::qword_ptr(gp(0)), type);
+  if (!type->is_interface()) compare_with_address(x86::qword_ptr(gp(0)), class_reference());
   if (has_no_subtypes(type)) {
     as_.jne(slow);
   } else {
     if (!type->is_interface()) as_.je(done);
     as_.mov(scratch, x86::ptr(gp(0)));
     as_.mov(scratch, type_field(scratch, offsetof(vm::Type, lookup_table)));
-    look_up(x86::r10, type, slow);
+    look_up(x86::r10, class_reference(), slow);
     as_.cmp(entry_value(x86::r10), 0);
     as_.je(slow);
   }
@@ -145,14 +134,14 @@ void Emitter::emit_check_cast() {
 void Emitter::emit_check_unbox() {
   vm::Type* type = current_->class_type;
   const Label done = as_.newLabel();
-  compare_with_address(x86::qword_ptr(gp(0)), type);
-  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), Imm(type));
+  compare_with_address(x86::qword_ptr(gp(0)), class_reference());
+  const Label slow = defer_helper(vm::Helper::CheckUnbox, done, gp(0), loaded_class_reference());
   const auto check_underlying_type = [=, this] {
     as_.mov(scratch, x86::ptr(gp(0)));
     as_.mov(scratch, type_field(scratch, offsetof(vm::Type, lookup_table)));
     // The register waits in a float one, so that the fast path need not give it up.
     as_.movq(float_scratch, x86::r10);
-    look_up(x86::r10, vm::unboxing_key(type), defer([=, this] {
+    look_up(x86::r10, class_reference().plus(vm::unboxing_key_offset), defer([=, this] {
               as_.movq(x86::r10, float_scratch);
               as_.jmp(slow);
             }));
@@ -198,11 +187,12 @@ void Emitter::emit_check_store() {
 
 void Emitter::emit_find_target() {
   vm::Method* method = current_->method;
+  const Reference key = Reference::to(Symbol::Method, method);
   const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::FindTarget, done, gp(0), Imm(method));
+  const Label slow = defer_helper(vm::Helper::FindTarget, done, gp(0), key);
   if (method->owner()->is_interface() || method->is_generic()) {
     as_.mov(scratch, type_field(gp(0), offsetof(vm::Type, lookup_table)));
-    look_up(result(), method, slow);
+    look_up(result(), key, slow);
     as_.mov(result(), entry_value(result()));
   } else {
     as_.mov(result(), type_field(gp(0), offsetof(vm::Type, vtable)));

@@ -4,8 +4,9 @@
 
 namespace hunch::jit {
 
-std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame, bool lists) {
-  return std::make_unique<x64::Emitter>(allocation, frame, lists);
+std::unique_ptr<MacroAssembler> make_macro_assembler(const Allocation& allocation, const Frame& frame,
+                                                     EmitOptions options) {
+  return std::make_unique<x64::Emitter>(allocation, frame, options);
 }
 
 namespace x64 {
@@ -15,8 +16,9 @@ constexpr int32_t page_size = 4096;
 
 }  // namespace
 
-Emitter::Emitter(const Allocation& allocation, const Frame& frame, bool lists) : EmitterBase(allocation, frame) {
-  if (!lists) return;
+Emitter::Emitter(const Allocation& allocation, const Frame& frame, EmitOptions options)
+    : EmitterBase(allocation, frame, options) {
+  if (!options.lists) return;
   logger_.emplace();
   logger_->setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
   logger_->setFlags(asmjit::FormatFlags::kHexImms);
@@ -77,7 +79,7 @@ EmittedCode Emitter::finish() {
     as_.bind(literal.label);
     as_.embed(literal.bits.data(), literal.size_in_bytes);
   }
-  return {buffer_.bytes(), std::move(sites_),
+  return {buffer_.bytes(), std::move(sites_), std::move(relocations_),
           logger_ ? std::string(logger_->data(), logger_->dataSize()) : std::string()};
 }
 
@@ -185,6 +187,19 @@ void Emitter::move_if_different(const x86::Xmm& to, const x86::Xmm& from) {
   if (to != from) sse(x86::Inst::kIdMovaps, to, from);
 }
 
+void Emitter::note(const Reference& reference, uint32_t trailing_bytes) {
+  record_relocation(as_.offset() - trailing_bytes - (reference.is_wide() ? 8 : 4), reference);
+}
+
+void Emitter::load_reference(const x86::Gp& to, const Reference& reference) {
+  if (reference.is_wide()) {
+    as_.movabs(to.r64(), asmjit::Imm(reference.value()));
+  } else {
+    as_.mov(to.r32(), reference.value());
+  }
+  note(reference);
+}
+
 void Emitter::materialize(Register to, const Instruction* value) {
   if (to >= first_float_register) {
     const x86::Xmm target = x86::xmm(to - first_float_register);
@@ -200,6 +215,8 @@ void Emitter::materialize(Register to, const Instruction* value) {
     }
   } else if (value->is(Opcode::SlotAddress)) {
     as_.lea(x86::gpq(to), x86::ptr(x86::rbp, value->slot->frame_offset));
+  } else if (value->is_symbolic()) {
+    load_reference(x86::gpq(to), Reference::to_use(value));
   } else if (value->immediate == 0) {
     as_.xor_(x86::gpd(to), x86::gpd(to));
   } else if (is_32_bit(value->type) || static_cast<uint64_t>(value->immediate) <= UINT32_MAX) {
@@ -261,6 +278,7 @@ x86::CondCode Emitter::compare(Condition condition) {
       as_.test(gp(0), gp(0));
     } else {
       as_.emit(x86::Inst::kIdCmp, operand(0), operand(1));
+      if (is_encoded(1) && current_->operand(1)->is_symbolic()) note(Reference::to_compare(current_->operand(1)));
     }
     return codes[static_cast<int>(condition)];
   }
@@ -358,7 +376,7 @@ void Emitter::emit(const Instruction* instruction) {
     case Poll:
     case CountMiss:
     case CountCall: return emit_conditional_helper();
-    case Count: as_.inc(absolute(instruction->immediate, 4)); return;
+    case Count: return emit_at_address(x86::Inst::kIdInc, counter_reference(), 4);
     case Call: return emit_call();
     case CallRuntime: return emit_runtime_call();
     default:

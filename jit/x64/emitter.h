@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <variant>
 
 #include "base/os_processor.h"
 #include "jit/codegen/emitter_base.h"
@@ -14,7 +15,7 @@ namespace hunch::jit::x64 {
 // moves and control, and emit_*.cpp the rest.
 class Emitter final : public EmitterBase<asmjit::Label> {
  public:
-  Emitter(const Allocation& allocation, const Frame& frame, bool lists);
+  Emitter(const Allocation& allocation, const Frame& frame, EmitOptions options);
 
   CodeLabel new_label() override;
   void bind(CodeLabel label) override;
@@ -31,6 +32,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
  private:
   using Label = asmjit::Label;
   using Operand = asmjit::Operand;
+  using HelperArgument = std::variant<Operand, Reference>;
   using InstId = asmjit::InstId;
 
   static constexpr x86::Gpq scratch = x86::r11;
@@ -80,6 +82,9 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   x86::Mem literal(const LiteralBits& bits, uint32_t size_in_bytes);
   x86::Mem literal(uint64_t bits, uint32_t size_in_bytes) { return literal({bits, bits, bits, bits}, size_in_bytes); }
   x86::Mem memory_of(Storage location) const;
+  // The instruction just emitted holds the reference, and then `trailing_bytes` more.
+  void note(const Reference& reference, uint32_t trailing_bytes = 0);
+  void load_reference(const x86::Gp& to, const Reference& reference);
   void materialize(Register to, const Instruction* value);
   void move_if_different(const x86::Gp& to, const x86::Gp& from);
   void move_if_different(const x86::Xmm& to, const x86::Xmm& from);
@@ -143,8 +148,9 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   // emit_memory.cpp
   x86::Mem base_of(size_t index, int64_t offset, uint32_t size_in_bytes) const;
   x86::Mem accessed(uint32_t size_in_bytes) const;
-  // May use the scratch register.
-  x86::Mem absolute(int64_t address, uint32_t size_in_bytes);
+  // May use the scratch register. An immediate operand must fit a byte.
+  void emit_at_address(InstId instruction, const Reference& address, uint32_t size_in_bytes,
+                       const Operand& immediate = {});
   // Whether the result serves only the next instruction, with no move in between.
   bool feeds_next() const;
   bool feeds_test_for_zero() const;
@@ -152,6 +158,7 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   bool is_fused(size_t index) const { return fused_.load == current_->operand(index); }
   x86::Mem take_fused_load();
   void emit_load();
+  void store_reference(const x86::Mem& place, const Reference& reference);
   void emit_store();
   void jump_if_old(const x86::Mem& place, const Label& target);
   void mark_card(const x86::Mem& place);
@@ -162,11 +169,10 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_thread_static();
 
   // emit_objects.cpp
-  void compare_with_address(const x86::Mem& place, const void* address);
-  void store_type(const x86::Gp& object, vm::Type* type);
+  void compare_with_address(const x86::Mem& place, const Reference& address);
   void emit_new_object();
   void emit_new_vector();
-  void look_up(const x86::Gp& entry, const void* key, const Label& missing);
+  void look_up(const x86::Gp& entry, const Reference& key, const Label& missing);
   void search_table(const x86::Gp& entry, const std::function<void(const x86::Mem&)>& compare_key,
                     const Label& missing);
   void emit_try_cast();
@@ -176,10 +182,11 @@ class Emitter final : public EmitterBase<asmjit::Label> {
   void emit_find_target();
 
   // emit_calls.cpp
-  void set_helper_argument(size_t index, const Operand& value);
-  void call_helper(vm::Helper helper, std::initializer_list<Operand> arguments);
+  void set_helper_argument(size_t index, const HelperArgument& argument);
+  void call_helper(vm::Helper helper, std::initializer_list<HelperArgument> arguments);
   // A slow path that calls a helper and goes on at `done`, with the helper's answer as the result if there is one.
-  Label defer_helper(vm::Helper helper, const Label& done, const Operand& first = {}, const Operand& second = {});
+  Label defer_helper(vm::Helper helper, const Label& done, const HelperArgument& first = {},
+                     const HelperArgument& second = {});
   Label defer_throw(vm::FailureKind kind);
   void emit_call();
   void emit_exit_call();

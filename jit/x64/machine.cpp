@@ -1,4 +1,8 @@
+#include <cstring>
+
 #include "base/bits.h"
+#include "base/os_processor.h"
+#include "jit/codegen/relocation.h"
 #include "jit/x64/hardware_operation.h"
 #include "jit/x64/registers.h"
 
@@ -7,6 +11,22 @@ namespace hunch::jit {
 using namespace x64::number;
 
 bool x64::has_bit_manipulation() { return __builtin_cpu_supports("bmi2"); }
+
+uint32_t processor_features() {
+  const auto bit = [](bool is_present, int number) { return is_present ? 1U << number : 0; };
+  return bit(os::widest_vector_in_bytes() != 0, 0) | bit(x64::has_bit_manipulation(), 1) |
+         bit(__builtin_cpu_supports("aes"), 2) | bit(__builtin_cpu_supports("pclmul"), 3) |
+         bit(__builtin_cpu_supports("vpclmulqdq"), 4);
+}
+
+void relocate(uint8_t* place, bool is_wide, int64_t value) {
+  const auto narrow = static_cast<int32_t>(value);
+  if (is_wide) {
+    std::memcpy(place, &value, sizeof value);
+  } else {
+    std::memcpy(place, &narrow, sizeof narrow);
+  }
+}
 
 const Machine& machine() {
   static constexpr Register general_arguments[] = {rdi, rsi, rdx, rcx, r8, r9};

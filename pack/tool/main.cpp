@@ -17,7 +17,8 @@ constexpr std::string_view help = R"(usage: hunch-pack app.dll -o FOLDER [option
 Makes a folder that runs as FOLDER/app with no .NET installed, and that a host can embed.
 
   -o, --output=FOLDER        Where to write it. What an earlier run wrote there is replaced.
-      --profile=FILE         Start each run from this profile, which corerun --save-profile made.
+      --profile=FILE         Start each run from this profile, which corerun --save-profile made,
+                             with the methods that it saw run already compiled.
   -p, --property=NAME=VALUE  Set a runtime property. When trimming, that fixes a feature switch.
   -c, --clr-path=FOLDER      Take the class library from FOLDER.
   -q, --quiet                Show no progress and no sizes.

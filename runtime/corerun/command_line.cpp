@@ -22,6 +22,8 @@ enum OptionId : int {
   NoGdv,
   Profile,
   SaveProfile,
+  Image,
+  SaveImage,
   Stats,
   Disasm,
   DumpIr,
@@ -46,6 +48,8 @@ constexpr option long_options[] = {
     {"no-gdv", no_argument, nullptr, NoGdv},
     {"profile", required_argument, nullptr, Profile},
     {"save-profile", required_argument, nullptr, SaveProfile},
+    {"image", required_argument, nullptr, Image},
+    {"save-image", required_argument, nullptr, SaveImage},
     {"stats", no_argument, nullptr, Stats},
     {"disasm", required_argument, nullptr, Disasm},
     {"dump-ir", required_argument, nullptr, DumpIr},
@@ -105,6 +109,8 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case NoGdv: options.no_gdv = true; break;
     case Profile: options.profile_path = file_name(value, "--profile"); break;
     case SaveProfile: options.saved_profile_path = file_name(value, "--save-profile"); break;
+    case Image: options.image_path = file_name(value, "--image"); break;
+    case SaveImage: options.saved_image_path = file_name(value, "--save-image"); break;
     case Stats: options.stats = true; break;
     case Disasm: options.disasm = value; break;
     case DumpIr: options.dump_ir = value; break;
@@ -161,6 +167,8 @@ Compiling:
       --no-gdv               Make no guesses (guarded devirtualization).
       --save-profile=FILE    At exit, write what was hot and what each call site saw to FILE.
       --profile=FILE         Start from such a profile.
+      --save-image=FILE      Run nothing: compile the methods of --profile into FILE.
+      --image=FILE           Start with the code in such an image.
       --compile-all          Run nothing: load every type, compile each method that is not
                              generic in both tiers, and list what fails.
 

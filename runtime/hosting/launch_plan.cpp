@@ -99,11 +99,14 @@ LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework>
   }
   plan.settings = Settings::read(environment, plan.properties);
   plan.further_assembly_paths = paths.satellites();
-  if (const auto profile = plan.properties.find(profile_property); profile != plan.properties.end()) {
-    const fs::path base =
-        options.config_path.empty() ? fs::path(app.directory) : fs::path(options.config_path).parent_path();
-    if (!profile->second.empty()) plan.settings.profile_path = base / profile->second;
-  }
+  const auto file_named_by = [&](const char* property) -> std::string {
+    const auto name = plan.properties.find(property);
+    if (name == plan.properties.end() || name->second.empty()) return {};
+    return (options.config_path.empty() ? fs::path(app.directory) : fs::path(options.config_path).parent_path()) /
+           name->second;
+  };
+  plan.settings.profile_path = file_named_by(profile_property);
+  plan.settings.image_path = file_named_by(image_property);
   return plan;
 }
 

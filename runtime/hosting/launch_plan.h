@@ -12,8 +12,9 @@ namespace hunch::runtime {
 
 inline constexpr const char* startup_hooks_property = "STARTUP_HOOKS";
 
-// A saved profile, relative to the runtimeconfig.json that names it.
+// A saved profile and an image, relative to the runtimeconfig.json that names them.
 inline constexpr const char* profile_property = "Hunch.Profile";
+inline constexpr const char* image_property = "Hunch.Image";
 
 // All that the host decides before a runtime starts.
 struct LaunchPlan {

@@ -70,6 +70,7 @@ Options Settings::applied_to(Options options) const {
   options.writes_perf_map |= writes_perf_map;
   if (options.disassembled_methods.empty()) options.disassembled_methods = disassembled_methods;
   if (options.profile_path.empty()) options.profile_path = profile_path;
+  if (options.image_path.empty()) options.image_path = image_path;
   return options;
 }
 

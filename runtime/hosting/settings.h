@@ -21,6 +21,7 @@ struct Settings {
   bool writes_perf_map = false;
   std::string disassembled_methods;
   std::string profile_path;
+  std::string image_path;
 
   // A variable wins over a property.
   static Settings read(const HostEnvironment& environment, const Properties& properties);

@@ -43,6 +43,13 @@ const SavedMethod* LoadedProfile::record_of(vm::Method* method) {
   return nullptr;
 }
 
+vm::Method* LoadedProfile::method_of(const SavedMethod& record) {
+  std::unique_lock lock(mutex_);
+  auto* method = static_cast<vm::Method*>(const_cast<void*>(find_target(record.name, true)));
+  lock.unlock();
+  return method != nullptr && record_of(method) == &record ? method : nullptr;
+}
+
 const vm::MethodProfile* LoadedProfile::restore(vm::Method* method, const SavedMethod& record) {
   const vm::ManagedCodeBan ban;
   const std::lock_guard lock(mutex_);

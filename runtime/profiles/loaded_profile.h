@@ -22,6 +22,9 @@ class LoadedProfile {
   // Null if there is none, or if the method has changed since.
   const SavedMethod* record_of(vm::Method* method);
 
+  // The reverse. Null too if the method has gone, or cannot run.
+  vm::Method* method_of(const SavedMethod& record);
+
   // The probes of a record, in the method's context. A target that has gone counts among those that found no room.
   const vm::MethodProfile* restore(vm::Method* method, const SavedMethod& record);
 

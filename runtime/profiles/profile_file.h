@@ -30,6 +30,7 @@ struct SavedProbe {
 struct SavedMethod {
   static constexpr uint8_t was_hot = 1;
   static constexpr uint8_t had_hot_loop = 2;
+  static constexpr uint8_t was_warm = 4;  // It got probes, if it has any place for one.
 
   NameId name;
   uint64_t body_hash;

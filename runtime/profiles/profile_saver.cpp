@@ -100,6 +100,7 @@ void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
       if (state != nullptr) {
         if (const vm::MethodProfile* profile = state->profile) record.probes = save_probes(*profile, namer);
         if (state->requested_tier == vm::Tier::Optimized) record.heat |= SavedMethod::was_hot;
+        if (state->requested_tier != vm::Tier::Baseline) record.heat |= SavedMethod::was_warm;
         if (has_hot_loop) record.heat |= SavedMethod::had_hot_loop;
       }
       file.methods.push_back(std::move(record));

@@ -104,10 +104,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
   }
-  if (perf_map_) {
-    fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(compilation.code->start),
-               compilation.code->size_in_bytes, describe(unit));
-  }
+  if (perf_map_) name_for_perf(*compilation.code, describe(unit));
 
   std::string explanation;
   for (const jit::Guess& guess : compilation.guesses) {
@@ -124,6 +121,14 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   }
   if (unit.exit && selects(options_.explain, unit.method)) explanation += "  a side exit was taken\n";
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
+}
+
+void Reports::record_bound(const vm::Code& code) {
+  if (perf_map_) name_for_perf(code, describe({code.methods[0].method, code.tier}) + ", from the image");
+}
+
+void Reports::name_for_perf(const vm::Code& code, const std::string& name) {
+  fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(code.start), code.size_in_bytes, name);
 }
 
 void Reports::record_failure(const jit::Unit& unit, std::string_view reason) {

@@ -23,6 +23,9 @@ class Reports {
   jit::CompileOptions begin(const jit::Unit& unit) const;
   void record(const jit::Unit& unit, const jit::Compilation& compilation, std::chrono::nanoseconds time);
 
+  // The code came from an image.
+  void record_bound(const vm::Code& code);
+
   // The unit could not be compiled, though its method could in tier 0. With HUNCH_REQUIRE_TIER1 set, that is fatal.
   void record_failure(const jit::Unit& unit, std::string_view reason);
 
@@ -42,6 +45,7 @@ class Reports {
   using File = std::unique_ptr<std::FILE, CloseFile>;
 
   static File create_file(const std::string& path);
+  void name_for_perf(const vm::Code& code, const std::string& name);
 
   const Options& options_;
   std::mutex mutex_;

@@ -24,8 +24,8 @@ class StartupMeter {
   static constexpr std::chrono::milliseconds longest_burst{50};
 
   std::atomic<uint32_t> first_calls_ = 0;
-  std::atomic<Clock::time_point> last_mark_{};
-  std::atomic<Clock::time_point> busy_until_{};
+  std::atomic<Clock::time_point> last_mark_ = Clock::now();
+  std::atomic<Clock::time_point> busy_until_ = Clock::now() + longest_burst;
 };
 
 }  // namespace hunch::runtime

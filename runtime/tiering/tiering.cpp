@@ -11,6 +11,7 @@
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
 #include "runtime/corelib/native_table.h"
+#include "runtime/image/loaded_image.h"
 #include "runtime/profiles/loaded_profile.h"
 #include "runtime/profiles/profile_saver.h"
 #include "runtime/tiering/bisection.h"
@@ -41,6 +42,11 @@ constexpr uint32_t max_lost_exits = 2;
 // millisecond, which only thousands of calls repay.
 constexpr uint32_t startup_heat_to_probe = 3;
 constexpr uint32_t startup_heat_to_optimize = 40;
+
+// Tier 1 can do better than an image, since it knows which classes are initialised and what their statics hold. It
+// takes a method over once that has run about this many instructions, which is a few times what compiling it costs.
+constexpr float image_instructions_until_hot = 3e7F;
+constexpr float least_instructions_per_call = 30;
 
 namespace {
 
@@ -113,6 +119,23 @@ Tiering::Tiering(vm::World& world, const Options& options)
 
 Tiering::~Tiering() = default;
 
+// The other choices ask for code of another kind, or need to see every method compiled.
+void Tiering::open_image() {
+  const bool allows_image =
+      options_.tier_policy == TierPolicy::Tiered && !options_.no_gdv && !options_.stress_guards && !profile_saver_;
+  if (allows_image && !options_.image_path.empty()) image_ = LoadedImage::open(world_, options_.image_path);
+}
+
+bool Tiering::expects_icu() const { return !image_ || image_->uses_icu(); }
+
+ImageSummary Tiering::save_image() {
+  if (!loaded_profile_) throw Error{"an image needs a profile, to say which methods run"};
+  return precompile(world_, *loaded_profile_, options_.saved_image_path, [&](const jit::Unit& unit) {
+    state_of(unit.method);
+    return run_compiler(unit);
+  });
+}
+
 void Tiering::finish() {
   queue_.stop();
   try {
@@ -123,15 +146,18 @@ void Tiering::finish() {
   if (!options_.stats) return;
   reports_.print_statistics();
   if (loaded_profile_) fmt::print(stderr, "{}\n", loaded_profile_->describe_use());
+  if (image_) fmt::print(stderr, "{}\n", image_->describe_use());
 }
 
-const void* Tiering::compile(const jit::Unit& unit) {
+jit::Compilation Tiering::run_compiler(const jit::Unit& unit) {
   const vm::NativeScope lets_collections_run;
   const CompilingScope compiling(unit.method);
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
+  options.is_relocatable = !options_.saved_image_path.empty();
+  if (image_ && unit.exit) options.links = image_->links_for(unit.exit->frozen_graph);
   vm::MethodState* state = unit.method->state.load();
-  if (state && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
+  if (state && !options.is_relocatable && unit.entry_kind == vm::EntryKind::Method && state->revisions < max_revisions)
     options.guess_policy.revisable = state;
   if (state && !options_.no_gdv && state->lost_exits < max_lost_exits) {
     using enum jit::ExitPolicy;
@@ -146,8 +172,31 @@ const void* Tiering::compile(const jit::Unit& unit) {
   const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
   compiled_.add(il_size, time);
   if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
+  return compilation;
+}
+
+const void* Tiering::compile(const jit::Unit& unit) {
+  const vm::Code* code = run_compiler(unit).code;
   vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
-  return compilation.code->start;
+  return code->start;
+}
+
+// Null if the image has no code for it.
+const void* Tiering::bind_from_image(vm::Method* method) {
+  const vm::NativeScope lets_collections_run;
+  vm::MethodState& state = state_of(method);
+  const vm::Code* code = nullptr;
+  vm::with_ample_stack([&] { code = image_->bind(method); });
+  if (!code) return nullptr;
+  reports_.record_bound(*code);
+  if (code->tier == Tier::Optimized && !is_stressed_) {
+    const float calls =
+        image_instructions_until_hot / std::max(state.instructions_per_call.load(), least_instructions_per_call);
+    state.calls_left.store(std::max(static_cast<int32_t>(calls), 1), std::memory_order_relaxed);
+    state.heat.store(startup_heat_to_optimize, std::memory_order_relaxed);
+  }
+  vm::go_to_managed_code();
+  return code->start;
 }
 
 // Null if the compiler gives up.
@@ -166,6 +215,7 @@ const void* Tiering::try_compile(const jit::Unit& unit, std::atomic<bool>* is_ha
 }
 
 const void* Tiering::compile_first(vm::Method* method) {
+  if (const void* code = image_ ? bind_from_image(method) : nullptr) return code;
   const jit::Unit unit = first_unit(method);
   if (unit.tier == Tier::Baseline) return compile(unit);
   try {
@@ -237,8 +287,9 @@ vm::NativeBinding Tiering::find_native(vm::Method* method) {
   return native ? vm::NativeBinding{native->function, native->is_leaf} : vm::NativeBinding{};
 }
 
+// A saved profile is for start-up above all, so a run that saves one does not wait.
 bool Tiering::must_wait(uint32_t heat, uint32_t heat_at_startup) const {
-  return heat < heat_at_startup && !is_stressed_ && startup_.is_starting_up();
+  return heat < heat_at_startup && !is_stressed_ && !profile_saver_ && startup_.is_starting_up();
 }
 
 void Tiering::method_is_hot(vm::MethodState& state) {
@@ -253,7 +304,7 @@ void Tiering::method_is_hot(vm::MethodState& state) {
   if (tier == Tier::Baseline) return add_probes(state);
   if (state.is_handed_back.exchange(false)) return optimize({&state, nullptr});
   // Other threads run the first code while one compiles the probes, and what they count there is no profile.
-  if (services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()))->tier == Tier::Baseline) return;
+  if (services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()))->tier != Tier::Probing) return;
   if (state.requested_tier.exchange(Tier::Optimized) == Tier::Probing) request({&state, nullptr});
 }
 

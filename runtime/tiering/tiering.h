@@ -3,7 +3,8 @@
 #include <memory>
 #include <mutex>
 
-#include "jit/import/import.h"
+#include "jit/compiler.h"
+#include "runtime/image/precompile.h"
 #include "runtime/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
@@ -13,6 +14,7 @@
 
 namespace hunch::runtime {
 
+class LoadedImage;
 class LoadedProfile;
 class ProfileSaver;
 
@@ -25,11 +27,21 @@ class ProfileSaver;
 // background. Changing tier is one store to the method's entry cell. A method whose guesses go stale, or
 // whose side exits are taken, is optimised again, a few times at most. A method that a later tier cannot compile
 // keeps the code that it has. One that a saved profile knows to be hot goes from warm straight to tier 1.
+// An image's code takes the place of the baseline.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
   Tiering(vm::World& world, const Options& options);
   ~Tiering() override;
+
+  // Opens the image that the options name, if they allow one. Call it before any managed code runs.
+  void open_image();
+
+  // False if there is an image, and the run that it was made from had no use for ICU.
+  bool expects_icu() const;
+
+  // In place of running anything, compiles the profile's methods into an image. Throws an Error.
+  ImageSummary save_image();
 
   // Stops compiling in the background, and writes the profile and the statistics if they were asked for.
   void finish();
@@ -59,7 +71,9 @@ class Tiering final : public vm::CodeProvider {
   vm::MethodState& state_of(vm::Method* method) const;
   bool was_saved_as(vm::Method* method, uint8_t heat);
   jit::Unit first_unit(vm::Method* method);
+  jit::Compilation run_compiler(const jit::Unit& unit);
   const void* compile(const jit::Unit& unit);
+  const void* bind_from_image(vm::Method* method);
   const void* compile_first(vm::Method* method);
   const void* try_compile(const jit::Unit& unit, std::atomic<bool>* is_handed_back = nullptr);
   void add_probes(vm::MethodState& state);
@@ -74,6 +88,7 @@ class Tiering final : public vm::CodeProvider {
   vm::CodeServices services_{*this};
   Reports reports_;
   std::unique_ptr<LoadedProfile> loaded_profile_;
+  std::unique_ptr<LoadedImage> image_;
   std::unique_ptr<ProfileSaver> profile_saver_;
   vm::CompilationTotals compiled_;
   StartupMeter startup_;

@@ -46,14 +46,19 @@ TEST(PackedFolder, AHostEmbedsATrimmedLibrary) {
   const std::string library = folder.path() + "/greeter.dll";
   run_program(
       {HUNCH_SOURCE_DIR "/scripts/csc", library, HUNCH_SOURCE_DIR "/examples/embedding/greeter.cs", "-target:library"});
-  const PackedApp app(library, {"--trim"});
+  const std::string profile = folder.path() + "/saved";  // Of the class library's start-up.
+  run_corerun({"--save-profile=" + profile, hello()});
+  const PackedApp app(library, {"--trim", "--profile", profile});
   const std::string host = folder.path() + "/host";
   const std::string headers = HUNCH_SOURCE_DIR "/runtime/include";
   const Outcome linking = run_program({"cc", fixtures + "host.c", "-I", headers, app.folder() + "/libhunch.so.1",
                                        "-Wl,-rpath," + app.folder(), "-o", host});
   ASSERT_EQ(linking.exit_code, 0) << linking.err;
-  const Outcome outcome = run_program({"env", "-i", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", host, app.folder()});
+  const Words command = {"env", "-i", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", host, app.folder()};
+  const Outcome outcome = run_program(command);
   EXPECT_EQ(outcome.out + outcome.err, "Hello, C!!!\n");
+  fs::remove(app.folder() + "/greeter.image");
+  EXPECT_THAT(run_program(command).err, HasSubstr("ignoring the image"));
 }
 
 TEST(PackedFolder, HasTheOtherFilesOfABuildsOutput) {

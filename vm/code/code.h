@@ -94,6 +94,7 @@ struct Code {
   std::span<const CodeRegion> regions;
   std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has loop entries.
 
+  size_t alignment() const { return tier == Tier::Optimized ? 64 : 16; }
   const Site* find_site(uintptr_t address) const;
 };
 

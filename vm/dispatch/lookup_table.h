@@ -45,7 +45,10 @@ inline uint32_t lookup_hash(const void* key) {
 LookupTable* empty_lookup_table();
 
 // The key under which a boxed enum or primitive says that it can be unboxed as `target`.
-inline const void* unboxing_key(const Type* target) { return reinterpret_cast<const char*>(target) + 1; }
+constexpr uint8_t unboxing_key_offset = 1;
+inline const void* unboxing_key(const Type* target) {
+  return reinterpret_cast<const char*>(target) + unboxing_key_offset;
+}
 
 inline std::optional<uintptr_t> find_in_lookup_table(const Type* type, const void* key) {
   LookupTable* table = type->lookup_table.load(std::memory_order_acquire);

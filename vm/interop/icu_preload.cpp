@@ -4,13 +4,13 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
-#include "base/os_code.h"
+#include "base/mapped_file.h"
 #include "base/os_limits.h"
+#include "vm/failure.h"
 
 namespace hunch::vm {
 namespace {
@@ -21,29 +21,36 @@ constexpr std::string_view app_local_loader = "GlobalizationNative_InitICUFuncti
 enum class Progress { NotLoaded, Loading, Loaded };
 
 std::atomic<Progress> progress = Progress::NotLoaded;
+std::atomic<bool> is_promised = false;  // CoreLib has been told that ICU is loaded.
 
 // The major version of the only ICU that the dynamic linker's cache lists. Empty if there is any doubt of which the
 // shim would choose.
-std::string only_installed_version() {
+std::string find_only_installed_version() try {
   constexpr std::string_view prefix = "libicuuc.so.";
   constexpr std::string_view oldest = "63";
   constexpr std::string_view newest = "80";
   if (std::getenv("LD_LIBRARY_PATH") != nullptr || std::getenv("DOTNET_ICU_VERSION_OVERRIDE") != nullptr) return {};
-  std::ostringstream contents;
-  contents << std::ifstream("/etc/ld.so.cache", std::ios::binary).rdbuf();
-  const std::string cache = std::move(contents).str();
+  const MappedFile file("/etc/ld.so.cache");
+  const std::string_view cache(reinterpret_cast<const char*>(file.contents().data()), file.contents().size());
   std::string found;
   for (size_t at = cache.find(prefix); at != std::string::npos; at = cache.find(prefix, at + 1)) {
-    const std::string_view version = cache.c_str() + at + prefix.size();
+    const std::string_view version = cache.substr(at + prefix.size(), cache.find('\0', at) - at - prefix.size());
     if (!found.empty() && found != version) return {};
     found = version;
   }
   return found.size() == 2 && found >= oldest && found <= newest ? found : "";
+} catch (const std::system_error&) {
+  return {};
+}
+
+const std::string& only_installed_version() {
+  static const std::string version = find_only_installed_version();
+  return version;
 }
 
 // The shim's own search tries each version from far in the future down, which takes a third of the whole time.
 bool load_known_version(void* shim) {
-  const std::string version = only_installed_version();
+  const std::string& version = only_installed_version();
   auto* initialize =
       reinterpret_cast<void (*)(void*, void*, const char*, const char*)>(dlsym(shim, app_local_loader.data()));
   if (version.empty() || initialize == nullptr) return false;
@@ -66,7 +73,21 @@ void load(const std::string& framework_directory) {
   const bool is_loaded = shim != nullptr && (load_known_version(shim) || search_and_load(shim));
   progress = is_loaded ? Progress::Loaded : Progress::NotLoaded;
   progress.notify_all();
+}
+
+void load_in_background(const std::string& framework_directory) {
+  load(framework_directory);
   dlopen((framework_directory + "/libSystem.Native.so").c_str(), RTLD_LAZY);  // It is wanted next.
+}
+
+void keep_promise(const std::string& framework_directory) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (progress != Progress::Loaded) load(framework_directory);
+  if (progress == Progress::Loaded) return;
+  fail(FailureKind::DllNotFound,
+       "The dynamic linker's cache lists libicuuc.so." + only_installed_version() +
+           ", but it cannot be loaded. Install ICU, or set DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
 }
 
 int32_t report_success() { return 1; }
@@ -74,21 +95,29 @@ int32_t report_success() { return 1; }
 }  // namespace
 
 void preload_icu(const std::string& framework_directory) {
-  if (os::processor_count() < 2) return;
-  os::register_for_barriers();
-  progress = Progress::Loading;
+  Progress untouched = Progress::NotLoaded;
+  if (os::processor_count() < 2 || !progress.compare_exchange_strong(untouched, Progress::Loading)) return;
   try {
-    std::thread(load, framework_directory).detach();
+    std::thread(load_in_background, framework_directory).detach();
   } catch (const std::system_error&) {
     progress = Progress::NotLoaded;
   }
 }
 
-const void* stand_in_for_icu_loader(std::string_view entry_point) {
-  if (entry_point != system_loader && entry_point != app_local_loader) return nullptr;
+bool uses_icu(std::string_view entry_point) {
+  return entry_point.starts_with("GlobalizationNative_") && entry_point != system_loader;
+}
+
+const void* prepare_icu_for(std::string_view entry_point, const std::string& framework_directory) {
+  const bool is_loader = entry_point == system_loader;
+  if (!is_loader && !uses_icu(entry_point)) return nullptr;
+  if (is_loader && !only_installed_version().empty()) {
+    is_promised = true;
+    return reinterpret_cast<const void*>(report_success);
+  }
   progress.wait(Progress::Loading);
-  return entry_point == system_loader && progress == Progress::Loaded ? reinterpret_cast<const void*>(report_success)
-                                                                      : nullptr;
+  if (is_promised) keep_promise(framework_directory);
+  return is_loader && progress == Progress::Loaded ? reinterpret_cast<const void*>(report_success) : nullptr;
 }
 
 }  // namespace hunch::vm

@@ -3,16 +3,19 @@
 #include <string>
 #include <string_view>
 
-// Nearly every program loads ICU early, which is a few milliseconds of dynamic linking. Another processor can do that
-// while the first methods compile. Like the library that it prepares, this belongs to the process.
+// Nearly every program asks for ICU early, which is a few milliseconds of dynamic linking, and many never use it. So
+// where it is plain which ICU the class library would find, loading waits for the first use, or for a spare processor.
+// Like the library that it prepares, this belongs to the process.
 namespace hunch::vm {
 
-// Starts a thread that loads the system's ICU, unless there is only one processor. Call it once, before managed code
-// runs.
+// Starts a thread that loads the system's ICU, unless there is only one processor. Call it before managed code runs.
 void preload_icu(const std::string& framework_directory);
 
-// If that function of libSystem.Globalization.Native loads ICU, waits for the thread. Returns a function to call in
-// its place if its work is done, and otherwise null.
-const void* stand_in_for_icu_loader(std::string_view entry_point);
+// Whether that function of the class library's shims calls into ICU.
+bool uses_icu(std::string_view entry_point);
+
+// Call this before binding any of CoreLib's P/Invokes. Returns a function to call in its place, or null. Throws a
+// Failure if ICU was promised and cannot be loaded.
+const void* prepare_icu_for(std::string_view entry_point, const std::string& framework_directory);
 
 }  // namespace hunch::vm

@@ -107,11 +107,14 @@ const void* resolve_pinvoke(Method* method) {
   const NativeImport target = method->native_import();
   InteropServices& interop = *method->world().interop;
   Module* module = method->module();
-  void* library = module->is_core_library()
-                      ? interop.libraries.load(target.library, {directory_of(module->file().path())})
-                      : interop.load_library_of(method);
-  if (const void* address = module->is_core_library() ? stand_in_for_icu_loader(target.entry_point) : nullptr)
-    return address;
+  void* library = nullptr;
+  if (module->is_core_library()) {
+    const std::string directory(directory_of(module->file().path()));
+    if (const void* stand_in = prepare_icu_for(target.entry_point, directory)) return stand_in;
+    library = interop.libraries.load(target.library, {directory});
+  } else {
+    library = interop.load_library_of(method);
+  }
   if (const void* address = find_export(library, target.entry_point.data()))
     return method->world().containment != nullptr ? SystemShim::wrap(target.entry_point, address) : address;
   fail(FailureKind::EntryPointNotFound, fmt::format("Unable to find an entry point named '{}' in shared library '{}'.",

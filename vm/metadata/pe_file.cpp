@@ -1,9 +1,6 @@
 #include "vm/metadata/pe_file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -53,29 +50,16 @@ T read_at(Bytes file, uint64_t offset) {
   fail(FailureKind::FileLoad, "the file cannot be read: " + std::generic_category().message(error), path);
 }
 
-// Returns 0 or an errno. An empty file cannot be mapped, and leaves `contents` empty.
-int map_file(int descriptor, Bytes& contents) {
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) return errno;
-  if (S_ISDIR(status.st_mode)) return EISDIR;
-  const auto size = static_cast<size_t>(status.st_size);
-  if (size == 0) return 0;
-  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (start == MAP_FAILED) return errno;
-  contents = {static_cast<const uint8_t*>(start), size};
-  return 0;
-}
-
 }  // namespace
 
 std::unique_ptr<PeFile> PeFile::open(const std::string& path) {
   std::unique_ptr<PeFile> file(new PeFile);
   file->path_ = path;
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail_to_read(path, errno);
-  const int error = map_file(descriptor, file->contents_);
-  close(descriptor);
-  if (error != 0) fail_to_read(path, error);
+  try {
+    file->contents_ = file->mapping_.emplace(path).contents();
+  } catch (const std::system_error& error) {
+    fail_to_read(path, error.code().value());
+  }
   file->parse();
   return file;
 }
@@ -94,10 +78,6 @@ std::unique_ptr<PeFile> PeFile::copy_of(Bytes contents, Bytes symbols, std::stri
   file->contents_ = file->copy_;
   file->parse();
   return file;
-}
-
-PeFile::~PeFile() {
-  if (copy_.empty() && !contents_.empty()) munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
 }
 
 Bytes PeFile::at(uint32_t address) const {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/mapped_file.h"
 #include "vm/metadata/byte_reader.h"
 
 namespace hunch::vm {
@@ -21,7 +23,6 @@ class PeFile {
 
   PeFile(const PeFile&) = delete;
   PeFile& operator=(const PeFile&) = delete;
-  ~PeFile();
 
   const std::string& path() const { return path_; }  // May be empty for a copy.
   Bytes contents() const { return contents_; }
@@ -59,6 +60,7 @@ class PeFile {
   void parse_runtime_header(Directory directory);
 
   std::string path_;
+  std::optional<MappedFile> mapping_;
   std::vector<uint8_t> copy_;
   std::vector<uint8_t> symbols_;
   Bytes contents_;

@@ -3,6 +3,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq.Expressions;
 using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -114,6 +115,7 @@ static unsafe class Program
         NamedMutexes();
         TypeMaps();
         ComObjects();
+        Expression.Lambda<Func<int>>(Expression.Constant(1)).Compile()(); // No image has this.
         Console.WriteLine($"{JitInfo.GetCompiledMethodCount() > methods} {JitInfo.GetCompiledILBytes(true) > bytes} {JitInfo.GetCompilationTime() > TimeSpan.Zero}");
         using var room = new MemoryFailPoint(1);
         GC.RefreshMemoryLimit();

@@ -1,0 +1,40 @@
+#include "base/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace hunch {
+namespace {
+
+// Returns 0 or an errno. An empty file cannot be mapped, and leaves `contents` empty.
+int map_file(int descriptor, std::span<const uint8_t>& contents) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) return errno;
+  if (S_ISDIR(status.st_mode)) return EISDIR;
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return 0;
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (start == MAP_FAILED) return errno;
+  contents = {static_cast<const uint8_t*>(start), size};
+  return 0;
+}
+
+}  // namespace
+
+MappedFile::MappedFile(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 ? errno : map_file(descriptor, contents_);
+  if (descriptor >= 0) close(descriptor);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+}
+
+MappedFile::~MappedFile() {
+  if (!contents_.empty()) munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
+}
+
+}  // namespace hunch

@@ -1,0 +1,47 @@
+#include "base/os_own_file.h"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "base/bits.h"
+
+extern "C" [[gnu::visibility("hidden")]] const uint8_t own_header[] asm("__ehdr_start");
+
+namespace hunch::os {
+namespace {
+
+std::span<const Elf64_Phdr> segments() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(own_header);
+  return {reinterpret_cast<const Elf64_Phdr*>(own_header + header->e_phoff), header->e_phnum};
+}
+
+// The first segment that is loaded starts with the header.
+const uint8_t* start_of(const Elf64_Phdr& segment) {
+  return own_header + (segment.p_vaddr - std::ranges::find(segments(), PT_LOAD, &Elf64_Phdr::p_type)->p_vaddr);
+}
+
+}  // namespace
+
+std::span<const uint8_t> own_file() {
+  const uint8_t* end = own_header;
+  for (const Elf64_Phdr& segment : segments()) {
+    if (segment.p_type == PT_LOAD) end = start_of(segment) + segment.p_memsz;
+  }
+  return {own_header, end};
+}
+
+std::span<const uint8_t> own_build_id() {
+  for (const Elf64_Phdr& segment : segments()) {
+    if (segment.p_type != PT_NOTE) continue;
+    for (size_t offset = 0; offset < segment.p_memsz;) {
+      const auto* note = reinterpret_cast<const Elf64_Nhdr*>(start_of(segment) + offset);
+      const size_t contents = align_up(offset + sizeof *note + note->n_namesz, segment.p_align);
+      if (note->n_type == NT_GNU_BUILD_ID) return {start_of(segment) + contents, note->n_descsz};
+      offset = align_up(contents + note->n_descsz, segment.p_align);
+    }
+  }
+  return {};
+}
+
+}  // namespace hunch::os

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "vm/code/code.h"
+
+// An image as it lies in its file, to be read in place. Only the build that wrote one reads it, so there is no version,
+// and all but the start of the header may change freely.
+namespace hunch::runtime {
+
+template <typename T>
+struct FileSpan {
+  uint32_t offset;  // From the start of the file.
+  uint32_t count;
+};
+
+// An index into ImageHeader::links.
+using LinkId = uint32_t;
+constexpr LinkId no_link = UINT32_MAX;
+
+// How to find something that has an address. Tokens serve as names, since the assemblies are known to be the same.
+struct LinkRecord {
+  enum class Kind : uint32_t {
+    Module,        // `number` is in ImageHeader::assemblies.
+    Type,          // In the module `base`. `number` is its token.
+    TypeInstance,  // Of `base`. The items are the arguments' links.
+    Vector,        // Of `base`, like the next three.
+    Array,         // `number` is its rank.
+    Pointer,
+    ByRef,
+    Method,          // In the type `base`. `number` is its index.
+    MethodInstance,  // Like a TypeInstance.
+    Stub,            // Of `base`. `number` is a vm::StubKind.
+    Field,           // In the type `base`. `number` is its token.
+    String,          // The items are its characters.
+    OwnAddress,      // `number` is an offset into the runtime's own file.
+    SideExit,        // Of the method `base`. The one item is an ExitRecord.
+    Derived,         // `number` is a jit::Symbol, and `base` its subject.
+  };
+
+  Kind kind;
+  LinkId base;
+  uint32_t number;  // Or how many items there are.
+  uint32_t items;   // Their offset.
+};
+
+struct ExitRecord {
+  uint32_t il_offset;
+  uint32_t number;
+  FileSpan<uint8_t> frozen_graph;
+  FileSpan<LinkId> fragile_links;  // Those of the graph that may not bind later, when it is too late to decline.
+};
+
+struct RelocationRecord {
+  uint32_t offset;
+  LinkId link;
+  uint8_t addend;
+  bool is_hashed;
+  bool is_wide;
+};
+
+struct InlinedRecord {
+  LinkId method;
+  uint32_t caller_il_offset;
+  uint32_t caller;
+};
+
+struct RegionRecord {
+  vm::ClauseKind kind;
+  uint16_t parent;
+  uint16_t depth;
+  uint32_t landing_pad_offset;
+  LinkId caught_type;
+  LinkId filter_method;
+  uint32_t filter_il_offset;
+  FileSpan<int32_t> filter_variable_offsets;
+};
+
+// A vm::Code, with links for its addresses.
+struct CodeRecord {
+  vm::Tier tier;
+  uint32_t saved_registers;
+  float instructions_per_call;  // See vm::MethodState.
+  FileSpan<uint8_t> bytes;
+  FileSpan<RelocationRecord> relocations;
+  FileSpan<vm::Site> sites;
+  FileSpan<vm::SiteMap> site_maps;
+  FileSpan<vm::FrameRoot> site_roots;
+  FileSpan<vm::FrameRoot> frame_roots;
+  FileSpan<InlinedRecord> methods;
+  FileSpan<RegionRecord> regions;
+  FileSpan<int32_t> variable_offsets;
+  FileSpan<LinkId> modules;  // Of all that is inlined. A program can tell whether they have loaded.
+};
+
+struct IndexEntry {
+  uint32_t key;     // See key_of. Two methods may share one.
+  uint32_t record;  // The offset of a CodeRecord.
+};
+
+struct AssemblyRecord {
+  uint64_t hash;  // Of its whole file.
+  FileSpan<char> name;
+};
+
+struct ImageHeader {
+  std::array<char, 8> signature = {'H', 'U', 'N', 'C', 'H', 'I', 'M', 'G'};
+  uint64_t checksum;  // Of all that follows.
+  uint64_t build;
+  uint32_t processor_features;
+  bool uses_icu;
+  FileSpan<AssemblyRecord> assemblies;
+  FileSpan<LinkRecord> links;
+  FileSpan<IndexEntry> index;  // By key.
+};
+
+}  // namespace hunch::runtime
