@@ -55,7 +55,7 @@ bool fold_operand(Instruction* instruction, Instruction* operand) {
 
 bool fold_conversion(Graph& graph, Instruction* instruction) {
   Instruction* value = instruction->operand(0);
-  if (value->is_constant() && value->symbol == Symbol::None) {
+  if (value->is_number()) {
     return fold_to(instruction, convert_constant(graph, instruction, value));
   }
   switch (instruction->opcode) {

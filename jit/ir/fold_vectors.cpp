@@ -127,7 +127,7 @@ bool fold_vector_operation(Graph& graph, Instruction* instruction) {
   const VectorBuilder vectors(builder, instruction->type, instruction->scalar);
   switch (instruction->opcode) {
     case Splat:
-      return instruction->operand(0)->is_constant() &&
+      return instruction->operand(0)->is_number() &&
              fold_to(instruction, vectors.constant(instruction->operand(0)->immediate));
     case ExtractLane: return fold_extracted_lane(graph, instruction);
     case JoinFloats: return fold_joined_floats(vectors, instruction);

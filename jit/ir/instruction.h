@@ -214,8 +214,9 @@ struct Instruction {
   bool is_floating() const { return opcode <= Opcode::SlotAddress; }
   bool is_constant() const { return opcode == Opcode::Constant; }
   bool is_symbolic() const { return symbol != Symbol::None; }
-  // A constant that is a plain integer or null, so that arithmetic on it may be folded.
-  bool is_integer() const { return is_constant() && symbol == Symbol::None && !uses_float_register(type); }
+  // A constant that is the same in every process, so that its bits may be folded into others.
+  bool is_number() const { return is_constant() && !is_symbolic(); }
+  bool is_integer() const { return is_number() && !uses_float_register(type); }
   bool is_integer(int64_t value) const { return is_integer() && immediate == value; }
   double float_value() const {
     return type == ValueType::F32 ? std::bit_cast<float>(static_cast<uint32_t>(immediate))

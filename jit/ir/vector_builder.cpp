@@ -56,7 +56,7 @@ Instruction* VectorBuilder::literal(const VectorBytes& bytes) const {
 }
 
 Instruction* VectorBuilder::join(std::span<Instruction* const> lanes) const {
-  if (std::ranges::all_of(lanes, [](const Instruction* value) { return value->is_constant(); })) {
+  if (std::ranges::all_of(lanes, [](const Instruction* value) { return value->is_number(); })) {
     VectorBytes bytes{};
     for (size_t i = 0; i < lanes.size(); i++) std::memcpy(&bytes[i * lane_size()], &lanes[i]->immediate, lane_size());
     return literal(bytes);

@@ -87,6 +87,11 @@ TEST_F(PrecompiledImage, AssumesNothingOfStatics) {
   EXPECT_EQ(run({}, {"static", "more"}).out, "halfway limits 300000\n");
 }
 
+TEST_F(PrecompiledImage, FoldsNoAddressIntoAVector) {
+  make_image("vector");
+  EXPECT_EQ(run({}, {"vector"}).out, "4000\n");
+}
+
 TEST_F(PrecompiledImage, IsIgnoredWithAWarningIfItIsDamagedOrForeign) {
   make_image("guess");
   const std::vector<uint8_t> whole = read_file(image_);

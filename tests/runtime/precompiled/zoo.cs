@@ -1,6 +1,7 @@
 // The first argument picks what runs. Each case is trained without a second argument, which changes its behaviour.
 using System;
 using System.Runtime.CompilerServices;
+using System.Runtime.Intrinsics;
 
 interface IAnimal { int Legs(); }
 sealed class Dog : IAnimal { public int Legs() => 4; }
@@ -40,8 +41,12 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Limit(int i) => i < 1000 ? 0 : Limits.Most;
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static unsafe Vector128<long> Addresses() =>
+        Vector128.Create((long)(delegate*<int, int>)&Limit) + Vector128.Create((long)(delegate*<int, int>)&Limit, 0);
+
     [MethodImpl(MethodImplOptions.NoOptimization)]
-    static void Main(string[] args)
+    static unsafe void Main(string[] args)
     {
         bool differs = args.Length > 1;
         long total = 0;
@@ -55,6 +60,10 @@ static class Program
                 if (args is [_, "interned"]) string.Intern(string.Concat("kept ", "lat".AsSpan(), "e"));
                 for (int i = 0; i < 2000; i++) total += Escape(i, differs && i == 1500);
                 Console.Write($"{kept?.Sum()} {label} {label is null || ReferenceEquals(label, string.IsInterned(label))} ");
+                break;
+            case "vector":
+                for (int i = 0; i < 2000; i++) total += Addresses().GetElement(0) / (long)(delegate*<int, int>)&Limit;
+                total += Addresses().GetElement(0) - 2 * (long)(delegate*<int, int>)&Limit;
                 break;
             case "static":
                 for (int i = 0; i < 2000; i++)
