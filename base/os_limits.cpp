@@ -1,6 +1,7 @@
 #include "base/os_limits.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -37,6 +38,12 @@ std::optional<size_t> container_memory_limit(const std::string& root) {
       least = std::min(least, least_limit(root + "/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
   }
   return least < unlimited ? std::optional(least) : std::nullopt;
+}
+
+std::optional<size_t> address_space_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? std::optional(limit.rlim_cur)
+                                                                              : std::nullopt;
 }
 
 int32_t processor_count() {

@@ -14,4 +14,7 @@ std::optional<size_t> container_memory_limit(const std::string& root = "");
 // How many processors the process can keep busy, by its affinity and its quota, unless DOTNET_PROCESSOR_COUNT says.
 int32_t processor_count();
 
+// What `ulimit -v` sets, in bytes.
+std::optional<size_t> address_space_limit();
+
 }  // namespace hunch::os

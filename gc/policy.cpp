@@ -56,10 +56,15 @@ size_t default_limit() {
   return std::max(*container - std::min(std::max(*container / 4, 40 * megabyte), *container), 20 * megabyte);
 }
 
+// The heap reserves over four times its limit, and code and stacks need addresses too.
+size_t addressable_limit() { return os::address_space_limit().value_or(SIZE_MAX) / 12; }
+
 }  // namespace
 
 Policy::Policy(const HeapOptions& options)
-    : limit_(options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * physical_memory()) : default_limit()),
+    : limit_(std::min(
+          options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * physical_memory()) : default_limit(),
+          addressable_limit())),
       is_nursery_fixed_(options.nursery_in_bytes != 0),
       smallest_nursery_(is_nursery_fixed_ ? std::clamp(options.nursery_in_bytes, 64 * kilobyte, largest_fixed_nursery)
                                           : std::clamp(limit_ / 16, Nursery::block_size, smallest_nursery)),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/os_limits.h"
 #include "runtime/compile_all.h"
 #include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
@@ -32,6 +33,12 @@ void print_heap_statistics(const gc::Statistics& heap) {
       static_cast<double>(heap.pause_nanoseconds) / 1e6, static_cast<double>(heap.longest_pause_nanoseconds) / 1e6);
   fmt::print(stderr, "heap: {:.1f} MB allocated, {:.1f} MB promoted, a nursery of {:.1f} MB\n",
              megabytes(heap.allocated_bytes), megabytes(heap.promoted_bytes), megabytes(heap.nursery_budget_bytes));
+}
+
+Error lack_of_room(std::string_view cause) {
+  const std::optional<size_t> limit = os::address_space_limit();
+  if (!limit) return {std::string(cause)};
+  return {fmt::format("Hunch needs 24 GB of address space, and ulimit -v allows {} MB", *limit >> 20)};
 }
 
 }  // namespace
@@ -75,8 +82,11 @@ Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan pla
     runtime->load_core_library();
   } catch (const Error& error) {
     return error;
+  } catch (const std::bad_alloc&) {
+    return lack_of_room("out of memory");
   } catch (const vm::Failure& failure) {
-    if (!runtime) return Error{failure.message};
+    if (!runtime)
+      return failure.kind == vm::FailureKind::OutOfMemory ? lack_of_room(failure.message) : Error{failure.message};
     return Error{
         fmt::format("cannot use the class library in {}: {}", runtime->plan_.framework_directory, failure.message)};
   }

@@ -6,6 +6,7 @@ threads_build=$root/build-threads
 unsanitizable_tests=(
   # They measure or limit memory, and the sanitizer maps its own as it goes.
   'Unloading.*MemoryFlat' 'Contexts.*MemoryAndThreadsFlat' 'Destroy.CyclesLeaveNothingBehind' 'GivingUp.*'
+  'AddressSpace.*'
   # They examine the shipped library, or load it into a host that has no sanitizer.
   'Library.*' 'Examples.*' 'PrivateRoot.LauncherRunsAProgram'
 )
