@@ -12,6 +12,7 @@
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/profiles/profile_file.h"
 #include "vm/failure.h"
+#include "vm/metadata/file_metadata.h"
 #include "vm/metadata/pe_file.h"
 
 namespace hunch::pack {
@@ -66,6 +67,14 @@ bool is_native_library(const fs::path& file) {
   return file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos;
 }
 
+// Empty if the file has no manifest. Throws a Failure if it is malformed.
+std::string assembly_name_of(const std::string& path) {
+  const std::unique_ptr<vm::PeFile> file = vm::PeFile::open(path);
+  const vm::FileMetadata metadata(*file);
+  const vm::Token row = vm::make_token(vm::Table::Assembly, 1);
+  return metadata.is_valid(row) ? std::string(metadata.get(vm::column::assembly_name, row)) : "";
+}
+
 class Packer {
  public:
   Packer(const PackOptions& options, LaunchPlan plan)
@@ -102,8 +111,9 @@ class Packer {
   }
 
   void check_inputs() {
+    std::string app_name;
     try {
-      vm::PeFile::open(app_);
+      app_name = assembly_name_of(app_);
     } catch (const vm::Failure& failure) {
       throw Error{fmt::format("{}: {}", options_.app_path, failure.message)};
     }
@@ -117,6 +127,13 @@ class Packer {
     } catch (const Error& error) {
       throw Error{fmt::format("cannot use the profile {}: {}", path, error.reason)};
     }
+    if (!profile_->names.find({.kind = runtime::Name::Kind::Assembly, .text = app_name}))
+      warn({fmt::format("the profile {} has no method of {}, so it may be another app's", path, app_name)});
+  }
+
+  void warn(const std::set<std::string>& warnings) const {
+    for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+    if (options_.fails_on_warnings && !warnings.empty()) throw Error{"nothing was written, because of the warnings"};
   }
 
   void trim_assemblies() {
@@ -128,9 +145,7 @@ class Packer {
     }
     trimmed_ = trim(plan_, {scan, options_.roots, options_.descriptor_paths, options_.questions},
                     profile_ ? &*profile_ : nullptr);
-    for (const std::string& warning : trimmed_->warnings) fmt::print(stderr, "warning: {}\n", warning);
-    if (options_.fails_on_warnings && !trimmed_->warnings.empty())
-      throw Error{"nothing was written, because of the warnings"};
+    warn(trimmed_->warnings);
   }
 
   // An image is for one build of the runtime, so the folder's own must make it.

@@ -8,6 +8,10 @@
 
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/runtime.h"
+#include "runtime/stop_signals.h"
+#include "vm/loader/managed_code_ban.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {
@@ -19,6 +23,14 @@ Runtime* running = nullptr;
 void finish() {
   if (running->has_reports()) running->finish();  // Otherwise there is no need to wait for the background compiler.
   std::fflush(nullptr);
+}
+
+// A server is stopped by a signal, which runs no exit handler.
+void finish_on_new_thread() {
+  running->world().threads->attach();
+  const vm::ManagedCodeBan ban;
+  running->finish();
+  running->world().threads->detach();
 }
 
 }  // namespace
@@ -42,6 +54,7 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();
   std::at_quick_exit(finish);
+  if (!program.options.saved_profile_path.empty()) before_stop_signal(finish_on_new_thread);
 
   Result<int> exit_code = saves_image            ? running->save_image()
                           : program.compiles_all ? running->compile_app()

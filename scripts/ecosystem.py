@@ -74,6 +74,19 @@ class PackingHost(Host):
         return launcher.run(*arguments[1:], exit_code=exit_code, cwd=cwd)
 
 
+@dataclass(frozen=True)
+class TrainingHost(Host):
+    """Runs each assembly once in another folder, to save a profile, and then packs it with that."""
+
+    def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            profile = Path(folder) / "saved.profile"
+            trainer = Host([str(ROOT / "build/corerun"), f"--save-profile={profile}"], Path(folder))
+            trainer.run(*arguments, exit_code=exit_code, cwd=cwd)
+            packer = PackingHost([*self.command, f"--profile={profile}"], self.folder)
+            return packer.run(*arguments, exit_code=exit_code, cwd=cwd)
+
+
 def run_unit_tests(host: Host) -> str:
     host.run(published_assembly("unit_tests"), "-xml", "results.xml", exit_code=1)
     tests = ElementTree.parse(host.folder / "results.xml").iter("test")
@@ -207,7 +220,10 @@ def main() -> int:
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--tier=1")
     parser.add_argument("--packed", action="store_true", help="run what hunch-pack makes of each program")
+    parser.add_argument("--image", action="store_true", help="with --packed: save a profile first, and pack with it")
     arguments = parser.parse_intermixed_args()
+    if arguments.image and not arguments.packed:
+        parser.error("--image needs --packed")
     jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
     names = [name for name in jobs if not arguments.filters or any(text in name for text in arguments.filters)]
     if not names:
@@ -215,7 +231,8 @@ def main() -> int:
 
     publish(SOURCES / "ecosystem.slnx")
     if arguments.packed:
-        passed = sum(check(name, [str(ROOT / "build/hunch-pack"), *PACKED_JOBS[name]], PackingHost) for name in names)
+        host = TrainingHost if arguments.image else PackingHost
+        passed = sum(check(name, [str(ROOT / "build/hunch-pack"), *PACKED_JOBS[name]], host) for name in names)
     else:
         passed = sum(check(name, [str(arguments.corerun.resolve()), *arguments.option], Host) for name in names)
     print(f"ecosystem: {passed} of {len(names)} passed")

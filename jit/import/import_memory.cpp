@@ -3,6 +3,7 @@
 #include "jit/import/importer.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "vm/failure.h"
+#include "vm/loader/module.h"
 #include "vm/objects/object.h"
 #include "vm/threads/thread.h"
 #include "vm/types/field.h"
@@ -101,6 +102,9 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
   if (opcode == Il::Ldsfld && field->name() == "IsLittleEndian" && owner->is_named("System", "BitConverter")) {
     return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));
   }
+  // Code of another module may come here before any of this one's has run.
+  if (vm::Module* module = owner->module(); module != method_->module() && !module->is_core_library())
+    builder_.initialize_class(module->global_type());
   if (!method_->is_class_constructor() || method_->owner() != owner) builder_.initialize_class(owner);
   Instruction* address = field->is_thread_static() ? builder_.emit_with_payload(Opcode::ThreadStatic, ValueType::I64,
                                                                                 {}, field, Flag::NotNull)

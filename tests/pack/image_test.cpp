@@ -54,5 +54,36 @@ TEST(PackedImage, InliningDoesNotSkipAModuleInitializer) {
   EXPECT_THAT(outcome.err, uses_image);
 }
 
+TEST(PackedImage, AStaticFieldRunsItsModuleInitializer) {
+  const TemporaryDirectory folder;
+  const std::string library = compile_fixture(folder, "initialized_library", {"-target:library"});
+  const std::string user = compile_fixture(folder, "field_user", {"-r:" + library});
+  EXPECT_EQ(run_corerun({user}).out, "30000\n");
+  EXPECT_EQ(PackedApp(user, {"--trim", "--profile", profile_of(user, folder)}).run().out, "30000\n");
+}
+
+// An image's code rests on the very files that it was compiled from.
+TEST(PackedImage, NoCopyOfAnAssemblyTakesThePlaceOfTheAppsOwn) {
+  const TemporaryDirectory folder;
+  const TemporaryDirectory elsewhere;
+  const std::string copy = elsewhere.path() + "/copy.dll";
+  fs::copy_file(compile_fixture(folder, "initialized_library", {"-target:library"}), copy);
+  const std::string loader = compile_fixture(folder, "copy_loader");
+  EXPECT_EQ(run_corerun({loader, "path", copy}).out, "True\n");
+  EXPECT_EQ(run_corerun({loader, "stream", copy}).out, "True\n");
+}
+
+TEST(PackedImage, WarnsOfAnotherAppsProfile) {
+  const TemporaryDirectory folder;
+  const std::string profile = profile_of(compiled_assembly("examples/hello.cs"), folder);
+  const std::string library = compile_fixture(folder, "initialized_library", {"-target:library"});
+  const std::string user = compile_fixture(folder, "field_user", {"-r:" + library});
+  const std::string output = folder.path() + "/packed";
+  const Outcome outcome = run_hunch_pack({user, "-o", output, "--profile", profile, "--warnings-as-errors"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("warning: the profile " + profile + " has no method of field_user"));
+  EXPECT_FALSE(fs::exists(output));
+}
+
 }  // namespace
 }  // namespace hunch::testing

@@ -11,6 +11,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/unloader.h"
+#include "vm/metadata/file_metadata.h"
 
 namespace hunch::runtime {
 namespace {
@@ -144,12 +145,26 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
   if (assembly != nullptr) result.set(assembly_object(assembly));
 }
 
+// In the default context, the app's own assembly stands in for any other file of its name, even before it has loaded.
+Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> file) {
+  if (&context == &current_world().default_context()) {
+    const vm::FileMetadata metadata(*file);
+    if (const vm::Token row = vm::make_token(vm::Table::Assembly, 1); metadata.is_valid(row)) {
+      const vm::AssemblyName name = vm::AssemblyName::read(metadata, row);
+      const bool is_trusted = name.culture.empty() && current_world().find_trusted_assembly(name.name) != nullptr;
+      if (Assembly* own = is_trusted ? context.find_known(name) : nullptr) return own;
+    }
+  }
+  return context.load(std::move(file));
+}
+
 void load_from_path(LoadContext* context, const char16_t* path_text, const char16_t*, ObjectHandleOnStack result) {
   if (path_text == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "assemblyPath");
   const std::string path = to_utf8(path_text);
   try {
-    result.set(assembly_object(context->load_file(path)));
+    result.set(assembly_object(load_unless_trusted(*context, vm::PeFile::open(path))));
   } catch (vm::Failure& failure) {
+    if (failure.subject.empty()) failure.subject = path;
     if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
     failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);
     throw;
@@ -159,7 +174,8 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
 void load_from_memory(LoadContext* context, const uint8_t* start, uint32_t size, const uint8_t* symbols,
                       uint32_t symbols_size, ObjectHandleOnStack result) {
   if (context->is_collectible()) current_world().heap->add_memory_pressure(size_t{size} + symbols_size);
-  result.set(assembly_object(context->load(vm::PeFile::copy_of({start, size}, {symbols, symbols_size}))));
+  result.set(
+      assembly_object(load_unless_trusted(*context, vm::PeFile::copy_of({start, size}, {symbols, symbols_size}))));
 }
 
 bool is_tracing_enabled() { return false; }

@@ -47,6 +47,18 @@ TEST_F(SavedProfiles, GiveTheNextRunItsGuesses) {
   EXPECT_THAT(outcome.err, HasSubstr(" and 0 found changed"));
 }
 
+TEST_F(SavedProfiles, AreWrittenWhenASignalStopsTheProgram) {
+  const std::string server = testing::compiled_assembly("tests/runtime/profiles/server.cs");
+  EXPECT_EQ(run_corerun({"--save-profile=" + path_, server, "15"}).exit_code, 128 + 15);
+  const size_t count = ProfileFile::decode(read_file(path_)).methods.size();
+  EXPECT_GT(count, 0);
+
+  const Outcome outcome = run_corerun({"--save-profile=" + path_, server, "15", "cancels"});
+  EXPECT_EQ(outcome.exit_code, 128 + 15);
+  EXPECT_EQ(outcome.out + outcome.err, "still serving\n");
+  EXPECT_GT(ProfileFile::decode(read_file(path_)).methods.size(), count);
+}
+
 TEST_F(SavedProfiles, SurviveARebuildButForWhatChanged) {
   train();
   EXPECT_THAT(run_briefly("after", "Program.Same").err, HasSubstr("guess Square<string[]>.Area"));
