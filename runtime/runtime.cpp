@@ -12,7 +12,6 @@
 #include "runtime/tiering/tiering.h"
 #include "vm/code/faults.h"
 #include "vm/exceptions/exceptions.h"
-#include "vm/interop/icu_preload.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -113,8 +112,6 @@ vm::Assembly& Runtime::start() {
   const vm::ManagedScope managed;
   world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
   tiering_->open_image();
-  if (plan_.settings.uses_system_icu && !options_.is_embedded && tiering_->expects_icu())
-    vm::preload_icu(plan_.framework_directory);
   set_properties(*world_, plan_.properties);
   install_binder_hooks(*world_);
   return *world_->entry_assembly;

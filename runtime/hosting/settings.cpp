@@ -30,8 +30,6 @@ struct Given {
     throw Error{fmt::format("{} must be a {}number of bytes, not '{}'", name, base == 16 ? "hexadecimal " : "", text)};
   }
 
-  bool is_absent_or_off() const { return text.empty() || text == "0" || strcasecmp(text.c_str(), "false") == 0; }
-
   bool as_switch(bool by_default) const {
     if (text.empty()) return by_default;
     if (const std::optional<size_t> number = parse_number(text, base)) return *number != 0;
@@ -56,9 +54,6 @@ Settings Settings::read(const HostEnvironment& environment, const Properties& pr
       .is_concurrent = either("gcConcurrent", "System.GC.Concurrent").as_switch(true),
       .is_tiered = either("TieredCompilation", "System.Runtime.TieredCompilation").as_switch(true),
       .uses_profiles = either("TieredPGO", "System.Runtime.TieredPGO").as_switch(true),
-      .uses_system_icu =
-          either("SYSTEM_GLOBALIZATION_INVARIANT", "System.Globalization.Invariant").is_absent_or_off() &&
-          either("SYSTEM_GLOBALIZATION_APPLOCALICU", "System.Globalization.AppLocalIcu").text.empty(),
       .writes_perf_map = variable("PerfMapEnabled").as_switch(false),
       .disassembled_methods = variable("JitDisasm").text,
   };

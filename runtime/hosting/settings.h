@@ -17,7 +17,6 @@ struct Settings {
   bool is_concurrent = true;
   bool is_tiered = true;
   bool uses_profiles = true;
-  bool uses_system_icu = true;  // Only a forecast: CoreLib decides.
   bool writes_perf_map = false;
   std::string disassembled_methods;
   std::string profile_path;

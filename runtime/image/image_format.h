@@ -99,8 +99,17 @@ struct IndexEntry {
   uint32_t record;  // The offset of a CodeRecord.
 };
 
+// A file that still has the same one need not be hashed again.
+struct FileStamp {
+  int64_t size_in_bytes;
+  int64_t modified_in_nanoseconds;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 struct AssemblyRecord {
   uint64_t hash;  // Of its whole file.
+  FileStamp stamp;
   FileSpan<char> name;
 };
 
@@ -109,7 +118,6 @@ struct ImageHeader {
   uint64_t checksum;  // Of all that follows.
   uint64_t build;
   uint32_t processor_features;
-  bool uses_icu;
   FileSpan<AssemblyRecord> assemblies;
   FileSpan<LinkRecord> links;
   FileSpan<IndexEntry> index;  // By key.

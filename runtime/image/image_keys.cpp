@@ -1,8 +1,13 @@
 #include "runtime/image/image_keys.h"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+
 #include "base/os_own_file.h"
 #include "base/result.h"
-#include "runtime/image/image_format.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/intern_table.h"
 #include "vm/metadata/byte_writer.h"
@@ -38,6 +43,12 @@ uint64_t hash_method(const vm::Method* method) {
 }  // namespace
 
 uint64_t hash_contents(vm::Bytes contents) { return vm::hash_name(vm::as_text(contents)); }
+
+FileStamp stamp_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw Error{fmt::format("cannot read {}: {}", path, std::strerror(errno))};
+  return {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
 
 uint64_t hash_of_this_build() {
   const vm::Bytes id = os::own_build_id();

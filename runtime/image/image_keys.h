@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
+#include "runtime/image/image_format.h"
 #include "vm/metadata/byte_reader.h"
 
 namespace hunch::vm {
@@ -12,6 +14,9 @@ class Method;
 namespace hunch::runtime {
 
 uint64_t hash_contents(vm::Bytes contents);
+
+// Throws an Error if there is no such file.
+FileStamp stamp_of(const std::string& path);
 
 // Of the file that holds this runtime. Throws an Error if the linker left it without a build ID.
 uint64_t hash_of_this_build();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/image/image_keys.h"
-#include "vm/interop/icu_preload.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/profile/method_state.h"
@@ -68,17 +67,16 @@ void ImageWriter::add(const jit::Compilation& compilation) {
                           buffer_.add(code.variable_offsets),
                           buffer_.add(modules)};
   index_.push_back({key_of(method), buffer_.add_one(record)});
-  uses_icu_ |= method->is_pinvoke() && vm::uses_icu(method->native_import().entry_point);
 }
 
 std::vector<uint8_t> ImageWriter::finish() {
   std::vector<AssemblyRecord> assemblies;
   for (const vm::Module* module : modules_)
-    assemblies.push_back({hash_contents(module->file().contents()), buffer_.add(module->assembly()->name())});
+    assemblies.push_back({hash_contents(module->file().contents()), stamp_of(module->file().path()),
+                          buffer_.add(module->assembly()->name())});
   std::ranges::stable_sort(index_, {}, &IndexEntry::key);
   const ImageHeader header{.build = hash_of_this_build(),
                            .processor_features = jit::processor_features(),
-                           .uses_icu = uses_icu_,
                            .assemblies = buffer_.add(assemblies),
                            .links = buffer_.add(links_.records()),
                            .index = buffer_.add(index_)};

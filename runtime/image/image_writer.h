@@ -29,7 +29,6 @@ class ImageWriter {
   ImageBuffer buffer_;
   LinkEncoder links_{buffer_, modules_};
   std::vector<IndexEntry> index_;
-  bool uses_icu_ = false;
 };
 
 }  // namespace hunch::runtime

@@ -46,9 +46,8 @@ std::vector<std::string> check_assemblies(vm::World& world, ImageView image) {
     const auto assembly = std::ranges::find(loaded, name, &vm::Assembly::name);
     const std::string* path = assembly != loaded.end() ? &(*assembly)->path() : world.find_trusted_assembly(name);
     if (path == nullptr) throw Error{fmt::format("it needs the assembly {}", name)};
-    const uint64_t hash =
-        assembly != loaded.end() ? hash_contents((*assembly)->module()->file().contents()) : hash_file(*path);
-    if (hash != record.hash) throw Error{fmt::format("{} has changed", *path)};
+    if (stamp_of(*path) != record.stamp && hash_file(*path) != record.hash)
+      throw Error{fmt::format("{} has changed", *path)};
     paths.push_back(*path);
   }
   return paths;

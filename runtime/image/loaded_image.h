@@ -23,7 +23,6 @@ class LoadedImage {
   // What to thaw a graph with, or null if it is not one of the image's.
   jit::LinkReader* links_for(std::span<const uint8_t> frozen_graph);
 
-  bool uses_icu() const { return image_.header().uses_icu; }
   std::string describe_use() const;
 
  private:

@@ -126,8 +126,6 @@ void Tiering::open_image() {
   if (allows_image && !options_.image_path.empty()) image_ = LoadedImage::open(world_, options_.image_path);
 }
 
-bool Tiering::expects_icu() const { return !image_ || image_->uses_icu(); }
-
 ImageSummary Tiering::save_image() {
   if (!loaded_profile_) throw Error{"an image needs a profile, to say which methods run"};
   return precompile(world_, *loaded_profile_, options_.saved_image_path, [&](const jit::Unit& unit) {

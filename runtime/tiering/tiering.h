@@ -37,9 +37,6 @@ class Tiering final : public vm::CodeProvider {
   // Opens the image that the options name, if they allow one. Call it before any managed code runs.
   void open_image();
 
-  // False if there is an image, and the run that it was made from had no use for ICU.
-  bool expects_icu() const;
-
   // In place of running anything, compiles the profile's methods into an image. Throws an Error.
   ImageSummary save_image();
 

@@ -8,8 +8,8 @@
 #include <cerrno>
 
 #include "vm/failure.h"
-#include "vm/interop/icu_preload.h"
 #include "vm/interop/interop_services.h"
+#include "vm/interop/lazy_icu.h"
 #include "vm/interop/system_shim.h"
 #include "vm/loader/module.h"
 #include "vm/types/method.h"

@@ -4,15 +4,9 @@
 #include <string_view>
 
 // Nearly every program asks for ICU early, which is a few milliseconds of dynamic linking, and many never use it. So
-// where it is plain which ICU the class library would find, loading waits for the first use, or for a spare processor.
-// Like the library that it prepares, this belongs to the process.
+// where it is plain which ICU the class library would find, loading waits for the first use. Like the library that it
+// prepares, this belongs to the process.
 namespace hunch::vm {
-
-// Starts a thread that loads the system's ICU, unless there is only one processor. Call it before managed code runs.
-void preload_icu(const std::string& framework_directory);
-
-// Whether that function of the class library's shims calls into ICU.
-bool uses_icu(std::string_view entry_point);
 
 // Call this before binding any of CoreLib's P/Invokes. Returns a function to call in its place, or null. Throws a
 // Failure if ICU was promised and cannot be loaded.
