@@ -74,7 +74,7 @@ std::vector<uint8_t> ImageWriter::finish() {
   for (const vm::Module* module : modules_)
     assemblies.push_back({hash_contents(module->file().contents()), stamp_of(module->file().path()),
                           buffer_.add(module->assembly()->name())});
-  std::ranges::stable_sort(index_, {}, &IndexEntry::key);
+  std::ranges::sort(index_, {}, &IndexEntry::key);
   const ImageHeader header{.build = hash_of_this_build(),
                            .processor_features = jit::processor_features(),
                            .assemblies = buffer_.add(assemblies),

@@ -64,8 +64,9 @@ bool search_and_load(void* shim) {
 void load(const std::string& framework_directory) {
   void* shim = dlopen((framework_directory + "/libSystem.Globalization.Native.so").c_str(), RTLD_LAZY);
   if (shim != nullptr && (load_known_version(shim) || search_and_load(shim))) return;
-  fail(FailureKind::DllNotFound, "The dynamic linker's cache lists libicuuc.so." + only_installed_version() +
-       ", but it cannot be loaded. Install ICU, or set DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
+  fail(FailureKind::DllNotFound,
+       "The dynamic linker's cache lists libicuuc.so." + only_installed_version() +
+           ", but it cannot be loaded. Install ICU, or set DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
 }
 
 void keep_promise(const std::string& framework_directory) {
