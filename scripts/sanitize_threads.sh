@@ -6,7 +6,7 @@ threads_build=$root/build-threads
 unsanitizable_tests=(
   # They measure or limit memory, and the sanitizer maps its own as it goes.
   'Unloading.*MemoryFlat' 'Contexts.*MemoryAndThreadsFlat' 'Destroy.CyclesLeaveNothingBehind' 'GivingUp.*'
-  'AddressSpace.*'
+  'AddressSpace.*' 'CorerunRuns.OnAfterTheHeapReachesItsLimit'
   # They examine the shipped library, or load it into a host that has no sanitizer.
   'Library.*' 'Examples.*' 'PrivateRoot.LauncherRunsAProgram'
 )

@@ -47,6 +47,7 @@ void release(Handle handle) {
 }
 
 int32_t resolve(Handle handle, vm::Type* type, int32_t allows_null, vm::Object** slot) {
+  const vm::CalledByManagedCode called;
   if (handle == 0 && allows_null != 0) return HUNCH_OK;
   Embedding& embedding = current_embedding();
   if (HandleTable::Entry entry;

@@ -69,11 +69,12 @@ wait "$game"
             "frame: (12, 0) (1.25, 2)\n");
 }
 
+// The one addition is private, and is for a packed app's launcher.
 TEST(Library, ExportsWhatTheHeaderDeclaresAndNoMore) {
   EXPECT_EQ(run_script(R"(
 nm -D --defined-only --without-symbol-versions "$build/libhunch.so" |
   awk '$2 != "A" && $3 !~ /^coreclr_/ { print $3 }' | sort >exported
-grep -oP '^HUNCH_API [^(]* \Khunch_\w+' "$root/runtime/include/hunch.h" | sort | diff - exported
+{ grep -oP '^HUNCH_API [^(]* \Khunch_\w+' "$root/runtime/include/hunch.h" && echo launch_packed_app; } | sort | diff - exported
 )"),
             "");
 }

@@ -8,7 +8,7 @@ namespace {
 
 TEST(DamagedImages, ReflectionThrowsAndNeverCrashes) {
   const testing::Outcome outcome =
-      testing::run_corerun({testing::compiled_assembly("tests/runtime/images/reflection.cs"), "0", "200"});
+      testing::run_corerun({testing::compiled_assembly("tests/runtime/images/reflection.cs"), "0", "300"});
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_GT(std::stoi(outcome.out), 100);
 }
