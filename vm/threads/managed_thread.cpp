@@ -126,7 +126,8 @@ void ManagedThread::adopt_calling_thread() {
 }
 
 void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
-  if (abort_reason() == AbortReason::Shutdown) throw_if_aborting();
+  // To throw would keep a handle open: a socket queues the cancellation of its operations before it closes.
+  if (abort_reason() == AbortReason::Shutdown) return;
   const std::lock_guard lock(mutex_);
   if (phase_ != Phase::Unstarted) fail(FailureKind::ThreadState, "Thread is running or terminated; it cannot restart.");
 

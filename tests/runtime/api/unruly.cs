@@ -142,7 +142,14 @@ public static unsafe class Script
     public static void SpinInPool() => Task.Run(Spin);
     public static void SpinInFinalizer() { Abandon<Endless>(); GC.Collect(); }
     public static void Breed() { UnderWay(); while (true) { var child = new Thread(() => spins++); child.Start(); child.Join(); } }
-    public static void OpenThings() { kept.Add(File.OpenHandle("/dev/null")); kept.Add(Listen().AcceptAsync()); }
+    sealed class StartsThreadToClose : System.Runtime.ConstrainedExecution.CriticalFinalizerObject
+    {
+        readonly SafeHandle file = File.OpenHandle("/dev/null");
+        public StartsThreadToClose() => GC.SuppressFinalize(file);
+        ~StartsThreadToClose() { new Thread(() => { }).Start(); file.Dispose(); }
+    }
+
+    public static void OpenThings() { kept.Add(File.OpenHandle("/dev/null")); kept.Add(new StartsThreadToClose()); kept.Add(Listen().AcceptAsync()); }
 
     public static void HandleSignal() => kept.Add(PosixSignalRegistration.Create(PosixSignal.SIGWINCH, _ => UnderWay()));
     public static string SwapVariable() { string old = Environment.GetEnvironmentVariable("UNRULY") ?? ""; Environment.SetEnvironmentVariable("UNRULY", "set"); return old; }
