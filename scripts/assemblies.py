@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles each C# file to an assembly under build/assemblies, unless it is up to date, and prints its path."""
+"""Compiles each C# or IL file to an assembly under build/assemblies, unless it is up to date, and prints its path."""
 
 import hashlib
 import os
@@ -12,9 +12,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
 CSC = ROOT / "scripts/csc"
+ILASM = ROOT / "scripts/ilasm"
 
 # The recorded outputs and the checksums hold for the invariant culture. A method that tier 1 gives up on ends the run.
-PROGRAM_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HUNCH_REQUIRE_TIER1": "1"}
+MEASURED_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HUNCH_REQUIRE_TIER1": "1"}
+PROGRAM_ENVIRONMENT = MEASURED_ENVIRONMENT | {"HUNCH_CHECKED": "1"}
 
 
 class CompileError(Exception):
@@ -36,7 +38,7 @@ def assembly_path(source: Path) -> Path:
 def compiler_inputs(source: Path) -> list[Path]:
     if source.is_relative_to(ROOT / "bench"):
         return [source, ROOT / "bench/harness.cs"]
-    return [source] if is_ours(source) else [source, ROOT / "scripts/implicit_usings.cs"]
+    return [source] if is_ours(source) or source.suffix == ".il" else [source, ROOT / "scripts/implicit_usings.cs"]
 
 
 def compile_source(source: Path) -> Path:
@@ -44,14 +46,15 @@ def compile_source(source: Path) -> Path:
         raise CompileError(f"{source}: no such file")
     assembly = assembly_path(source)
     inputs = compiler_inputs(source)
-    fingerprint = hashlib.sha256(b"".join(path.read_bytes() for path in [*inputs, CSC])).hexdigest()
+    compiler = ILASM if source.suffix == ".il" else CSC
+    fingerprint = hashlib.sha256(b"".join(path.read_bytes() for path in [*inputs, compiler])).hexdigest()
     stamp = assembly.with_suffix(".sha256")
     if assembly.exists() and stamp.exists() and stamp.read_text() == fingerprint:
         return assembly
 
     stamp.unlink(missing_ok=True)
-    # The compiler splits a bare path at commas, even after the shell has kept it whole.
-    command = [str(CSC), str(assembly), *(f'"{path}"' for path in inputs)]
+    # The C# compiler splits a bare path at commas, even after the shell has kept it whole.
+    command = [str(compiler), str(assembly), *(f'"{path}"' if compiler == CSC else str(path) for path in inputs)]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         raise CompileError((result.stdout + result.stderr).strip())

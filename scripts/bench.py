@@ -16,7 +16,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
+from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all, matching, name_of
 from chart import bar_chart
 from projects import DOTNET, newest, publish, published_assembly, references
 
@@ -69,7 +69,7 @@ def run_and_weigh(command: list[str], environment: dict[str, str]) -> tuple[str,
 
 
 def measure(command: list[str]) -> Measurement:
-    output, peak_mb = run_and_weigh(command, PROGRAM_ENVIRONMENT)
+    output, peak_mb = run_and_weigh(command, MEASURED_ENVIRONMENT)
     try:
         checksum, best_ns, first_call_ns = map(int, output.split())
     except ValueError as error:

@@ -8,7 +8,7 @@ import argparse
 import sys
 from dataclasses import dataclass
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all
+from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all
 from bench import WorkloadError, run_and_weigh
 from projects import DOTNET
 
@@ -23,7 +23,7 @@ class Measurement:
 
 
 def measure(command: list[str]) -> Measurement:
-    output, peak_mb = run_and_weigh(command, PROGRAM_ENVIRONMENT)
+    output, peak_mb = run_and_weigh(command, MEASURED_ENVIRONMENT)
     checksum, seconds, *rest = output.split()
     stalls = [float(stall) for stall in rest]
     figures = {"longest ms": max(stalls, default=0.5), "paused ms": sum(stalls), "time ms": float(seconds) * 1000}

@@ -29,7 +29,7 @@ check() {
 
 scripts/check_layers.py || status=1
 check '\.(h|cpp)$' clang-format-19 --dry-run --Werror
-check '\.sh$|^dev$|^\.ci/run$|^scripts/csc$' shellcheck --external-sources
+check '\.sh$|^dev$|^\.ci/run$|^scripts/(csc|ilasm)$' shellcheck --external-sources
 check '\.py$' ruff check --quiet
 check '\.py$' ruff format --quiet --diff
 check '\.py$' mypy --no-error-summary

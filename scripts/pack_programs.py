@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from assemblies import CORES, ROOT, compile_all, matching, name_of
-from run_programs import PROGRAMS, Run, excerpt, find_problems, save_profile
+from assemblies import CORES, ROOT, compile_all, name_of
+from run_programs import Run, excerpt, find_problems, find_programs, save_profile
 
 WITH_PROFILE = "--profile"
 MODES: dict[str, list[str]] = {
@@ -90,7 +90,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    sources = matching(sorted(PROGRAMS.glob("*/*.cs")), arguments.filters)
+    sources = find_programs(arguments.filters)
     if not sources:
         sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the C# programs of tests/programs on corerun, and compares their output and exit code with .NET's."""
+"""Runs the C# and IL programs of tests/programs on corerun, and compares their output and exit code with .NET's."""
 
 import argparse
 import difflib
@@ -41,6 +41,10 @@ class Run:
     source: Path
     mode: str
     command: list[str]
+
+
+def find_programs(filters: list[str]) -> list[Path]:
+    return matching(sorted([*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")]), filters)
 
 
 def run_quietly(*command: str | Path) -> None:
@@ -142,7 +146,7 @@ def main() -> int:
     corerun = arguments.corerun.resolve()
     if not corerun.is_file():
         sys.exit(f"{corerun} does not exist: run ./dev build")
-    sources = matching(sorted(PROGRAMS.glob("*/*.cs")), arguments.filters)
+    sources = find_programs(arguments.filters)
     if not sources:
         sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.

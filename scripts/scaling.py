@@ -7,7 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_all
+from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all
 
 FOLDER = ROOT / "build/scaling"
 # The smallest size of each shape, which is already large for a real program.
@@ -54,7 +54,7 @@ def main() -> int:
     [generator] = compile_all([ROOT / "tests/scaling/generate.cs"])
     requests = [f"{shape}:{size}" for shape in sizes for size in sizes[shape]]
     command = [options.corerun, str(generator), str(FOLDER), "straight:0", *requests]
-    subprocess.run(command, env=PROGRAM_ENVIRONMENT, check=True)
+    subprocess.run(command, env=MEASURED_ENVIRONMENT, check=True)
 
     empty = measure(options.corerun, "straight_0")
     print(f"{'empty':16}{'':9}{empty.milliseconds:8.0f} ms{empty.megabytes:6.0f} MB")

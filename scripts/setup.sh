@@ -78,24 +78,49 @@ set_up() {
   [[ $root/build/framework -ef $framework ]] || ln -sfn "$framework" "$root/build/framework"
 }
 
-# Makes FOLDER an installation that has only a class library, from NuGet: fetch_framework FOLDER PLATFORM VERSION
-fetch_framework() {
-  local work=$1/nuget name=Microsoft.NETCore.App.Runtime.$2 version=$3
-  local framework=$1/shared/Microsoft.NETCore.App/$version
-  [[ -d $framework ]] && return
-  say "fetching $name $version from NuGet"
-  mkdir -p "$work/framework" "${framework%/*}"
+host_platform() { echo "linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')"; }
+
+# Unpacks a NuGet package as FOLDER, which appears whole or not at all: fetch_package FOLDER NAME VERSION
+fetch_package() {
+  local work
+  [[ -d $1 ]] && return
+  say "fetching $2 $3 from NuGet"
+  mkdir -p "${1%/*}"
+  work=$(mktemp --directory "$1.XXXXXX")
   cat >"$work/fetch.csproj" <<XML
 <Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup><TargetFramework>net10.0</TargetFramework><NuGetAudit>false</NuGetAudit></PropertyGroup>
-  <ItemGroup><PackageDownload Include="$name" Version="[$version]" /></ItemGroup>
+  <ItemGroup><PackageDownload Include="$2" Version="[$3]" /></ItemGroup>
 </Project>
 XML
   quietly "$DOTNET_ROOT/dotnet" restore "$work/fetch.csproj" --packages "$work/packages" --disable-build-servers ||
-    die "could not get $name $version from NuGet"
-  cp "$work/packages/${name,,}/$version/runtimes/$2"/{lib/net10.0,native}/* "$work/framework"
-  mv "$work/framework" "$framework"
+    die "could not get $2 $3 from NuGet"
+  # Another job may have fetched it meanwhile.
+  mv --no-target-directory "$work/packages/${2,,}/$3" "$1" 2>/dev/null || [[ -d $1 ]]
   rm -rf "$work"
+}
+
+# Makes FOLDER an installation that has only a class library, from NuGet: fetch_framework FOLDER PLATFORM VERSION
+fetch_framework() {
+  local package=$1/package framework=$1/shared/Microsoft.NETCore.App/$3
+  [[ -d $framework ]] && return
+  fetch_package "$package" "Microsoft.NETCore.App.Runtime.$2" "$3"
+  mkdir -p "$package/framework" "${framework%/*}"
+  cp "$package/runtimes/$2"/{lib/net10.0,native}/* "$package/framework"
+  mv "$package/framework" "$framework"
+  rm -rf "$package"
+}
+
+# Lets dotnet run the assembly too: write_runtime_config FILE.dll
+write_runtime_config() {
+  cat >"${1%.dll}.runtimeconfig.json" <<JSON
+{
+  "runtimeOptions": {
+    "tfm": "net10.0",
+    "framework": { "name": "Microsoft.NETCore.App", "version": "10.0.0" }
+  }
+}
+JSON
 }
 
 # configure_in FOLDER CMAKE_OPTION...

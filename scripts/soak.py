@@ -17,7 +17,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT
+from assemblies import MEASURED_ENVIRONMENT, ROOT
 from projects import publish, published_assembly
 
 SOURCES = ROOT / "tests/ecosystem"
@@ -213,7 +213,7 @@ def main() -> int:
     pipe = subprocess.PIPE
     # The server watches its working folder for changes of configuration.
     folder = published_assembly("web").parent
-    with subprocess.Popen(command, cwd=folder, env=PROGRAM_ENVIRONMENT, stdin=pipe, stdout=pipe, text=True) as server:
+    with subprocess.Popen(command, cwd=folder, env=MEASURED_ENVIRONMENT, stdin=pipe, stdout=pipe, text=True) as server:
         try:
             problems = soak(server, seconds, arguments.rate)
         finally:

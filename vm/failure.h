@@ -24,6 +24,7 @@ enum class FailureKind : uint8_t {
   DllNotFound,
   DuplicateWaitObject,
   EntryPointNotFound,
+  FieldAccess,
   FileLoad,
   FileNotFound,
   IndexOutOfRange,
@@ -32,6 +33,7 @@ enum class FailureKind : uint8_t {
   InvalidProgram,
   MarshalDirective,
   MemberAccess,
+  MethodAccess,
   MissingField,
   MissingMethod,
   NotImplemented,
@@ -43,7 +45,9 @@ enum class FailureKind : uint8_t {
   SynchronizationLock,
   ThreadInterrupted,
   ThreadState,
+  TypeAccess,
   TypeLoad,
+  Verification,
 };
 
 // A managed exception that has not been allocated yet, so threads that cannot touch the heap can raise it too.

@@ -5,18 +5,13 @@
 #include <cstdlib>
 
 #include "base/check.h"
+#include "base/checked_mode.h"
 #include "jit/ir/print.h"
 #include "jit/ir/verify.h"
 
 namespace hunch::jit {
 
 namespace {
-
-#ifdef NDEBUG
-constexpr bool verifies = false;
-#else
-constexpr bool verifies = true;
-#endif
 
 // HUNCH_SKIP_PASSES=a,b finds the pass behind a miscompile.
 bool is_skipped(std::string_view name) {
@@ -34,7 +29,7 @@ bool PassRunner::run(std::string_view name, bool (*pass)(Graph&)) const {
 
 void PassRunner::report(std::string_view name) const {
   if (dumps) fmt::print(stderr, "; after {}\n{}\n", name, print(graph));
-  if (!verifies) return;
+  if (!is_checked_mode()) return;
   const std::string violation = verify(graph);
   if (!violation.empty()) fatal(fmt::format("{}the IR above is broken after {}: {}", print(graph), name, violation));
 }

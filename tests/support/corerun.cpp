@@ -21,8 +21,13 @@ Outcome run_corerun(const std::vector<std::string>& arguments, const std::vector
 }
 
 Outcome run_program(const std::vector<std::string>& words, const std::vector<std::string>& environment) {
-  std::vector<std::string> command = {
-      "timeout", "--signal=KILL", "120", "env", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "HUNCH_REQUIRE_TIER1=1"};
+  std::vector<std::string> command = {"timeout",
+                                      "--signal=KILL",
+                                      "120",
+                                      "env",
+                                      "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+                                      "HUNCH_REQUIRE_TIER1=1",
+                                      "HUNCH_CHECKED=1"};
   command.insert(command.end(), environment.begin(), environment.end());
   command.insert(command.end(), words.begin(), words.end());
   std::vector<char*> argv;

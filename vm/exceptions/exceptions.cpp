@@ -49,6 +49,7 @@ ExceptionClass class_of(FailureKind kind) {
     case DllNotFound: return {"System", "DllNotFoundException"};
     case DuplicateWaitObject: return {"System", "DuplicateWaitObjectException"};
     case EntryPointNotFound: return {"System", "EntryPointNotFoundException"};
+    case FieldAccess: return {"System", "FieldAccessException"};
     case FileLoad: return {"System.IO", "FileLoadException", file_name};
     case FileNotFound: return {"System.IO", "FileNotFoundException", file_name};
     case IndexOutOfRange: return {"System", "IndexOutOfRangeException"};
@@ -57,6 +58,7 @@ ExceptionClass class_of(FailureKind kind) {
     case InvalidProgram: return {"System", "InvalidProgramException"};
     case MarshalDirective: return {"System.Runtime.InteropServices", "MarshalDirectiveException"};
     case MemberAccess: return {"System", "MemberAccessException"};
+    case MethodAccess: return {"System", "MethodAccessException"};
     case MissingField: return {"System", "MissingFieldException"};
     case MissingMethod: return {"System", "MissingMethodException"};
     case NotImplemented: return {"System", "NotImplementedException"};
@@ -68,7 +70,9 @@ ExceptionClass class_of(FailureKind kind) {
     case SynchronizationLock: return {"System.Threading", "SynchronizationLockException"};
     case ThreadInterrupted: return {"System.Threading", "ThreadInterruptedException"};
     case ThreadState: return {"System.Threading", "ThreadStateException"};
+    case TypeAccess: return {"System", "TypeAccessException"};
     case TypeLoad: return {"System", "TypeLoadException", "_className"};
+    case Verification: return {"System.Security", "VerificationException"};
   }
   fatal("unknown kind of failure");
 }

@@ -105,7 +105,7 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
   }
   objects.resize(objects.size() + failure_count);  // A null for each failure, after the types that loaded.
   const Root<Array> types(
-      vm::new_vector(current_world().core_type(CoreType::Type)->vector_type(), std::ssize(objects)));
+      vm::new_vector(current_world().core_type(CoreType::RuntimeType)->vector_type(), std::ssize(objects)));
   std::ranges::copy(objects, types->elements<Object*>());
   if (failure_count != 0) throw_load_failures(types, std::span(failures).first(failure_count));
   result.set(types);
