@@ -47,7 +47,8 @@ class Verdict(Enum):
     FAILS = "FAIL"
 
 
-def pack_and_run(source: Path, assembly: Path, options: list[str], timeout: float) -> Attempt:
+def pack_and_run(source: Path, assembly: Path, mode: str, roots: list[str], timeout: float) -> Attempt:
+    options = MODES[mode] + roots
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder, "saved profile")
         if WITH_PROFILE in options:
@@ -60,15 +61,17 @@ def pack_and_run(source: Path, assembly: Path, options: list[str], timeout: floa
         if packing.returncode != 0:
             return Attempt([], [f"hunch-pack exited with {packing.returncode}", *excerpt(messages)])
         warnings = [line for line in messages if line.startswith("warning: ")]
-        return Attempt(warnings, find_problems(Run(source, "packed", [f"{folder}/{assembly.stem}"]), timeout))
+        settings = ["HUNCH_STATS=1"] if mode == "image" else []
+        run = Run(source, mode, ["env", *settings, f"{folder}/{assembly.stem}"])
+        return Attempt(warnings, find_problems(run, timeout))
 
 
 def check(source: Path, assembly: Path, mode: str, arguments: argparse.Namespace) -> Verdict:
-    attempt = pack_and_run(source, assembly, MODES[mode], arguments.timeout)
+    attempt = pack_and_run(source, assembly, mode, [], arguments.timeout)
     verdict = Verdict.MATCHES_THOUGH_WARNED if attempt.warnings else Verdict.MATCHES
     if attempt.problems and attempt.warnings:
         roots = [f"--root={name}" for name in [assembly.stem, *FURTHER_ROOTS.get(name_of(source), [])]]
-        attempt = pack_and_run(source, assembly, MODES[mode] + roots, arguments.timeout)
+        attempt = pack_and_run(source, assembly, mode, roots, arguments.timeout)
         verdict = Verdict.NEEDS_ROOTS
     title = f"{name_of(source)} [{mode}]"
     if attempt.problems:

@@ -31,6 +31,7 @@ MODES: dict[str, list[str]] = {
     "image": [],
 }
 IGNORED_FILE = "hunch: ignoring the "
+USED_IMAGE = re.compile(rb"^image: \d+ methods, of which [1-9]\d* bound", re.MULTILINE)
 EXCERPT_LINES = 6
 EXCERPT_COLUMNS = 240
 SLOW_SECONDS = 10
@@ -69,7 +70,7 @@ def options_for(mode: str, corerun: Path, assembly: Path) -> Iterator[list[str]]
             yield []
             return
         run_quietly(corerun, *MODES["tiering"], f"--profile={profile}", f"--save-image={image}", assembly)
-        yield [f"--profile={profile}", f"--image={image}"]
+        yield [f"--profile={profile}", f"--image={image}", "--stats"]
 
 
 def expected_exit_code(source: Path) -> int:
@@ -114,6 +115,9 @@ def find_problems(run: Run, timeout: float) -> list[str]:
         problems += ["output differs (- expected, + actual):", *excerpt(missing[:2] + extra[:3])]
     if IGNORED_FILE.encode() in result.stderr:
         problems.append("a profile or an image was ignored")
+    # A program that aborts saves no profile, and so has no image.
+    if run.mode == "image" and result.returncode >= 0 and not USED_IMAGE.search(result.stderr):
+        problems.append("no code was taken from an image")
     if problems and result.stderr:
         problems += ["stderr:", *excerpt(lines_of(result.stderr))]
     return problems

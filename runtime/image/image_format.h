@@ -99,18 +99,17 @@ struct IndexEntry {
   uint32_t record;  // The offset of a CodeRecord.
 };
 
-// A file that still has the same one need not be hashed again.
-struct FileStamp {
-  int64_t size_in_bytes;
-  int64_t modified_in_nanoseconds;
-
-  bool operator==(const FileStamp&) const = default;
+// A stretch of an assembly's file, by its relative virtual address.
+struct Extent {
+  uint32_t address;
+  uint32_t size_in_bytes;
 };
 
 struct AssemblyRecord {
-  uint64_t hash;  // Of its whole file.
-  FileStamp stamp;
+  uint64_t hash;             // Of its metadata and its extents.
+  FileSpan<Extent> extents;  // All its IL and its fields' data.
   FileSpan<char> name;
+  std::array<uint8_t, 16> version_id;
 };
 
 struct ImageHeader {

@@ -1,22 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <vector>
 
 #include "runtime/image/image_format.h"
 #include "vm/metadata/byte_reader.h"
 
 namespace hunch::vm {
 class Method;
-}
+class Module;
+class PeFile;
+}  // namespace hunch::vm
 
 // The hashes by which an image is checked and searched.
 namespace hunch::runtime {
 
 uint64_t hash_contents(vm::Bytes contents);
 
-// Throws an Error if there is no such file.
-FileStamp stamp_of(const std::string& path);
+// Besides its metadata, all that the compiler can read of a module. That leaves out ReadyToRun code, which is two
+// thirds of the class library.
+std::vector<Extent> extents_of(vm::Module& module);
+
+// Throws a Failure if an extent lies outside the file.
+uint64_t hash_assembly(const vm::PeFile& file, std::span<const Extent> extents);
 
 // Of the file that holds this runtime. Throws an Error if the linker left it without a build ID.
 uint64_t hash_of_this_build();

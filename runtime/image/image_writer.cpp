@@ -71,9 +71,12 @@ void ImageWriter::add(const jit::Compilation& compilation) {
 
 std::vector<uint8_t> ImageWriter::finish() {
   std::vector<AssemblyRecord> assemblies;
-  for (const vm::Module* module : modules_)
-    assemblies.push_back({hash_contents(module->file().contents()), stamp_of(module->file().path()),
-                          buffer_.add(module->assembly()->name())});
+  for (vm::Module* module : modules_) {
+    const std::vector<Extent> extents = extents_of(*module);
+    assemblies.push_back(
+        {hash_assembly(module->file(), extents), buffer_.add(extents), buffer_.add(module->assembly()->name())});
+    std::ranges::copy(module->metadata().version_id(), assemblies.back().version_id.begin());
+  }
   std::ranges::sort(index_, {}, &IndexEntry::key);
   const ImageHeader header{.build = hash_of_this_build(),
                            .processor_features = jit::processor_features(),

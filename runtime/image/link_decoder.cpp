@@ -57,10 +57,13 @@ const void* LinkDecoder::find(const LinkRecord& record) {
 }
 
 vm::Module* LinkDecoder::find_module(uint32_t index) {
-  const std::span<const char> name = image_[image_[image_.header().assemblies][index].name];
+  const AssemblyRecord& record = image_[image_.header().assemblies][index];
+  const std::span<const char> name = image_[record.name];
   vm::Assembly* assembly = world_.default_context().find_known({{name.data(), name.size()}});
   if (assembly == nullptr || assembly->path() != paths_[index])
     vm::fail(vm::FailureKind::FileLoad, paths_[index] + " is not the file that its name binds to");
+  if (!std::ranges::equal(assembly->module()->metadata().version_id(), record.version_id))
+    vm::fail(vm::FailureKind::FileLoad, paths_[index] + " has been replaced since the program started");
   return assembly->module();
 }
 

@@ -29,11 +29,14 @@ ImageView check_header(vm::Bytes contents) {
   return image;
 }
 
-uint64_t hash_file(const std::string& path) {
+// `loaded` is null unless the assembly is.
+bool has_hash(vm::Assembly* loaded, const std::string& path, uint64_t hash, std::span<const Extent> extents) {
   try {
-    return hash_contents(MappedFile(path).contents());
-  } catch (const std::system_error& error) {
-    throw Error{fmt::format("cannot read {}: {}", path, error.code().message())};
+    return hash == (loaded != nullptr ? hash_assembly(loaded->module()->file(), extents)
+                                      : hash_assembly(*vm::PeFile::open(path), extents));
+  } catch (const vm::Failure& failure) {
+    if (failure.kind == vm::FailureKind::BadImageFormat) return false;
+    throw Error{fmt::format("cannot read {}: {}", path, failure.message)};
   }
 }
 
@@ -46,7 +49,7 @@ std::vector<std::string> check_assemblies(vm::World& world, ImageView image) {
     const auto assembly = std::ranges::find(loaded, name, &vm::Assembly::name);
     const std::string* path = assembly != loaded.end() ? &(*assembly)->path() : world.find_trusted_assembly(name);
     if (path == nullptr) throw Error{fmt::format("it needs the assembly {}", name)};
-    if (stamp_of(*path) != record.stamp && hash_file(*path) != record.hash)
+    if (!has_hash(assembly != loaded.end() ? *assembly : nullptr, *path, record.hash, image[record.extents]))
       throw Error{fmt::format("{} has changed", *path)};
     paths.push_back(*path);
   }

@@ -7,6 +7,8 @@
 #include "runtime/image/image_keys.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
+#include "vm/metadata/file_metadata.h"
+#include "vm/metadata/il_body.h"
 
 namespace hunch::runtime {
 namespace {
@@ -114,12 +116,25 @@ TEST_F(PrecompiledImage, IsIgnoredWithAWarningIfItIsDamagedOrForeign) {
   EXPECT_EQ(reason_to_ignore(), "No such file or directory\n");
 }
 
-TEST_F(PrecompiledImage, IsIgnoredWithAWarningIfAnAssemblyHasChanged) {
+TEST_F(PrecompiledImage, IsIgnoredIfAnAssemblyHasChangedThoughItsSizeAndTimeHaveNot) {
   make_image("guess");
-  std::vector<uint8_t> contents = read_file(app_);
-  contents.back() ^= 1;
-  replace_file(app_, contents);
-  EXPECT_EQ(reason_to_ignore(), fs::canonical(app_).native() + " has changed\n");
+  const std::vector<uint8_t> whole = read_file(app_);
+  const fs::file_time_type time = fs::last_write_time(app_);
+  const std::unique_ptr<vm::PeFile> file = vm::PeFile::copy_of(whole);
+  const vm::FileMetadata metadata(*file);
+  const auto last_byte_of = [&](vm::Bytes bytes) { return &bytes.back() - file->contents().data(); };
+  const vm::Bytes data =
+      file->at(metadata.get(vm::column::field_rva_address, vm::make_token(vm::Table::FieldRva, 1)), 4);
+  vm::Token unused = vm::make_token(vm::Table::MethodDef, 1);
+  while (metadata.get(vm::column::method_def_name, unused) != "Swap") ++unused;
+  const vm::Bytes unused_il = vm::parse_il_body(file->at(metadata.get(vm::column::method_def_address, unused))).il;
+  for (const vm::Bytes changed : {unused_il, data, metadata.version_id()}) {
+    std::vector<uint8_t> contents = whole;
+    contents[last_byte_of(changed)] ^= 1;
+    replace_file(app_, contents);
+    fs::last_write_time(app_, time);
+    EXPECT_EQ(reason_to_ignore(), fs::canonical(app_).native() + " has changed\n");
+  }
 }
 
 TEST_F(PrecompiledImage, NeedsAProfileAndNeverReplacesAnotherFile) {

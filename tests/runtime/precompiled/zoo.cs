@@ -14,6 +14,8 @@ static class Limits
 
     static Limits() { }
 
+    public static ReadOnlySpan<byte> Data => [1, 2, 3, 4, 5];
+
     static int Announce()
     {
         Console.Write("limits ");
