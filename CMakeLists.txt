@@ -11,7 +11,7 @@ set(HUNCH_SANITIZERS "" CACHE STRING "What to build with, as -fsanitize= takes i
 if(PROJECT_IS_TOP_LEVEL AND NOT HUNCH_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
   set(packs_by_default ON)
 endif()
-option(HUNCH_BUILD_PACK "Build hunch-pack, which needs pugixml" ${packs_by_default})
+option(HUNCH_BUILD_PACK "Build hunch-pack, which needs pugixml and zlib" ${packs_by_default})
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()

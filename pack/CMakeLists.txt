@@ -1,11 +1,12 @@
 # hunch-pack, and the part of Hunch that it copies into each folder.
 find_package(pugixml REQUIRED)
+find_package(ZLIB REQUIRED)
 include(GNUInstallDirs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/pack/(launcher|tool)/[^/]*$")
 add_library(hunch_pack STATIC ${sources})
-target_link_libraries(hunch_pack PUBLIC hunch_runtime PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
+target_link_libraries(hunch_pack PUBLIC hunch_runtime PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 target_precompile_headers(hunch_pack PRIVATE ${common_headers} <map> <set> <filesystem>)
 
 # mimalloc comes first, so that it serves the library's malloc too. A search path of the old kind applies to what the

@@ -38,7 +38,8 @@ void write_list(const fs::path& directory, const std::set<fs::path>& names) {
 
 uintmax_t Folder::size_of(const Contents& contents) {
   const auto* source = std::get_if<fs::path>(&contents);
-  return source != nullptr ? fs::file_size(*source) : std::get<std::vector<uint8_t>>(contents).size();
+  if (source == nullptr) return std::get<std::vector<uint8_t>>(contents).size();
+  return fs::is_directory(*source) ? 0 : fs::file_size(*source);
 }
 
 void Folder::write(const fs::path& directory) const {
@@ -51,18 +52,22 @@ void Folder::write(const fs::path& directory) const {
     const auto* source = std::get_if<fs::path>(&contents);
     if (source != nullptr && !earlier.empty() && earlier.contains(fs::relative(*source, directory)))
       throw Error{fmt::format("{} would be removed before it is copied", source->native())};
-    if (!earlier.contains(name) && fs::exists(fs::symlink_status(directory / name)))
+    const bool is_folder_already = source != nullptr && fs::is_directory(*source) && fs::is_directory(directory / name);
+    if (!earlier.contains(name) && !is_folder_already && fs::exists(fs::symlink_status(directory / name)))
       throw Error{fmt::format("{} is in the way, and hunch-pack did not write it", (directory / name).native())};
   }
 
   fs::create_directories(directory);
-  for (const fs::path& name : earlier) fs::remove(directory / name);
+  for (const fs::path& name : earlier) {
+    // A folder that was packed empty may hold the app's data by now.
+    if (!fs::is_directory(directory / name) || fs::is_empty(directory / name)) fs::remove(directory / name);
+  }
   // The list comes first, so that the next run can clear up after one that was cut short.
   write_list(directory, names);
   for (const auto& [name, contents] : files_) {
     fs::create_directories((directory / name).parent_path());
     if (const auto* source = std::get_if<fs::path>(&contents)) {
-      fs::copy_file(*source, directory / name);
+      fs::is_directory(*source) ? fs::create_directory(directory / name) : fs::copy_file(*source, directory / name);
     } else {
       write_new_file(directory / name, std::get<std::vector<uint8_t>>(contents));
     }

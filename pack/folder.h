@@ -13,7 +13,8 @@ class Folder {
   // The file that lists the others.
   static constexpr const char* list_name = ".hunch-pack.json";
 
-  using Contents = std::variant<std::filesystem::path, std::vector<uint8_t>>;  // A file to copy, or the bytes.
+  using Contents =
+      std::variant<std::filesystem::path, std::vector<uint8_t>>;  // A file or an empty folder to copy, or the bytes.
 
   // The first file of a name wins.
   void add(const std::filesystem::path& name, Contents contents) { files_.emplace(name, std::move(contents)); }

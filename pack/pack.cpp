@@ -3,10 +3,12 @@
 #include <strings.h>
 
 #include "base/files.h"
+#include "pack/content.h"
 #include "pack/folder.h"
 #include "pack/rebuild_image.h"
 #include "pack/size_report.h"
 #include "pack/trim/trim.h"
+#include "runtime/hosting/dependencies.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/hosting/json_file.h"
 #include "runtime/hosting/launch_plan.h"
@@ -23,6 +25,8 @@ using runtime::Json;
 using runtime::LaunchPlan;
 using runtime::Properties;
 
+constexpr const char* startup_hooks_switch = "System.StartupHookProvider.IsSupported";
+
 // What loads code by name cannot work once that code may be gone, and Hunch has no debugger. An app may turn them on.
 constexpr const char* off_when_trimmed[] = {
     "System.Diagnostics.Debugger.IsSupported",
@@ -30,7 +34,7 @@ constexpr const char* off_when_trimmed[] = {
     "System.Resources.ResourceManager.AllowCustomResourceTypes",
     "System.Runtime.InteropServices.BuiltInComInterop.IsSupported",
     "System.Runtime.InteropServices.EnableConsumingManagedCodeFromNativeHosting",
-    "System.StartupHookProvider.IsSupported",
+    startup_hooks_switch,
 };
 
 // The runtime opens these itself.
@@ -138,6 +142,7 @@ class Packer {
 
   void trim_assemblies() {
     announce(fmt::format("Finding what {} can reach", app_.filename().native()));
+    if (properties_.contains(runtime::startup_hooks_property)) properties_.emplace(startup_hooks_switch, "true");
     for (const char* name : off_when_trimmed) properties_.emplace(name, "false");
     ScanOptions scan{switches_in(properties_), {}, options_.keeps_complete_metadata};
     for (const std::string& path : plan_.assembly_paths()) {
@@ -184,7 +189,9 @@ class Packer {
         const fs::path symbols = fs::path(path).replace_extension(".pdb");
         if (fs::exists(symbols)) folder_.add(symbols.filename(), symbols);
       } else if (trimmed_ && trimmed_->assemblies.contains(path) && !keeps_assembly_named(name)) {
-        folder_.add(name, std::move(trimmed_->assemblies[path]));
+        auto& [assembly, symbols] = trimmed_->assemblies[path];
+        folder_.add(name, std::move(assembly));
+        if (!symbols.empty()) folder_.add(fs::path(name).replace_extension(".pdb"), std::move(symbols));
         original_sizes_[name] = fs::file_size(path);
       }
     }
@@ -220,28 +227,40 @@ class Packer {
     }
   }
 
+  // Whether a file or a folder beside the app is none of those that have been dealt with.
+  bool is_content(const fs::path& name, const std::set<fs::path>& assemblies) const {
+    const fs::path path = app_.parent_path() / name;
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) {
+      const bool is_for_other_platform =
+          name.parent_path() == "runtimes" &&
+          std::ranges::count(runtime::portable_identifiers(), name.filename().native()) == 0;
+      return !is_for_other_platform && !fs::equivalent(path, options_.output_directory, ignored) &&
+             !fs::exists(path / Folder::list_name, ignored);
+    }
+    const std::string& text = name.native();
+    const size_t depth = std::ranges::count(text, '/');
+    if (depth == 1 && text.ends_with(".resources.dll"))
+      return !assemblies.contains(name.stem().replace_extension(".dll"));
+    if (*name.begin() == "runtimes")
+      return !assemblies.contains(name.filename()) && !folder_.files().contains(name.filename());
+    const bool is_for_host =
+        text == named_after_app(".deps.json") || text == named_after_app(".runtimeconfig.dev.json");
+    return !is_for_host && !is_of_framework(path) && !folder_.files().contains(name) &&
+           !assemblies.contains(name.extension() == ".pdb" ? fs::path(name).replace_extension(".dll") : name);
+  }
+
   // Only a build's output is known to hold nothing but the app's own files.
   void add_content() {
     const fs::path home = app_.parent_path();
-    if (!fs::exists(home / named_after_app(".deps.json"))) return;
+    if (!fs::exists(home / named_after_app(".deps.json")))
+      return announce(
+          fmt::format("Leaving out the other files beside the app, since it has no {}", named_after_app(".deps.json")));
     std::set<fs::path> assemblies{app_.filename()};
     for (const fs::path path : plan_.assembly_paths()) assemblies.insert(path.filename());
-    for (auto entry = fs::recursive_directory_iterator(home); entry != fs::recursive_directory_iterator(); ++entry) {
-      const fs::path name = entry->path().lexically_relative(home);
-      const std::string& text = name.native();
-      if (entry->is_directory()) {
-        std::error_code ignored;
-        const bool is_packed =
-            fs::equivalent(*entry, options_.output_directory, ignored) || fs::exists(entry->path() / Folder::list_name);
-        if (name == "runtimes" || is_packed) entry.disable_recursion_pending();
-        continue;
-      }
-      const bool is_for_host = text.ends_with(".deps.json") || text.ends_with(".runtimeconfig.dev.json");
-      const bool is_settled =
-          is_for_host || is_of_framework(*entry) || text.ends_with(".resources.dll") ||
-          assemblies.contains(name.extension() == ".pdb" ? fs::path(name).replace_extension(".dll") : name);
-      if (entry->is_regular_file() && !is_settled) folder_.add(name, entry->path());
-    }
+    const Content content = list_content(home, [&](const fs::path& name) { return is_content(name, assemblies); });
+    warn(content.warnings);
+    for (const fs::path& name : content.names) folder_.add(name, home / name);
   }
 
   const PackOptions& options_;

@@ -1,5 +1,8 @@
 #include "pack/rewrite/pe_writer.h"
 
+#include <bit>
+
+#include "pack/rewrite/debug_directory.h"
 #include "vm/metadata/byte_writer.h"
 
 namespace hunch::pack {
@@ -56,7 +59,9 @@ struct OptionalHeader {
   uint32_t stack_and_heap[4] = {0x100000, 0x1000, 0x100000, 0x1000};
   uint32_t loader_flags = 0;
   uint32_t directory_count = 16;
-  Directory earlier_directories[14];
+  Directory first_directories[debug_directory_index];
+  Directory debug;
+  Directory middle_directories[7];
   Directory runtime_header{section_address, sizeof(RuntimeHeader)};
   Directory last_directory;
 };
@@ -72,6 +77,22 @@ struct SectionHeader {
 };
 
 static_assert(sizeof(RuntimeHeader) == 72 && sizeof(OptionalHeader) == 224 && sizeof(SectionHeader) == 40);
+
+Directory add_debug_directory(vm::ByteWriter& section, const PeContents& contents) {
+  if (contents.symbols_name.empty()) return {};
+  const auto id = std::bit_cast<SplitSymbolsId>(contents.symbols_id);
+  section.pad_to(4);
+  const uint32_t data = section.size() + sizeof(DebugEntry);
+  const Directory directory{section_address + section.size(), sizeof(DebugEntry)};
+  section.write(DebugEntry{.stamp = id.stamp,
+                           .size = static_cast<uint32_t>(sizeof(CodeViewHeader) + contents.symbols_name.size() + 1),
+                           .address = section_address + data,
+                           .offset_in_file = file_alignment + data});
+  section.write(CodeViewHeader{.guid = id.guid});
+  section.append(vm::as_bytes(contents.symbols_name));
+  section.write<uint8_t>(0);
+  return directory;
+}
 
 }  // namespace
 
@@ -90,6 +111,7 @@ std::vector<uint8_t> write_pe_file(const PeContents& contents) {
   header.resources = place(contents.resources);
   header.metadata = place(contents.metadata);
   section.overwrite(0, header);
+  const Directory debug = add_debug_directory(section, contents);
   const uint32_t size = section.size();
   section.pad_to(file_alignment);
 
@@ -97,7 +119,8 @@ std::vector<uint8_t> write_pe_file(const PeContents& contents) {
   file.write(DosHeader{});
   file.write(FileHeader{});
   file.write(OptionalHeader{.code_size = section.size(),
-                            .image_size = static_cast<uint32_t>(section_address + align_up(size, section_alignment))});
+                            .image_size = static_cast<uint32_t>(section_address + align_up(size, section_alignment)),
+                            .debug = debug});
   file.write(SectionHeader{.size = size, .size_in_file = section.size()});
   file.pad_to(file_alignment);
   file.append(section.bytes());

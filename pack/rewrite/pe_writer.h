@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "pack/rewrite/symbols.h"
 #include "vm/metadata/byte_reader.h"
 
 namespace hunch::pack {
@@ -14,6 +16,8 @@ struct PeContents {
   vm::Bytes resources;
   vm::Bytes metadata;
   vm::Token entry_point;
+  std::string symbols_name;  // Of the PDB beside it, unless empty.
+  SymbolsId symbols_id{};
 };
 
 // A file of IL alone, for any processor (ECMA-335 II.25).

@@ -3,6 +3,8 @@
 
 #include "pack/rewrite/rewrite_module.h"
 
+#include <filesystem>
+
 #include "jit/import/il_reader.h"
 #include "pack/rewrite/heaps.h"
 #include "pack/rewrite/pe_writer.h"
@@ -26,15 +28,23 @@ class Rewriter {
   Rewriter(Module& module, const Selection& selection)
       : module_(module), metadata_(module.metadata()), selection_(selection), numbers_(metadata_, selection) {}
 
-  std::vector<uint8_t> run() {
+  RewrittenModule run(Bytes symbols, std::span<const MetadataRoot::Stream> further_streams) {
     for (uint32_t table = 0; table < table_count; ++table) {
       for (const Token row : numbers_.rows(static_cast<Table>(table))) {
         for (uint8_t index = 0; index < schema::table_columns[table].size; ++index)
           cells_[table].push_back(convert_cell(row, index));
       }
     }
-    return write_pe_file(
-        {code_.bytes(), resources_.bytes(), write_metadata(), numbers_.new_token(module_.file().entry_point())});
+    const std::vector<uint8_t> metadata = write_metadata(further_streams);
+    PeContents contents{code_.bytes(), resources_.bytes(), metadata, numbers_.new_token(module_.file().entry_point())};
+    RewrittenModule result;
+    if (!symbols.empty()) {
+      result.symbols = rewrite_symbols(symbols, numbers_.rows(Table::MethodDef));
+      contents.symbols_name = std::filesystem::path(module_.file().path()).filename().replace_extension(".pdb");
+      contents.symbols_id = id_of_symbols(result.symbols);
+    }
+    result.assembly = write_pe_file(contents);
+    return result;
   }
 
  private:
@@ -148,35 +158,16 @@ class Rewriter {
     return stream.take();
   }
 
-  // ECMA-335 II.24.2.1.
-  std::vector<uint8_t> write_metadata() {
-    const Bytes version_id = metadata_.version_id();
-    const std::pair<std::string_view, std::vector<uint8_t>> streams[] = {
-        {"#~", write_tables()},      {"#Strings", names_.finish()},
-        {"#US", literals_.finish()}, {"#GUID", {version_id.begin(), version_id.end()}},
-        {"#Blob", blobs_.finish()},
-    };
-    ByteWriter root;
-    const auto write_text = [&](std::string_view text) {
-      root.append(as_bytes(text));
-      root.write<uint8_t>(0);
-      root.pad_to(4);
-    };
-    const std::string_view version = metadata_.runtime_version();
-    root.write(std::array<uint32_t, 4>{0x424A5342, 0x10001, 0, static_cast<uint32_t>(align_up(version.size() + 1, 4))});
-    write_text(version);
-    root.write(std::array<uint16_t, 2>{0, std::size(streams)});
-    std::vector<uint32_t> headers;
-    for (const auto& [name, contents] : streams) {
-      headers.push_back(root.size());
-      root.write(std::array<uint32_t, 2>{0, static_cast<uint32_t>(contents.size())});
-      write_text(name);
-    }
-    for (size_t i = 0; i < headers.size(); ++i) {
-      root.overwrite(headers[i], root.size());
-      root.append(streams[i].second);
-    }
-    return root.take();
+  std::vector<uint8_t> write_metadata(std::span<const MetadataRoot::Stream> further_streams) {
+    const std::vector<uint8_t> tables = write_tables();
+    const std::vector<uint8_t> names = names_.finish();
+    const std::vector<uint8_t> literals = literals_.finish();
+    const std::vector<uint8_t> blobs = blobs_.finish();
+    MetadataRoot root{
+        metadata_.runtime_version(),
+        {{"#~", tables}, {"#Strings", names}, {"#US", literals}, {"#GUID", metadata_.version_id()}, {"#Blob", blobs}}};
+    root.streams.insert(root.streams.end(), further_streams.begin(), further_streams.end());
+    return root.encode();
   }
 
   Module& module_;
@@ -194,8 +185,9 @@ class Rewriter {
 
 }  // namespace
 
-std::vector<uint8_t> rewrite_module(Module& module, const Selection& selection) {
-  return Rewriter(module, selection).run();
+RewrittenModule rewrite_module(Module& module, const Selection& selection, Bytes symbols,
+                               std::span<const MetadataRoot::Stream> further_streams) {
+  return Rewriter(module, selection).run(symbols, further_streams);
 }
 
 }  // namespace hunch::pack

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "vm/metadata/token.h"
+#include "vm/metadata/metadata_root.h"
 
 namespace hunch::vm {
 class Module;
@@ -23,7 +23,13 @@ class Selection {
   virtual std::optional<vm::IlBody> body_of(vm::Token method, std::vector<uint8_t>& storage) const = 0;
 };
 
-// The file of an assembly that has only those rows, numbered afresh, and no native code.
-std::vector<uint8_t> rewrite_module(vm::Module& module, const Selection& selection);
+struct RewrittenModule {
+  std::vector<uint8_t> assembly;
+  std::vector<uint8_t> symbols;  // To lie beside it, under the same name with .pdb. Empty if it had none.
+};
+
+// An assembly that has only those rows, numbered afresh, and no native code. `symbols` is its portable PDB, or empty.
+RewrittenModule rewrite_module(vm::Module& module, const Selection& selection, vm::Bytes symbols,
+                               std::span<const vm::MetadataRoot::Stream> further_streams);
 
 }  // namespace hunch::pack

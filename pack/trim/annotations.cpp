@@ -22,12 +22,12 @@ std::string_view origin_of(std::string_view generated_name) {
   return generated_name.substr(0, generated_name.find('>'));
 }
 
-// Trimming's warnings are numbered from IL2000.
-bool is_silenced(Row row) {
+bool is_silenced(Row row, WarningNumbers numbers) {
   for (const Row attribute : attributes_of(row, suppression_attribute)) {
     const AttributeArguments arguments = read_arguments(attribute);
     const bool is_for_one_target = std::ranges::count(arguments.members, "Target") != 0;
-    if (arguments.values.size() >= 2 && arguments.values[1].text.starts_with("IL2") && !is_for_one_target) return true;
+    if (arguments.values.size() >= 2 && (numbers_in(arguments.values[1].text) & numbers).any() && !is_for_one_target)
+      return true;
   }
   return !attributes_of(row, unsafe_attribute).empty();
 }
@@ -81,15 +81,22 @@ Members Annotations::of(Field* field) {
   return 0;
 }
 
-bool Annotations::silences_warnings(Method* method) {
+bool Annotations::agree(Method* implementation, Method* declaration) {
+  const OfMethod& given = of(implementation);
+  const OfMethod& declared = of(declaration);
+  const auto is_within = [](Members part, Members whole) { return (part & ~whole) == 0; };
+  return is_within(declared.result, given.result) && std::ranges::equal(given.arguments, declared.arguments, is_within);
+}
+
+bool Annotations::silences(Method* method, WarningNumbers numbers) {
   const auto is_silenced_method = [&](Row row) {
     const Row owner = owner_of_accessor(row);
-    return is_silenced(row) || (owner.token != 0 && is_silenced(owner));
+    return is_silenced(row, numbers) || (owner.token != 0 && is_silenced(owner, numbers));
   };
   if (is_silenced_method(definition_of(method))) return true;
   std::string_view origin = origin_of(method->name());
   for (Type* type = method->owner()->definition(); type != nullptr; type = type->enclosing_type()) {
-    if (is_silenced(definition_of(type))) return true;
+    if (is_silenced(definition_of(type), numbers)) return true;
     for (const Token token : origin.empty() ? TokenRange() : type->shared()->methods) {
       const Row other{type->module(), token};
       if (other.get(column::method_def_name) == origin && is_silenced_method(other)) return true;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "pack/trim/hazards.h"
 #include "pack/trim/row.h"
 
 namespace hunch::pack {
@@ -52,8 +53,11 @@ class Annotations {
   // Of a type, a generic parameter, a parameter or a property itself.
   static Members of(Row row);
 
-  // Whether the author of a method has taken on its warnings, there or in the method that it was generated from.
-  bool silences_warnings(vm::Method* method);
+  // Whether the author of a method has taken on such a warning, there or in the method that it was generated from.
+  bool silences(vm::Method* method, WarningNumbers numbers);
+
+  // Whether an override asks no more of its callers than the method that they call, and promises them no less.
+  bool agree(vm::Method* implementation, vm::Method* declaration);
 
   // The property or event that a method is an accessor of. Its token is 0 if there is none.
   Row owner_of_accessor(Row method);

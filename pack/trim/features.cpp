@@ -29,6 +29,11 @@ bool returns_small_integer(Method* method) {
   return result >= ElementType::Boolean && result <= ElementType::U4;
 }
 
+Method* find_symbol_reader(Module& core_library) {
+  const std::vector<Type*> types = find_types(core_library, "System.Diagnostics.StackFrameHelper");
+  return types.empty() ? nullptr : types[0]->try_find_method("GetSourceLineInfo");
+}
+
 }  // namespace
 
 void Features::read(Module* module) {
@@ -36,14 +41,13 @@ void Features::read(Module* module) {
   if (const std::optional<Bytes> text = find_resource(*module, substitutions_resource))
     read_substitutions(*module, *text);
   read_attributes(*module);
-  if (module->is_core_library()) leave_out_symbol_reader(*module);
+  if (Method* reader = module->is_core_library() ? find_symbol_reader(*module) : nullptr) leave_out(reader);
 }
 
-// No PDB fits a trimmed assembly, and the code that reads one would be a sixth of a small app.
-void Features::leave_out_symbol_reader(Module& core_library) {
-  for (Type* type : find_types(core_library, "System.Diagnostics.StackFrameHelper")) {
-    if (Method* reader = type->try_find_method("GetSourceLineInfo")) substitutions_[definition_of(reader)] = 0;
-  }
+Method* Features::restore_symbol_reader(Module& core_library) {
+  Method* reader = find_symbol_reader(core_library);
+  if (reader != nullptr) substitutions_.erase(definition_of(reader));
+  return reader;
 }
 
 // A substitution that we cannot make is only a saving lost: the method stays as it is.
@@ -88,8 +92,9 @@ void Features::read_attributes(Module& module) {
     if (arguments.size() != 1 || accessors.size() != 1 || !returns_small_integer(accessors[0].as_method())) continue;
     if (const auto setting = switches_.find(arguments[0].text); is_switch && setting != switches_.end())
       substitutions_[accessors[0]] = setting->second ? 1 : 0;
-    // What it guards needs code that may be gone. A switch that is set wins.
-    if (!is_switch &&
+    // What it guards needs code that may be gone. A switch that is set wins. The framework's guards would take away
+    // what the app's author never agreed to do without, such as [DefaultValue(typeof(T), text)].
+    if (!is_switch && !framework_assemblies_.contains(module.file().path()) &&
         arguments[0].text.starts_with("System.Diagnostics.CodeAnalysis.RequiresUnreferencedCodeAttribute"))
       substitutions_.emplace(accessors[0], 0);
   }

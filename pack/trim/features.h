@@ -11,12 +11,14 @@ namespace hunch::pack {
 
 // The runtime properties that are true or false.
 using Switches = std::map<std::string, bool, std::less<>>;
+using Paths = std::set<std::string, std::less<>>;
 
 // What a library says is constant once its feature switches are fixed: in ILLink.Substitutions.xml, and with
 // FeatureSwitchDefinition and FeatureGuard.
 class Features {
  public:
-  explicit Features(const Switches& switches) : switches_(switches) {}
+  Features(const Switches& switches, const Paths& framework_assemblies)
+      : switches_(switches), framework_assemblies_(framework_assemblies) {}
 
   const Switches& switches() const { return switches_; }
 
@@ -30,14 +32,20 @@ class Features {
   // Takes a ManifestResource row.
   bool keeps_resource(Row resource);
 
+  // What reads PDBs is a sixth of a small app, so its one caller has no body until this returns that method.
+  vm::Method* restore_symbol_reader(vm::Module& core_library);
+
+  // Makes a method that nothing has reached yet return null, or nothing.
+  void leave_out(vm::Method* method) { substitutions_[definition_of(method)] = 0; }
+
  private:
   void read(vm::Module* module);
   void read_substitutions(vm::Module& module, vm::Bytes text);
   void read_attributes(vm::Module& module);
-  void leave_out_symbol_reader(vm::Module& core_library);
   std::optional<int64_t> evaluate(vm::Method* method);
 
   const Switches& switches_;
+  const Paths& framework_assemblies_;
   std::set<vm::Module*> modules_read_;
   std::map<Row, int64_t> substitutions_;  // Of methods and of fields.
   std::map<Row, std::optional<int64_t>> results_;

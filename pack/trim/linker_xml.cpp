@@ -28,12 +28,27 @@ uint32_t count_parameters(std::string_view signature) {
   return count;
 }
 
+struct NameFolder final : pugi::xml_tree_walker {
+  bool for_each(pugi::xml_node& node) override {
+    node.set_name(in_lower_case(node.name()).c_str());
+    for (pugi::xml_attribute attribute : node.attributes()) attribute.set_name(in_lower_case(attribute.name()).c_str());
+    return true;
+  }
+};
+
 }  // namespace
+
+std::string in_lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
 
 LinkerXml::LinkerXml(Bytes text, const std::string& origin, const Switches& switches) : switches_(switches) {
   const pugi::xml_parse_result result = document_.load_buffer(text.data(), text.size());
   if (!result) throw Error{fmt::format("{}: {}, at byte {}", origin, result.description(), result.offset)};
-  if (!document_.child("linker")) throw Error{fmt::format("{}: its root element is not <linker>", origin)};
+  NameFolder folder;
+  document_.traverse(folder);
+  if (!root()) throw Error{fmt::format("{}: its root element is not <linker>", origin)};
 }
 
 std::vector<pugi::xml_node> LinkerXml::children(pugi::xml_node parent, const char* name) const {

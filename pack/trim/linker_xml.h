@@ -13,17 +13,20 @@ namespace hunch::pack {
 
 class LinkerXml {
  public:
-  // Throws an Error that starts with `origin`.
+  // Throws an Error that starts with `origin`. The names of elements and attributes may be in any case.
   LinkerXml(vm::Bytes text, const std::string& origin, const Switches& switches);
 
   // The children of that name whose `feature` condition holds, if they have one.
   std::vector<pugi::xml_node> children(pugi::xml_node parent, const char* name) const;
-  std::vector<pugi::xml_node> assemblies() const { return children(document_.child("linker"), "assembly"); }
+  pugi::xml_node root() const { return document_.child("linker"); }
+  std::vector<pugi::xml_node> assemblies() const { return children(root(), "assembly"); }
 
  private:
   pugi::xml_document document_;
   const Switches& switches_;
 };
+
+std::string in_lower_case(std::string text);
 
 // The contents of a module's resource, or nothing.
 std::optional<vm::Bytes> find_resource(vm::Module& module, std::string_view name);

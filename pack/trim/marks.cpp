@@ -52,9 +52,13 @@ void Marks::start_root(std::string description) {
   roots_.push_back(std::move(description));
 }
 
-std::optional<Marks::Mark> Marks::take_next() {
+bool Marks::has_next() {
   while (next_ < entries_.size() && entries_[next_].mark.row.module == nullptr) ++next_;
-  if (next_ == entries_.size()) return std::nullopt;
+  return next_ < entries_.size();
+}
+
+std::optional<Marks::Mark> Marks::take_next() {
+  if (!has_next()) return std::nullopt;
   cause_ = next_++;
   return entries_[cause_].mark;
 }

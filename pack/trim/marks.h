@@ -36,6 +36,7 @@ class Marks {
   void start_root(std::string description);
 
   std::optional<Mark> take_next();
+  bool has_next();
 
   // The modules that have marks, in the order of their first.
   const std::vector<vm::Module*>& modules() const { return modules_; }

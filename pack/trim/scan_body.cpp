@@ -245,7 +245,8 @@ class BodyScan {
         return left && right ? Value{{Kind::Integer, left == right}} : unknown();
       }
       case Ret:
-        if (!operands.empty()) flow_.demand(operands.back(), scanner_.annotations().of(method_).result, "its result");
+        if (!operands.empty())
+          flow_.demand(operands.back(), scanner_.annotations().of(method_).result, Sink::Result, "its result");
         return {};
       case Ldtoken: return load_token(token);
       case Jmp:
@@ -293,10 +294,14 @@ class BodyScan {
     scanner_.satisfy_arguments(field->owner(), method_);
     const Members promised = scanner_.annotations().of(field);
     if (instruction.opcode == Il::Stfld || instruction.opcode == Il::Stsfld) {
-      if (promised != 0) flow_.demand(operands.back(), promised, definition_of(field).describe());
+      if (promised != 0) flow_.demand(operands.back(), promised, Sink::Field, definition_of(field).describe());
       return {};
     }
-    if (instruction.opcode == Il::Ldflda || instruction.opcode == Il::Ldsflda) return unknown();
+    if (instruction.opcode == Il::Ldflda || instruction.opcode == Il::Ldsflda) {
+      // Any type may be stored through its address.
+      if (promised != 0 && !scanner_.is_of_framework(row_.module)) scanner_.open_reflection();
+      return unknown();
+    }
     const std::optional<int64_t> constant = scanner_.features().constant_of(field);
     return constant ? Value{{Kind::Integer, *constant}} : annotated(promised, field->type());
   }
@@ -311,7 +316,7 @@ class BodyScan {
     if (opcode == Il::Ldftn || opcode == Il::Ldvirtftn) {
       // Delegate.Method shows it.
       scanner_.marks().add(definition_of(callee), Use::Exposed);
-      flow_.warn_if_unsafe(callee);
+      flow_.let_escape(callee);
       return unknown();
     }
     if (opcode != Il::Newobj) return flow_.call(callee, operands);
@@ -332,7 +337,7 @@ class BodyScan {
     if (Method* const* method = std::get_if<Method*>(&member)) {
       scanner_.expose(*method);
       scanner_.satisfy_arguments(*method, method_);
-      flow_.warn_if_unsafe(*method);
+      flow_.let_escape(*method);
       return {{Kind::Method}};
     }
     Field* field = std::get<Field*>(member);

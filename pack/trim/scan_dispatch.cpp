@@ -29,6 +29,19 @@ void for_each_override(Type* type, const auto& visit) {
   }
 }
 
+// The methods of base classes that have the same slot, the nearest first.
+std::vector<Row> earlier_in_slot_of(Method* method) {
+  std::vector<Row> methods;
+  if (!method->is_virtual() || method->is_static() || method->owner()->is_interface()) return methods;
+  const uint32_t slot = method->vtable_slot();
+  for (Type* base = method->owner()->parent(); base != nullptr; base = base->parent()) {
+    for (const SlotMap::Entry& entry : slot_map(base->definition()).declared) {
+      if (entry.slot == slot) methods.push_back({base->module(), entry.method});
+    }
+  }
+  return methods;
+}
+
 }  // namespace
 
 void Scanner::add_subtype(Type* type) {
@@ -57,6 +70,8 @@ void Scanner::dispatch(const Subtype& subtype, Token method) {
     keep(definition_of(target));
     if (!type->is_interface() && !declaration->is_static() && !marks_.has(definition_of(type), Use::Reached)) return;
     reach(target);
+    // Callers supply only what the declaration asks for.
+    if (!is_of_framework(target->module()) && !annotations_.agree(target, declaration)) open_reflection();
     if (marks_.has(definition_of(declaration), Use::Exposed)) marks_.add(definition_of(target), Use::Exposed);
   };
   // Any default implementation may be the most specific, or make a call ambiguous.
@@ -87,16 +102,12 @@ void Scanner::keep_slot_of(Method* method) {
     keep(row);
     keep(definition_of(resolve(column::method_impl_declaration)));
   });
-  if (method->is_static() || method->owner()->is_interface()) return;
+  if (const std::vector<Row> earlier = earlier_in_slot_of(method); !earlier.empty()) keep(earlier.back());
+}
 
-  const uint32_t slot = method->vtable_slot();
-  Row first = kept;
-  for (Type* base = method->owner()->parent(); base != nullptr; base = base->parent()) {
-    for (const SlotMap::Entry& entry : slot_map(base->definition()).declared) {
-      if (entry.slot == slot) first = {base->module(), entry.method};
-    }
-  }
-  keep(first);
+// GetBaseDefinition leads to them, and attributes are inherited from them.
+void Scanner::expose_overridden(Method* method) {
+  for (const Row overridden : earlier_in_slot_of(method)) marks_.add(overridden, Use::Exposed);
 }
 
 }  // namespace hunch::pack

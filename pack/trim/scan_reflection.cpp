@@ -22,16 +22,13 @@ using ArgumentKind = AttributeArgument::Kind;
 
 constexpr std::string_view compiler_services = "System.Runtime.CompilerServices";
 
-// Those that only compilers, analysers and debuggers read. A program may ask any type for its attributes, and a type's
-// say what its members leave unsaid about null, so there fewer of them go.
-bool is_for_tools(QualifiedName attribute, Table parent) {
+// Those that only compilers, analysers and debuggers read. A member may lose them if reflection cannot come by it.
+bool is_for_tools(QualifiedName attribute) {
   constexpr std::string_view prefixes[] = {
       "Nullable", "Debugger",  "EditorBrowsable", "Obsolete",   "CLSCompliant",  "IsReadOnly",        "Extension",
       "Caller",   "ScopedRef", "Tuple",           "ComVisible", "LibraryImport", "TypeForwardedFrom", "GeneratedCode",
   };
-  if (attribute.namespace_name == code_analysis) return true;
-  if (parent == Table::TypeDef) return attribute.name.starts_with("Debugger");
-  if (attribute.namespace_name == "System.Runtime.Versioning") return attribute.name != "TargetFrameworkAttribute";
+  if (attribute.namespace_name == code_analysis || attribute.namespace_name == "System.Runtime.Versioning") return true;
   return attribute.namespace_name.starts_with("System") &&
          std::ranges::any_of(prefixes, [&](std::string_view prefix) { return attribute.name.starts_with(prefix); });
 }
@@ -50,8 +47,10 @@ std::string name_in_signature(std::string_view signature) {
 
 }  // namespace
 
-void Scanner::warn_in(Method* user, std::string_view problem) {
-  if (user != nullptr && !is_of_framework(user->module()) && !annotations_.silences_warnings(user)) warn(problem);
+void Scanner::warn_in(Method* user, WarningNumbers numbers, std::string_view problem) {
+  if (user == nullptr || is_of_framework(user->module())) return;
+  open_reflection();
+  if (!annotations_.silences(user, numbers)) warn(problem);
 }
 
 void Scanner::expose(Method* method) {
@@ -59,12 +58,16 @@ void Scanner::expose(Method* method) {
   marks_.add(definition_of(method), Use::Exposed);
   reach(method);
   call_virtually(method);
+  initialize(method->owner());  // Reflection does not wait for a static field to be used.
+  if (!is_of_framework(method->module()) && method->name().starts_with("get_"))
+    data_members_.push_back(definition_of(method));
   if (method->is_constructor() && !method->owner()->is_abstract()) construct(method->owner());
 }
 
 void Scanner::expose(Field* field) {
   marks_.add(definition_of(field), Use::Exposed);
   use(field);
+  if (!is_of_framework(field->owner()->module())) data_members_.push_back(definition_of(field));
 }
 
 void Scanner::expose_accessors(Row property_or_event) {
@@ -184,18 +187,22 @@ void Scanner::satisfy(TypeList parameters, TypeList arguments, Method* user) {
       if (wanted != 0) expose_members(arguments[i], wanted);
       satisfy_arguments(arguments[i], user);
     } else if ((wanted & ~demands_of(arguments[i])) != 0) {
-      warn_in(user, fmt::format("its type parameter {} lacks the DynamicallyAccessedMembers that {} needs",
-                                arguments[i]->name(), parameters[i]->name()));
+      // With no user, it is a base class or an interface that makes the demand.
+      if (!is_of_framework(definition_of(arguments[i]).module)) open_reflection();
+      warn_in(user, numbers_of_unknown_type(Sink::TypeParameter),
+              fmt::format("its type parameter {} lacks the DynamicallyAccessedMembers that {} needs",
+                          arguments[i]->name(), parameters[i]->name()));
     }
   }
 }
 
 void Scanner::keep_attributes(Row parent) {
-  const bool keeps_all =
-      options_.keeps_complete_metadata || !is_of_framework(parent.module) || marks_.has(parent, Use::Exposed);
+  const bool is_member =
+      parent.table() == Table::MethodDef || parent.table() == Table::Field || parent.table() == Table::Param;
+  const bool keeps_all = !is_member || !is_of_framework(parent.module) || marks_.has(parent, Use::Exposed);
   for (const Token token : parent.metadata().find_all(column::custom_attribute_parent, parent.token)) {
     const Row attribute = parent.beside(token);
-    if (keeps_all || !is_for_tools(class_of_attribute(attribute), parent.table())) keep(attribute);
+    if (keeps_all || !is_for_tools(class_of_attribute(attribute))) keep(attribute);
   }
 }
 
@@ -223,7 +230,8 @@ void Scanner::on_attribute_kept(Row attribute) {
     const bool names_type = argument.kind == ArgumentKind::TypeName || wanted != 0 ||
                             type->is_named(compiler_services, "UnsafeAccessorTypeAttribute");
     Type* named = names_type ? keep_named_type(argument.text, *attribute.module) : nullptr;
-    if (named != nullptr && wanted != 0) expose_members(named, wanted);
+    const bool is_for_debugger = type->namespace_name() == "System.Diagnostics" && type->name().starts_with("Debugger");
+    if (named != nullptr && wanted != 0 && !is_for_debugger) expose_members(named, wanted);
   }
 }
 

@@ -89,6 +89,7 @@ void Scanner::keep_forwarders(Module* module, QualifiedName name) {
 void Scanner::on_assembly_kept(Row row) {
   keep(row.beside(make_token(Table::Module, 1)));
   keep(row.beside(make_token(Table::TypeDef, 1)));
+  for (const Token token : row.metadata().rows(Table::AssemblyRef)) keep(row.beside(token));
   for (const Token token : row.metadata().rows(Table::ManifestResource)) {
     if (features_.keeps_resource(row.beside(token))) keep(row.beside(token));
   }
@@ -147,6 +148,7 @@ void Scanner::on_exposed(Row row) {
   for (const Token parameter : row.metadata().list(column::method_def_parameters, row.token))
     marks_.add(row.beside(parameter), Use::Exposed);
   keep_accessor(row);
+  expose_overridden(row.as_method());
   if (marks_.has(row, Use::CalledVirtually)) dispatch_to_subtypes(row.as_method());
 }
 

@@ -54,14 +54,20 @@ void Scanner::when_kept(Type* type, std::function<void()> action) {
 }
 
 void Scanner::run() {
-  while (const std::optional<Marks::Mark> mark = marks_.take_next()) {
-    try {
-      follow(*mark);
-    } catch (const Failure& failure) {
-      // It will fail in the same way when the program runs. The framework has many such optional parts.
-      if (!is_of_framework(mark->row.module))
-        warn("part of it is skipped, since it cannot be loaded. " + failure.message);
-    }
+  if (options_.keeps_complete_metadata) open_reflection();
+  do {
+    while (const std::optional<Marks::Mark> mark = marks_.take_next())
+      attempt(mark->row.module, [&] { follow(*mark); });
+    if (has_open_reflection()) serve_open_reflection();
+  } while (marks_.has_next());
+}
+
+void Scanner::attempt(const Module* module, FunctionRef<void()> step) {
+  try {
+    step();
+  } catch (const Failure& failure) {
+    // It will fail in the same way when the program runs. The framework has many such optional parts.
+    if (!is_of_framework(module)) warn("part of it is skipped, since it cannot be loaded. " + failure.message);
   }
 }
 
@@ -86,10 +92,11 @@ void Scanner::initialize(Type* type) {
 void Scanner::on_method_reached(Method* method) {
   const Row row = definition_of(method);
   if (!method->owner()->is_before_field_init()) initialize(method->owner());
-  // The runtime makes these methods' bodies from what their parameters say.
-  if (row.get(column::method_def_address) == 0 && !method->is_abstract()) keep_parameters(row);
+  // Stack traces name them, and the runtime makes some methods' bodies from what they say.
+  keep_parameters(row);
   if (!features_.substitution_for(row)) scan_body(*this, method);
   apply_dynamic_dependencies(row, method->owner());
+  watch_for_reflection(method);
   if (!method->is_pinvoke()) return;
   allow_marshalling(method->signature().return_type);
   for (Type* parameter : method->signature().parameters) allow_marshalling(parameter);

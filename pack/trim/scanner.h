@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "base/function_ref.h"
 #include "pack/trim/annotations.h"
 #include "pack/trim/features.h"
 #include "pack/trim/marks.h"
@@ -22,13 +23,14 @@ namespace hunch::pack {
 
 struct ScanOptions {
   Switches switches;
-  std::set<std::string, std::less<>> framework_assemblies;  // Their paths. They are trusted, and get no warnings.
+  Paths framework_assemblies;  // They are trusted, and get no warnings.
   bool keeps_complete_metadata = false;
 };
 
 class Scanner {
  public:
-  explicit Scanner(const ScanOptions& options) : options_(options), features_(options.switches) {}
+  explicit Scanner(const ScanOptions& options)
+      : options_(options), features_(options.switches, options.framework_assemblies) {}
 
   Marks& marks() { return marks_; }
   Annotations& annotations() { return annotations_; }
@@ -58,8 +60,14 @@ class Scanner {
   // What the generic parameters of these demand of their arguments. `user` is null outside a method.
   void satisfy_arguments(vm::Type* type, vm::Method* user);
   void satisfy_arguments(vm::Method* method, vm::Method* user);
-  // Warns unless `user`, or its author, is to be trusted.
-  void warn_in(vm::Method* user, std::string_view problem);
+  // For reflection that cannot be followed. Warns unless `user`, or its author, is to be trusted.
+  void warn_in(vm::Method* user, WarningNumbers numbers, std::string_view problem);
+
+  // scan_open_reflection.cpp.
+  void open_reflection();
+  bool has_open_reflection() const { return opener_.has_value(); }
+  void watch_unsafe_call(vm::Method* user, vm::Method* callee);
+  void keep_all_types(vm::Module& module);
 
   // The ranges of a reached method's IL that cannot run, with the switches as they are.
   struct IlRange {
@@ -88,7 +96,14 @@ class Scanner {
   void keep_accessor(Row method);
   void keep_custom_marshaler(Row marshal);
 
+  // scan_open_reflection.cpp.
+  void watch_for_reflection(vm::Method* method);
+  void serve_open_reflection();
+  void keep_all_members(Row type);
+  void expose_data(vm::Type* type);
+
   // scanner.cpp.
+  void attempt(const vm::Module* module, FunctionRef<void()> step);
   void follow(Marks::Mark mark);
   void on_method_reached(vm::Method* method);
   void initialize(vm::Type* type);
@@ -100,6 +115,7 @@ class Scanner {
   void dispatch_to_subtypes(vm::Method* method);
   void dispatch(const Subtype& subtype, vm::Token method);
   void keep_slot_of(vm::Method* method);
+  void expose_overridden(vm::Method* method);
 
   // scan_reflection.cpp.
   void keep_attributes(Row parent);
@@ -124,6 +140,12 @@ class Scanner {
   std::set<std::pair<vm::Type*, Members>> exposed_types_;
   std::unordered_set<vm::Type*> satisfied_types_;
   std::unordered_set<vm::Type*> marshalled_types_;
+
+  std::optional<std::string> opener_;  // The first member whose reflection cannot be followed.
+  bool lists_types_ = false;           // Then the app and its packages keep all theirs.
+  std::set<Row> complete_types_;
+  std::vector<Row> data_members_;  // The app's exposed getters and fields, whose types `expose_data` has yet to see.
+  std::unordered_set<vm::Type*> data_types_;
 };
 
 }  // namespace hunch::pack

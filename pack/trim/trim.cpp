@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "base/files.h"
 #include "base/result.h"
+#include "pack/rewrite/symbols.h"
 #include "pack/trim/descriptors.h"
 #include "pack/trim/runtime_roots.h"
+#include "pack/trim/scan_body.h"
 #include "pack/trim/trimmed_module.h"
 #include "pack/trim/type_names.h"
 #include "runtime/hosting/launch_plan.h"
@@ -15,6 +19,8 @@
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/trimmed_names.h"
+#include "vm/metadata/byte_writer.h"
 #include "vm/metadata/il_body.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -89,10 +95,74 @@ std::string answer(const Marks& marks, const std::string& name) {
   return text;
 }
 
-void add_module(TrimmedApp& app, Scanner& scanner, Module& module) {
+// Empty if it has none that can be used.
+std::vector<uint8_t> symbols_of(Module& module, TrimmedApp& app) {
+  try {
+    std::vector<uint8_t> symbols = find_symbols(module.file());
+    if (!symbols.empty()) rewrite_symbols(symbols, {});  // To see that it can be done.
+    return symbols;
+  } catch (const Failure& failure) {
+    app.warnings.insert(fmt::format("{}: its line numbers are lost, since its PDB cannot be read: {}",
+                                    module.file().path(), failure.message));
+    return {};
+  }
+}
+
+// Each PDB is written as a file, and the code that inflates an embedded one needs a library of 1 MB.
+void leave_out_embedded_symbols(Scanner& scanner, Module& home) {
+  Type* type = find_named_type("System.Reflection.PortableExecutable.PEReader, System.Reflection.Metadata", home).type;
+  Method* method = type != nullptr ? type->try_find_method("DecodeEmbeddedPortablePdbDebugDirectoryData") : nullptr;
+  if (method != nullptr && !scanner.marks().has(definition_of(method), Use::Reached))
+    scanner.features().leave_out(method);
+}
+
+// Open reflection may load a plug-in that has a PDB.
+void keep_symbol_reader_if_needed(Scanner& scanner, World& world, TrimmedApp& app) {
+  const auto has_symbols = [&](Module* module) { return !symbols_of(*module, app).empty(); };
+  if (!scanner.has_open_reflection() && std::ranges::none_of(scanner.marks().modules(), has_symbols)) return;
+  if (!scanner.has_open_reflection()) leave_out_embedded_symbols(scanner, *world.core_library());
+  scanner.marks().start_root("line numbers in stack traces");
+  if (Method* reader = scanner.features().restore_symbol_reader(*world.core_library())) scan_body(scanner, reader);
+  scanner.run();
+}
+
+std::string list_trimmed_types(const Marks& marks, Module& module) {
+  const Metadata& metadata = module.metadata();
+  std::string lines;
+  for (const Table table : {Table::TypeDef, Table::ExportedType}) {
+    for (const Token row : metadata.rows(table)) {
+      const bool is_nested = table == Table::TypeDef
+                                 ? metadata.enclosing_type(row) != 0
+                                 : table_of(metadata.get(column::exported_type_implementation, row)) == table;
+      if (is_nested || marks.has({&module, row}, Use::Kept)) continue;
+      const auto [namespace_name, name] = metadata.type_name(row);
+      lines += fmt::format("{}{}{}\n", namespace_name, namespace_name.empty() ? "" : ".", name);
+    }
+  }
+  return lines;
+}
+
+std::string list_trimmed_assemblies(const Marks& marks, const runtime::LaunchPlan& plan) {
+  std::string lines;
+  for (const std::filesystem::path path : plan.assembly_paths()) {
+    const auto is_from_path = [&](const Module* module) { return module->file().path() == path; };
+    if (std::ranges::none_of(marks.modules(), is_from_path)) lines += path.stem().native() + "\n";
+  }
+  return lines;
+}
+
+void add_module(TrimmedApp& app, Scanner& scanner, Module& module, const runtime::LaunchPlan& plan) {
   const TrimmedModule selection(scanner, module);
   try {
-    app.assemblies[module.file().path()] = rewrite_module(module, selection);
+    // Without open reflection, nothing can ask for what is gone.
+    const bool says_what_is_gone = scanner.has_open_reflection();
+    const std::string types = says_what_is_gone ? list_trimmed_types(scanner.marks(), module) : "";
+    const std::string assemblies =
+        says_what_is_gone && module.is_core_library() ? list_trimmed_assemblies(scanner.marks(), plan) : "";
+    std::vector<MetadataRoot::Stream> streams;
+    if (!types.empty()) streams.push_back({trimmed_types_stream, as_bytes(types)});
+    if (!assemblies.empty()) streams.push_back({trimmed_assemblies_stream, as_bytes(assemblies)});
+    app.assemblies[module.file().path()] = rewrite_module(module, selection, symbols_of(module, app), streams);
   } catch (const Failure& failure) {
     throw Error{fmt::format("{}: cannot be trimmed: {}", module.file().path(), failure.message)};
   }
@@ -112,13 +182,13 @@ TrimmedApp trim(const runtime::LaunchPlan& plan, const TrimRequest& request, run
 
     Scanner scanner(request.scan);
     add_roots(scanner, *world.default_context().load_file(plan.app_path), request);
-    if (profile != nullptr) {
-      keep_what_ran(scanner, world, *profile);
-      refit(*profile, scanner, world);
-    }
+    if (profile != nullptr) keep_what_ran(scanner, world, *profile);
+    TrimmedApp app;
+    keep_symbol_reader_if_needed(scanner, world, app);
+    if (profile != nullptr) refit(*profile, scanner, world);
 
-    TrimmedApp app{.warnings = scanner.warnings()};
-    for (Module* module : scanner.marks().modules()) add_module(app, scanner, *module);
+    app.warnings.insert(scanner.warnings().begin(), scanner.warnings().end());
+    for (Module* module : scanner.marks().modules()) add_module(app, scanner, *module, plan);
     for (const std::string& name : request.questions) app.answers += answer(scanner.marks(), name);
     return app;
   } catch (const Failure& failure) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pack/rewrite/rewrite_module.h"
 #include "pack/trim/scanner.h"
 
 namespace hunch::runtime {
@@ -22,8 +23,8 @@ struct TrimRequest {
 };
 
 struct TrimmedApp {
-  std::map<std::string, std::vector<uint8_t>> assemblies;  // By the path of the original.
-  std::set<std::string> native_libraries;                  // As their P/Invokes name them.
+  std::map<std::string, RewrittenModule> assemblies;  // By the path of the original.
+  std::set<std::string> native_libraries;             // As their P/Invokes name them.
   std::set<std::string> warnings;
   std::string answers;
 };

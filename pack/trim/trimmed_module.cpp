@@ -17,7 +17,10 @@ constexpr uint8_t code_of(Il opcode) { return static_cast<uint8_t>(opcode); }
 
 std::vector<uint8_t> constant_body(Method* method, int64_t value) {
   ByteWriter il;
-  if (!method->signature().return_type->is_void()) {
+  const Type* result = method->signature().return_type;
+  if (!result->is_value_type() && !result->is_void()) {
+    il.write(code_of(Il::Ldnull));
+  } else if (!result->is_void()) {
     il.write(code_of(Il::LdcI4));
     il.write(static_cast<int32_t>(value));
   }

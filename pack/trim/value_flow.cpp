@@ -129,7 +129,7 @@ bool merge(Value& into, const Value& other) {
   return has_changed;
 }
 
-void ValueFlow::demand(const Value& value, Members wanted, std::string_view need, std::string_view name) {
+void ValueFlow::demand(const Value& value, Members wanted, Sink sink, std::string_view need, std::string_view name) {
   if (wanted == 0) return;
   for (const Origin& origin : value) {
     Type* type = origin.kind == Kind::Type ? origin.type : nullptr;
@@ -138,15 +138,27 @@ void ValueFlow::demand(const Value& value, Members wanted, std::string_view need
     // Every kept type has all its interfaces.
     const auto lacking = wanted & ~members::interfaces & ~static_cast<Members>(origin.number);
     if ((origin.kind == Kind::Unknown || origin.kind == Kind::Annotated) && lacking != 0)
-      scanner_.warn_in(user_, fmt::format("{} needs members of a type that is not known here", need));
+      scanner_.warn_in(user_, numbers_of_unknown_type(sink),
+                       fmt::format("{} needs members of a type that is not known here", need));
   }
 }
 
 void ValueFlow::warn_if_unsafe(Method* callee) {
   if (callee->kind() != MethodKind::Defined) return;
-  if (const auto reason = scanner_.annotations().of(callee).why_unsafe)
-    scanner_.warn_in(user_,
-                     fmt::format("{} requires unreferenced code. {}", definition_of(callee).describe(), *reason));
+  const auto reason = scanner_.annotations().of(callee).why_unsafe;
+  if (!reason) return;
+  scanner_.watch_unsafe_call(user_, callee);
+  scanner_.warn_in(user_, numbers_of_unsafe_call(callee),
+                   fmt::format("{} requires unreferenced code. {}", definition_of(callee).describe(), *reason));
+}
+
+void ValueFlow::let_escape(Method* callee) {
+  warn_if_unsafe(callee);
+  if (callee->kind() != MethodKind::Defined) return;
+  if (std::ranges::any_of(scanner_.annotations().of(callee).arguments, std::identity()))
+    scanner_.warn_in(
+        user_, numbers_of_annotated_delegate(),
+        fmt::format("{} needs members of a type, and is called indirectly", definition_of(callee).describe()));
 }
 
 Value ValueFlow::call(Method* callee, std::span<const Value> arguments) {
@@ -160,8 +172,12 @@ Value ValueFlow::call(Method* callee, std::span<const Value> arguments) {
   }
   if (!seeks_exposed_property(callee, arguments)) warn_if_unsafe(callee);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (annotations.arguments[i] != 0) demand(arguments[i], annotations.arguments[i], definition_of(callee).describe());
+    const Sink sink = i == 0 && !callee->is_static() ? Sink::Receiver : Sink::Parameter;
+    if (annotations.arguments[i] != 0)
+      demand(arguments[i], annotations.arguments[i], sink, definition_of(callee).describe());
   }
+  // One warning is enough for a type that is found by an unknown name.
+  if (annotations.why_unsafe && callee->name() == "GetType") return {{Kind::Null}};
   return annotated(annotations.result, callee->signature().return_type);
 }
 
@@ -180,7 +196,7 @@ void ValueFlow::load_assemblies(const Value& names, Method* loader) {
     if (name.kind == Kind::Text) {
       if (Module* module = find_named_module(to_utf8(name.text), *user_->module())) scanner_.keep(assembly_row(module));
     } else if (name.kind != Kind::Null) {
-      scanner_.warn_in(user_,
+      scanner_.warn_in(user_, numbers_of_unsafe_call(loader),
                        fmt::format("{} needs an assembly that is not known here", definition_of(loader).describe()));
     }
   }
@@ -197,7 +213,7 @@ std::optional<Value> ValueFlow::call_known(Method* callee, std::span<const Value
   if (owner->is_named("System.Reflection", "IntrospectionExtensions")) return first;
   if (name == "GetMethodFromHandle" && is_all(first, Kind::Method)) return first;
   if (owner->is(CoreType::RuntimeHelpers) && name == "RunClassConstructor" && is_all(first, Kind::Type)) {
-    demand(first, members::other_constructors, name, ".cctor");
+    demand(first, members::other_constructors, Sink::Parameter, name, ".cctor");
     return unknown();
   }
   if (owner->is_named("System", "Nullable") && name == "GetUnderlyingType") {
@@ -229,7 +245,7 @@ std::optional<Value> ValueFlow::call_on_type(Method* callee, std::span<const Val
   const Members wanted = callee->is_static() ? 0 : scanner_.annotations().of(callee).arguments[0];
   if (wanted == 0 || !name.starts_with("Get")) return std::nullopt;
   const std::string member = arguments.size() > 1 ? name_sought(arguments[1]) : "";
-  demand(first, narrow_by_flags(wanted, callee, arguments), definition_of(callee).describe(), member);
+  demand(first, narrow_by_flags(wanted, callee, arguments), Sink::Receiver, definition_of(callee).describe(), member);
   return name == "GetNestedType" && is_all(first, Kind::Type) ? annotated(members::all) : unknown();
 }
 

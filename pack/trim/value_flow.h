@@ -47,14 +47,16 @@ class ValueFlow {
 
   // Exposes those members of each type that the value may be, and warns if it may be any other. `need` says who wants
   // them, and `name` narrows them to one name.
-  void demand(const Value& value, Members wanted, std::string_view need, std::string_view name = {});
+  void demand(const Value& value, Members wanted, Sink sink, std::string_view need, std::string_view name = {});
 
   // The same for each argument of a call, `this` included. Returns its result.
   Value call(vm::Method* callee, std::span<const Value> arguments);
 
-  void warn_if_unsafe(vm::Method* callee);
+  // For a method that will be called where the scan cannot see the arguments, as through a delegate.
+  void let_escape(vm::Method* callee);
 
  private:
+  void warn_if_unsafe(vm::Method* callee);
   std::optional<Value> call_known(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> call_on_type(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> load_types(const Value& names);

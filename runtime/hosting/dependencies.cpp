@@ -14,12 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// From the best fit to the worst.
-std::vector<std::string> runtime_identifiers() {
-  const std::string exact = os::runtime_identifier;
-  return {exact, "linux", "unix" + exact.substr(exact.find('-')), "unix", "any"};
-}
-
 // Reads up to four numbers, and stops at what is not one.
 void read_version(std::string_view text, uint32_t* parts) {
   const char* end = text.data() + text.size();
@@ -36,7 +30,7 @@ class LibraryReader {
       : library_(library), description_(description), assets_(assets) {}
 
   void read(Asset::Kind kind, const std::string& section) {
-    for (const std::string& identifier : runtime_identifiers()) {
+    for (const std::string& identifier : portable_identifiers()) {
       bool has_assets = false;
       for (const auto& [path, details] : object_member(library_, "runtimeTargets")) {
         if (string_member(details, "rid") != identifier || string_member(details, "assetType") != section) continue;
@@ -92,6 +86,11 @@ std::vector<Asset> read_assets(const Json& document) {
 }
 
 }  // namespace
+
+std::vector<std::string> portable_identifiers() {
+  const std::string exact = os::runtime_identifier;
+  return {exact, "linux", "unix" + exact.substr(exact.find('-')), "unix", "any"};
+}
 
 std::vector<Asset> read_dependencies(const std::string& path) { return read_json_file(path, read_assets); }
 

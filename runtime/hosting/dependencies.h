@@ -21,6 +21,9 @@ struct Asset {
   bool is_of_runtime_pack = false;  // Part of the framework that a self-contained app brings.
 };
 
+// The runtime identifiers that name this platform, from the best fit to the worst.
+std::vector<std::string> portable_identifiers();
+
 // The assets that a deps.json lists for this platform.
 std::vector<Asset> read_dependencies(const std::string& path);
 

@@ -65,10 +65,29 @@ TEST(PackedFolder, HasTheOtherFilesOfABuildsOutput) {
   const TemporaryDirectory build;
   const std::string assembly = build.write("hello.dll", read_file(hello()));
   build.write("hello.deps.json", R"({"runtimeTarget": {"name": "t"}, "targets": {"t": {}}, "libraries": {}})");
-  const Words names = {"appsettings.json", "wwwroot/index.html", "plugins/one.dll", "libown.so",
-                       "fr/hello.resources.dll"};
+  const Words names = {"appsettings.json",
+                       "wwwroot/index.html",
+                       "plugins/one.dll",
+                       "libown.so",
+                       "fr/hello.resources.dll",
+                       "plugins/one.deps.json",
+                       "plugins/fr/one.resources.dll",
+                       "runtimes/linux/native/tool"};
   for (const std::string& name : names) build.write(name, name);
+  build.write("runtimes/win/native/tool");
+  const TemporaryDirectory elsewhere;
+  elsewhere.write("levels/one.txt");
+  fs::create_symlink(elsewhere.path(), build.path() + "/assets");
+  fs::create_symlink(build.path(), elsewhere.path() + "/back");
+  fs::create_symlink("nowhere", build.path() + "/dangling");
+  fs::create_directory(build.path() + "/uploads");
   const PackedApp app(assembly, {});
+  EXPECT_TRUE(app.has_file("assets/levels/one.txt") && app.has_file("uploads") && !app.has_file("runtimes/win"));
+  EXPECT_THAT(app.packing().err, HasSubstr("assets/back is left out, since it links to a folder that holds it"));
+  EXPECT_THAT(app.packing().err, HasSubstr("dangling is left out, since it links to nothing"));
+  fs::copy_file(assembly, app.folder() + "/uploads/kept");
+  EXPECT_EQ(run_hunch_pack({assembly, "-o", app.folder()}).exit_code, 0);
+  EXPECT_TRUE(app.has_file("uploads/kept"));
   for (const std::string& name : names) EXPECT_TRUE(app.has_file(name)) << name;
   EXPECT_FALSE(app.has_file("libcoreclr.so"));
   EXPECT_EQ(app.run().out, "Hello, world!\n");

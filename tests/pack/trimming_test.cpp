@@ -12,6 +12,7 @@ using ::testing::AllOf;
 using ::testing::ContainsRegex;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
 using ::testing::Not;
 using ::testing::StartsWith;
 
@@ -41,6 +42,12 @@ const PackedApp& with_options() {
 
 // What comes of calling a method through reflection that the scan cannot follow.
 std::string call(const PackedApp& app, const std::string& member) { return app.run({"", member}).out; }
+
+uintmax_t size_of(const PackedApp& app) {
+  uintmax_t total = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(app.folder())) total += file.file_size();
+  return total;
+}
 
 auto runs() { return EndsWith(": ran\n"); }
 auto lacks_method(const std::string& name) {
@@ -148,14 +155,75 @@ TEST(Trimming, WarnsWhereItCannotFollowReflection) {
   const PackedApp app(compiled_assembly("tests/pack/fixtures/risky.cs"), {"--trim", "-q", "--warnings-as-errors"});
   EXPECT_THAT(
       app.packing().err,
-      AllOf(HasSubstr("warning: Program.CallsRisky: Program.Risky requires unreferenced code. Use Safe instead.\n"),
-            HasSubstr("Program.SeeksMembers: System.Type.GetMethods needs members of a type that is not known"),
-            HasSubstr("Program.LoadsAssembly: System.Reflection.Assembly.Load needs an assembly that is not known"),
-            HasSubstr("Program.IgnoresCase: System.Type.GetType requires unreferenced code"),
-            HasSubstr("Program.PassesOn: its type parameter T lacks"), Not(HasSubstr("Program.Suppressed:")),
-            Not(HasSubstr("Program.Risky:")), EndsWith("nothing was written, because of the warnings\n")));
+      AllOf(
+          HasSubstr("warning: Program.CallsRisky: Program.Risky requires unreferenced code. Use Safe instead.\n"),
+          HasSubstr("Program.SeeksMembers: System.Type.GetMethods needs members of a type that is not known"),
+          HasSubstr("Program.LoadsAssembly: System.Reflection.Assembly.Load needs an assembly that is not known"),
+          HasSubstr("Program.IgnoresCase: System.Type.GetType requires unreferenced code"),
+          HasSubstr("Program.PassesOn: its type parameter T lacks"),
+          HasSubstr("Program.OtherSuppressed: Program.Risky requires"),
+          HasSubstr(
+              "Program.Indirectly: System.Activator.CreateInstance needs members of a type, and is called indirectly"),
+          Not(HasSubstr("Program.Suppressed:")), Not(HasSubstr("Program.Risky:")),
+          EndsWith("nothing was written, because of the warnings\n")));
   EXPECT_EQ(app.packing().exit_code, 1);
   EXPECT_FALSE(fs::exists(app.folder()));
+}
+
+TEST(Trimming, ReflectionThatCannotBeFollowedSeesAllOrFailsByName) {
+  const std::string assembly = compiled_assembly("tests/pack/fixtures/inquisitive.cs");
+  const PackedApp app(assembly, {"--trim", "-q", "--root=Save"});
+  EXPECT_EQ(app.packing().err, "");
+  const Outcome whole = run_corerun({assembly, "same"});
+  EXPECT_THAT(whole.out, HasSubstr(R"("At":{"IsEmpty":false,"X":3,"Y":4})"));
+  EXPECT_EQ(app.run({"same"}).out, whole.out);
+  EXPECT_THAT(app.run({"fails"}).out,
+              AllOf(HasSubstr("saving: The method 'Version.get_MajorRevision' has no body."),
+                    HasSubstr("type: Could not resolve type 'System.Runtime.MemoryFailPoint' in assembly "
+                              "'System.Private.CoreLib'. It was trimmed."),
+                    HasSubstr("ignoring case: Could not resolve type 'system.runtime.memoryfailpoint'"),
+                    HasSubstr("assembly: Could not load file or assembly 'System.Net.Ping'. It was trimmed."),
+                    HasSubstr("all types: Could not list the types of assembly 'System.Private.CoreLib'"),
+                    HasSubstr("exported: Could not list the types"), HasSubstr("forwarded: Could not list the types")));
+}
+
+TEST(Trimming, ADefaultValueIsConverted) {
+  const PackedApp app(compiled_assembly("tests/pack/fixtures/default_value.cs"), {"--trim", "-q"});
+  EXPECT_EQ(app.packing().err + app.run().out, "00:00:05\n");
+}
+
+TEST(Trimming, KeepsLineNumbersInUnder8MB) {
+  for (const std::string kind : {"portable", "embedded"}) {
+    const TemporaryDirectory folder;
+    const std::string assembly = compile_fixture(folder, "lines", {"-debug:" + kind});
+    const PackedApp app(assembly, {"--trim", "-q"});
+    EXPECT_THAT(app.packing().err + app.run().out,
+                MatchesRegex(" +at System.Number.[^\n]*\n.*at System.Int32.Parse\\(String s\\)\n.*lines.cs:line "
+                             "10\n.*lines.cs:line 14\n"));
+    EXPECT_LT(size_of(app), 8'000'000U);
+  }
+}
+
+TEST(Trimming, WarnsOfADamagedPdb) {
+  const TemporaryDirectory folder;
+  const std::string assembly = compile_fixture(folder, "lines", {"-debug:portable"});
+  fs::resize_file(folder.path() + "/lines.pdb", 200);
+  const PackedApp app(assembly, {"--trim", "-q"});
+  EXPECT_THAT(app.packing().err, HasSubstr("lines.dll: its line numbers are lost, since its PDB cannot be read"));
+  EXPECT_THAT(app.run().out, EndsWith("at Program.Main()\n"));
+}
+
+TEST(Trimming, ADescriptorMayBeInAnyCaseAndItsMistakesAreNamed) {
+  const TemporaryDirectory folder;
+  const std::string descriptor = folder.write("roots.xml", R"(<Linker><Assembly FullName="promises">
+      <Type fullname="RootedType" Preserve="All"/> <type fullname="DescribedInFile" preserve="everything"/>
+      <type fullname="RootedMember"><methods name="Named"/><field name="Absent"/></type></Assembly></Linker>)");
+  const PackedApp app(promises(), {"--trim", "-q", "--descriptor=" + descriptor});
+  EXPECT_THAT(call(app, "RootedType::Any"), runs());
+  EXPECT_THAT(call(app, "DescribedInFile::Named"), runs());
+  EXPECT_THAT(app.packing().err, AllOf(HasSubstr(R"(roots.xml: <type> cannot have preserve="everything")"),
+                                       HasSubstr("roots.xml: <methods> means nothing in <type>"),
+                                       HasSubstr("roots.xml: there is no RootedMember.Absent")));
 }
 
 TEST(Trimming, CompleteMetadataCopesWithEverySignature) {
@@ -186,9 +254,7 @@ TEST(Trimming, HelloWorldIsUnder8MB) {
   const PackedApp app(compiled_assembly("examples/hello.cs"), {"--trim", "-q"});
   EXPECT_EQ(app.packing().out + app.packing().err, "");
   EXPECT_EQ(app.run().out, "Hello, world!\n");
-  uintmax_t total = 0;
-  for (const fs::directory_entry& file : fs::directory_iterator(app.folder())) total += file.file_size();
-  EXPECT_LT(total, 8'000'000U);
+  EXPECT_LT(size_of(app), 8'000'000U);
 }
 
 }  // namespace

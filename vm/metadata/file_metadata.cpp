@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/bits.h"
+#include "vm/metadata/metadata_root.h"
 #include "vm/metadata/schema.h"
 
 namespace hunch::vm {
@@ -13,7 +13,6 @@ using schema::encode_reference;
 using schema::tables_named_by;
 using schema::tag_bits;
 
-constexpr uint32_t metadata_signature = 0x424A5342;
 constexpr size_t guid_size = 16;
 
 Token decode_reference(uint8_t kind, uint32_t value) {
@@ -27,13 +26,6 @@ Token decode_reference(uint8_t kind, uint32_t value) {
   }
   if (row != row_of(row)) fail_bad_image("a row number is too large");
   return make_token(table, row);
-}
-
-std::string_view read_stream_name(ByteReader& reader) {
-  const auto* name = reinterpret_cast<const char*>(reader.position());
-  const size_t length = strnlen(name, reader.rest().size());
-  reader.take(align_up(length + 1, 4));
-  return {name, length};
 }
 
 Bytes read_blob(Bytes heap, uint32_t offset) {
@@ -53,27 +45,13 @@ uint32_t read_cell(const uint8_t* bytes, uint8_t size) {
 }  // namespace
 
 FileMetadata::FileMetadata(const PeFile& file) : file_(file) {
-  const Bytes contents = file.metadata();
-  ByteReader reader(contents);
-  if (reader.read<uint32_t>() != metadata_signature) fail_bad_image("the metadata does not start with its signature");
-  reader.take(8);
-  const Bytes version = reader.take(reader.read<uint32_t>());
-  runtime_version_ = {reinterpret_cast<const char*>(version.data()),
-                      static_cast<size_t>(std::ranges::find(version, 0) - version.begin())};
-  reader.take(2);
-
-  Bytes tables;
-  for (auto count = reader.read<uint16_t>(); count > 0; --count) {
-    ByteReader stream(contents);
-    stream.take(reader.read<uint32_t>());
-    const Bytes bytes = stream.take(reader.read<uint32_t>());
-    const std::string_view name = read_stream_name(reader);
-    if (name == "#~" || name == "#-") tables = bytes;
-    if (name == "#Strings") strings_ = bytes;
-    if (name == "#Blob") blobs_ = bytes;
-    if (name == "#GUID") guids_ = bytes;
-    if (name == "#US") user_strings_ = bytes;
-  }
+  const MetadataRoot root = MetadataRoot::parse(file.metadata());
+  runtime_version_ = root.version;
+  strings_ = root.stream("#Strings");
+  blobs_ = root.stream("#Blob");
+  guids_ = root.stream("#GUID");
+  user_strings_ = root.stream("#US");
+  const Bytes tables = root.stream(root.stream("#~").empty() ? "#-" : "#~");
   if (tables.empty()) fail_bad_image("the metadata has no tables");
   // With a NUL at the heap's end, every text that starts inside the heap also ends there.
   if (strings_.empty() || strings_.back() != 0) fail_bad_image("the heap of names is not terminated");

@@ -10,6 +10,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
+#include "vm/loader/trimmed_names.h"
 #include "vm/loader/unloader.h"
 #include "vm/metadata/file_metadata.h"
 
@@ -142,7 +143,8 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
   const vm::Pin stays_loaded(context->anchor());
   const OwnedAssemblyName name(*parts);
   Assembly* assembly = must_exist ? context->bind(name.view(), asker) : context->try_bind(name.view(), asker);
-  if (assembly != nullptr) result.set(assembly_object(assembly));
+  if (assembly == nullptr) return vm::fail_if_assembly_was_trimmed(*current_world().core_library(), name.view());
+  result.set(assembly_object(assembly));
 }
 
 // In the default context, the app's own assembly stands in for any other file of its name, even before it has loaded.

@@ -7,6 +7,7 @@
 
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
+#include "vm/loader/trimmed_names.h"
 
 namespace hunch::runtime {
 namespace {
@@ -66,7 +67,10 @@ std::vector<Token> list_tokens(const vm::Metadata& metadata, Table table, Token 
 }
 
 void enumerate(Module* scope, Token kind, Token parent, int32_t* length, Token* buffer, HandleOnStack<Array> overflow) {
-  const bool has_parent = vm::row_of(parent) != 0 || vm::table_of(kind) == Table::ExportedType;
+  const bool lists_forwarders = vm::table_of(kind) == Table::ExportedType;
+  if (const auto failure = lists_forwarders ? vm::failure_to_list_types(*scope) : std::nullopt)
+    throw vm::Failure(*failure);
+  const bool has_parent = vm::row_of(parent) != 0 || lists_forwarders;
   const std::vector<Token> tokens =
       has_parent ? list_tokens(scope->metadata(), vm::table_of(kind), parent) : std::vector<Token>();
   if (std::ssize(tokens) > *length) {

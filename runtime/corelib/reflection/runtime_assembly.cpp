@@ -8,6 +8,7 @@
 #include "vm/code/invoke.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/trimmed_names.h"
 #include "vm/loader/unloader.h"
 #include "vm/types/type_definition.h"
 
@@ -143,6 +144,7 @@ void get_loaded_assemblies(ObjectHandleOnStack result) {
 void get_type(QCallAssembly handle, const char* name, const char* const* nested_names, int32_t nested_count,
               ObjectHandleOnStack result) {
   Type* type = handle.assembly->module()->find_type(vm::split_type_name(name));
+  if (type == nullptr) vm::fail_if_type_was_trimmed(*handle.assembly->module(), name, false);
   for (int32_t i = 0; type != nullptr && i < nested_count; ++i)
     type = vm::find_nested_type(type, vm::split_type_name(nested_names[i]));
   if (type != nullptr && type != type->module()->global_type()) result.set(vm::runtime_type_object(type));
@@ -168,6 +170,7 @@ Type* find_type_ignoring_case(Module* module, Type* enclosing, const char16_t* n
 void get_type_ignoring_case(QCallAssembly handle, const char16_t* name, const char16_t* const* nested_names,
                             int32_t nested_count, ObjectHandleOnStack result) {
   Type* type = find_type_ignoring_case(handle.assembly->module(), nullptr, name);
+  if (type == nullptr) vm::fail_if_type_was_trimmed(*handle.assembly->module(), to_utf8(name), true);
   for (int32_t i = 0; type != nullptr && i < nested_count; ++i)
     type = find_type_ignoring_case(type->module(), type, nested_names[i]);
   if (type != nullptr && type != type->module()->global_type()) result.set(vm::runtime_type_object(type));
@@ -180,6 +183,7 @@ bool is_exported(Type* type) {
 }
 
 void get_exported_types(QCallAssembly handle, ObjectHandleOnStack result) {
+  if (const auto failure = vm::failure_to_list_types(*handle.assembly->module())) throw vm::Failure(*failure);
   std::vector<Type*> types;
   for (const Token row : metadata_of(handle).rows(Table::TypeDef)) {
     Type* type = handle.assembly->module()->resolve_type(row);

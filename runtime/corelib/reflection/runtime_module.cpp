@@ -4,6 +4,7 @@
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/trimmed_names.h"
 
 namespace hunch::runtime {
 namespace {
@@ -81,7 +82,7 @@ void get_scope_name(QCallModule handle, StringHandleOnStack result) {
   const Root<Array> causes(vm::new_vector(world.core_type(CoreType::Exception)->vector_type(), std::ssize(failures)));
   vm::copy_with_barriers(causes->elements(), failures.data(), failures.size_bytes());
   Type* type = world.find_core_type("System.Reflection", "ReflectionTypeLoadException");
-  Type* const parameters[] = {types->type, causes->type};
+  Type* const parameters[] = {world.core_type(CoreType::Type)->vector_type(), causes->type};
   Method* constructor = type->find_method(".ctor", parameters);
   const Root<> exception(vm::new_object(type));
   vm::call(constructor, exception.get(), types.get(), causes.get());
@@ -103,6 +104,9 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
       failures[failure_count++] = vm::take_pending_exception();
     }
   }
+  // There is room, since <Module> has no failure.
+  if (const auto failure = vm::failure_to_list_types(*handle.module))
+    failures[failure_count++] = vm::create_exception(*failure);
   objects.resize(objects.size() + failure_count);  // A null for each failure, after the types that loaded.
   const Root<Array> types(
       vm::new_vector(current_world().core_type(CoreType::RuntimeType)->vector_type(), std::ssize(objects)));

@@ -1,0 +1,117 @@
+#include "pack/rewrite/symbols.h"
+
+#include <zlib.h>
+
+#include <bit>
+#include <filesystem>
+
+#include "base/files.h"
+#include "pack/rewrite/debug_directory.h"
+#include "vm/loader/intern_table.h"
+#include "vm/metadata/byte_writer.h"
+#include "vm/metadata/metadata_root.h"
+#include "vm/metadata/schema.h"
+
+namespace hunch::pack {
+namespace {
+
+using namespace vm;
+namespace fs = std::filesystem;
+
+// The PDB's first two tables. The second has a row for each MethodDef, and the others are only for debuggers.
+constexpr uint64_t document_table = uint64_t{1} << 0x30;
+constexpr uint64_t method_table = uint64_t{1} << 0x31;
+
+std::vector<uint8_t> read_beside(const PeFile& assembly, const DebugEntry& entry) {
+  ByteReader reader(assembly.at(entry.address, entry.size));
+  const auto header = reader.read<CodeViewHeader>();
+  std::string_view name = as_text(reader.rest());
+  name = name.substr(0, name.find('\0'));
+  const fs::path path = fs::path(assembly.path()).replace_filename(name.substr(name.find_last_of("/\\") + 1));
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
+  std::vector<uint8_t> symbols = read_file(path);
+  return id_of_symbols(symbols) == std::bit_cast<SymbolsId>(SplitSymbolsId{header.guid, entry.stamp})
+             ? symbols
+             : std::vector<uint8_t>();
+}
+
+std::vector<uint8_t> read_embedded(const PeFile& assembly, const DebugEntry& entry) {
+  constexpr size_t best_ratio_of_deflate = 1032;
+  ByteReader reader(assembly.at(entry.address, entry.size));
+  reader.take(4);  // "MPDB"
+  const auto size = reader.read<uint32_t>();
+  if (size > entry.size * best_ratio_of_deflate) fail_bad_image("the embedded PDB is damaged");
+  std::vector<uint8_t> symbols(size);
+  z_stream stream{.next_in = const_cast<uint8_t*>(reader.position()),
+                  .avail_in = static_cast<uInt>(reader.rest().size()),
+                  .next_out = symbols.data(),
+                  .avail_out = size};
+  const bool is_whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  inflateEnd(&stream);
+  if (!is_whole) fail_bad_image("the embedded PDB is damaged");
+  return symbols;
+}
+
+std::vector<uint8_t> rewrite_tables(Bytes tables, std::span<const Token> methods) {
+  ByteReader reader(tables);
+  const Bytes header = reader.take(8);
+  const auto present = reader.read<uint64_t>();
+  reader.take(8);
+  if (present % document_table != 0) fail_bad_image("the PDB has an assembly's tables");
+  const uint32_t document_count = (present & document_table) != 0 ? reader.read<uint32_t>() : 0;
+  const uint32_t method_count = (present & method_table) != 0 ? reader.read<uint32_t>() : 0;
+  reader.take(sizeof(uint32_t) * std::popcount(present & ~(document_table | method_table)));
+
+  const size_t blob_size = schema::column_size(schema::Blob, header[6], {});
+  const size_t guid_size = schema::column_size(schema::Guid, header[6], {});
+  const size_t row_size = (document_count > 0xFFFF ? 4 : 2) + blob_size;
+  const Bytes documents = reader.take(2 * (blob_size + guid_size) * document_count);
+  const Bytes rows = reader.take(row_size * method_count);
+
+  ByteWriter result;
+  result.append(header);
+  result.write(std::array<uint64_t, 2>{document_table | method_table, 0});
+  result.write(std::array{document_count, static_cast<uint32_t>(methods.size())});
+  result.append(documents);
+  const std::vector<uint8_t> no_lines(row_size);
+  for (const Token method : methods)
+    result.append(row_of(method) <= method_count ? rows.subspan((row_of(method) - 1) * row_size, row_size) : no_lines);
+  result.pad_to(4);
+  return result.take();
+}
+
+}  // namespace
+
+SymbolsId id_of_symbols(Bytes symbols) {
+  return ByteReader(MetadataRoot::parse(symbols).stream("#Pdb")).read<SymbolsId>();
+}
+
+std::vector<uint8_t> find_symbols(const PeFile& assembly) {
+  std::vector<uint8_t> symbols;
+  for (const DebugEntry& entry : read_debug_directory(assembly)) {
+    if (!symbols.empty()) break;
+    if (entry.names_portable_symbols()) symbols = read_beside(assembly, entry);
+    if (entry.type == DebugEntry::EmbeddedSymbols) symbols = read_embedded(assembly, entry);
+  }
+  return symbols;
+}
+
+std::vector<uint8_t> rewrite_symbols(Bytes symbols, std::span<const Token> methods) {
+  MetadataRoot root = MetadataRoot::parse(symbols);
+  const std::vector<uint8_t> tables = rewrite_tables(root.stream("#~"), methods);
+
+  // A new identity, so that the original PDB is never taken for this one.
+  ByteWriter header;
+  header.write(id_of_symbols(symbols));
+  header.overwrite(0, hash_name(as_text(tables)));
+  header.write<Token>(0);     // The entry point.
+  header.write<uint64_t>(0);  // The assembly's tables that it refers to.
+
+  for (MetadataRoot::Stream& stream : root.streams) {
+    if (stream.name == "#~") stream.contents = tables;
+    if (stream.name == "#Pdb") stream.contents = header.bytes();
+  }
+  return root.encode();
+}
+
+}  // namespace hunch::pack
