@@ -60,7 +60,7 @@ class Scanner {
     summary_.offsets[instruction.offset].is_instruction = true;
     summary_.instruction_count++;
     summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
-    summary_.has_localloc |= instruction.opcode == Il::Localloc;
+    if (instruction.opcode == Il::Localloc) note_localloc(instruction.offset);
     summary_.call_count += is_call(instruction) ? 1 : 0;
     summary_.is_accessor = summary_.is_accessor && suits_accessor(instruction);
     if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
@@ -94,6 +94,12 @@ class Scanner {
     if (filter_at(source) != filter_at(target)) fail_invalid_il("a branch enters or leaves a filter");
     const ClauseRange* handler = summary_.clauses.at(target, ClauseRange::Part::Handler);
     if (handler && !handler->contains(source)) fail_invalid_il("a branch enters a handler");
+  }
+
+  void note_localloc(uint32_t offset) {
+    if (filter_at(offset) || summary_.clauses.at(offset, ClauseRange::Part::Handler))
+      fail_invalid_il("localloc is within a handler or a filter");
+    summary_.has_localloc = true;
   }
 
   void note_variable(const IlInstruction& instruction) {

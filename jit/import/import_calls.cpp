@@ -41,7 +41,7 @@ void Importer::import_call() {
     return push_result(access_array(builder_, method, arguments, prefixes_.is_readonly));
   }
   if (il_.opcode == Il::Callvirt) return call_virtual(method, arguments);
-  push_result(builder_.call_method(method, arguments));
+  push_result(builder_.call_method(vm::resolve_direct(method), arguments));
 }
 
 // A callee that takes a delegate or an interface has likely seen what all its callers pass.
@@ -148,7 +148,7 @@ void Importer::import_function_pointer() {
     method = vm::resolve_constrained(prefixes_.constraint, method);
     if (!method) fail_invalid_il("a static virtual method has no implementation");
   }
-  push(builder_.function_pointer(method));
+  push(builder_.function_pointer(vm::resolve_direct(method)));
 }
 
 void Importer::import_jmp() {

@@ -5,6 +5,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
+#include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -50,6 +51,23 @@ void Scanner::add_subtype(Type* type) {
     satisfy_arguments(base, nullptr);
   }
   dispatch_calls_to(type);
+  if (!is_of_framework(type->module()) && !type->is_abstract()) keep_implementations(type);
+}
+
+// The runtime refuses a class of the app that lacks one, even if nothing calls it. The framework's may have no body.
+void Scanner::keep_implementations(Type* type) {
+  Type* parent = type->parent();
+  for (Type* base : bases_of(type)) {
+    if (!base->is_abstract() || (!parent->is_abstract() && is_assignable(parent, base))) continue;
+    for (uint32_t i = 0; i < base->method_count(); ++i) {
+      if (!base->method_at(i)->is_abstract()) continue;
+      try {
+        if (Method* target = find_target(type, base->method_at(i))) keep(definition_of(target));
+      } catch (const Failure& failure) {
+        if (failure.kind != FailureKind::AmbiguousImplementation) throw;
+      }
+    }
+  }
 }
 
 void Scanner::dispatch_calls_to(Type* type) {

@@ -44,7 +44,11 @@ void Scanner::on_kept(Row row) {
     case Table::TypeRef:
       if (const Row scope = row.follow(column::type_ref_scope); scope.table() == Table::AssemblyRef)
         keep_forwarders(row.module->resolve_assembly(scope.token)->module(), metadata.type_name(row.token));
-      return keep(row.as_type());
+      keep(row.as_type());
+      // The runtime checks `new()` constraints wherever the app names a type, even in a signature.
+      if (Method* constructor = is_of_framework(row.module) ? nullptr : row.as_type()->default_constructor())
+        keep(definition_of(constructor));
+      return;
     case Table::ExportedType:
       return keep_forwarders(row.module->resolve_assembly(row.get(column::exported_type_implementation))->module(),
                              metadata.type_name(row.token));

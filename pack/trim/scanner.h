@@ -111,6 +111,7 @@ class Scanner {
 
   // scan_dispatch.cpp.
   void add_subtype(vm::Type* type);
+  void keep_implementations(vm::Type* type);
   void dispatch_calls_to(vm::Type* type);
   void dispatch_to_subtypes(vm::Method* method);
   void dispatch(const Subtype& subtype, vm::Token method);

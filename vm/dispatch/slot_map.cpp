@@ -15,20 +15,10 @@
 namespace hunch::vm {
 namespace {
 
-SignatureView signature_in(Type* owner, Token method) {
-  Module* module = owner->module();
-  return {module, module->metadata().get(column::method_def_signature, method), owner->instantiation()};
-}
-
 std::optional<uint32_t> find_overridden_slot(Type* definition, Token method, std::string_view name) {
-  for (Type* base = definition->parent(); base != nullptr; base = base->parent()) {
-    for (const SlotMap::Entry& entry : slot_map(base->definition()).declared) {
-      if (entry.name == name && signatures_match(signature_in(definition, method), signature_in(base, entry.method))) {
-        return entry.slot;
-      }
-    }
-  }
-  return std::nullopt;
+  const SlotDeclaration found =
+      find_last_slot(definition->parent(), name, signature_of(definition, method), [](Type*, Token) { return true; });
+  return found.entry != nullptr ? std::optional(found.entry->slot) : std::nullopt;
 }
 
 bool overrides_finalize(Type* definition, const SlotMap::Entry& entry) {
@@ -61,6 +51,28 @@ uint32_t SlotMap::slot_of(Token method) const {
   const auto entry = std::ranges::lower_bound(declared, method, {}, &Entry::method);
   if (entry == declared.end() || entry->method != method) fail_bad_image("a method that must be virtual is not");
   return entry->slot;
+}
+
+Token SlotMap::method_in(uint32_t slot) const {
+  const auto entry = std::ranges::find(declared, slot, &Entry::slot);
+  return entry != declared.end() ? entry->method : 0;
+}
+
+SlotDeclaration find_last_slot(Type* type, std::string_view name, const SignatureView& signature,
+                               FunctionRef<bool(Type*, Token)> accepts) {
+  SlotDeclaration last;
+  const auto is_later = [&](uint32_t slot) { return last.entry == nullptr || slot > last.entry->slot; };
+  for (Type* level = type; level != nullptr; level = level->parent()) {
+    const SlotMap& map = slot_map(level->definition());
+    if (!is_later(map.slot_count - 1)) break;
+    for (const SlotMap::Entry& entry : map.declared) {
+      if (is_later(entry.slot) && entry.name == name && accepts(level, entry.method) &&
+          signatures_match(signature, signature_of(level, entry.method))) {
+        last = {level, &entry};
+      }
+    }
+  }
+  return last;
 }
 
 const SlotMap& slot_map(Type* definition) {

@@ -18,13 +18,12 @@ Method* find_implementation(Type* receiver, Method* declaration);
 // Like find_implementation, but the answer may be abstract.
 Method* find_target(Type* receiver, Method* declaration);
 
+// What a call to `method` that is not virtual runs: itself, unless a MethodImpl row of its own class replaces it.
+Method* resolve_direct(Method* method);
+
 // The target of a call with the prefix `constrained. constraint`. For a static virtual method it is the
 // implementation. For an instance method it is a value type's own implementation, which takes the unboxed value;
 // or null, if the call must go through a reference: the one that is there, or a new box.
 Method* resolve_constrained(Type* constraint, Method* declaration);
-
-// Throws a TypeLoad failure if a type that is not abstract leaves an abstract or interface method unimplemented.
-// Loading does not ask this, since a compiler has; Reflection.Emit does.
-void check_implementations(Type* type);
 
 }  // namespace hunch::vm

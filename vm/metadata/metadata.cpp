@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "vm/metadata/custom_attributes.h"
+
 namespace hunch::vm {
 
 void fail_invalid_token(Token token) { fail_bad_image(fmt::format("the metadata token {:#010x} is invalid", token)); }
@@ -28,12 +30,7 @@ Token Metadata::enclosing_type(Token definition) const {
 
 std::optional<Bytes> Metadata::find_attribute(Token parent, QualifiedName attribute_class) const {
   for (const Token attribute : find_all(column::custom_attribute_parent, parent)) {
-    const Token constructor = get(column::custom_attribute_constructor, attribute);
-    const Token type = table_of(constructor) == Table::MethodDef ? list_owner(column::type_def_methods, constructor)
-                                                                 : get(column::member_ref_parent, constructor);
-    if (table_of(type) != Table::TypeSpec && type_name(type) == attribute_class) {
-      return get(column::custom_attribute_value, attribute);
-    }
+    if (is_attribute_of_class(*this, attribute, attribute_class)) return get(column::custom_attribute_value, attribute);
   }
   return std::nullopt;
 }

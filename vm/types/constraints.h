@@ -23,8 +23,13 @@ bool is_known_reference_type(Type* type);
 bool satisfies_constraints(Type* parameter, Type* argument, const GenericContext& generics);
 
 // The position of the first of `parameters` whose argument in `generics` breaks its constraints.
-//
-// Reflection asks this before it instantiates. The loader does not ask it of IL, which a compiler has checked.
 std::optional<uint32_t> find_violated_constraint(TypeList parameters, const GenericContext& generics);
+
+// If an argument breaks its constraints, these throw a TypeLoad failure and a Verification failure.
+void check_constraints(Type* type);
+void check_constraints(Method* method);
+
+// Whether the generic method `body`, of a definition, demands no more of its arguments than `declaration` does.
+bool accepts_all_arguments_of(Method* body, Method* declaration);
 
 }  // namespace hunch::vm

@@ -6,6 +6,7 @@
 #include "vm/loader/module.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
+#include "vm/types/type_definition.h"
 #include "vm/types/type_factory.h"
 #include "vm/world.h"
 
@@ -67,9 +68,9 @@ Method* MethodFactory::define(Type* owner, Token method_def) {
     fail_bad_image("a method's signature lacks the `this` that it promises");
   if (header.generic_count != 0) {
     const TokenRange rows = metadata.find_all(column::generic_param_owner, method_def);
-    if (rows.size() != header.generic_count || rows.size() > UINT16_MAX) {
+    if (rows.size() > UINT16_MAX) fail_type_load(owner, "a method of it has more than 65535 generic parameters");
+    if (rows.size() != header.generic_count)
       fail_bad_image("a method's signature has the wrong number of generic parameters");
-    }
     const std::span<Type*> parameters = owner->context().array<Type*>(rows.size());
     for (const Token row : rows) parameters[rows.index_of(row)] = module->generic_parameter(row);
     method->arguments_ = parameters.data();

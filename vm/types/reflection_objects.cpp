@@ -8,6 +8,7 @@
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/types/validation.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -35,6 +36,7 @@ Object* wrap_handle(Type* stub_class, LiteralName field_name, void* handle, cons
 Object* runtime_type_object(Type* type) {
   if (Object* known = type->auxiliary_data->exposed_object.load(std::memory_order_acquire)) return known;
   Object* object = lazily(type->exposed_object, [&] {
+    validate(type);
     type->ensure_loaded();
     Type* runtime_type = type->world().core_type(CoreType::RuntimeType);
     runtime_type->ensure_loaded();

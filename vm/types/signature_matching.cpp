@@ -3,7 +3,9 @@
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/metadata/flags.h"
+#include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
+#include "vm/types/type.h"
 
 namespace hunch::vm {
 namespace {
@@ -45,11 +47,16 @@ bool tokens_match(Side& left, Side& right) {
   return left.module.resolve_type(left_token, left.generics) == right.module.resolve_type(right_token, right.generics);
 }
 
-bool methods_match(Side& left, Side& right) {
+enum class Results : uint8_t { Count, AreIgnored };
+
+bool methods_match(Side& left, Side& right, Results results = Results::Count) {
   const MethodHeader a = read_method_header(left.reader);
   const MethodHeader b = read_method_header(right.reader);
-  return a.flags == b.flags && a.generic_count == b.generic_count && a.parameter_count == b.parameter_count &&
-         lists_match(left, right, a.parameter_count + 1);
+  if (a.flags != b.flags || a.generic_count != b.generic_count || a.parameter_count != b.parameter_count) return false;
+  if (results == Results::Count) return lists_match(left, right, a.parameter_count + 1);
+  skip_type(left.reader);
+  skip_type(right.reader);
+  return lists_match(left, right, a.parameter_count);
 }
 
 bool is_modifier(ElementType code) { return code == RequiredModifier || code == OptionalModifier; }
@@ -83,6 +90,19 @@ bool types_match(Side& left, Side& right) {
 }
 
 }  // namespace
+
+SignatureView signature_of(const Type* owner, Token method) {
+  Module* module = owner->module();
+  return {module, module->metadata().get(column::method_def_signature, method), owner->instantiation()};
+}
+
+SignatureView signature_of(const Method* method) { return signature_of(method->owner(), method->token()); }
+
+bool parameters_match(const SignatureView& left_view, const SignatureView& right_view) {
+  Side left(left_view);
+  Side right(right_view);
+  return methods_match(left, right, Results::AreIgnored);
+}
 
 bool signatures_match(const SignatureView& left_view, const SignatureView& right_view) {
   Side left(left_view);

@@ -47,16 +47,23 @@ void InterfaceList::add(Type* interface) {
   items_.push_back(interface);
 }
 
+std::vector<Type*> listed_interfaces(Type* definition) {
+  Module* module = definition->module();
+  std::vector<Type*> listed;
+  for (const Token row : module->metadata().find_all(column::interface_impl_class, definition->token())) {
+    const Token token = module->metadata().get(column::interface_impl_interface, row);
+    Type* interface = listed.emplace_back(module->resolve_type(token, definition->generic_context()));
+    if (!interface->is_interface()) fail_type_load(definition, "it implements a type that is not an interface");
+  }
+  return listed;
+}
+
 TypeList declared_interfaces(Type* definition) {
   return *lazily(definition->shared()->declared_interfaces, [&] {
     const RecursionGuard guard;
     if (guard.is_too_deep()) fail_too_deep(definition, "it extends itself");
-    Module* module = definition->module();
     InterfaceList all(definition, {});
-    for (const Token row : module->metadata().find_all(column::interface_impl_class, definition->token())) {
-      const Token token = module->metadata().get(column::interface_impl_interface, row);
-      Type* interface = module->resolve_type(token, definition->generic_context());
-      if (!interface->is_interface()) fail_type_load(definition, "it implements a type that is not an interface");
+    for (Type* interface : listed_interfaces(definition)) {
       all.add(interface);
       for (Type* extended : interface->interfaces()) all.add(extended);
     }

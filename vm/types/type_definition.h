@@ -63,6 +63,9 @@ class InterfaceList {
   std::unordered_set<Type*> index_;  // Empty while they are few.
 };
 
+// The types that the InterfaceImpl rows of a definition name.
+std::vector<Type*> listed_interfaces(Type* definition);
+
 // The interfaces that a definition lists and those that they extend, in the terms of its own parameters. It leaves
 // out what the definition only inherits from its parent.
 TypeList declared_interfaces(Type* definition);

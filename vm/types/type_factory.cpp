@@ -76,6 +76,7 @@ Type* TypeFactory::define(Module& module, Token type_def) {
 void TypeFactory::define_parameters(Type* type) {
   const TokenRange rows = type->module_->metadata().find_all(column::generic_param_owner, type->token_);
   if (rows.empty()) return;
+  if (rows.size() > UINT16_MAX) fail_type_load(type, "it has more than 65535 generic parameters");
   const std::span<Type*> parameters = type->context_->array<Type*>(rows.size());
   for (const Token row : rows) {
     Type* parameter = type->module_->generic_parameter(row);

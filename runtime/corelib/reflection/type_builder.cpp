@@ -7,7 +7,6 @@
 #include "runtime/corelib/reflection/native_lists.h"
 #include "runtime/corelib/reflection/pseudo_attributes.h"
 #include "vm/code/invoke.h"
-#include "vm/dispatch/virtual_dispatch.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type_definition.h"
 
@@ -194,10 +193,7 @@ void ask_for_field_types(QCallModule handle, Token type) {
 void create_type(QCallModule handle, Token token, ObjectHandleOnStack result) {
   builder_of(handle).mark_complete(or_global(token));
   ask_for_field_types(handle, or_global(token));
-  Type* type = handle.module->resolve_type(or_global(token));
-  type->ensure_loaded();
-  vm::check_implementations(type);
-  result.set(vm::runtime_type_object(type));
+  result.set(vm::runtime_type_object(handle.module->resolve_type(or_global(token))));
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
+#include <filesystem>
 #include <thread>
 
+#include "tests/support/paths.h"
 #include "tests/vm/loader_fixture.h"
+#include "vm/dispatch/override_rules.h"
 #include "vm/dispatch/virtual_dispatch.h"
+#include "vm/loader/class_library.h"
 #include "vm/types/casting.h"
 
 namespace hunch::vm {
@@ -11,6 +15,17 @@ using Loader = LoaderTest;
 
 TEST_F(Loader, FollowsTypeForwarders) {
   EXPECT_EQ(world.default_context().bind("netstandard")->module()->find_type({"System", "String"}), string);
+}
+
+TEST_F(Loader, KnowsTheClassLibraryByItsFolderAndNotByItsNames) {
+  Assembly* installed = world.default_context().bind("System.Linq");
+  EXPECT_TRUE(is_of_class_library(*installed->module()));
+  EXPECT_FALSE(is_of_class_library(*sample->module()));
+
+  const testing::TemporaryDirectory folder;
+  const std::string copy = folder.path() + "/System.Linq.dll";
+  std::filesystem::copy_file(installed->path(), copy);
+  EXPECT_FALSE(is_of_class_library(*world.create_context().load_file(copy)->module()));
 }
 
 TEST_F(Loader, BindsNamesWithoutRegardToCase) {
@@ -104,7 +119,7 @@ TEST_F(Loader, GivesRacingThreadsTheSameRecords) {
 
 void load_whole_type(Type* type) {
   type->ensure_loaded();
-  check_implementations(type);
+  check_overrides(type);
   for (Field& field : type->fields()) field.type();
   for (uint32_t i = 0; i < type->method_count(); ++i) {
     Method* method = type->method_at(i);

@@ -3,7 +3,7 @@
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "tests/vm/loader_fixture.h"
-#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/types/validation.h"
 
 namespace hunch::vm {
 namespace {
@@ -75,7 +75,7 @@ int load_everything(Module* module) {
       for (Field& field : type->fields()) field.type()->display_name();
       for (uint32_t i = 0; i < type->method_count(); ++i) type->method_at(i)->signature();
       for (uint32_t i = 0; i < type->method_count(); ++i) type->method_at(i)->body();
-      check_implementations(type);
+      validate(type);
     } catch (const Failure&) {
       ++failures;
     }

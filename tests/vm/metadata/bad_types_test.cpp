@@ -6,6 +6,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/limits.h"
 #include "vm/types/casting.h"
+#include "vm/types/validation.h"
 
 namespace hunch::vm {
 namespace {
@@ -35,7 +36,7 @@ class BadTypes : public LoaderTest, protected TestModule {
       Type* loaded = module->resolve_type(token);
       loaded->ensure_loaded();
       loaded->interfaces();
-      check_implementations(loaded);
+      validate(loaded);
     });
     EXPECT_EQ(failure.kind, kind) << failure.message;
     return failure.message;
@@ -157,13 +158,13 @@ TEST_F(BadTypes, AnOverrideMustFitWhatItOverrides) {
   const Token derived = add_type("Derived", base);
   const Token body = add_method(derived, "Other", is_virtual, Blob{signature_flags::has_this, 1, 0x01} + int_code);
   rows->add(Table::MethodImpl, {derived, body, declaration});
-  EXPECT_THAT(refusal(derived), EndsWith("it overrides a method with one of another signature."));
+  EXPECT_THAT(refusal(derived), EndsWith("its method 'Other' overrides a method of another signature."));
 
   const Token sibling = add_type("Sibling", base);
   const Blob getter = Blob{signature_flags::has_this, 1} + int_code + int_code;
   const Token of_array = add_reference(add_spec(vector_of + int_code), "Get", getter);
   rows->add(Table::MethodImpl, {sibling, add_method(sibling, "Other", is_virtual, getter), of_array});
-  EXPECT_EQ(refusal(sibling, FailureKind::BadImageFormat), "a method of an array is overridden");
+  EXPECT_THAT(refusal(sibling), EndsWith("which is not among its bases."));
 }
 
 TEST_F(BadTypes, AnExplicitThisMustBeThere) {
