@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/os_processor.h"
@@ -65,9 +66,12 @@ uint32_t abi_alignment(Type* type) {
   return type->name() == "Vector512`1" ? widest_alignment : 0;
 }
 
+bool has_declared_layout(const Type* type) {
+  return (type->attributes() & (type_flags::sequential_layout | type_flags::explicit_layout)) != 0;
+}
+
 uint32_t class_layout_cell(const Type* type, NumberColumn column) {
-  if (type->shared() == nullptr) return 0;
-  if ((type->attributes() & (type_flags::sequential_layout | type_flags::explicit_layout)) == 0) return 0;
+  if (type->shared() == nullptr || !has_declared_layout(type)) return 0;
   const Metadata& metadata = type->module()->metadata();
   const Token row = metadata.find(column::class_layout_parent, type->token());
   return row == 0 ? 0 : metadata.get(column, row);
@@ -92,7 +96,7 @@ class LayoutBuilder {
     // Nothing outside the runtime can depend on the order of fields among which are references.
     if (type_->has_explicit_layout()) {
       place_explicitly();
-    } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references()) {
+    } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references() && base_.is_in_order) {
       place_in_order();
     } else {
       place_by_size();
@@ -112,12 +116,14 @@ class LayoutBuilder {
     if (parent == nullptr || type_->is_value_type()) return;
     layout_.size = inherited_size_ = parent->field_bytes();
     layout_.references.assign(parent->gc_map().references.begin(), parent->gc_map().references.end());
+    if (parent->parent() != nullptr && has_declared_layout(type_)) base_ = lay_out_fields(parent);
   }
 
-  bool has_references() const {
-    const auto holds_one = [](const Item& item) { return !item.pointers.references.empty(); };
-    return !layout_.references.empty() || std::ranges::any_of(items_, holds_one);
+  bool declares_references() const {
+    return std::ranges::any_of(items_, [](const Item& item) { return !item.pointers.references.empty(); });
   }
+
+  bool has_references() const { return !layout_.references.empty() || declares_references(); }
 
   void grow_to(uint64_t size) {
     if (size > limits::type_size_in_bytes)
@@ -153,22 +159,35 @@ class LayoutBuilder {
   }
 
   void place_in_order() {
+    layout_.is_in_order = true;
+    layout_.alignment = packed_alignment({.alignment = base_.alignment});
     for (Item& item : items_) append(item, packed_alignment(item));
     finish_declared_layout();
+  }
+
+  // In a derived class, .NET counts the size of the base twice. An empty sequential base counts as one byte.
+  uint64_t explicit_origin() const {
+    const bool has_base = !type_->is_value_type() && type_->parent() != nullptr && type_->parent()->parent() != nullptr;
+    const uint32_t again = std::max(inherited_size_, has_base && base_.is_in_order ? 1U : 0U);
+    return uint64_t{inherited_size_} + align_up(again, declares_references() ? word_size : 1);
   }
 
   void place_explicitly() {
     if (!type_->instantiation().empty()) fail_type_load(type_, "generic types cannot have explicit layout");
     const Metadata& metadata = type_->module()->metadata();
+    const uint64_t origin = explicit_origin();
     for (size_t i = 0; i < items_.size(); ++i) {
       const Token row = metadata.find(column::field_layout_field, layout_.fields[i]->token());
       if (row == 0) fail_type_load(type_, fmt::format("field '{}' has no explicit offset", layout_.fields[i]->name()));
-      const uint64_t offset = uint64_t{inherited_size_} + metadata.get(column::field_layout_offset, row);
+      const uint64_t offset = origin + metadata.get(column::field_layout_offset, row);
       place(items_[i], offset, packed_alignment(items_[i]));
     }
     check_pointers(&GcMap::references);
     check_pointers(&GcMap::byrefs);
+    const uint32_t end = align_up(layout_.size, declares_references() ? word_size : 1);
     finish_declared_layout();
+    // The fields of a further class follow the last of these, whatever size this one declares.
+    if (!type_->is_value_type()) layout_.room = std::exchange(layout_.size, end);
   }
 
   // Every field that covers another's pointer must have a pointer of the same kind there.
@@ -247,6 +266,7 @@ class LayoutBuilder {
 
   Type* type_;
   FieldLayout layout_;
+  FieldLayout base_{.is_in_order = true};  // Where it matters: under a declared layout, and unless it is Object.
   std::vector<Item> items_;
   uint32_t inherited_size_ = 0;
 };

@@ -15,7 +15,9 @@ struct FieldLayout {
   std::vector<uint32_t> references;  // Sorted, with the inherited ones.
   std::vector<uint32_t> byrefs;
   uint32_t size = 0;
+  uint32_t room = 0;  // If more than `size`, the bytes that an object takes: C may write them while it is pinned.
   uint32_t alignment = 1;
+  bool is_in_order = false;  // Whether it and its bases are sequential and hold no references.
 };
 
 // Lays out a class or a value type, giving the sizes that CoreCLR gives, since programs can see them. It loads the

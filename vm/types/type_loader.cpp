@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/bits.h"
 #include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
@@ -64,7 +66,9 @@ class TypeLoader {
   void prepare_class() {
     layout_ = lay_out_fields(type_);
     gc_map_ = {context_.copy(layout_.references), context_.copy(layout_.byrefs)};
-    base_size_ = type_->is_string() ? string_base_size : object_overhead + align_up(layout_.size, sizeof(void*));
+    const uint32_t room = align_up(std::max(layout_.size, layout_.room), sizeof(void*));
+    base_size_ = type_->is_string() ? string_base_size : object_overhead + room;
+    if (const Type* parent = type_->parent()) base_size_ = std::max(base_size_, parent->base_size);
     if (type_->is_enum() && (layout_.fields.size() != 1 || !layout_.fields[0]->type()->is_primitive())) {
       fail_type_load(type_, "an enum must have one field, of a primitive type");
     }
