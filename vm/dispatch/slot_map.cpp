@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
@@ -14,6 +15,12 @@
 
 namespace hunch::vm {
 namespace {
+
+// Without one, no two methods that a class can see have the same signature.
+bool has_generic_ancestor(Type* type) {
+  while (type != nullptr && type->instantiation().empty()) type = type->parent();
+  return type != nullptr;
+}
 
 std::optional<uint32_t> find_overridden_slot(Type* definition, Token method, std::string_view name) {
   const SlotDeclaration found =
@@ -61,15 +68,18 @@ Token SlotMap::method_in(uint32_t slot) const {
 SlotDeclaration find_last_slot(Type* type, std::string_view name, const SignatureView& signature,
                                FunctionRef<bool(Type*, Token)> accepts) {
   SlotDeclaration last;
-  const auto is_later = [&](uint32_t slot) { return last.entry == nullptr || slot > last.entry->slot; };
+  uint32_t lowest = 0;  // Of the slots that could still win.
   for (Type* level = type; level != nullptr; level = level->parent()) {
     const SlotMap& map = slot_map(level->definition());
-    if (!is_later(map.slot_count - 1)) break;
-    for (const SlotMap::Entry& entry : map.declared) {
-      if (is_later(entry.slot) && entry.name == name && accepts(level, entry.method) &&
-          signatures_match(signature, signature_of(level, entry.method))) {
-        last = {level, &entry};
+    if (map.slot_count <= lowest) break;
+    for (const SlotMap::Entry& entry : map.declared | std::views::reverse) {
+      if (entry.name != name || entry.slot < lowest || !accepts(level, entry.method) ||
+          !signatures_match(signature, signature_of(level, entry.method))) {
+        continue;
       }
+      last = {level, &entry};
+      if (!has_generic_ancestor(level)) return last;
+      lowest = entry.slot + 1;
     }
   }
   return last;
