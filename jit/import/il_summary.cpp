@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/import/il_reader.h"
+#include "jit/import/il_rules.h"
 #include "jit/method_limits.h"
 #include "vm/code/value_layout.h"
 #include "vm/types/method.h"
@@ -60,7 +61,9 @@ class Scanner {
     summary_.offsets[instruction.offset].is_instruction = true;
     summary_.instruction_count++;
     summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
-    if (instruction.opcode == Il::Localloc) note_localloc(instruction.offset);
+    summary_.has_localloc |= instruction.opcode == Il::Localloc;
+    if (has_clauses_) check_placement(summary_.clauses, instruction);
+    if (is_prefix(instruction.opcode)) check_prefix(body_.il, instruction);
     summary_.call_count += is_call(instruction) ? 1 : 0;
     summary_.is_accessor = summary_.is_accessor && suits_accessor(instruction);
     if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
@@ -71,7 +74,9 @@ class Scanner {
       add_branch(instruction, switch_target(body_.il, instruction, i));
     }
     if (!instruction.falls_through()) return;
-    if (instruction.is_branch() || is_switch) check_way(instruction.offset, instruction.end);
+    // The importer reports control that falls into a handler, unless that code is dead.
+    if (has_clauses_ && !summary_.offsets[instruction.end].starts_handler)
+      check_transfer(summary_.clauses, instruction, instruction.end);
     add_way_in(instruction.end, instruction.is_branch() || is_switch);
   }
 
@@ -83,23 +88,11 @@ class Scanner {
 
   void add_branch(const IlInstruction& instruction, int64_t target) {
     if (static_cast<uint64_t>(target) >= body_.il.size()) fail_invalid_il("a branch leaves the method");
-    check_way(instruction.offset, target);
+    if (has_clauses_) check_transfer(summary_.clauses, instruction, target);
     add_way_in(target, true);
     if (target > instruction.offset) return;
     summary_.offsets[target].is_loop_header = true;
     summary_.has_loop = true;
-  }
-
-  void check_way(uint32_t source, uint32_t target) const {
-    if (filter_at(source) != filter_at(target)) fail_invalid_il("a branch enters or leaves a filter");
-    const ClauseRange* handler = summary_.clauses.at(target, ClauseRange::Part::Handler);
-    if (handler && !handler->contains(source)) fail_invalid_il("a branch enters a handler");
-  }
-
-  void note_localloc(uint32_t offset) {
-    if (filter_at(offset) || summary_.clauses.at(offset, ClauseRange::Part::Handler))
-      fail_invalid_il("localloc is within a handler or a filter");
-    summary_.has_localloc = true;
   }
 
   void note_variable(const IlInstruction& instruction) {
@@ -117,6 +110,7 @@ class Scanner {
 
   const vm::MethodBody& body_;
   const uint32_t argument_count_;
+  const bool has_clauses_ = !body_.clauses.empty();
   IlSummary summary_{};
 };
 

@@ -139,6 +139,7 @@ Value Importer::new_array(vm::Method* constructor, std::span<const Value> argume
 void Importer::import_function_pointer() {
   vm::Method* method = resolver_.resolve_method(il_.token());
   if (il_.opcode == Il::Ldvirtftn) {
+    if (method->is_static()) vm::fail(vm::FailureKind::MissingMethod, "ldvirtftn names a static method.");
     Instruction* object = pop_as(ValueType::Ref);
     builder_.null_check(object);
     if (method->is_virtual()) {
@@ -147,6 +148,8 @@ void Importer::import_function_pointer() {
   } else if (prefixes_.constraint) {
     method = vm::resolve_constrained(prefixes_.constraint, method);
     if (!method) fail_invalid_il("a static virtual method has no implementation");
+  } else if (method->is_abstract()) {
+    vm::fail_bad_image("ldftn names an abstract method");
   }
   push(builder_.function_pointer(vm::resolve_direct(method)));
 }

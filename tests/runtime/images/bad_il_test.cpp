@@ -147,8 +147,9 @@ TEST_F(BadIl, CallsMustFitTheirTargets) {
   EXPECT_THAT(verdict(Blob{Ldc0, ConvR8, Ldc0} + with(Call, get) + Blob{Throw}), HasSubstr("a float and an integer"));
 }
 
-TEST_F(BadIl, APrefixOnTheWrongInstructionDoesNothing) {
-  EXPECT_EQ(verdict({Prefix, Volatile, Prefix, Unaligned, 1, Ret}), "");
+TEST_F(BadIl, APrefixMustSuitItsInstruction) {
+  EXPECT_EQ(verdict({Prefix, Volatile, Prefix, Unaligned, 1, Ret}),
+            "Invalid IL: a prefix does not suit its instruction.");
 }
 
 TEST_F(BadIl, MethodsHaveLimits) {
