@@ -7,7 +7,6 @@
 #include "runtime/corelib/reflection/invocation.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/code/invoke.h"
-#include "vm/loader/intern_table.h"
 #include "vm/loader/recursion_guard.h"
 
 namespace hunch::runtime {
@@ -143,26 +142,6 @@ Bool32 parse_usage(const uint8_t* start, uint32_t size, int32_t* targets, Bool32
   return true;
 }
 
-// Programs use Type.GUID as a key, so a type that names none gets one that is its own and the same in every run.
-void make_guid(Type* type, uint8_t* result) {
-  const std::string name = fmt::format("{}, {}", type->definition()->full_name(), type->module()->assembly()->name());
-  const std::array halves{vm::hash_name(name), vm::hash_name(name + '.')};
-  std::memcpy(result, halves.data(), sizeof(halves));
-}
-
-void get_guid(Type* type, uint8_t* result) {
-  constexpr size_t guid_size = 16;
-  std::fill_n(result, guid_size, 0);
-  const auto blob =
-      type->module()->metadata().find_attribute(type->token(), {"System.Runtime.InteropServices", "GuidAttribute"});
-  if (!blob) return type->is_array() ? void() : make_guid(type, result);
-  vm::ByteReader reader(*blob);
-  reader.read<uint16_t>();
-  Type* const parameters[] = {current_world().core_type(CoreType::String)};
-  Method* constructor = current_world().find_core_type("System", "Guid")->find_method(".ctor", parameters);
-  vm::call(constructor, result, vm::new_string(reader.attribute_text().value_or("")));
-}
-
 }  // namespace
 
 NativeList custom_attribute_natives() {
@@ -170,7 +149,6 @@ NativeList custom_attribute_natives() {
       native<&create_instance>("CustomAttribute_CreateCustomAttributeInstance"),
       native<&read_named_argument>("CustomAttribute_CreatePropertyOrFieldData"),
       native<&parse_usage>("CustomAttribute_ParseAttributeUsageAttribute"),
-      native<&get_guid>("ReflectionInvocation_GetGuid"),
   };
   return natives;
 }

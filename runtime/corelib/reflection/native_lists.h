@@ -21,6 +21,7 @@ NativeList runtime_module_natives();
 NativeList runtime_type_handle_natives();
 NativeList signature_natives();
 NativeList type_builder_natives();
+NativeList type_guid_natives();
 NativeList value_type_natives();
 
 }  // namespace hunch::runtime

@@ -22,6 +22,7 @@ std::vector<NativeList> reflection_natives() {
       runtime_type_handle_natives(),
       signature_natives(),
       type_builder_natives(),
+      type_guid_natives(),
       value_type_natives(),
   };
 }
