@@ -16,6 +16,7 @@
 #include "vm/threads/abort.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/types/type_names.h"
 
 namespace hunch::runtime {
 namespace {
@@ -43,7 +44,7 @@ void fail_fast(void* /*stack_mark*/, const char16_t* message, ObjectHandleOnStac
   }
   // The class library's own stack traces may have been trimmed away.
   vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
-    report += "\n   at " + frame.method->display_name();
+    report += "\n   at " + vm::name_with_parameters(frame.method);
     return true;
   });
   if (exception.get() != nullptr) report += '\n' + vm::describe_exception(exception.get());

@@ -1,17 +1,16 @@
-#include <fmt/core.h>
-
 #include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/load_errors.h"
 #include "runtime/corelib/qcall.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/in_flight.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/field.h"
-#include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -37,11 +36,6 @@ bool is_handled_globally(vm::Object* thrown) {
   if (this_world().containment == nullptr) return false;
   vm::announce_unhandled_exception(exception);
   return true;
-}
-
-void throwing_method(ObjectHandleOnStack trace, ObjectHandleOnStack result) {
-  const std::vector<vm::TraceFrame> frames = vm::read_stack_trace(trace.get());
-  if (!frames.empty()) result.set(vm::runtime_method_stub_object(frames.front().method));
 }
 
 // A trace never changes, so it is its own snapshot.
@@ -70,16 +64,20 @@ void file_load_format(uint32_t /*error*/, StringHandleOnStack result) {
   result.set(vm::new_string("Could not load file or assembly '{0}'. {1}"));
 }
 
-std::string error_text(uint32_t error) {
-  switch (error) {
-    case 0x80070002: return "The system cannot find the file specified.\n";
-    case 0x8007000B: return "An attempt was made to load a program with an incorrect format.\n";
-    case 0x80131621: return "Could not find or load a specific file. (0x80131621)";
-    default: return fmt::format("(0x{:08X})", error);
-  }
-}
+void describe_error(uint32_t error, StringHandleOnStack result) { result.set(vm::new_string(load_error_text(error))); }
 
-void describe_error(uint32_t error, StringHandleOnStack result) { result.set(vm::new_string(error_text(error))); }
+// Test frameworks ask these two whether a finally block runs because of an exception. The answers are in Windows'
+// terms.
+constexpr uint32_t managed_exception_code = 0xE0434352;
+
+uint32_t code_in_flight() { return vm::is_exception_in_flight() ? managed_exception_code : 0; }
+
+// An EXCEPTION_POINTERS, which leads to a record that starts with the code, and to no registers.
+const void* pointers_in_flight() {
+  static constexpr uint32_t record[38] = {managed_exception_code};
+  static constexpr const void* pointers[] = {record, nullptr};
+  return vm::is_exception_in_flight() ? static_cast<const void*>(pointers) : nullptr;
+}
 
 }  // namespace
 
@@ -87,7 +85,6 @@ NativeList exception_natives() {
   static const Native natives[] = {
       native<snapshot_trace>("ExceptionNative_GetFrozenStackTrace"),
       native<get_default_message>("ExceptionNative_GetMessageFromNativeResources"),
-      native<throwing_method>("ExceptionNative_GetMethodFromStackTrace"),
       native<describe_error>("FileLoadException_GetMessageForHR"),
       native<file_load_format>("GetFileLoadExceptionMessage"),
       native<type_load_format>("GetTypeLoadExceptionMessage"),
@@ -95,6 +92,8 @@ NativeList exception_natives() {
       leaf<is_shared>("System.Exception::IsImmutableAgileException"),
       leaf<prepare_foreign_throw>("System.Exception::PrepareForForeignExceptionRaise"),
       native<is_handled_globally>("System.Runtime.ExceptionServices.ExceptionHandling::IsHandledByGlobalHandler"),
+      native<code_in_flight>("System.Runtime.InteropServices.Marshal::GetExceptionCode"),
+      native<pointers_in_flight>("System.Runtime.InteropServices.Marshal::GetExceptionPointers"),
   };
   return natives;
 }

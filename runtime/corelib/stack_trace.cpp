@@ -1,4 +1,5 @@
-// Fills a StackFrameHelper, which has an array for each fact about the frames. CoreLib reads the PDBs itself.
+// Stack traces as the program sees them. A StackFrameHelper has an array for each fact about the frames.
+// CoreLib reads the PDBs itself.
 
 #include "vm/exceptions/stack_trace.h"
 
@@ -20,14 +21,26 @@
 namespace hunch::runtime {
 namespace {
 
+// CoreLib's calls into the runtime, which on .NET have no frame of their own.
+bool is_hidden(const vm::TraceFrame& frame) {
+  const vm::Method* method = frame.method;
+  if (method->is_pinvoke()) return method->module()->is_core_library() && method->native_import().library == "QCall";
+  return method->owner()->is(vm::CoreType::RuntimeMethodHandle) && method->name() == "InvokeMethod";
+}
+
+std::vector<vm::TraceFrame> shown_frames(std::vector<vm::TraceFrame> frames) {
+  std::erase_if(frames, is_hidden);
+  return frames;
+}
+
 std::vector<vm::TraceFrame> frames_of(vm::Object* exception) {
-  if (exception != nullptr) return vm::read_stack_trace(vm::stored_stack_trace(exception));
+  if (exception != nullptr) return shown_frames(vm::read_stack_trace(vm::stored_stack_trace(exception)));
   std::vector<vm::TraceFrame> frames;
   vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
-    frames.push_back({frame.method, frame.il_offset, false});
+    frames.push_back({frame, false});
     return true;
   });
-  return frames;
+  return shown_frames(std::move(frames));
 }
 
 template <typename T>
@@ -45,29 +58,29 @@ void allocate_columns(ObjectHandleOnStack helper, size_t frame_count) {
 
 std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
 
-// Looking for symbols loads a metadata reader and opens the file. The framework embeds none, so for its assemblies
-// that is worth doing only if a PDB lies beside them.
-bool may_have_symbols(const std::string& path) {
-  if (path.empty()) return true;
+// Looking for symbols loads a metadata reader, which is seldom worth doing for the assemblies in the framework's
+// folder.
+bool may_have_symbols(const vm::PeFile& file) {
+  const std::string& path = file.path();
+  if (path.empty() || file.embeds_symbols()) return true;
   if (directory_of(path) != directory_of(this_world().core_library()->assembly()->path())) return true;
   return access((path.substr(0, path.rfind('.')) + ".pdb").c_str(), R_OK) == 0;
 }
 
 void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* method) {
-  const std::string& path = method->module()->assembly()->path();
-  if (method->token() == 0 || method->module()->assembly()->is_dynamic() || !may_have_symbols(path)) return;
+  const vm::PeFile& file = method->module()->file();
+  if (method->token() == 0 || method->module()->assembly()->is_dynamic() || !may_have_symbols(file)) return;
   entry<vm::Token>(helper, "rgiMethodToken", frame) = method->token();
 
-  if (path.empty()) {
-    const vm::PeFile& file = method->module()->file();
-    entry<const void*>(helper, "rgLoadedPeAddress", frame) = file.contents().data();
-    entry<uint32_t>(helper, "rgiLoadedPeSize", frame) = file.contents().size();
-    entry<bool>(helper, "rgiIsFileLayout", frame) = true;
-    entry<const void*>(helper, "rgInMemoryPdbAddress", frame) = file.symbols().data();
-    entry<uint32_t>(helper, "rgiInMemoryPdbSize", frame) = file.symbols().size();
-  } else {
-    vm::Object* path_object = vm::new_string(path);
-    vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path_object);
+  // A PDB must match the image that was loaded, for the file at its path may have been replaced since.
+  entry<const void*>(helper, "rgLoadedPeAddress", frame) = file.contents().data();
+  entry<uint32_t>(helper, "rgiLoadedPeSize", frame) = file.contents().size();
+  entry<bool>(helper, "rgiIsFileLayout", frame) = true;
+  entry<const void*>(helper, "rgInMemoryPdbAddress", frame) = file.symbols().data();
+  entry<uint32_t>(helper, "rgiInMemoryPdbSize", frame) = file.symbols().size();
+  if (!file.path().empty()) {
+    vm::Object* path = vm::new_string(file.path());
+    vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path);
   }
   vm::Method* get_assembly = vm::named_method(this_world().core_type(vm::CoreType::RuntimeType), "get_Assembly");
   auto* assembly = vm::call<vm::Object*>(get_assembly, vm::runtime_type_object(method->owner()));
@@ -94,18 +107,27 @@ void get_frames(ObjectHandleOnStack helper, Bool32 needs_source, ObjectHandleOnS
   vm::field<int32_t>(helper.get(), "iFrameCount") = static_cast<int32_t>(frames.size());
   for (size_t i = 0; i < frames.size(); ++i) {
     entry<vm::Method*>(helper, "rgMethodHandle", i) = frames[i].method;
-    entry<int32_t>(helper, "rgiOffset", i) =
-        -1;  // StackFrame.OFFSET_UNKNOWN: an inlined method has no code of its own.
+    entry<uint32_t>(helper, "rgiOffset", i) = frames[i].code_offset;
     entry<uint32_t>(helper, "rgiILOffset", i) = frames[i].il_offset;
     entry<bool>(helper, "rgiLastFrameFromForeignExceptionStackTrace", i) = frames[i].ends_foreign_trace;
     if (needs_source != 0) describe_source(helper, i, frames[i].method);
   }
 }
 
+// Exception.TargetSite. Like a frame's method, it is the definition and not an instantiation.
+void throwing_method(ObjectHandleOnStack trace, ObjectHandleOnStack result) {
+  const std::vector<vm::TraceFrame> frames = shown_frames(vm::read_stack_trace(trace.get()));
+  if (frames.empty()) return;
+  vm::Method* method = frames.front().method;
+  if (method->token() != 0) method = method->owner()->definition()->method_for(method->token());
+  result.set(vm::runtime_method_stub_object(method));
+}
+
 }  // namespace
 
 NativeList stack_trace_natives() {
   static const Native natives[] = {
+      native<throwing_method>("ExceptionNative_GetMethodFromStackTrace"),
       native<get_frames>("StackTrace_GetStackFramesInternal"),
   };
   return natives;

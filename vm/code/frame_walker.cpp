@@ -39,7 +39,8 @@ bool FrameWalker::for_each_activation(FunctionRef<bool(const LogicalFrame&)> vis
   uint32_t il_offset = site_->il_offset;
   for (uint16_t index = site_->method; index != no_index;) {
     const InlinedMethod& inlined = code_->methods[index];
-    if (inlined.method->kind() != MethodKind::Stub && !visit({inlined.method, il_offset})) return false;
+    if (inlined.method->kind() != MethodKind::Stub && !visit({inlined.method, il_offset, site_->code_offset}))
+      return false;
     il_offset = inlined.caller_il_offset;
     index = inlined.caller;
   }

@@ -60,6 +60,7 @@ void visit_stack_roots(Thread& thread, gc::RootVisitor& visitor);
 struct LogicalFrame {
   Method* method;
   uint32_t il_offset;
+  uint32_t code_offset;  // In the machine code, which is that of its caller if it was inlined.
 };
 
 // Visits the calling thread's activations, newest first, until `visit` returns false.

@@ -15,6 +15,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
+#include "vm/objects/fields.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
@@ -27,7 +28,8 @@ namespace {
 struct StoredFrame {
   Method* method;
   uint32_t il_offset;
-  bool follows_foreign_trace;
+  uint32_t code_offset : 31;
+  uint32_t follows_foreign_trace : 1;
 };
 
 struct Pair {
@@ -56,7 +58,7 @@ Object* append(World& world, const Root<>& earlier, std::span<const LogicalFrame
   const Root<> segment(
       new_vector(world.core_type(CoreType::Int64)->vector_type(), std::ssize(frames) * words_per_frame));
   std::transform(frames.begin(), frames.end(), frames_of(segment).begin(), [&](const LogicalFrame& frame) {
-    return StoredFrame{frame.method, frame.il_offset, is_foreign && &frame == frames.data()};
+    return StoredFrame{frame.method, frame.il_offset, frame.code_offset, is_foreign && &frame == frames.data()};
   });
   std::vector<Object*> anchors;
   for (const LogicalFrame& frame : frames) {
@@ -79,6 +81,10 @@ Object* stored_stack_trace(Object* exception) {
   return std::atomic_ref(support.stack_trace_of(exception)).load(std::memory_order_acquire);
 }
 
+void forget_stack_trace(Object* exception) {
+  store_reference(&Thread::current().world().objects->exception_support().stack_trace_of(exception), nullptr);
+}
+
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow) {
   Thread& thread = Thread::current();
   World& world = thread.world();
@@ -93,6 +99,9 @@ void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> f
     if (frames.empty()) return;
   }
   try {
+    // The text that a deserialized exception came with would hide the new trace.
+    store_reference(&exception->at<Object*>(field_offset(world.core_type(CoreType::Exception), "_stackTraceString")),
+                    nullptr);
     Object* trace = append(world, earlier, frames, is_foreign);
     store_reference(&support.stack_trace_of(exception), trace);
   } catch (...) {
@@ -109,7 +118,7 @@ std::vector<TraceFrame> read_stack_trace(Object* trace) {
   for (Object* segment : segments) {
     for (const StoredFrame& frame : frames_of(segment)) {
       if (frame.follows_foreign_trace && !frames.empty()) frames.back().ends_foreign_trace = true;
-      frames.push_back({frame.method, frame.il_offset, false});
+      frames.push_back({{frame.method, frame.il_offset, frame.code_offset}, false});
     }
   }
   return frames;

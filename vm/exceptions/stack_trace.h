@@ -10,9 +10,7 @@
 
 namespace hunch::vm {
 
-struct TraceFrame {
-  Method* method;
-  uint32_t il_offset;
+struct TraceFrame : LogicalFrame {
   bool ends_foreign_trace;  // "--- End of stack trace from previous location ---" follows it.
 };
 
@@ -22,6 +20,9 @@ struct TraceFrame {
 //
 // May collect. Runs no managed code and never throws.
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow);
+
+// Lets an exception that the runtime throws more than once start afresh.
+void forget_stack_trace(Object* exception);
 
 // An exception's `_stackTrace`. Another thread may be throwing it just now, as with that of a failed class constructor.
 Object* stored_stack_trace(Object* exception);

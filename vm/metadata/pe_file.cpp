@@ -15,6 +15,7 @@ constexpr size_t pe_offset_position = 0x3C;
 constexpr uint32_t pe_signature = 0x4550;
 constexpr uint16_t pe32_magic = 0x10B;
 constexpr uint16_t pe32_plus_magic = 0x20B;
+constexpr uint32_t debug_directory_index = 6;
 constexpr uint32_t runtime_directory_index = 14;
 constexpr uint32_t native_entry_point_flag = 0x10;
 
@@ -33,6 +34,12 @@ struct SectionHeader {
   uint32_t size_in_file;
   uint32_t offset_in_file;
   uint32_t unused[4];
+};
+
+struct DebugEntry {
+  uint32_t unused[3];
+  uint32_t type;
+  uint32_t size_and_place[3];
 };
 
 Bytes slice(Bytes file, uint64_t offset, uint64_t size) {
@@ -94,6 +101,19 @@ Bytes PeFile::resource(uint32_t offset) const {
   return reader.take(reader.read<uint32_t>());
 }
 
+bool PeFile::embeds_symbols() const {
+  constexpr uint32_t embedded_portable_pdb = 17;
+  if (debug_.size == 0) return false;
+  try {
+    for (ByteReader entries(at(debug_.address, debug_.size)); !entries.at_end();) {
+      if (entries.read<DebugEntry>().type == embedded_portable_pdb) return true;
+    }
+  } catch (const Failure&) {
+    return false;  // The program runs as well with a damaged debug directory as with none.
+  }
+  return false;
+}
+
 void PeFile::parse() {
   try {
     parse_runtime_header(parse_headers());
@@ -126,6 +146,7 @@ PeFile::Directory PeFile::parse_headers() {
   }
 
   if (read_at<uint32_t>(contents_, directories - sizeof(uint32_t)) <= runtime_directory_index) return {};
+  debug_ = read_at<Directory>(contents_, directories + debug_directory_index * sizeof(Directory));
   return read_at<Directory>(contents_, directories + runtime_directory_index * sizeof(Directory));
 }
 

@@ -33,6 +33,9 @@ class PeFile {
   bool is_64_bit() const { return is_64_bit_; }
   uint32_t runtime_flags() const { return runtime_flags_; }
 
+  // Whether a portable PDB is embedded in the file.
+  bool embeds_symbols() const;
+
   // From a relative virtual address to the end of its section, or just `size` bytes of that.
   Bytes at(uint32_t address) const;
   Bytes at(uint32_t address, uint32_t size) const { return ByteReader(at(address)).take(size); }
@@ -67,6 +70,7 @@ class PeFile {
   Bytes metadata_;
   std::vector<Section> sections_;
   Directory resources_{};
+  Directory debug_{};
   Token entry_point_ = 0;
   uint32_t runtime_flags_ = 0;
   uint16_t machine_ = 0;

@@ -6,6 +6,7 @@
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/stack_trace.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object_services.h"
@@ -77,7 +78,9 @@ void ClassInitializer::initialize(Type* type) {
   }
   if (state_of(type) != failed) return;
   const std::lock_guard lock(mutex_);
-  throw_exception(*failures_.at(type));
+  Object* failure = *failures_.at(type);
+  forget_stack_trace(failure);
+  throw_exception(failure);
 }
 
 bool ClassInitializer::claim(Type* type) {

@@ -25,11 +25,18 @@ struct ThreadDetails {
     uint32_t extra_levels;
   };
 
+  // One that an exception entered: see in_flight.h.
+  struct RunningFinally {
+    uintptr_t frame_pointer;
+    uint16_t region;
+  };
+
   std::shared_ptr<ManagedThread> identity;
   ThreadStatics statics;
   std::optional<os::SpareStack> spare_stack;
   std::minstd_rand hash_codes;
   std::vector<DeepLock> deep_locks;
+  std::vector<RunningFinally> running_finallys;
   std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
   CompilationTotals compiled;

@@ -151,7 +151,10 @@ class NameWriter {
 
   void with_assembly(Type* type) {
     append("[");
-    serialized(type);
+    Type* innermost = type;
+    while (innermost->element() != nullptr) innermost = innermost->element();
+    // A function pointer has no name of its own, but as an argument it is spelled out.
+    innermost->is_function_pointer() ? full(type) : serialized(type);
     if (!is_cut_) append(", " + (*name_of_)(type->module()->assembly()) + "]");
   }
 
@@ -191,6 +194,16 @@ std::string Type::display_name() { return NameWriter().spell(&NameWriter::displa
 
 std::string serialized_name(Type* type, AssemblyNamer name_of) {
   return NameWriter(&name_of).spell(&NameWriter::serialized, type);
+}
+
+std::string name_with_parameters(Method* method) {
+  NameWriter writer;
+  writer.full(method->owner());
+  writer.append(".");
+  writer.append(method->name());
+  if (method->is_generic()) writer.enclosed("[", &NameWriter::full, method->instantiation(), ",", "]");
+  writer.enclosed("(", &NameWriter::in_signature, method->signature().parameters, ", ", ")");
+  return writer.take();
 }
 
 std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature) {

@@ -9,6 +9,7 @@
 namespace hunch::vm {
 
 class Assembly;
+class Method;
 class Module;
 class Type;
 
@@ -25,6 +26,9 @@ std::string unnested_name(Type* type);
 
 // Type.FullName, in which each generic argument carries the name of its assembly.
 std::string serialized_name(Type* type, AssemblyNamer name_of);
+
+// "Space.Owner.Name(Int32, System.String)".
+std::string name_with_parameters(Method* method);
 
 // "Void Owner.Name(Int32, System.String)", for a method that `signature` names and `owner` lacks.
 std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature);

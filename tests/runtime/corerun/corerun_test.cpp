@@ -207,8 +207,9 @@ TEST(CorerunRuns, WithIcuHoweverItIsLoaded) {
 TEST(CorerunRuns, ToFailFast) {
   const Outcome outcome = run_corerun({program("fails_fast")});
   EXPECT_EQ(outcome.out, "");
-  EXPECT_THAT(outcome.err,
-              MatchesRegex("Process terminated.\nout of cheese\n.*   at Program.GiveUp\n   at Program.Main\n"));
+  EXPECT_THAT(
+      outcome.err,
+      MatchesRegex("Process terminated.\nout of cheese\n.*   at Program.GiveUp\\(\\)\n   at Program.Main\\(\\)\n"));
   EXPECT_EQ(outcome.exit_code, 134);
 }
 
