@@ -32,7 +32,7 @@ AssemblyName AssemblyName::read(const Metadata& metadata, Token row) {
 
 std::string AssemblyName::full_name() const {
   std::string text(name);
-  for (size_t i = 0; i < version.size() && version[i] != unspecified; ++i) {
+  for (size_t i = 0; i < version.size() && version[0] != unspecified; ++i) {
     text += fmt::format("{}{}", i == 0 ? ", Version=" : ".", version[i]);
   }
   text += fmt::format(", Culture={}", culture.empty() ? "neutral" : culture);

@@ -8,10 +8,12 @@
 
 #include "gc/annex_table.h"
 #include "gc/heap.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/unloader.h"
 #include "vm/objects/frozen.h"
+#include "vm/threads/thread.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
 
@@ -29,6 +31,13 @@ bool satisfies(const Assembly* assembly, const AssemblyName& request) {
     if (found != request.version[i]) return found > request.version[i];
   }
   return true;
+}
+
+bool is_reference_assembly(Assembly& assembly) {
+  // One with precompiled code never is, which spares the class library's the search.
+  constexpr uint32_t is_library_image = 0x4;
+  return (assembly.module()->file().runtime_flags() & is_library_image) == 0 &&
+         assembly.has_attribute("System.Runtime.CompilerServices", "ReferenceAssemblyAttribute");
 }
 
 Bytes build_id(Assembly& assembly) { return assembly.module()->metadata().version_id(); }
@@ -56,7 +65,7 @@ void fail_missing_assembly(const std::string& name) {
 struct LoadContext::Bindings {
   std::vector<std::unique_ptr<Assembly>> owned;
   std::unordered_map<std::string, Assembly*> loaded;    // This context's own.
-  std::unordered_map<std::string, Assembly*> borrowed;  // What the program supplied, maybe from another context.
+  std::unordered_map<std::string, Assembly*> resolved;  // Those of them that the program gave for another full name.
   std::multimap<const Field*, void*> spare_thread_statics;
 };
 
@@ -178,21 +187,31 @@ void LoadContext::add_spare_thread_static(const Field* field, void* address) {
 }
 
 Assembly* LoadContext::bind(const AssemblyName& name, Assembly* requester) {
-  if (Assembly* assembly = try_bind(name, requester)) return assembly;
+  if (Assembly* assembly = binder_.resolve(name, requester)) return assembly;
   fail_missing_assembly(name.full_name());
 }
 
 Assembly* LoadContext::bind(std::string_view simple_name) { return bind(AssemblyName{.name = simple_name}); }
 
 Assembly* LoadContext::try_bind(const AssemblyName& name, Assembly* requester) {
-  if (&binder_ != this) return binder_.try_bind(name, requester);
+  try {
+    return binder_.resolve(name, requester);
+  } catch (const ReportedMissing&) {
+    const ManagedScope managed;
+    take_pending_exception();
+    return nullptr;
+  }
+}
+
+Assembly* LoadContext::resolve(const AssemblyName& name, Assembly* requester) {
   if (Assembly* assembly = find_known(name)) return assembly;
   if (world_.binder_hooks.resolve == nullptr) return world_.default_context().find_known(name);
   Assembly* assembly = world_.binder_hooks.resolve(*this, name, requester);
   if (assembly == nullptr) return nullptr;
   keep_alive(assembly->context());
+  if (&assembly->context().binder() != this) return assembly;
   const std::lock_guard lock(bindings_mutex_);
-  return bindings_->borrowed.emplace(binding_key(name), assembly).first->second;
+  return bindings_->resolved.emplace(name.full_name(), assembly).first->second;
 }
 
 Assembly* LoadContext::find_bound(const AssemblyName& name) const {
@@ -200,8 +219,9 @@ Assembly* LoadContext::find_bound(const AssemblyName& name) const {
   const std::lock_guard lock(bindings_mutex_);
   const auto loaded = bindings_->loaded.find(key);
   if (loaded != bindings_->loaded.end() && satisfies(loaded->second, name)) return loaded->second;
-  const auto borrowed = bindings_->borrowed.find(key);
-  return borrowed != bindings_->borrowed.end() ? borrowed->second : nullptr;
+  if (bindings_->resolved.empty()) return nullptr;
+  const auto resolved = bindings_->resolved.find(name.full_name());
+  return resolved != bindings_->resolved.end() ? resolved->second : nullptr;
 }
 
 Assembly* LoadContext::find_known(const AssemblyName& name) {
@@ -236,6 +256,10 @@ Assembly* LoadContext::load_file(const std::string& path) {
 Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
   auto assembly = std::make_unique<Assembly>(*this, std::move(file));
   Assembly* added = assembly.get();
+  if (is_reference_assembly(*added)) {
+    throw ReferenceAssemblyFailure{{FailureKind::BadImageFormat, "a reference assembly cannot be loaded for execution",
+                                    added->identity().full_name()}};
+  }
   // There is one System.Object, whatever the context.
   const Module* core_library = world_.core_library();
   if (core_library != nullptr && this != &core_library->context() && added->name() == core_library->assembly()->name())
@@ -245,7 +269,9 @@ Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
     const auto [place, is_new] = bindings_->loaded.emplace(binding_key(added->identity()), added);
     if (!is_new) {
       if (std::ranges::equal(build_id(*place->second), build_id(*added))) return place->second;
-      fail(FailureKind::FileLoad, "Assembly with same name is already loaded", added->identity().full_name());
+      fail(FailureKind::FileLoad,
+           fmt::format("Could not load file or assembly '{}'. Assembly with same name is already loaded",
+                       added->identity().full_name()));
     }
     bindings_->owned.push_back(std::move(assembly));
   }

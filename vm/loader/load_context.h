@@ -11,6 +11,7 @@
 
 #include "base/arena.h"
 #include "gc/contract.h"
+#include "vm/failure.h"
 #include "vm/loader/intern_table.h"
 #include "vm/loader/static_roots.h"
 
@@ -28,6 +29,12 @@ std::string fold_case(std::string name);
 
 // Throws a FileNotFound failure, in .NET's words.
 [[noreturn]] void fail_missing_assembly(const std::string& name);
+
+// What loading fails with for an assembly that is only meant to be compiled against.
+struct ReferenceAssemblyFailure : Failure {};
+
+// A FileNotFoundException, for an assembly that one of the program's contexts has said is missing by throwing.
+struct ReportedMissing : PendingException {};
 
 // How long a context lasts. All but the first are collectible: see unloader.h.
 enum class Lifetime : uint8_t { Permanent, OfLoadContext, OfDynamicAssembly, OfDynamicMethod };
@@ -107,7 +114,9 @@ class LoadContext final : public gc::Annex {
   // Where its names bind: itself, unless it only holds one dynamic assembly.
   LoadContext& binder() const { return binder_; }
 
-  // Finds or loads the assembly of that name. `try_bind` returns null where `bind` throws FileNotFound.
+  // Finds or loads the assembly of that name. `try_bind` returns null where `bind` throws FileNotFound. As on .NET,
+  // the program's resolvers are asked each time, unless they have answered that very name with one of this context's
+  // own.
   Assembly* bind(const AssemblyName& name, Assembly* requester = nullptr);
   Assembly* try_bind(const AssemblyName& name, Assembly* requester = nullptr);
   Assembly* bind(std::string_view simple_name);
@@ -148,6 +157,7 @@ class LoadContext final : public gc::Annex {
   void claim(const void* start, size_t size_in_bytes);
   void claim_newest_chunk();
 
+  Assembly* resolve(const AssemblyName& name, Assembly* requester);
   Assembly* find_bound(const AssemblyName& name) const;
 
   World& world_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "runtime/corelib/load_errors.h"
 #include "runtime/corelib/reflection/assembly_name.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
@@ -27,22 +28,25 @@ bool has_handlers(vm::World& world, std::string_view event) {
   return std::atomic_ref(*slot).load(std::memory_order_relaxed) != nullptr;
 }
 
+void refuse_if_collectible(const LoadContext& context, const Assembly* answer, std::string_view message) {
+  if (answer != nullptr && answer->context().is_collectible() && !context.is_collectible())
+    throw_new("System", "NotSupportedException", message);
+}
+
 Assembly* ask(LoadContext& context, std::string_view method_name, const vm::AssemblyName& name) {
   if (context.managed_handle == 0) return nullptr;
   Method* method = managed_class(context.world())->find_method(method_name, 2);
-  return assembly_of(vm::call<Object*>(method, context.managed_handle.load(), new_assembly_name(name)));
+  Assembly* answer = assembly_of(vm::call<Object*>(method, context.managed_handle.load(), new_assembly_name(name)));
+  if (answer != nullptr && answer->is_dynamic()) {
+    throw_new("System", "InvalidOperationException",
+              "Dynamically emitted assemblies are unsupported for AssemblyLoadContext resolution.");
+  }
+  refuse_if_collectible(context, answer, "A non-collectible assembly may not reference a collectible assembly.");
+  return answer;
 }
 
-Assembly* raise_assembly_resolve(vm::World& world, const vm::AssemblyName& name, Assembly* requester) {
-  if (!has_handlers(world, "AssemblyResolve")) return nullptr;
-  Method* method = managed_class(world)->find_method("OnAssemblyResolve");
-  const Root<vm::String> text(new_full_name(name));
-  Object* requester_object = requester != nullptr ? assembly_object(requester) : nullptr;
-  return assembly_of(vm::call<Object*>(method, requester_object, text.get()));
-}
-
-// The order is .NET's: the context's Load method, the default context, satellites, then the two events.
-Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
+// The order is .NET's: the context's Load method, the default context, satellites, then the Resolving event.
+Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
   vm::World& world = context.world();
   Assembly* found = nullptr;
   if (&context != &world.default_context()) {
@@ -55,8 +59,17 @@ Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assemb
     vm::call(managed_class(world)->find_method("InitializeDefaultContext"));
     found = ask(context, "ResolveSatelliteAssembly", name);
   }
-  if (found == nullptr) found = ask(context, "ResolveUsingResolvingEvent", name);
-  return found != nullptr ? found : raise_assembly_resolve(world, name, requester);
+  return found != nullptr ? found : ask(context, "ResolveUsingResolvingEvent", name);
+}
+
+Assembly* raise_assembly_resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
+  if (!has_handlers(context.world(), "AssemblyResolve")) return nullptr;
+  Method* method = managed_class(context.world())->find_method("OnAssemblyResolve");
+  const Root<vm::String> text(new_full_name(name));
+  Object* requester_object = requester != nullptr ? assembly_object(requester) : nullptr;
+  Assembly* answer = assembly_of(vm::call<Object*>(method, requester_object, text.get()));
+  refuse_if_collectible(context, answer, "Resolving to a collectible assembly is not supported.");
+  return answer;
 }
 
 Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
@@ -66,19 +79,23 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
     return nullptr;
   vm::ManagedCodeBan::check();
   const vm::ManagedScope managed;
+  // AppDomain.AssemblyResolve comes last, even if a context has thrown to say that there is no such file.
+  Root<> not_found;
+  Assembly* found = nullptr;
   try {
-    Assembly* found = ask_program(context, name, requester);
-    if (found != nullptr && found->context().is_collectible() && !context.is_collectible())
-      throw_new("System", "NotSupportedException",
-                "A non-collectible assembly may not reference a collectible assembly.");
-    return found;
+    try {
+      found = ask_contexts(context, name);
+    } catch (const vm::PendingException&) {
+      if (!means_not_found(vm::Thread::current().pending_exception)) throw;
+      not_found = vm::take_pending_exception();
+    }
+    if (found == nullptr) found = raise_assembly_resolve(context, name, requester);
   } catch (const vm::PendingException&) {
-    Object* cause = vm::take_pending_exception();
-    if (cause->type->is_named("System.IO", "FileNotFoundException")) return nullptr;
-    if (cause->type->is_named("System", "BadImageFormatException")) vm::throw_exception(cause);
-    throw_new("System.IO", "FileLoadException", fmt::format("Could not load file or assembly '{}'.", name.full_name()),
-              cause);
+    vm::throw_exception(new_load_error(name.full_name(), vm::take_pending_exception()));
   }
+  if (found != nullptr || not_found == nullptr) return found;
+  vm::Thread::current().pending_exception = new_load_error(name.full_name(), not_found);
+  throw vm::ReportedMissing{};
 }
 
 // A thread that cannot raise the event leaves the assembly for one that can.
@@ -132,6 +149,19 @@ intptr_t get_context_of(QCallAssembly handle) {
   return &context == &current_world().default_context() ? 0 : context.managed_handle.load();
 }
 
+// Programs tell a reference assembly from a damaged file by the HRESULT.
+Assembly* refusing_references(FunctionRef<Assembly*()> load) {
+  try {
+    return load();
+  } catch (const vm::ReferenceAssemblyFailure& failure) {
+    constexpr uint32_t loading_reference_assembly = 0x80131058;
+    Object* cause =
+        vm::create_exception({FailureKind::BadImageFormat, "Cannot load a reference assembly for execution."});
+    hresult_of(cause) = loading_reference_assembly;
+    vm::throw_exception(new_load_error(failure.subject, cause));
+  }
+}
+
 void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester, const int32_t* mark, Bool32 must_exist,
                   ObjectHandleOnStack load_context, ObjectHandleOnStack result) {
   Assembly* asker = assembly_of(requester.get());
@@ -142,7 +172,8 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
   if (load_context.get() != nullptr) context = context_of(load_context.get());
   const vm::Pin stays_loaded(context->anchor());
   const OwnedAssemblyName name(*parts);
-  Assembly* assembly = must_exist ? context->bind(name.view(), asker) : context->try_bind(name.view(), asker);
+  Assembly* assembly = refusing_references(
+      [&] { return must_exist ? context->bind(name.view(), asker) : context->try_bind(name.view(), asker); });
   if (assembly == nullptr) return vm::fail_if_assembly_was_trimmed(*current_world().core_library(), name.view());
   result.set(assembly_object(assembly));
 }
@@ -157,7 +188,7 @@ Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> 
       if (Assembly* own = is_trusted ? context.find_known(name) : nullptr) return own;
     }
   }
-  return context.load(std::move(file));
+  return refusing_references([&] { return context.load(std::move(file)); });
 }
 
 void load_from_path(LoadContext* context, const char16_t* path_text, const char16_t*, ObjectHandleOnStack result) {
@@ -166,6 +197,7 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
   try {
     result.set(assembly_object(load_unless_trusted(*context, vm::PeFile::open(path))));
   } catch (vm::Failure& failure) {
+    if (failure.kind == FailureKind::FileLoad && failure.subject.empty()) throw;  // Another build is loaded.
     if (failure.subject.empty()) failure.subject = path;
     if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
     failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);
