@@ -39,8 +39,8 @@ void set_name(ManagedThread* thread, const char16_t* name, int32_t length) {
 
 // Linux schedules all of a process's ordinary threads alike, so a priority is only remembered.
 void set_priority(ObjectHandleOnStack thread, int32_t priority) {
-  constexpr int32_t highest = 4;
-  if (priority < 0 || priority > highest) vm::fail(vm::FailureKind::ArgumentOutOfRange, {}, "value");
+  if (priority < 0 || priority > ManagedThread::highest_priority)
+    vm::fail(vm::FailureKind::ArgumentOutOfRange, {}, "value");
   if (vm::field<bool>(thread.get(), "_isDead")) {
     vm::fail(vm::FailureKind::ThreadState, "Thread is dead; priority cannot be accessed.");
   }

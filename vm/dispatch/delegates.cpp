@@ -1,6 +1,9 @@
 #include "vm/dispatch/delegates.h"
 
+#include <algorithm>
+
 #include "vm/dispatch/literal_names.h"
+#include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
 #include "vm/objects/barriers.h"
 #include "vm/types/method.h"
@@ -11,6 +14,16 @@ namespace {
 
 Method* without_unboxing(Method* method) {
   return method->stub_kind() == StubKind::Unboxing ? method->stub_target() : method;
+}
+
+// The method that gave `method` its vtable slot.
+Method* first_in_slot(Method* method) {
+  if (method->owner()->is_interface() || method->is_generic()) return method;
+  const uint32_t slot = method->vtable_slot();
+  Type* level = method->owner();
+  while (level->parent() != nullptr && slot < level->parent()->vtable_size()) level = level->parent();
+  const std::span<const SlotMap::Entry> declared = slot_map(level->definition()).declared;
+  return level->method_for(std::ranges::find(declared, slot, &SlotMap::Entry::slot)->method);
 }
 
 }  // namespace
@@ -28,8 +41,9 @@ DelegateBinding choose_binding(Type* delegate_type, Method* method) {
     return {has_this && is_of_struct ? method->stub(StubKind::Unboxing) : method, nullptr, has_this};
   }
   if (needed != supplied) fail(FailureKind::InvalidProgram, "A delegate's target takes the wrong number of arguments.");
-  const bool dispatches = has_this && method->is_virtual() && !is_of_struct;
-  return {method->stub(dispatches ? StubKind::OpenVirtualDelegate : StubKind::OpenDelegate), method, false};
+  if (!has_this || !method->is_virtual() || is_of_struct) return {method->stub(StubKind::OpenDelegate), method, false};
+  // CoreLib compares open targets, and a delegate over an override equals one over the method that it overrides.
+  return {method->stub(StubKind::OpenVirtualDelegate), first_in_slot(method), false};
 }
 
 void construct_delegate(Object* object, Object* target, Method* method) {
@@ -55,7 +69,8 @@ Method* delegate_target_method(Object* object) {
     return delegate_target_method(
         static_cast<Array*>(delegate->invocation_list)->span<Object*>()[delegate->invocation_count - 1]);
   }
-  return delegate->open_target != nullptr ? delegate->open_target : without_unboxing(delegate->method_pointer);
+  return delegate->open_target != nullptr ? delegate->method_pointer->stub_target()
+                                          : without_unboxing(delegate->method_pointer);
 }
 
 }  // namespace hunch::vm

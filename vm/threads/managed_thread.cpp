@@ -23,7 +23,6 @@ namespace hunch::vm {
 namespace {
 
 constexpr uint32_t main_thread_id = 1;
-constexpr int32_t normal_priority = 2;
 constexpr size_t longest_native_name = 15;
 
 // The bits of System.Threading.ThreadState.
@@ -65,7 +64,7 @@ void ManagedThread::bind(Object* thread_object) {
   world_.threads->roster().keep(shared_from_this());
   record_field(thread_object) = this;
   field<uint32_t>(thread_object, "_managedThreadId") = id_;
-  field<int32_t>(thread_object, "_priority") = normal_priority;
+  field<int32_t>(thread_object, "_priority") = initial_priority;
 }
 
 void ManagedThread::unbind(Object* thread_object) {

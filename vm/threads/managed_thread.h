@@ -59,6 +59,11 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   void set_background(bool is_background);
   void set_name(std::string name);
 
+  // The System.Threading.ThreadPriority that its object starts with.
+  static constexpr int32_t normal_priority = 2;
+  static constexpr int32_t highest_priority = 4;
+  int32_t initial_priority = normal_priority;
+
   // Makes a native thread that runs the object's StartCallback. A `stack_size_in_bytes` of 0 is the default.
   void start(size_t stack_size_in_bytes, std::string name);
 
@@ -72,7 +77,8 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   void notice_abort();
 
   // The thread itself calls these, in managed mode.
-  Object* object();             // Made on first use, for a thread that the program did not start.
+  Object* object();  // Made on first use, for a thread that the program did not start.
+  bool has_object() const { return object_ != nullptr; }
   void throw_if_interrupted();  // Or aborted.
   void sleep(Deadline deadline);
 

@@ -55,7 +55,10 @@ void get_uninitialized_object_info(QCallTypeHandle handle, Method** allocator, T
   check_instantiable(type, false);
   if (type->is_nullable()) type = type->instantiation()[0];
   describe_allocator(type, allocator, argument);
-  if (!type->is_before_field_init()) vm::ensure_initialized(type);
+  // Each constructor that would have run would first have initialized its class.
+  for (Type* level = type; level != nullptr; level = level->parent()) {
+    if (!level->is_before_field_init()) vm::ensure_initialized(level);
+  }
 }
 
 void get_box_info(QCallTypeHandle handle, Method** allocator, Type** argument, uint32_t* value_offset, uint32_t* size) {

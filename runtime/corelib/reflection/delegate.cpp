@@ -55,16 +55,27 @@ bool can_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) 
 bool try_bind(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, int32_t flags) {
   Type* delegate_type = delegate.get()->type;
   Type* target_type = target.get() != nullptr ? target.get()->type : nullptr;
-  if (method->contains_generic_parameters() || !can_bind(delegate_type, target_type, method, flags)) return false;
+  if (method->is_generic_definition() || !can_bind(delegate_type, target_type, method, flags)) return false;
+  if (method->contains_generic_parameters()) {
+    vm::fail(FailureKind::InvalidOperation,
+             "Could not execute the method because either the method itself or the containing type is not fully "
+             "instantiated.");
+  }
   if (target_type != nullptr && !method->is_static()) method = vm::resolve_virtual(target_type, method);
   const vm::DelegateBinding binding = vm::choose_binding(delegate_type, method);
+  if (method->is_generic() && binding.method_pointer->stub_kind() == vm::StubKind::OpenVirtualDelegate)
+    vm::fail(FailureKind::NotSupported);
   vm::bind_delegate(delegate.get(), target.get(), binding);
   return true;
 }
 
 Bool32 bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, QCallTypeHandle,
                       int32_t flags) {
-  if (method->is_generic_definition()) vm::fail(FailureKind::Argument, "Cannot bind to an open generic method.");
+  if (method->is_generic_definition()) {
+    vm::fail(
+        FailureKind::Argument,
+        "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");
+  }
   return try_bind(delegate, target, method, flags);
 }
 

@@ -137,7 +137,7 @@ void get_loaded_assemblies(ObjectHandleOnStack result) {
   std::vector<Object*> anchors(all.size());
   std::ranges::transform(all, anchors.begin(), [](const Assembly* assembly) { return assembly->context().anchor(); });
   const vm::RootedReferences stay_loaded(anchors);
-  set_array(result, current_world().find_core_type("System.Reflection", "Assembly"), all.size(),
+  set_array(result, current_world().core_type(CoreType::RuntimeAssembly), all.size(),
             [&](uint32_t i) { return assembly_object(all[i]); });
 }
 

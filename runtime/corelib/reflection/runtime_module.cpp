@@ -1,10 +1,13 @@
 // System.ModuleHandle and System.Reflection.RuntimeModule.
 
+#include <fmt/core.h>
+
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/trimmed_names.h"
+#include "vm/types/type_definition.h"
 
 namespace hunch::runtime {
 namespace {
@@ -31,6 +34,9 @@ void resolve_type(QCallModule handle, Token token, const intptr_t* class_argumen
                   const intptr_t* method_arguments, int32_t method_count, ObjectHandleOnStack result) {
   const Arguments arguments{types_of_handles(class_arguments, class_count),
                             types_of_handles(method_arguments, method_count)};
+  const Table table = vm::table_of(token);
+  if (table != Table::TypeDef && table != Table::TypeRef && table != Table::TypeSpec)
+    vm::fail(FailureKind::TypeLoad, fmt::format("The metadata token {:#010x} does not name a type.", token));
   result.set(vm::runtime_type_object(handle.module->resolve_type(token, arguments)));
 }
 
@@ -45,6 +51,8 @@ void resolve_field(QCallModule handle, Token token, const intptr_t* class_argume
                    const intptr_t* method_arguments, int32_t method_count, ObjectHandleOnStack result) {
   const Arguments arguments{types_of_handles(class_arguments, class_count),
                             types_of_handles(method_arguments, method_count)};
+  if (vm::table_of(token) == Table::MemberRef && !handle.module->is_field(token))
+    vm::fail(FailureKind::MissingField, fmt::format("The metadata token {:#010x} names a method.", token));
   Field* field = handle.module->resolve_field(token, arguments);
   if (field->is_literal()) vm::fail(FailureKind::MissingField);  // CoreLib then looks for it among the literals.
   result.set(vm::runtime_field_stub_object(field));
@@ -82,10 +90,12 @@ void get_scope_name(QCallModule handle, StringHandleOnStack result) {
   const Root<Array> causes(vm::new_vector(world.core_type(CoreType::Exception)->vector_type(), std::ssize(failures)));
   vm::copy_with_barriers(causes->elements(), failures.data(), failures.size_bytes());
   Type* type = world.find_core_type("System.Reflection", "ReflectionTypeLoadException");
-  Type* const parameters[] = {world.core_type(CoreType::Type)->vector_type(), causes->type};
+  Type* const parameters[] = {world.core_type(CoreType::Type)->vector_type(), causes->type,
+                              world.core_type(CoreType::String)};
   Method* constructor = type->find_method(".ctor", parameters);
   const Root<> exception(vm::new_object(type));
-  vm::call(constructor, exception.get(), types.get(), causes.get());
+  vm::String* message = vm::new_string("Unable to load one or more of the requested types.");
+  vm::call(constructor, exception.get(), types.get(), causes.get(), message);
   vm::throw_exception(exception);
 }
 
@@ -95,8 +105,10 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
   const vm::RootedReferences rooted(failures);
   size_t failure_count = 0;
   for (const Token token : handle.module->metadata().rows(Table::TypeDef)) {
-    if (vm::row_of(token) == 1 || !handle.module->metadata().is_complete(token)) continue;  // Row 1 is <Module>.
+    if (vm::row_of(token) == 1) continue;  // <Module>.
     try {
+      if (!handle.module->metadata().is_complete(token))
+        vm::fail_missing_type(handle.module->metadata().type_name(token), *handle.module->assembly());
       objects.push_back(vm::runtime_type_object(handle.module->resolve_type(token)));
     } catch (const vm::Failure& failure) {
       failures[failure_count++] = vm::create_exception(failure);

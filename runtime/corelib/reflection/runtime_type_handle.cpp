@@ -83,9 +83,24 @@ void get_declaring_method(QCallTypeHandle handle, ObjectHandleOnStack result) {
   if (Method* method = vm::declaring_method(handle.type())) result.set(vm::runtime_method_stub_object(method));
 }
 
+// An instantiation has an entry for each of its definition's, even where its arguments make two of them equal.
+std::vector<Type*> listed_interfaces(Type* type) {
+  std::vector<Type*> listed;
+  if (type->definition() != type) {
+    listed = listed_interfaces(type->definition());
+    for (Type*& interface : listed) interface = interface->substitute(type->generic_context());
+    return listed;
+  }
+  if (type->parent() != nullptr) listed = listed_interfaces(type->parent());
+  for (Type* interface : type->interfaces()) {
+    if (std::ranges::find(listed, interface) == listed.end()) listed.push_back(interface);
+  }
+  return listed;
+}
+
 // CoreLib adds a vector's generic interfaces itself.
 void get_interfaces(Type* type, ObjectHandleOnStack result) {
-  result.set(new_type_array((type->is_array() ? type->parent() : type)->interfaces()));
+  result.set(new_type_array(listed_interfaces(type->is_array() ? type->parent() : type)));
 }
 
 void get_constraints(QCallTypeHandle handle, ObjectHandleOnStack result) {

@@ -57,8 +57,12 @@ void initialize(ObjectHandleOnStack object, const uint8_t* start, uint32_t size,
 Bool32 are_equal(const uint8_t* left, uint32_t left_size, QCallTypeHandle left_owner, const uint8_t* right,
                  uint32_t right_size, QCallTypeHandle right_owner) {
   if (left_size == 0 || right_size == 0) return false;  // The methods of arrays have no signature blob.
-  return vm::signatures_match({left_owner.type()->module(), {left, left_size}, left_owner.type()->instantiation()},
-                              {right_owner.type()->module(), {right, right_size}, right_owner.type()->instantiation()});
+  // The classes' variables match by position, whatever they stand for, so both sides get the same ones.
+  const TypeList of_left = left_owner.type()->definition()->instantiation();
+  const TypeList of_right = right_owner.type()->definition()->instantiation();
+  const TypeList variables = of_left.size() > of_right.size() ? of_left : of_right;
+  return vm::signatures_match({left_owner.type()->module(), {left, left_size}, variables},
+                              {right_owner.type()->module(), {right, right_size}, variables});
 }
 
 int32_t offset_after_skipping(vm::ByteReader& reader, uint32_t count, const uint8_t* start) {

@@ -19,15 +19,18 @@ bool overrides(Type* type, std::string_view name) {
   return vm::find_target(type, current_world().core_type(CoreType::Object)->find_method(name))->owner() == type;
 }
 
-// Floating-point numbers can be equal with different bits, and padding can differ in equal structs.
+// Floating-point numbers can be equal with different bits, and padding can differ in equal structs. So the fields must
+// lie end to end.
 bool is_bit_comparable(Type* type) {
   if (type->is_pointer() || type->is_function_pointer()) return true;
   const ElementType element = type->underlying_element_type();
   if (vm::is_primitive(element)) return element != ElementType::R4 && element != ElementType::R8;
   if (!type->is_value_type() || overrides(type, "Equals") || overrides(type, "GetHashCode")) return false;
+  std::vector<Field*> fields(type->instance_fields().begin(), type->instance_fields().end());
+  std::ranges::sort(fields, {}, &Field::offset);
   uint32_t covered = 0;
-  for (Field* field : type->instance_fields()) {
-    if (!is_bit_comparable(field->type())) return false;
+  for (Field* field : fields) {
+    if (field->offset() != covered || !is_bit_comparable(field->type())) return false;
     covered += field->type()->value_size();
   }
   return covered == type->value_size();
