@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -36,6 +36,7 @@ class Host:
 
     command: list[str]
     folder: Path
+    variables: dict[str, str] = field(default_factory=dict)
 
     def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
         """Returns the output."""
@@ -44,7 +45,7 @@ class Host:
             result = subprocess.run(
                 command,
                 cwd=cwd or self.folder,
-                env=PROGRAM_ENVIRONMENT,
+                env=PROGRAM_ENVIRONMENT | self.variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -143,7 +144,34 @@ def call_instructions(host: Host) -> str:
     if host.command != [DOTNET]:
         return host.run(assembly) + host.run("--tier=1", assembly)
     # Hunch stops at AVX2, so dotnet must choose among the same instructions.
-    return 2 * Host(["env", "DOTNET_EnableAVX512=0", DOTNET], host.folder).run(assembly)
+    return 2 * replace(host, variables={"DOTNET_EnableAVX512": "0"}).run(assembly)
+
+
+def build_project(host: Host) -> str:
+    """MSBuild restores and builds in its own process, but for the compiler. The project needs no package."""
+    shutil.copytree(SOURCES / "msbuild", host.folder, dirs_exist_ok=True)
+    options = ["-restore", "-nologo", "-verbosity:minimal", "-nodeReuse:false", "-p:UseSharedCompilation=false"]
+    options += [f"-p:RestoreSources={host.folder}", f"-p:PathMap={host.folder}=/", "-p:OutputPath=out"]
+    builder = replace(host, variables={"DOTNET_HOST_PATH": str(shutil.which(DOTNET))})
+    builder.run(newest("sdk/10.*/MSBuild.dll"), *options, "greeter.csproj")
+    products = sorted(path.name for path in (host.folder / "out").iterdir())
+    return "".join(host.digest(f"out/{name}") for name in products) + host.run("out/greeter.dll")
+
+
+def run_powershell(host: Host) -> str:
+    variables = {"HOME": str(host.folder), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    shell = published_assembly("frameworks").parent / "powershell/pwsh.dll"
+    return replace(host, variables=variables).run(shell, "-NoProfile", "-File", SOURCES / "powershell.ps1")
+
+
+def walk_reflection(stride: int) -> Callable[[Host], str]:
+    """Takes every type, or one in `stride`, of the class library and ASP.NET Core."""
+
+    def walk(host: Host) -> str:
+        folders = [(ROOT / "build/framework").resolve(), newest("shared/Microsoft.AspNetCore.App/10.*")]
+        return host.run(compile_source(SOURCES / "reflection.cs"), str(stride), *folders)
+
+    return walk
 
 
 def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:
@@ -157,7 +185,10 @@ JOBS: dict[str, Callable[[Host], str]] = {
     "jint": app("libraries", "jint"),
     "sqlite": app("libraries", "sqlite"),
     "xunit": run_unit_tests,
+    "nunit": app("frameworks", "nunit"),
+    "autofac": app("frameworks", "autofac"),
     "web": app("web"),
+    "mvc": app("mvc"),
     "older": app("older"),
     "trimmed": app("trimmed", exit_code=3),
     "benchmarks_in_process": run_benchmarks_in_process,
@@ -165,7 +196,14 @@ JOBS: dict[str, Callable[[Host], str]] = {
     "instruction_sets": call_instructions,
     "csharp": compile_csharp,
     "fsharp": compile_and_run_fsharp,
+    "msbuild": build_project,
+    "powershell": run_powershell,
+    "reflection_sample": walk_reflection(10),
+    "reflection_whole": walk_reflection(1),
 }
+
+# These take long, so they run only when a filter names them.
+LONG_JOBS = {"reflection_whole"}
 
 
 # The jobs of --packed, and hunch-pack's options for each. The roots are those that its warnings call for.
@@ -225,7 +263,9 @@ def main() -> int:
     if arguments.image and not arguments.packed:
         parser.error("--image needs --packed")
     jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
-    names = [name for name in jobs if not arguments.filters or any(text in name for text in arguments.filters)]
+    names = [name for name in jobs if any(text in name for text in arguments.filters)]
+    if not arguments.filters:
+        names = [name for name in jobs if name not in LONG_JOBS]
     if not names:
         sys.exit(f"no job matches {' '.join(arguments.filters)}; the jobs are {', '.join(jobs)}")
 
