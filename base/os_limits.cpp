@@ -2,65 +2,182 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 #include <thread>
+#include <vector>
 
 namespace hunch::os {
 namespace {
 
-// Version 1 spells "no limit" as a number near 2^63, and version 2 as "max".
-constexpr size_t unlimited = size_t{1} << 62;
+// Version 1 spells "no limit" as -1 or a number near 2^63, and version 2 as "max".
+constexpr int64_t unlimited = int64_t{1} << 62;
 
-// Inside a container the mount is often the group itself, so only the last file tried exists.
-size_t least_limit(const std::string& mount, std::string group, const char* file) {
-  size_t least = unlimited;
-  for (;; group.resize(group.rfind('/'))) {
-    if (size_t limit = 0; std::ifstream(mount + group + file) >> limit) least = std::min(least, limit);
-    if (group.find('/') == std::string::npos) return least;
+struct Group {
+  std::string folder;
+  bool is_version_2;
+};
+
+bool lists(const std::string& with_commas, const std::string& item) {
+  return ("," + with_commas + ",").find("," + item + ",") != std::string::npos;
+}
+
+struct Mount {
+  std::string folder;
+  std::string group;  // The one that the folder is. A container is often shown only its own and those below.
+};
+
+// `controller` is empty for version 2. The list of mounts is slow to read, so the usual place is tried first.
+Mount find_mount(const std::string& root, const std::string& controller, const std::string& own_group) {
+  Mount mount{"/sys/fs/cgroup/" + controller, "/"};
+  if (access((root + mount.folder + own_group).c_str(), F_OK) == 0) return mount;
+  std::ifstream mounts(root + "/proc/self/mountinfo");
+  for (std::string line; std::getline(mounts, line);) {
+    if (line.find(controller.empty() ? " - cgroup2 " : " - cgroup ") == std::string::npos) continue;
+    if (!controller.empty() && !lists(line.substr(line.rfind(' ') + 1), controller)) continue;
+    std::string skipped;
+    std::istringstream(line) >> skipped >> skipped >> skipped >> mount.group >> mount.folder;
   }
+  return mount;
+}
+
+// The process's own groups that may have the controller, and all those above them.
+std::vector<Group> groups_for(const std::string& root, const std::string& controller) {
+  std::vector<Group> groups;
+  std::ifstream memberships(root + "/proc/self/cgroup");
+  std::string number;
+  std::string controllers;
+  std::string path;
+  while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
+         std::getline(memberships, path)) {
+    if (!controllers.empty() && !lists(controllers, controller)) continue;
+    const Mount mount = find_mount(root, controllers.empty() ? "" : controller, path);
+    if ((path + "/").starts_with(mount.group + "/")) path.erase(0, mount.group.size());
+    if (path == "/") path.clear();
+    for (;; path.resize(path.rfind('/'))) {
+      groups.push_back({root + mount.folder + path + "/", controllers.empty()});
+      if (path.find('/') == std::string::npos) break;
+    }
+  }
+  return groups;
+}
+
+std::optional<int64_t> number_in(const std::string& path) {
+  int64_t number = 0;
+  return std::ifstream(path) >> number && number >= 0 && number < unlimited ? std::optional(number) : std::nullopt;
+}
+
+// Of a file with a name and a number on each line.
+std::optional<int64_t> entry_in(const std::string& path, std::string_view wanted) {
+  std::ifstream file(path);
+  int64_t number = 0;
+  for (std::string name, rest; file >> name >> number; std::getline(file, rest)) {
+    if (name == wanted) return number;
+  }
+  return std::nullopt;
+}
+
+struct MemoryLimit {
+  Group group;
+  size_t size_in_bytes;
+};
+
+std::optional<MemoryLimit> find_memory_limit(const std::string& root) {
+  std::optional<MemoryLimit> least;
+  for (const Group& group : groups_for(root, "memory")) {
+    const std::optional<size_t> limit =
+        number_in(group.folder + (group.is_version_2 ? "memory.max" : "memory.limit_in_bytes"));
+    if (limit && (!least || *limit < least->size_in_bytes)) least = {group, *limit};
+  }
+  return least;
+}
+
+std::optional<int64_t> processor_quota_of(const Group& group) {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (group.is_version_2) {
+    std::ifstream(group.folder + "cpu.max") >> quota >> period;
+  } else {
+    quota = number_in(group.folder + "cpu.cfs_quota_us").value_or(0);
+    period = number_in(group.folder + "cpu.cfs_period_us").value_or(0);
+  }
+  return quota > 0 && period > 0 ? std::optional((quota - 1) / period + 1) : std::nullopt;
+}
+
+size_t machine_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
+
+std::optional<size_t> soft_limit(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? std::optional(limit.rlim_cur)
+                                                                             : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<size_t> container_memory_limit(const std::string& root) {
-  std::ifstream groups(root + "/proc/self/cgroup");
-  size_t least = unlimited;
-  std::string number;
-  std::string controllers;
-  std::string group;
-  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group)) {
-    if (controllers.empty()) least = std::min(least, least_limit(root + "/sys/fs/cgroup", group, "/memory.max"));
-    if (controllers == "memory")
-      least = std::min(least, least_limit(root + "/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
-  }
-  return least < unlimited ? std::optional(least) : std::nullopt;
+  const std::optional<MemoryLimit> limit = find_memory_limit(root);
+  return limit ? std::optional(limit->size_in_bytes) : std::nullopt;
 }
 
-std::optional<size_t> address_space_limit() {
-  rlimit limit{};
-  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? std::optional(limit.rlim_cur)
-                                                                              : std::nullopt;
+std::optional<int32_t> container_processor_limit(const std::string& root) {
+  int64_t least = INT32_MAX;
+  for (const Group& group : groups_for(root, "cpu")) least = std::min(least, processor_quota_of(group).value_or(least));
+  return least < INT32_MAX ? std::optional(static_cast<int32_t>(least)) : std::nullopt;
 }
+
+size_t total_memory() { return std::min(machine_memory(), container_memory_limit().value_or(SIZE_MAX)); }
+
+MemoryLoad memory_load(const std::string& root) {
+  const size_t total = machine_memory();
+  if (const std::optional<MemoryLimit> limit = find_memory_limit(root); limit && limit->size_in_bytes < total) {
+    const auto& [folder, is_version_2] = limit->group;
+    const std::optional<int64_t> used = number_in(folder + (is_version_2 ? "memory.current" : "memory.usage_in_bytes"));
+    if (!used) return {limit->size_in_bytes, resident_memory()};
+    const int64_t cache =
+        entry_in(folder + "memory.stat", is_version_2 ? "inactive_file" : "total_inactive_file").value_or(0);
+    return {limit->size_in_bytes, static_cast<size_t>(*used - std::min(*used, cache))};
+  }
+  const std::optional<int64_t> kilobytes = entry_in(root + "/proc/meminfo", "MemAvailable:");
+  const size_t available = kilobytes ? *kilobytes * 1024 : sysconf(_SC_AVPHYS_PAGES) * getpagesize();
+  return {total, total - std::min(total, available)};
+}
+
+size_t resident_memory() {
+  size_t mapped_pages = 0;
+  size_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * getpagesize();
+}
+
+std::optional<size_t> address_space_limit() { return soft_limit(RLIMIT_AS); }
+std::optional<size_t> stack_limit() { return soft_limit(RLIMIT_STACK); }
 
 int32_t processor_count() {
-  constexpr long most_configurable = 0xFFFF;
-  if (const char* setting = std::getenv("DOTNET_PROCESSOR_COUNT")) {
-    const long configured = std::strtol(setting, nullptr, 10);
-    if (configured > 0 && configured <= most_configurable) return static_cast<int32_t>(configured);
-  }
+  constexpr unsigned long most_configurable = 0xFFFF;
+  const unsigned long configured = dotnet_variable("PROCESSOR_COUNT", 10).value_or(0);
+  if (configured > 0 && configured <= most_configurable) return static_cast<int32_t>(configured);
   cpu_set_t allowed;
-  long count =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
-  long quota = 0;
-  long period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    count = std::min(count, (quota + period - 1) / period);
+  const int32_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                            ? CPU_COUNT(&allowed)
+                            : static_cast<int32_t>(std::thread::hardware_concurrency());
+  static const int32_t quota = container_processor_limit().value_or(INT32_MAX);
+  return std::max(std::min(count, quota), 1);
+}
+
+std::optional<unsigned long> dotnet_variable(const std::string& name, int base) {
+  for (const char* prefix : {"DOTNET_", "COMPlus_"}) {
+    const char* text = std::getenv((prefix + name).c_str());
+    if (text == nullptr) continue;
+    char* end = nullptr;
+    const unsigned long number = std::strtoul(text, &end, base);
+    if (end != text) return number;
   }
-  return static_cast<int32_t>(std::max(count, 1L));
+  return std::nullopt;
 }
 
 }  // namespace hunch::os

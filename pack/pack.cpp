@@ -8,7 +8,6 @@
 #include "pack/rebuild_image.h"
 #include "pack/size_report.h"
 #include "pack/trim/trim.h"
-#include "runtime/hosting/dependencies.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/hosting/json_file.h"
 #include "runtime/hosting/launch_plan.h"
@@ -232,9 +231,8 @@ class Packer {
     const fs::path path = app_.parent_path() / name;
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
-      const bool is_for_other_platform =
-          name.parent_path() == "runtimes" &&
-          std::ranges::count(runtime::portable_identifiers(), name.filename().native()) == 0;
+      const bool is_for_other_platform = name.parent_path() == "runtimes" &&
+                                         std::ranges::count(plan_.runtime_identifiers, name.filename().native()) == 0;
       return !is_for_other_platform && !fs::equivalent(path, options_.output_directory, ignored) &&
              !fs::exists(path / Folder::list_name, ignored);
     }

@@ -242,17 +242,17 @@ Rule rule_for(std::string_view name) {
   return name.starts_with("As") || name == "op_Explicit" ? reinterpreted : nullptr;
 }
 
-bool is_accelerated(std::string_view class_name) {
+bool fits(std::string_view class_name, unsigned width_in_bytes) {
   if (class_name.starts_with("Vector64") || class_name.starts_with("Vector512")) return false;
-  return os::widest_vector_in_bytes() >= (class_name.starts_with("Vector256") ? 32 : 16);
+  return width_in_bytes >= (class_name.starts_with("Vector256") ? 32 : 16);
 }
 
 }  // namespace
 
 Expansion expand_vector(const IntrinsicCall& call) {
-  const bool accelerates = is_accelerated(call.method->owner()->name());
+  const bool accelerates = fits(call.method->owner()->name(), os::widest_vector_in_bytes());
   if (call.name == "get_IsHardwareAccelerated" || call.name == "get_IsVectorizationSupported")
-    return call.truth(accelerates);
+    return call.truth(accelerates && fits(call.method->owner()->name(), os::instruction_limits().accelerated_in_bytes));
   vm::Type* vector = accelerates && call.method->is_static() ? first_vector_of(call) : nullptr;
   if (!vector) return std::nullopt;
   const VectorCall v(call, vector_type_of(vector), vector->instantiation()[0]);

@@ -258,6 +258,16 @@ Instruction* expand_operation(const VectorCall& v) {
   vm::fail(vm::FailureKind::NotImplemented, "Hunch has no instruction for '" + v.call.method->display_name() + "'.");
 }
 
+// The classes that .NET's settings take away together.
+bool is_allowed(std::string_view name, std::string_view part) {
+  using enum os::InstructionLevel;
+  const os::InstructionLimits& limits = os::instruction_limits();
+  if (name == "Aes" || name == "Pclmulqdq") return limits.allows_aes && (part != "V256" || limits.level >= Avx);
+  if (name == "X86Base" || name == "Sse" || name == "Sse2") return true;
+  if (name.starts_with("Ss") || name == "Popcnt") return limits.level >= Sse42;
+  return limits.level >= (name == "Avx" ? Avx : All);
+}
+
 void identify_processor(uint32_t* registers, uint32_t leaf, uint32_t subleaf) {
   __cpuid_count(leaf, subleaf, registers[0], registers[1], registers[2], registers[3]);
 }
@@ -267,7 +277,7 @@ void identify_processor(uint32_t* registers, uint32_t leaf, uint32_t subleaf) {
 
 // Everything is emitted in its AVX form, so even the oldest classes need what vectors need.
 bool supports_instruction_set(std::string_view family, std::string_view name, std::string_view part) {
-  if (family != "X86" || os::widest_vector_in_bytes() == 0) return false;
+  if (family != "X86" || os::widest_vector_in_bytes() == 0 || !x64::is_allowed(name, part)) return false;
   if (name == "Pclmulqdq" && part == "V256") return __builtin_cpu_supports("vpclmulqdq");
   if (!part.empty() && part != "X64") return false;
   if (name == "Pclmulqdq") return __builtin_cpu_supports("pclmul");

@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
+#include "runtime/hosting/platform.h"
 #include "runtime/hosting/search_paths.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/delegates.h"
@@ -22,7 +23,7 @@ SearchPaths paths_of_component(const std::string& assembly_path) {
     std::error_code error;
     std::filesystem::path path = std::filesystem::canonical(assembly_path, error);
     if (error) throw Error{error.message()};
-    SearchPaths paths;
+    SearchPaths paths(portable_identifiers(HostEnvironment::of_this_process()));
     paths.add_component({path.parent_path(), path.replace_extension(".deps.json")});
     return paths;
   } catch (const Error& error) {

@@ -12,7 +12,19 @@ namespace {
 
 constexpr const char* roll_forward_names[] = {"Disable", "LatestPatch", "Minor", "LatestMinor", "Major", "LatestMajor"};
 
-FrameworkReference read_framework(const Json& framework, const std::string& default_policy) {
+void read_policy(const Json& holder, FrameworkReference& reference) {
+  if (const Json older = holder.value("rollForwardOnNoCandidateFx", Json()); !older.is_null())
+    reference.roll_forward = parse_no_candidate_policy(older.dump(), R"("rollForwardOnNoCandidateFx")");
+  if (const std::string& policy = string_member(holder, "rollForward"); !policy.empty())
+    reference.roll_forward = parse_roll_forward(policy, R"("rollForward")");
+  if (const Json applies = holder.value("applyPatches", Json()); !applies.is_null()) {
+    expect_type(applies, Json::value_t::boolean, R"("applyPatches")");
+    reference.applies_patches = applies.get<bool>();
+  }
+}
+
+// `options` may hold the policy of all frameworks.
+FrameworkReference read_framework(const Json& framework, const Json& options) {
   expect_type(framework, Json::value_t::object, "each framework");
   const std::string& name = string_member(framework, "name");
   const std::string& version = string_member(framework, "version");
@@ -21,24 +33,24 @@ FrameworkReference read_framework(const Json& framework, const std::string& defa
   if (!parsed) throw Error{fmt::format(R"("{}" is not a version such as "10.0.0")", version)};
 
   FrameworkReference reference{name, *parsed};
-  for (const std::string& policy : {default_policy, string_member(framework, "rollForward")}) {
-    if (!policy.empty()) reference.roll_forward = parse_roll_forward(policy, R"("rollForward")");
-  }
+  read_policy(options, reference);
+  read_policy(framework, reference);
   return reference;
 }
 
 AppConfig read_config(const Json& document) {
+  if (!document.empty() && !document.contains("runtimeOptions"))
+    throw Error{fmt::format(R"(it has "{}" and no "runtimeOptions")", document.begin().key())};
   const Json options = object_member(document, "runtimeOptions");
-  const std::string& policy = string_member(options, "rollForward");
-  AppConfig config;
+  AppConfig config{.target_framework = string_member(options, "tfm")};
   if (options.contains("framework") && !options["framework"].is_null()) {
-    config.frameworks.push_back(read_framework(options["framework"], policy));
+    config.frameworks.push_back(read_framework(options["framework"], options));
   }
   for (const Json& framework : array_member(options, "frameworks")) {
-    config.frameworks.push_back(read_framework(framework, policy));
+    config.frameworks.push_back(read_framework(framework, options));
   }
   for (const Json& framework : array_member(options, "includedFrameworks")) {
-    config.frameworks.push_back(read_framework(framework, {}));
+    config.frameworks.push_back(read_framework(framework, Json::object()));
     config.is_self_contained = true;
   }
   if (options.contains("additionalProbingPaths")) {
@@ -65,6 +77,13 @@ RollForward parse_roll_forward(const std::string& text, std::string_view origin)
   }
   throw Error{
       fmt::format("{} must be Disable, LatestPatch, Minor, LatestMinor, Major or LatestMajor, not '{}'", origin, text)};
+}
+
+RollForward parse_no_candidate_policy(const std::string& text, std::string_view origin) {
+  if (text == "0") return RollForward::LatestPatch;
+  if (text == "1") return RollForward::Minor;
+  if (text == "2") return RollForward::Major;
+  throw Error{fmt::format("{} must be 0, 1 or 2, not '{}'", origin, text)};
 }
 
 std::string_view name_of(RollForward policy) { return roll_forward_names[static_cast<int>(policy)]; }

@@ -16,6 +16,8 @@ enum class RollForward : uint8_t { Disable, LatestPatch, Minor, LatestMinor, Maj
 
 // `origin` names the setting, for the error.
 RollForward parse_roll_forward(const std::string& text, std::string_view origin);
+// Of the older setting, which is 0, 1 or 2.
+RollForward parse_no_candidate_policy(const std::string& text, std::string_view origin);
 std::string_view name_of(RollForward policy);
 
 // A shared framework that an app was built against.
@@ -24,12 +26,14 @@ struct FrameworkReference {
   Version version;
   // dotnet's default is Minor, but it can be installed in every version, and Hunch cannot.
   RollForward roll_forward = RollForward::Major;
+  bool applies_patches = true;
 };
 
 // What the runtimeconfig.json of an app or of a framework says.
 struct AppConfig {
   std::vector<FrameworkReference> frameworks;
   bool is_self_contained = false;  // The app's own folder holds a copy of the frameworks.
+  std::string target_framework;    // Such as "net10.0".
   std::vector<std::string> probing_paths;
   Properties properties;
 };

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <filesystem>
 
-#include "base/os_processor.h"
 #include "runtime/hosting/json_file.h"
 
 namespace hunch::runtime {
@@ -24,34 +23,41 @@ void read_version(std::string_view text, uint32_t* parts) {
   }
 }
 
+// The file may have been written on Windows.
+std::string with_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
 class LibraryReader {
  public:
-  LibraryReader(const Json& library, const Json& description, std::vector<Asset>& assets)
-      : library_(library), description_(description), assets_(assets) {}
+  LibraryReader(const std::string& name, const Json& library, const Json& description, std::vector<Asset>& assets)
+      : name_(name), library_(library), description_(description), assets_(assets) {}
 
-  void read(Asset::Kind kind, const std::string& section) {
-    for (const std::string& identifier : portable_identifiers()) {
+  void read(Asset::Kind kind, const std::string& section, std::span<const std::string> identifiers) {
+    for (const std::string& identifier : identifiers) {
       bool has_assets = false;
       for (const auto& [path, details] : object_member(library_, "runtimeTargets")) {
         if (string_member(details, "rid") != identifier || string_member(details, "assetType") != section) continue;
-        add(kind, path, path, details);
+        add(kind, with_slashes(path), with_slashes(path), details);
         has_assets = true;
       }
       if (has_assets) return;
     }
     for (const auto& [path, details] : object_member(library_, section)) {
       // Publishing drops a portable asset's folders, but for that of a satellite's culture.
-      const fs::path file = path;
+      const fs::path file = with_slashes(path);
       const fs::path culture = kind == Asset::Kind::Satellite ? file.parent_path().filename() : "";
-      add(kind, path, culture / file.filename(), details);
+      add(kind, file, culture / file.filename(), details);
     }
   }
 
  private:
   void add(Asset::Kind kind, const std::string& path, const std::string& usual_local_path, const Json& details) {
     if (fs::path(path).filename() == "_._") return;  // NuGet's mark for a folder that is empty on purpose.
-    const std::string& local_path = string_member(details, "localPath");
-    const std::string& package = string_member(description_, "path");
+    const std::string local_path = with_slashes(string_member(details, "localPath"));
+    std::string package = with_slashes(string_member(description_, "path"));
+    if (package.empty() && string_member(description_, "type") == "package") package = name_;
     Asset asset{kind, local_path.empty() ? usual_local_path : local_path, package.empty() ? "" : package + "/" + path};
     read_version(string_member(details, "assemblyVersion"), &asset.version[0]);
     read_version(string_member(details, "fileVersion"), &asset.version[4]);
@@ -59,12 +65,13 @@ class LibraryReader {
     assets_.push_back(std::move(asset));
   }
 
+  const std::string& name_;
   const Json& library_;
   const Json& description_;
   std::vector<Asset>& assets_;
 };
 
-std::vector<Asset> read_assets(const Json& document) {
+std::vector<Asset> read_assets(const Json& document, std::span<const std::string> identifiers) {
   const Json target = document.value("runtimeTarget", Json());
   const std::string name = target.is_string() ? target.get<std::string>() : string_member(target, "name");
   if (name.empty()) throw Error{R"(it needs a "runtimeTarget" with a "name")"};
@@ -77,21 +84,18 @@ std::vector<Asset> read_assets(const Json& document) {
     expect_type(library, Json::value_t::object, "each library");
     const auto description = descriptions.find(library_name);
     if (description == descriptions.end()) continue;
-    LibraryReader reader(library, description->second, assets);
-    reader.read(Asset::Kind::Assembly, "runtime");
-    reader.read(Asset::Kind::Native, "native");
-    reader.read(Asset::Kind::Satellite, "resources");
+    LibraryReader reader(library_name, library, description->second, assets);
+    reader.read(Asset::Kind::Assembly, "runtime", identifiers);
+    reader.read(Asset::Kind::Native, "native", identifiers);
+    reader.read(Asset::Kind::Satellite, "resources", identifiers);
   }
   return assets;
 }
 
 }  // namespace
 
-std::vector<std::string> portable_identifiers() {
-  const std::string exact = os::runtime_identifier;
-  return {exact, "linux", "unix" + exact.substr(exact.find('-')), "unix", "any"};
+std::vector<Asset> read_dependencies(const std::string& path, std::span<const std::string> identifiers) {
+  return read_json_file(path, [&](const Json& document) { return read_assets(document, identifiers); });
 }
-
-std::vector<Asset> read_dependencies(const std::string& path) { return read_json_file(path, read_assets); }
 
 }  // namespace hunch::runtime

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,10 +22,7 @@ struct Asset {
   bool is_of_runtime_pack = false;  // Part of the framework that a self-contained app brings.
 };
 
-// The runtime identifiers that name this platform, from the best fit to the worst.
-std::vector<std::string> portable_identifiers();
-
-// The assets that a deps.json lists for this platform.
-std::vector<Asset> read_dependencies(const std::string& path);
+// The assets that a deps.json lists for a platform with those runtime identifiers, the best fit first.
+std::vector<Asset> read_dependencies(const std::string& path, std::span<const std::string> identifiers);
 
 }  // namespace hunch::runtime

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+
+#include "runtime/hosting/platform.h"
 
 namespace hunch::runtime {
 namespace {
@@ -41,6 +44,15 @@ fs::path installation_on_path() {
   return {};
 }
 
+// Where an installer says that it put .NET.
+std::string registered_installation() {
+  std::string folder;
+  for (const std::string& ending : {"_" + architecture_name(), std::string()}) {
+    if (std::getline(std::ifstream("/etc/dotnet/install_location" + ending), folder)) break;
+  }
+  return folder;
+}
+
 // ./dev links build/framework to <installation>/shared/Microsoft.NETCore.App/<version>.
 fs::path installation_linked_by_dev() {
   return real_directory_of(real_directory_of("/proc/self/exe") / "framework").parent_path().parent_path();
@@ -59,10 +71,17 @@ HostEnvironment HostEnvironment::of_this_process() {
                               .settings = variables_after("DOTNET_")};
   environment.settings.merge(variables_after("COMPlus_"));
   const std::string home = variable("HOME");
+  std::string architecture = architecture_name();
+  std::ranges::transform(architecture, architecture.begin(), [](unsigned char letter) { return std::toupper(letter); });
   const std::string candidates[] = {
-      variable("DOTNET_ROOT"),      installation_on_path(),
-      "/usr/share/dotnet",          "/usr/lib/dotnet",
-      "/usr/local/share/dotnet",    home.empty() ? "" : home + "/.dotnet",
+      environment.setting("ROOT_" + architecture),
+      variable("DOTNET_ROOT"),
+      installation_on_path(),
+      registered_installation(),
+      "/usr/share/dotnet",
+      "/usr/lib/dotnet",
+      "/usr/local/share/dotnet",
+      home.empty() ? "" : home + "/.dotnet",
       installation_linked_by_dev(),
   };
   std::vector<std::string>& roots = environment.dotnet_roots;

@@ -1,13 +1,14 @@
 #include "runtime/hosting/launch_plan.h"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "base/os_processor.h"
 #include "runtime/hosting/app_config.h"
 #include "runtime/hosting/framework.h"
+#include "runtime/hosting/platform.h"
 #include "runtime/hosting/search_paths.h"
 
 namespace hunch::runtime {
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* assemblies_property = "TRUSTED_PLATFORM_ASSEMBLIES";
 constexpr const char* native_directories_property = "NATIVE_DLL_SEARCH_DIRECTORIES";
+constexpr const char* app_paths_property = "APP_PATHS";
 
 fs::path locate_file(const std::string& path) {
   std::error_code error;
@@ -50,20 +52,54 @@ std::vector<Framework> locate_frameworks(const AppConfig& config, const Options&
   return find_frameworks(config.frameworks, base_directory, environment);
 }
 
-SearchPaths collect_paths(const Component& app, const std::vector<Framework>& frameworks,
-                          const HostEnvironment& environment) {
-  SearchPaths paths;
-  for (const Framework& framework : frameworks) paths.add_framework(framework);
-  if (!app.dependencies_path.empty()) paths.add_component(app);
-  for (const std::string& directory : environment.core_libraries) paths.add_folder(fs::absolute(directory));
-  return paths;
+bool is_on(const Properties& properties, std::string_view name) {
+  const auto found = properties.find(name);
+  return found != properties.end() && strcasecmp(found->second.c_str(), "true") == 0;
 }
 
-Properties host_properties(const Component& app, const std::vector<Framework>& frameworks, const SearchPaths& paths) {
+std::string expand_probing_path(std::string path, const AppConfig& config) {
+  for (const auto& [mark, text] : {std::pair("|arch|\\", architecture_name() + "/"),
+                                   {"|arch|", architecture_name()},
+                                   {"|tfm|", config.target_framework}}) {
+    if (const size_t at = path.find(mark); at != std::string::npos)
+      path.replace(at, std::string_view(mark).size(), text);
+  }
+  return path;
+}
+
+// The runtime stores: folders of packages that apps may leave out of their own.
+std::vector<std::string> find_stores(const AppConfig& config, const std::vector<Framework>& frameworks,
+                                     const HostEnvironment& environment) {
+  if (config.target_framework.empty()) return {};
+  std::vector<std::string> stores = split_path_list(environment.setting("SHARED_STORE"));
+  if (!frameworks.empty())
+    stores.push_back((fs::path(frameworks.front().directory) / "../../../store").lexically_normal());
+  for (std::string& store : stores) store = fs::path(store) / architecture_name() / config.target_framework;
+  std::error_code ignored;
+  std::erase_if(stores, [&](const std::string& store) { return !fs::is_directory(store, ignored); });
+  return stores;
+}
+
+// The app, and then what DOTNET_ADDITIONAL_DEPS adds to it. A host has none.
+std::vector<Component> components_of(Component app, const AppConfig& config, const std::vector<Framework>& frameworks,
+                                     const HostEnvironment& environment) {
+  if (app.dependencies_path.empty()) return {};
+  const std::vector<std::string> stores = find_stores(config, frameworks, environment);
+  app.probing_paths.insert(app.probing_paths.begin(), stores.begin(), stores.end());
+  std::vector<Component> components{app};
+  if (frameworks.empty()) return components;
+  for (std::string& file : find_additional_dependencies(frameworks, environment))
+    components.emplace_back(app).dependencies_path = std::move(file);
+  return components;
+}
+
+Properties host_properties(const Component& app, const std::vector<Component>& components,
+                           const std::vector<Framework>& frameworks, const SearchPaths& paths) {
   std::string dependency_files = app.dependencies_path;
   for (auto framework = frameworks.rbegin(); framework != frameworks.rend(); ++framework) {
     dependency_files += (dependency_files.empty() ? "" : ";") + framework->dependencies_path();
   }
+  for (size_t i = 1; i < components.size(); i++) dependency_files += ";" + components[i].dependencies_path;
   std::string probing_directories;
   for (const std::string& directory : app.probing_paths) probing_directories += directory + ':';
   return {
@@ -74,31 +110,69 @@ Properties host_properties(const Component& app, const std::vector<Framework>& f
       {"FX_DEPS_FILE", frameworks.empty() ? "" : frameworks.front().dependencies_path()},
       {"PLATFORM_RESOURCE_ROOTS", paths.resource_roots()},
       {"PROBING_DIRECTORIES", probing_directories},
-      {"RUNTIME_IDENTIFIER", os::runtime_identifier},
   };
 }
 
-LaunchPlan assemble_plan(Component app, AppConfig config, std::vector<Framework> frameworks, const Options& options,
-                         const HostEnvironment& environment) {
-  app.probing_paths.insert(app.probing_paths.end(), config.probing_paths.begin(), config.probing_paths.end());
-  const SearchPaths paths = collect_paths(app, frameworks, environment);
+void add_app_paths(LaunchPlan& plan) {
+  const auto folders = plan.properties.find(app_paths_property);
+  if (folders == plan.properties.end()) return;
+  for (const std::string& folder : split_path_list(folders->second)) {
+    SearchPaths paths({});
+    paths.add_folder(fs::absolute(folder));
+    for (std::string& path : split_path_list(paths.assemblies()))
+      plan.further_assembly_paths.push_back(std::move(path));
+    std::error_code ignored;
+    for (const fs::path& culture : fs::directory_iterator(fs::absolute(folder), ignored)) {
+      for (const fs::path& file : fs::directory_iterator(culture, ignored)) {
+        if (file.native().ends_with(".resources.dll")) plan.further_assembly_paths.push_back(file);
+      }
+    }
+  }
+}
 
+void add_search_paths(LaunchPlan& plan, Component app, const AppConfig& config,
+                      const std::vector<Framework>& frameworks, const HostEnvironment& environment) {
+  std::ranges::copy(config.probing_paths, std::back_inserter(app.probing_paths));
+  for (const Framework& framework : frameworks)
+    std::ranges::copy(framework.config.probing_paths, std::back_inserter(app.probing_paths));
+  for (std::string& path : app.probing_paths) path = expand_probing_path(path, config);
+  plan.runtime_identifiers =
+      is_on(plan.properties, "System.Runtime.Loader.UseRidGraph")
+          ? identifiers_in_graph(frameworks.empty() ? app.dependencies_path : frameworks.front().dependencies_path(),
+                                 environment)
+          : portable_identifiers(environment);
+
+  const std::vector<Component> components = components_of(app, config, frameworks, environment);
+  SearchPaths paths(plan.runtime_identifiers);
+  for (const Framework& framework : frameworks) paths.add_framework(framework);
+  for (const Component& component : components) paths.add_component(component);
+  for (const std::string& directory : environment.core_libraries) paths.add_folder(fs::absolute(directory));
+
+  plan.properties.merge(host_properties(app, components, frameworks, paths));
+  plan.properties.try_emplace("RUNTIME_IDENTIFIER", own_identifier(environment));
+  if (is_on(plan.properties, "Microsoft.NETCore.DotNetHostPolicy.SetAppPaths"))
+    plan.properties.try_emplace(app_paths_property, fs::path(app.directory) / "");
+  plan.further_assembly_paths = paths.satellites();
+  add_app_paths(plan);
+}
+
+LaunchPlan assemble_plan(const Component& app, AppConfig config, std::vector<Framework> frameworks,
+                         const Options& options, const HostEnvironment& environment) {
   // Merging keeps the value that is already there.
   LaunchPlan plan{{}, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
   plan.properties.merge(config.properties);
   for (Framework& framework : frameworks) {
-    plan.properties.merge(framework.properties);
+    plan.properties.merge(framework.config.properties);
     plan.framework_directories.push_back(framework.directory);
   }
   if (frameworks.empty()) plan.framework_directories.push_back(app.directory);
   plan.chosen_properties = plan.properties;
-  plan.properties.merge(host_properties(app, frameworks, paths));
+  add_search_paths(plan, app, config, frameworks, environment);
   if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
     std::string& hooks = plan.properties[startup_hooks_property];
     hooks = hooks.empty() ? first_hooks : first_hooks + ":" + hooks;
   }
   plan.settings = Settings::read(environment, plan.properties);
-  plan.further_assembly_paths = paths.satellites();
   const auto file_named_by = [&](const char* property) -> std::string {
     const auto name = plan.properties.find(property);
     if (name == plan.properties.end() || name->second.empty()) return {};
@@ -121,7 +195,7 @@ LaunchPlan make_plan(const std::string& app_path, const Options& options, const 
   }
   Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
                 options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
-  LaunchPlan plan = assemble_plan(std::move(app), std::move(config), std::move(frameworks), options, environment);
+  LaunchPlan plan = assemble_plan(app, std::move(config), std::move(frameworks), options, environment);
   plan.app_path = full_path;
   return plan;
 }
@@ -132,7 +206,7 @@ LaunchPlan make_embedding_plan(const Options& options, const HostEnvironment& en
   std::vector<Framework> frameworks = locate_frameworks(config, options, environment);
   std::error_code ignored;
   Component host{fs::read_symlink("/proc/self/exe", ignored).parent_path()};
-  return assemble_plan(std::move(host), std::move(config), std::move(frameworks), options, environment);
+  return assemble_plan(host, std::move(config), std::move(frameworks), options, environment);
 }
 
 }  // namespace
@@ -172,14 +246,8 @@ Result<LaunchPlan> plan_from_properties(Properties properties, const std::string
     if (path.ends_with(core_library)) plan.framework_directory = fs::path(path).parent_path();
   }
   plan.further_assembly_paths.push_back(fs::path(plan.framework_directory) / core_library);
-  if (const auto folders = plan.properties.find("APP_PATHS"); folders != plan.properties.end()) {
-    for (const std::string& folder : split_path_list(folders->second)) {
-      std::error_code ignored;
-      for (const fs::path& file : fs::directory_iterator(folder, ignored)) {
-        if (file.extension() == ".dll") plan.further_assembly_paths.push_back(file);
-      }
-    }
-  }
+  add_app_paths(plan);
+  plan.runtime_identifiers = portable_identifiers(environment);
   try {
     plan.settings = Settings::read(environment, plan.properties);
   } catch (const Error& error) {

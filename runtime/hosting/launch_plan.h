@@ -29,6 +29,8 @@ struct LaunchPlan {
   // lists. CoreLib itself looks for other satellites beside the assembly that they belong to.
   std::vector<std::string> further_assembly_paths;
 
+  std::vector<std::string> runtime_identifiers;  // Those that assets were chosen by, the best fit first.
+
   // What a copy of the app needs: every framework's folder, and the properties that are not the host's own.
   std::vector<std::string> framework_directories;
   Properties chosen_properties;

@@ -1,5 +1,6 @@
 #include "runtime/hosting/search_paths.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,16 @@ namespace fs = std::filesystem;
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+std::string stem_of(const std::string& path) {
+  const size_t start = path.rfind('/') + 1;
+  return path.substr(start, path.rfind('.') - start);
+}
+
+bool has_extension(const std::string& path, std::string_view extension) {
+  return path.size() > extension.size() &&
+         strncasecmp(&path[path.size() - extension.size()], extension.data(), extension.size()) == 0;
+}
 
 void add_directory(std::vector<std::string>& directories, const fs::path& directory) {
   const std::string with_slash = directory / "";
@@ -49,7 +60,7 @@ void SearchPaths::add_component(const Component& component) {
     add_folder(component.directory);
     return add_directory(resource_roots_, component.directory);
   }
-  for (const Asset& asset : read_dependencies(component.dependencies_path)) {
+  for (const Asset& asset : read_dependencies(component.dependencies_path, identifiers_)) {
     if (asset.is_of_runtime_pack && !component.uses_runtime_pack) continue;
     const fs::path path = locate_asset(asset, component);
     switch (asset.kind) {
@@ -69,15 +80,18 @@ void SearchPaths::add_folder(const std::string& directory) {
 }
 
 void SearchPaths::add_assemblies_in(const std::string& directory, const std::string& versions_path) {
+  std::vector<std::string> programs;  // A library of the same name comes first.
   std::error_code error;
   for (fs::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
     const std::string& path = entry->path().native();
-    if (path.ends_with(".dll")) add_assembly({path, {}, versions_path});
+    if (has_extension(path, ".dll")) add_assembly({path, {}, versions_path});
+    if (has_extension(path, ".exe")) programs.push_back(path);
   }
+  for (std::string& path : programs) add_assembly({std::move(path)});
 }
 
 void SearchPaths::add_assembly(Candidate candidate) {
-  const auto [position, is_new] = positions_.emplace(file_name_of(candidate.path), assemblies_.size());
+  const auto [position, is_new] = positions_.emplace(stem_of(candidate.path), assemblies_.size());
   if (is_new) return assemblies_.push_back(std::move(candidate));
   Candidate& rival = assemblies_[position->second];
   const AssetVersion version = version_of(candidate);
@@ -87,7 +101,7 @@ void SearchPaths::add_assembly(Candidate candidate) {
 AssetVersion SearchPaths::version_of(const Candidate& candidate) {
   if (candidate.versions_path.empty() || !exists(candidate.versions_path)) return candidate.version;
   const auto [assets, is_new] = framework_assets_.try_emplace(candidate.versions_path);
-  if (is_new) assets->second = read_dependencies(candidate.versions_path);
+  if (is_new) assets->second = read_dependencies(candidate.versions_path, identifiers_);
   const auto asset = std::ranges::find(assets->second, file_name_of(candidate.path), &Asset::local_path);
   return asset != assets->second.end() ? asset->version : AssetVersion{};
 }

@@ -17,10 +17,13 @@ struct Component {
   bool uses_runtime_pack = true;           // False if an installed framework replaces the copy that it brings.
 };
 
-// Collects where assemblies, native libraries and satellite assemblies are. Of two assemblies with one file name, the
+// Collects where assemblies, native libraries and satellite assemblies are. Of two assemblies with one name, the
 // higher version wins, and otherwise the one that was added first.
 class SearchPaths {
  public:
+  // `identifiers` are the platform's, the best fit first.
+  explicit SearchPaths(std::vector<std::string> identifiers) : identifiers_(std::move(identifiers)) {}
+
   void add_framework(const Framework& framework);
   void add_component(const Component& component);
   // Its assemblies have no known version, so they replace none.
@@ -44,8 +47,9 @@ class SearchPaths {
   void add_assembly(Candidate candidate);
   AssetVersion version_of(const Candidate& candidate);
 
+  std::vector<std::string> identifiers_;
   std::vector<Candidate> assemblies_;
-  std::unordered_map<std::string, size_t> positions_;                     // In `assemblies_`, by file name.
+  std::unordered_map<std::string, size_t> positions_;                     // In `assemblies_`, by the stem of the file.
   std::unordered_map<std::string, std::vector<Asset>> framework_assets_;  // By the path of the deps.json.
   std::vector<std::string> native_directories_;
   std::vector<std::string> resource_roots_;

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "base/os_limits.h"
 #include "base/result.h"
 
 namespace hunch::runtime {
@@ -25,9 +27,17 @@ struct Given {
   std::string text;  // Empty if they did not.
   int base = 10;
 
-  size_t as_size() const {
-    if (const std::optional<size_t> size = text.empty() ? 0 : parse_number(text, base)) return *size;
-    throw Error{fmt::format("{} must be a {}number of bytes, not '{}'", name, base == 16 ? "hexadecimal " : "", text)};
+  size_t as_number(std::string_view what) const {
+    if (const std::optional<size_t> number = text.empty() ? 0 : parse_number(text, base)) return *number;
+    throw Error{fmt::format("{} must be a {}{}, not '{}'", name, base == 16 ? "hexadecimal " : "", what, text)};
+  }
+
+  size_t as_size() const { return as_number("number of bytes"); }
+
+  // As in .NET, 100 or more counts as not given.
+  size_t as_percent() const {
+    const size_t percent = as_number("percentage");
+    return percent < 100 ? percent : 0;
   }
 
   bool as_switch(bool by_default) const {
@@ -39,23 +49,62 @@ struct Given {
   }
 };
 
-}  // namespace
+struct Sources {
+  Given variable(const std::string& name) const { return {"DOTNET_" + name, environment.setting(name), 16}; }
 
-Settings Settings::read(const HostEnvironment& environment, const Properties& properties) {
-  const auto variable = [&](const std::string& name) { return Given{"DOTNET_" + name, environment.setting(name), 16}; };
-  const auto either = [&](const std::string& variable_name, const std::string& property_name) {
+  Given either(const std::string& variable_name, const std::string& property_name) const {
     const Given given = variable(variable_name);
     const auto property = properties.find(property_name);
     return given.text.empty() && property != properties.end() ? Given{property_name, property->second} : given;
+  }
+
+  Given of_collector(const std::string& name) const { return either("GC" + name, "System.GC." + name); }
+
+  const HostEnvironment& environment;
+  const Properties& properties;
+};
+
+// There is one heap where .NET has three, so their limits add up. They win over the limit of the whole.
+size_t read_heap_limit(const Sources& sources, size_t given_total) {
+  const auto share_of_memory = [&](size_t percent) {
+    return percent == 0 ? 0 : (given_total != 0 ? given_total : os::total_memory()) * percent / 100;
   };
+  size_t size = 0;
+  size_t percent = 0;
+  for (const std::string heap : {"SOH", "LOH", "POH"}) {
+    size += sources.of_collector("HeapHardLimit" + heap).as_size();
+    percent += sources.of_collector("HeapHardLimit" + heap + "Percent").as_percent();
+  }
+  if (size == 0) size = share_of_memory(percent);
+  if (size == 0) size = sources.of_collector("HeapHardLimit").as_size();
+  if (size == 0) size = share_of_memory(sources.of_collector("HeapHardLimitPercent").as_percent());
+  constexpr size_t least_default_limit = 20 << 20;
+  return size == 0 && given_total != 0 ? std::max(share_of_memory(75), least_default_limit) : size;
+}
+
+size_t read_default_stack(const Sources& sources) {
+  const size_t size = sources.either("Thread_DefaultStackSize", "System.Threading.DefaultStackSize").as_size();
+  return size != 0 ? size : sources.variable("DefaultStackSize").as_size();
+}
+
+}  // namespace
+
+Settings Settings::read(const HostEnvironment& environment, const Properties& properties) {
+  const Sources sources{environment, properties};
+  const size_t total_memory = sources.of_collector("TotalPhysicalMemory").as_size();
+  const size_t high_memory = sources.either("GCHighMemPercent", "System.GC.HighMemoryPercent").as_number("percentage");
   return {
-      .heap_limit_in_bytes = either("GCHeapHardLimit", "System.GC.HeapHardLimit").as_size(),
-      .nursery_in_bytes = either("GCgen0size", "System.GC.Gen0Size").as_size(),
-      .is_concurrent = either("gcConcurrent", "System.GC.Concurrent").as_switch(true),
-      .is_tiered = either("TieredCompilation", "System.Runtime.TieredCompilation").as_switch(true),
-      .uses_profiles = either("TieredPGO", "System.Runtime.TieredPGO").as_switch(true),
-      .writes_perf_map = variable("PerfMapEnabled").as_switch(false),
-      .disassembled_methods = variable("JitDisasm").text,
+      .heap_limit_in_bytes = read_heap_limit(sources, total_memory),
+      .nursery_in_bytes = sources.either("GCgen0size", "System.GC.Gen0Size").as_size(),
+      .total_memory_in_bytes = total_memory,
+      .high_memory_percent = high_memory != 0 ? std::min<size_t>(high_memory, 99) : Settings().high_memory_percent,
+      .default_stack_in_bytes = read_default_stack(sources),
+      .is_server = sources.either("gcServer", "System.GC.Server").as_switch(false) && os::processor_count() > 1,
+      .is_concurrent = sources.either("gcConcurrent", "System.GC.Concurrent").as_switch(true),
+      .is_tiered = sources.either("TieredCompilation", "System.Runtime.TieredCompilation").as_switch(true),
+      .uses_profiles = sources.either("TieredPGO", "System.Runtime.TieredPGO").as_switch(true),
+      .writes_perf_map = sources.variable("PerfMapEnabled").as_switch(false),
+      .disassembled_methods = sources.variable("JitDisasm").text,
   };
 }
 

@@ -14,6 +14,11 @@ struct Settings {
   size_t heap_limit_in_bytes = 0;
   size_t nursery_in_bytes = 0;
 
+  size_t total_memory_in_bytes = 0;  // In place of the machine's or the container's, unless 0.
+  size_t high_memory_percent = 90;
+  size_t default_stack_in_bytes = 0;  // 0 leaves it to ulimit -s.
+
+  bool is_server = false;
   bool is_concurrent = true;
   bool is_tiered = true;
   bool uses_profiles = true;

@@ -12,12 +12,16 @@ struct Version {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned patch = 0;
-  bool is_release = true;
+  std::string preview;  // Such as "rc.2". Empty for a release.
 
   static std::optional<Version> parse(std::string_view text);
   std::string to_string() const;
 
-  auto operator<=>(const Version&) const = default;
+  bool is_release() const { return preview.empty(); }
+  bool has_minor_of(const Version& other) const { return major == other.major && minor == other.minor; }
+
+  std::strong_ordering operator<=>(const Version& other) const;
+  bool operator==(const Version&) const = default;
 };
 
 }  // namespace hunch::runtime

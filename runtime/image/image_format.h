@@ -105,11 +105,22 @@ struct Extent {
   uint32_t size_in_bytes;
 };
 
+// Which file it is, and when the kernel last saw it change. Unlike a time of modification, no program can set that, and
+// no copy keeps it.
+struct FileStamp {
+  uint64_t device;
+  uint64_t inode;
+  int64_t changed_in_nanoseconds;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 struct AssemblyRecord {
   uint64_t hash;             // Of its metadata and its extents.
   FileSpan<Extent> extents;  // All its IL and its fields' data.
   FileSpan<char> name;
   std::array<uint8_t, 16> version_id;
+  FileStamp stamp;  // A file that still has it need not be hashed. Zeros if there is none to trust.
 };
 
 struct ImageHeader {
@@ -117,6 +128,7 @@ struct ImageHeader {
   uint64_t checksum;  // Of all that follows.
   uint64_t build;
   uint32_t processor_features;
+  uint32_t instruction_limits;
   FileSpan<AssemblyRecord> assemblies;
   FileSpan<LinkRecord> links;
   FileSpan<IndexEntry> index;  // By key.

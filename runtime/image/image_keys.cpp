@@ -1,6 +1,10 @@
 #include "runtime/image/image_keys.h"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <chrono>
 
 #include "base/os_own_file.h"
 #include "base/result.h"
@@ -93,6 +97,28 @@ uint64_t hash_assembly(const vm::PeFile& file, std::span<const Extent> extents) 
   uint64_t hash = hash_contents(file.metadata());
   for (const Extent extent : extents) hash = mix(hash, hash_contents(file.at(extent.address, extent.size_in_bytes)));
   return hash;
+}
+
+bool file_has_hash(const std::string& path, std::span<const Extent> extents, uint64_t hash) {
+  try {
+    return hash_assembly(*vm::PeFile::open(path), extents) == hash;
+  } catch (const vm::Failure& failure) {
+    if (failure.kind == vm::FailureKind::BadImageFormat) return false;
+    throw Error{fmt::format("cannot read {}: {}", path, failure.message)};
+  }
+}
+
+std::optional<FileStamp> stamp_of(const std::string& path) {
+  using namespace std::chrono;
+  constexpr off_t least_size = 1 << 20;
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || status.st_size < least_size) return std::nullopt;
+  // Coarse times are those of a file system that rounds them, or of one that was built with made-up ones.
+  if (status.st_ctim.tv_nsec % 1'000'000 == 0) return std::nullopt;
+  // Until the kernel's clock has ticked, another change would leave the time as it is.
+  const nanoseconds changed = seconds(status.st_ctim.tv_sec) + nanoseconds(status.st_ctim.tv_nsec);
+  if (system_clock::now().time_since_epoch() - changed < milliseconds(20)) return std::nullopt;
+  return FileStamp{status.st_dev, status.st_ino, changed.count()};
 }
 
 uint64_t hash_of_this_build() {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "runtime/image/image_format.h"
@@ -23,6 +25,12 @@ std::vector<Extent> extents_of(vm::Module& module);
 
 // Throws a Failure if an extent lies outside the file.
 uint64_t hash_assembly(const vm::PeFile& file, std::span<const Extent> extents);
+
+// Throws an Error if it cannot be read.
+bool file_has_hash(const std::string& path, std::span<const Extent> extents, uint64_t hash);
+
+// Nothing if it cannot be trusted, or if the file is so small that hashing it costs no more.
+std::optional<FileStamp> stamp_of(const std::string& path);
 
 // Of the file that holds this runtime. Throws an Error if the linker left it without a build ID.
 uint64_t hash_of_this_build();

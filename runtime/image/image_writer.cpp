@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os_processor.h"
 #include "runtime/image/image_keys.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -12,6 +13,16 @@
 namespace hunch::runtime {
 
 using jit::Symbol;
+
+namespace {
+
+// The file may have been replaced since it was loaded.
+FileStamp stamp_of_unchanged(const std::string& path, std::span<const Extent> extents, uint64_t hash) {
+  const std::optional<FileStamp> stamp = stamp_of(path);
+  return stamp && file_has_hash(path, extents, hash) ? *stamp : FileStamp{};
+}
+
+}  // namespace
 
 ImageWriter::ImageWriter(vm::World& world) {
   for (vm::Assembly* assembly : world.default_context().assemblies()) modules_.push_back(assembly->module());
@@ -76,10 +87,12 @@ std::vector<uint8_t> ImageWriter::finish() {
     assemblies.push_back(
         {hash_assembly(module->file(), extents), buffer_.add(extents), buffer_.add(module->assembly()->name())});
     std::ranges::copy(module->metadata().version_id(), assemblies.back().version_id.begin());
+    assemblies.back().stamp = stamp_of_unchanged(module->file().path(), extents, assemblies.back().hash);
   }
   std::ranges::sort(index_, {}, &IndexEntry::key);
   const ImageHeader header{.build = hash_of_this_build(),
                            .processor_features = jit::processor_features(),
+                           .instruction_limits = std::bit_cast<uint32_t>(os::instruction_limits()),
                            .assemblies = buffer_.add(assemblies),
                            .links = buffer_.add(links_.records()),
                            .index = buffer_.add(index_)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/os_processor.h"
 #include "base/result.h"
 #include "jit/codegen/relocation.h"
 #include "runtime/image/image_keys.h"
@@ -26,18 +27,9 @@ ImageView check_header(vm::Bytes contents) {
   if (image.header().build != hash_of_this_build()) throw Error{"it is for another build of Hunch"};
   if (image.header().processor_features != jit::processor_features())
     throw Error{"it is for a processor with other features"};
+  if (image.header().instruction_limits != std::bit_cast<uint32_t>(os::instruction_limits()))
+    throw Error{"it is for other settings of DOTNET_EnableHWIntrinsic and its relatives"};
   return image;
-}
-
-// `loaded` is null unless the assembly is.
-bool has_hash(vm::Assembly* loaded, const std::string& path, uint64_t hash, std::span<const Extent> extents) {
-  try {
-    return hash == (loaded != nullptr ? hash_assembly(loaded->module()->file(), extents)
-                                      : hash_assembly(*vm::PeFile::open(path), extents));
-  } catch (const vm::Failure& failure) {
-    if (failure.kind == vm::FailureKind::BadImageFormat) return false;
-    throw Error{fmt::format("cannot read {}: {}", path, failure.message)};
-  }
 }
 
 // Code may rest on any of them, by a constant or a field's offset, so one that has changed spoils all of it.
@@ -49,7 +41,7 @@ std::vector<std::string> check_assemblies(vm::World& world, ImageView image) {
     const auto assembly = std::ranges::find(loaded, name, &vm::Assembly::name);
     const std::string* path = assembly != loaded.end() ? &(*assembly)->path() : world.find_trusted_assembly(name);
     if (path == nullptr) throw Error{fmt::format("it needs the assembly {}", name)};
-    if (!has_hash(assembly != loaded.end() ? *assembly : nullptr, *path, record.hash, image[record.extents]))
+    if (stamp_of(*path) != record.stamp && !file_has_hash(*path, image[record.extents], record.hash))
       throw Error{fmt::format("{} has changed", *path)};
     paths.push_back(*path);
   }

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/os_limits.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
@@ -35,7 +36,12 @@ constexpr int32_t state_waiting = 32;
 // the same stack. Pages that are never reached cost nothing.
 size_t native_stack_size(size_t requested) { return 3 * requested + (size_t{512} << 10); }
 
-constexpr size_t default_stack_size = size_t{8} << 20;
+// .NET follows ulimit -s.
+size_t default_stack_size() {
+  constexpr size_t usual_size = size_t{8} << 20;
+  const size_t limit = os::stack_limit().value_or(0);
+  return limit > usual_size ? native_stack_size(limit) : usual_size;
+}
 
 // A frame of C++ does not probe its pages, and could step over the usual single one.
 constexpr size_t guard_size = 64 << 10;
@@ -135,7 +141,7 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_attr_setguardsize(&attributes, guard_size);
   pthread_attr_setstacksize(&attributes,
-                            stack_size_in_bytes != 0 ? native_stack_size(stack_size_in_bytes) : default_stack_size);
+                            stack_size_in_bytes != 0 ? native_stack_size(stack_size_in_bytes) : default_stack_size());
   const int error = pthread_create(&native_thread_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
   if (error != 0) fail(FailureKind::OutOfMemory, fmt::format("Failed to create a thread: {}.", std::strerror(error)));

@@ -104,7 +104,7 @@ class LayoutBuilder {
     if (const uint32_t alignment = abi_alignment(type_)) layout_.alignment = alignment;
     // Its IL works at any size.
     if (type_->module()->is_core_library() && type_->is_named("System.Numerics", "Vector`1"))
-      grow_to(os::widest_vector_in_bytes());
+      grow_to(os::variable_vector_in_bytes());
     collect_pointers();
     if (const uint32_t length = type_->inline_array_length()) repeat(length);
     return std::move(layout_);

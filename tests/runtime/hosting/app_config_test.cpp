@@ -24,6 +24,7 @@ TEST(Version, ParsesAndOrdersByNumber) {
   EXPECT_EQ(Version::parse("10.0"), (Version{10, 0, 0}));
   EXPECT_LT(*Version::parse("10.0.9"), *Version::parse("10.0.12"));
   EXPECT_LT(*Version::parse("10.0.0-rc.2"), *Version::parse("10.0.0"));
+  EXPECT_LT(*Version::parse("10.0.0-preview.9"), *Version::parse("10.0.0-preview.10"));
   for (const char* text : {"", "10", "10.", "10.0.", "10.0.x", "10.0.1.2", "-1.0.0", "99999999999.0.0"}) {
     EXPECT_FALSE(Version::parse(text)) << text;
   }
@@ -56,6 +57,7 @@ TEST(AppConfig, NamesWhatIsWrong) {
   EXPECT_EQ(error_of(""), "the file is empty");
   EXPECT_EQ(error_of({"\xFF\xFE{\0}\0", 6}), "the file is not UTF-8 text");
   EXPECT_THAT(error_of("{\n\"runtimeOptions\": {,}}"), StartsWith("not valid JSON: parse error at line 2"));
+  EXPECT_EQ(error_of(R"({"RuntimeOptions": {}})"), R"(it has "RuntimeOptions" and no "runtimeOptions")");
   EXPECT_THAT(error_of("[]"), HasSubstr("the top level must be a JSON object"));
   EXPECT_THAT(error_of(R"({"runtimeOptions": {"configProperties": 3}})"), HasSubstr("\"configProperties\" must be"));
   EXPECT_THAT(error_of(R"({"runtimeOptions": {"frameworks": [1]}})"), HasSubstr("each framework must be"));

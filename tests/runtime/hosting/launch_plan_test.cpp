@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "base/os_limits.h"
+#include "runtime/hosting/platform.h"
 #include "tests/support/paths.h"
 
 namespace hunch::runtime {
@@ -241,6 +243,106 @@ TEST_F(LaunchPlanTest, RunsASelfContainedAppOnItsOwnClassLibraryUnlessThatIsOlde
   const std::string framework = install("first", "10.0.5");
   configure(R"("includedFrameworks": [{"name": "Microsoft.NETCore.App", "version": "8.0.3"}])");
   EXPECT_THAT(plan()->assembly_paths(), ElementsAre(framework + "/System.Private.CoreLib.dll"));
+}
+
+TEST_F(LaunchPlanTest, PrefersAReleaseToAPreview) {
+  const std::string nearest_preview = install("first", "10.0.1-rc.2");
+  const std::string newest_preview = install("first", "10.0.9-rc.1");
+  install("first", "10.0.1-rc.10");
+  require("10.0.0");
+  EXPECT_EQ(plan()->framework_directory, nearest_preview);
+  const std::string release = install("first", "10.0.0");
+  EXPECT_EQ(plan()->framework_directory, release);
+  require("10.0.1-rc.1");
+  EXPECT_EQ(plan()->framework_directory, nearest_preview);
+  configure("");
+  EXPECT_EQ(plan()->framework_directory, release);
+  environment.settings["ROLL_FORWARD_TO_PRERELEASE"] = "1";
+  EXPECT_EQ(plan()->framework_directory, newest_preview);
+}
+
+TEST_F(LaunchPlanTest, ObeysTheOlderSettingsForRollingForward) {
+  const std::string nearest = install("first", "10.0.2");
+  install("first", "10.0.5");
+  const std::string framework = R"("framework": {"name": "Microsoft.NETCore.App", "version": "10.0.1"})";
+  configure(R"("applyPatches": false, )" + framework);
+  EXPECT_EQ(plan()->framework_directory, nearest);
+  environment.settings["ROLL_FORWARD_ON_NO_CANDIDATE_FX"] = "0";
+  EXPECT_FALSE(plan());
+  environment.settings.clear();
+  configure(R"("applyPatches": false, "rollForwardOnNoCandidateFx": 0, )" + framework);
+  EXPECT_FALSE(plan());
+}
+
+TEST_F(LaunchPlanTest, ReadsEveryFormOfTheHeapLimit) {
+  install("first", "10.0.5");
+  const auto limit = [&] { return plan()->settings.heap_limit_in_bytes; };
+  configure(R"("configProperties": {"System.GC.HeapHardLimitPercent": 10})");
+  EXPECT_EQ(limit(), os::total_memory() / 10);
+  environment.settings["GCTotalPhysicalMemory"] = "40000000";
+  environment.settings["GCHeapHardLimitPercent"] = "32";
+  EXPECT_EQ(limit(), 0x20000000);
+  environment.settings["GCHeapHardLimitPercent"] = "64";
+  EXPECT_EQ(limit(), 0x30000000);
+  environment.settings["GCHeapHardLimit"] = "1000000";
+  EXPECT_EQ(limit(), 0x1000000);
+  configure(R"("configProperties": {"System.GC.HeapHardLimitSOHPercent": 15, "System.GC.HeapHardLimitLOHPercent": 5,
+                                    "System.GC.HeapHardLimitPOHPercent": 5})");
+  EXPECT_EQ(limit(), 0x10000000);
+  for (const std::string heap : {"SOH", "LOH", "POH"}) environment.settings["GCHeapHardLimit" + heap] = "2000000";
+  EXPECT_EQ(limit(), 0x6000000);
+}
+
+TEST_F(LaunchPlanTest, AddsTheAdditionalDependenciesFromAStore) {
+  install("first", "10.0.5");
+  configure(R"("tfm": "net10.0")");
+  const std::string platform = architecture_name() + "/net10.0";
+  list_assets("own.deps.json", R"("runtime": {"lib\\A.dll": {}})");
+  for (const auto& [version, name] :
+       {std::pair("9.0.9", "Older"), {"10.0.1", "Old"}, {"10.0.4", "B"}, {"10.0.6", "New"}})
+    list_assets(fmt::format("extra/shared/Microsoft.NETCore.App/{}/x.deps.json", version),
+                fmt::format(R"("runtime": {{"lib/{}.dll": {{}}}})", name));
+  const std::string first = disk.write("shared store/" + platform + "/lib/1.0/lib/A.dll");
+  const std::string second = disk.write("first/store/" + platform + "/lib/1.0/lib/B.dll");
+  environment.settings = {{"ADDITIONAL_DEPS", at("own.deps.json:") + at("absent.deps.json:") + at("extra")},
+                          {"SHARED_STORE", at("shared store")}};
+  EXPECT_THAT(plan()->assembly_paths(), ElementsAre(::testing::_, app, first, second));
+  EXPECT_THAT(plan()->properties.at("APP_CONTEXT_DEPS_FILES"), HasSubstr(";" + at("own.deps.json;") + at("extra/")));
+}
+
+TEST_F(LaunchPlanTest, ExpandsThePlaceholdersOfAProbingPath) {
+  install("first", "10.0.5");
+  list_assets("app/app.deps.json", R"("runtime": {"A.dll": {}})");
+  configure(R"("tfm": "net9.0", "additionalProbingPaths": ")" + at("packages/|arch|/|tfm|\""));
+  const std::string packaged = disk.write("packages/" + architecture_name() + "/net9.0/lib/1.0/A.dll");
+  EXPECT_THAT(plan()->assembly_paths(), Contains(packaged));
+}
+
+TEST_F(LaunchPlanTest, ChoosesAssetsByTheGivenRuntimeIdentifierAndItsGraph) {
+  install("first", "10.0.5");
+  list_assets("app/app.deps.json", R"("runtimeTargets": {"own/A.dll": {"rid": "own", "assetType": "runtime"},
+      "kin/A.dll": {"rid": "kin", "assetType": "runtime"}, "unix/A.dll": {"rid": "unix", "assetType": "runtime"}})");
+  environment.settings["RUNTIME_ID"] = "own";
+  EXPECT_THAT(plan()->assembly_paths(), Contains(at("app/own/A.dll")));
+  EXPECT_EQ(plan()->properties.at("RUNTIME_IDENTIFIER"), "own");
+  environment.settings["RUNTIME_ID"] = "newer";
+  EXPECT_THAT(plan()->assembly_paths(), Contains(at("app/unix/A.dll")));
+  disk.write("first/shared/Microsoft.NETCore.App/10.0.5/Microsoft.NETCore.App.deps.json",
+             R"({"runtimes": {"newer": ["kin", "unix"]}})");
+  configure(R"("configProperties": {"System.Runtime.Loader.UseRidGraph": true})");
+  EXPECT_THAT(plan()->assembly_paths(), Contains(at("app/kin/A.dll")));
+}
+
+TEST_F(LaunchPlanTest, FindsAssembliesInAppPathsAndUnderEveryExtension) {
+  install("first", "10.0.5");
+  disk.write("app/app.exe");
+  const std::string capitals = disk.write("app/A.DLL");
+  const std::string program = disk.write("app/B.exe");
+  const std::string extra = disk.write("extra/C.dll");
+  const std::string satellite = disk.write("extra/fr/C.resources.dll");
+  options.properties["APP_PATHS"] = at("extra");
+  EXPECT_THAT(plan()->assembly_paths(), UnorderedElementsAre(HasSubstr("CoreLib"), app, capitals, program));
+  EXPECT_THAT(plan()->further_assembly_paths, ElementsAre(extra, satellite));
 }
 
 TEST(PathList, DropsEmptyEntries) { EXPECT_THAT(split_path_list(":/a b::/c:"), ElementsAre("/a b", "/c")); }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "base/files.h"
 #include "runtime/image/image_format.h"
@@ -135,6 +136,16 @@ TEST_F(PrecompiledImage, IsIgnoredIfAnAssemblyHasChangedThoughItsSizeAndTimeHave
     fs::last_write_time(app_, time);
     EXPECT_EQ(reason_to_ignore(), fs::canonical(app_).native() + " has changed\n");
   }
+}
+
+TEST_F(PrecompiledImage, IsIgnoredIfALargeAssemblyIsChangedInPlace) {
+  fs::resize_file(app_, 2 << 20);
+  make_image("guess");
+  const fs::file_time_type time = fs::last_write_time(app_);
+  const size_t name = testing::read_file(app_).find("Swap");
+  std::fstream(app_, std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(name)) << "Flip";
+  fs::last_write_time(app_, time);
+  EXPECT_EQ(reason_to_ignore(), fs::canonical(app_).native() + " has changed\n");
 }
 
 TEST_F(PrecompiledImage, NeedsAProfileAndNeverReplacesAnotherFile) {
