@@ -2,11 +2,14 @@
 
 #include <bit>
 
-#include "pack/rewrite/debug_directory.h"
 #include "vm/metadata/byte_writer.h"
+#include "vm/metadata/debug_directory.h"
 
 namespace hunch::pack {
 namespace {
+
+using vm::CodeViewHeader;
+using vm::DebugEntry;
 
 constexpr uint32_t section_address = 0x2000;
 constexpr uint32_t section_alignment = 0x2000;
@@ -59,7 +62,7 @@ struct OptionalHeader {
   uint32_t stack_and_heap[4] = {0x100000, 0x1000, 0x100000, 0x1000};
   uint32_t loader_flags = 0;
   uint32_t directory_count = 16;
-  Directory first_directories[debug_directory_index];
+  Directory first_directories[vm::debug_directory_index];
   Directory debug;
   Directory middle_directories[7];
   Directory runtime_header{section_address, sizeof(RuntimeHeader)};
@@ -80,7 +83,7 @@ static_assert(sizeof(RuntimeHeader) == 72 && sizeof(OptionalHeader) == 224 && si
 
 Directory add_debug_directory(vm::ByteWriter& section, const PeContents& contents) {
   if (contents.symbols_name.empty()) return {};
-  const auto id = std::bit_cast<SplitSymbolsId>(contents.symbols_id);
+  const auto id = std::bit_cast<vm::SplitSymbolsId>(contents.symbols_id);
   section.pad_to(4);
   const uint32_t data = section.size() + sizeof(DebugEntry);
   const Directory directory{section_address + section.size(), sizeof(DebugEntry)};

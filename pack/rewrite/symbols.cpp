@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "pack/rewrite/debug_directory.h"
 #include "vm/loader/intern_table.h"
 #include "vm/metadata/byte_writer.h"
+#include "vm/metadata/debug_directory.h"
 #include "vm/metadata/metadata_root.h"
 #include "vm/metadata/schema.h"
 
@@ -88,8 +88,8 @@ SymbolsId id_of_symbols(Bytes symbols) {
 
 std::vector<uint8_t> find_symbols(const PeFile& assembly) {
   std::vector<uint8_t> symbols;
-  for (const DebugEntry& entry : read_debug_directory(assembly)) {
-    if (!symbols.empty()) break;
+  for (ByteReader entries(assembly.debug_directory()); symbols.empty() && !entries.at_end();) {
+    const auto entry = entries.read<DebugEntry>();
     if (entry.names_portable_symbols()) symbols = read_beside(assembly, entry);
     if (entry.type == DebugEntry::EmbeddedSymbols) symbols = read_embedded(assembly, entry);
   }

@@ -191,6 +191,15 @@ std::optional<Value> ValueFlow::load_types(const Value& names) {
   });
 }
 
+// Which assembly is asked is not known, so this spares a failure and not the warning.
+void ValueFlow::keep_in_any_assembly(const Value& names) {
+  for (const Origin& name : names) {
+    if (name.kind != Kind::Text) continue;
+    for (Module* module : std::vector(scanner_.marks().modules()))
+      scanner_.keep_named_type(to_utf8(name.text), *module);
+  }
+}
+
 void ValueFlow::load_assemblies(const Value& names, Method* loader) {
   for (const Origin& name : names) {
     if (name.kind == Kind::Text) {
@@ -222,6 +231,9 @@ std::optional<Value> ValueFlow::call_known(Method* callee, std::span<const Value
       return origin.type->is_nullable() ? type_value(origin.type->instantiation()[0]) : Value{{Kind::Null}};
     });
   }
+  const bool asks_assembly =
+      owner->is_named("System.Reflection", "Assembly") || owner->is_named("System.Reflection", "Module");
+  if (asks_assembly && name == "GetType" && arguments.size() > 1) keep_in_any_assembly(arguments[1]);
   const bool loads_by_name =
       (owner->is_named("System.Reflection", "Assembly") && name == "Load") ||
       (owner->is_named("System", "AppDomain") && name == "Load") ||

@@ -60,6 +60,7 @@ class ValueFlow {
   std::optional<Value> call_known(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> call_on_type(vm::Method* callee, std::span<const Value> arguments);
   std::optional<Value> load_types(const Value& names);
+  void keep_in_any_assembly(const Value& names);
   void load_assemblies(const Value& names, vm::Method* loader);
 
   Scanner& scanner_;

@@ -201,6 +201,7 @@ TEST(Trimming, KeepsLineNumbersInUnder8MB) {
                 MatchesRegex(" +at System.Number.[^\n]*\n.*at System.Int32.Parse\\(String s\\)\n.*lines.cs:line "
                              "10\n.*lines.cs:line 14\n"));
     EXPECT_LT(size_of(app), 8'000'000U);
+    EXPECT_THAT(PackedApp(assembly, {}).run().out, HasSubstr("lines.cs:line 10")) << kind;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "vm/failure.h"
+#include "vm/metadata/debug_directory.h"
 
 namespace hunch::vm {
 namespace {
@@ -15,7 +16,6 @@ constexpr size_t pe_offset_position = 0x3C;
 constexpr uint32_t pe_signature = 0x4550;
 constexpr uint16_t pe32_magic = 0x10B;
 constexpr uint16_t pe32_plus_magic = 0x20B;
-constexpr uint32_t debug_directory_index = 6;
 constexpr uint32_t runtime_directory_index = 14;
 constexpr uint32_t native_entry_point_flag = 0x10;
 
@@ -34,12 +34,6 @@ struct SectionHeader {
   uint32_t size_in_file;
   uint32_t offset_in_file;
   uint32_t unused[4];
-};
-
-struct DebugEntry {
-  uint32_t unused[3];
-  uint32_t type;
-  uint32_t size_and_place[3];
 };
 
 Bytes slice(Bytes file, uint64_t offset, uint64_t size) {
@@ -102,11 +96,9 @@ Bytes PeFile::resource(uint32_t offset) const {
 }
 
 bool PeFile::embeds_symbols() const {
-  constexpr uint32_t embedded_portable_pdb = 17;
-  if (debug_.size == 0) return false;
   try {
-    for (ByteReader entries(at(debug_.address, debug_.size)); !entries.at_end();) {
-      if (entries.read<DebugEntry>().type == embedded_portable_pdb) return true;
+    for (ByteReader entries(debug_directory()); !entries.at_end();) {
+      if (entries.read<DebugEntry>().type == DebugEntry::EmbeddedSymbols) return true;
     }
   } catch (const Failure&) {
     return false;  // The program runs as well with a damaged debug directory as with none.

@@ -35,6 +35,7 @@ class PeFile {
 
   // Whether a portable PDB is embedded in the file.
   bool embeds_symbols() const;
+  Bytes debug_directory() const { return debug_.size != 0 ? at(debug_.address, debug_.size) : Bytes(); }
 
   // From a relative virtual address to the end of its section, or just `size` bytes of that.
   Bytes at(uint32_t address) const;

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <vector>
-
-#include "vm/metadata/pe_file.h"
+#include <cstddef>
+#include <cstdint>
 
 // The part of a PE file that leads to its PDB.
-namespace hunch::pack {
+namespace hunch::vm {
 
 struct DebugEntry {
   enum Type : uint32_t { CodeView = 2, EmbeddedSymbols = 17 };
@@ -39,7 +38,4 @@ struct SplitSymbolsId {
 
 inline constexpr size_t debug_directory_index = 6;
 
-// Throws a BadImageFormat failure.
-std::vector<DebugEntry> read_debug_directory(const vm::PeFile& file);
-
-}  // namespace hunch::pack
+}  // namespace hunch::vm
