@@ -18,6 +18,13 @@ Instruction* receive_result(ValueBuilder& builder, const vm::ValueLayout& shape,
   return slot;
 }
 
+// A struct of one small integer, such as Half, is extended as that integer is, since C may declare it as one.
+Scalar scalar_to_pass(const vm::ValueLayout& shape, const NativeWord& word) {
+  const bool is_small_integer =
+      shape.size < 4 && shape.pieces.size() == 1 && size_of(shape.pieces[0].scalar) == shape.size;
+  return is_small_integer ? shape.pieces[0].scalar : word.piece.scalar;
+}
+
 // Walks the registers of a CallbackFrame, and the stack.
 struct FrameCursor {
   int64_t generals = offsetof(vm::CallbackFrame, generals);
@@ -68,8 +75,9 @@ Instruction* call_c_function(ValueBuilder& builder, CallKind kind, Instruction* 
   std::vector<Instruction*> pins;
   for (const NativeWord& word : plan.words) {
     const auto [shape, value] = arguments[word.argument];
-    Instruction* operand =
-        shape->is_struct && !word.is_address ? builder.load(word.piece.scalar, value, word.piece.offset) : value;
+    Instruction* operand = shape->is_struct && !word.is_address
+                               ? builder.load(scalar_to_pass(*shape, word), value, word.piece.offset)
+                               : value;
     if (kind == CallKind::Native && is_traced(operand->type)) {
       pins.push_back(add_word_slot(builder, layout_of(Scalar::Byref)));
       pins.back()->slot->is_pinned = true;

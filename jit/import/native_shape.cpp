@@ -16,6 +16,7 @@ using vm::Scalar;
 struct Pieces {
   std::vector<vm::Piece> scalars;
   std::vector<uint32_t> short_vectors;  // Their offsets.
+  std::vector<uint32_t> fillers;        // Those of the bytes of structs that have no fields.
 };
 
 // Four vectors. A larger struct never travels in registers.
@@ -33,7 +34,7 @@ void add_pieces(vm::Type* type, uint32_t offset, Pieces& pieces) {
   if (type->is_named("System.Runtime.Intrinsics", "Vector128`1"))
     return pieces.scalars.push_back({offset, Scalar::V128});
   if (type->instance_fields().empty()) {
-    for (const vm::Piece& piece : layout.pieces) pieces.scalars.push_back({offset + piece.offset, Scalar::U8});
+    for (const vm::Piece& piece : layout.pieces) pieces.fillers.push_back(offset + piece.offset);
   }
   for (vm::Field* field : type->instance_fields()) {
     const uint32_t size = field->type()->value_size();
@@ -75,6 +76,11 @@ const vm::ValueLayout& struct_shape(const Source& source, uint32_t size, uint32_
   std::vector<vm::Piece>& pieces = found.scalars;
   const bool has_double = std::ranges::count(pieces, Scalar::F64, &vm::Piece::scalar) != 0;
   for (const uint32_t offset : found.short_vectors) pieces.push_back({offset, has_double ? Scalar::F32 : Scalar::F64});
+  // Such a byte leaves the choice of register to the fields in its word, if there are any.
+  for (const uint32_t offset : found.fillers) {
+    if (std::ranges::none_of(pieces, [&](vm::Piece piece) { return piece.offset / 8 == offset / 8; }))
+      pieces.push_back({offset, Scalar::U8});
+  }
   const auto key = [](vm::Piece piece) { return std::pair(piece.offset, piece.scalar); };
   std::ranges::sort(pieces, {}, key);
   pieces.erase(std::ranges::unique(pieces, {}, key).begin(), pieces.end());

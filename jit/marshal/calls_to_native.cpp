@@ -33,10 +33,12 @@ void save_errno() { vm::Thread::current().last_pinvoke_error = errno; }
 
 bool is_handle(const vm::NativeForm& form) { return form.is(SafeHandle) || form.is(CriticalHandle); }
 
-// Whether C can use the object where it lies. As on .NET, an array of structs is copied even if they are blittable.
+// Whether C can use the object where it lies. As on .NET, an array of structs is copied even if they are blittable,
+// unless they are decimals.
 bool is_pinnable(const vm::NativeForm& form) {
   if (form.is(String)) return form.encoding == vm::Encoding::Utf16;
-  return form.is(Array) && form.element->is(Copy) && !layout_of(form.element->type).is_struct;
+  if (!form.is(Array) || !form.element->is(Copy)) return false;
+  return !layout_of(form.element->type).is_struct || form.element->type->is_named("System", "Decimal");
 }
 
 // Each argument declares its variables at once, and adds steps to the phases of the call. So the clean-up, which is
@@ -52,6 +54,7 @@ class OutgoingCall : Converter {
       cleanup_.emplace_back([this] { call(stub_helpers, "DestroyCleanupList", {cleanup_list}); });
     }
     for (size_t i = 0; i < values.size(); i++) add_argument(signature_.parameters[i], values[i]);
+    if (signature_.locale_position) add_locale(*signature_.locale_position);
     const bool converts_result = signature_.result && (signature_.returns_hresult || !signature_.result->form.is(Copy));
     if (converts_result) add_result(*signature_.result);
 
@@ -133,6 +136,14 @@ class OutgoingCall : Converter {
     } else {
       operands_.push_back(add_value(parameter, place));
     }
+  }
+
+  void add_locale(uint32_t position) {
+    constexpr std::string_view culture_info = "System.Globalization.CultureInfo";
+    const Value culture = call(culture_info, "get_CurrentCulture", {});
+    const Value locale = builder.call_virtual(core_class(culture_info)->find_method("get_LCID"), {&culture, 1});
+    const NativeValue passed{&layout_of(Scalar::I32), locale.scalar()};
+    operands_.emplace(operands_.begin() + position, [passed] { return passed; });
   }
 
   void add_result(const NativeParameter& result) {

@@ -21,6 +21,7 @@ using vm::Encoding;
 constexpr std::string_view native_memory = "System.Runtime.InteropServices.NativeMemory";
 constexpr std::string_view utf8_marshaller = "System.Runtime.InteropServices.Marshalling.Utf8StringMarshaller";
 constexpr std::string_view ansi_chars = "System.StubHelpers.AnsiCharMarshaler";
+constexpr std::string_view bstrs = "System.StubHelpers.BSTRMarshaler";
 constexpr std::string_view ansi_bstrs = "System.StubHelpers.AnsiBSTRMarshaler";
 constexpr std::string_view utf8_strings = "System.StubHelpers.CSTRMarshaler";
 constexpr std::string_view inline_utf16_strings = "System.StubHelpers.FixedWSTRMarshaler";
@@ -38,20 +39,6 @@ bool any_part(const vm::NativeForm& form, bool (*test)(const vm::NativeForm&)) {
   if (form.element) return test(*form.element);
   if (!form.is(Struct) && !form.is(InlineClass) && !form.is(ClassPointer)) return false;
   return std::ranges::any_of(vm::native_layout(form.type).fields, test, &vm::NativeField::form);
-}
-
-Value make_bstr(StubBuilder& stub, Instruction* string) {
-  Instruction* result = stub.variable(Scalar::I64);
-  stub.set_pointer(result, stub.graph.i64(0));  // This may be one turn of a loop.
-  stub.unless_null(string, [&] {
-    Instruction* length = stub.call("System.String", "get_Length", {string}).scalar();
-    Instruction* size = stub.builder.binary(Opcode::Add, length, length);
-    const Value memory = stub.call(marshal, "AllocBSTRByteLen", {size});
-    Instruction* characters = stub.data_of(string, stub.world.core_type(vm::CoreType::String));
-    stub.call("System.SpanHelpers", "Memmove", {memory, characters, stub.builder.widen(size)});
-    stub.set_pointer(result, memory);
-  });
-  return stub.pointer_at(result);
 }
 
 }  // namespace
@@ -140,8 +127,9 @@ void Converter::to_managed(const Place& place) {
                      ? call(utf8_strings, "ConvertFixedToManaged", {native, graph.i32(form.count)})
                      : call(inline_utf16_strings, "ConvertToManaged", {native, graph.i32(form.count)}));
     case InlineArray: {
-      Instruction* array = new_vector(form.type, graph.i64(form.count));
-      each_element(*form.element, data_of(array, form.type), native, graph.i64(form.count), &Converter::to_managed);
+      vm::Type* vector = form.type->element()->vector_type();  // As on .NET, even for a field of another rank.
+      Instruction* array = new_vector(vector, graph.i64(form.count));
+      each_element(*form.element, data_of(array, vector), native, graph.i64(form.count), &Converter::to_managed);
       return set(array);
     }
     case InlineClass: {
@@ -354,20 +342,17 @@ Value Converter::string_to_native(Encoding encoding, Instruction* string) {
   switch (encoding) {
     case Encoding::Utf8: return call(utf8_marshaller, "ConvertToUnmanaged", {string});
     case Encoding::Utf16: return call(marshal, "StringToCoTaskMemUni", {string});
-    case Encoding::Bstr: return make_bstr(*this, string);
+    case Encoding::Bstr: return call(bstrs, "ConvertToNative", {string, graph.i64(0)});
     default: return call(ansi_bstrs, "ConvertToNative", {graph.i32(0), string});
   }
 }
 
 Value Converter::string_to_managed(Encoding encoding, Instruction* text) {
-  if (encoding != Encoding::Utf16 && encoding != Encoding::Bstr) return call(marshal, "PtrToStringUTF8", {text});
-  Instruction* length = encoding == Encoding::Utf16
-                            ? text_length(encoding, text)
-                            : builder.binary(Opcode::ShiftRight, call(marshal, "SysStringByteLen", {text}).scalar(),
-                                             graph.i32(1), Flag::Unsigned);
+  if (encoding == Encoding::Bstr) return call(bstrs, "ConvertToManaged", {text});
+  if (encoding != Encoding::Utf16) return call(marshal, "PtrToStringUTF8", {text});
   vm::Type* integer = world.core_type(vm::CoreType::Int32);
   vm::Type* const parameters[] = {world.core_type(vm::CoreType::Char)->pointer_type(), integer, integer};
-  const Value arguments[] = {text, graph.i32(0), length};
+  const Value arguments[] = {text, graph.i32(0), text_length(encoding, text)};
   return builder.call_method(world.core_type(vm::CoreType::String)->find_method("Ctor", parameters), arguments);
 }
 

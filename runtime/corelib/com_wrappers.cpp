@@ -6,15 +6,25 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <span>
 #include <thread>
+#include <unordered_map>
 
 #include "gc/heap.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
+#include "vm/code/invoke.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/objects/fields.h"
+#include "vm/threads/thread_registry.h"
+#include "vm/types/casting.h"
+#include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
+
+constexpr std::string_view interop_services = "System.Runtime.InteropServices";
 
 using Guid = std::array<uint32_t, 4>;
 
@@ -46,10 +56,11 @@ struct Wrapper {
   static constexpr uint64_t busy = uint64_t{1} << 63;  // A lock, among the bits that count a tracker's references.
   static constexpr uint32_t caller_defines_unknown = 1;
   static constexpr uint32_t supports_tracker = 2;
+  static constexpr uint32_t lacks_custom_query = 0x20000000;
 
   gc::Handle* handle;
   std::atomic<uint64_t> references;
-  uint32_t flags;
+  std::atomic<uint32_t> flags;
   uint32_t entry_count;
   const InterfaceEntry* entries;
   DispatchGroup* groups;
@@ -72,23 +83,74 @@ uint32_t add_managed_reference(Wrapper* wrapper) { return change_count(wrapper, 
 uint32_t add_reference(void* self) { return change_count(wrapper_of(self), 1); }
 uint32_t release(void* self) { return change_count(wrapper_of(self), -1); }
 
+// The world of each wrapper whose object is an ICustomQueryInterface. Never destroyed, like those that may call it.
+struct CustomWrappers {
+  std::mutex mutex;
+  std::unordered_map<const Wrapper*, vm::World*> worlds;
+};
+
+CustomWrappers& custom_wrappers() {
+  static CustomWrappers& wrappers = *new CustomWrappers;
+  return wrappers;
+}
+
+vm::World& world_of(const Wrapper& wrapper) {
+  const std::lock_guard lock(custom_wrappers().mutex);
+  return *custom_wrappers().worlds.at(&wrapper);
+}
+
+// CustomQueryInterfaceResult.
+enum class Answer : uint8_t { Handled, NotHandled, Failed };
+
+// Any thread. As on .NET, an object that throws is not asked again.
+Answer ask_object(Wrapper& wrapper, const Guid& id, void** result) {
+  if ((wrapper.flags & Wrapper::lacks_custom_query) != 0) return Answer::NotHandled;
+  try {
+    vm::World& world = world_of(wrapper);
+    world.threads->attach();
+    const vm::ManagedScope managed;
+    vm::Method* ask = world.find_core_type(interop_services, "ComWrappers")->find_method("CallICustomQueryInterface");
+    auto* holder = static_cast<vm::Object*>(wrapper.handle->target);
+    try {
+      if (holder != nullptr) return static_cast<Answer>(vm::call<int32_t>(ask, holder, &id, result));
+    } catch (const vm::PendingException&) {
+      vm::take_pending_exception();
+    }
+  } catch (const vm::Failure&) {
+    return Answer::Failed;
+  }
+  wrapper.flags |= Wrapper::lacks_custom_query;
+  return Answer::NotHandled;
+}
+
+void* interface_at(const Wrapper& wrapper, size_t index) {
+  return &wrapper.groups[index / DispatchGroup::capacity].vtables[index % DispatchGroup::capacity];
+}
+
 // The program's interfaces come first, then IUnknown, a tracker's, and the tag.
-void* find_interface(const Wrapper& wrapper, const Guid& id) {
-  const auto at = [&](size_t index) {
-    return &wrapper.groups[index / DispatchGroup::capacity].vtables[index % DispatchGroup::capacity];
-  };
+void* find_own_interface(const Wrapper& wrapper, const Guid& id) {
   const bool has_unknown = (wrapper.flags & Wrapper::caller_defines_unknown) == 0;
   const bool has_tracker = (wrapper.flags & Wrapper::supports_tracker) != 0;
-  if (id == unknown_id && has_unknown) return at(wrapper.entry_count);
-  if (id == tagged_id) return at(wrapper.entry_count + (has_unknown ? 1 : 0) + (has_tracker ? 1 : 0));
+  if (id == unknown_id && has_unknown) return interface_at(wrapper, wrapper.entry_count);
+  if (id != tagged_id) return nullptr;
+  return interface_at(wrapper, wrapper.entry_count + (has_unknown ? 1 : 0) + (has_tracker ? 1 : 0));
+}
+
+void* find_listed_interface(const Wrapper& wrapper, const Guid& id) {
   const std::span entries(wrapper.entries, wrapper.entry_count);
   const auto entry = std::ranges::find(entries, id, &InterfaceEntry::id);
-  return entry != entries.end() ? at(entry - entries.begin()) : nullptr;
+  return entry != entries.end() ? interface_at(wrapper, entry - entries.begin()) : nullptr;
 }
 
 uint32_t query_interface(void* self, const Guid* id, void** result) {
   if (result == nullptr) return bad_pointer;
-  *result = find_interface(*wrapper_of(self), *id);
+  Wrapper& wrapper = *wrapper_of(self);
+  *result = find_own_interface(wrapper, *id);
+  if (*result == nullptr) {
+    const Answer answer = ask_object(wrapper, *id, result);
+    if (answer == Answer::Handled) return 0;
+    *result = answer != Answer::Failed ? find_listed_interface(wrapper, *id) : nullptr;
+  }
   if (*result == nullptr) return no_interface;
   add_reference(self);
   return 0;
@@ -111,7 +173,7 @@ void get_unknown(const void** query, const void** add, const void** remove) {
   *remove = address_of<release>();
 }
 
-// CoreLib wants one, but `find_interface` never hands it out.
+// CoreLib wants one, but `query_interface` never hands it out.
 const void* tracker_target_vtable() {
   static const void* const vtable[] = {address_of<query_interface>(), address_of<add_reference>(),
                                        address_of<release>()};
@@ -119,6 +181,14 @@ const void* tracker_target_vtable() {
 }
 
 gc::Handle* new_wrapper_handle(ObjectHandleOnStack holder) {
+  vm::Type* custom = this_world().find_core_type(interop_services, "ICustomQueryInterface");
+  auto* wrapper = vm::field<Wrapper*>(holder.get(), "_wrapper");
+  if (vm::is_instance_of(vm::field<vm::Object*>(holder.get(), "_wrappedObject")->type, custom)) {
+    const std::lock_guard lock(custom_wrappers().mutex);
+    custom_wrappers().worlds[wrapper] = &this_world();
+  } else {
+    wrapper->flags |= Wrapper::lacks_custom_query;
+  }
   return this_world().heap->new_handle(gc::HandleKind::WeakTracking, holder.get());
 }
 

@@ -1,8 +1,10 @@
 #include "runtime/corelib/hresult.h"
 
+#include <fmt/core.h>
+
 namespace hunch::runtime {
 
-// As .NET 10's Marshal.GetExceptionForHR answers, less the exceptions that only the runtime can construct.
+// As .NET 10's Marshal.GetExceptionForHR answers.
 std::string_view exception_class_for(uint32_t error) {
   // clang-format off
   switch (error) {
@@ -15,6 +17,7 @@ std::string_view exception_class_for(uint32_t error) {
     case 0x80070570: case 0x80131018: case 0x8013101B: case 0x80131058: case 0x80131107: case 0x8013110E:
     case 0x80131124: case 0x80131192: case 0x8013141D:
       return "System.BadImageFormatException";
+    case 0x80131542: return "System.Diagnostics.Contracts.ContractException";
     case 0x80131541: return "System.DataMisalignedException";
     case 0x80020012: case 0x800A000B: return "System.DivideByZeroException";
     case 0x80131524: return "System.DllNotFoundException";
@@ -57,12 +60,16 @@ std::string_view exception_class_for(uint32_t error) {
     case 0x800A0006: case 0x80131516: return "System.OverflowException";
     case 0x80131539: return "System.PlatformNotSupportedException";
     case 0x80131517: return "System.RankException";
+    case 0x8000211D: return "System.Reflection.AmbiguousMatchException";
     case 0x80131605: return "System.Reflection.CustomAttributeFormatException";
     case 0x80131601: return "System.Reflection.InvalidFilterCriteriaException";
+    case 0x80131602: return "System.Reflection.ReflectionTypeLoadException";
+    case 0x80131604: return "System.Reflection.TargetInvocationException";
     case 0x80131603: return "System.Reflection.TargetException";
     case 0x8002000E: return "System.Reflection.TargetParameterCountException";
     case 0x80131532: return "System.Resources.MissingManifestResourceException";
     case 0x8013106A: return "System.Runtime.AmbiguousImplementationException";
+    case 0x8013153E: return "System.Runtime.CompilerServices.RuntimeWrappedException";
     case 0x80131531: return "System.Runtime.InteropServices.InvalidOleVariantTypeException";
     case 0x80131535: return "System.Runtime.InteropServices.MarshalDirectiveException";
     case 0x8013150C: return "System.Runtime.Serialization.SerializationException";
@@ -73,15 +80,22 @@ std::string_view exception_class_for(uint32_t error) {
     case 0x800703E9: case 0x800A001C: return "System.StackOverflowException";
     case 0x80131501: return "System.SystemException";
     case 0x80131518: return "System.Threading.SynchronizationLockException";
+    case 0x80131530: return "System.Threading.ThreadAbortException";
+    case 0x80131525: return "System.Threading.ThreadStartException";
     case 0x80131519: return "System.Threading.ThreadInterruptedException";
     case 0x80131520: return "System.Threading.ThreadStateException";
     case 0x80131543: return "System.TypeAccessException";
+    case 0x80131534: return "System.TypeInitializationException";
     case 0x80131522: return "System.TypeLoadException";
     case 0x80131013: return "System.TypeUnloadedException";
     case 0x80070005: case 0x800A004B: case 0x800A014F: return "System.UnauthorizedAccessException";
     default: return "System.Runtime.InteropServices.COMException";
   }
   // clang-format on
+}
+
+std::string describe_hresult(uint32_t error) {
+  return fmt::format("Error {0} (0x{0:08X}{1})", error, error == 0x80004004 ? " (E_ABORT)" : "");
 }
 
 }  // namespace hunch::runtime

@@ -80,11 +80,13 @@ void delegate_for_pointer(const void* pointer, QCallTypeHandle type, ObjectHandl
 void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack result) {
   const vm::QualifiedName name = vm::split_type_name(exception_class_for(error));
   vm::Type* type = this_world().find_core_type(name.namespace_name, name.name);
+  vm::Method* constructor = type->default_constructor();
+  if (constructor == nullptr) return result.set(vm::create_exception({vm::FailureKind::MissingMethod, ".ctor"}));
   result.set(vm::new_object(type));
-  vm::call(type->default_constructor(), result.get());
-  vm::field<uint32_t>(result.get(), "_HResult") = error;
-  if (name.name != "COMException") return;
-  vm::String* message = vm::new_string(fmt::format("0x{:08X}", error));
+  vm::call(constructor, result.get());
+  const uint32_t own_error = std::exchange(vm::field<uint32_t>(result.get(), "_HResult"), error);
+  if (own_error == error) return;
+  vm::String* message = vm::new_string(describe_hresult(error));
   vm::set_field(result.get(), "_message", message);
 }
 

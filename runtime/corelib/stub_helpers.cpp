@@ -1,4 +1,4 @@
-// The natives of System.StubHelpers that the marshaller reaches: custom marshalers, and arrays passed AsAny.
+// The natives of System.StubHelpers that the marshaller reaches: custom marshalers, BSTRs, and arrays passed AsAny.
 
 #include <fmt/core.h>
 
@@ -33,40 +33,60 @@ Method* find_factory(Type* type, std::string_view name) {
   return factory;
 }
 
-Object* new_custom_marshaler(vm::Bytes marshal_as, Assembly* assembly) {
-  vm::ByteReader reader(marshal_as);
-  reader.byte();      // UnmanagedType.CustomMarshaler.
-  read_text(reader);  // A GUID and a native type's name, both unused.
-  read_text(reader);
-  Type* type = resolve_type_name(read_text(reader), assembly);
+Object* new_custom_marshaler(Type* type, std::string_view cookie) {
   Method* factory = find_factory(type, type->full_name());
-  if (Object* marshaler = vm::call<Object*>(factory, vm::new_string(read_text(reader)))) return marshaler;
+  if (Object* marshaler = vm::call<Object*>(factory, vm::new_string(cookie))) return marshaler;
   vm::fail(FailureKind::Application,
            fmt::format("A call to GetInstance() for custom marshaler '{}' returned null, which is not allowed.",
                        type->full_name()));
 }
 
-void get_custom_marshaler(Method* method, Token parameter, intptr_t /*type*/, ObjectHandleOnStack result) {
+// `owner` lives in `context`.
+Object* cached_marshaler(const void* owner, vm::LoadContext& context, vm::Bytes marshal_as,
+                         FunctionRef<Object*()> make) {
   vm::InteropServices& interop = *this_world().interop;
-  Assembly* assembly = method->module()->assembly();
-  const vm::Bytes marshal_as = vm::marshal_as_blob(method->module(), parameter);
-  const std::pair<const void*, std::string> key(assembly, std::string(marshal_as.begin(), marshal_as.end()));
+  const std::pair<const void*, std::string> key(owner, std::string(marshal_as.begin(), marshal_as.end()));
   std::unique_lock lock(interop.marshalers_mutex);
   Object**& root = interop.custom_marshalers[key];
   if (root == nullptr) {
-    root = assembly->context().allocate_root();
-    assembly->context().on_unload([&interop, key] {
+    root = context.allocate_root();
+    context.on_unload([&interop, key] {
       const std::lock_guard unloading(interop.marshalers_mutex);
       interop.custom_marshalers.erase(key);
     });
   }
   if (*root == nullptr) {
     lock.unlock();
-    Object* marshaler = new_custom_marshaler(marshal_as, assembly);
+    Object* marshaler = make();
     lock.lock();
     if (*root == nullptr) *root = marshaler;
   }
-  result.set(*root);
+  return *root;
+}
+
+// Assemblies that name a marshaler alike share it. Each remembers it too, to spare resolving the name.
+void get_custom_marshaler(Method* method, Token parameter, intptr_t /*type*/, ObjectHandleOnStack result) {
+  Assembly* assembly = method->module()->assembly();
+  const vm::Bytes marshal_as = vm::marshal_as_blob(method->module(), parameter);
+  result.set(cached_marshaler(assembly, assembly->context(), marshal_as, [&] {
+    vm::ByteReader reader(marshal_as);
+    reader.byte();      // UnmanagedType.CustomMarshaler.
+    read_text(reader);  // A GUID and a native type's name, both unused.
+    read_text(reader);
+    Type* type = resolve_type_name(read_text(reader), assembly);
+    return cached_marshaler(type, type->context(), marshal_as,
+                            [&] { return new_custom_marshaler(type, read_text(reader)); });
+  }));
+}
+
+void set_trail_byte(StringHandleOnStack string, uint8_t byte) {
+  this_world().interop->trail_bytes.add(string.get(), byte);
+}
+
+bool find_trail_byte(Object* string, uint8_t* byte) {
+  const std::optional<uint8_t> found = this_world().interop->trail_bytes.find(string);
+  *byte = found.value_or(0);
+  return found.has_value();
 }
 
 // CoreLib's MngdNativeArrayMarshaler.MarshalerState. AsAny takes only arrays of primitives.
@@ -117,6 +137,8 @@ NativeList stub_helpers_natives() {
       leaf<elements_to_native>("MngdNativeArrayMarshaler_ConvertContentsToNative"),
       native<allocate_elements>("MngdNativeArrayMarshaler_ConvertSpaceToNative"),
       native<get_custom_marshaler>("StubHelpers_CreateCustomMarshaler"),
+      native<set_trail_byte>("StubHelpers_SetStringTrailByte"),
+      native<find_trail_byte>("System.StubHelpers.StubHelpers::TryGetStringTrailByte"),
   };
   return natives;
 }

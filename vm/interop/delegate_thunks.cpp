@@ -4,6 +4,7 @@
 #include "vm/code/code_services.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/failure.h"
+#include "vm/interop/native_signature.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/objects/root.h"
@@ -70,7 +71,11 @@ Object* DelegateThunks::find_delegate(const void* pointer) {
 Object* DelegateThunks::delegate_for(const void* pointer, Type* delegate_type) {
   if (Object* original = find_delegate(pointer)) return original;
   if (delegate_type->is_abstract()) fail(FailureKind::Argument, "Type must derive from Delegate.", "t");
-  Method* stub = delegate_invoke_method(delegate_type)->stub(StubKind::NativeFunction);
+  Method* invoke = delegate_invoke_method(delegate_type);
+  Method* stub = invoke->stub(StubKind::NativeFunction);
+  // A signature that cannot cross is refused now. One that has been called has been through this.
+  if (stub->entry.load(std::memory_order_relaxed) == world_.code->stubs.compile)
+    delegate_signature(invoke, Direction::ToNative);
   auto* delegate = static_cast<Delegate*>(new_object(delegate_type));
   bind_delegate(delegate, nullptr, {stub, static_cast<Method*>(const_cast<void*>(pointer)), false});
   delegate->invocation_count = wraps_native_function;

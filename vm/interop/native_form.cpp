@@ -175,7 +175,7 @@ class Classifier {
 
   NativeForm array() {
     if (is_field()) {
-      if (as_ != As::ByValArray || !type_->is_vector()) refuse_pair("Array fields must be paired with ByValArray");
+      if (as_ != As::ByValArray) refuse_pair("Array fields must be paired with ByValArray");
       NativeForm form = scalar(InlineArray);
       form.count = read_number().value_or(0);
       form.element = element_form(read_number());

@@ -76,12 +76,22 @@ NativeLayout compute_layout(Type* type, int depth) {
     layout.alignment = std::max(layout.alignment, alignment);
     layout.is_blittable &= form.is(Conversion::Copy);
   }
+  if (layout.is_blittable) {
+    for (NativeField& placed : fields) placed.offset = placed.field->offset();
+  }
   layout.fields = type->context().copy(fields);
 
-  // The managed layout knows of the types, such as Int128, that are aligned beyond their fields.
-  if (layout.is_blittable && type->is_value_type()) layout.alignment = type->alignment();
-  layout.size = declared_size != 0 ? std::max(layout.size, checked_size(uint64_t{base_size} + declared_size, type))
-                                   : std::max(align_up(layout.size, layout.alignment), 1U);
+  // C sees the object itself, with all the oddities of its managed layout.
+  if (layout.is_blittable) {
+    layout.size = std::max(type->field_bytes(), type->has_explicit_layout() ? 0U : 1U);
+    if (type->is_value_type()) layout.alignment = type->alignment();
+    return layout;
+  }
+  if (declared_size != 0) {
+    layout.size = std::max(layout.size, checked_size(uint64_t{base_size} + declared_size, type));
+  } else if (type->inline_array_length() == 0) {
+    layout.size = std::max(align_up(layout.size, layout.alignment), 1U);
+  }
   return layout;
 }
 

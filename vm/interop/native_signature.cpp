@@ -131,6 +131,8 @@ class SignatureReader {
     if (!is_disabled_) return;
     if (native_.sets_last_error)
       refuse("Setting SetLastError to 'true' is not supported when runtime marshalling is disabled.");
+    if (native_.locale_position)
+      refuse("The LCIDConversionAttribute is not supported when runtime marshalling is disabled.");
     if (native_.returns_hresult)
       refuse("Setting PreserveSig to false for a P/Invoke is not supported when runtime marshalling is disabled.");
   }
@@ -181,6 +183,19 @@ class SignatureReader {
   const bool is_disabled_;
 };
 
+std::optional<uint32_t> read_locale_position(Method* pinvoke) {
+  const std::optional<Bytes> attribute =
+      pinvoke->module()->metadata().find_attribute(pinvoke->token(), {interop_services, "LCIDConversionAttribute"});
+  if (!attribute) return std::nullopt;
+  ByteReader reader(*attribute);
+  reader.take(2);  // The prolog.
+  const auto position = reader.read<uint32_t>();
+  if (position > pinvoke->parameter_count())
+    fail(FailureKind::IndexOutOfRange,
+         "The value of the LCID conversion attribute must not exceed the number of parameters.");
+  return position;
+}
+
 struct DelegateOptions {
   Encoding char_set = Encoding::Utf8;
   bool sets_last_error = false;
@@ -214,6 +229,7 @@ NativeSignature pinvoke_signature(Method* pinvoke) {
   NativeSignature native{
       .method = pinvoke,
       .returns_hresult = (pinvoke->implementation_attributes() & implementation_flags::preserve_signature) == 0,
+      .locale_position = pinvoke->module()->is_core_library() ? std::nullopt : read_locale_position(pinvoke),
       .sets_last_error = (flags & import_flags::set_last_error) != 0,
       .suppresses_gc_transition = pinvoke->has_attribute(interop_services, "SuppressGCTransitionAttribute")};
   const bool is_unicode = (flags & import_flags::char_set_mask) == import_flags::char_set_unicode;

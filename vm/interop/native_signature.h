@@ -26,6 +26,7 @@ struct NativeSignature {
   std::vector<NativeParameter> parameters;
   std::optional<NativeParameter> result;
   bool returns_hresult = false;  // PreserveSig is off: a failure throws, and the result comes through a last pointer.
+  std::optional<uint32_t> locale_position;  // [LCIDConversion]: where the current culture goes among the arguments.
   bool sets_last_error = false;
   bool suppresses_gc_transition = false;
 };
