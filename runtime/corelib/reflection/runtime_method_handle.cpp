@@ -6,7 +6,9 @@
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/interop/callbacks.h"
+#include "vm/loader/class_library.h"
 #include "vm/loader/load_context.h"
+#include "vm/types/access.h"
 #include "vm/types/constraints.h"
 #include "vm/types/type_names.h"
 
@@ -65,12 +67,7 @@ Method* instantiate(Method* method, QCallTypeHandle owner, HandleOnStack<Array> 
   Method* generic = on_type(method, owner.type());
   if (arguments.empty()) return generic;
   Method* exact = generic->instantiate(arguments);
-  if (const auto index = vm::find_violated_constraint(generic->instantiation(), exact->generic_context())) {
-    throw_new("System.Security", "VerificationException",
-              fmt::format("Method {}.{}: type argument '{}' violates the constraint of type parameter '{}'.",
-                          generic->owner()->full_name(), generic->name(), arguments[*index]->full_name(),
-                          generic->instantiation()[*index]->name()));
-  }
+  vm::check_constraints(exact);
   return exact;
 }
 
@@ -99,8 +96,15 @@ void construct_instantiation(Method* method, int32_t, StringHandleOnStack result
   result.set(vm::new_string(fmt::format("[{}]", text)));
 }
 
-// We check no access anywhere, so an attribute that a compiler let through is visible.
-Bool32 is_attribute_visible(QCallTypeHandle, Method*, QCallTypeHandle, QCallModule) { return true; }
+// `decorated` is null for an attribute of an assembly or a module, and `constructor` if it takes no arguments.
+Bool32 is_attribute_visible(QCallTypeHandle attribute, Method* constructor, QCallTypeHandle decorated,
+                            QCallModule home) {
+  if (vm::is_of_class_library(*home.module)) return true;
+  if (constructor == nullptr) constructor = attribute.type()->default_constructor();
+  const vm::AccessRights rights(decorated.type() != nullptr ? decorated.type() : home.module->global_type());
+  return rights.allow_member(attribute.type(),
+                             constructor != nullptr ? constructor->attributes() : vm::member_flags::is_public);
+}
 
 Method* get_current_method(void*) {
   Method* caller = find_caller();

@@ -1,7 +1,5 @@
 // System.RuntimeTypeHandle: what a type is, what it is made of, and what can be made of it.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "gc/heap.h"
@@ -122,14 +120,8 @@ void get_function_pointer_types(QCallTypeHandle handle, ObjectHandleOnStack resu
 }
 
 void instantiate(QCallTypeHandle handle, const intptr_t* handles, int32_t count, ObjectHandleOnStack result) {
-  Type* definition = handle.type();
-  Type* type = definition->instantiate(types_of_handles(handles, count));
-  if (const auto index = vm::find_violated_constraint(definition->instantiation(), type->generic_context())) {
-    vm::fail(FailureKind::TypeLoad,
-             fmt::format("GenericArguments[{}], '{}', on '{}' violates the constraint of type parameter '{}'.", *index,
-                         type->instantiation()[*index]->full_name(), definition->full_name(),
-                         definition->instantiation()[*index]->name()));
-  }
+  Type* type = handle.type()->instantiate(types_of_handles(handles, count));
+  vm::check_constraints(type);
   set_type(result, type);
 }
 
@@ -221,8 +213,13 @@ void verify_interface_is_implemented(QCallTypeHandle handle, QCallTypeHandle int
 }
 
 Method* get_interface_implementation(QCallTypeHandle handle, QCallTypeHandle, Method* declaration) {
-  Method* found = vm::find_target(handle.type(), declaration);
-  return found != nullptr && found->is_abstract() && found->owner()->is_interface() ? nullptr : found;
+  try {
+    Method* found = vm::find_target(handle.type(), declaration);
+    return found != nullptr && found->is_abstract() && found->owner()->is_interface() ? nullptr : found;
+  } catch (const vm::Failure& failure) {
+    if (failure.kind != FailureKind::AmbiguousImplementation) throw;
+    return nullptr;
+  }
 }
 
 // The handle goes when the type does.
