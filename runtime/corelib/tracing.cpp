@@ -2,14 +2,21 @@
 // in the process still receives the events of managed sources.
 //
 // .NET creates its default sources (System.Runtime, the runtime's own and Metrics) before Main, for sessions to find.
-// Here only a listener can want them, so they wait for one, and a program without one does not compile their code.
+// Here they wait for a listener or for EventSource.GetSources, so other programs do not compile their code.
 
+#include <algorithm>
 #include <random>
 #include <utility>
 
 #include "runtime/corelib/core_natives.h"
 #include "vm/code/invoke.h"
-#include "vm/objects/object.h"
+#include "vm/loader/module.h"
+#include "vm/objects/allocation.h"
+#include "vm/objects/class_initialization.h"
+#include "vm/objects/fields.h"
+#include "vm/objects/object_services.h"
+#include "vm/objects/root.h"
+#include "vm/threads/monitor.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/type.h"
 #include "vm/world.h"
@@ -27,6 +34,38 @@ uintptr_t nothing() { return 0; }
 void create_default_sources() {
   vm::Type* event_source = this_world().find_core_type("System.Diagnostics.Tracing", "EventSource");
   vm::call(event_source->find_method("InitializeDefaultEventSources"));
+}
+
+// EventSource.GetSources, which must show the default sources too. A trimmed class library may lack all of these.
+vm::Object* list_sources() {
+  const auto find = [](std::string_view name) {
+    return this_world().core_library()->find_type({"System.Diagnostics.Tracing", name});
+  };
+  vm::Type* array_type = find("EventSource")->vector_type();
+  vm::Type* listener = find("EventListener");
+  vm::Field* registry = listener != nullptr ? listener->try_find_field("s_EventSources") : nullptr;
+  if (registry == nullptr) return vm::new_vector(array_type, 0);
+  for (const char* name : {"NativeRuntimeEventSource", "RuntimeEventSource"}) {
+    if (vm::Type* source = find(name)) vm::ensure_initialized(source);
+  }
+
+  const vm::Root<> list(*static_cast<vm::Object**>(registry->static_address()));
+  if (list == nullptr) return vm::new_vector(array_type, 0);
+  vm::Method* try_get_target = list->type->instantiation()[0]->find_method("TryGetTarget");
+  this_world().objects->monitors().enter(list, vm::Deadline::never());
+  const std::span references =
+      vm::field<vm::Array*>(list, "_items")->span<vm::Object*>().first(vm::field<uint32_t>(list, "_size"));
+  std::vector<vm::Object*> sources(references.begin(), references.end());
+  this_world().objects->monitors().exit(list);
+
+  const vm::RootedReferences rooted(sources);
+  for (vm::Object*& source : sources) vm::call<uint8_t>(try_get_target, source, &source);
+  const size_t is_disposed = vm::field_offset(array_type->element(), "m_eventSourceDisposed");
+  const auto is_live = [&](vm::Object* source) { return source != nullptr && !source->at<bool>(is_disposed); };
+  const auto count = std::stable_partition(sources.begin(), sources.end(), is_live) - sources.begin();
+  vm::Array* array = vm::new_vector(array_type, count);
+  vm::copy_with_barriers(array->elements(), sources.data(), std::span(sources).first(count).size_bytes());
+  return array;
 }
 
 // That call offers to put off a source until it is wanted, which it is by then. The factory returns a singleton.
@@ -59,6 +98,7 @@ NativeList tracing_natives() {
   static const Native natives[] = {
       native<create_default_sources>(
           "System.Diagnostics.Tracing.EventSourceInitHelper::EnsurePreregisteredEventSourcesExist"),
+      native<list_sources>("System.Diagnostics.Tracing.EventSource::GetSources"),
       native<create_source_now>("System.Diagnostics.Tracing.EventSourceInitHelper::PreregisterEventProviders"),
       leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEtwProvider"),
       leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEventPipeProvider"),

@@ -17,6 +17,7 @@
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/thread_registry.h"
+#include "vm/threads/wait_notice.h"
 #include "vm/threads/waitable.h"
 #include "vm/world.h"
 
@@ -198,6 +199,7 @@ bool ManagedThread::join(Deadline deadline) {
   const int32_t current_state = state();
   if (current_state & state_unstarted) fail(FailureKind::ThreadState, "Thread has not been started.");
   if (current_state == state_stopped) return true;
+  if (wants_notice_of_waits()) return wait_with_notice(exit_event_, deadline);
   return world_.objects->waitables().wait({&exit_event_, 1}, {.deadline = deadline}).has_value();
 }
 

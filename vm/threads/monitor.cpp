@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "base/os_processor.h"
+#include "vm/code/guarded.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/thread_roster.h"
+#include "vm/threads/wait_notice.h"
+#include "vm/threads/waitable.h"
 #include "vm/world.h"
 
 namespace hunch::vm {
@@ -18,6 +22,28 @@ struct MonitorTable::Blocked {
   ManagedThread& thread;
   bool awaits_pulse;  // Otherwise it awaits the lock.
   std::atomic<bool> is_woken = false;
+
+  // Only for a thread whose SynchronizationContext does its waiting: what that waits for, and what it threw.
+  std::shared_ptr<Waitable> event = wants_notice_of_waits() ? Waitable::event(Reset::Manual, false) : nullptr;
+  Root<> failure{nullptr};
+
+  WaitEnd block(Deadline deadline, Interruptible interruptible) {
+    if (event == nullptr || interruptible == Interruptible::No) return thread.block(is_woken, deadline, interruptible);
+    try {
+      wait_with_notice(event, deadline);
+    } catch (...) {
+      set_pending_from_caught_exception();
+      failure = take_pending_exception();
+      return WaitEnd::Interrupted;
+    }
+    return is_woken ? WaitEnd::Signalled : WaitEnd::TimedOut;
+  }
+
+  void wake() {
+    const std::shared_ptr<Waitable> to_set = event;  // This record may be gone once its thread has woken.
+    thread.wake(is_woken);
+    if (to_set != nullptr) Thread::current().world().objects->waitables().signal(*to_set);
+  }
 };
 
 namespace {
@@ -134,10 +160,15 @@ bool MonitorTable::acquire(const Root<>& object, Deadline deadline, Interruptibl
     }
     if (!was_woken) contention_count_.fetch_add(1, std::memory_order_relaxed);
 
-    const WaitEnd end = blocked.thread.block(blocked.is_woken, deadline, interruptible);
-    if (end == WaitEnd::Signalled || !withdraw(blocked)) continue;
+    const WaitEnd end = blocked.block(deadline, interruptible);
+    const bool has_turn = end == WaitEnd::Signalled || !withdraw(blocked);
+    if (blocked.failure != nullptr) {
+      if (has_turn) wake_one(object);
+      throw_exception(blocked.failure);
+    }
+    if (has_turn) continue;
     if (end == WaitEnd::Interrupted) blocked.thread.throw_if_interrupted();
-    return false;
+    if (end == WaitEnd::Interrupted || deadline.has_passed()) return false;
   }
 }
 
@@ -161,7 +192,7 @@ void MonitorTable::wake_one(Object* object) {
   if (next == queue.threads.end()) return;
   Blocked* blocked = *next;
   queue.threads.erase(next);
-  blocked->thread.wake(blocked->is_woken);
+  blocked->wake();
 }
 
 bool MonitorTable::wait(Object* object, Deadline deadline) {
@@ -176,11 +207,12 @@ bool MonitorTable::wait(Object* object, Deadline deadline) {
   const uint32_t levels = lock_word(object).load(std::memory_order_relaxed) & levels_mask;
   release(object);
 
-  const WaitEnd end = blocked.thread.block(blocked.is_woken, deadline, Interruptible::Yes);
+  const WaitEnd end = blocked.block(deadline, Interruptible::Yes);
   const bool was_woken = end == WaitEnd::Signalled || !withdraw(blocked);
   acquire(root, Deadline::never(), Interruptible::No, was_woken);
   lock_word(root).fetch_add(levels, std::memory_order_relaxed);
 
+  if (blocked.failure != nullptr) throw_exception(blocked.failure);
   // A thread that was pulsed as well keeps the pulse, and meets the interruption at its next wait.
   if (blocked.awaits_pulse && end == WaitEnd::Interrupted) blocked.thread.throw_if_interrupted();
   return !blocked.awaits_pulse;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/corelib/reflection/invocation.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/code/invoke.h"
@@ -150,6 +152,28 @@ void get_data_reference(Field* field, ObjectHandleOnStack instance, void** resul
   *result = address_in(field, instance);
 }
 
+// Whether .NET runs the same code for both as generic arguments.
+bool are_interchangeable(Type* left, Type* right) {
+  if (left == right || (left->is_reference_type() && right->is_reference_type())) return true;
+  return left->definition() == right->definition() &&
+         std::ranges::equal(left->instantiation(), right->instantiation(), are_interchangeable);
+}
+
+// On .NET, instantiations that share code share the handles of their instance fields, so one's serves for another's.
+Object* get_field_info(Object* handle, Object* declaring_type) {
+  if (handle == nullptr) vm::fail(FailureKind::Argument, "The handle is invalid.");
+  Root<> field_info(handle);
+  Field* field = field_handle_of(handle);
+  Type* owner = field->owner();
+  Type* wanted = type_of(declaring_type);
+  if (wanted != nullptr && wanted != owner && !field->is_static() && wanted->definition() == owner->definition() &&
+      std::ranges::equal(wanted->instantiation(), owner->instantiation(), are_interchangeable)) {
+    field_info = vm::runtime_field_stub_object(get_on_type(field, wanted));
+  }
+  Method* find = current_world().core_type(CoreType::RuntimeType)->find_method("GetFieldInfo", 2);
+  return vm::call<Object*>(find, declaring_type, field_info.get());
+}
+
 }  // namespace
 
 NativeList runtime_field_handle_natives() {
@@ -164,6 +188,7 @@ NativeList runtime_field_handle_natives() {
       native<&supports_fast_path>("System.RuntimeFieldHandle::IsFastPathSupported"),
       native<&get_offset>("System.RuntimeFieldHandle::GetInstanceFieldOffset"),
       native<&get_static_address>("System.RuntimeFieldHandle::GetStaticFieldAddress"),
+      native<&get_field_info>("System.Reflection.FieldInfo::GetFieldFromHandle/2"),
       native<&get_initial_data>("RuntimeFieldHandle_GetRVAFieldInfo"),
       native<&get_data_reference>("RuntimeFieldHandle_GetFieldDataReference"),
       native<&get_value>("RuntimeFieldHandle_GetValue"),
