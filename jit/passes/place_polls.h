@@ -11,9 +11,8 @@ bool remove_polls(Graph& graph);
 // Makes sure that a thread cannot run for long without a poll: each cycle gets one, and the entry keeps its own if
 // the method makes a managed call, and so might recurse.
 //
-// An innermost loop that counts an I32 towards a limit, or walks through memory, needs none, since it ends soon enough.
-// A call in it could be to another such loop, so a rare one gets a poll of its own and a usual one makes the loop poll
-// after all.
+// A small innermost loop that counts towards a limit runs in strips (see loop_strips.h), unless it is sure to be short.
+// A call in it could take any time, so a rare one gets a poll of its own and a usual one makes the loop poll after all.
 //
 // Needs weights.
 bool place_polls(Graph& graph);

@@ -11,11 +11,18 @@ namespace {
 constexpr size_t max_instructions = 18;
 constexpr float min_trips = 32;
 
+bool is_plain_poll(const Instruction* instruction) {
+  return instruction->is(Opcode::Poll) && !instruction->has_effect(effect::throws);
+}
+
 // A branch that may go either way costs more than the jump back, and its copies would be harder to predict.
 bool is_straight(const Loop& loop) {
   constexpr float usual_share = 0.95F;
   return std::ranges::all_of(loop.blocks, [&](const Block* block) {
-    return block->weight >= usual_share * loop.header->weight && !has_effect(block, effect::collects);
+    for (const Instruction* instruction : *block) {
+      if (instruction->has_effect(effect::collects) && !is_plain_poll(instruction)) return false;
+    }
+    return block->weight >= usual_share * loop.header->weight;
   });
 }
 
@@ -27,6 +34,10 @@ void double_body(Graph& graph, const Loop& loop, const Loops& loops) {
   const BlockCopies copies(graph, loop.blocks);
   copies.return_to_original(loop.header);
   for (Block* latch : latches) copies.enter(latch, loop.header);
+  // Every trip through the copy follows one through the original header, so that header's poll serves both.
+  for (Instruction* instruction : *copies.copy_of(loop.header)) {
+    if (is_plain_poll(instruction)) remove(instruction);
+  }
 }
 
 }  // namespace
