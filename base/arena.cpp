@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/memory_reserve.h"
 #include "base/os_memory.h"
 
 #ifdef HUNCH_POISONS_ARENAS
@@ -72,14 +73,15 @@ Arena::~Arena() {
   while (Chunk* chunk = chunks_) {
     chunks_ = chunk->previous;
     ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->size_in_bytes);
+    const size_t used_bytes = chunk->size_in_bytes - std::exchange(unused_bytes, 0);
+    if (return_to_reserve(chunk)) continue;
     if (placement_ == Placement::Small) {
       std::free(chunk);
     } else if (placement_ == Placement::Scratch && chunk->size_in_bytes == scratch_size) {
-      recycle_scratch_chunk(chunk, scratch_size - unused_bytes);
+      recycle_scratch_chunk(chunk, used_bytes);
     } else {
       os::unmap(chunk, chunk->size_in_bytes);
     }
-    unused_bytes = 0;
   }
 }
 
@@ -93,13 +95,14 @@ void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
     }
   }
   const size_t needed = align_up(sizeof(Chunk) + gap_size + alignment + size_in_bytes + 1, 1024);
-  const size_t size = std::max(usual_chunk_size(placement_, newest_chunk().size()), needed);
+  size_t size = std::max(usual_chunk_size(placement_, newest_chunk().size()), needed);
   void* memory = nullptr;
   switch (placement_) {
     case Placement::Scratch: memory = size == scratch_size ? take_scratch_chunk() : os::map(size); break;
     case Placement::Small: memory = std::calloc(1, size); break;
     default: memory = os::map_low(size); break;
   }
+  if (!memory) memory = take_from_reserve(size = needed);
   if (!memory) throw std::bad_alloc();
   chunks_ = new (memory) Chunk{chunks_, size};
   cursor_ = reinterpret_cast<uintptr_t>(chunks_ + 1);

@@ -1,9 +1,12 @@
 #include "base/os_memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 
 #include "base/bits.h"
 
@@ -37,6 +40,24 @@ void populate(void* start, size_t size_in_bytes) { madvise(start, size_in_bytes,
 
 void unmap(void* start, size_t size_in_bytes) { munmap(start, size_in_bytes); }
 
-void discard(void* start, size_t size_in_bytes) { madvise(start, size_in_bytes, MADV_DONTNEED); }
+void discard(void* start, size_t size_in_bytes) {
+  if (madvise(start, size_in_bytes, MADV_DONTNEED) == 0) return;
+  // One locked page fails the whole call, so this narrows down where they are.
+  if (size_in_bytes <= huge_page_size) {
+    std::memset(start, 0, size_in_bytes);
+    return;
+  }
+  const size_t half = align_up(size_in_bytes / 2, huge_page_size);
+  discard(start, half);
+  discard(static_cast<char*>(start) + half, size_in_bytes - half);
+}
+
+size_t mapping_limit() {
+  size_t least = SIZE_MAX;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) least = std::min<size_t>(least, limit.rlim_cur);
+  }
+  return least;
+}
 
 }  // namespace hunch::os

@@ -18,7 +18,10 @@ void unmap(void* start, size_t size_in_bytes);
 // Takes the page faults of a range now, which is cheaper than one at a time. Only a hint.
 void populate(void* start, size_t size_in_bytes);
 
-// Gives the pages back to the system. They read as zero afterwards.
+// Gives private pages back to the system, or clears those that the program has locked. They read as zero afterwards.
 void discard(void* start, size_t size_in_bytes);
+
+// How much private memory the process may map, by `ulimit -v` and `ulimit -d`. SIZE_MAX if there is no limit.
+size_t mapping_limit();
 
 }  // namespace hunch::os

@@ -1,10 +1,16 @@
 #include "base/os_stack.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <ucontext.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <exception>
 #include <new>
+#include <optional>
 
 #include "base/os_memory.h"
 
@@ -12,6 +18,9 @@ namespace hunch::os {
 namespace {
 
 constexpr size_t guard_size = 64 << 10;
+
+// Known only to `widen_main_stack`, since the C library works them out from the limit.
+constinit thread_local std::optional<StackBounds> widened_bounds;
 
 struct Errand {
   FunctionRef<void()> function;
@@ -30,9 +39,35 @@ void run_errand(uint32_t high, uint32_t low) {
 
 }  // namespace
 
+StackBounds stack_bounds() {
+  if (widened_bounds) return *widened_bounds;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX};
+  void* low = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &low, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<uintptr_t>(low), reinterpret_cast<uintptr_t>(low) + size};
+}
+
+// The kernel looks at the limit only when the stack's mapping has to grow, so it is raised for one access to the far
+// end. A system call makes that, as it fails where an instruction would fault.
+void widen_main_stack() {
+  rlimit usual{};
+  if (getrlimit(RLIMIT_STACK, &usual) != 0 || usual.rlim_cur >= usual.rlim_max) return;
+  const rlimit raised{std::min<rlim_t>(usual.rlim_cur * stack_headroom_factor, usual.rlim_max), usual.rlim_max};
+  if (raised.rlim_cur < usual.rlim_cur || setrlimit(RLIMIT_STACK, &raised) != 0) return;
+  const StackBounds bounds = stack_bounds();
+  if (bounds.low != 0 && (access(reinterpret_cast<const char*>(bounds.low), F_OK) == 0 || errno != EFAULT))
+    widened_bounds = bounds;
+  setrlimit(RLIMIT_STACK, &usual);
+}
+
 SpareStack::SpareStack() : memory_(static_cast<char*>(map(guard_size + size_in_bytes))) {
   if (memory_ == nullptr) throw std::bad_alloc();
-  mprotect(memory_, guard_size, PROT_NONE);
+  if (mprotect(memory_, guard_size, PROT_NONE) == 0) return;
+  unmap(memory_, guard_size + size_in_bytes);
+  throw std::bad_alloc();
 }
 
 SpareStack::~SpareStack() { unmap(memory_, guard_size + size_in_bytes); }

@@ -11,6 +11,22 @@ namespace hunch::os {
   return reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
 }
 
+// A program sizes its stacks for .NET's frames. Ours can be larger, and the compiler runs on the same stack. So each
+// stack is this many times what was asked for. Pages that are never reached cost nothing.
+constexpr size_t stack_headroom_factor = 3;
+
+struct StackBounds {
+  uintptr_t low;  // The lowest usable address.
+  uintptr_t high;
+};
+
+// Of the calling thread. If the system cannot say, the stack seems to have no end.
+StackBounds stack_bounds();
+
+// Gives the process's first thread, which is the caller, its headroom, as far as the hard limit allows. The limit that
+// child processes inherit does not change.
+void widen_main_stack();
+
 // A second stack for the calling thread, with a guard page below it.
 class SpareStack {
  public:

@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "base/memory_reserve.h"
 #include "gc/marker.h"
 
 namespace hunch::gc {
@@ -53,7 +54,8 @@ void BackgroundThread::wake() {
   }
 }
 
-void BackgroundThread::run() {
+void BackgroundThread::run() try {
+  const MemoryReserveScope cannot_fail;
   pthread_setname_np(pthread_self(), "hunch-collector");
   std::unique_lock lock(mutex_);
   while (!is_stopping_) {
@@ -70,6 +72,8 @@ void BackgroundThread::run() {
       changed_.wait_until(lock, Clock::time_point(*alarm_));
     }
   }
+} catch (const std::bad_alloc&) {
+  die_for_lack_of_memory();
 }
 
 }  // namespace hunch::gc

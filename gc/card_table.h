@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "gc/heap.h"
-#include "gc/reservation.h"
+#include "gc/pages.h"
 
 namespace hunch::gc {
 
@@ -13,6 +13,9 @@ inline constexpr size_t card_size = size_t{1} << card_shift;
 class CardTable {
  public:
   explicit CardTable(Range covered) : covered_(covered), table_((covered.size() >> card_shift) + sizeof(uint64_t)) {}
+
+  // Each function below needs its range to have been committed.
+  bool commit(Range range) const { return table_.commit(index_of(range.start), count_of(range) + sizeof(uint64_t)); }
 
   uint8_t* bytes() const { return table_.as<uint8_t>(); }
   bool is_dirty(Address slot) const { return bytes()[index_of(slot)] != 0; }
@@ -40,7 +43,7 @@ class CardTable {
   static size_t count_of(Range range) { return align_up(range.size(), card_size) >> card_shift; }
 
   Range covered_;
-  Reservation table_;
+  os::Reservation table_;
 };
 
 }  // namespace hunch::gc

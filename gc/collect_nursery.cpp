@@ -231,8 +231,7 @@ class Evacuation {
 
   [[gnu::noinline]] Address allocate_large(size_t size) {
     const Address object = spaces_.large.allocate(size).object;
-    // The heap refuses allocations long before promotion could run out of address space.
-    HUNCH_CHECK(object != 0);
+    HUNCH_CHECK(object != 0);  // See Spaces::commit_ahead.
     outcome_.surviving_large_bytes += size;
     return object - header_size;
   }

@@ -11,13 +11,13 @@ using Root = RootVisitor::Root;
 class MajorCollection {
  public:
   MajorCollection(Spaces& spaces, Marker& marker)
-      : spaces_(spaces), old_(spaces.old), marker_(marker), roots_(make_root_visitor(spaces.tenured.range())) {
+      : spaces_(spaces), old_(spaces.old), marker_(marker), roots_(make_root_visitor(spaces.tenured)) {
     roots_.traces_annexes = marker.traces_annexes();
   }
 
   // Returns whether the trace is complete.
   bool mark(Mutator& mutator, size_t effort_in_bytes) {
-    weak_handles_ = spaces_.gather_roots(mutator, spaces_.tenured.range(), roots_);
+    weak_handles_ = spaces_.gather_roots(mutator, spaces_.tenured, roots_);
     spaces_.nursery.for_each_object([&](Address object) {
       for_each_slot(object, layout_of(object), [&](Address* slot) { roots_.visit_reference(slot); });
       for_each_annex_slot(object, layout_of(object),
@@ -84,7 +84,7 @@ class MajorCollection {
       for (; shaded_roots_ < roots_.references.size(); ++shaded_roots_)
         marker_.shade(roots_.references[shaded_roots_].value);
       for (const Address address : roots_.outside) {
-        if (!spaces_.tenured.range().contains(address)) marker_.shade(address);
+        if (!spaces_.tenured.contains(address)) marker_.shade(address);
       }
       roots_.outside.clear();
       Annex* annex = marker_.take_reached_annex();

@@ -142,6 +142,7 @@ void Collector::release_spare_memory(Cause cause) {
       std::min({lately, cause == Cause::Budget ? lately : policy_.allowed_growth(), most}));
   // What could not be given back now never will be, and must not bring on one compaction after another.
   if (cause == Cause::Shortage) resident_old_bytes_ = resident_large_bytes_ = 0;
+  if (cause != Cause::Budget) spaces_.decommit_spare();
 }
 
 size_t Collector::resident_bytes(size_t more_large_bytes) const {
@@ -151,8 +152,8 @@ size_t Collector::resident_bytes(size_t more_large_bytes) const {
 
 bool Collector::has_room_for(size_t size_in_bytes) const {
   const size_t tables = spaces_.old.used_range().size() / 20;
-  return resident_bytes(size_in_bytes) + std::min(tables, policy_.limit() / 20) + policy_.nursery_size() <=
-         policy_.limit();
+  const size_t nursery = std::max(policy_.nursery_size(), spaces_.nursery.surviving_bytes());  // Pins add to that.
+  return resident_bytes(size_in_bytes) + std::min(tables, policy_.limit() / 20) + nursery <= policy_.limit();
 }
 
 // A stressed run must be repeatable, so its pauses do all the marking.

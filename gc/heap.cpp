@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/memory_reserve.h"
 #include "gc/collector.h"
 #include "gc/find_path.h"
 #include "gc/policy.h"
@@ -20,6 +21,10 @@ namespace {
 constexpr size_t buffer_size = 32 * kilobyte;
 constexpr size_t array_prefix_size = 24;  // The header, the type and the length.
 constexpr size_t zeroing_step = 2 * kilobyte;
+
+// A collection waits for a thread that is zeroing. The system takes more than this back far sooner, and zeroes each
+// page as it is used.
+constexpr size_t most_to_zero_in_place = 8 * megabyte;
 
 // What a young finalizable object is taken to hold outside the nursery, in this heap's lists and in handles.
 constexpr size_t finalizable_overhead = 96;
@@ -34,9 +39,6 @@ void* zero_more_and_allocate(AllocationBuffer& buffer, size_t size) {
     __builtin_prefetch(as_pointer(limit + ahead), 1);
   return buffer.try_allocate(size);
 }
-
-// Address space beyond the limit, for fragmentation and for what one collection promotes before it can know.
-size_t reservation_for(size_t limit) { return align_up(2 * limit, gigabyte) + 2 * gigabyte; }
 
 }  // namespace
 
@@ -53,11 +55,12 @@ class Heap::State {
  public:
   State(Mutator& mutator, const HeapOptions& options)
       : policy(options),
-        spaces(reservation_for(policy.limit()), options.stress),
+        spaces(policy.limit(), options.stress),
         collector(spaces, policy, mutator, options.stress),
         mutator_(mutator) {}
 
   void* allocate_young(AllocationBuffer& buffer, size_t size, Contents contents) {
+    const MemoryReserveScope keeps_the_books_whole;
     std::unique_lock lock(mutex);
     const bool was_quiet = quiet_period.is_active();
     const bool is_due =
@@ -65,15 +68,20 @@ class Heap::State {
                   : is_nursery_full();
     if (is_due || policy.is_far_over_limit(spaces.tenured_bytes())) {
       collect_unless_another_does(lock, Cause::Budget);
-      if (!make_room(lock, 0)) return nullptr;
+      if (!try_until_compacted(lock, [&] { return collector.has_room_for(0); })) return nullptr;
     }
 
     const bool refills = size <= max_inline_allocation_size;
     const size_t usual = was_quiet ? buffer_size : std::min(buffer_size, nursery_budget() & ~size_t{7});
     const size_t preferred = refills ? std::max(size, usual) : size;
-    const size_t name = spaces.nursery.open_piece(size, preferred);
+    size_t name = 0;
+    const auto open_piece = [&] {
+      if (!spaces.commit_ahead(preferred, 0)) return false;
+      name = spaces.nursery.open_piece(size, preferred);
+      return spaces.nursery.piece(name).size() != 0;
+    };
+    if (!try_until_compacted(lock, open_piece)) return nullptr;
     const Range piece = spaces.nursery.piece(name);
-    if (piece.size() == 0) return nullptr;
     const Address object = piece.start + header_size;
     if (refills) {
       close(buffer);
@@ -91,6 +99,7 @@ class Heap::State {
   }
 
   void* allocate_large(AllocationBuffer& buffer, size_t size, Placement placement, Contents contents) {
+    const MemoryReserveScope keeps_the_books_whole;
     std::unique_lock lock(mutex);
     if (size > policy.limit()) return nullptr;
     // Pinned objects stay in the nursery, and must not fill it.
@@ -102,7 +111,10 @@ class Heap::State {
     const bool is_due =
         quiet_period.is_active() ? !quiet_period.allows_large(size) : policy.wants_major(spaces.tenured_bytes());
     if (is_due) collect_unless_another_does(lock, Cause::Budget);
-    if (!make_room(lock, size)) return nullptr;
+    const auto fits = [&] {
+      return collector.has_room_for(size) && spaces.commit_ahead(0, spaces.large.growth_for(size));
+    };
+    if (!try_until_compacted(lock, fits)) return nullptr;
 
     const LargeSpace::Allocation allocation = spaces.large.allocate(size);
     if (allocation.object == 0) return nullptr;
@@ -112,7 +124,11 @@ class Heap::State {
 
     Range to_zero = allocation.to_zero;
     if (contents == Contents::Arbitrary) to_zero.end = allocation.object - header_size + array_prefix_size;
-    std::memset(as_pointer(to_zero.start), 0, to_zero.size());
+    if (to_zero.size() > most_to_zero_in_place) {
+      release_pages(to_zero);
+    } else {
+      std::memset(as_pointer(to_zero.start), 0, to_zero.size());
+    }
     return as_pointer(allocation.object);
   }
 
@@ -134,6 +150,7 @@ class Heap::State {
 
   void collect(Collection collection, Cause cause, std::optional<uint64_t> unless_after,
                FunctionRef<void()> before_resuming) {
+    const MemoryReserveScope cannot_fail;
     mutator_.stop_threads();
     std::unique_lock lock(mutex);
     const size_t waiting = pending_finalizers();
@@ -175,6 +192,7 @@ class Heap::State {
   Collector collector;
   std::vector<AllocationBuffer*> buffers;
   uint64_t allocated_bytes = 0;
+  uint64_t reported_bytes = 0;
   uint64_t renewals = 0;  // Of the allocation budgets, by a collection or by the start of a quiet period.
 
  private:
@@ -188,12 +206,12 @@ class Heap::State {
     return spaces.nursery.fresh_bytes() + overhead >= nursery_budget();
   }
 
-  bool make_room(std::unique_lock<std::mutex>& lock, size_t size) {
-    if (collector.has_room_for(size)) return true;
+  bool try_until_compacted(std::unique_lock<std::mutex>& lock, FunctionRef<bool()> attempt) {
+    if (attempt()) return true;
     lock.unlock();
     collect(Collection::Compacting, Cause::Shortage);
     lock.lock();
-    return collector.has_room_for(size);
+    return attempt();
   }
 
   // Returns whether a major collection ended.
@@ -201,7 +219,11 @@ class Heap::State {
     quiet_period.end();
     for (AllocationBuffer* buffer : buffers) close(*buffer);
     ++renewals;
-    return collector.collect({collection, cause, cause == Cause::Budget && is_nursery_full(), allocated_bytes});
+    try {
+      return collector.collect({collection, cause, cause == Cause::Budget && is_nursery_full(), allocated_bytes});
+    } catch (const std::bad_alloc&) {
+      die_for_lack_of_memory();
+    }
   }
 
   Mutator& mutator_;
@@ -355,7 +377,8 @@ Statistics Heap::statistics() const {
   const std::lock_guard lock(state_->mutex);
   const Spaces& spaces = state_->spaces;
   Statistics statistics = state_->collector.totals();
-  statistics.allocated_bytes = state_->allocated_bytes;
+  // The count falls when a buffer is closed with room left in it, but no reader may see that.
+  statistics.allocated_bytes = state_->reported_bytes = std::max(state_->reported_bytes, state_->allocated_bytes);
   statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
   statistics.old_bytes = spaces.old.used_bytes();
   statistics.large_bytes = spaces.large.used_bytes();

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "gc/card_table.h"
-#include "gc/reservation.h"
+#include "gc/pages.h"
 
 namespace hunch::gc {
 
@@ -11,8 +11,15 @@ LargeSpace::LargeSpace(Range range) : range_(range), top_(range.start), touched_
   prefer_huge_pages(range);
 }
 
+size_t LargeSpace::chunk_size_for(size_t size_in_bytes) { return align_up(sizeof(Address) + size_in_bytes, card_size); }
+
+size_t LargeSpace::growth_for(size_t size_in_bytes) const {
+  const size_t chunk_size = chunk_size_for(size_in_bytes);
+  return holes_.lower_bound(chunk_size) != holes_.end() ? 0 : chunk_size;
+}
+
 LargeSpace::Allocation LargeSpace::allocate(size_t size_in_bytes) {
-  const size_t chunk_size = align_up(sizeof(Address) + size_in_bytes, card_size);
+  const size_t chunk_size = chunk_size_for(size_in_bytes);
   Address start = top_;
   if (const auto hole = holes_.lower_bound(chunk_size); hole != holes_.end()) {
     start = hole->second;

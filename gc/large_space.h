@@ -21,6 +21,12 @@ class LargeSpace {
   Range used_range() const { return {range_.start, top_}; }
   size_t used_bytes() const { return used_bytes_; }
 
+  // Memory from here on is zero, and is not resident.
+  Address touched_top() const { return touched_top_; }
+
+  // How far the top would have to rise for such an object: 0 if it fits a hole.
+  size_t growth_for(size_t size_in_bytes) const;
+
   Allocation allocate(size_t size_in_bytes);
 
   // The object whose chunk `byte` lies in, or 0.
@@ -57,13 +63,14 @@ class LargeSpace {
  private:
   static constexpr size_t object_offset = sizeof(Address) + header_size;
 
+  static size_t chunk_size_for(size_t size_in_bytes);
   static Address& mark_word(Address object) { return *as_slot(object - object_offset); }
 
   Range range_;
   std::map<Address, Address> chunks_;     // From start to end.
   std::multimap<size_t, Address> holes_;  // From size to start.
   Address top_;
-  Address touched_top_;  // Memory from here on is zero.
+  Address touched_top_;
   size_t used_bytes_ = 0;
   size_t demand_ = 0;  // Since the last sweep.
   size_t recent_demand_ = 0;

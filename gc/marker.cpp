@@ -153,7 +153,7 @@ void Marker::note_annexes_of(Address object, const TypeLayout& layout) {
 void Marker::reach_annexes_of(Address object) {
   for_each_annex_slot(object, layout_of(object), [&](Address* slot) {
     const Address address = load(slot);
-    if (address != 0 && !spaces_.tenured.range().contains(address)) reach_annex_at(address);
+    if (address != 0 && !spaces_.tenured.contains(address)) reach_annex_at(address);
   });
 }
 

@@ -1,15 +1,13 @@
 #include "gc/nursery.h"
 
+#include <bit>
 #include <cstring>
 
+#include "base/os_memory.h"
 #include "gc/heap.h"
 
 namespace hunch::gc {
 namespace {
-
-// Far more than any allocation budget, so that there is room for the blocks that pins hold on to.
-constexpr size_t reserved_size = 2 * gigabyte;
-constexpr size_t block_count = reserved_size / Nursery::block_size;
 
 constexpr size_t smallest_hole = 256;
 constexpr size_t holes_to_try = 4;
@@ -21,17 +19,20 @@ static_assert(large_object_size <= Nursery::block_size);
 
 }  // namespace
 
-Nursery::Nursery(bool poisons) : memory_(reserved_size), ages_(block_count), poisons_(poisons) {
+Nursery::Nursery(size_t reserved_bytes, bool poisons)
+    : memory_(reserved_bytes), ages_(reserved_bytes / block_size), poisons_(poisons) {
+  if (!ages_.commit_first(ages_.size())) throw std::bad_alloc();
   prefer_huge_pages(range());
 }
 
 Range Nursery::take_blocks(size_t count, Age age) {
+  const size_t block_count = ages_.size();
   const std::span<Age> ages(ages_.as<Age>(), block_count);
   while (next_block_ < block_count && ages[next_block_] != Age::Free) ++next_block_;
   const auto run = std::ranges::search_n(ages.subspan(next_block_), static_cast<ptrdiff_t>(count), Age::Free);
-  if (run.empty()) return {};
-  std::ranges::fill(run, age);
   const size_t first = run.begin() - ages.begin();
+  if (run.empty() || !memory_.commit_first(align_up((first + count) * block_size, os::huge_page_size))) return {};
+  std::ranges::fill(run, age);
   touched_blocks_ = std::max(touched_blocks_, first + count);
   return {range().start + first * block_size, range().start + (first + count) * block_size};
 }
@@ -40,25 +41,50 @@ void Nursery::add_hole(Range hole) {
   if (hole.size() >= smallest_hole) holes_.push_back(hole);
 }
 
-size_t Nursery::open_piece(size_t minimum, size_t preferred) {
-  Range room;
+Range Nursery::take_hole(size_t minimum) {
   for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
-    const auto hole = holes_.end() - 1 - static_cast<ptrdiff_t>(tried);
-    if (hole->size() < minimum) continue;
-    room = *hole;
-    holes_.erase(hole);
-    break;
+    const auto found = holes_.end() - 1 - static_cast<ptrdiff_t>(tried);
+    const Range hole = *found;
+    if (hole.size() < minimum) continue;
+    holes_.erase(found);
+    return hole;
   }
-  if (room.size() == 0) {
-    room = take_blocks(align_up(minimum, block_size) / block_size, Age::Fresh);
-    if (!holes_.empty() && holes_.back().end == room.start) {
-      room.start = holes_.back().start;
-      holes_.pop_back();
-    }
+  Range room = take_blocks(align_up(minimum, block_size) / block_size, Age::Fresh);
+  if (!holes_.empty() && holes_.back().end == room.start) {
+    room.start = holes_.back().start;
+    holes_.pop_back();
   }
+  return room;
+}
 
+void Nursery::add_gap(Range gap) {
+  if (gap.size() < smallest_hole) return;
+  gaps_[std::bit_width(gap.size()) - 1].push_back(gap);
+  ++gap_count_;
+}
+
+// The smallest that is quick to find, which leaves the large ones for large objects.
+Range Nursery::take_gap(size_t minimum) {
+  for (size_t size_class = std::bit_width(minimum) - 1; gap_count_ != 0 && size_class < gaps_.size(); ++size_class) {
+    std::vector<Range>& gaps = gaps_[size_class];
+    if (gaps.empty() || gaps.back().size() < minimum) continue;
+    const Range gap = gaps.back();
+    gaps.pop_back();
+    --gap_count_;
+    return gap;
+  }
+  return {};
+}
+
+size_t Nursery::open_piece(size_t minimum, size_t preferred) {
+  const Range gap = take_gap(minimum);
+  const Range room = gap.size() != 0 ? gap : take_hole(minimum);
   const Range piece{room.start, room.start + std::min(room.size(), preferred)};
-  add_hole({piece.end, room.end});
+  if (gap.size() != 0) {
+    add_gap({piece.end, room.end});
+  } else {
+    add_hole({piece.end, room.end});
+  }
   fresh_bytes_ += piece.size();
   pieces_.push_back(piece);
   return pieces_.size() - 1;
@@ -110,6 +136,8 @@ void Nursery::finish_collection(std::span<const Address> pinned) {
   pieces_.swap(survivors_);
   survivors_.clear();
   holes_.clear();
+  for (std::vector<Range>& gaps : gaps_) gaps.clear();
+  gap_count_ = 0;
   reuse_blocks_around(pinned);
 
   fresh_bytes_ = 0;
@@ -142,16 +170,16 @@ void Nursery::reuse_blocks_around(std::span<const Address> pinned) {
   for (const Address object : pinned) {
     const Range kept = extent_of(object);
     if (!rest.contains(kept.start)) {
-      add_hole(rest);
+      add_gap(rest);
       rest.start = kept.start & ~(block_size - 1);
     }
     rest.end = align_up(kept.end, block_size);
     std::fill(ages_.as<Age>() + block_of(kept.start), ages_.as<Age>() + block_of(rest.end), Age::Fresh);
-    add_hole({rest.start, kept.start});
+    add_gap({rest.start, kept.start});
     pieces_.push_back(kept);
     rest.start = kept.end;
   }
-  add_hole(rest);
+  add_gap(rest);
 }
 
 }  // namespace hunch::gc

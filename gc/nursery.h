@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "base/function_ref.h"
-#include "gc/reservation.h"
+#include "gc/pages.h"
 
 namespace hunch::gc {
 
@@ -28,9 +29,9 @@ class Nursery {
   };
 
   // With `poisons`, vacated memory is overwritten and left unused for a while.
-  explicit Nursery(bool poisons);
+  Nursery(size_t reserved_bytes, bool poisons);
 
-  Range range() const { return memory_.range(); }
+  Range range() const { return range_of(memory_); }
   const Age* ages() const { return ages_.as<Age>(); }
   Age age_of(Address address) const { return ages()[block_of(address)]; }
   size_t fresh_bytes() const { return fresh_bytes_; }
@@ -64,14 +65,20 @@ class Nursery {
   size_t block_of(Address address) const { return (address - range().start) >> block_shift; }
   Range take_blocks(size_t count, Age age);
   void add_hole(Range hole);
+  Range take_hole(size_t minimum);
+  void add_gap(Range gap);
+  Range take_gap(size_t minimum);
   void poison_around(std::span<const Address> pinned);
   void reuse_blocks_around(std::span<const Address> pinned);
 
-  Reservation memory_;
-  Reservation ages_;
+  os::Reservation memory_;
+  os::Reservation ages_;
   std::vector<Range> pieces_;
   std::vector<Range> survivors_;
   std::vector<Range> holes_;  // Unused room in fresh blocks.
+  // The room around pinned objects, by the logarithm of its size. It is used first, so that the next pins land there.
+  std::array<std::vector<Range>, block_shift + 1> gaps_;
+  size_t gap_count_ = 0;
   size_t next_block_ = 0;
   size_t touched_blocks_ = 0;
   size_t fresh_bytes_ = 0;

@@ -1,5 +1,6 @@
 #include "gc/old_space.h"
 
+#include <array>
 #include <utility>
 
 #include "base/check.h"
@@ -40,10 +41,16 @@ OldSpace::OldSpace(Range range, bool poisons)
   prefer_huge_pages(range);
 }
 
+bool OldSpace::commit_tables(Range range) const {
+  return std::ranges::all_of(std::array{starts_, live_, marks_}, [&](const uint64_t* table) {
+    return tables_.commit(address_of(table + card_of(range.start)) - tables_.start(),
+                          table_length(range) * sizeof(uint64_t));
+  });
+}
+
 Range OldSpace::take_from_top(size_t size_in_bytes) {
   const Range room{top_, top_ + size_in_bytes};
-  // The heap refuses allocations long before promotion could run out of address space.
-  HUNCH_CHECK(room.end <= range_.end);
+  HUNCH_CHECK(room.end <= range_.end);  // See Spaces::commit_ahead.
   top_ = room.end;
   return room;
 }
@@ -116,7 +123,7 @@ void OldSpace::for_each_object(FunctionRef<void(Address)> visit) const {
 }
 
 // The space may grow before marking ends. Above its highest top the table is zero.
-void OldSpace::start_marking() { std::fill_n(marks_, card_of(std::max(top_, touched_top_)) + 2, 0); }
+void OldSpace::start_marking() { std::fill_n(marks_, card_of(touched_top()) + 2, 0); }
 
 size_t OldSpace::occupied_bytes() const {
   return card_size * std::count_if(live_, live_ + used_cards(), [](uint64_t word) { return word != 0; });

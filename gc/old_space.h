@@ -27,6 +27,12 @@ class OldSpace {
   Range used_range() const { return {range_.start, top_}; }
   size_t used_bytes() const { return used_bytes_ - (limit_ - cursor_); }
 
+  // Memory from here on is zero, and is not resident.
+  Address touched_top() const { return std::max(top_, touched_top_); }
+
+  // Makes the tables ready for the space to grow over `range`. Returns false if the system refuses.
+  bool commit_tables(Range range) const;
+
   // Returns the start of room for an object, which is not zeroed.
   [[gnu::always_inline]] Address allocate(size_t size_in_bytes) {
     Address start = cursor_;
@@ -141,7 +147,7 @@ class OldSpace {
   void finish_collection(Address new_top);
 
   Range range_;
-  Reservation tables_;
+  os::Reservation tables_;
   uint64_t* starts_;
   uint64_t* live_;
   uint64_t* marks_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/os_limits.h"
+#include "base/os_memory.h"
 #include "gc/marker.h"
 #include "gc/nursery.h"
 
@@ -56,8 +57,11 @@ size_t default_limit() {
   return std::max(*container - std::min(std::max(*container / 4, 40 * megabyte), *container), 20 * megabyte);
 }
 
-// The heap reserves over four times its limit, and code and stacks need addresses too.
-size_t addressable_limit() { return os::address_space_limit().value_or(SIZE_MAX) / 12; }
+// The old and the large space each need addresses for all of the heap, and code and stacks need both addresses and
+// memory.
+size_t addressable_limit() {
+  return std::min(os::address_space_limit().value_or(SIZE_MAX) / 4, os::mapping_limit() / 4 * 3);
+}
 
 }  // namespace
 

@@ -66,7 +66,10 @@ void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* link
 
 Unit within_limits(Unit unit) {
   const vm::MethodBody* body = unit.tier == vm::Tier::Optimized ? unit.method->body() : nullptr;
-  if (body && body->il.size() > vm::limits::optimized_il_size_in_bytes) unit.tier = vm::Tier::Baseline;
+  if (body && (body->il.size() > vm::limits::optimized_il_size_in_bytes ||
+               body->clauses.size() > vm::limits::optimized_clauses)) {
+    unit.tier = vm::Tier::Baseline;
+  }
   return unit;
 }
 

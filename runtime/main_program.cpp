@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/crash.h"
+#include "base/os_stack.h"
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/runtime.h"
 #include "runtime/stop_signals.h"
@@ -35,12 +37,13 @@ void finish_on_new_thread() {
 
 }  // namespace
 
-int run_main_program(const MainProgram& program, const HostEnvironment& environment) {
+int run_main_program(const MainProgram& program, const HostEnvironment& environment) try {
   const auto refuse = [&](std::string_view reason) {
     fmt::print(stderr, "{}: {}\n", program.name, reason);
     return EXIT_FAILURE;
   };
   std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
+  os::widen_main_stack();
   Result<LaunchPlan> plan = plan_launch(program.app_path, program.options, environment);
   if (!plan) return refuse(plan.error().reason);
   Options options = program.options;
@@ -61,6 +64,9 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
                                                  : running->run_app(program.arguments);
   // exit() would destroy static objects under the threads that are still running.
   std::quick_exit(exit_code ? *exit_code : refuse(fmt::format("{}: {}", program.app_path, exit_code.error().reason)));
+} catch (const std::bad_alloc&) {
+  print_formatted("{}: out of memory\n", program.name);
+  std::quick_exit(EXIT_FAILURE);
 }
 
 }  // namespace hunch::runtime

@@ -1,6 +1,7 @@
 #include "runtime/program.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <deque>
@@ -116,6 +117,12 @@ void run_main(vm::Method* main, const vm::Root<>& arguments, const Properties& p
 }
 
 void raise_process_exit(vm::World& world) {
+  const vm::Thread* first = nullptr;
+  if (!world.objects->settings().exiting_thread.compare_exchange_strong(first, &vm::Thread::current())) {
+    if (first == &vm::Thread::current()) return;
+    const vm::NativeScope until_the_process_ends;
+    for (;;) pause();
+  }
   try {
     if (has_used(world, {"System.Diagnostics.Tracing", "EventListener"}, "s_EventSources") ||
         has_used(world, {"System.Runtime.Loader", "AssemblyLoadContext"}, "s_allContexts")) {

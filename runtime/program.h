@@ -28,7 +28,8 @@ vm::Object* set_command_line(vm::World& world, const std::string& app_path, std:
 // throws is an unhandled exception.
 void run_main(vm::Method* main, const vm::Root<>& arguments, const Properties& properties);
 
-// Likewise runs the handlers of ProcessExit, which may still change the exit code.
+// Likewise runs the handlers of ProcessExit, which may still change the exit code. They run once: a handler that calls
+// this returns at once, and any other thread waits for the first to end the process.
 void raise_process_exit(vm::World& world);
 
 }  // namespace hunch::runtime

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/memory_reserve.h"
 #include "base/os_limits.h"
+#include "base/os_memory.h"
 #include "runtime/compile_all.h"
 #include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
@@ -35,9 +37,10 @@ void print_heap_statistics(const gc::Statistics& heap) {
 }
 
 Error lack_of_room(std::string_view cause) {
-  const std::optional<size_t> limit = os::address_space_limit();
-  if (!limit) return {std::string(cause)};
-  return {fmt::format("Hunch needs 24 GB of address space, and ulimit -v allows {} MB", *limit >> 20)};
+  const size_t limit = os::mapping_limit();
+  if (limit == SIZE_MAX) return {std::string(cause)};
+  return {fmt::format("{}, since ulimit -{} allows only {} MB", cause, os::address_space_limit() == limit ? 'v' : 'd',
+                      limit >> 20)};
 }
 
 }  // namespace
@@ -76,6 +79,7 @@ Runtime::~Runtime() {
 
 Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan plan) {
   std::unique_ptr<Runtime> runtime;
+  set_aside_memory_reserve();
   try {
     runtime.reset(new Runtime(std::move(options), std::move(plan)));
     runtime->load_core_library();
@@ -128,6 +132,9 @@ std::optional<Error> Runtime::start_without_app() {
     return Error{failure.message};
   } catch (const vm::PendingException&) {
     return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  } catch (const std::bad_alloc&) {
+    const MemoryReserveScope for_the_message;
+    return lack_of_room("out of memory");
   }
 }
 
@@ -143,6 +150,9 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
     return Error{failure.message};
   } catch (const vm::PendingException&) {
     return Error{"the class library failed to start: " + vm::describe_exception(vm::take_pending_exception())};
+  } catch (const std::bad_alloc&) {
+    const MemoryReserveScope for_the_message;
+    return lack_of_room("out of memory");
   }
 }
 

@@ -73,6 +73,12 @@ def options_for(mode: str, corerun: Path, assembly: Path) -> Iterator[list[str]]
         yield [f"--profile={profile}", f"--image={image}", "--stats"]
 
 
+def environment_for(source: Path) -> dict[str, str]:
+    """The programs in limits/ use up memory, so the compiler may rightly give up on them."""
+    left_out = "HUNCH_REQUIRE_TIER1" if source.parent.name == "limits" else None
+    return {name: value for name, value in PROGRAM_ENVIRONMENT.items() if name != left_out}
+
+
 def expected_exit_code(source: Path) -> int:
     directive = re.match(r"// exit: (\d+)", source.read_text(encoding="utf-8"))
     return int(directive[1]) if directive else 0
@@ -92,7 +98,7 @@ def find_problems(run: Run, timeout: float) -> list[str]:
     try:
         result = subprocess.run(
             run.command,
-            env=PROGRAM_ENVIRONMENT,
+            env=environment_for(run.source),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=timeout,

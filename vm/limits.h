@@ -14,6 +14,7 @@ constexpr uint32_t loading_steps = 1'000'000;
 constexpr uint32_t generic_depth = 10'000;
 constexpr uint32_t base_classes = 1'000;
 constexpr uint32_t interfaces = 4'096;
+constexpr uint32_t fields = 65'535;  // As on .NET.
 constexpr uint32_t type_size_in_bytes = 1 << 27;
 constexpr uint32_t references_in_type = 1 << 18;
 constexpr uint32_t type_name_length = 1 << 20;  // A longer one is cut short.
@@ -22,6 +23,7 @@ constexpr uint32_t parameters = 16'384;
 constexpr uint32_t il_size_in_bytes = 8 << 20;
 // A larger method runs as tier-0 code without counters, since some passes take more than linear time.
 constexpr uint32_t optimized_il_size_in_bytes = 256 << 10;
+constexpr uint32_t optimized_clauses = 4'096;
 constexpr uint32_t locals = 65'535;
 constexpr uint32_t stack_depth = 65'535;
 constexpr uint32_t clauses = 32'768;

@@ -41,6 +41,8 @@ struct BinderHooks {
   // Called before the loader opens a trusted assembly of its own accord. It may throw a provisional Failure.
   void (*will_load)(World& world) = nullptr;
   void (*loaded)(Assembly* assembly) = nullptr;
+  // Gives the program a chance to finish a type that it is still building.
+  void (*need_unfinished_type)(Module& module, uint32_t type_def) = nullptr;
   // Loads the type that an [UnsafeAccessorType] on `accessor` spells out.
   Type* (*resolve_type_name)(std::string_view name, Method* accessor) = nullptr;
 };

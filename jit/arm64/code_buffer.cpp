@@ -6,9 +6,10 @@
 namespace hunch::jit::arm64 {
 
 CodeBuffer::CodeBuffer() {
-  holder.init(asmjit::Environment(asmjit::Arch::kAArch64));
+  if (holder.init(asmjit::Environment(asmjit::Arch::kAArch64)) != asmjit::kErrorOk ||
+      holder.attach(&assembler) != asmjit::kErrorOk)
+    throw std::bad_alloc();
   holder.setErrorHandler(this);
-  holder.attach(&assembler);
 }
 
 std::vector<uint8_t> CodeBuffer::bytes() const {
@@ -17,7 +18,8 @@ std::vector<uint8_t> CodeBuffer::bytes() const {
   return {text.data(), text.data() + text.size()};
 }
 
-void CodeBuffer::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
+void CodeBuffer::handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) {
+  if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
   constexpr size_t reach_of_branch = 127 << 20;
   check_limit(assembler.offset(), reach_of_branch, "bytes of machine code");
   fatal(message);

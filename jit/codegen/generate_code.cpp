@@ -88,13 +88,17 @@ class TableBuilder {
 
   // The enclosing region is the one that the pad is in, as the optimiser has left it.
   uint16_t index_of(const Region* region) {
-    if (!region) return vm::no_index;
-    if (const auto known = regions_.find(region); known != regions_.end()) return known->second;
-    const uint16_t parent = index_of(region->landing_pad->region);
-    code_regions_.push_back({region->kind, parent, depth_of(*region),
-                             assembler_.offset_of(labels_[region->landing_pad->id]), region->caught_type,
-                             region->kind == vm::ClauseKind::Filter ? make_filter(*region) : nullptr});
-    return regions_[region] = to_index(code_regions_.size() - 1);
+    std::vector<const Region*> missing;
+    for (; region && !regions_.contains(region); region = region->landing_pad->region) missing.push_back(region);
+    uint16_t index = region ? regions_[region] : vm::no_index;
+    for (; !missing.empty(); missing.pop_back()) {
+      region = missing.back();
+      code_regions_.push_back({region->kind, index, depth_of(*region),
+                               assembler_.offset_of(labels_[region->landing_pad->id]), region->caught_type,
+                               region->kind == vm::ClauseKind::Filter ? make_filter(*region) : nullptr});
+      index = regions_[region] = to_index(code_regions_.size() - 1);
+    }
+    return index;
   }
 
   static uint16_t depth_of(const Region& region) {

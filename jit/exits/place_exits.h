@@ -13,6 +13,8 @@ struct ExitNote {
   uint32_t il_offset;
   ExitReason reason;
   vm::Type* allocated;
+  vm::SideExit* record;
+  bool must_not_fail;  // So its continuation cannot wait to be compiled: see side_exit.h.
 };
 
 // Chooses and cuts side exits, and gives each its record in the runtime.

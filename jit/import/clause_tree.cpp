@@ -16,14 +16,9 @@ bool precedes(const ClauseRange& a, const ClauseRange& b) {
   return std::tie(a.start, b.end, a.part, b.clause) < std::tie(b.start, a.end, b.part, a.clause);
 }
 
-// The parent, but for other clauses that protect just the same range.
-const ClauseRange* surrounding(const ClauseRange& range) {
-  const ClauseRange* outer = range.parent;
-  while (range.part == Part::Try && outer && outer->part == Part::Try && outer->start == range.start &&
-         outer->end == range.end) {
-    outer = outer->parent;
-  }
-  return outer;
+bool protects_same_range(const ClauseRange& range, const ClauseRange* outer) {
+  return range.part == Part::Try && outer && outer->part == Part::Try && outer->start == range.start &&
+         outer->end == range.end;
 }
 
 }  // namespace
@@ -58,7 +53,9 @@ void ClauseTree::nest() {
       range.parent = open.empty() ? nullptr : &ranges_[open.back()];
       if (range.end <= range.start) fail_invalid_il("a part of an exception clause is empty");
       if (range.parent && range.end > range.parent->end) fail_invalid_il("exception clauses overlap");
-      check_limit(open.size() + 1, vm::limits::clause_nesting, "exception clauses within each other");
+      range.surrounding = protects_same_range(range, range.parent) ? range.parent->surrounding : range.parent;
+      range.depth = range.surrounding ? range.surrounding->depth + 1 : 1;
+      check_limit(range.depth, vm::limits::clause_nesting, "exception clauses within each other");
     }
     if (!open.empty()) numbers_[offset] = open.back() + 1;
   }
@@ -72,7 +69,7 @@ void ClauseTree::pair_up(std::span<const vm::ExceptionClause> clauses, Arena& ar
   for (ClauseRange& range : ranges_) {
     if (range.part == Part::Try) continue;
     ClauseRange& guarded = *tries[range.clause - clauses.data()];
-    if (surrounding(range) != surrounding(guarded)) fail_invalid_il("a handler does not lie beside what it protects");
+    if (range.surrounding != guarded.surrounding) fail_invalid_il("a handler does not lie beside what it protects");
     range.partner = &guarded;
     if (range.part == Part::Handler) guarded.partner = &range;
   }

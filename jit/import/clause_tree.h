@@ -16,8 +16,10 @@ struct ClauseRange {
   Part part;
   const vm::ExceptionClause* clause;
   const ClauseRange* parent;
-  const ClauseRange* partner;  // A try's handler, or the try of a handler or a filter.
-  uint32_t inner_count;        // The ranges within it, which follow it in the tree's order.
+  const ClauseRange* surrounding;  // The parent, but for other clauses that protect just the same range.
+  uint32_t depth;                  // By that link.
+  const ClauseRange* partner;      // A try's handler, or the try of a handler or a filter.
+  uint32_t inner_count;            // The ranges within it, which follow it in the tree's order.
 
   bool contains(int64_t offset) const { return offset >= start && offset < end; }
 };

@@ -66,6 +66,7 @@ Block* Importer::edge_to(uint32_t offset) {
   check_limits();
   reach(label);
   if (stack_.empty()) return label.block;
+  builder_.temporaries.retire();
   const Arrival arrival{graph_.add_block(builder_.block()->region), graph_.arena.copy(stack_)};
   label.arrivals.push_back(graph_.arena, arrival);
   if (label.is_imported) connect(arrival, label);
@@ -201,6 +202,7 @@ void Importer::refuse_in_filter() const {
 void Importer::import_return() {
   refuse_in_filter();
   const Value value = vm::result_layout(method_->signature().return_type) ? pop() : Value();
+  if (!stack_.empty()) fail_invalid_il("ret finds more than its result on the stack");
   if (monitor_) {
     builder_.continue_in(builder_.outer_region);
     call_monitor("Exit");

@@ -23,14 +23,22 @@ Importer::Scope* Importer::make_scope(Scope* parent, const ClauseRange* finally)
 
 // The innermost clause that protects a range, or null. One that lies inside a finally handler is copied with it.
 Importer::Clause* Importer::protector_of(Scope* scope, const ClauseRange* range) {
-  range = ClauseTree::innermost(range, Part::Try);
-  if (!range || builder_.unit.entry_kind == vm::EntryKind::Filter) return nullptr;
-  while (scope->finally && (range < scope->finally || range > scope->finally + scope->finally->inner_count))
-    scope = scope->parent;
-  Clause*& known = scope->clauses[range - scope->ranges.data()];
-  if (known) return known;
+  if (builder_.unit.entry_kind == vm::EntryKind::Filter) return nullptr;
+  // One try may have thousands of catches, each around the one before, so this does not recurse.
+  std::vector<std::pair<Scope*, const ClauseRange*>> missing;
+  Clause* outer = nullptr;
+  for (; (range = ClauseTree::innermost(range, Part::Try)); range = range->parent) {
+    while (scope->finally && (range < scope->finally || range > scope->finally + scope->finally->inner_count))
+      scope = scope->parent;
+    outer = scope->clauses[range - scope->ranges.data()];
+    if (outer) break;
+    missing.emplace_back(scope, range);
+  }
+  for (; !missing.empty(); missing.pop_back()) outer = make_clause(missing.back().first, missing.back().second, outer);
+  return outer;
+}
 
-  Clause* outer = protector_of(scope, range->parent);
+Importer::Clause* Importer::make_clause(Scope* scope, const ClauseRange* range, Clause* outer) {
   Region* region = builder_.make_region(vm::ClauseKind::Finally, region_of(outer));
   if (range->clause->kind == Kind::Catch) {
     region->kind = vm::ClauseKind::Catch;
@@ -42,7 +50,7 @@ Importer::Clause* Importer::protector_of(Scope* scope, const ClauseRange* range)
     carried_values_ += variables_.size();
     if (builder_.unit.entry_kind == vm::EntryKind::Method) region->filter_variables = variable_slots(true);
   }
-  return known = graph_.arena.make<Clause>(scope, range, outer, region);
+  return scope->clauses[range - scope->ranges.data()] = graph_.arena.make<Clause>(scope, range, outer, region);
 }
 
 void Importer::want_landing_pad(Clause* clause) {

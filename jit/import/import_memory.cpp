@@ -1,7 +1,10 @@
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "jit/import/importer.h"
 #include "jit/intrinsics/intrinsics.h"
+#include "vm/code/helpers.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object.h"
@@ -94,7 +97,11 @@ void Importer::import_instance_field(vm::Field* field) {
 }
 
 void Importer::import_static_field(vm::Field* field, Il opcode) {
-  if (!field->is_static() || field->is_literal()) fail_invalid_il("a field is not a static variable");
+  if (field->is_literal()) {
+    vm::fail(vm::FailureKind::MissingField,
+             fmt::format("Field not found: '{}.{}'.", field->owner()->full_name(), field->name()));
+  }
+  if (!field->is_static()) fail_invalid_il("a field is not a static variable");
   vm::Type* owner = field->owner();
   if (opcode == Il::Ldsfld && owner->is_string() && field->name() == "Empty") {
     return push(builder_.string_literal(owner->context(), u""));
@@ -228,6 +235,9 @@ bool Importer::import_typed_memory_access() {
     case Il::Localloc: {
       Instruction* size = builder_.coerce(builder_.widen(pop_scalar(), Flag::Unsigned), ValueType::I64);
       if (!stack_.empty()) fail_invalid_il("localloc finds more than its size on the stack");
+      // The allocation's own check throws from the caller, which would skip this method's handlers.
+      if (builder_.block()->region && may_be_contained())
+        builder_.call_runtime(vm::Helper::RequireStack, ValueType::Void, {size});
       push(builder_.emit_with_immediate(Opcode::StackAllocate, ValueType::I64, {size}, body_.init_locals ? 1 : 0));
       break;
     }

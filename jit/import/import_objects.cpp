@@ -169,6 +169,7 @@ bool Importer::import_object_operation() {
     case Il::Isinst: push(cast(Opcode::TryCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
     case Il::Castclass: push(cast(Opcode::CheckCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
     case Il::Newarr: {
+      if (operand_type()->is_void()) fail_invalid_il("newarr names void");
       vm::Type* type = operand_type()->vector_type();
       type->ensure_loaded();
       push(

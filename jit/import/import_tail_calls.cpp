@@ -11,11 +11,11 @@ uint32_t words_of(const vm::ValueLayout* layout) { return (layout->size + 7) / 8
 
 }  // namespace
 
-// Returns nothing if the call cannot replace this frame.
+// Returns nothing if the call cannot replace this frame. As on .NET, it may be given memory from localloc.
 std::optional<Importer::Layouts> Importer::tail_call_layouts() {
   vm::Method* callee = il_.opcode == Il::Calli ? nullptr : resolver_.resolve_method(il_.token());
   const vm::Signature& signature = callee ? callee->signature() : resolver_.resolve_signature(il_.token());
-  if (monitor_ || builder_.block()->region || signature.is_unmanaged() ||
+  if (monitor_ || summary_.has_localloc || builder_.block()->region || signature.is_unmanaged() ||
       (callee && callee->requires_security_object()) ||
       vm::result_layout(signature.return_type) != vm::result_layout(method_->signature().return_type)) {
     return std::nullopt;

@@ -19,6 +19,8 @@ bool Importer::must_live_in_frame(uint32_t argument) const {
   const IlSummary::Variable uses = summary_.variables[argument];
   if (uses.is_used_by_filter) return true;
   if (builder_.optimizes) return false;
+  // A large struct is in the caller's frame already.
+  if (!summary_.has_loop && builder_.arguments[argument].is_in_memory()) return false;
   if (summary_.has_branch) return true;
   const bool is_seen_alive = summary_.call_count > (uses.is_loaded ? 1 : 0);
   return is_seen_alive && !vm::argument_layout(method_, argument).traced.empty();

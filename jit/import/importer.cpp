@@ -88,6 +88,18 @@ void Importer::import_label(Label& label) {
   import_block(label);
 }
 
+// What cannot be loaded is an error only if the program gets there. Otherwise the whole method fails.
+bool Importer::can_defer(const vm::Failure& failure) const {
+  // Control flow that is half built cannot be taken back.
+  if (builder_.block()->is_terminated() || graph_.blocks.size() != blocks_before_) return false;
+  // The program's resolvers may do better than the background compiler, or than the maker of an image.
+  if (failure.is_provisional || graph_.is_relocatable) return false;
+  // A filter that throws declines, and nobody would learn why.
+  if (builder_.unit.entry_kind == vm::EntryKind::Filter) return false;
+  // Only the method's own code is compiled again.
+  return !builder_.is_inlined() || !vm::may_load_later(failure.kind, method_);
+}
+
 void Importer::import_block(const Label& label) {
   has_left_block_ = false;
   blocks_before_ = graph_.blocks.size();
@@ -96,12 +108,7 @@ void Importer::import_block(const Label& label) {
     if (summary_.offsets[label.offset].is_loop_header) begin_loop_iteration();
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {
-    // What cannot be loaded is an error only if the program gets there. But control flow that is half built cannot be
-    // taken back, so then the whole method fails. So does one for an image, since the program's resolvers may do
-    // better.
-    if (failure.is_provisional || graph_.is_relocatable || builder_.block()->is_terminated() ||
-        graph_.blocks.size() != blocks_before_)
-      throw;
+    if (!can_defer(failure)) throw;
     check_limits();
     builder_.throw_failure(method_, failure);
   }
@@ -115,11 +122,20 @@ void Importer::check_limits() const {
   check_limit(copied_il_bytes_, vm::limits::copied_il_in_bytes, "bytes in copies of finally handlers");
 }
 
+void Importer::free_temporaries() {
+  constexpr size_t max_searched = 64;
+  if (stack_.size() > max_searched) return;
+  builder_.temporaries.free_unless([&](const Instruction* address) {
+    return std::ranges::any_of(stack_, [&](const Value& value) { return value.parts[0] == address; });
+  });
+}
+
 void Importer::import_instructions(uint32_t offset) {
   prefixes_ = {offset};
   blocks_before_ = graph_.blocks.size();
   while (true) {
     check_limits();
+    if (builder_.temporaries.is_any_in_use()) free_temporaries();
     il_ = read_il(body_.il, offset);
     next_offset_ = il_.end;
     builder_.origin.il_offset = offset;

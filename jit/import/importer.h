@@ -104,8 +104,10 @@ class Importer {
   bool may_be_contained() const;
   void enter_method();
   void import_label(Label& label);
+  bool can_defer(const vm::Failure& failure) const;
   void import_block(const Label& label);
   void check_limits() const;
+  void free_temporaries();
   void import_instructions(uint32_t offset);
   void import_instruction();
   void import_other();
@@ -153,6 +155,7 @@ class Importer {
   // import_handlers.cpp
   Scope* make_scope(Scope* parent, const ClauseRange* finally);
   Clause* protector_of(Scope* scope, const ClauseRange* range);
+  Clause* make_clause(Scope* scope, const ClauseRange* range, Clause* outer);
   Region* region_of(const Clause* clause) const { return clause ? clause->region : base_region_; }
   void want_landing_pad(Clause* clause);
   void import_landing_pad(Clause& clause);

@@ -1,5 +1,7 @@
 #include "jit/import/synthetic_bodies.h"
 
+#include "base/checked_mode.h"
+#include "jit/import/checked_natives.h"
 #include "jit/import/native_calls.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/marshal/marshal.h"
@@ -137,13 +139,19 @@ bool build_core_library_method(BodyBuilder& builder) {
     return true;
   }
   const vm::NativeBinding native = method->world().code->provider.find_native(method);
-  if (!native.function) return build_activation(builder);
+  if (!native.function) {
+    if (is_checked_mode()) note_handle_type(builder);
+    return build_activation(builder);
+  }
+  std::optional<NativeCheck> check;
+  if (is_checked_mode()) check.emplace(builder);
   const Value result = call_native(
       builder, method->signature(), native.is_leaf ? CallKind::Leaf : CallKind::Runtime,
       builder.graph.constant(ValueType::I64, reinterpret_cast<int64_t>(native.function), Symbol::Native, method),
       builder.arguments);
   if (native.is_leaf && is_function_of_floats(method->signature()))
     builder.graph.edit_site(result.scalar()).is_droppable = true;
+  if (check) check->finish(result);
   builder.return_value(result);
   return true;
 }

@@ -3,6 +3,7 @@
 #include "jit/import/il_reader.h"
 #include "jit/import/nullable_boxes.h"
 #include "jit/ir/class_facts.h"
+#include "vm/code/code_services.h"
 #include "vm/code/helpers.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/object.h"
@@ -10,6 +11,7 @@
 #include "vm/types/method.h"
 #include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
+#include "vm/world.h"
 
 namespace hunch::jit {
 
@@ -50,11 +52,16 @@ Value ValueBuilder::coerce(const Value& value, const vm::ValueLayout& layout) {
   return load_value(layout, spill(value, *value.layout));
 }
 
+// The optimiser does best with a slot for each value, and so does `vector_in`.
+Instruction* ValueBuilder::add_temporary(const vm::ValueLayout& layout) {
+  return optimizes || layout.has_vector ? graph.add_slot(layout) : temporaries.take(graph, layout);
+}
+
 Value ValueBuilder::load_value(const vm::ValueLayout& layout, Instruction* base, int64_t offset, Flag flags) {
   Value value;
   if (layout.is_struct) value.layout = &layout;
   if (value.is_in_memory()) {
-    value.parts[0] = graph.add_slot(layout);
+    value.parts[0] = add_temporary(layout);
     copy(layout, value.parts[0], address(base, offset));
     return value;
   }
@@ -189,8 +196,10 @@ void ValueBuilder::throw_with(vm::Helper helper, std::initializer_list<Instructi
 
 void ValueBuilder::throw_failure(vm::Method* thrower, const vm::Failure& failure) {
   vm::LoadContext& context = thrower->context();
+  vm::Method* retried = vm::may_load_later(failure.kind, thrower) ? thrower : nullptr;
+  if (retried) thrower->world().code->provider.note_unresolved(retried);
   const auto* stored = context.make<vm::StoredFailure>(failure.kind, context.copy_text(failure.message),
-                                                       context.copy_text(failure.subject));
+                                                       context.copy_text(failure.subject), retried);
   throw_with(vm::Helper::ThrowFailure, {graph.address_constant(stored)});
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "jit/import/temporaries.h"
 #include "jit/ir/builder.h"
 
 namespace hunch::vm {
@@ -38,6 +39,7 @@ class ValueBuilder : public Builder {
   ValueBuilder(Graph& graph, bool optimizes) : Builder(graph), optimizes(optimizes) {}
 
   const bool optimizes;
+  Temporaries temporaries;
 
   // IL's implicit conversions, as on a store to a variable of that type.
   Instruction* coerce(Instruction* value, ValueType type);
@@ -88,6 +90,7 @@ class ValueBuilder : public Builder {
   vm::TargetHistogram* suit(vm::TargetHistogram* histogram, bool holds_methods) const;
 
  private:
+  Instruction* add_temporary(const vm::ValueLayout& layout);
   void pass(Operands& operands, const Value& value, const vm::ValueLayout& layout);
   Operands pass_arguments(vm::Method* method, std::span<const Value> arguments);
   Value call_delegate(vm::Method* invoke, std::span<const Value> arguments, vm::TargetHistogram* histogram);

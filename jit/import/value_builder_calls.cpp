@@ -35,7 +35,7 @@ Operands ValueBuilder::pass_arguments(vm::Method* method, std::span<const Value>
 Value ValueBuilder::finish_call(CallSite site, Operands& operands, const vm::ValueLayout* result, Instruction* target) {
   Instruction* buffer = nullptr;
   if (result && !result->travels_in_registers()) {
-    buffer = graph.add_slot(*result);
+    buffer = add_temporary(*result);
     operands.push_back(graph.arena, buffer);
   } else if (result) {
     const std::span<ValueType> types = graph.arena.array<ValueType>(result->pieces.size());

@@ -72,6 +72,14 @@ bool awaits_module_initializer(vm::Method* callee, const vm::Method* caller) {
   return global->initialization_state.load(std::memory_order_acquire) != 1 && global->class_constructor();
 }
 
+// A filter that cannot be compiled fails its method, and must not fail the caller too.
+bool has_untried_filter(vm::Method* callee) {
+  const auto is_filter = [](const vm::ExceptionClause& clause) {
+    return clause.kind == vm::ExceptionClause::Kind::Filter;
+  };
+  return std::ranges::any_of(callee->body()->clauses, is_filter) && callee->entry == callee->world().compile_stub;
+}
+
 }  // namespace
 
 InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.slot_id_limit()) {
@@ -137,6 +145,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
   if (summary.has_localloc) return {false, "it uses stackalloc"};
+  if (has_untried_filter(callee) && !graph_.is_relocatable) return {false, "its filter may not compile"};
   if (count_activations(caller, callee) > max_recursion) return {false, "it is recursive"};
   return judge_size(call, summary.instruction_count, weight);
 }

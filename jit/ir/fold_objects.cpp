@@ -18,18 +18,21 @@ namespace {
 
 bool is_readonly_static(const Instruction* object) { return object->is(Load) && object->class_type; }
 
-// Reads a field that never changes, of the object in a static readonly field.
+// Reads a field that never changes, of the object in a static readonly field. Nothing if the field's context has died
+// since it was first read, and its objects with it.
 template <typename T>
-T read_through_static(const Instruction* load, int64_t offset) {
+std::optional<T> read_through_static(const Instruction* load, int64_t offset) {
   const vm::ManagedScope keeps_object_still;
   const char* object = *reinterpret_cast<const char* const*>(load->operand(0)->immediate + load->immediate);
-  return *reinterpret_cast<const T*>(object + offset);
+  return object ? std::optional(*reinterpret_cast<const T*>(object + offset)) : std::nullopt;
 }
 
 bool fold_length(Graph& graph, Instruction* length) {
   const Instruction* object = length->operand(0);
-  if (is_readonly_static(object) && (object->class_type->is_array() || object->class_type->is_string()))
-    return fold_to(length, graph.i32(read_through_static<int32_t>(object, vm::Array::length_offset)));
+  if (is_readonly_static(object) && (object->class_type->is_array() || object->class_type->is_string())) {
+    const std::optional<int32_t> known = read_through_static<int32_t>(object, vm::Array::length_offset);
+    return known && fold_to(length, graph.i32(*known));
+  }
   if (object->is_constant() && object->symbol == Symbol::String) {
     return fold_to(length, graph.i32(reinterpret_cast<const vm::String*>(object->immediate)->length));
   }
@@ -106,7 +109,8 @@ bool fold_delegate_target(Graph& graph, Instruction* load) {
   if (!is_readonly_static(delegate) || !delegate->class_type->is_delegate() || !load->has(Flag::Immutable) ||
       load->immediate != offsetof(vm::Delegate, method_pointer))
     return false;
-  return fold_to(load, graph.method_constant(read_through_static<vm::Method*>(delegate, load->immediate)));
+  const std::optional<vm::Method*> target = read_through_static<vm::Method*>(delegate, load->immediate);
+  return target && fold_to(load, graph.method_constant(*target));
 }
 
 vm::Type* exact_class_of(const Instruction* object) {

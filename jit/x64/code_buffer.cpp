@@ -5,9 +5,9 @@
 namespace hunch::jit::x64 {
 
 CodeBuffer::CodeBuffer() {
-  holder.init(asmjit::Environment::host());
+  if (holder.init(asmjit::Environment::host()) != asmjit::kErrorOk || holder.attach(&assembler) != asmjit::kErrorOk)
+    throw std::bad_alloc();
   holder.setErrorHandler(this);
-  holder.attach(&assembler);
   assembler.addEncodingOptions(asmjit::EncodingOptions::kOptimizedAlign);
 }
 
@@ -17,7 +17,8 @@ std::vector<uint8_t> CodeBuffer::bytes() const {
   return {text.data(), text.data() + text.size()};
 }
 
-void CodeBuffer::handleError(asmjit::Error /*error*/, const char* message, asmjit::BaseEmitter* /*origin*/) {
+void CodeBuffer::handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) {
+  if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
   fatal(message);
 }
 

@@ -133,6 +133,7 @@ void emit_quick_host_call(x86::Assembler& as, const vm::Callback* callback, cons
   as.cmp(x86::rax, x86::qword_ptr(x86::r10, static_cast<int32_t>(vm::ThreadRegistry::world_offset())));
   as.jne(unusual);
   as.mov(x86::eax, HUNCH_FIELD(host_call_depth, 4));
+  as.or_(x86::eax, HUNCH_FIELD(poll_requested, 4));
   as.or_(x86::rax, HUNCH_FIELD(stack.entry, 8));
   as.jnz(unusual);
   as.mov(HUNCH_FIELD(host_call_depth, 4), 1);

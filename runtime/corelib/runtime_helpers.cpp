@@ -7,6 +7,7 @@
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_registry.h"
 #include "vm/types/type.h"
+#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {
@@ -21,11 +22,13 @@ bool contents_equal(vm::Object* left, vm::Object* right) {
 
 void replace_with_blank_copy(ObjectHandleOnStack object) { object.set(vm::new_object_like(object.get())); }
 
+void flush_all_processors() { vm::Thread::current().world().threads->flush_all_processors(); }
+
 }  // namespace
 
 NativeList runtime_helpers_natives() {
   static const Native natives[] = {
-      leaf<vm::flush_all_processors>("Interlocked_MemoryBarrierProcessWide"),
+      native<flush_all_processors>("Interlocked_MemoryBarrierProcessWide"),
       native<replace_with_blank_copy>("ObjectNative_AllocateUninitializedClone"),
       leaf<contents_equal>("System.Runtime.CompilerServices.RuntimeHelpers::ContentEquals"),
       leaf<vm::has_sufficient_stack>(

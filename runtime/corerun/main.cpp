@@ -31,4 +31,12 @@ int obey(Result<CommandLine> command_line) {
 }  // namespace
 }  // namespace hunch::runtime
 
-int main(int argc, char** argv) { return hunch::runtime::obey(hunch::runtime::parse_command_line(argc, argv)); }
+int main(int argc, char** argv) {
+  // With no heap at all, not even std::bad_alloc can be thrown.
+  if (void* volatile probe = std::malloc(1)) {
+    std::free(probe);
+    return hunch::runtime::obey(hunch::runtime::parse_command_line(argc, argv));
+  }
+  std::fputs("corerun: out of memory: see ulimit -d and -v\n", stderr);
+  return EXIT_FAILURE;
+}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "base/memory_reserve.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/unloader.h"
 #include "vm/threads/signal_stack.h"
@@ -13,6 +14,7 @@
 namespace hunch::runtime {
 
 bool CompileQueue::push(const CompileRequest& request) {
+  const MemoryReserveScope loses_no_request;
   const std::lock_guard lock(mutex_);
   if (is_stopped_) return true;
   try {
@@ -56,18 +58,26 @@ std::optional<CompileRequest> CompileQueue::take() {
   return request;
 }
 
+void CompileQueue::serve_hottest() {
+  // A request does not keep its method alive, so the method's context may die while it is served.
+  vm::Unloader::Postponement postponement(*world_.unloader);
+  const std::optional<CompileRequest> request = take();
+  if (!request) return;
+  postponement.narrow_to(request->state->method->context());
+  serve_(*request);
+}
+
 // The thread is attached so that it can read the class of an object in a readonly static, and free dead contexts.
 void CompileQueue::run() {
   vm::unblock_runtime_signals();
   world_.threads->attach();
   const vm::ManagedCodeBan ban;
   while (wait_for_request()) {
-    // A request does not keep its method alive, so the method's context may die while it is served.
-    vm::Unloader::Postponement postponement(*world_.unloader);
-    const std::optional<CompileRequest> request = take();
-    if (!request) continue;
-    postponement.narrow_to(request->state->method->context());
-    serve_(*request);
+    try {
+      serve_hottest();
+    } catch (const std::bad_alloc&) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));  // The request waits, or its method keeps its code.
+    }
   }
   world_.threads->detach();
 }

@@ -40,6 +40,7 @@ class CompileQueue {
  private:
   bool wait_for_request();
   std::optional<CompileRequest> take();
+  void serve_hottest();
   void run();
 
   vm::World& world_;

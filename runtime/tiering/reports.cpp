@@ -99,7 +99,6 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
   loop_entries_ += unit.entry_kind == vm::EntryKind::Loop ? 1 : 0;
-  continuations_ += unit.exit ? 1 : 0;
   if (!compilation.listing.empty()) {
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
@@ -119,8 +118,14 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     if (selects(options_.explain, unit.method) || selects(options_.explain, exit.method))
       explanation += explain_as_text(exit);
   }
-  if (unit.exit && selects(options_.explain, unit.method)) explanation += "  a side exit was taken\n";
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
+}
+
+void Reports::record_exit_taken(const jit::Unit& continuation) {
+  const std::lock_guard lock(mutex_);
+  taken_exits_++;
+  if (selects(options_.explain, continuation.method))
+    fmt::print(stderr, "{}\n  a side exit was taken\n", describe(continuation));
 }
 
 void Reports::record_bound(const vm::Code& code) {
@@ -148,7 +153,7 @@ void Reports::print_statistics() {
   fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", loop_entries_, failures_.size());
   for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
   fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);
-  fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, continuations_);
+  fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, taken_exits_);
 }
 
 }  // namespace hunch::runtime

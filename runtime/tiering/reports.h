@@ -23,6 +23,9 @@ class Reports {
   jit::CompileOptions begin(const jit::Unit& unit) const;
   void record(const jit::Unit& unit, const jit::Compilation& compilation, std::chrono::nanoseconds time);
 
+  // For the first time.
+  void record_exit_taken(const jit::Unit& continuation);
+
   // The code came from an image.
   void record_bound(const vm::Code& code);
 
@@ -54,7 +57,7 @@ class Reports {
   Totals by_tier_[3] = {};
   size_t loop_entries_ = 0;
   size_t side_exits_ = 0;
-  size_t continuations_ = 0;
+  size_t taken_exits_ = 0;
   std::vector<std::string> failures_;
   size_t guesses_ = 0;
   size_t inlined_guesses_ = 0;

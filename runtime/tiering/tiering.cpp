@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/memory_reserve.h"
 #include "base/result.h"
 #include "jit/codegen/macro_assembler.h"
 #include "jit/compiler.h"
@@ -83,6 +84,10 @@ class CompilingScope {
   vm::Thread* thread_ = vm::Thread::current_or_null();
   const vm::Method* outer_ = nullptr;
 };
+
+jit::Unit continuation_of(const vm::SideExit& exit) {
+  return {exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit};
+}
 
 // The C++ exception being handled, as a reason to give up. One that ends the program's call is thrown on.
 vm::Failure caught_failure() {
@@ -174,9 +179,22 @@ jit::Compilation Tiering::run_compiler(const jit::Unit& unit) {
 }
 
 const void* Tiering::compile(const jit::Unit& unit) {
-  const vm::Code* code = run_compiler(unit).code;
+  const jit::Compilation compilation = run_compiler(unit);
+  compile_filters(*compilation.code);
+  for (const jit::ExitNote& exit : compilation.exits) {
+    if (exit.must_not_fail) exit.record->code = compile(continuation_of(*exit.record));
+  }
   vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
-  return code->start;
+  return compilation.code->start;
+}
+
+void Tiering::compile_filters(const vm::Code& code) {
+  for (const vm::CodeRegion& region : code.regions) {
+    if (vm::Filter* filter = region.filter) {
+      filter->code = compile(
+          {filter->method, Tier::Baseline, false, vm::EntryKind::Filter, filter->il_offset, filter->variable_offsets});
+    }
+  }
 }
 
 // Null if the image has no code for it.
@@ -186,6 +204,11 @@ const void* Tiering::bind_from_image(vm::Method* method) {
   const vm::Code* code = nullptr;
   vm::with_ample_stack([&] { code = image_->bind(method); });
   if (!code) return nullptr;
+  try {
+    compile_filters(*code);
+  } catch (const vm::Failure&) {
+    return nullptr;  // The filter may be an inlined method's, which the compiler will leave out.
+  }
   reports_.record_bound(*code);
   if (code->tier == Tier::Optimized && !is_stressed_) {
     const float calls =
@@ -202,6 +225,7 @@ const void* Tiering::try_compile(const jit::Unit& unit, std::atomic<bool>* is_ha
   try {
     return compile(unit);
   } catch (...) {
+    const MemoryReserveScope for_the_report;
     const vm::Failure failure = caught_failure();
     if (failure.is_provisional && is_handed_back) {
       *is_handed_back = true;
@@ -267,9 +291,23 @@ const void* Tiering::code_for(vm::Method* method) {
   return method->entry.compare_exchange_strong(entry, code) ? code : entry;
 }
 
-const void* Tiering::compile_filter(const vm::Filter& filter) {
-  return compile(
-      {filter.method, Tier::Baseline, false, vm::EntryKind::Filter, filter.il_offset, filter.variable_offsets});
+void Tiering::note_unresolved(vm::Method* method) {
+  const std::lock_guard lock(unresolved_mutex_);
+  if (std::ranges::find(unresolved_, method) == unresolved_.end()) unresolved_.push_back(method);
+}
+
+void Tiering::retry_unresolved() {
+  const std::lock_guard lock(unresolved_mutex_);
+  for (vm::Method* method : std::exchange(unresolved_, {})) {
+    if (vm::MethodState* state = method->state.load()) state->requested_tier = Tier::Baseline;
+    method->entry = services_.stubs.compile;
+  }
+}
+
+void Tiering::forget_dead_methods() {
+  queue_.drop_dead();
+  const std::lock_guard lock(unresolved_mutex_);
+  std::erase_if(unresolved_, [](const vm::Method* method) { return method->context().is_dead(); });
 }
 
 const void* Tiering::compile_relay(const vm::TailCallRelay& relay) {
@@ -302,7 +340,8 @@ void Tiering::method_is_hot(vm::MethodState& state) {
   if (tier == Tier::Baseline) return add_probes(state);
   if (state.is_handed_back.exchange(false)) return optimize({&state, nullptr});
   // Other threads run the first code while one compiles the probes, and what they count there is no profile.
-  if (services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()))->tier != Tier::Probing) return;
+  const vm::Code* current = services_.space.find(reinterpret_cast<uintptr_t>(state.method->entry.load()));
+  if (!current || current->tier != Tier::Probing) return;
   if (state.requested_tier.exchange(Tier::Optimized) == Tier::Probing) request({&state, nullptr});
 }
 
@@ -359,8 +398,7 @@ void Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
 
 void Tiering::take_side_exit(vm::SideExit& exit) {
   if (!exit.code.load(std::memory_order_acquire)) {
-    const void* code =
-        try_compile({exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit});
+    const void* code = try_compile(continuation_of(exit));
     // There is no other code to finish the call with. The next call that comes this way tries again.
     if (!code) vm::fail(vm::FailureKind::OutOfMemory, "The rest of an optimised method could not be compiled.");
     exit.code = code;
@@ -368,8 +406,11 @@ void Tiering::take_side_exit(vm::SideExit& exit) {
   if (exit.times_taken.load(std::memory_order_relaxed) >= exits_to_lose) return;
   // No later compilation, of any method that inlines this place, will put an exit here.
   exit.profile_count->fetch_add(1, std::memory_order_relaxed);
+  const MemoryReserveScope must_go_on;
+  const uint32_t times_taken = ++exit.times_taken;
+  if (times_taken == 1) reports_.record_exit_taken(continuation_of(exit));
   vm::MethodState& state = *exit.method->state.load();
-  if (++exit.times_taken != exits_to_lose || !exit.is_revisable || state.lost_exits >= max_lost_exits) return;
+  if (times_taken != exits_to_lose || !exit.is_revisable || state.lost_exits >= max_lost_exits) return;
   state.lost_exits++;
   if (!state.awaits_revision.exchange(true)) request({&state, nullptr});
 }

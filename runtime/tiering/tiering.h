@@ -44,7 +44,6 @@ class Tiering final : public vm::CodeProvider {
   void finish();
 
   const void* code_for(vm::Method* method) override;
-  const void* compile_filter(const vm::Filter& filter) override;
   const void* compile_relay(const vm::TailCallRelay& relay) override;
   const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
@@ -52,7 +51,9 @@ class Tiering final : public vm::CodeProvider {
   void guess_missed(vm::MissCounter& counter, const void* target) override;
   void take_side_exit(vm::SideExit& exit) override;
   void restore_profile(vm::Method* method) override;
-  void forget_dead_methods() override { queue_.drop_dead(); }
+  void note_unresolved(vm::Method* method) override;
+  void retry_unresolved() override;
+  void forget_dead_methods() override;
   vm::NativeBinding find_native(vm::Method* method) override;
 
   const vm::CompilationTotals& compiled() const { return compiled_; }
@@ -70,6 +71,7 @@ class Tiering final : public vm::CodeProvider {
   jit::Unit first_unit(vm::Method* method);
   jit::Compilation run_compiler(const jit::Unit& unit);
   const void* compile(const jit::Unit& unit);
+  void compile_filters(const vm::Code& code);
   const void* bind_from_image(vm::Method* method);
   const void* compile_first(vm::Method* method);
   const void* try_compile(const jit::Unit& unit, std::atomic<bool>* is_handed_back = nullptr);
@@ -91,6 +93,8 @@ class Tiering final : public vm::CodeProvider {
   StartupMeter startup_;
   uint64_t guard_spoiling_counter_ = 0;
   std::mutex loop_entries_mutex_;
+  std::mutex unresolved_mutex_;
+  std::vector<vm::Method*> unresolved_;
   CompileQueue queue_;  // Last, so that its thread stops first.
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <span>
 
@@ -68,7 +67,7 @@ struct Filter {
   uint32_t il_offset;
   std::span<const int32_t> variable_offsets;
   bool uses_caller_frame;  // The variables stayed in the tier-0 frame that this loop's code took over.
-  std::atomic<const void*> code;
+  const void* code;        // Compiled with its method, since an exception cannot wait on what may fail.
 };
 
 struct CodeRegion {

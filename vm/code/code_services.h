@@ -26,7 +26,6 @@ class CodeProvider {
 
   // Compiles the method if it has no code yet.
   virtual const void* code_for(Method* method) = 0;
-  virtual const void* compile_filter(const Filter& filter) = 0;
   virtual const void* compile_relay(const TailCallRelay& relay) = 0;
   // A native function that calls `run_callback` for `callback`.
   virtual const void* make_callback_thunk(const Callback* callback) = 0;
@@ -42,6 +41,11 @@ class CodeProvider {
 
   // Gives a method that has no profile the one that an earlier run saved, if there is one. Native mode.
   virtual void restore_profile(Method* method) = 0;
+
+  // The code being made for `method` throws where a token did not resolve, but that may change.
+  virtual void note_unresolved(Method* method) = 0;
+  // Has each such method compiled again at its next call.
+  virtual void retry_unresolved() = 0;
 
   // Drops the work that waits for methods of dead contexts.
   virtual void forget_dead_methods() = 0;

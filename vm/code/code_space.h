@@ -1,25 +1,24 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <mutex>
 #include <span>
 
 #include "vm/code/code.h"
+#include "vm/code/code_views.h"
 #include "vm/code/reusable_code.h"
 
 namespace hunch::vm {
 
 class LoadContext;
 
-// The memory that holds machine code. It is mapped twice, once to write and once to run. Its first half is only
-// appended to, and its second half is for collectible contexts.
+// The memory that holds machine code. It is mapped twice, once to write and once to run. Its first part is only
+// appended to, and its second part is for collectible contexts.
 class CodeSpace {
  public:
   CodeSpace();
   CodeSpace(const CodeSpace&) = delete;
   CodeSpace& operator=(const CodeSpace&) = delete;
-  ~CodeSpace();
 
   // Copies in position-independent code and returns its address. `code` is null for stubs, which have no managed frame.
   // It is freed with `owner`, if there is one.
@@ -36,22 +35,18 @@ class CodeSpace {
     const Code* code;
   };
 
-  static constexpr size_t capacity = size_t{1} << 30;
   static constexpr size_t least_alignment = 16;
-  static constexpr size_t index_size = capacity / least_alignment * sizeof(Body);
-
-  static constexpr size_t mapped_size = capacity + ReusableCode::capacity;
 
   size_t append(size_t size_in_bytes, size_t alignment, Code* code);
   size_t lend(size_t size_in_bytes, Code* code, LoadContext& owner);
 
   std::mutex mutex_;
-  uint8_t* writable_;
-  uint8_t* executable_;
+  const size_t capacity_;  // Of the first part.
   std::atomic<size_t> used_ = 0;
-  Body* bodies_;  // By address.
+  os::Reservation bodies_;  // By address.
   std::atomic<size_t> body_count_ = 0;
-  std::unique_ptr<ReusableCode> reusable_;
+  ReusableCode reusable_;
+  CodeViews views_;
 };
 
 }  // namespace hunch::vm

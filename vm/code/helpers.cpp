@@ -12,10 +12,12 @@
 #include "vm/dispatch/dynamic_interfaces.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/loader/assembly.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
 #include "vm/objects/boxing.h"
 #include "vm/objects/class_initialization.h"
+#include "vm/objects/declared_types.h"
 #include "vm/objects/root.h"
 #include "vm/threads/abort.h"
 #include "vm/threads/stack_limits.h"
@@ -51,8 +53,20 @@ void resume_unwinding(Object* exception, uint64_t target) {
 // The stub throws whatever is pending when a helper returns.
 void throw_pending() {}
 
+CodeProvider& provider() { return Thread::current().world().code->provider; }
+
 void throw_failure(const StoredFailure* failure) {
+  if (failure->retried != nullptr) {
+    provider().note_unresolved(failure->retried);
+    provider().retry_unresolved();
+  }
   fail(failure->kind, std::string(failure->message), std::string(failure->subject));
+}
+
+void require_stack_for(uint64_t size_in_bytes) {
+  const uintptr_t floor = Thread::current().stack_floor;
+  const uintptr_t position = os::stack_position();
+  if (floor != 0 && position > floor && size_in_bytes > position - floor) raise_stack_overflow();
 }
 
 // Machine code allocates a string as it does a vector.
@@ -138,7 +152,10 @@ class WaitingCallScope {
   WaitingCall call_;
 };
 
-CodeProvider& provider() { return Thread::current().world().code->provider; }
+void check_native_object(Object* object, Type* declared, Method* native) {
+  const SavedErrno saved;
+  check_declared_type(object, declared, native);
+}
 
 const void* compile_callee(Method* callee) {
   const SavedErrno saved;
@@ -147,26 +164,33 @@ const void* compile_callee(Method* callee) {
   return provider().code_for(callee);
 }
 
-void method_is_hot(MethodState* state) {
+// These three only ask for better code, so without memory the method keeps what it has.
+void method_is_hot(MethodState* state) try {
   const SavedErrno saved;
   Thread::current().poll();  // Code that counts its calls has no poll of its own at its entry.
   provider().method_is_hot(*state);
+} catch (const std::bad_alloc&) {
+  return;
+}
+
+void guess_missed(MissCounter* counter, const void* target) try {
+  const SavedErrno saved;
+  provider().guess_missed(*counter, target);
+} catch (const std::bad_alloc&) {
+  return;
+}
+
+const void* loop_is_hot(MethodState* state, uint32_t il_offset) try {
+  const SavedErrno saved;
+  const Thread& thread = Thread::current();
+  return provider().loop_is_hot(*state, *thread.world().code->space.find(thread.stack.exit.return_address), il_offset);
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 void take_side_exit(SideExit* exit) {
   const SavedErrno saved;
   provider().take_side_exit(*exit);
-}
-
-void guess_missed(MissCounter* counter, const void* target) {
-  const SavedErrno saved;
-  provider().guess_missed(*counter, target);
-}
-
-const void* loop_is_hot(MethodState* state, uint32_t il_offset) {
-  const SavedErrno saved;
-  const Thread& thread = Thread::current();
-  return provider().loop_is_hot(*state, *thread.world().code->space.find(thread.stack.exit.return_address), il_offset);
 }
 
 const void* function_of(Helper helper) {
@@ -180,6 +204,8 @@ const void* function_of(Helper helper) {
     case Helper::ThrowInvalidCast: return guarded<fail_cast>();
     case Helper::Poll: return guarded<answer_poll>();
     case Helper::StackOverflow: return guarded<raise_stack_overflow>();
+    case Helper::RequireStack: return guarded<require_stack_for>();
+    case Helper::CheckNativeObject: return guarded<check_native_object>();
     case Helper::NewObject: return guarded<new_object>();
     case Helper::NewVector: return guarded<new_sequence>();
     case Helper::NewArray: return guarded<construct_array>();
@@ -205,6 +231,12 @@ const void* function_of(Helper helper) {
 }
 
 }  // namespace
+
+bool may_load_later(FailureKind kind, const Method* user) {
+  using enum FailureKind;
+  if (kind == TypeLoad) return user->module() == nullptr || user->module()->assembly()->is_dynamic();
+  return kind == FileNotFound || kind == FileLoad || kind == BadImageFormat;
+}
 
 const void* const* helper_table() {
 #define HUNCH_FUNCTION(name) function_of(Helper::name),

@@ -16,6 +16,8 @@
   V(ThrowInvalidCast)    /* (Type* from, Type* to) */                                         \
   V(Poll)                /* () */                                                             \
   V(StackOverflow)       /* () in place of a method whose frame or stackalloc does not fit */ \
+  V(RequireStack)        /* (size) before a stackalloc in a protected region */               \
+  V(CheckNativeObject)   /* (object, declared Type*, Method*) see declared_types.h */         \
   V(NewObject)           /* (Type*) */                                                        \
   V(NewVector)           /* (Type*, length) */                                                \
   V(NewArray)            /* (constructor Method*, int32 arguments[]) */                       \
@@ -39,6 +41,8 @@
 
 namespace hunch::vm {
 
+class Method;
+
 enum class Helper : uint8_t {
 #define HUNCH_DECLARE(name) name,
   HUNCH_HELPERS(HUNCH_DECLARE)
@@ -50,7 +54,12 @@ struct StoredFailure {
   FailureKind kind;
   std::string_view message;
   std::string_view subject;
+  Method* retried;  // The method to compile again, if its token may load later.
 };
+
+// Whether a token of `user` that has failed in this way may yet resolve, once the program has supplied an assembly or
+// finished a type.
+bool may_load_later(FailureKind kind, const Method* user);
 
 // The helpers' functions, by number.
 const void* const* helper_table();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "base/checked_mode.h"
 #include "base/crash.h"
 #include "base/os_stack.h"
 #include "vm/code/code_services.h"
@@ -10,6 +11,7 @@
 #include "vm/code/value_layout.h"
 #include "vm/failure.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/objects/declared_types.h"
 #include "vm/objects/root.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
@@ -24,6 +26,12 @@ const void* code_to_invoke(Method* method) {
   const bool is_direct = method->is_class_constructor() && method->is_static() && argument_count(method) == 0 &&
                          method->signature().return_type->is_void();
   return method->world().code->provider.code_for(is_direct ? method : method->stub(StubKind::Invoke));
+}
+
+void check_arguments(Method* method, std::span<Object* const> references) {
+  const TypeList parameters = method->signature().parameters;
+  references = references.last(parameters.size());
+  for (size_t i = 0; i < parameters.size(); i++) check_declared_type(references[i], parameters[i], method);
 }
 
 }  // namespace
@@ -81,6 +89,7 @@ uint64_t invoke_with_words(Method* method, std::span<uint64_t> words, uint32_t r
     }
   }
   const RootedReferences rooted({references, words.size()});
+  if (is_checked_mode()) check_arguments(method, {references, words.size()});
   uint64_t result = 0;
   invoke(method, {arguments, words.size()}, &result);
   return result;

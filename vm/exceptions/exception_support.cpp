@@ -36,7 +36,8 @@ Object* ExceptionSupport::make_shared_exception(std::string_view class_name, uin
 
 Object* ExceptionSupport::last_resort_exception() {
   std::call_once(last_resort_made_, [this] {
-    last_resort_ = make_shared_exception("OutOfMemoryException", 0x8007000E, u"The managed heap is full.");
+    last_resort_ = make_shared_exception("OutOfMemoryException", 0x8007000E,
+                                         u"Insufficient memory to continue the execution of the program.");
   });
   return last_resort_;
 }

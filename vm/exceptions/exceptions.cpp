@@ -8,6 +8,7 @@
 
 #include "base/check.h"
 #include "base/crash.h"
+#include "base/memory_reserve.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/delegates.h"
@@ -111,6 +112,7 @@ Object* construct_exception(Type* type, std::string_view text, Object* inner) {
 }
 
 Object* create_exception(const Failure& failure) {
+  const MemoryReserveScope cannot_fail;
   // Making one exception can raise another, as when the resource that holds its message fails to load.
   constexpr uint32_t deepest_nesting = 6;
   uint32_t& depth = Thread::current().details().exceptions_being_created;
@@ -158,9 +160,8 @@ void throw_exception(Object* exception) {
 Object* take_pending_exception() { return std::exchange(Thread::current().pending_exception, nullptr); }
 
 void notify_first_chance(Root<Object>& exception) {
-  support().throw_count.fetch_add(1, std::memory_order_relaxed);
-  if (support().first_chance_handlers() == nullptr) return;
   const Root<> handlers(support().first_chance_handlers());
+  if (handlers == nullptr) return;
   try {
     if (exception->type->find_ancestor(world().core_type(CoreType::Exception)) == nullptr) return;
     Type* type = world().find_core_type("System.Runtime.ExceptionServices", "FirstChanceExceptionEventArgs");
@@ -190,6 +191,7 @@ std::string describe_exception(Object* exception) {
 }
 
 void announce_unhandled_exception(Object* exception) {
+  const MemoryReserveScope cannot_fail;
   const Root<> root(exception);
   try {
     Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException");

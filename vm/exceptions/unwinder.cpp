@@ -1,16 +1,20 @@
 #include "vm/exceptions/unwinder.h"
 
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "base/memory_reserve.h"
 #include "vm/code/code_services.h"
 #include "vm/code/frame_walker.h"
 #include "vm/code/invoke.h"
 #include "vm/code/unseen_order.h"
+#include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/exceptions/wrapped_objects.h"
+#include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/casting.h"
 #include "vm/types/type.h"
@@ -51,10 +55,7 @@ bool is_library_cleanup(const FrameWalker& frame, const CodeRegion& region) {
   return method != nullptr && is_in_class_library(method);
 }
 
-bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, const Root<Object>& exception) {
-  if (!filter.code.load(std::memory_order_acquire)) {
-    filter.code.store(thread.world().code->provider.compile_filter(filter), std::memory_order_release);
-  }
+bool run_filter(const FrameWalker& frame, const Filter& filter, const Root<Object>& exception) {
   FrameWalker holder = frame;
   while (filter.uses_caller_frame && holder.code().entry_kind == EntryKind::Loop) holder.advance();
   const uint64_t verdict =
@@ -63,15 +64,33 @@ bool run_filter(Thread& thread, const FrameWalker& frame, Filter& filter, const 
   return take_pending_exception() == nullptr && static_cast<uint32_t>(verdict) != 0;
 }
 
-bool handles(Thread& thread, const FrameWalker& frame, const CodeRegion& region, Object* thrown) {
+bool handles(const FrameWalker& frame, const CodeRegion& region, Object* thrown) {
   const Root<Object> exception(as_seen_by(frame, region, thrown));
+  if (region.kind == ClauseKind::Filter) return run_filter(frame, *region.filter, exception);
   try {
-    if (region.kind == ClauseKind::Filter) return run_filter(thread, frame, *region.filter, exception);
     return region.kind == ClauseKind::Catch && is_instance_of(exception->type, region.caught_type);
   } catch (...) {
     take_pending_exception();
-    return false;  // Likewise a clause that cannot be loaded.
+    return false;  // The cast needs a type that cannot be loaded, so the exception is not of it.
   }
+}
+
+// The handlers of FirstChanceException see the trace as far as the method that threw. Returns whether it is stored.
+bool offer_first_chance(Thread& thread, Root<Object>& exception, bool keeps_trace) {
+  ExceptionSupport& support = thread.world().objects->exception_support();
+  support.throw_count.fetch_add(1, std::memory_order_relaxed);
+  if (support.first_chance_handlers() == nullptr) return false;
+  std::optional<LogicalFrame> thrower;
+  for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !thrower && !frame.is_done();
+       frame.advance()) {
+    frame.for_each_activation([&](const LogicalFrame& activation) {
+      thrower = activation;
+      return false;
+    });
+  }
+  if (thrower) record_stack_trace(exception, {&*thrower, 1}, keeps_trace);
+  notify_first_chance(exception);
+  return thrower.has_value();
 }
 
 uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace) {
@@ -94,7 +113,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
     for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
       if (abort_reason() != AbortReason::None) return no_handler;
       if (regions[index].kind == ClauseKind::Filter) store_trace(regions[index].depth);
-      if (!handles(thread, frame, regions[index], exception)) continue;
+      if (!handles(frame, regions[index], exception)) continue;
       store_trace(regions[index].depth);
       return name_handler(frame, index);
     }
@@ -158,8 +177,9 @@ const void* unwind_for_abort(Thread& thread) {
 
 }  // namespace
 
-const void* unwind() noexcept {
+const void* unwind() noexcept try {
   const CalledByManagedCode called;
+  const MemoryReserveScope cannot_fail;
   Thread& thread = Thread::current();
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
   if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
@@ -167,8 +187,9 @@ const void* unwind() noexcept {
 
   thread.details().exceptions_being_dispatched++;
   Root<Object> exception(wrap_unless_exception(take_pending_exception()));
-  notify_first_chance(exception);
-  const uint64_t handler = find_handler(thread, exception, mode == ThrowMode::Continue);
+  const bool is_rethrow = mode == ThrowMode::Continue;
+  const uint64_t handler =
+      find_handler(thread, exception, offer_first_chance(thread, exception, is_rethrow) || is_rethrow);
   // Only once: a finally may throw another on the way out.
   if (handler == no_handler && abort_reason() == AbortReason::None && !std::exchange(thread.stack.entry->catches, true))
     announce_unhandled_exception(exception);
@@ -176,6 +197,8 @@ const void* unwind() noexcept {
   if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
   thread.pending_exception = exception;
   return unwind_towards(thread, handler);
+} catch (const std::bad_alloc&) {
+  die_for_lack_of_memory();
 }
 
 }  // namespace hunch::vm

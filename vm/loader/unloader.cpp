@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/memory_reserve.h"
 #include "gc/annex_table.h"
 #include "vm/code/code_services.h"
 #include "vm/objects/fields.h"
@@ -140,6 +141,7 @@ std::vector<Unloader::Cleanup> Unloader::take_due_cleanups() {
 
 void Unloader::free_dead() {
   if (!has_newly_dead_) return;
+  const MemoryReserveScope cannot_stop_halfway;
   const std::lock_guard lock(mutex_);
   if (std::ranges::any_of(postponements_, &Postponement::applies)) return;
   has_newly_dead_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/memory_reserve.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exception_support.h"
@@ -68,6 +69,7 @@ void ClassInitializer::initialize(Type* type) {
 
   if (claim(type)) {
     Object* exception = run_catching(constructor);
+    const MemoryReserveScope must_not_stay_running;
     // A stack overflow says nothing about the class, nor does an abort, which throws the same object. So its next user
     // tries again.
     if (exception != nullptr && type->world().objects->exception_support().is_stack_overflow(exception)) {

@@ -31,6 +31,8 @@ struct ProgramSettings {
   std::mutex environment_mutex;
   std::optional<std::vector<std::string>> environment;  // "name=value". Copied from the process's at its first use.
 
+  std::atomic<const Thread*> exiting_thread = nullptr;  // The one that runs the handlers of ProcessExit.
+
   // How Environment.Exit ends the process.
   void (*exit_process)(int code) = std::quick_exit;
 };

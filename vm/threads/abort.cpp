@@ -2,7 +2,7 @@
 
 #include "vm/exceptions/exception_support.h"
 #include "vm/failure.h"
-#include "vm/loader/assembly.h"
+#include "vm/loader/class_library.h"
 #include "vm/objects/object_services.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
@@ -59,7 +59,7 @@ void forget_abort(Thread& thread) {
 }  // namespace
 
 bool is_in_class_library(const Method* method) {
-  return method->module() != nullptr && method->module()->assembly()->name().starts_with("System.");
+  return method->module() != nullptr && is_of_class_library(*method->module());
 }
 
 void HostCall::begin_slowly() {

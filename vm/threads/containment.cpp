@@ -47,7 +47,11 @@ void Containment::interrupt(uint32_t thread_id) {
   const std::lock_guard lock(mutex_);
   if (!has_found || is_stopping_) return;
   has_interruptions_ = true;
-  if (!watcher_.joinable()) watcher_ = std::thread([this] { watch(); });
+  try {
+    if (!watcher_.joinable()) watcher_ = std::thread([this] { watch(); });
+  } catch (const std::exception&) {
+    cancel_system_waits();  // With no thread to try again, a wait that has not quite begun is missed.
+  }
   changed_.notify_one();
 }
 

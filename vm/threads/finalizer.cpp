@@ -3,6 +3,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/memory_reserve.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/dispatch/virtual_dispatch.h"
@@ -38,6 +39,7 @@ Method* Finalizer::method_of(Type* type) {
 }
 
 void Finalizer::wake() {
+  const MemoryReserveScope follows_a_collection;
   const std::lock_guard lock(mutex_);
   ++requested_round_;
   changed_.notify_all();
@@ -101,12 +103,13 @@ void Finalizer::run() {
   unblock_runtime_signals();
   world_.threads->attach_own();
   ManagedThread::current().set_name(".NET Finalizer");
-  Method* run_finalizers = world_.find_core_type("System", "GC")->find_method("RunFinalizers");
   for (uint64_t round = 0; wait_for_work(round);) {
     run_jobs();
     const ManagedScope managed;
     try {
-      call<uint32_t>(run_finalizers);
+      call<uint32_t>(world_.find_core_type("System", "GC")->find_method("RunFinalizers"));
+    } catch (const std::bad_alloc&) {
+      continue;  // No finalizer has run. They wait for the next round.
     } catch (...) {
       set_pending_from_caught_exception();
       give_up_on_pending_exception();

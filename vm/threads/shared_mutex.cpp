@@ -56,12 +56,17 @@ void make_folder(const std::string& path, bool is_private) {
 class FolderLock {
  public:
   explicit FolderLock(const std::string& path) : folder_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    while (flock(folder_, LOCK_EX) != 0 && errno == EINTR) continue;
+    do {
+      error_ = folder_ >= 0 && flock(folder_, LOCK_EX) == 0 ? 0 : errno;
+    } while (error_ == EINTR);
   }
   ~FolderLock() { close(folder_); }
 
+  int error() const { return error_; }
+
  private:
   const int folder_;
+  int error_ = 0;
 };
 
 bool has_no_other_user(int file) { return flock(file, LOCK_EX | LOCK_NB) == 0; }
@@ -90,6 +95,7 @@ std::unique_ptr<SharedMutex> SharedMutex::open(const Name& name, Opening opening
 
   // This goes before `mutex` does, whose destructor takes the same lock.
   const FolderLock lock(mutex->root_);
+  if (lock.error() != 0) fail_with(lock.error(), mutex->root_);
   const bool creates = opening != Opening::Existing;
   if (creates) make_folder(folder, name.is_private_to_user);
   mutex->file_ = ::open(mutex->path_.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | (creates ? O_CREAT : 0), 0600);
@@ -110,7 +116,8 @@ void SharedMutex::map(const Name& name) {
   const off_t size = getpagesize();
   if (is_new_) {
     fchmod(file_, name.is_private_to_user ? 0600 : 0666);  // It fails on another user's, which is already so.
-    check(ftruncate(file_, size), path_);
+    // On a full disk, a page with no block behind it would fault when written.
+    if (const int error = posix_fallocate(file_, 0, size)) fail_with(error, path_);
   } else if (lseek(file_, 0, SEEK_END) < size) {
     fail_with(EPROTO, path_);
   }
@@ -129,7 +136,7 @@ SharedMutex::~SharedMutex() {
   if (contents_ != nullptr) munmap(contents_, sizeof(Contents));
   if (file_ < 0) return;
   const FolderLock lock(root_);
-  if (has_no_other_user(file_)) {
+  if (lock.error() == 0 && has_no_other_user(file_)) {
     unlink(path_.c_str());
     rmdir(path_.substr(0, path_.rfind('/')).c_str());  // If that was its last.
   }

@@ -1,10 +1,8 @@
 #include "vm/threads/thread.h"
 
-#include <pthread.h>
-
 #include <cerrno>
 
-#include "base/check.h"
+#include "base/os_stack.h"
 #include "vm/code/unseen_order.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/stack_limits.h"
@@ -15,14 +13,9 @@
 namespace hunch::vm {
 
 Thread::Thread(World& world) : world_(&world), details_(std::make_unique<ThreadDetails>()) {
-  pthread_attr_t attributes;
-  HUNCH_CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
-  void* low = nullptr;
-  size_t size = 0;
-  pthread_attr_getstack(&attributes, &low, &size);
-  pthread_attr_destroy(&attributes);
-  stack_low = reinterpret_cast<uintptr_t>(low);
-  stack_high = stack_low + size;
+  const os::StackBounds bounds = os::stack_bounds();
+  stack_low = bounds.low;
+  stack_high = bounds.high;
   set_stack_limits(*this);
   // With limits, an overflow is no fault, and the host's threads are left as they are.
   if (world.containment == nullptr) ensure_signal_stack();
@@ -34,10 +27,12 @@ void Thread::change_poll_requests(uint32_t added, uint32_t removed) {
   const uint32_t requests = (poll_requested.load(std::memory_order_relaxed) | added) & ~removed;
   poll_requested.store(requests, std::memory_order_release);
   const uintptr_t resting_limit = details_->is_on_foreign_stack ? 0 : stack_limit;
-  poll_limit.store(requests != 0 ? UINTPTR_MAX : resting_limit, std::memory_order_release);
+  poll_limit.store((requests & ~fence_request) != 0 ? UINTPTR_MAX : resting_limit, std::memory_order_release);
 }
 
 void Thread::safepoint() {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if ((poll_requested.load(std::memory_order_acquire) & stop_request) == 0) return;
   const int saved_errno = errno;
   world_->threads->wait_until_resumed(*this);
   errno = saved_errno;

@@ -29,6 +29,7 @@ class Thread {
   // The bits of `poll_requested`.
   static constexpr uint32_t stop_request = 1;
   static constexpr uint32_t abort_request = 2;
+  static constexpr uint32_t fence_request = 4;  // For good, if the system has no process-wide barrier.
 
   explicit Thread(World& world);
   Thread(const Thread&) = delete;

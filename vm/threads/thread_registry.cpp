@@ -1,21 +1,17 @@
 // Stopping the world is a handshake over two words of each thread. The thread stores its mode and then loads
 // `poll_requested`; the stopper stores `poll_requested` and then loads the mode. One of them must see the other's
 // store, which takes a fence on both sides. The thread's would cost every P/Invoke, so the stopper has the kernel run
-// it.
+// it. Where a sandbox forbids that, each thread keeps a request that sends it down the slow path, which has the fence.
 
 #include "vm/threads/thread_registry.h"
 
-#include <fmt/core.h>
-#include <linux/membarrier.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <thread>
 
 #include "base/check.h"
+#include "base/memory_reserve.h"
 #include "base/os_code.h"
 #include "base/os_processor.h"
 #include "vm/code/unseen_order.h"
@@ -57,11 +53,6 @@ void wait_for_native_mode(const Thread& thread) {
 
 }  // namespace
 
-void flush_all_processors() {
-  if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0) return;
-  fatal(fmt::format("threads need the membarrier system call (Linux 4.14), which failed: {}", std::strerror(errno)));
-}
-
 ThreadRegistry::ThreadRegistry(World& world) : world_(world) {
   // Registering takes milliseconds once the process has a second thread.
   os::register_for_barriers();
@@ -80,6 +71,7 @@ std::shared_ptr<ManagedThread> ThreadRegistry::adopt_calling_thread() {
 }
 
 Thread& ThreadRegistry::attach() {
+  const MemoryReserveScope has_no_caller_to_tell;
   if (Thread* attached = Thread::current_or_null()) {
     if (&attached->world() == &world_) return *attached;
     if (!is_idle(*attached)) fail(FailureKind::InvalidOperation, "This thread is inside a call to another runtime.");
@@ -90,11 +82,12 @@ Thread& ThreadRegistry::attach() {
     HUNCH_CHECK(pthread_key_create(&key, detach_at_exit) == 0);
     return key;
   }();
-  pthread_setspecific(exit_key, &exit_key);
+  if (pthread_setspecific(exit_key, &exit_key) != 0) throw std::bad_alloc();
   return add(adopt_calling_thread(), true);
 }
 
 Thread& ThreadRegistry::attach_own(std::shared_ptr<ManagedThread> identity) {
+  const MemoryReserveScope has_no_caller_to_tell;
   return add(identity ? std::move(identity) : adopt_calling_thread(), false);
 }
 
@@ -113,6 +106,7 @@ Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_gue
     thread->barrier = heap.barrier();
     threads_.push_back(thread.get());
     heap.add_buffer(thread->allocation);
+    if (threads_fence_) change_requests(*thread, Thread::fence_request, 0);
     if (is_closing_) request_abort(*thread, AbortReason::Shutdown);
     Thread::current_ = thread.release();
   }
@@ -141,6 +135,7 @@ void ThreadRegistry::detach_idle_guests() {
 
 // The calling thread is attached, and is left in native mode if it is not `thread`.
 void ThreadRegistry::remove(Thread& thread) {
+  const MemoryReserveScope has_no_caller_to_tell;
   const std::shared_ptr<ManagedThread> identity = thread.details().identity;
   Thread& self = Thread::current();
   self.enter_managed_mode();
@@ -179,6 +174,21 @@ intptr_t ThreadRegistry::current_thread_offset() {
 
 size_t ThreadRegistry::world_offset() { return offsetof(Thread, world_); }
 
+void ThreadRegistry::order_mode_switches() {
+  if (threads_fence_) return std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (os::flush_all_processors()) return;
+  threads_fence_ = true;
+  for (Thread* thread : threads_) change_requests(*thread, Thread::fence_request, 0);
+  // A switch that came before the request has no fence, but no store stays in a processor's buffer for this long.
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+void ThreadRegistry::flush_all_processors() {
+  if (os::flush_all_processors()) return;
+  stop_others();
+  resume_others();
+}
+
 void ThreadRegistry::stop_others() {
   Thread& self = Thread::current();
   self.enter_native_mode();  // Another thread may get there first.
@@ -191,7 +201,7 @@ void ThreadRegistry::stop_others() {
   for (Thread* thread : threads_) {
     if (thread != &self) change_requests(*thread, Thread::stop_request, 0);
   }
-  flush_all_processors();
+  order_mode_switches();
   for (const Thread* thread : threads_) {
     if (thread != &self) wait_for_native_mode(*thread);
   }

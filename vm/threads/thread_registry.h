@@ -53,6 +53,9 @@ class ThreadRegistry {
   // Blocks until the caller is the only foreground thread, as the end of Main does. Either mode.
   void wait_for_foreground_threads();
 
+  // Has every thread execute a full memory barrier before it next runs managed code. Managed mode.
+  void flush_all_processors();
+
   // For machine code: where Thread::current() is from the thread pointer, and where a Thread keeps its world.
   static intptr_t current_thread_offset();
   static size_t world_offset();
@@ -67,6 +70,7 @@ class ThreadRegistry {
   std::shared_ptr<ManagedThread> adopt_calling_thread();
   Thread& add(std::shared_ptr<ManagedThread> identity, bool is_guest);
   void remove(Thread& thread);
+  void order_mode_switches();
   void wait_until_resumed(Thread& thread);
   std::unique_lock<std::mutex> lock_while_running();
 
@@ -77,9 +81,7 @@ class ThreadRegistry {
   std::vector<Thread*> threads_;  // Fixed while there is a stopper.
   Thread* stopper_ = nullptr;
   bool is_closing_ = false;
+  bool threads_fence_ = false;  // Since the system has refused a process-wide barrier.
 };
-
-// Makes every thread of the process execute a full memory barrier.
-void flush_all_processors();
 
 }  // namespace hunch::vm

@@ -134,6 +134,7 @@ Type* SignatureDecoder::type() {
     case MethodVariable: return variable(generics_.method_arguments);
     case Pointer: return type()->pointer_type();
     case ByRef: return type()->byref_type();
+    case Pinned: return type();  // It means something only at the start of a local.
     case Vector: return type()->vector_type();
     case Array: {
       Type* element = type();

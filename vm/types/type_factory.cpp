@@ -9,6 +9,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/types/type_definition.h"
+#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -60,6 +61,8 @@ Type* TypeFactory::make(LoadContext& context, Module* module, ElementType elemen
 
 Type* TypeFactory::define(Module& module, Token type_def) {
   const Metadata& metadata = module.metadata();
+  if (const auto ask = module.world().binder_hooks.need_unfinished_type; ask && !metadata.is_complete(type_def))
+    ask(module, type_def);
   if (!metadata.is_complete(type_def)) fail_missing_type(metadata.type_name(type_def), *module.assembly());
   Type* type = make(module.context(), &module, ElementType::Class);
   type->token_ = type_def;

@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
+#include "vm/limits.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
@@ -69,6 +70,8 @@ class TypeLoader {
     const uint32_t room = align_up(std::max(layout_.size, layout_.room), sizeof(void*));
     base_size_ = type_->is_string() ? string_base_size : object_overhead + room;
     if (const Type* parent = type_->parent()) base_size_ = std::max(base_size_, parent->base_size);
+    if (layout_.fields.size() > limits::fields)
+      fail_type_load(type_, fmt::format("it has more than {} instance fields", limits::fields));
     if (type_->is_enum() && (layout_.fields.size() != 1 || !layout_.fields[0]->type()->is_primitive())) {
       fail_type_load(type_, "an enum must have one field, of a primitive type");
     }

@@ -7,6 +7,7 @@
 #include "runtime/corelib/reflection/assembly_name.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "runtime/corelib/reflection/reflection_natives.h"
+#include "vm/code/code_services.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/loader/load_context.h"
@@ -105,10 +106,22 @@ void require_announcer(vm::World& world) {
 
 void announce(Assembly* assembly) {
   vm::World& world = assembly->context().world();
+  world.code->provider.retry_unresolved();
   if (vm::ManagedCodeBan::applies() || !has_handlers(world, "AssemblyLoad")) return;
   const vm::ManagedScope managed;
   Method* method = managed_class(world)->find_method("OnAssemblyLoad");
   vm::call(method, assembly_object(assembly));
+}
+
+void ask_to_finish(vm::Module& module, Token type_def) {
+  if (!has_handlers(module.world(), "TypeResolve")) return;
+  vm::ManagedCodeBan::check();
+  const vm::ManagedScope managed;
+  const auto [space, name] = module.metadata().type_name(type_def);
+  Method* raise = managed_class(module.world())->find_method("OnTypeResolve");
+  const Root<> text(vm::new_string(fmt::format("{}{}{}", space, space.empty() ? "" : ".", name)));
+  Object* assembly = assembly_object(module.assembly());
+  vm::call<Object*>(raise, assembly, text.get());
 }
 
 Type* resolve_accessor_type(std::string_view name, Method* accessor) {
@@ -221,7 +234,7 @@ void start_profile(const char16_t*, LoadContext*) {}
 }  // namespace
 
 void install_binder_hooks(vm::World& world) {
-  world.binder_hooks = {&resolve, &require_announcer, &announce, &resolve_accessor_type};
+  world.binder_hooks = {&resolve, &require_announcer, &announce, &ask_to_finish, &resolve_accessor_type};
 }
 
 NativeList assembly_load_context_natives() {

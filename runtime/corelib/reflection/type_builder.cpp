@@ -6,6 +6,7 @@
 #include "runtime/corelib/reflection/module_builder.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "runtime/corelib/reflection/pseudo_attributes.h"
+#include "vm/code/code_services.h"
 #include "vm/code/invoke.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type_definition.h"
@@ -170,29 +171,9 @@ void set_body(QCallModule handle, Token method, Bool32 init_locals, const uint8_
   builder.set(column::method_def_address, method, builder.add_data(vm::encode_il_body(body)));
 }
 
-// A type cannot be laid out before the structs in its fields. For each that is unfinished, the program gets a
-// TypeResolve event, in which to create it.
-void ask_for_field_types(QCallModule handle, Token type) {
-  const MetadataBuilder& builder = builder_of(handle);
-  for (const Token field : builder.list(column::type_def_fields, type)) {
-    vm::ByteReader signature(builder.get(column::field_signature, field).subspan(1));
-    vm::skip_modifiers(signature);
-    if (static_cast<ElementType>(signature.peek()) == ElementType::GenericInstance) signature.byte();
-    if (static_cast<ElementType>(signature.byte()) != ElementType::ValueType) continue;
-    const Token needed = signature.type_token();
-    if (vm::table_of(needed) != Table::TypeDef || builder.is_complete(needed)) continue;
-    const auto [space, name] = builder.type_name(needed);
-    Method* raise =
-        current_world().find_core_type("System.Runtime.Loader", "AssemblyLoadContext")->find_method("OnTypeResolve");
-    const Root<> text(vm::new_string(fmt::format("{}{}{}", space, space.empty() ? "" : ".", name)));
-    Object* assembly = assembly_object(handle.module->assembly());
-    vm::call<Object*>(raise, assembly, text.get());
-  }
-}
-
 void create_type(QCallModule handle, Token token, ObjectHandleOnStack result) {
   builder_of(handle).mark_complete(or_global(token));
-  ask_for_field_types(handle, or_global(token));
+  current_world().code->provider.retry_unresolved();
   result.set(vm::runtime_type_object(handle.module->resolve_type(or_global(token))));
 }
 

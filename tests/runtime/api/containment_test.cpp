@@ -66,14 +66,23 @@ class ContainmentByTier : public Containment, public ::testing::WithParamInterfa
 INSTANTIATE_TEST_SUITE_P(, ContainmentByTier, ::testing::Values(HUNCH_TIERED, HUNCH_ALWAYS_OPTIMIZE));
 
 TEST_P(ContainmentByTier, InterruptsRunningCode) {
-  for (const char* name : {"Spin", "SpinInLock", "SpinInLibrary", "Branch", "CatchAll", "SpinInFinally",
-                           "ThrowFromFinally", "SpinInFilter", "SpinInReflection", "SpinInCallback", "DozeInC"}) {
+  for (const char* name :
+       {"Spin", "SpinInLock", "SpinInLibrary", "Count", "Divide", "Branch", "CatchAll", "SpinInFinally",
+        "ThrowFromFinally", "SpinInFilter", "SpinInReflection", "SpinInCallback", "DozeInC"}) {
     expect_interrupted(name);
   }
   EXPECT_FALSE(call("HoldsLock").as.boolean);
   EXPECT_EQ(call("Cleanups").as.integer, 2);
   EXPECT_EQ(call("Catches").as.integer, 0);
   EXPECT_EQ(log(), "");
+}
+
+TEST_F(Containment, AScriptMayBeNamedLikeTheClassLibrary) {
+  const std::string path = compiled_assembly("tests/runtime/api/System.Scripts.cs");
+  EXPECT_OK(hunch_load_file(context, path.c_str(), &assembly));
+  const std::jthread thread = watchdog();
+  EXPECT_FAILS(try_call("Sleep"), HUNCH_INTERRUPTED, "interrupted in Script.Sleep");
+  EXPECT_EQ(call("Catches").as.integer, 0);
 }
 
 TEST_F(Containment, InterruptsWaits) {
@@ -108,6 +117,8 @@ TEST_P(ContainmentByTier, OverflowFailsTheCall) {
   expect_overflow("Recurse");
   EXPECT_THAT(hunch_last_error(), HasSubstr("Script.Recurse"));
   expect_overflow("AllocateOnStack");
+  expect_overflow("AllocateOnStackInTry");
+  EXPECT_EQ(call("Cleanups").as.integer, 1);
   expect_overflow("RecurseWithLargeFrames");
   HunchMethod* act = method("Script", "Act");
   action = function<HunchStatus()>(act, "void()");

@@ -31,6 +31,9 @@ public static unsafe class Script
     public static void Spin() { UnderWay(); while (true) { } }
     public static void SpinInLock() { lock (gate) { UnderWay(); while (true) { } } }
     public static void SpinInLibrary() { UnderWay(); System.Linq.Enumerable.All(System.Linq.Enumerable.InfiniteSequence(0L, 0L), long.IsEvenInteger); }
+    public static double Count() { UnderWay(); double x = 1; for (int i = 0; i < int.MaxValue; i++) x = Math.Sin(x) + Math.Pow(1.0001, x); return x; }
+    public static double Divide() { UnderWay(); double x = 1; for (int i = 0; i < int.MaxValue; i++) x = 3 / Math.Sqrt(x + 1); return x; }
+    public static void AllocateOnStackInTry() { try { byte* all = stackalloc byte[1 << 30]; spins = all[spins]; } finally { cleanups++; } }
     public static void Branch() { UnderWay(); Fibonacci(100); }
     static long Fibonacci(int n) => n < 2 ? n : Fibonacci(n - 1) + Fibonacci(n - 2);
 

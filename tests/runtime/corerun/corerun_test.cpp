@@ -173,20 +173,6 @@ TEST(CorerunRuns, OnAfterTheHeapReachesItsLimit) {
   EXPECT_EQ(outcome.exit_code, 0);
 }
 
-TEST(AddressSpace, ALimitShrinksTheHeapOrIsNamed) {
-  const auto run_within = [](int gigabytes) {
-    return testing::run_program({"prlimit", fmt::format("--as={}", int64_t{gigabytes} << 30),
-                                 HUNCH_BUILD_DIR "/corerun", testing::compiled_assembly("examples/hello.cs")});
-  };
-  EXPECT_EQ(run_within(24).out, "Hello, world!\n");
-  for (const int gigabytes : {1, 8}) {
-    const Outcome outcome = run_within(gigabytes);
-    EXPECT_EQ(outcome.err, fmt::format("corerun: Hunch needs 24 GB of address space, and ulimit -v allows {} MB\n",
-                                       gigabytes << 10));
-    EXPECT_EQ(outcome.exit_code, 1);
-  }
-}
-
 TEST(CorerunRuns, ToAnUnhandledException) {
   const Outcome outcome = run_corerun({program("throws")});
   EXPECT_EQ(outcome.out, "handler\nfinally\n");

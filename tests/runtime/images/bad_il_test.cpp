@@ -155,7 +155,9 @@ TEST_F(BadIl, APrefixMustSuitItsInstruction) {
 TEST_F(BadIl, MethodsHaveLimits) {
   EXPECT_EQ(verdict(Blob(vm::limits::il_size_in_bytes + 1, Ret)), "The method has more than 8388608 bytes of IL.");
   EXPECT_EQ(verdict(Blob(70'000, Ldc0) + Blob{Ret}), "The method has more than 65535 values on its stack.");
-  EXPECT_EQ(verdict({Leave, 2, Leave, 0, Ret}, std::vector(2000, catching(0, 2, 4))),
+  std::vector<vm::ExceptionClause> nested;
+  for (uint32_t end = 1; end < 2000; end++) nested.push_back({Kind::Fault, 0, end, 2000 + end, 2001 + end});
+  EXPECT_EQ(verdict(Blob(4000, Nop) + Blob{Ret}, nested),
             "The method has more than 1000 exception clauses within each other.");
   declare_locals(70'000, {0x08});
   EXPECT_EQ(verdict({Ret}), "a signature has more than 65535 locals");

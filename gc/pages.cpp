@@ -1,30 +1,15 @@
-#include "gc/reservation.h"
+#include "gc/pages.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
-#include <new>
 
 #include "base/os_memory.h"
 
 namespace hunch::gc {
-namespace {
 
-constexpr size_t huge_page_size = 2 * megabyte;
-
-}  // namespace
-
-Reservation::Reservation(size_t size_in_bytes) {
-  const size_t mapped_size = align_up(size_in_bytes, huge_page_size) + huge_page_size;
-  const Address mapped = address_of(os::map(mapped_size));
-  if (mapped == 0) throw std::bad_alloc();
-  mapping_ = {mapped, mapped + mapped_size};
-  range_.start = align_up(mapped, huge_page_size);
-  range_.end = range_.start + size_in_bytes;
-}
-
-Reservation::~Reservation() { os::unmap(as_pointer(mapping_.start), mapping_.size()); }
+using os::huge_page_size;
 
 void prefer_huge_pages(Range range) {
   // Only a hint: a kernel without them refuses, and nothing is lost but speed.
