@@ -33,7 +33,7 @@ void Importer::import_call() {
     const std::span<Value> arguments = pop_arguments(signature.parameters.size() + (signature.has_this ? 1 : 0));
     return push_result(builder_.call_pointer(signature, target, arguments, builder_.histogram_at(il_.offset)));
   }
-  vm::Method* method = resolver_.resolve_method(il_.token());
+  vm::Method* method = accessed_method();
   const std::span<Value> arguments = pop_arguments(vm::argument_count(method));
   if (builder_.unit.tier != vm::Tier::Baseline) observe_arguments(method->signature(), arguments);
   if (prefixes_.constraint) return import_constrained_call(method, arguments);
@@ -79,7 +79,7 @@ void Importer::import_constrained_call(vm::Method* method, std::span<Value> argu
 }
 
 void Importer::import_new() {
-  vm::Method* constructor = resolver_.resolve_method(il_.token());
+  vm::Method* constructor = accessed_method();
   vm::Type* type = constructor->owner();
   const vm::Signature& signature = constructor->signature();
   if (!signature.has_this) fail_invalid_il("newobj names a static method");
@@ -137,7 +137,7 @@ Value Importer::new_array(vm::Method* constructor, std::span<const Value> argume
 }
 
 void Importer::import_function_pointer() {
-  vm::Method* method = resolver_.resolve_method(il_.token());
+  vm::Method* method = accessed_method();
   if (il_.opcode == Il::Ldvirtftn) {
     if (method->is_static()) vm::fail(vm::FailureKind::MissingMethod, "ldvirtftn names a static method.");
     Instruction* object = pop_as(ValueType::Ref);
@@ -155,8 +155,9 @@ void Importer::import_function_pointer() {
 }
 
 void Importer::import_jmp() {
-  vm::Method* target = resolver_.resolve_method(il_.token());
+  vm::Method* target = checks_.used(resolver_.resolve_method(il_.token()));
   refuse_in_filter();
+  if (!stack_.empty()) fail_invalid_il("jmp finds values on the stack");
   if (vm::argument_count(target) != argument_count_ ||
       target->signature().return_type->is_void() != method_->signature().return_type->is_void()) {
     fail_invalid_il("jmp changes the signature");

@@ -42,7 +42,7 @@ Importer::Clause* Importer::make_clause(Scope* scope, const ClauseRange* range, 
   Region* region = builder_.make_region(vm::ClauseKind::Finally, region_of(outer));
   if (range->clause->kind == Kind::Catch) {
     region->kind = vm::ClauseKind::Catch;
-    region->caught_type = resolver_.resolve_type(range->clause->catch_type);
+    region->caught_type = checks_.used(resolver_.resolve_type(range->clause->catch_type));
   } else if (range->clause->kind == Kind::Filter) {
     region->kind = vm::ClauseKind::Filter;
     region->filter_method = method_;

@@ -184,7 +184,7 @@ void Importer::import_block_operation() {
 
 bool Importer::import_memory_access() {
   if (il_.is_in(Il::Ldfld, Il::Stfld)) {
-    vm::Field* field = resolver_.resolve_field(il_.token());
+    vm::Field* field = accessed_field();
     if (!field->is_static()) {
       import_instance_field(field);
       return true;
@@ -195,7 +195,7 @@ bool Importer::import_memory_access() {
     stack_.erase(stack_.end() - static_cast<ptrdiff_t>(depth));
     import_static_field(field, static_cast<Il>(static_cast<int>(Il::Ldsfld) + il_.index_from(Il::Ldfld)));
   } else if (il_.is_in(Il::Ldsfld, Il::Stsfld)) {
-    import_static_field(resolver_.resolve_field(il_.token()), il_.opcode);
+    import_static_field(accessed_field(), il_.opcode);
   } else if (il_.is_in(Il::LdindI1, Il::LdindRef)) {
     load_indirect(layout_of(loaded_scalars[il_.index_from(Il::LdindI1)]));
   } else if (il_.is_in(Il::StindRef, Il::StindR8)) {

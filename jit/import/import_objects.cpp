@@ -25,7 +25,7 @@ Value make_struct(vm::Type* type, std::initializer_list<Instruction*> parts) {
 }  // namespace
 
 void Importer::import_box() {
-  vm::Type* type = operand_type();
+  vm::Type* type = accessed_type(il_);
   const Value value = pop();
   if (!type->is_value_type() || !fold_box_use(type, value)) push(builder_.box(type, value));
 }
@@ -40,7 +40,7 @@ bool Importer::fold_box_use(vm::Type* type, const Value& value) {
       case Il::Brtrue:
       case Il::Brfalse: push(has_value()); return true;
       case Il::UnboxAny:
-        if (resolver_.resolve_type(next->token()) != type) return false;
+        if (accessed_type(*next) != type) return false;
         skip(*next);
         push(builder_.coerce(value, layout_of(type)));
         return true;
@@ -54,7 +54,7 @@ bool Importer::fold_box_use(vm::Type* type, const Value& value) {
         return true;
       }
       case Il::Isinst: {
-        const bool matches = vm::is_assignable(boxed_form(type), boxed_form(resolver_.resolve_type(next->token())));
+        const bool matches = vm::is_assignable(boxed_form(type), boxed_form(accessed_type(*next)));
         skip(*next);
         if (matches) break;
         push(graph_.zero(ValueType::Ref));
@@ -74,7 +74,7 @@ Instruction* Importer::cast(Opcode opcode, Instruction* object, vm::Type* type) 
 }
 
 void Importer::import_unbox() {
-  vm::Type* type = operand_type();
+  vm::Type* type = accessed_type(il_);
   Instruction* object = pop_as(ValueType::Ref);
   type->ensure_loaded();
   if (!type->is_value_type()) {
@@ -96,14 +96,15 @@ void Importer::import_token() {
   vm::World& world = method_->world();
   const vm::TokenResolver::Member member = resolver_.resolve_member(il_.token());
   if (vm::Type* const* type = std::get_if<vm::Type*>(&member)) {
-    return push(make_struct(world.core_type(vm::CoreType::RuntimeTypeHandle), {builder_.type_object(*type)}));
+    return push(
+        make_struct(world.core_type(vm::CoreType::RuntimeTypeHandle), {builder_.type_object(checks_.named(*type))}));
   }
   if (vm::Method* const* method = std::get_if<vm::Method*>(&member)) {
-    Instruction* stub =
-        builder_.call_runtime(vm::Helper::MethodHandle, ValueType::Ref, {graph_.method_constant(*method)});
+    Instruction* stub = builder_.call_runtime(vm::Helper::MethodHandle, ValueType::Ref,
+                                              {graph_.method_constant(checks_.named(*method))});
     return push(make_struct(world.core_type(vm::CoreType::RuntimeMethodHandle), {stub}));
   }
-  vm::Field* field = std::get<vm::Field*>(member);
+  vm::Field* field = checks_.named(std::get<vm::Field*>(member));
   if (fold_field_token(field)) return;
   Instruction* stub =
       builder_.call_runtime(vm::Helper::FieldHandle, ValueType::Ref, {graph_.link_constant(Symbol::Field, field)});
@@ -143,8 +144,9 @@ bool Importer::fold_field_token(vm::Field* field) {
 void Importer::import_typed_reference() {
   vm::World& world = method_->world();
   vm::Type* typed_reference = world.core_type(vm::CoreType::TypedReference);
-  const auto handle = [&] { return graph_.link_constant(Symbol::TypeHandle, operand_type()); };
-  if (il_.opcode == Il::Mkrefany) return push(make_struct(typed_reference, {pop_as(ValueType::Byref), handle()}));
+  const auto handle = [&](vm::Type* type) { return graph_.link_constant(Symbol::TypeHandle, type); };
+  if (il_.opcode == Il::Mkrefany)
+    return push(make_struct(typed_reference, {pop_as(ValueType::Byref), handle(accessed_type(il_))}));
   const Value reference = builder_.coerce(pop(), layout_of(typed_reference));
   if (il_.opcode == Il::Refanytype) {
     const Value argument = reference.parts[1];
@@ -153,7 +155,7 @@ void Importer::import_typed_reference() {
         builder_.call_method(handle_type->find_method("GetRuntimeTypeFromHandleMaybeNull"), {&argument, 1});
     return push(make_struct(handle_type, {type.scalar()}));
   }
-  builder_.throw_if(Condition::NotEqual, reference.parts[1], handle(), vm::FailureKind::InvalidCast);
+  builder_.throw_if(Condition::NotEqual, reference.parts[1], handle(operand_type()), vm::FailureKind::InvalidCast);
   push(reference.parts[0]);
 }
 
@@ -166,11 +168,12 @@ bool Importer::import_object_operation() {
     case Il::Mkrefany:
     case Il::Refanyval:
     case Il::Refanytype: import_typed_reference(); break;
-    case Il::Isinst: push(cast(Opcode::TryCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
-    case Il::Castclass: push(cast(Opcode::CheckCast, pop_as(ValueType::Ref), boxed_form(operand_type()))); break;
+    case Il::Isinst: push(cast(Opcode::TryCast, pop_as(ValueType::Ref), boxed_form(accessed_type(il_)))); break;
+    case Il::Castclass: push(cast(Opcode::CheckCast, pop_as(ValueType::Ref), boxed_form(accessed_type(il_)))); break;
     case Il::Newarr: {
-      if (operand_type()->is_void()) fail_invalid_il("newarr names void");
-      vm::Type* type = operand_type()->vector_type();
+      vm::Type* element = accessed_type(il_);
+      if (element->is_void()) fail_invalid_il("newarr names void");
+      vm::Type* type = element->vector_type();
       type->ensure_loaded();
       push(
           builder_.emit_with_payload(Opcode::NewVector, ValueType::Ref, {pop_as(ValueType::I64)}, type, Flag::NotNull));

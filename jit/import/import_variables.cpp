@@ -27,6 +27,7 @@ bool Importer::must_live_in_frame(uint32_t argument) const {
 }
 
 void Importer::create_variables() {
+  checks_.check_variables();
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
   for (uint32_t index = 0; index < argument_count_; index++) {
     const IlSummary::Variable uses = summary_.variables[index];

@@ -7,6 +7,7 @@
 #include "jit/import/body_builder.h"
 #include "jit/import/il_reader.h"
 #include "jit/import/il_summary.h"
+#include "vm/loader/operand_checks.h"
 #include "vm/loader/token_resolver.h"
 #include "vm/types/method.h"
 
@@ -120,7 +121,12 @@ class Importer {
   Instruction* pop_as(ValueType type) { return builder_.coerce(pop_scalar(), type); }
   Instruction* pop_pointer();
   std::span<Value> pop_arguments(size_t count);
-  vm::Type* operand_type() { return resolver_.resolve_type(il_.token()); }
+  vm::Type* operand_type() { return checks_.used(resolver_.resolve_type(il_.token())); }
+  vm::Type* accessed_type(const IlInstruction& instruction) {
+    return checks_.accessed(resolver_.resolve_type(instruction.token()));
+  }
+  vm::Method* accessed_method() { return checks_.accessed(resolver_.resolve_method(il_.token()), il_.token()); }
+  vm::Field* accessed_field() { return checks_.accessed(resolver_.resolve_field(il_.token()), il_.token()); }
   Flag access_flags() const { return prefixes_.is_volatile && !prefixes_.is_unaligned ? Flag::Volatile : Flag::None; }
 
   // import_variables.cpp
@@ -223,6 +229,7 @@ class Importer {
   vm::Method* const method_;
   const vm::MethodBody& body_;
   vm::TokenResolver& resolver_;
+  const vm::OperandChecks checks_{method_};
   const IlSummary summary_;
   const uint32_t argument_count_;
   std::span<Variable> variables_;
