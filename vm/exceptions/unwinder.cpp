@@ -12,6 +12,7 @@
 #include "vm/code/unseen_order.h"
 #include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/in_flight.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/exceptions/wrapped_objects.h"
 #include "vm/objects/object_services.h"
@@ -147,8 +148,9 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
   const CodeServices& code = *thread.world().code;
   FrameWalker frame(code.space, thread.stack.exit);
   const void* pad = nullptr;
+  const CodeRegion* region = nullptr;
   for (; !frame.is_done(); frame.advance()) {
-    const CodeRegion* region = find_next_region(frame, handler);
+    region = find_next_region(frame, handler);
     if (!region) {
       drop_root_frames_of(thread, frame);
       continue;
@@ -158,6 +160,7 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
       thread.pending_exception = as_seen_by(frame, *region, thread.pending_exception);
     break;
   }
+  note_landing(thread, frame, region);
   uintptr_t* registers = thread.stack.exit.registers;
   for (uint32_t left = code.stubs.callee_saved_registers; left != 0; left &= left - 1) {
     const int number = std::countr_zero(left);
@@ -182,6 +185,7 @@ const void* unwind() noexcept try {
   const MemoryReserveScope cannot_fail;
   Thread& thread = Thread::current();
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
+  if (mode == ThrowMode::Resume) note_end_of_finally(thread);
   if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
   if (mode == ThrowMode::Resume) return unwind_towards(thread, thread.stack.unwind_target);
 
