@@ -103,6 +103,7 @@ void Finalizer::run() {
   unblock_runtime_signals();
   world_.threads->attach_own();
   ManagedThread::current().set_name(".NET Finalizer");
+  ManagedThread::current().initial_priority = ManagedThread::highest_priority;
   for (uint64_t round = 0; wait_for_work(round);) {
     run_jobs();
     const ManagedScope managed;
