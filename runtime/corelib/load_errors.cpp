@@ -102,7 +102,16 @@ std::string_view whole_text(uint32_t error) {
   }
 }
 
-bool is_passing_trouble(std::string_view exception_class) {
+vm::FailureKind kind_of(uint32_t error) {
+  const std::string_view exception_class = exception_class_for(error);
+  if (exception_class == "System.IO.FileNotFoundException" || exception_class == "System.IO.DirectoryNotFoundException")
+    return vm::FailureKind::FileNotFound;
+  return exception_class == "System.BadImageFormatException" ? vm::FailureKind::BadImageFormat
+                                                             : vm::FailureKind::FileLoad;
+}
+
+bool is_passing_trouble(vm::Object* exception) {
+  const std::string_view exception_class = exception_class_for(hresult_of(exception));
   return exception_class == "System.OutOfMemoryException" || exception_class == "System.StackOverflowException" ||
          exception_class == "System.Threading.ThreadInterruptedException";
 }
@@ -123,24 +132,20 @@ uint32_t& hresult_of(vm::Object* exception) {
   return exception->at<uint32_t>(vm::field_offset(this_world().core_type(vm::CoreType::Exception), "_HResult"));
 }
 
-bool means_not_found(vm::Object* exception) {
-  const std::string_view exception_class = exception_class_for(hresult_of(exception));
-  return exception_class == "System.IO.FileNotFoundException" ||
-         exception_class == "System.IO.DirectoryNotFoundException";
+bool means_not_found(vm::Object* exception) { return kind_of(hresult_of(exception)) == vm::FailureKind::FileNotFound; }
+
+vm::Object* new_load_error(const std::string& name, uint32_t error) {
+  const std::string message = fmt::format("Could not load file or assembly '{}'. {}", name, load_error_text(error));
+  vm::Object* exception = vm::create_exception({kind_of(error), message, name});
+  if (!is_passing_trouble(exception)) hresult_of(exception) = error;
+  return exception;
 }
 
 vm::Object* new_load_error(const std::string& name, vm::Object* cause) {
+  if (is_passing_trouble(cause)) return cause;
   const vm::Root<> inner(cause);
-  const uint32_t error = hresult_of(inner);
-  if (is_passing_trouble(exception_class_for(error))) return inner;
-  vm::FailureKind kind = means_not_found(inner) ? vm::FailureKind::FileNotFound : vm::FailureKind::FileLoad;
-  if (exception_class_for(error) == "System.BadImageFormatException") kind = vm::FailureKind::BadImageFormat;
-  const std::string message = fmt::format("Could not load file or assembly '{}'. {}", name, load_error_text(error));
-  const vm::Root<> exception(vm::create_exception({kind, message, name}));
-  if (!is_passing_trouble(exception_class_for(hresult_of(exception)))) {
-    hresult_of(exception) = error;
-    vm::store_reference(&exception_field(exception, "_innerException"), inner);
-  }
+  vm::Object* exception = new_load_error(name, hresult_of(inner));
+  if (!is_passing_trouble(exception)) vm::store_reference(&exception_field(exception, "_innerException"), inner);
   return exception;
 }
 

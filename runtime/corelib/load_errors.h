@@ -18,8 +18,11 @@ bool means_not_found(vm::Object* exception);
 
 uint32_t& hresult_of(vm::Object* exception);
 
-// The exception for the assembly `name`. Its class and its text follow from the HRESULT of `cause`, which becomes its
-// inner exception. A cause that says nothing about the assembly, such as lack of memory, is itself the result.
+// The exception for the assembly `name`. Its class and its text follow from the HRESULT.
+vm::Object* new_load_error(const std::string& name, uint32_t error);
+
+// Likewise with the HRESULT of `cause`, which becomes its inner exception. A cause that says nothing about the
+// assembly, such as lack of memory, is itself the result.
 vm::Object* new_load_error(const std::string& name, vm::Object* cause);
 
 }  // namespace hunch::runtime

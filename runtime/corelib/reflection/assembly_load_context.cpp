@@ -199,6 +199,9 @@ Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> 
       const vm::AssemblyName name = vm::AssemblyName::read(metadata, row);
       const bool is_trusted = name.culture.empty() && current_world().find_trusted_assembly(name.name) != nullptr;
       if (Assembly* own = is_trusted ? context.find_known(name) : nullptr) return own;
+      constexpr uint32_t version_mismatch = 0x80131040;
+      if (is_trusted && context.find_known({.name = name.name}) != nullptr)
+        vm::throw_exception(new_load_error(name.full_name(), version_mismatch));
     }
   }
   return refusing_references([&] { return context.load(std::move(file)); });

@@ -129,6 +129,7 @@ static class Program
         Show("an older version", () => twice.LoadFromStream(Image("Twice", 1)));
         Show("a newer version", () => twice.LoadFromStream(Image("Twice", 3)));
         Show("too new a name", () => twice.LoadFromAssemblyName(new("Twice, Version=3.0")));
+        Show("newer than the app's own", () => AssemblyLoadContext.Default.LoadFromStream(Image("binding_rules", 3)));
         Show("a reference assembly", () => twice.LoadFromStream(Image("Reference", 1, isReference: true)));
     }
 }
