@@ -109,8 +109,6 @@ std::optional<int64_t> processor_quota_of(const Group& group) {
   return quota > 0 && period > 0 ? std::optional((quota - 1) / period + 1) : std::nullopt;
 }
 
-size_t machine_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
-
 std::optional<size_t> soft_limit(int resource) {
   rlimit limit{};
   return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? std::optional(limit.rlim_cur)
@@ -129,6 +127,8 @@ std::optional<int32_t> container_processor_limit(const std::string& root) {
   for (const Group& group : groups_for(root, "cpu")) least = std::min(least, processor_quota_of(group).value_or(least));
   return least < INT32_MAX ? std::optional(static_cast<int32_t>(least)) : std::nullopt;
 }
+
+size_t machine_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
 
 size_t total_memory() { return std::min(machine_memory(), container_memory_limit().value_or(SIZE_MAX)); }
 

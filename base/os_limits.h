@@ -18,6 +18,8 @@ struct MemoryLoad {
   size_t used_bytes;  // By all processes, less the cache of files that the system would drop.
 };
 
+size_t machine_memory();
+
 // The container's if it has less than the machine, and otherwise the machine's.
 size_t total_memory();
 MemoryLoad memory_load(const std::string& root = "");

@@ -1,7 +1,5 @@
 #include "gc/policy.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/os_limits.h"
@@ -47,13 +45,11 @@ constexpr int most_doublings = 6;
 
 constexpr size_t first_stress_budget = 16;
 
-size_t physical_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize(); }
-
 // In a container the heap leaves a quarter for everything else, as .NET's does, and at least what a small program
 // needs.
 size_t default_limit() {
   const std::optional<size_t> container = os::container_memory_limit();
-  if (!container || *container >= physical_memory()) return physical_memory();
+  if (!container || *container >= os::machine_memory()) return os::machine_memory();
   return std::max(*container - std::min(std::max(*container / 4, 40 * megabyte), *container), 20 * megabyte);
 }
 
@@ -67,7 +63,7 @@ size_t addressable_limit() {
 
 Policy::Policy(const HeapOptions& options)
     : limit_(std::min(
-          options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * physical_memory()) : default_limit(),
+          options.limit_in_bytes != 0 ? std::min(options.limit_in_bytes, 2 * os::machine_memory()) : default_limit(),
           addressable_limit())),
       is_nursery_fixed_(options.nursery_in_bytes != 0),
       smallest_nursery_(is_nursery_fixed_ ? std::clamp(options.nursery_in_bytes, 64 * kilobyte, largest_fixed_nursery)

@@ -43,6 +43,14 @@ Error lack_of_room(std::string_view cause) {
                       limit >> 20)};
 }
 
+void tell_program(vm::ProgramSettings& program, const LaunchPlan& plan) {
+  program.is_server = plan.settings.is_server;
+  program.total_memory_in_bytes = plan.settings.total_memory_in_bytes;
+  program.high_memory_percent = plan.settings.high_memory_percent;
+  program.default_stack_in_bytes = plan.settings.default_stack_in_bytes;
+  program.runtime_identifiers = plan.runtime_identifiers;
+}
+
 }  // namespace
 
 Runtime::Runtime(Options options, LaunchPlan plan)
@@ -63,6 +71,7 @@ Runtime::Runtime(Options options, LaunchPlan plan)
                                      .is_concurrent = plan_.settings.is_concurrent,
                                      .stress = options_.stress_gc};
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
+  tell_program(objects_->settings(), plan_);
   world_->objects = objects_.get();
   world_->heap = &objects_->heap();
   world_->unloader = &objects_->unloader();

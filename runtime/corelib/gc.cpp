@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/os_limits.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/corelib/qcall.h"
 #include "vm/objects/allocation.h"
@@ -84,12 +85,21 @@ struct GenerationInfo {
   uint64_t fragmentation_after;
 };
 
+// As on .NET, it is measured once for each collection. A total that the user gave is this process's alone to fill.
+os::MemoryLoad memory_load(uint64_t collection) {
+  if (const size_t total = settings().total_memory_in_bytes) return {total, std::min(os::resident_memory(), total)};
+  static thread_local std::optional<std::pair<uint64_t, os::MemoryLoad>> last;
+  if (!last || last->first != collection) last = {collection, os::memory_load()};
+  return last->second;
+}
+
 void get_memory_info(vm::Object* info, int32_t /*kind*/) {
   const gc::Statistics statistics = heap().statistics();
   const auto set = [&](vm::LiteralName name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
   set("_totalAvailableMemoryBytes", statistics.limit_bytes);
-  set("_highMemoryLoadThresholdBytes", statistics.limit_bytes / 10 * 9);
-  set("_memoryLoadBytes", used_bytes(statistics));
+  const os::MemoryLoad load = memory_load(statistics.collections);
+  set("_highMemoryLoadThresholdBytes", load.total_bytes * settings().high_memory_percent / 100);
+  set("_memoryLoadBytes", load.used_bytes);
   set("_heapSizeBytes", used_bytes(statistics));
   set("_totalCommittedBytes", statistics.nursery_budget_bytes + statistics.old_bytes + statistics.large_bytes);
   set("_finalizationPendingCount", statistics.pending_finalizers);
@@ -107,7 +117,9 @@ void enumerate_configuration(void* context, void (*add)(void*, const char*, cons
   const gc::Statistics statistics = heap().statistics();
   const bool is_concurrent = heap().is_concurrent();
   const vm::NativeScope calling_back;
-  add(context, "ServerGC", "System.GC.Server", boolean, 0);
+  add(context, "ServerGC", "System.GC.Server", boolean, settings().is_server);
+  add(context, "GCHighMemPercent", "System.GC.HighMemoryPercent", integer,
+      static_cast<int64_t>(settings().high_memory_percent));
   add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, is_concurrent);
   add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(statistics.limit_bytes));
   add(context, "LOHThreshold", "System.GC.LOHThreshold", integer, gc::large_object_size);
@@ -193,7 +205,7 @@ int32_t refresh_memory_limit(HeapLimits limits) {
   return std::ranges::count(limits.values, unset) == std::ssize(limits.values) ? 0 : limit_is_invalid;
 }
 
-bool is_server() { return false; }
+bool is_server() { return settings().is_server; }
 
 int32_t latency_mode() {
   constexpr int32_t no_gc_region = 4;

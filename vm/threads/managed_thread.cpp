@@ -137,6 +137,7 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
   const std::lock_guard lock(mutex_);
   if (phase_ != Phase::Unstarted) fail(FailureKind::ThreadState, "Thread is running or terminated; it cannot restart.");
 
+  if (stack_size_in_bytes == 0) stack_size_in_bytes = world_.objects->settings().default_stack_in_bytes;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
