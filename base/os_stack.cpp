@@ -6,7 +6,6 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <exception>
 #include <new>
@@ -50,17 +49,22 @@ StackBounds stack_bounds() {
   return {reinterpret_cast<uintptr_t>(low), reinterpret_cast<uintptr_t>(low) + size};
 }
 
-// The kernel looks at the limit only when the stack's mapping has to grow, so it is raised for one access to the far
-// end. A system call makes that, as it fails where an instruction would fault.
+// The stack's own mapping grows as far as the limit allows, and a second one goes on from there. A system call makes
+// the access that grows it, as that fails where an instruction would fault.
 void widen_main_stack() {
-  rlimit usual{};
-  if (getrlimit(RLIMIT_STACK, &usual) != 0 || usual.rlim_cur >= usual.rlim_max) return;
-  const rlimit raised{std::min<rlim_t>(usual.rlim_cur * stack_headroom_factor, usual.rlim_max), usual.rlim_max};
-  if (raised.rlim_cur < usual.rlim_cur || setrlimit(RLIMIT_STACK, &raised) != 0) return;
-  const StackBounds bounds = stack_bounds();
-  if (bounds.low != 0 && (access(reinterpret_cast<const char*>(bounds.low), F_OK) == 0 || errno != EFAULT))
-    widened_bounds = bounds;
-  setrlimit(RLIMIT_STACK, &usual);
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  const auto [low, high] = stack_bounds();
+  if (low == 0 || (access(reinterpret_cast<const char*>(low), F_OK) != 0 && errno == EFAULT)) return;
+  const size_t more = (high - low) * (stack_headroom_factor - 1);
+  void* wanted = reinterpret_cast<void*>(low - more - guard_size);
+  void* mapped = mmap(wanted, more + guard_size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_GROWSDOWN | MAP_FIXED_NOREPLACE, -1, 0);
+  if (mapped == wanted && mprotect(mapped, guard_size, PROT_NONE) == 0) {
+    widened_bounds = {low - more, high};
+  } else if (mapped != MAP_FAILED) {
+    unmap(mapped, more + guard_size);
+  }
 }
 
 SpareStack::SpareStack() : memory_(static_cast<char*>(map(guard_size + size_in_bytes))) {

@@ -23,8 +23,7 @@ struct StackBounds {
 // Of the calling thread. If the system cannot say, the stack seems to have no end.
 StackBounds stack_bounds();
 
-// Gives the process's first thread, which is the caller, its headroom, as far as the hard limit allows. The limit that
-// child processes inherit does not change.
+// Gives the process's first thread, which is the caller, its headroom, if the addresses below its stack are free.
 void widen_main_stack();
 
 // A second stack for the calling thread, with a guard page below it.

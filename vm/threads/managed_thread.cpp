@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "base/os_limits.h"
+#include "base/os_memory.h"
+#include "base/os_stack.h"
 #include "vm/code/guarded.h"
 #include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
@@ -33,15 +35,13 @@ constexpr int32_t state_unstarted = 8;
 constexpr int32_t state_stopped = 16;
 constexpr int32_t state_waiting = 32;
 
-// A program sizes its stacks for .NET's frames. Ours are larger before they are optimised, and the compiler runs on
-// the same stack. Pages that are never reached cost nothing.
-size_t native_stack_size(size_t requested) { return 3 * requested + (size_t{512} << 10); }
+size_t native_stack_size(size_t requested) { return os::stack_headroom_factor * requested + (size_t{512} << 10); }
 
-// .NET follows ulimit -s.
+// .NET follows ulimit -s. Under ulimit -v or -d a stack costs all of its size, and few programs fill the usual one.
 size_t default_stack_size() {
   constexpr size_t usual_size = size_t{8} << 20;
-  const size_t limit = os::stack_limit().value_or(0);
-  return limit > usual_size ? native_stack_size(limit) : usual_size;
+  const size_t size = std::max(os::stack_limit().value_or(0), usual_size);
+  return size == usual_size && os::mapping_limit() != SIZE_MAX ? size : native_stack_size(size);
 }
 
 // A frame of C++ does not probe its pages, and could step over the usual single one.

@@ -105,6 +105,7 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
   const vm::RootedReferences rooted(failures);
   size_t failure_count = 0;
   for (const Token token : handle.module->metadata().rows(Table::TypeDef)) {
+    vm::Thread::current().poll();
     if (vm::row_of(token) == 1) continue;  // <Module>.
     try {
       if (!handle.module->metadata().is_complete(token))
