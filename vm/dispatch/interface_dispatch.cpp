@@ -53,14 +53,17 @@ Method* find_own_or_inherited_match(Type* definition, Method* declaration) {
 // Whether a class that implements the interface of `declaration` has chosen no method for it.
 using IsLeftOpen = bool (*)(Type* parent, Method* declaration);
 
-// If the parent has made a choice, that stands, unless this class lists the interface again and has a match of its own.
+// A class that inherits the interface can offer only a match of its own, and only if it lists the interface again or
+// its parent has made no choice.
 Method* find_choice(Type* definition, Method* declaration, IsLeftOpen is_left_open) {
   if (Method* body = find_explicit_override(definition, declaration)) return body;
   Type* interface = declaration->owner();
-  if (!implements(definition->parent(), interface) || is_left_open(definition->parent(), declaration))
-    return find_own_or_inherited_match(definition, declaration);
+  Type* parent = definition->parent();
+  if (!implements(parent, interface)) return find_own_or_inherited_match(definition, declaration);
+  Method* own = find_own_match(definition, declaration);
+  if (own == nullptr) return nullptr;
   const bool is_listed = std::ranges::count(listed_interfaces(definition), interface) != 0;
-  return is_listed ? find_own_match(definition, declaration) : nullptr;
+  return is_listed || is_left_open(parent, declaration) ? own : nullptr;
 }
 
 // Several interfaces of a definition may become the same one. The first that has an answer counts.

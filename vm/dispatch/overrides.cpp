@@ -63,7 +63,7 @@ std::vector<Method*> overridden_by(Method* body) {
   const auto add_declarations = [&](Method* method) {
     Module* module = method->module();
     const Metadata& metadata = module->metadata();
-    for (const Token row : metadata.find_all(column::method_impl_class, method->owner()->token())) {
+    for (const Token row : slot_map(method->owner()->definition()).explicit_overrides) {
       if (metadata.get(column::method_impl_body, row) != method->token()) continue;
       Method* declaration =
           module->resolve_method(metadata.get(column::method_impl_declaration, row), method->generic_context());
@@ -103,7 +103,7 @@ Method* find_preserved_override(Type* level, Method* inherited, uint32_t slot) {
 Method* find_explicit_override(Type* type, std::string_view name, FunctionRef<bool(Method*)> matches) {
   Module* module = type->module();
   const Metadata& metadata = module->metadata();
-  for (const Token row : metadata.find_all(column::method_impl_class, type->token())) {
+  for (const Token row : slot_map(type->definition()).explicit_overrides) {
     const Token declaration = metadata.get(column::method_impl_declaration, row);
     const TextColumn names =
         table_of(declaration) == Table::MethodDef ? column::method_def_name : column::member_ref_name;

@@ -48,6 +48,7 @@ const SlotMap* number_slots(Type* definition) {
     declared.push_back({name, method, inherited ? *inherited : map.slot_count++});
     map.has_finalizer |= overrides_finalize(definition, declared.back());
   }
+  map.explicit_overrides = metadata.find_all(column::method_impl_class, definition->token());
   map.declared = definition->context().copy(declared);
   return definition->context().make<SlotMap>(map);
 }

@@ -21,6 +21,7 @@ struct SlotMap {
   };
 
   std::span<const Entry> declared;  // In the order of their tokens.
+  TokenRange explicit_overrides;    // Its MethodImpl rows.
   uint32_t slot_count;
   bool has_finalizer;  // Whether it or a base class overrides Object.Finalize.
 

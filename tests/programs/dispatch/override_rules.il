@@ -56,6 +56,9 @@
 .class public Defaulted implements IDefault {}
 .class public HidesDefault extends Defaulted { NEW object F() { ldstr "HidesDefault.F" ret } }
 .class public RelistsBelowDefault extends HidesDefault implements IF {}
+.class public abstract ReopensDefault extends HidesDefault {}
+.class public BelowReopened extends ReopensDefault {}
+.class public HidesReopened extends ReopensDefault { NEW object F() { ldstr "HidesReopened.F" ret } }
 .class public abstract AbstractDefaulted implements IDefault {}
 .class public HidesAbstractDefault extends AbstractDefaulted { NEW object F() { ldstr "HidesAbstractDefault.F" ret } }
 
