@@ -35,6 +35,9 @@ find_package(fmt REQUIRED)
 find_package(mimalloc REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_library(HUNCH_MD_LIBRARY libmd.a REQUIRED)
+find_path(HUNCH_UTFCPP_FOLDER utf8cpp/utf8.h REQUIRED)
+find_path(HUNCH_XXHASH_FOLDER xxhash.h REQUIRED)
 
 # Managed memory is read through many types, and managed code reads our records at fixed offsets.
 add_compile_options(-Wall -Wextra $<$<BOOL:${HUNCH_WARNINGS_AS_ERRORS}>:-Werror> -Wno-invalid-offsetof
@@ -77,13 +80,13 @@ hunch_layer(gc hunch_base)
 hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
 hunch_layer(runtime hunch_jit)
-target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json ${HUNCH_MD_LIBRARY})
 if(HUNCH_SANITIZERS MATCHES "address")
   target_compile_definitions(hunch_base PRIVATE HUNCH_POISONS_ARENAS)
 endif()
 
 # Each shared library costs start-up time and memory, so only libc, libm and mimalloc are shared. mimalloc comes
-# before libstdc++ and libc on the link line, which makes it serve operator new and malloc.
+# before libstdc++ and libc on the link line, which makes it serve malloc.
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
 add_executable(corerun ${corerun_sources})
 add_executable(hunch::corerun ALIAS corerun)

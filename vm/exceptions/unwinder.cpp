@@ -106,6 +106,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
     trace.erase(trace.begin(), trace.begin() + static_cast<ptrdiff_t>(count - 1));
   };
   for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
+    thread.poll();
     frame.for_each_activation([&](const LogicalFrame& activation) {
       trace.push_back(activation);
       return true;

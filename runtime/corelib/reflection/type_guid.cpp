@@ -4,10 +4,10 @@
 // the members that COM could see; for any other type, its name and its assembly's identity.
 
 #include <fmt/core.h>
+#include <md5.h>
 
 #include <algorithm>
 
-#include "base/md5.h"
 #include "base/text.h"
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
@@ -199,7 +199,12 @@ std::array<uint8_t, 16> generate_guid(Type* type) {
       type->is_interface() ? describe_members(type) : describe_assembly(type->module()->assembly()->identity());
   if (description.size() % sizeof(char16_t) != 0) description += '\0';
 
-  std::array<uint8_t, 16> guid = md5(bytes_of(name_space) + description);
+  std::array<uint8_t, MD5_DIGEST_LENGTH> guid{};
+  MD5_CTX hash;
+  MD5Init(&hash);
+  MD5Update(&hash, name_space, sizeof name_space);
+  MD5Update(&hash, reinterpret_cast<const uint8_t*>(description.data()), description.size());
+  MD5Final(guid.data(), &hash);
   guid[6] = (guid[6] & 0x0F) | 0x30;  // The version.
   guid[8] = (guid[8] & 0x3F) | 0x80;  // The variant.
   // A Guid's first three numbers are little-endian.
