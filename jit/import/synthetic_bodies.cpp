@@ -9,6 +9,7 @@
 #include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/dynamic_interfaces.h"
+#include "vm/interop/com_classes.h"
 #include "vm/interop/host.h"
 #include "vm/objects/object.h"
 #include "vm/types/field.h"
@@ -79,7 +80,9 @@ void build_stub(BodyBuilder& builder) {
     case StubKind::Unboxing:
       arguments[0] = builder.address(arguments[0].scalar(), vm::Object::data_offset);
       return builder.return_from_call(builder.call_method(target, arguments));
-    case StubKind::OpenDelegate: return builder.return_from_call(builder.call_method(target, arguments.subspan(1)));
+    case StubKind::OpenDelegate:
+      if (target->is_abstract()) vm::fail(vm::FailureKind::EntryPointNotFound);  // It is static: nothing overrides it.
+      return builder.return_from_call(builder.call_method(target, arguments.subspan(1)));
     case StubKind::OpenVirtualDelegate:
       return builder.return_from_call(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
     case StubKind::Multicast: return build_multicast(builder, target);
@@ -173,6 +176,7 @@ Value build_without_il(BodyBuilder& builder) {
     return {};
   }
   if (vm::is_host_function(method)) return call_host_function(builder, arguments);
+  vm::refuse_com_class(method->owner());
   if (is_qcall || method->is_internal_call()) {
     const std::string name = is_qcall ? std::string(method->native_import().entry_point) : method->display_name();
     vm::fail(vm::FailureKind::NotImplemented, "Hunch does not implement the native method '" + name + "'.");

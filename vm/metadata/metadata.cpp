@@ -9,8 +9,9 @@ namespace hunch::vm {
 void fail_invalid_token(Token token) { fail_bad_image(fmt::format("the metadata token {:#010x} is invalid", token)); }
 
 QualifiedName split_type_name(std::string_view name) {
-  const size_t dot = name.rfind('.');
+  size_t dot = name.rfind('.');
   if (dot == std::string_view::npos || dot == 0) return {{}, name};
+  if (name[dot - 1] == '.') --dot;  // The second of two dots begins the name, as in "A..ctor".
   return {name.substr(0, dot), name.substr(dot + 1)};
 }
 

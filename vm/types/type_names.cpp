@@ -57,10 +57,7 @@ class NameWriter {
 
   void qualified(Type* type) {
     if (derived(&NameWriter::qualified, type)) return;
-    if (Type* enclosing = type->enclosing_type()) {
-      write(&NameWriter::qualified, enclosing);
-      append("+");
-    }
+    if (type->shared() != nullptr) enclosing_names(type->module()->metadata(), type->token());
     with_namespace(type);
   }
 
@@ -139,10 +136,23 @@ class NameWriter {
     return true;
   }
 
-  void with_namespace(const Type* type) {
-    escape(type->namespace_name());
-    if (!type->namespace_name().empty()) append(".");
-    escape(type->name());
+  void with_namespace(const Type* type) { with_namespace({type->namespace_name(), type->name()}); }
+
+  void with_namespace(QualifiedName name) {
+    escape(name.namespace_name);
+    if (!name.namespace_name.empty()) append(".");
+    escape(name.name);
+  }
+
+  // They come from the metadata, since an emitted type may be created before the one around it.
+  void enclosing_names(const Metadata& metadata, Token definition) {
+    const uint32_t visibility = metadata.get(column::type_def_flags, definition) & type_flags::visibility_mask;
+    const Token enclosing = visibility < type_flags::nested_public ? 0 : metadata.enclosing_type(definition);
+    if (enclosing == 0) return;
+    if (enter()) enclosing_names(metadata, enclosing);
+    --depth_;
+    with_namespace(metadata.type_name(enclosing));
+    append("+");
   }
 
   void full_arguments(const Type* type) {

@@ -3,6 +3,7 @@
 #include "runtime/corelib/reflection/handles.h"
 #include "runtime/corelib/reflection/native_lists.h"
 #include "vm/code/invoke.h"
+#include "vm/interop/com_classes.h"
 #include "vm/objects/class_initialization.h"
 
 namespace hunch::runtime {
@@ -32,6 +33,7 @@ void check_instantiable(Type* type, bool will_construct) {
   if (type->contains_generic_parameters()) {
     vm::fail(FailureKind::MemberAccess, "Cannot create a type for which Type.ContainsGenericParameters is true.");
   }
+  vm::refuse_com_class(type);
   if (type->is_byref_like() && !will_construct)
     vm::fail(FailureKind::NotSupported, "Cannot create boxed ByRef-like values.");
 }

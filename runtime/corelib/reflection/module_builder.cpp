@@ -62,6 +62,7 @@ std::string unescape(const char16_t* text) {
 }
 
 Token refer_to_type(QCallModule handle, const char16_t* full_name, QCallModule home, Token enclosing) {
+  if (full_name == nullptr) vm::fail(FailureKind::ArgumentNull);  // A function pointer has no name.
   Token scope = enclosing;
   if (vm::row_of(scope) == 0) {
     scope = home.module == handle.module ? vm::make_token(Table::Module, 1)

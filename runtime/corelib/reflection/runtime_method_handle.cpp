@@ -67,7 +67,8 @@ Method* instantiate(Method* method, QCallTypeHandle owner, HandleOnStack<Array> 
   Method* generic = on_type(method, owner.type());
   if (arguments.empty()) return generic;
   Method* exact = generic->instantiate(arguments);
-  vm::check_constraints(exact);
+  // A method's own parameters always fit, though their bounds name the class's parameters and not its arguments.
+  if (!std::ranges::equal(arguments, generic->instantiation())) vm::check_constraints(exact);
   return exact;
 }
 
