@@ -114,14 +114,15 @@ void get_memory_info(vm::Object* info, int32_t /*kind*/) {
 void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {
   constexpr int32_t integer = 0;
   constexpr int32_t boolean = 2;
-  const gc::Statistics statistics = heap().statistics();
+  const size_t limit = heap().statistics().limit_bytes;
+  const size_t hard_limit = limit == os::machine_memory() ? 0 : limit;  // 0 says that there is none.
   const bool is_concurrent = heap().is_concurrent();
   const vm::NativeScope calling_back;
   add(context, "ServerGC", "System.GC.Server", boolean, settings().is_server);
   add(context, "GCHighMemPercent", "System.GC.HighMemoryPercent", integer,
       static_cast<int64_t>(settings().high_memory_percent));
   add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, is_concurrent);
-  add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(statistics.limit_bytes));
+  add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(hard_limit));
   add(context, "LOHThreshold", "System.GC.LOHThreshold", integer, gc::large_object_size);
 }
 
