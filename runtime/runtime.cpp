@@ -49,6 +49,7 @@ void tell_program(vm::ProgramSettings& program, const LaunchPlan& plan) {
   program.high_memory_percent = plan.settings.high_memory_percent;
   program.default_stack_in_bytes = plan.settings.default_stack_in_bytes;
   program.runtime_identifiers = plan.runtime_identifiers;
+  program.app_folders = plan.app_folders;
 }
 
 }  // namespace

@@ -117,6 +117,7 @@ void add_app_paths(LaunchPlan& plan) {
   const auto folders = plan.properties.find(app_paths_property);
   if (folders == plan.properties.end()) return;
   for (const std::string& folder : split_path_list(folders->second)) {
+    plan.app_folders.push_back(fs::absolute(folder));
     SearchPaths paths({});
     paths.add_folder(fs::absolute(folder));
     for (std::string& path : split_path_list(paths.assemblies()))

@@ -28,6 +28,7 @@ struct LaunchPlan {
   // What binds without being in the trusted list: the files in APP_PATHS, and the satellites that the app's deps.json
   // lists. CoreLib itself looks for other satellites beside the assembly that they belong to.
   std::vector<std::string> further_assembly_paths;
+  std::vector<std::string> app_folders;  // APP_PATHS, made absolute. Files may be added to them later.
 
   std::vector<std::string> runtime_identifiers;  // Those that assets were chosen by, the best fit first.
 

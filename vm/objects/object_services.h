@@ -34,6 +34,7 @@ struct ProgramSettings {
   size_t high_memory_percent = 0;
   size_t default_stack_in_bytes = 0;  // 0 leaves it to ulimit -s.
   std::vector<std::string> runtime_identifiers;
+  std::vector<std::string> app_folders;  // APP_PATHS.
 
   std::mutex environment_mutex;
   std::optional<std::vector<std::string>> environment;  // "name=value". Copied from the process's at its first use.

@@ -1,6 +1,9 @@
 // System.Runtime.Loader.AssemblyLoadContext, whose native handle is a LoadContext*, and the loader's calls into it.
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
 
 #include "base/text.h"
 #include "runtime/corelib/load_errors.h"
@@ -15,10 +18,12 @@
 #include "vm/loader/trimmed_names.h"
 #include "vm/loader/unloader.h"
 #include "vm/metadata/file_metadata.h"
+#include "vm/objects/object_services.h"
 
 namespace hunch::runtime {
 namespace {
 
+namespace fs = std::filesystem;
 using vm::LoadContext;
 
 Type* managed_class(vm::World& world) { return world.find_core_type("System.Runtime.Loader", "AssemblyLoadContext"); }
@@ -27,6 +32,11 @@ Type* managed_class(vm::World& world) { return world.find_core_type("System.Runt
 bool has_handlers(vm::World& world, std::string_view event) {
   auto* slot = static_cast<Object**>(managed_class(world)->find_field(event)->static_address());
   return std::atomic_ref(*slot).load(std::memory_order_relaxed) != nullptr;
+}
+
+// A thread that cannot raise the event leaves the assembly for one that can.
+void require_announcer(vm::World& world) {
+  if (has_handlers(world, "AssemblyLoad")) vm::ManagedCodeBan::check();
 }
 
 void refuse_if_collectible(const LoadContext& context, const Assembly* answer, std::string_view message) {
@@ -46,6 +56,22 @@ Assembly* ask(LoadContext& context, std::string_view method_name, const vm::Asse
   return answer;
 }
 
+// What was in APP_PATHS at the start is known already. This finds a file that has been put there since.
+Assembly* find_in_app_folders(vm::World& world, const vm::AssemblyName& name) {
+  LoadContext& context = world.default_context();
+  for (const fs::path folder : world.objects->settings().app_folders) {
+    const fs::path file = folder / name.culture / fmt::format("{}.dll", name.name);
+    std::error_code ignored;
+    if (file.stem() != name.name || !fs::is_regular_file(file, ignored)) continue;
+    if (context.find_known({.name = name.name, .culture = name.culture}) == nullptr) {
+      require_announcer(world);
+      context.load_file(file);
+    }
+    return context.find_known(name);
+  }
+  return nullptr;
+}
+
 // The order is .NET's: the context's Load method, the default context, satellites, then the Resolving event.
 Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
   vm::World& world = context.world();
@@ -53,6 +79,7 @@ Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
   if (&context != &world.default_context()) {
     found = ask(context, "Resolve", name);
     if (found == nullptr && name.culture.empty()) found = world.default_context().find_known(name);
+    if (found == nullptr && name.culture.empty()) found = find_in_app_folders(world, name);
     if (found == nullptr && name.culture.empty())
       found = ask(world.default_context(), "ResolveUsingResolvingEvent", name);
   }
@@ -76,6 +103,9 @@ Assembly* raise_assembly_resolve(LoadContext& context, const vm::AssemblyName& n
 Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
   // CoreLib has no satellites, and a search for one could need its resources.
   if (name.name == "System.Private.CoreLib.resources") return nullptr;
+  if (&context == &context.world().default_context()) {
+    if (Assembly* added = find_in_app_folders(context.world(), name)) return added;
+  }
   if (context.managed_handle == 0 && name.culture.empty() && !has_handlers(context.world(), "AssemblyResolve"))
     return nullptr;
   vm::ManagedCodeBan::check();
@@ -97,11 +127,6 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
   if (found != nullptr || not_found == nullptr) return found;
   vm::Thread::current().pending_exception = new_load_error(name.full_name(), not_found);
   throw vm::ReportedMissing{};
-}
-
-// A thread that cannot raise the event leaves the assembly for one that can.
-void require_announcer(vm::World& world) {
-  if (has_handlers(world, "AssemblyLoad")) vm::ManagedCodeBan::check();
 }
 
 void announce(Assembly* assembly) {
@@ -197,6 +222,7 @@ Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> 
     const vm::FileMetadata metadata(*file);
     if (const vm::Token row = vm::make_token(vm::Table::Assembly, 1); metadata.is_valid(row)) {
       const vm::AssemblyName name = vm::AssemblyName::read(metadata, row);
+      if (name.name == current_world().core_library()->assembly()->name()) vm::fail_missing_assembly(name.full_name());
       const bool is_trusted = name.culture.empty() && current_world().find_trusted_assembly(name.name) != nullptr;
       if (Assembly* own = is_trusted ? context.find_known(name) : nullptr) return own;
       constexpr uint32_t version_mismatch = 0x80131040;
@@ -207,6 +233,21 @@ Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> 
   return refusing_references([&] { return context.load(std::move(file)); });
 }
 
+// The HRESULT for a path that cannot be opened, or 0 if it can be or there is simply no such file.
+uint32_t error_of_path(const std::string& path) {
+  constexpr uint32_t path_not_found = 0x80070003;
+  constexpr uint32_t access_denied = 0x80070005;
+  constexpr uint32_t name_too_long = 0x800700CE;
+  std::error_code ignored;
+  if (access(path.c_str(), R_OK) == 0) return fs::is_directory(path, ignored) ? access_denied : 0;
+  switch (errno) {
+    case EACCES: return access_denied;
+    case ENAMETOOLONG: return name_too_long;
+    case ENOTDIR: return path_not_found;
+    default: return 0;
+  }
+}
+
 void load_from_path(LoadContext* context, const char16_t* path_text, const char16_t*, ObjectHandleOnStack result) {
   if (path_text == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "assemblyPath");
   const std::string path = to_utf8(path_text);
@@ -214,6 +255,7 @@ void load_from_path(LoadContext* context, const char16_t* path_text, const char1
     result.set(assembly_object(load_unless_trusted(*context, vm::PeFile::open(path))));
   } catch (vm::Failure& failure) {
     if (failure.kind == FailureKind::FileLoad && failure.subject.empty()) throw;  // Another build is loaded.
+    if (const uint32_t error = error_of_path(path)) vm::throw_exception(new_load_error(path, error));
     if (failure.subject.empty()) failure.subject = path;
     if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
     failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);

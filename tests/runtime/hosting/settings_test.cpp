@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/os_limits.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 
@@ -30,7 +31,14 @@ TEST(OperatorSettings, SetTheMemory) {
   EXPECT_EQ(seen("memory", {total, "DOTNET_GCHeapHardLimitPercent=19", "DOTNET_GCHighMemPercent=32"}), "128 256");
   EXPECT_THAT(seen("memory", {"DOTNET_GCHeapHardLimit=10000000"}), StartsWith("256 "));
   EXPECT_EQ(seen("limit", {"DOTNET_GCHeapHardLimit=10000000"}), "268435456");
+  EXPECT_EQ(seen("limit", {}) == "0", os::total_memory() == os::machine_memory());  // A container sets one.
   EXPECT_EQ(seen("load", {}), "True");
+}
+
+TEST(OperatorSettings, NameFoldersThatAreSearchedWhenAsked) {
+  const TemporaryDirectory directory;
+  const std::string& folder = directory.path();
+  EXPECT_EQ(run_corerun({"-pAPP_PATHS=" + folder, program(), "added", folder}).out, "First Second");
 }
 
 TEST(OperatorSettings, SetTheStackOfNewThreads) {
