@@ -65,9 +65,10 @@ bool cannot_wrap(const LatchTest& test) {
   return test.step > 0 ? limit.most <= all.most - overshoot : limit.least >= all.least + overshoot;
 }
 
-Instruction* advance(Builder& builder, Instruction* value, int64_t distance) {
-  if (value->type == ValueType::Byref) return builder.address(value, distance);
-  return builder.binary(Add, value, builder.graph.constant(value->type, distance));
+// `value + sign * distance`
+Instruction* shift(Builder& builder, Instruction* value, int sign, Instruction* distance) {
+  if (value->type != ValueType::Byref) return builder.binary(sign > 0 ? Add : Sub, value, distance);
+  return builder.element_address(value, sign > 0 ? distance : builder.emit(Neg, ValueType::I64, {distance}), 1, 0);
 }
 
 Instruction* as_integer(Builder& builder, Instruction* value) {
@@ -148,25 +149,29 @@ class StripMiner {
     graph_.append_operand(end_, end);
   }
 
-  // Only a test for inequality can begin at its limit and still go all the way round.
-  Instruction* start_of(const Inputs& inputs) {
-    Instruction* counter = inputs[std::ranges::find(phis_, test_.counter) - phis_.begin()];
-    return test_.stays.condition == Condition::NotEqual ? advance(builder_, counter, test_.offset) : counter;
+  Instruction* counter_in(const Inputs& inputs) const {
+    return inputs[std::ranges::find(phis_, test_.counter) - phis_.begin()];
   }
 
-  Instruction* distance_from(Instruction* start) {
-    Instruction* low = as_integer(builder_, length_ > 0 ? start : test_.stays.right);
-    return builder_.binary(Sub, as_integer(builder_, length_ > 0 ? test_.stays.right : start), low);
+  Instruction* distance_from(Instruction* counter) {
+    Instruction* low = as_integer(builder_, length_ > 0 ? counter : test_.stays.right);
+    Instruction* distance = builder_.binary(Sub, as_integer(builder_, length_ > 0 ? test_.stays.right : counter), low);
+    // Only a test for inequality can begin at its limit and still go all the way round.
+    if (test_.stays.condition != Condition::NotEqual) return distance;
+    return builder_.binary(Add, distance, graph_.constant(distance->type, length_ > 0 ? -test_.offset : test_.offset));
   }
 
   Instruction* strip_length(const Instruction* distance) { return graph_.constant(distance->type, std::abs(length_)); }
 
-  // A counter that starts beyond its limit seems far from it too.
+  // The end is measured back from the limit. A sum with the counter would fold with the counter's own step, and keep
+  // its old value in a second register all through the loop.
   void begin_strip(const Inputs& inputs) {
     const auto [condition, tested, limit] = test_.stays;
-    Instruction* start = start_of(inputs);
-    Instruction* distance = distance_from(start);
-    Instruction* near = builder_.select(condition, start, limit, advance(builder_, start, length_), limit);
+    Instruction* distance = distance_from(counter_in(inputs));
+    Instruction* rest = builder_.binary(Sub, distance, strip_length(distance));
+    Instruction* near = shift(builder_, limit, length_ > 0 ? -1 : 1, rest);
+    // A counter that starts beyond its limit seems far from it too.
+    if (condition != Condition::NotEqual) near = builder_.select(condition, counter_in(inputs), limit, near, limit);
     Instruction* end = builder_.select(Condition::Above, distance, strip_length(distance), near, limit);
     builder_.jump(outer_header_);
     pass(inputs, end);
@@ -174,7 +179,7 @@ class StripMiner {
 
   // Most runs fit one strip, and pay one compare here.
   void begin_first_strip(const Inputs& inputs) {
-    Instruction* distance = distance_from(start_of(inputs));
+    Instruction* distance = distance_from(counter_in(inputs));
     if (!distance->is_constant()) {
       Block* is_far = add_block(0);
       builder_.branch(Condition::Above, distance, strip_length(distance), is_far, outer_header_, 0);
