@@ -21,7 +21,7 @@ constexpr float max_rare_share = 0.5F;
 constexpr int64_t instructions_per_strip = 16384;
 
 // A loop that seldom goes round, such as a search of a hash chain, polls only when it does.
-constexpr float max_trips_for_late_poll = 2;
+constexpr float max_trips_for_late_poll = 4;
 
 // Strips cost each run of a loop about what three polls do, and a poll is under 1% of a body this large.
 constexpr float min_trips_for_strips = 3;

@@ -9,12 +9,8 @@
 namespace hunch::vm {
 
 FrameWalker::FrameWalker(const CodeSpace& space, const ExitFrame& exit)
-    : space_(space), frame_pointer_(exit.frame_pointer) {
-  if (frame_pointer_ == 0) return;
-  if (exit.registers) {
-    for (size_t number = 0; number < registers_.size(); number++) registers_[number] = exit.registers + number;
-  }
-  arrive(exit.return_address);
+    : space_(space), frame_pointer_(exit.frame_pointer), exit_registers_(exit.registers) {
+  if (frame_pointer_ != 0) arrive(exit.return_address);
 }
 
 void FrameWalker::arrive(uintptr_t address) {
@@ -28,7 +24,8 @@ void FrameWalker::advance() {
   auto* frame = reinterpret_cast<uintptr_t*>(frame_pointer_);
   uintptr_t* saved = frame;
   for (uint32_t left = code_->saved_registers; left != 0; left &= left - 1)
-    registers_[std::countr_zero(left)] = --saved;
+    save_locations_[std::countr_zero(left)] = --saved;
+  saved_registers_ |= code_->saved_registers;
   is_replaced_ = code_->entry_kind == EntryKind::Loop || code_->entry_kind == EntryKind::Continuation;
   frame_pointer_ = frame[0];
   arrive(frame[1]);

@@ -23,7 +23,10 @@ class FrameWalker {
   const Code& code() const { return *code_; }
   const Site& site() const { return *site_; }
   // Where this frame's value of a register is kept now.
-  uintptr_t* register_location(uint32_t number) const { return registers_[number]; }
+  uintptr_t* register_location(uint32_t number) const {
+    if (saved_registers_ & (1U << number)) return save_locations_[number];
+    return exit_registers_ ? exit_registers_ + number : nullptr;
+  }
 
   // Visits the activations in this frame, innermost first. Returns false if `visit` did.
   bool for_each_activation(FunctionRef<bool(const LogicalFrame&)> visit) const;
@@ -36,7 +39,10 @@ class FrameWalker {
   const Code* code_ = nullptr;
   const Site* site_ = nullptr;
   bool is_replaced_ = false;  // Its method carries on in the frame that it called.
-  std::array<uintptr_t*, 32> registers_{};
+  uintptr_t* exit_registers_;
+  uint32_t saved_registers_ = 0;  // By the frames passed so far.
+  // Set only for those registers: filling it would be a seventh of the cost of a throw.
+  std::array<uintptr_t*, 32> save_locations_;
 };
 
 // Visits every managed frame of a thread, newest first, until `visit` returns false.
