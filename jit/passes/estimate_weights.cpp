@@ -12,6 +12,8 @@ constexpr float unknown_exit_probability = 0.125F;
 // A loop that was never seen to end is taken to end after this many trips.
 constexpr double max_trips = 1e5;
 constexpr double max_weight = 1e12;
+// Each costs two walks of the graph.
+constexpr size_t max_irreducible_cycles = 4;
 
 class WeightEstimator {
  public:
@@ -20,13 +22,16 @@ class WeightEstimator {
         loops_(graph, dominators_),
         is_doomed_(graph.block_id_limit()),
         trips_(graph.block_id_limit(), 1),
-        flow_(graph.block_id_limit()) {}
+        flow_(graph.block_id_limit()),
+        retreating_(graph.block_id_limit()),
+        repeated_(graph.block_id_limit()) {}
 
   void run() {
     const std::span<Block* const> order = dominators_.order();
     for (auto block = order.rbegin(); block != order.rend(); ++block) adjust_probabilities(*block);
     for (const Loop& loop : loops_) trips_[loop.header->id] = 1 / std::max(1 - spread(loop.blocks), 1 / max_trips);
     spread(order);
+    repeat_irreducible_cycles(order);
     for (Block* block : order) block->weight = static_cast<float>(flow_[block->id]);
   }
 
@@ -49,9 +54,25 @@ class WeightEstimator {
     for (Edge& edge : edges) edge.probability = !counts(edge) ? 0 : total > 0 ? edge.probability / total : 1 / count;
   }
 
+  // A cycle with two ways in, such as a loop around an await or a yield, has no header to give trips to.
+  void repeat_irreducible_cycles(std::span<Block* const> order) {
+    size_t count = 0;
+    for (size_t position = 0; position < order.size() && count < max_irreducible_cycles; position++) {
+      const Block* top = order[position];
+      const double arriving = retreating_[top->id];
+      if (arriving == 0 || loops_.loop_headed_by(top)) continue;
+      repeated_[top->id] = arriving / std::max(1 - spread(order.subspan(position)), 1 / max_trips);
+      spread(order);
+      count++;
+    }
+  }
+
   // Sends one unit of flow in at the first of `blocks`. Returns how much of it comes back there.
   double spread(std::span<Block* const> blocks) {
-    for (const Block* block : blocks) flow_[block->id] = 0;
+    for (const Block* block : blocks) {
+      flow_[block->id] = repeated_[block->id];
+      retreating_[block->id] = 0;
+    }
     flow_[blocks.front()->id] = 1;
     double returning = 0;
     for (const Block* block : blocks) {
@@ -60,7 +81,8 @@ class WeightEstimator {
         const bool is_way_out = loops_.is_exit(block, edge.target) && !is_doomed_[edge.target->id];
         const double passing = flow * std::max<double>(edge.probability, is_way_out ? 1 / max_trips : 0);
         if (edge.target == blocks.front()) returning += passing;
-        if (dominators_.position(edge.target) > dominators_.position(block)) flow_[edge.target->id] += passing;
+        const bool is_forward = dominators_.position(edge.target) > dominators_.position(block);
+        (is_forward ? flow_ : retreating_)[edge.target->id] += passing;
       }
     }
     return returning;
@@ -71,6 +93,8 @@ class WeightEstimator {
   std::vector<uint8_t> is_doomed_;  // Every way from it ends in a throw.
   std::vector<double> trips_;       // For a loop's header, its runs for each entry to the loop.
   std::vector<double> flow_;
+  std::vector<double> retreating_;  // The flow that comes to a block from later ones.
+  std::vector<double> repeated_;    // For the top of an irreducible cycle, the sum of that over all trips.
 };
 
 }  // namespace
