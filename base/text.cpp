@@ -2,6 +2,9 @@
 
 #include <utf8cpp/utf8.h>
 
+#include <clocale>
+#include <cwctype>
+
 namespace hunch {
 
 std::u16string to_utf16(std::string_view utf8) { return utf8::utf8to16(utf8::replace_invalid(utf8)); }
@@ -18,6 +21,14 @@ std::string to_utf8(std::u16string_view utf16) {
     }
   }
   return utf8::utf16to8(paired);
+}
+
+std::string in_upper_case(std::string_view utf8) {
+  static locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (!unicode) return std::string(utf8);
+  std::u32string letters = utf8::utf8to32(utf8::replace_invalid(utf8));
+  for (char32_t& letter : letters) letter = towupper_l(letter, unicode);
+  return utf8::utf32to8(letters);
 }
 
 }  // namespace hunch

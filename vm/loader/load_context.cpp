@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/text.h"
 #include "gc/annex_table.h"
 #include "gc/heap.h"
 #include "vm/exceptions/exceptions.h"
@@ -51,6 +52,7 @@ Arena::Placement placement_for(Lifetime lifetime, uint64_t context_number) {
 }  // namespace
 
 std::string fold_case(std::string name) {
+  if (std::ranges::any_of(name, [](unsigned char c) { return c >= 0x80; })) name = in_upper_case(name);
   for (char& c : name) {
     if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
   }

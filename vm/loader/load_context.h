@@ -24,7 +24,7 @@ class Type;
 class World;
 struct AssemblyName;
 
-// Assembly names ignore the case of ASCII letters.
+// The same text for names that differ only in case. Its ASCII letters are in lower case.
 std::string fold_case(std::string name);
 
 // Throws a FileNotFound failure, in .NET's words.

@@ -54,8 +54,7 @@ std::string_view trimmed(std::string_view text) {
 bool names(std::string_view display_name, const AssemblyName& identity) {
   const size_t comma = display_name.find(',');
   const std::string_view name = trimmed(display_name.substr(0, comma));
-  if (name.size() != identity.name.size() || fold_case(std::string(name)) != fold_case(std::string(identity.name)))
-    return false;
+  if (fold_case(std::string(name)) != fold_case(std::string(identity.name))) return false;
   if (comma == std::string_view::npos) return true;
   const std::string rest = fold_case(std::string(display_name.substr(comma)));
   for (std::string_view parts = rest; !parts.empty();) {
