@@ -16,6 +16,8 @@
 namespace hunch::runtime {
 namespace {
 
+constexpr const char* corerun = HUNCH_BUILD_DIR "/corerun";
+
 using ::testing::HasSubstr;
 using testing::Outcome;
 using testing::run_corerun;
@@ -29,8 +31,7 @@ Outcome run_within(std::string_view resource, int64_t megabytes, const std::stri
                    const char* argument = "") {
   // A compilation may well give up here.
   return testing::run_program({"env", "-u", "HUNCH_REQUIRE_TIER1", "prlimit",
-                               fmt::format("--{}={}", resource, megabytes << 20), HUNCH_BUILD_DIR "/corerun", program,
-                               argument});
+                               fmt::format("--{}={}", resource, megabytes << 20), corerun, program, argument});
 }
 
 // .NET needs about 1,200 MB of addresses and 60 MB of data.
@@ -60,8 +61,7 @@ TEST(AddressSpace, TheHeapFillsWhatALimitLeavesAndThenThrows) {
 }
 
 TEST(AddressSpace, FiltersUnwindingAndCollectionsNeedNoNewMemory) {
-  const Outcome outcome =
-      testing::run_program({"env", "-u", "HUNCH_REQUIRE_TIER1", HUNCH_BUILD_DIR "/corerun", limited(), "Starve"});
+  const Outcome outcome = testing::run_program({"env", "-u", "HUNCH_REQUIRE_TIER1", corerun, limited(), "Starve"});
   EXPECT_EQ(outcome.out, "False:1 True:21\n199990000\n") << outcome.err;
 }
 
