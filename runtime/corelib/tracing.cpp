@@ -61,8 +61,8 @@ vm::Object* list_sources() {
   const vm::RootedReferences rooted(sources);
   for (vm::Object*& source : sources) vm::call<uint8_t>(try_get_target, source, &source);
   const size_t is_disposed = vm::field_offset(array_type->element(), "m_eventSourceDisposed");
-  const auto is_live = [&](vm::Object* source) { return source != nullptr && !source->at<bool>(is_disposed); };
-  const auto count = std::stable_partition(sources.begin(), sources.end(), is_live) - sources.begin();
+  const auto is_gone = [&](vm::Object* source) { return source == nullptr || source->at<bool>(is_disposed); };
+  const auto count = std::remove_if(sources.begin(), sources.end(), is_gone) - sources.begin();
   vm::Array* array = vm::new_vector(array_type, count);
   vm::copy_with_barriers(array->elements(), sources.data(), std::span(sources).first(count).size_bytes());
   return array;

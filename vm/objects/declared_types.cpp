@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/check.h"
+#include "vm/code/unseen_order.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object.h"
 #include "vm/objects/root.h"
@@ -39,6 +40,7 @@ class Checker {
 
   void check(Object* unrooted, Type* declared, Field* field, int depth) const {
     if (unrooted == nullptr) return;
+    come_from_managed_code();  // Which another thread may just have run, to store this reference.
     const Root<> object(unrooted);
     Type* type = object->type;
     if (declared != nullptr && !is_instance_of(type, declared) && !is_decided_by_object(type, declared)) {
