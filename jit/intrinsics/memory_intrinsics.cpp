@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "jit/intrinsics/families.h"
+#include "vm/code/unseen_order.h"
 #include "vm/failure.h"
 #include "vm/objects/object.h"
 #include "vm/world.h"
@@ -9,8 +10,15 @@ namespace hunch::jit {
 namespace {
 
 // An image can name only the runtime's own functions.
-void move_memory(void* to, const void* from, size_t size) { std::memmove(to, from, size); }
-void fill_memory(void* to, int value, size_t size) { std::memset(to, value, size); }
+void move_memory(void* to, const void* from, size_t size) {
+  const vm::CalledByManagedCode called;
+  std::memmove(to, from, size);
+}
+
+void fill_memory(void* to, int value, size_t size) {
+  const vm::CalledByManagedCode called;
+  std::memset(to, value, size);
+}
 
 // A fault inside the C library could not become an exception.
 void check_unless_empty(ValueBuilder& builder, Instruction* pointer, Instruction* size) {
