@@ -23,6 +23,13 @@ std::string to_utf8(std::u16string_view utf16) {
   return utf8::utf16to8(paired);
 }
 
+std::string in_lower_case(std::string text) {
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return text;
+}
+
 std::string in_upper_case(std::string_view utf8) {
   static locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (!unicode) return std::string(utf8);

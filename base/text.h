@@ -9,6 +9,9 @@ namespace hunch {
 std::u16string to_utf16(std::string_view utf8);
 std::string to_utf8(std::u16string_view utf16);
 
+// Changes only ASCII letters.
+std::string in_lower_case(std::string text);
+
 // By Unicode's simple mappings, whatever the process's locale.
 std::string in_upper_case(std::string_view utf8);
 

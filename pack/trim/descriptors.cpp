@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/result.h"
+#include "base/text.h"
 #include "pack/trim/linker_xml.h"
 #include "pack/trim/scanner.h"
 #include "pack/trim/type_names.h"

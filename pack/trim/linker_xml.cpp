@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/result.h"
+#include "base/text.h"
 #include "pack/trim/type_names.h"
 #include "vm/loader/module.h"
 #include "vm/types/method.h"
@@ -37,11 +38,6 @@ struct NameFolder final : pugi::xml_tree_walker {
 };
 
 }  // namespace
-
-std::string in_lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 LinkerXml::LinkerXml(Bytes text, const std::string& origin, const Switches& switches) : switches_(switches) {
   const pugi::xml_parse_result result = document_.load_buffer(text.data(), text.size());

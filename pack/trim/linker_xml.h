@@ -26,8 +26,6 @@ class LinkerXml {
   const Switches& switches_;
 };
 
-std::string in_lower_case(std::string text);
-
 // The contents of a module's resource, or nothing.
 std::optional<vm::Bytes> find_resource(vm::Module& module, std::string_view name);
 

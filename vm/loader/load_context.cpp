@@ -53,10 +53,7 @@ Arena::Placement placement_for(Lifetime lifetime, uint64_t context_number) {
 
 std::string fold_case(std::string name) {
   if (std::ranges::any_of(name, [](unsigned char c) { return c >= 0x80; })) name = in_upper_case(name);
-  for (char& c : name) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return name;
+  return in_lower_case(std::move(name));
 }
 
 void fail_missing_assembly(const std::string& name) {
