@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::pack {
 

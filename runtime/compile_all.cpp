@@ -8,8 +8,8 @@
 
 #include "base/function_ref.h"
 #include "jit/compiler.h"
-#include "vm/code/helpers.h"
 #include "vm/failure.h"
+#include "vm/helpers/helpers.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/unsafe_accessor.h"
 #include "vm/types/field.h"

@@ -12,8 +12,8 @@
 #include "runtime/runtime.h"
 #include "runtime/stop_signals.h"
 #include "vm/loader/managed_code_ban.h"
-#include "vm/threads/thread_registry.h"
-#include "vm/world.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 
 namespace hunch::runtime {
 namespace {

@@ -8,20 +8,20 @@
 #include "runtime/compile_all.h"
 #include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
-#include "runtime/corelib/reflection/reflection_natives.h"
 #include "runtime/hosting/framework.h"
-#include "runtime/program.h"
+#include "runtime/program/program.h"
+#include "runtime/reflection/reflection_natives.h"
 #include "runtime/tiering/tiering.h"
-#include "vm/code/faults.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/helpers/faults.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/containment.h"
-#include "vm/threads/finalizer.h"
-#include "vm/threads/thread_registry.h"
-#include "vm/world.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
+#include "vm/services/containment.h"
+#include "vm/services/finalizer.h"
+#include "vm/services/object_services.h"
 
 namespace hunch::runtime {
 namespace {
@@ -72,17 +72,14 @@ Runtime::Runtime(Options options, LaunchPlan plan)
                                      .is_concurrent = plan_.settings.is_concurrent,
                                      .stress = options_.stress_gc};
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
-  tell_program(objects_->settings(), plan_);
-  world_->objects = objects_.get();
-  world_->heap = &objects_->heap();
-  world_->unloader = &objects_->unloader();
+  tell_program(*world_->settings, plan_);
 
   tiering_ = std::make_unique<Tiering>(*world_, options_);
 }
 
 Runtime::~Runtime() {
   while (containment_ && !shut_down()) continue;
-  objects_->finalizer().stop();
+  world_->finalizer->stop();
   const vm::Thread* thread = vm::Thread::current_or_null();
   if (thread != nullptr && &thread->world() == world_.get()) threads_->detach();
 }
@@ -155,7 +152,7 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
     const vm::Root<> main_arguments(set_command_line(*world_, plan_.app_path, arguments));
     run_main(main, main_arguments, plan_.properties);
     raise_process_exit(*world_);
-    return world_->objects->settings().exit_code.load();
+    return world_->settings->exit_code.load();
   } catch (const vm::Failure& failure) {
     return Error{failure.message};
   } catch (const vm::PendingException&) {
@@ -192,7 +189,7 @@ void Runtime::finish() {
   const vm::NativeScope blocking;
   std::call_once(finished_, [this] {
     tiering_->finish();
-    if (options_.stats) print_heap_statistics(objects_->heap().statistics());
+    if (options_.stats) print_heap_statistics(world_->heap->statistics());
   });
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/result.h"
 #include "runtime/hosting/launch_plan.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::vm {
 class Assembly;

@@ -4,12 +4,12 @@
 #include "base/check.h"
 #include "runtime/runtime.h"
 #include "tests/support/paths.h"
-#include "vm/code/invoke.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/analysis/dominators.h"
+#include "jit/ir/dominators.h"
 
 namespace hunch::jit {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "jit/analysis/dominators.h"
+#include "jit/ir/dominators.h"
 
 namespace hunch::jit {
 

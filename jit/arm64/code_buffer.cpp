@@ -1,7 +1,7 @@
 #include "jit/arm64/code_buffer.h"
 
 #include "base/check.h"
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
 
 namespace hunch::jit::arm64 {
 

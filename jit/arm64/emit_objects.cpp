@@ -1,7 +1,7 @@
 #include "jit/arm64/emitter.h"
 #include "jit/ir/class_facts.h"
-#include "vm/dispatch/lookup_table.h"
 #include "vm/objects/object.h"
+#include "vm/types/lookup_table.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit::arm64 {

@@ -5,7 +5,7 @@
 
 #include "jit/arm64/code_buffer.h"
 #include "jit/codegen/emitter_base.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
 
 namespace hunch::jit::arm64 {
 

@@ -1,8 +1,8 @@
 #include "jit/arm64/code_buffer.h"
 #include "jit/codegen/macro_assembler.h"
 #include "vm/code/code_services.h"
-#include "vm/code/helpers.h"
 #include "vm/exceptions/unwinder.h"
+#include "vm/helpers/helpers.h"
 #include "vm/interop/callbacks.h"
 
 namespace hunch::jit {

@@ -4,13 +4,13 @@
 #include <unordered_map>
 
 #include "jit/codegen/emit_blocks.h"
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "jit/codegen/relocation.h"
-#include "jit/import/import.h"
+#include "jit/ir/graph.h"
+#include "jit/ir/unit.h"
 
 namespace hunch::jit {
 

@@ -1,7 +1,7 @@
 #include "jit/codegen/lower.h"
 
 #include "jit/ir/builder.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,7 +1,7 @@
 #include "jit/codegen/relocation.h"
 
 #include "jit/ir/instruction.h"
-#include "vm/dispatch/lookup_table.h"
+#include "vm/types/lookup_table.h"
 
 namespace hunch::jit {
 

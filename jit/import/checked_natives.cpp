@@ -1,10 +1,10 @@
 #include "jit/import/checked_natives.h"
 
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/objects/declared_types.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

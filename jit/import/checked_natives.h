@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "jit/import/body_builder.h"
+#include "jit/values/body_builder.h"
 
 // The code that checked mode adds to CoreLib's natives: see vm/objects/declared_types.h.
 namespace hunch::jit {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "jit/import/il_reader.h"
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
+#include "jit/values/il.h"
 
 namespace hunch::jit {
 namespace {

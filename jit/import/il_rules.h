@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jit/import/clause_tree.h"
-#include "jit/import/il_reader.h"
+#include "jit/values/il.h"
 
 // Where an instruction may stand, and where it may send control (ECMA-335 I.12.4.2.8 and III.2). Each function fails
 // with InvalidProgram.

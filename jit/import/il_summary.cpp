@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "jit/import/il_reader.h"
 #include "jit/import/il_rules.h"
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
+#include "jit/values/il.h"
 #include "vm/code/value_layout.h"
 #include "vm/types/method.h"
 

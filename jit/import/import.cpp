@@ -2,9 +2,10 @@
 
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
+#include "jit/intrinsics/intrinsics.h"
 #include "vm/code/code_services.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {
@@ -15,7 +16,7 @@ void restore_profile(vm::Method* method) { method->world().code->provider.restor
 
 std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
   if (unit.tier != vm::Tier::Baseline) restore_profile(unit.method);
-  BodyBuilder builder(graph, unit);
+  BodyBuilder builder(graph, expand_intrinsic, unit);
   std::span<Slot*> variables;
   if (unit.entry_kind != vm::EntryKind::Method || !build_synthetic_body(builder)) variables = Importer(builder).run();
   builder.publish_profile();
@@ -28,7 +29,7 @@ InlinedBody import_inlined(Graph& graph, const InlineFrame& frame, std::span<Ins
   if (graph.is_relocatable && std::ranges::count(graph.inlined_modules, frame.method->module()) == 0)
     graph.inlined_modules.push_back(frame.method->module());
   InlinedBody body{};
-  BodyBuilder builder(graph, frame, arguments, region, body);
+  BodyBuilder builder(graph, expand_intrinsic, frame, arguments, region, body);
   if (!build_synthetic_body(builder)) Importer(builder).run();
   return body;
 }

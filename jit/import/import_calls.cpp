@@ -1,9 +1,10 @@
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
 #include "jit/ir/fold.h"
-#include "vm/code/helpers.h"
+#include "jit/marshal/marshal.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
+#include "vm/helpers/helpers.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit {
@@ -31,7 +32,10 @@ void Importer::import_call() {
     const vm::Signature& signature = resolver_.resolve_signature(il_.token());
     Instruction* target = pop_as(ValueType::I64);
     const std::span<Value> arguments = pop_arguments(signature.parameters.size() + (signature.has_this ? 1 : 0));
-    return push_result(builder_.call_pointer(signature, target, arguments, builder_.histogram_at(il_.offset)));
+    if (!signature.is_unmanaged())
+      return push_result(builder_.call_pointer(signature, target, arguments, builder_.histogram_at(il_.offset)));
+    builder_.null_check(target);
+    return push_result(call_function_pointer(builder_, signature, target, arguments));
   }
   vm::Method* method = accessed_method();
   const std::span<Value> arguments = pop_arguments(vm::argument_count(method));

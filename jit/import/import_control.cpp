@@ -1,8 +1,8 @@
 #include "jit/import/importer.h"
 #include "jit/ir/fold.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {
@@ -112,7 +112,7 @@ Value Importer::add_phis(const Label& label, size_t depth) {
 }
 
 void Importer::connect(const Arrival& arrival, const Label& label) {
-  ValueBuilder edge(graph_, builder_.optimizes);
+  ValueBuilder edge(graph_, builder_.optimizes, builder_.expand);
   edge.origin = builder_.origin;
   edge.move_to(arrival.block);
   if (arrival.stack.size() != label.phis.size()) fail_invalid_il("stacks of different depths meet");

@@ -1,7 +1,7 @@
 #include "jit/import/importer.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 

@@ -4,8 +4,8 @@
 
 #include "jit/import/importer.h"
 #include "jit/intrinsics/intrinsics.h"
-#include "vm/code/helpers.h"
 #include "vm/failure.h"
+#include "vm/helpers/helpers.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object.h"
 #include "vm/threads/thread.h"

@@ -1,13 +1,13 @@
 #include "jit/import/importer.h"
-#include "jit/import/nullable_boxes.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/ir/class_facts.h"
-#include "vm/code/helpers.h"
+#include "jit/values/nullable_boxes.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
 #include "vm/types/casting.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,7 +1,7 @@
-// See vm/code/tail_calls.h.
+// See vm/frames/tail_calls.h.
 #include "jit/import/importer.h"
-#include "vm/code/helpers.h"
-#include "vm/code/tail_calls.h"
+#include "vm/frames/tail_calls.h"
+#include "vm/helpers/helpers.h"
 #include "vm/loader/load_context.h"
 
 namespace hunch::jit {

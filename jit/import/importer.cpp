@@ -1,9 +1,9 @@
 #include "jit/import/importer.h"
 
-#include "jit/method_limits.h"
-#include "vm/code/helpers.h"
+#include "jit/policy/method_limits.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

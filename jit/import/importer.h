@@ -4,12 +4,12 @@
 #include <optional>
 #include <queue>
 
-#include "jit/import/body_builder.h"
-#include "jit/import/il_reader.h"
 #include "jit/import/il_summary.h"
-#include "vm/loader/operand_checks.h"
+#include "jit/values/body_builder.h"
+#include "jit/values/il.h"
 #include "vm/loader/token_resolver.h"
 #include "vm/types/method.h"
+#include "vm/validation/operand_checks.h"
 
 // The importer walks IL in order of offset, and only what is reachable once constants are folded. Variables live in
 // slots and the evaluation stack in SSA values, with phis where paths meet.

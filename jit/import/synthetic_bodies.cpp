@@ -2,20 +2,20 @@
 
 #include "base/checked_mode.h"
 #include "jit/import/checked_natives.h"
-#include "jit/import/native_calls.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/marshal/marshal.h"
+#include "jit/values/native_calls.h"
 #include "vm/code/code_services.h"
-#include "vm/code/helpers.h"
 #include "vm/dispatch/delegates.h"
-#include "vm/dispatch/dynamic_interfaces.h"
+#include "vm/execution/host.h"
+#include "vm/helpers/helpers.h"
 #include "vm/interop/com_classes.h"
-#include "vm/interop/host.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
+#include "vm/services/dynamic_interfaces.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

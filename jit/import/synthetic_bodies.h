@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/import/body_builder.h"
+#include "jit/values/body_builder.h"
 
 namespace hunch::jit {
 

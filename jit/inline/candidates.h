@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "jit/exits/exit_policy.h"
 #include "jit/ir/graph.h"
+#include "jit/policy/exit_policy.h"
 
 namespace hunch::vm {
 class LoadContext;

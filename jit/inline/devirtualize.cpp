@@ -7,11 +7,11 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/fold.h"
 #include "vm/loader/load_context.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::jit {
 namespace {

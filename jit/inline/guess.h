@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "jit/exits/exit_policy.h"
+#include "jit/policy/exit_policy.h"
 
 namespace hunch::vm {
 class Method;

@@ -6,9 +6,9 @@
 #include "jit/ir/builder.h"
 #include "jit/ir/class_facts.h"
 #include "vm/loader/load_context.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/profile/profile.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::jit {
 namespace {

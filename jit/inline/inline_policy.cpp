@@ -7,10 +7,10 @@
 #include "jit/passes/editing.h"
 #include "vm/code/code_services.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "jit/intrinsics/instruction_sets.h"
 #include "vm/failure.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

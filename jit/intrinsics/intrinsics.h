@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "jit/import/value_builder.h"
+#include "jit/values/value_builder.h"
 
 namespace hunch::jit {
 

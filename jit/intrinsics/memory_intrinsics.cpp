@@ -1,10 +1,10 @@
 #include <cstring>
 
 #include "jit/intrinsics/families.h"
-#include "vm/code/unseen_order.h"
 #include "vm/failure.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
-#include "vm/world.h"
+#include "vm/threads/unseen_order.h"
 
 namespace hunch::jit {
 namespace {

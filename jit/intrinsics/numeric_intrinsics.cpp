@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "base/os_processor.h"
-#include "jit/import/native_calls.h"
 #include "jit/intrinsics/instruction_sets.h"
+#include "jit/values/native_calls.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,7 +1,7 @@
 #include "jit/intrinsics/families.h"
 #include "jit/ir/fold.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

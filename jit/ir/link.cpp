@@ -4,11 +4,11 @@
 #include "vm/interop/callbacks.h"
 #include "vm/interop/native_library.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
+#include "vm/objects/reflection_objects.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
-#include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
 #include "vm/objects/object.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "jit/analysis/dominators.h"
+#include "jit/ir/dominators.h"
 #include "jit/ir/print.h"
 
 namespace hunch::jit {

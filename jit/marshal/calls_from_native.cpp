@@ -1,10 +1,10 @@
 // Callbacks. An exception that leaves one ends the process, so they have no clean-up.
 
 #include "gc/heap.h"
-#include "jit/import/native_calls.h"
-#include "jit/import/native_shape.h"
 #include "jit/marshal/converter.h"
 #include "jit/marshal/marshal.h"
+#include "jit/values/native_calls.h"
+#include "jit/values/native_shape.h"
 #include "vm/failure.h"
 #include "vm/interop/callbacks.h"
 #include "vm/types/method.h"

@@ -4,12 +4,12 @@
 #include <cerrno>
 #include <functional>
 
-#include "jit/import/native_calls.h"
-#include "jit/import/native_shape.h"
 #include "jit/marshal/converter.h"
 #include "jit/marshal/marshal.h"
-#include "vm/code/guarded.h"
+#include "jit/values/native_calls.h"
+#include "jit/values/native_shape.h"
 #include "vm/dispatch/delegates.h"
+#include "vm/exceptions/guarded.h"
 #include "vm/interop/native_layout.h"
 #include "vm/interop/native_library.h"
 #include "vm/loader/load_context.h"

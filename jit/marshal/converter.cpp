@@ -5,9 +5,9 @@
 #include "base/check.h"
 #include "vm/failure.h"
 #include "vm/interop/native_layout.h"
+#include "vm/loader/world.h"
 #include "vm/objects/fields.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {

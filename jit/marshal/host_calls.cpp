@@ -1,15 +1,15 @@
 // Calls to and from the program that embeds the runtime. References cross as its handles, and everything else as it
 // lies in memory: the host has refused any signature for which that will not do.
 
-#include "jit/import/native_calls.h"
-#include "jit/import/native_shape.h"
 #include "jit/marshal/marshal.h"
 #include "jit/marshal/stub_builder.h"
-#include "vm/interop/host.h"
+#include "jit/values/native_calls.h"
+#include "jit/values/native_shape.h"
+#include "vm/execution/host.h"
 #include "vm/interop/interop_services.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 namespace {
@@ -20,7 +20,7 @@ class HostCall : StubBuilder {
       : StubBuilder(body, method->world()),
         body_(body),
         method_(method),
-        host_(*world.interop->host),
+        host_(*world.host),
         types_(vm::argument_types(method)),
         result_type_(method->signature().return_type) {}
 

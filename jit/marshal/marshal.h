@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/import/body_builder.h"
+#include "jit/values/body_builder.h"
 
 // The marshaller: IR that converts values as a call crosses between managed code and C.
 //

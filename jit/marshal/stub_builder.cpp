@@ -1,12 +1,12 @@
 #include "jit/marshal/stub_builder.h"
 
-#include "jit/import/native_calls.h"
-#include "vm/code/helpers.h"
+#include "jit/values/native_calls.h"
+#include "vm/helpers/helpers.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/object.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::jit {
 

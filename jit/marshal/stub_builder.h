@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/function_ref.h"
-#include "jit/import/value_builder.h"
+#include "jit/values/value_builder.h"
 
 namespace hunch::jit {
 

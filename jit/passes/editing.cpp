@@ -1,6 +1,6 @@
 #include "jit/passes/editing.h"
 
-#include "jit/analysis/dominators.h"
+#include "jit/ir/dominators.h"
 
 namespace hunch::jit {
 

@@ -1,7 +1,7 @@
 #include "jit/passes/remove_barriers.h"
 
-#include "jit/analysis/dominators.h"
 #include "jit/analysis/slot_uses.h"
+#include "jit/ir/dominators.h"
 #include "vm/types/type.h"
 
 namespace hunch::jit {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
 #include "jit/regalloc/block_entry.h"
 #include "jit/regalloc/parallel_moves.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/method_limits.h"
+#include "jit/policy/method_limits.h"
 
 namespace hunch::jit {
 namespace {

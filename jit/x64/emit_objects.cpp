@@ -1,7 +1,7 @@
 #include "jit/ir/class_facts.h"
 #include "jit/x64/emitter.h"
-#include "vm/dispatch/lookup_table.h"
 #include "vm/objects/object.h"
+#include "vm/types/lookup_table.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 

@@ -7,7 +7,7 @@
 #include "base/os_processor.h"
 #include "jit/codegen/emitter_base.h"
 #include "jit/x64/code_buffer.h"
-#include "vm/code/helpers.h"
+#include "vm/helpers/helpers.h"
 
 namespace hunch::jit::x64 {
 

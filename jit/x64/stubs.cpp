@@ -3,11 +3,11 @@
 #include "jit/codegen/macro_assembler.h"
 #include "jit/x64/code_buffer.h"
 #include "vm/code/code_services.h"
-#include "vm/code/helpers.h"
 #include "vm/code/value_layout.h"
 #include "vm/exceptions/unwinder.h"
+#include "vm/helpers/helpers.h"
 #include "vm/interop/callbacks.h"
-#include "vm/threads/thread_registry.h"
+#include "vm/threads/thread.h"
 #include "vm/types/method.h"
 
 namespace hunch::jit {
@@ -117,7 +117,7 @@ void save_incoming_arguments(x86::Assembler& as, const vm::Callback* callback) {
 void emit_quick_host_call(x86::Assembler& as, const vm::Callback* callback, const void* runtime_stub) {
 #define HUNCH_FIELD(name, size) x86::ptr(x86::r10, offsetof(vm::Thread, name), size)
 #define HUNCH_ENTRY(name, size) x86::ptr(x86::rsp, sizeof(vm::CallbackFrame) + offsetof(vm::EntryFrame, name), size)
-  x86::Mem current_thread = x86::ptr_abs(static_cast<uint64_t>(vm::ThreadRegistry::current_thread_offset()), 8);
+  x86::Mem current_thread = x86::ptr_abs(static_cast<uint64_t>(vm::Thread::current_offset()), 8);
   current_thread.setSegment(x86::fs);
   const Label returned = as.newLabel();
   const Label unwound = as.newLabel();
@@ -130,7 +130,7 @@ void emit_quick_host_call(x86::Assembler& as, const vm::Callback* callback, cons
   as.test(x86::r10, x86::r10);
   as.jz(unusual);
   as.mov(x86::rax, Imm(&callback->world));
-  as.cmp(x86::rax, x86::qword_ptr(x86::r10, static_cast<int32_t>(vm::ThreadRegistry::world_offset())));
+  as.cmp(x86::rax, x86::qword_ptr(x86::r10, static_cast<int32_t>(vm::Thread::world_offset())));
   as.jne(unusual);
   as.mov(x86::eax, HUNCH_FIELD(host_call_depth, 4));
   as.or_(x86::eax, HUNCH_FIELD(poll_requested, 4));

@@ -5,12 +5,12 @@
 
 #include <filesystem>
 
-#include "jit/import/il_reader.h"
 #include "pack/rewrite/heaps.h"
 #include "pack/rewrite/pe_writer.h"
 #include "pack/rewrite/renumbering.h"
 #include "vm/loader/module.h"
 #include "vm/metadata/il_body.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/metadata/schema.h"
 #include "vm/types/field.h"
 #include "vm/types/signature_tokens.h"
@@ -89,7 +89,7 @@ class Rewriter {
     ByteWriter il;
     il.append(body->il);
     for (uint32_t offset = 0; offset < il.size();) {
-      const jit::IlInstruction instruction = jit::read_il(body->il, offset);
+      const vm::IlInstruction instruction = vm::read_il(body->il, offset);
       offset = instruction.end;
       if (!instruction.has_token()) continue;
       const Token token = instruction.token();

@@ -4,9 +4,9 @@
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::pack {
 namespace {

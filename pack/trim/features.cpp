@@ -1,6 +1,5 @@
 #include "pack/trim/features.h"
 
-#include "jit/import/il_reader.h"
 #include "pack/trim/annotations.h"
 #include "pack/trim/attributes.h"
 #include "pack/trim/linker_xml.h"
@@ -8,6 +7,7 @@
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/loader/token_resolver.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -126,10 +126,10 @@ std::optional<int64_t> Features::evaluate(Method* method) {
   if (is_replaced || !returns_small_integer(method)) return std::nullopt;
   const MethodBody* body = method->body();
   if (body == nullptr || body->il.size() > longest) return std::nullopt;
-  const jit::IlInstruction first = jit::read_il(body->il, 0);
-  if (jit::read_il(body->il, first.end).opcode != jit::Il::Ret) return std::nullopt;
-  if (first.opcode == jit::Il::LdcI4) return first.operand;
-  if (first.opcode != jit::Il::Call) return std::nullopt;
+  const vm::IlInstruction first = vm::read_il(body->il, 0);
+  if (vm::read_il(body->il, first.end).opcode != vm::Il::Ret) return std::nullopt;
+  if (first.opcode == vm::Il::LdcI4) return first.operand;
+  if (first.opcode != vm::Il::Call) return std::nullopt;
   return constant_of(method->resolver().resolve_method(first.token()));
 }
 

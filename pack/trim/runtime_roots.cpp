@@ -3,9 +3,9 @@
 #include "pack/trim/linker_xml.h"
 #include "pack/trim/scanner.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::pack {
 namespace {

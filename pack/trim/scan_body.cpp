@@ -6,13 +6,13 @@
 #include <map>
 #include <utility>
 
-#include "jit/import/il_reader.h"
 #include "pack/trim/scanner.h"
 #include "pack/trim/value_flow.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/loader/token_resolver.h"
 #include "vm/metadata/il_body.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
@@ -22,8 +22,8 @@ namespace hunch::pack {
 namespace {
 
 using namespace vm;
-using jit::Il;
-using jit::IlInstruction;
+using vm::Il;
+using vm::IlInstruction;
 using Kind = Origin::Kind;
 
 struct StackEffect {
@@ -148,7 +148,7 @@ class BodyScan {
   void for_each_target(const IlInstruction& instruction, const auto& visit) const {
     if (instruction.is_branch()) visit(instruction.operand);
     for (uint32_t i = 0; instruction.opcode == Il::Switch && i < instruction.operand; ++i)
-      visit(jit::switch_target(body_.il, instruction, i));
+      visit(vm::switch_target(body_.il, instruction, i));
   }
 
   void find_blocks() {
@@ -156,7 +156,7 @@ class BodyScan {
       if (offset >= 0 && offset < std::ssize(body_.il)) blocks_[static_cast<uint32_t>(offset)];
     };
     for (uint32_t offset = 0; offset < body_.il.size();) {
-      const IlInstruction instruction = jit::read_il(body_.il, offset);
+      const IlInstruction instruction = vm::read_il(body_.il, offset);
       offset = instruction.end;
       for_each_target(instruction, start_block);
       if (instruction.is_branch() || instruction.opcode == Il::Switch || !instruction.falls_through())
@@ -193,7 +193,7 @@ class BodyScan {
   void run_block(uint32_t start, const Block& block) {
     stack_ = block.stack;
     for (uint32_t offset = start; offset < body_.il.size();) {
-      const IlInstruction instruction = jit::read_il(body_.il, offset);
+      const IlInstruction instruction = vm::read_il(body_.il, offset);
       const std::optional<bool> is_taken = step(instruction);
       if (is_taken != false) for_each_target(instruction, [&](int64_t target) { go_to(target, instruction.offset); });
       if (is_taken == true || !instruction.falls_through()) return;
@@ -368,7 +368,7 @@ class BodyScan {
 void scan_accessor(Scanner& scanner, Method* method) {
   const MethodBody* body = method->body();
   for (uint32_t offset = 0; body != nullptr && offset < body->il.size();) {
-    const IlInstruction instruction = jit::read_il(body->il, offset);
+    const IlInstruction instruction = vm::read_il(body->il, offset);
     offset = instruction.end;
     if (instruction.is_in(Il::Ldfld, Il::Stsfld)) {
       scanner.expose(method->resolver().resolve_field(instruction.token()));

@@ -1,12 +1,12 @@
 // Pairs each virtual call with each kept type that could receive it.
 
 #include "pack/trim/scanner.h"
-#include "vm/dispatch/slot_map.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type.h"
 
 namespace hunch::pack {

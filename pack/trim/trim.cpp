@@ -20,11 +20,11 @@
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/trimmed_names.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/byte_writer.h"
 #include "vm/metadata/il_body.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::pack {
 namespace {

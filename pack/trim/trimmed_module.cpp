@@ -1,9 +1,9 @@
 #include "pack/trim/trimmed_module.h"
 
-#include "jit/import/il_reader.h"
 #include "pack/trim/scanner.h"
 #include "vm/metadata/byte_writer.h"
 #include "vm/metadata/il_body.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -11,7 +11,7 @@ namespace hunch::pack {
 namespace {
 
 using namespace vm;
-using jit::Il;
+using vm::Il;
 
 constexpr uint8_t code_of(Il opcode) { return static_cast<uint8_t>(opcode); }
 
@@ -30,7 +30,7 @@ std::vector<uint8_t> constant_body(Method* method, int64_t value) {
 
 bool has_token(Bytes il, Scanner::IlRange range) {
   for (uint32_t offset = range.start; offset < range.end;) {
-    const jit::IlInstruction instruction = jit::read_il(il, offset);
+    const vm::IlInstruction instruction = vm::read_il(il, offset);
     if (instruction.has_token()) return true;
     offset = instruction.end;
   }

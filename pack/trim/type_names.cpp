@@ -7,9 +7,9 @@
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::pack {
 namespace {

@@ -4,13 +4,13 @@
 #include <thread>
 
 #include "base/check.h"
+#include "vm/execution/abort.h"
 #include "vm/loader/assembly.h"
-#include "vm/threads/abort.h"
-#include "vm/threads/thread_registry.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 

@@ -2,14 +2,14 @@
 
 #include "runtime/api/signatures.h"
 #include "runtime/api/values.h"
-#include "runtime/corelib/reflection/invocation.h"
-#include "vm/code/invoke.h"
+#include "runtime/reflection/invocation.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/class_initialization.h"
+#include "vm/services/class_initialization.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 

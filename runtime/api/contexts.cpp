@@ -5,19 +5,18 @@
 #include <fstream>
 
 #include "runtime/api/boundary.h"
-#include "vm/code/invoke.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
-#include "vm/loader/describe_holder.h"
 #include "vm/loader/load_context.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/pe_file.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/finalizer.h"
+#include "vm/services/finalizer.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
+#include "vm/unloading/describe_holder.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::runtime::api {
 namespace {
@@ -54,7 +53,7 @@ std::unique_ptr<vm::PeFile> read_file(const fs::path& path) {
 bool collect_until_dead(const Call& call, const vm::Root<>& managed) {
   constexpr int rounds = 4;
   for (int round = 0; round < rounds && context_of(managed) != nullptr; round++) {
-    if (round > 0) call.world.objects->finalizer().wait_until_idle();
+    if (round > 0) call.world.finalizer->wait_until_idle();
     if (round == rounds - 1) drop_untaken_exceptions(call.embedding);
     call.world.heap->collect(gc::Collection::Major);
   }

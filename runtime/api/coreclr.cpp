@@ -8,20 +8,20 @@
 #include <filesystem>
 
 #include "runtime/hosting/launch_plan.h"
-#include "runtime/program.h"
+#include "runtime/program/program.h"
 #include "runtime/runtime.h"
-#include "vm/code/guarded.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/guarded.h"
 #include "vm/interop/callbacks.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/thread_registry.h"
+#include "vm/program_settings.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {
@@ -90,7 +90,7 @@ int start(Properties given, void** handle, unsigned* domain) {
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create({}, std::move(*plan));
   if (!runtime) return complain(file_not_found, runtime.error().reason);
   session->runtime = std::move(*runtime);
-  session->runtime->world().objects->settings().exit_process = std::exit;  // The host may have atexit handlers.
+  session->runtime->world().settings->exit_process = std::exit;  // The host may have atexit handlers.
   if (const std::optional<Error> error = session->runtime->start_without_app())
     return complain(unspecified_failure, error->reason);
   std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
@@ -167,7 +167,7 @@ int coreclr_execute_assembly(void* handle, unsigned domain, int argument_count, 
     vm::Method* main = find_main(*world.entry_assembly);
     const std::vector<std::string> texts(arguments, arguments + argument_count);
     run_main(main, vm::Root<>(set_command_line(world, world.entry_assembly->path(), texts)), session.properties);
-    *exit_code = world.objects->settings().exit_code;
+    *exit_code = world.settings->exit_code;
   });
 }
 
@@ -175,7 +175,7 @@ int coreclr_shutdown_2(void* handle, unsigned /*domain*/, int* exit_code) {
   return enter(handle, [&](Session& session, vm::World& world) {
     if (!session.has_exited.exchange(true)) raise_process_exit(world);
     session.runtime->finish();
-    if (exit_code != nullptr) *exit_code = world.objects->settings().exit_code;
+    if (exit_code != nullptr) *exit_code = world.settings->exit_code;
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include "vm/interop/interop_services.h"
 #include "vm/loader/load_context.h"
-#include "vm/world.h"
+#include "vm/loader/world.h"
 
 namespace hunch::runtime::api {
 
@@ -20,7 +20,7 @@ Embedding::Embedding(std::unique_ptr<Runtime> started, const HunchOptions& optio
       log_(options.log),
       log_data_(options.log_data) {
   helpers = host_helpers();
-  world.interop->host = this;
+  world.host = this;
 }
 
 // The runtime goes first, because its threads use the tables.

@@ -10,7 +10,7 @@
 #include "runtime/api/handle_table.h"
 #include "runtime/include/hunch.h"
 #include "runtime/runtime.h"
-#include "vm/interop/host.h"
+#include "vm/execution/host.h"
 #include "vm/metadata/token.h"
 
 namespace hunch::vm {

@@ -4,19 +4,19 @@
 
 #include "base/result.h"
 #include "runtime/api/boundary.h"
-#include "vm/code/invoke.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/abort.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
-#include "vm/threads/abort.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {

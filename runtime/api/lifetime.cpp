@@ -6,10 +6,10 @@
 
 #include "runtime/api/boundary.h"
 #include "runtime/hosting/framework.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/containment.h"
-#include "vm/threads/thread_registry.h"
-#include "vm/world.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
+#include "vm/program_settings.h"
+#include "vm/services/containment.h"
 
 namespace hunch::runtime::api {
 namespace {

@@ -4,6 +4,7 @@
 #include "runtime/api/signatures.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/columns.h"
 #include "vm/metadata/metadata.h"
 #include "vm/types/casting.h"
@@ -12,7 +13,6 @@
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {

@@ -5,14 +5,15 @@
 #include "runtime/api/signatures.h"
 #include "runtime/api/values.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/columns.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/boxing.h"
-#include "vm/objects/class_initialization.h"
+#include "vm/objects/thread_statics.h"
+#include "vm/services/class_initialization.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {

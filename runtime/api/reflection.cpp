@@ -3,15 +3,15 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/signatures.h"
 #include "runtime/api/values.h"
-#include "runtime/corelib/reflection/handles.h"
-#include "vm/code/invoke.h"
+#include "runtime/reflection/handles.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
+#include "vm/objects/reflection_objects.h"
 #include "vm/types/casting.h"
-#include "vm/types/reflection_objects.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {

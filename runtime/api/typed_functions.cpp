@@ -3,25 +3,25 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/signatures.h"
 #include "vm/code/code_services.h"
-#include "vm/code/guarded.h"
-#include "vm/code/invoke.h"
+#include "vm/exceptions/guarded.h"
+#include "vm/execution/abort.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/interop/callbacks.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/load_context.h"
-#include "vm/objects/class_initialization.h"
-#include "vm/threads/abort.h"
-#include "vm/threads/thread_registry.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
+#include "vm/services/class_initialization.h"
 #include "vm/types/casting.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_names.h"
-#include "vm/world.h"
 
 namespace hunch::runtime::api {
 namespace {
 
-Embedding& embedding_of(vm::World& world) { return static_cast<Embedding&>(*world.interop->host); }
+Embedding& embedding_of(vm::World& world) { return static_cast<Embedding&>(*world.host); }
 Embedding& current_embedding() { return embedding_of(vm::Thread::current().world()); }
 
 // Why the method cannot be a typed function, or nothing.

@@ -3,12 +3,12 @@
 #include <cstring>
 
 #include "runtime/api/signatures.h"
+#include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
 #include "vm/objects/boxing.h"
 #include "vm/types/casting.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 // Integers are copied by their low bytes, since both architectures are little-endian.
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 #include "vm/failure.h"
 #include "vm/objects/allocation.h"
 #include "vm/types/type.h"

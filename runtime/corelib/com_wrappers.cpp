@@ -13,11 +13,11 @@
 
 #include "gc/heap.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/qcall.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/invoke.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/objects/fields.h"
-#include "vm/threads/thread_registry.h"
 #include "vm/types/casting.h"
 #include "vm/types/type.h"
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "runtime/corelib/native.h"
-#include "vm/threads/thread.h"
-#include "vm/world.h"
+#include "runtime/natives/native.h"
 
 // The natives outside reflection, each list defined in the file of the same name.
 namespace hunch::runtime {
@@ -32,6 +30,4 @@ NativeList type_mapping_natives();
 NativeList wait_handle_natives();
 
 // For natives, whose thread is always attached.
-inline vm::World& this_world() { return vm::Thread::current().world(); }
-
 }  // namespace hunch::runtime

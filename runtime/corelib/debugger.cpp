@@ -1,7 +1,7 @@
 // Hunch has no interface for managed debuggers, so these do what they do in .NET when none is attached.
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 
 namespace hunch::runtime {
 namespace {

@@ -6,14 +6,14 @@
 #include "base/os_limits.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
-#include "runtime/program.h"
-#include "vm/code/frames.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/qcall.h"
+#include "runtime/program/program.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/abort.h"
+#include "vm/execution/invoke.h"
+#include "vm/frames/frames.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/abort.h"
+#include "vm/program_settings.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_names.h"
@@ -21,8 +21,8 @@
 namespace hunch::runtime {
 namespace {
 
-int32_t exit_code() { return this_world().objects->settings().exit_code; }
-void set_exit_code(int32_t code) { this_world().objects->settings().exit_code = code; }
+int32_t exit_code() { return this_world().settings->exit_code; }
+void set_exit_code(int32_t code) { this_world().settings->exit_code = code; }
 
 void exit_process(int32_t code) {
   if (this_world().containment != nullptr) {
@@ -32,7 +32,7 @@ void exit_process(int32_t code) {
   set_exit_code(code);
   raise_process_exit(this_world());
   const vm::NativeScope lets_other_threads_collect;
-  this_world().objects->settings().exit_process(exit_code());
+  this_world().settings->exit_process(exit_code());
 }
 
 void fail_fast(void* /*stack_mark*/, const char16_t* message, ObjectHandleOnStack exception, const char16_t* source) {

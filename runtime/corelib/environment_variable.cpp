@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
 #include "runtime/corelib/win32_error.h"
-#include "vm/objects/object_services.h"
+#include "runtime/natives/qcall.h"
+#include "vm/program_settings.h"
 
 namespace hunch::runtime {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 // The world's copy, locked.
 class Variables {
  public:
-  Variables() : settings_(this_world().objects->settings()), lock_(settings_.environment_mutex) {
+  Variables() : settings_(*this_world().settings), lock_(settings_.environment_mutex) {
     if (settings_.environment) return;
     settings_.environment.emplace();
     for (char** entry = environ; *entry != nullptr; ++entry) entries().emplace_back(*entry);

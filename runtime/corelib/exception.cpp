@@ -1,14 +1,13 @@
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/load_errors.h"
-#include "runtime/corelib/qcall.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/load_errors.h"
+#include "runtime/natives/qcall.h"
 #include "vm/dispatch/delegates.h"
-#include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/in_flight.h"
 #include "vm/exceptions/stack_trace.h"
+#include "vm/execution/exception_support.h"
+#include "vm/execution/invoke.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
@@ -18,7 +17,7 @@ namespace {
 
 enum class MessageKind : int32_t { ThreadAbort = 1, ThreadInterrupted, OutOfMemory };
 
-vm::ExceptionSupport& support() { return this_world().objects->exception_support(); }
+vm::ExceptionSupport& support() { return *this_world().exception_support; }
 
 bool is_shared(vm::Object* exception) { return support().is_shared(exception); }
 uint32_t throw_count() { return support().throw_count; }

@@ -5,12 +5,12 @@
 
 #include "base/os_limits.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
 #include "vm/objects/root.h"
-#include "vm/threads/finalizer.h"
+#include "vm/program_settings.h"
+#include "vm/services/finalizer.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -20,8 +20,8 @@ constexpr int32_t oldest_generation = 2;
 constexpr int32_t batch_latency = 0;
 constexpr int64_t nanoseconds_per_tick = 100;
 
-gc::Heap& heap() { return this_world().objects->heap(); }
-vm::ProgramSettings& settings() { return this_world().objects->settings(); }
+gc::Heap& heap() { return *this_world().heap; }
+vm::ProgramSettings& settings() { return *this_world().settings; }
 
 void collect(int32_t generation, int32_t mode, uint8_t /*memory_is_low*/) {
   constexpr int32_t optimized = 4;  // "If now is a good time": the heap collects by itself when it is.
@@ -158,7 +158,7 @@ struct RegionCallback {
 };
 
 int32_t watch_region(RegionCallback* item, uint64_t threshold) {
-  vm::Finalizer* finalizer = &this_world().objects->finalizer();
+  vm::Finalizer* finalizer = &*this_world().finalizer;
   return static_cast<int32_t>(heap().watch_quiet_period(threshold, [finalizer, item](bool was_passed) {
     item->is_abandoned = !was_passed;
     finalizer->post([item] { item->callback(item); });
@@ -171,10 +171,10 @@ int32_t notification_not_applicable() { return 4; }
 
 vm::Method* next_to_finalize(ObjectHandleOnStack result) {
   result.set(static_cast<vm::Object*>(heap().next_to_finalize()));
-  return result.get() != nullptr ? this_world().objects->finalizer().method_of(result.get()->type) : nullptr;
+  return result.get() != nullptr ? this_world().finalizer->method_of(result.get()->type) : nullptr;
 }
 
-void wait_for_finalizers() { this_world().objects->finalizer().wait_until_idle(); }
+void wait_for_finalizers() { this_world().finalizer->wait_until_idle(); }
 
 void suppress_finalizer(vm::Object* object) {
   object->header().hash_and_flags.fetch_or(gc::finalizer_suppressed_bit, std::memory_order_relaxed);
@@ -182,7 +182,7 @@ void suppress_finalizer(vm::Object* object) {
 
 void register_finalizer_again(ObjectHandleOnStack object) {
   const uint32_t flags = object.get()->header().hash_and_flags.fetch_and(~gc::finalizer_suppressed_bit);
-  if (!(flags & gc::finalizer_suppressed_bit)) this_world().objects->finalizer().register_object(object.get());
+  if (!(flags & gc::finalizer_suppressed_bit)) vm::register_for_finalization(object.get());
 }
 
 void push_root_frame(vm::RootFrame* frame) {

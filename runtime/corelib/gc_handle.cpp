@@ -3,15 +3,14 @@
 #include <atomic>
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 #include "vm/failure.h"
 #include "vm/objects/barriers.h"
-#include "vm/objects/object_services.h"
 
 namespace hunch::runtime {
 namespace {
 
-gc::Heap& heap() { return this_world().objects->heap(); }
+gc::Heap& heap() { return *this_world().heap; }
 
 bool is_supported(int32_t kind) { return kind >= 0 && kind <= static_cast<int32_t>(gc::HandleKind::Pinned); }
 

@@ -8,12 +8,12 @@
 #include "base/result.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
 #include "runtime/hosting/search_paths.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/qcall.h"
 #include "vm/dispatch/delegates.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
-#include "vm/objects/object_services.h"
+#include "vm/program_settings.h"
 
 namespace hunch::runtime {
 namespace {
@@ -23,7 +23,7 @@ SearchPaths paths_of_component(const std::string& assembly_path) {
     std::error_code error;
     std::filesystem::path path = std::filesystem::canonical(assembly_path, error);
     if (error) throw Error{error.message()};
-    SearchPaths paths(this_world().objects->settings().runtime_identifiers);
+    SearchPaths paths(this_world().settings->runtime_identifiers);
     paths.add_component({path.parent_path(), path.replace_extension(".deps.json")});
     return paths;
   } catch (const Error& error) {

@@ -1,5 +1,5 @@
 #include "runtime/corelib/core_natives.h"
-#include "runtime/tiering/tiering.h"
+#include "vm/code/code_services.h"
 #include "vm/threads/thread_details.h"
 
 namespace hunch::runtime {
@@ -9,7 +9,7 @@ constexpr int64_t nanoseconds_per_tick = 100;
 
 const vm::CompilationTotals& totals(bool of_this_thread) {
   if (of_this_thread) return vm::Thread::current().details().compiled;
-  return static_cast<Tiering&>(this_world().code->provider).compiled();
+  return this_world().code->compiled;
 }
 
 int64_t method_count(bool of_this_thread) { return totals(of_this_thread).methods; }

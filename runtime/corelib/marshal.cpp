@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/hresult.h"
-#include "runtime/corelib/qcall.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/hresult.h"
+#include "runtime/natives/qcall.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"

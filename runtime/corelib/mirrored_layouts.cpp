@@ -6,10 +6,10 @@
 
 #include "vm/failure.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {

@@ -1,8 +1,7 @@
-#include "vm/threads/monitor.h"
+#include "vm/managed_threads/monitor.h"
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
-#include "vm/objects/object_services.h"
+#include "runtime/natives/qcall.h"
 
 namespace hunch::runtime {
 namespace {
@@ -13,7 +12,7 @@ using vm::MonitorTable;
 enum class Entry : int32_t { Entered = 1, UseSlowPath = 2 };
 enum class Exit : int32_t { Done = 0, UseSlowPath = 4 };
 
-MonitorTable& monitors() { return this_world().objects->monitors(); }
+MonitorTable& monitors() { return *this_world().monitors; }
 
 Entry try_enter_at_once(vm::Object* object, int32_t /*timeout*/) {
   return MonitorTable::try_enter(object) ? Entry::Entered : Entry::UseSlowPath;

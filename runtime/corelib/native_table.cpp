@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/reflection/reflection_natives.h"
+#include "runtime/reflection/reflection_natives.h"
 #include "vm/failure.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/corelib/native.h"
+#include "runtime/natives/native.h"
 
 namespace hunch::vm {
 class Method;

@@ -6,16 +6,15 @@
 #include <unistd.h>
 
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
-#include "vm/code/invoke.h"
+#include "runtime/natives/qcall.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
+#include "vm/objects/reflection_objects.h"
 #include "vm/objects/root.h"
 #include "vm/types/method.h"
-#include "vm/types/reflection_objects.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {

@@ -1,12 +1,12 @@
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/object_services.h"
+#include "vm/objects/string_literals.h"
 
 namespace hunch::runtime {
 namespace {
 
-vm::InternedStrings& interned() { return this_world().objects->interned_strings(); }
+vm::InternedStrings& interned() { return *this_world().interned_strings; }
 
 void intern(StringHandleOnStack string) { string.set(interned().intern(string.get())); }
 void find_interned(StringHandleOnStack string) { string.set(interned().find(string.get())); }

@@ -4,10 +4,10 @@
 #include "base/os_processor.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
+#include "runtime/natives/qcall.h"
 #include "vm/failure.h"
+#include "vm/managed_threads/managed_thread.h"
 #include "vm/objects/fields.h"
-#include "vm/threads/managed_thread.h"
 
 namespace hunch::runtime {
 namespace {

@@ -9,17 +9,16 @@
 #include <utility>
 
 #include "runtime/corelib/core_natives.h"
-#include "vm/code/invoke.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/monitor.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/class_initialization.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
 #include "vm/objects/root.h"
-#include "vm/threads/monitor.h"
+#include "vm/services/class_initialization.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {
@@ -52,11 +51,11 @@ vm::Object* list_sources() {
   const vm::Root<> list(*static_cast<vm::Object**>(registry->static_address()));
   if (list == nullptr) return vm::new_vector(array_type, 0);
   vm::Method* try_get_target = list->type->instantiation()[0]->find_method("TryGetTarget");
-  this_world().objects->monitors().enter(list, vm::Deadline::never());
+  this_world().monitors->enter(list, vm::Deadline::never());
   const std::span references =
       vm::field<vm::Array*>(list, "_items")->span<vm::Object*>().first(vm::field<uint32_t>(list, "_size"));
   std::vector<vm::Object*> sources(references.begin(), references.end());
-  this_world().objects->monitors().exit(list);
+  this_world().monitors->exit(list);
 
   const vm::RootedReferences rooted(sources);
   for (vm::Object*& source : sources) vm::call<uint8_t>(try_get_target, source, &source);

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/reflection/handles.h"
-#include "vm/code/invoke.h"
+#include "runtime/reflection/handles.h"
+#include "vm/execution/invoke.h"
 
 namespace hunch::runtime {
 namespace {

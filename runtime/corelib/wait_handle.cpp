@@ -8,11 +8,10 @@
 
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
-#include "runtime/corelib/qcall.h"
 #include "runtime/corelib/win32_error.h"
+#include "runtime/natives/qcall.h"
 #include "vm/failure.h"
-#include "vm/objects/object_services.h"
-#include "vm/threads/waitable.h"
+#include "vm/managed_threads/waitable.h"
 
 namespace hunch::runtime {
 namespace {
@@ -24,7 +23,7 @@ using Objects = std::span<const std::shared_ptr<Waitable>>;
 constexpr int32_t wait_abandoned = 0x80;
 constexpr int32_t wait_timed_out = 0x102;
 
-vm::WaitableTable& table() { return this_world().objects->waitables(); }
+vm::WaitableTable& table() { return *this_world().waitables; }
 
 intptr_t open(std::shared_ptr<Waitable> object) {
   const intptr_t handle = table().open(std::move(object));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::runtime {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/hosting/version.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 // Here and in the rest of hosting/, what does not return a Result throws an Error.
 namespace hunch::runtime {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::runtime {
 

@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "runtime/hosting/host_environment.h"
 #include "runtime/hosting/settings.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::runtime {
 

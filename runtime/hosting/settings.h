@@ -4,7 +4,7 @@
 #include <string>
 
 #include "runtime/hosting/host_environment.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::runtime {
 

@@ -6,9 +6,9 @@
 #include "runtime/image/image_keys.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 

@@ -5,10 +5,10 @@
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/objects/string_literals.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 

@@ -13,9 +13,9 @@
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {

@@ -1,10 +1,10 @@
 #include "runtime/profiles/fingerprint.h"
 
-#include "jit/import/il_reader.h"
 #include "vm/loader/intern_table.h"
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/metadata/byte_writer.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/signature_tokens.h"
@@ -29,7 +29,7 @@ class Speller {
 
   void body(const vm::IlBody& body) {
     for (uint32_t offset = 0; offset < body.il.size();) {
-      const jit::IlInstruction instruction = jit::read_il(body.il, offset);
+      const vm::IlInstruction instruction = vm::read_il(body.il, offset);
       text_.append(body.il.subspan(offset, instruction.end - offset - (instruction.has_token() ? sizeof(Token) : 0)));
       if (instruction.has_token()) token(instruction.token());
       offset = instruction.end;

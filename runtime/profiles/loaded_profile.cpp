@@ -7,9 +7,9 @@
 #include "runtime/profiles/fingerprint.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 

@@ -14,10 +14,10 @@
 #include "runtime/profiles/loaded_profile.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::runtime {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "base/memory_reserve.h"
 #include "vm/loader/managed_code_ban.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/threads/signal_stack.h"
-#include "vm/threads/thread_registry.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::runtime {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "jit/compiler.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 namespace hunch::runtime {
 

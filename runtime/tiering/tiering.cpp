@@ -17,18 +17,18 @@
 #include "runtime/profiles/profile_saver.h"
 #include "runtime/tiering/bisection.h"
 #include "vm/code/side_exit.h"
-#include "vm/code/tail_calls.h"
-#include "vm/code/unseen_order.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
+#include "vm/frames/tail_calls.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 
@@ -173,7 +173,7 @@ jit::Compilation Tiering::run_compiler(const jit::Unit& unit) {
   reports_.record(unit, compilation, time);
   if (profile_saver_) profile_saver_->note_compiled(unit);
   const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
-  compiled_.add(il_size, time);
+  services_.compiled.add(il_size, time);
   if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
   return compilation;
 }

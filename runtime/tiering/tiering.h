@@ -5,12 +5,11 @@
 
 #include "jit/compiler.h"
 #include "runtime/image/precompile.h"
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
 #include "runtime/tiering/startup_meter.h"
 #include "vm/code/code_services.h"
-#include "vm/code/compilation_totals.h"
 
 namespace hunch::runtime {
 
@@ -56,8 +55,6 @@ class Tiering final : public vm::CodeProvider {
   void forget_dead_methods() override;
   vm::NativeBinding find_native(vm::Method* method) override;
 
-  const vm::CompilationTotals& compiled() const { return compiled_; }
-
  private:
   struct Thresholds {
     int32_t calls_until_warm;
@@ -89,7 +86,6 @@ class Tiering final : public vm::CodeProvider {
   std::unique_ptr<LoadedProfile> loaded_profile_;
   std::unique_ptr<LoadedImage> image_;
   std::unique_ptr<ProfileSaver> profile_saver_;
-  vm::CompilationTotals compiled_;
   StartupMeter startup_;
   uint64_t guard_spoiling_counter_ = 0;
   std::mutex loop_entries_mutex_;

@@ -12,10 +12,10 @@
 #include "pack/trim/linker_xml.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::pack {
 namespace {

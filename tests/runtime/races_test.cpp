@@ -1,5 +1,5 @@
 // Races tiering, unloading, collections and the coming and going of threads. These threads run no managed code, so
-// ThreadSanitizer need assume little about their order: see vm/code/unseen_order.h.
+// ThreadSanitizer need assume little about their order: see vm/threads/unseen_order.h.
 
 #include <gtest/gtest.h>
 
@@ -9,15 +9,15 @@
 #include "vm/code/code_services.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/loader/assembly.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/root.h"
 #include "vm/profile/method_state.h"
 #include "vm/profile/miss_counter.h"
-#include "vm/threads/thread_registry.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::runtime {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/flags.h"
 #include "vm/metadata/metadata_builder.h"
-#include "vm/world.h"
 
 namespace hunch::testing {
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "vm/code/code_space.h"
+#include "vm/threads/compilation_totals.h"
 
 namespace hunch::vm {
 
@@ -80,6 +81,7 @@ class CodeServices {
   CodeProvider& provider;
   CodeSpace space;
   Stubs stubs{};
+  CompilationTotals compiled;
 
   std::mutex cache_mutex;
   std::unordered_map<const Type*, const ValueLayout*> layouts;

@@ -10,11 +10,11 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "vm/dispatch/literal_names.h"
-#include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
 #include "vm/objects/barriers.h"
+#include "vm/types/literal_names.h"
 #include "vm/types/method.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {

@@ -5,14 +5,14 @@
 
 #include <fmt/core.h>
 
-#include "vm/code/unseen_order.h"
-#include "vm/dispatch/interface_dispatch.h"
-#include "vm/dispatch/lookup_table.h"
-#include "vm/dispatch/overrides.h"
 #include "vm/failure.h"
 #include "vm/loader/class_library.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/casting.h"
+#include "vm/types/interface_dispatch.h"
+#include "vm/types/lookup_table.h"
 #include "vm/types/method.h"
+#include "vm/types/overrides.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {

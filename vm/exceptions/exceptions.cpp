@@ -9,19 +9,18 @@
 #include "base/check.h"
 #include "base/crash.h"
 #include "base/memory_reserve.h"
-#include "vm/code/guarded.h"
-#include "vm/code/invoke.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
-#include "vm/exceptions/exception_support.h"
-#include "vm/interop/host.h"
-#include "vm/interop/interop_services.h"
+#include "vm/exceptions/guarded.h"
+#include "vm/execution/abort.h"
+#include "vm/execution/exception_support.h"
+#include "vm/execution/host.h"
+#include "vm/execution/invoke.h"
+#include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -79,7 +78,7 @@ ExceptionClass class_of(FailureKind kind) {
 }
 
 World& world() { return Thread::current().world(); }
-ExceptionSupport& support() { return world().objects->exception_support(); }
+ExceptionSupport& support() { return *world().exception_support; }
 
 Object* construct_from(const Failure& failure) {
   const ExceptionClass description = class_of(failure.kind);
@@ -157,8 +156,6 @@ void throw_exception(Object* exception) {
   throw PendingException{};
 }
 
-Object* take_pending_exception() { return std::exchange(Thread::current().pending_exception, nullptr); }
-
 void notify_first_chance(Root<Object>& exception) {
   const Root<> handlers(support().first_chance_handlers());
   if (handlers == nullptr) return;
@@ -216,7 +213,7 @@ void give_up_on_pending_exception() {
 void report_error(const std::string& message, bool is_fatal) {
   const NativeScope blocking;
   if (is_fatal) note_abort_explained();
-  if (Host* host = world().interop->host) return host->log(message, is_fatal);
+  if (Host* host = world().host) return host->log(message, is_fatal);
   std::fputs((message + '\n').c_str(), stderr);
 }
 

@@ -18,9 +18,6 @@ Object* construct_exception(Type* type, std::string_view text, Object* inner);
 // Makes `exception` the thread's pending exception and throws PendingException.
 [[noreturn]] void throw_exception(Object* exception);
 
-// Returns the thread's pending exception and clears it.
-Object* take_pending_exception();
-
 // Raises AppDomain.FirstChanceException, if it has handlers. Never throws.
 void notify_first_chance(Root<Object>& exception);
 

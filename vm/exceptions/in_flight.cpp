@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "vm/code/frame_walker.h"
+#include "vm/frames/frame_walker.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 

@@ -10,17 +10,16 @@
 #include <atomic>
 #include <utility>
 
-#include "vm/exceptions/exception_support.h"
+#include "vm/execution/exception_support.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
 #include "vm/objects/fields.h"
-#include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -77,18 +76,18 @@ Object* append(World& world, const Root<>& earlier, std::span<const LogicalFrame
 }  // namespace
 
 Object* stored_stack_trace(Object* exception) {
-  ExceptionSupport& support = Thread::current().world().objects->exception_support();
+  ExceptionSupport& support = *Thread::current().world().exception_support;
   return std::atomic_ref(support.stack_trace_of(exception)).load(std::memory_order_acquire);
 }
 
 void forget_stack_trace(Object* exception) {
-  store_reference(&Thread::current().world().objects->exception_support().stack_trace_of(exception), nullptr);
+  store_reference(&Thread::current().world().exception_support->stack_trace_of(exception), nullptr);
 }
 
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow) {
   Thread& thread = Thread::current();
   World& world = thread.world();
-  ExceptionSupport& support = world.objects->exception_support();
+  ExceptionSupport& support = *world.exception_support;
   const bool is_foreign = std::exchange(thread.details().next_throw_is_foreign, false);
   if (support.is_shared(exception)) return;
   if (exception->type->find_ancestor(world.core_type(CoreType::Exception)) == nullptr) return;

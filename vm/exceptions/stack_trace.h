@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/code/frames.h"
+#include "vm/frames/frames.h"
 #include "vm/objects/root.h"
 
 namespace hunch::vm {

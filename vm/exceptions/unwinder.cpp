@@ -7,19 +7,19 @@
 
 #include "base/memory_reserve.h"
 #include "vm/code/code_services.h"
-#include "vm/code/frame_walker.h"
-#include "vm/code/invoke.h"
-#include "vm/code/unseen_order.h"
-#include "vm/exceptions/exception_support.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/in_flight.h"
 #include "vm/exceptions/stack_trace.h"
 #include "vm/exceptions/wrapped_objects.h"
-#include "vm/objects/object_services.h"
+#include "vm/execution/abort.h"
+#include "vm/execution/exception_support.h"
+#include "vm/execution/invoke.h"
+#include "vm/frames/frame_walker.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread_details.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/casting.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -78,7 +78,7 @@ bool handles(const FrameWalker& frame, const CodeRegion& region, Object* thrown)
 
 // The handlers of FirstChanceException see the trace as far as the method that threw. Returns whether it is stored.
 bool offer_first_chance(Thread& thread, Root<Object>& exception, bool keeps_trace) {
-  ExceptionSupport& support = thread.world().objects->exception_support();
+  ExceptionSupport& support = *thread.world().exception_support;
   support.throw_count.fetch_add(1, std::memory_order_relaxed);
   if (support.first_chance_handlers() == nullptr) return false;
   std::optional<LogicalFrame> thrower;

@@ -1,14 +1,14 @@
 #include "vm/exceptions/wrapped_objects.h"
 
-#include "vm/code/guarded.h"
-#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/guarded.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/root.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -4,13 +4,13 @@
 
 #include "gc/heap.h"
 #include "vm/code/code_services.h"
-#include "vm/code/guarded.h"
-#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/exceptions/guarded.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/load_context.h"
-#include "vm/threads/thread_registry.h"
+#include "vm/loader/world.h"
+#include "vm/managed_threads/thread_registry.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

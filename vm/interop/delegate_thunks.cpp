@@ -5,12 +5,12 @@
 #include "vm/dispatch/delegates.h"
 #include "vm/failure.h"
 #include "vm/interop/native_signature.h"
+#include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/objects/root.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

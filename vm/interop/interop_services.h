@@ -11,8 +11,6 @@
 
 namespace hunch::vm {
 
-class Host;
-
 // A world's dealings with native code.
 struct InteropServices {
   InteropServices(World& world, std::vector<std::string> search_directories)
@@ -21,7 +19,6 @@ struct InteropServices {
   NativeLibraries libraries;
   DelegateThunks thunks;
   TrailBytes trail_bytes;
-  Host* host = nullptr;  // Null unless the runtime is embedded.
 
   // Finds the library of a P/Invoke, with the program's resolvers. The thread is in managed mode.
   void* (*load_library_of)(Method* pinvoke) = nullptr;

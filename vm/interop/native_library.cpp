@@ -10,10 +10,10 @@
 #include "vm/failure.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/lazy_icu.h"
-#include "vm/interop/system_shim.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
+#include "vm/services/system_shim.h"
 #include "vm/types/method.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -1,8 +1,8 @@
 #include "vm/interop/trail_bytes.h"
 
 #include "gc/heap.h"
+#include "vm/loader/world.h"
 #include "vm/objects/identity_hash.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 

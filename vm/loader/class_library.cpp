@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "vm/loader/assembly.h"
-#include "vm/world.h"
+#include "vm/loader/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -9,14 +9,12 @@
 #include "base/text.h"
 #include "gc/annex_table.h"
 #include "gc/heap.h"
-#include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
-#include "vm/loader/unloader.h"
-#include "vm/objects/frozen.h"
+#include "vm/loader/unload_cleanups.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -75,20 +73,11 @@ LoadContext::LoadContext(World& world, Lifetime lifetime, LoadContext* binder)
       binder_(binder != nullptr ? *binder : *this),
       arena_(placement_for(lifetime, number_)),
       bindings_(std::make_unique<Bindings>()) {
-  if (is_collectible()) make_anchor();
   keep_alive(binder_);
 }
 
 LoadContext::~LoadContext() {
   for (const void* start : claimed_) world_.heap->annexes().remove(start);
-}
-
-// Unlike other frozen objects it is written to: CoreLib keeps its cache of generic methods there.
-void LoadContext::make_anchor() {
-  Type* type = world_.find_core_type("System.Reflection", "LoaderAllocator");
-  type->ensure_loaded();
-  anchor_ = make_frozen_object(allocate(type->base_size), type);
-  add_root(anchor_->data(), type->references);
 }
 
 void LoadContext::claim(const void* start, size_t size_in_bytes) {
@@ -151,7 +140,7 @@ bool LoadContext::can_afford_to_keep(const LoadContext& other) const {
 }
 
 void LoadContext::on_unload(std::function<void()> cleanup, const LoadContext* holder) {
-  if (is_collectible() && holder != this) world_.unloader->add_cleanup({this, holder, std::move(cleanup)});
+  if (is_collectible() && holder != this) world_.unload_cleanups().add({this, holder, std::move(cleanup)});
 }
 
 void LoadContext::add_root(void* address, gc::ReferenceMap references, const Field* field) {

@@ -153,7 +153,6 @@ class LoadContext final : public gc::Annex {
   };
 
   bool keeps(const LoadContext& other) const;
-  void make_anchor();
   void claim(const void* start, size_t size_in_bytes);
   void claim_newest_chunk();
 

@@ -9,6 +9,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/metadata/file_metadata.h"
 #include "vm/metadata/metadata_builder.h"
 #include "vm/types/field.h"
@@ -19,7 +20,6 @@
 #include "vm/types/type_definition.h"
 #include "vm/types/type_factory.h"
 #include "vm/types/type_names.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -7,13 +7,13 @@
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/constraints.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/signature_matching.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

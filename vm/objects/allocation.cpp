@@ -6,12 +6,10 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "vm/failure.h"
+#include "vm/loader/world.h"
 #include "vm/objects/barriers.h"
-#include "vm/objects/object_services.h"
 #include "vm/objects/root.h"
-#include "vm/threads/finalizer.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -20,7 +18,7 @@ namespace {
 
 [[gnu::noinline]] void* allocate_from_heap(Thread& thread, size_t size, gc::Placement placement,
                                            gc::Contents contents) {
-  void* memory = thread.world().objects->heap().allocate(thread.allocation, size, placement, contents);
+  void* memory = thread.world().heap->allocate(thread.allocation, size, placement, contents);
   if (memory == nullptr) fail(FailureKind::OutOfMemory);
   return memory;
 }
@@ -53,12 +51,26 @@ size_t count_elements(std::span<const int32_t> lengths, std::span<const int32_t>
   return count;
 }
 
+gc::Finalization finalization_of(Type* type, World& world) {
+  // All that their finalizers do is free a handle.
+  if (type == world.core_type(CoreType::WeakReference) ||
+      type->definition() == world.core_type(CoreType::GenericWeakReference))
+    return gc::Finalization::FreeHandle;
+  const bool is_critical = type->find_ancestor(world.core_type(CoreType::CriticalFinalizerObject)) != nullptr;
+  return is_critical ? gc::Finalization::Critical : gc::Finalization::Ordinary;
+}
+
 }  // namespace
+
+void register_for_finalization(Object* object) {
+  World& world = Thread::current().world();
+  world.heap->register_finalizer(object, finalization_of(object->type, world));
+}
 
 Object* new_object(Type* type) {
   const bool has_finalizer = type->has_finalizer();
   Object* object = allocate(type, 0);
-  if (has_finalizer) Thread::current().world().objects->finalizer().register_object(object);
+  if (has_finalizer) register_for_finalization(object);
   return object;
 }
 

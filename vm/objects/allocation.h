@@ -41,4 +41,7 @@ Object* clone(Object* original);
 // A zeroed object with the type and the length of `original`; an array's bounds are left for the caller to copy.
 Object* new_object_like(Object* original);
 
+// The object's class has a finalizer. Does not collect.
+void register_for_finalization(Object* object);
+
 }  // namespace hunch::vm

@@ -5,12 +5,12 @@
 #include <cstring>
 #include <optional>
 
-#include "vm/dispatch/lookup_table.h"
 #include "vm/failure.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
 #include "vm/objects/root.h"
 #include "vm/types/casting.h"
+#include "vm/types/lookup_table.h"
 #include "vm/types/type.h"
 #include "vm/types/type_names.h"
 

@@ -6,10 +6,10 @@
 #include <array>
 
 #include "base/check.h"
-#include "vm/code/unseen_order.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object.h"
 #include "vm/objects/root.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/casting.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "vm/dispatch/literal_names.h"
 #include "vm/objects/barriers.h"
 #include "vm/types/field.h"
+#include "vm/types/literal_names.h"
 #include "vm/types/type.h"
 
 // The fields of CoreLib's classes, by name.

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "gc/annex_table.h"
+#include "gc/heap.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/world.h"
 #include "vm/objects/frozen.h"
-#include "vm/objects/object_services.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 
 StringLiteral string_literal(LoadContext& user, std::u16string_view text) {
-  return user.world().objects->interned_strings().literal(text, user);
+  return user.world().interned_strings->literal(text, user);
 }
 
 StringLiteral InternedStrings::literal(std::u16string_view text, LoadContext& user) {

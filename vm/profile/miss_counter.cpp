@@ -1,8 +1,8 @@
 #include "vm/profile/miss_counter.h"
 
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::vm {
 namespace {

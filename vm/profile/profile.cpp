@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "vm/code/unseen_order.h"
 #include "vm/dispatch/delegates.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::vm {
 namespace {

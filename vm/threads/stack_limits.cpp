@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "vm/exceptions/exception_support.h"
-#include "vm/objects/object_services.h"
 #include "vm/threads/thread_details.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {
@@ -13,10 +10,6 @@ namespace {
 constexpr uintptr_t least_reserve = 40 << 10;
 constexpr uintptr_t most_reserve = 256 << 10;
 constexpr uintptr_t ample_room = 512 << 10;
-
-void note_overflow(Thread& thread) {
-  if (thread.host_call_depth != 0) request_abort(thread, AbortReason::StackOverflow);
-}
 
 void set_foreign_stack(Thread& thread, bool is_foreign) {
   if (thread.details().is_on_foreign_stack.exchange(is_foreign) != is_foreign) set_stack_limits(thread);
@@ -48,7 +41,7 @@ class SpareStackScope {
 }  // namespace
 
 void set_stack_limits(Thread& thread) {
-  if (thread.world().containment == nullptr) return;
+  if (!thread.details().has_stack_limits) return;
   const uintptr_t reserve = std::clamp((thread.stack_high - thread.stack_low) / 4, least_reserve, most_reserve);
   const std::lock_guard lock(thread.details().poll_mutex);
   thread.stack_limit = thread.stack_low + reserve;
@@ -72,11 +65,8 @@ bool has_sufficient_stack() {
   return os::stack_position() >= thread.stack_limit + (thread.stack_limit - thread.stack_floor);
 }
 
-void raise_stack_overflow() {
-  Thread& thread = Thread::current();
-  note_overflow(thread);
-  if (abort_reason() != AbortReason::None) return raise_abort();
-  thread.pending_exception = thread.world().objects->exception_support().stack_overflow_exception();
+void note_overflow(Thread& thread) {
+  if (thread.host_call_depth != 0) request_abort(thread, AbortReason::StackOverflow);
 }
 
 void require_stack() {

@@ -25,9 +25,8 @@ bool is_past_stack_limit();
 // RuntimeHelpers.TryEnsureSufficientExecutionStack.
 bool has_sufficient_stack();
 
-// In a call from the host, aborts that call. A script's own thread has no call to fail, so it gets a
-// StackOverflowException, which it may catch. Either is left pending.
-void raise_stack_overflow();
+// Requests the abort of a call from the host, if the thread is in one.
+void note_overflow(Thread& thread);
 
 // For C++ code that recurses: throws StackExhausted below the floor. The thread need not be attached.
 void require_stack();

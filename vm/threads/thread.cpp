@@ -3,25 +3,32 @@
 #include <cerrno>
 
 #include "base/os_stack.h"
-#include "vm/code/unseen_order.h"
+#include "vm/threads/safepoints.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
-#include "vm/threads/thread_registry.h"
-#include "vm/world.h"
+#include "vm/threads/unseen_order.h"
 
 namespace hunch::vm {
 
-Thread::Thread(World& world) : world_(&world), details_(std::make_unique<ThreadDetails>()) {
+Thread::Thread(World& world, Safepoints& safepoints, bool has_stack_limits)
+    : world_(&world), safepoints_(safepoints), details_(std::make_unique<ThreadDetails>()) {
+  details_->has_stack_limits = has_stack_limits;
   const os::StackBounds bounds = os::stack_bounds();
   stack_low = bounds.low;
   stack_high = bounds.high;
   set_stack_limits(*this);
   // With limits, an overflow is no fault, and the host's threads are left as they are.
-  if (world.containment == nullptr) ensure_signal_stack();
+  if (!has_stack_limits) ensure_signal_stack();
 }
 
 Thread::~Thread() = default;
+
+intptr_t Thread::current_offset() {
+  return reinterpret_cast<intptr_t>(&current_) - reinterpret_cast<intptr_t>(__builtin_thread_pointer());
+}
+
+size_t Thread::world_offset() { return offsetof(Thread, world_); }
 
 void Thread::change_poll_requests(uint32_t added, uint32_t removed) {
   const uint32_t requests = (poll_requested.load(std::memory_order_relaxed) | added) & ~removed;
@@ -34,22 +41,13 @@ void Thread::safepoint() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   if ((poll_requested.load(std::memory_order_acquire) & stop_request) == 0) return;
   const int saved_errno = errno;
-  world_->threads->wait_until_resumed(*this);
+  safepoints_.wait_until_resumed(*this);
   errno = saved_errno;
 }
 
 void safepoint() {
   const CalledByManagedCode called;
   Thread::current().safepoint();
-}
-
-void* thread_static_address(Field* field) {
-  Thread& thread = Thread::current();
-  ThreadStatics& statics = thread.details().statics;
-  void* address = statics.address_of(field);
-  thread.thread_statics = statics.addresses().data();
-  thread.thread_static_count = static_cast<uint32_t>(statics.addresses().size());
-  return address;
 }
 
 }  // namespace hunch::vm

@@ -3,14 +3,15 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "gc/heap.h"
-#include "vm/code/frames.h"
+#include "vm/threads/stack_state.h"
 
 namespace hunch::vm {
 
-class Field;
 class RootLink;
+class Safepoints;
 class World;
 struct Object;
 struct RootFrame;
@@ -31,7 +32,7 @@ class Thread {
   static constexpr uint32_t abort_request = 2;
   static constexpr uint32_t fence_request = 4;  // For good, if the system has no process-wide barrier.
 
-  explicit Thread(World& world);
+  Thread(World& world, Safepoints& safepoints, bool has_stack_limits);
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
   ~Thread();
@@ -42,6 +43,10 @@ class Thread {
 
   World& world() const { return *world_; }
   ThreadDetails& details() const { return *details_; }
+
+  // For machine code: where current() is from the thread pointer, and where a Thread keeps its world.
+  static intptr_t current_offset();
+  static size_t world_offset();
 
   // The functions below are for the thread itself to call. They preserve errno.
   bool is_in_managed_mode() const { return mode.load(std::memory_order_relaxed) == managed_mode; }
@@ -91,14 +96,15 @@ class Thread {
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Thread* current_ = nullptr;
 
   World* world_;
+  Safepoints& safepoints_;
   std::unique_ptr<ThreadDetails> details_;
 };
 
 // `Thread::current().safepoint()`, for machine code to call.
 void safepoint();
 
-// The calling thread's copy of a [ThreadStatic] field, made on first use. It does not initialise the class.
-void* thread_static_address(Field* field);
+// Returns the calling thread's pending exception and clears it.
+inline Object* take_pending_exception() { return std::exchange(Thread::current().pending_exception, nullptr); }
 
 // Puts the calling thread in native mode for a while, as around anything that blocks. Does nothing on a thread that is
 // in native mode already or is not attached.

@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "base/os_stack.h"
-#include "vm/code/compilation_totals.h"
-#include "vm/threads/abort.h"
-#include "vm/threads/managed_thread.h"
+#include "vm/threads/abort_request.h"
+#include "vm/threads/compilation_totals.h"
 #include "vm/threads/thread.h"
-#include "vm/threads/thread_statics.h"
 
 namespace hunch::vm {
+
+class ManagedThread;
+class ThreadStatics;
 
 // The state of an attached thread that machine code never sees. Only the thread itself uses it, or a collection,
 // except where it says otherwise.
@@ -32,7 +33,8 @@ struct ThreadDetails {
   };
 
   std::shared_ptr<ManagedThread> identity;
-  ThreadStatics statics;
+  std::shared_ptr<ThreadStatics> statics;
+  bool has_stack_limits = false;
   std::optional<os::SpareStack> spare_stack;
   std::minstd_rand hash_codes;
   std::vector<DeepLock> deep_locks;

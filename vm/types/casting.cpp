@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "vm/dispatch/lookup_table.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/constraints.h"
+#include "vm/types/lookup_table.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/function_ref.h"
-#include "vm/dispatch/interface_dispatch.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/types/casting.h"
+#include "vm/types/interface_dispatch.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"

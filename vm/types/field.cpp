@@ -8,11 +8,10 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
-#include "vm/loader/unloader.h"
+#include "vm/loader/world.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 
@@ -88,10 +87,7 @@ void* Field::initial_data() {
 uint32_t Field::thread_static_index() {
   uint32_t number = thread_static_number_.load(std::memory_order_relaxed);
   if (number == 0) {
-    World& world = owner_->world();
-    LoadContext& context = owner_->context();
-    const uint32_t fresh = 1 + (context.is_collectible() ? world.unloader->allocate_thread_static_index(context)
-                                                         : world.allocate_thread_static_index());
+    const uint32_t fresh = 1 + owner_->world().allocate_thread_static_index(owner_->context());
     if (thread_static_number_.compare_exchange_strong(number, fresh, std::memory_order_relaxed)) number = fresh;
   }
   return number - 1;

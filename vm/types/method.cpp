@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "vm/dispatch/slot_map.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/metadata_resolver.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
+#include "vm/loader/world.h"
 #include "vm/types/method_factory.h"
 #include "vm/types/signature_decoder.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 

@@ -39,7 +39,7 @@ enum class StubKind : uint8_t {
   DynamicInterface,     // The signature of its target, an interface method. Asks `this` who implements it.
   Invoke,               // static void(IntPtr, IntPtr), for vm::invoke.
   Callback,             // static void(IntPtr, IntPtr), for calls from native code.
-  HostEntry,            // Likewise, for a host: see vm/interop/host.h.
+  HostEntry,            // Likewise, for a host: see vm/execution/host.h.
   NativeFunction,  // The signature of its target, a delegate's Invoke. Calls the C function that the delegate wraps.
   Structure,       // Converts a T for Marshal's methods. Its target is Marshal.DestroyStructure<T>, which only names T.
 };

@@ -4,11 +4,11 @@
 
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
 #include "vm/types/type_factory.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

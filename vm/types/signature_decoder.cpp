@@ -6,10 +6,10 @@
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/loader/token_resolver.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

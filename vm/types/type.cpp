@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
-#include "vm/dispatch/lookup_table.h"
-#include "vm/dispatch/slot_map.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
+#include "vm/types/lookup_table.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type_definition.h"
 #include "vm/types/type_factory.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 

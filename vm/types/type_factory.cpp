@@ -8,8 +8,8 @@
 #include "vm/limits.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

@@ -5,18 +5,18 @@
 #include <algorithm>
 
 #include "base/bits.h"
-#include "vm/dispatch/slot_map.h"
 #include "vm/failure.h"
 #include "vm/limits.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
 #include "vm/types/field_layout.h"
 #include "vm/types/method.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
-#include "vm/world.h"
 
 namespace hunch::vm {
 namespace {

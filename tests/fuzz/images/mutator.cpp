@@ -6,11 +6,11 @@
 #include <cstring>
 #include <random>
 
-#include "jit/import/il_reader.h"
 #include "tests/fuzz/images/focus.h"
 #include "vm/failure.h"
 #include "vm/metadata/file_metadata.h"
 #include "vm/metadata/il_body.h"
+#include "vm/metadata/il_reader.h"
 #include "vm/metadata/schema.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -20,7 +20,7 @@ namespace hunch::testing {
 namespace {
 
 using namespace vm;
-using jit::IlInstruction;
+using vm::IlInstruction;
 
 class Mutator {
  public:
@@ -121,7 +121,7 @@ class Mutator {
   Body body_of(Token method) const {
     Body body{parse_il_body(metadata_.data_at(metadata_.get(column::method_def_address, method)))};
     for (uint32_t offset = 0; offset == 0 || offset < body.parsed.il.size(); offset = body.instructions.back().end)
-      body.instructions.push_back(jit::read_il(body.parsed.il, offset));
+      body.instructions.push_back(vm::read_il(body.parsed.il, offset));
     return body;
   }
 
@@ -154,7 +154,7 @@ class Mutator {
       const bool is_prefixed = size > 1 && below(8) == 0;
       bytes[0] = is_prefixed ? prefix : below(0xE1);
       bytes[1] = is_prefixed ? below(0x1F) : 0;
-      if (jit::read_il(bytes, 0).end != size) continue;
+      if (vm::read_il(bytes, 0).end != size) continue;
       std::memcpy(&image_[start], bytes.data(), is_prefixed ? 2 : 1);
       return;
     }
@@ -163,7 +163,7 @@ class Mutator {
   void change_operand(const Body& body, const IlInstruction& instruction) {
     const size_t end = offset_of(body.parsed.il) + instruction.end;
     const uint32_t size = instruction.end - instruction.offset;
-    if (instruction.is_branch() || instruction.opcode == jit::Il::Switch) {
+    if (instruction.is_branch() || instruction.opcode == vm::Il::Switch) {
       const uint32_t distance = any_of(body).offset - instruction.end;
       return size == 2 ? write<uint8_t>(end - 1, distance) : write(end - 4, distance);
     }

@@ -10,9 +10,9 @@
 #include "tests/support/paths.h"
 #include "vm/failure.h"
 #include "vm/loader/module.h"
+#include "vm/loader/world.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {

@@ -14,7 +14,7 @@
 #include "tests/runtime/started_runtime.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
-#include "vm/code/invoke.h"
+#include "vm/execution/invoke.h"
 #include "vm/threads/thread.h"
 #include "vm/types/type.h"
 

@@ -10,12 +10,12 @@
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/code/code_services.h"
-#include "vm/code/invoke.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/invoke.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
-#include "vm/world.h"
 
 namespace hunch::runtime {
 namespace {

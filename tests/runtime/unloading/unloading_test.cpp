@@ -3,11 +3,11 @@
 #include "runtime/runtime.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
-#include "vm/code/invoke.h"
+#include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
-#include "vm/loader/describe_holder.h"
 #include "vm/threads/thread.h"
 #include "vm/types/type.h"
+#include "vm/unloading/describe_holder.h"
 
 namespace hunch::runtime {
 namespace {

@@ -1,7 +1,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 
 #include "tests/vm/loader_fixture.h"
-#include "vm/dispatch/lookup_table.h"
+#include "vm/types/lookup_table.h"
 
 namespace hunch::vm {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "tests/support/paths.h"
 #include "tests/vm/loader_fixture.h"
-#include "vm/dispatch/override_rules.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/loader/class_library.h"
 #include "vm/types/casting.h"
+#include "vm/validation/override_rules.h"
 
 namespace hunch::vm {
 namespace {

@@ -8,14 +8,14 @@
 #include "tests/support/race.h"
 #include "tests/vm/loader_fixture.h"
 #include "vm/code/value_layout.h"
-#include "vm/dispatch/slot_map.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/objects/reflection_objects.h"
 #include "vm/types/casting.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
-#include "vm/types/reflection_objects.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {

@@ -3,7 +3,7 @@
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "tests/vm/loader_fixture.h"
-#include "vm/types/validation.h"
+#include "vm/validation/validation.h"
 
 namespace hunch::vm {
 namespace {

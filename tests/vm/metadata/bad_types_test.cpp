@@ -6,7 +6,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/limits.h"
 #include "vm/types/casting.h"
-#include "vm/types/validation.h"
+#include "vm/validation/validation.h"
 
 namespace hunch::vm {
 namespace {

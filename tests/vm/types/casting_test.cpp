@@ -1,8 +1,8 @@
 #include "vm/types/casting.h"
 
 #include "tests/vm/loader_fixture.h"
-#include "vm/dispatch/lookup_table.h"
 #include "vm/types/constraints.h"
+#include "vm/types/lookup_table.h"
 
 namespace hunch::vm {
 namespace {

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hunch::runtime {
+
+// What the program reads through AppContext.GetData.
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+// Takes NAME=VALUE from a command line, or throws an Error.
+void add_property(Properties& properties, std::string_view assignment);
+
+enum class TierPolicy : uint8_t {
+  Tiered,     // Tier 0 first, and tier 1 for what turns out to be hot.
+  Tier0Only,  // Never optimise.
+  Tier1Only,  // Optimise everything at its first call.
+};
+
+// The user's choices. They do not change while a runtime lives.
+struct Options {
+  std::string clr_path;   // The class library's folder, or empty to search for it.
+  Properties properties;  // These override the app's own and the host's.
+
+  // In place of the app's own runtimeconfig.json and deps.json, unless empty.
+  std::string config_path;
+  std::string dependencies_path;
+  std::vector<std::string> probing_paths;  // Folders of NuGet packages, tried before those that the app names.
+
+  bool is_embedded = false;  // The program is a script in a host's process: see vm/services/containment.h.
+
+  TierPolicy tier_policy = TierPolicy::Tiered;
+  bool no_gdv = false;  // Make no guesses.
+
+  std::string profile_path;        // To start from, unless empty.
+  std::string saved_profile_path;  // To write at the end, unless empty.
+  std::string image_path;          // Code to start with, unless empty.
+  std::string saved_image_path;    // Unless empty, write an image of the profile's methods in place of running the app.
+
+  // Reports. A pattern selects methods by name; an empty one selects all.
+  bool stats = false;
+  std::optional<std::string> disasm;
+  std::optional<std::string> dump_ir;
+  std::optional<std::string> explain;
+  std::optional<std::string> explain_json;  // A file's path.
+  std::string disassembled_methods;         // Further methods for `disasm`, in the syntax of DOTNET_JitDisasm.
+  bool writes_perf_map = false;
+
+  bool stress_tiering = false;  // Tiny thresholds, and compile on the calling thread.
+  bool stress_guards = false;   // Guess wrongly.
+  bool stress_gc = false;       // Collect often, moving objects, and verify the heap.
+};
+
+}  // namespace hunch::runtime

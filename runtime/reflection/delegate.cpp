@@ -1,0 +1,124 @@
+// System.Delegate: binding through reflection, and finding a delegate's method again.
+
+#include "runtime/reflection/handles.h"
+#include "runtime/reflection/native_lists.h"
+#include "vm/dispatch/delegates.h"
+#include "vm/dispatch/virtual_dispatch.h"
+#include "vm/types/casting.h"
+
+namespace hunch::runtime {
+namespace {
+
+// CoreLib's DelegateBindingFlags.
+constexpr int32_t static_only = 0x01;
+constexpr int32_t instance_only = 0x02;
+constexpr int32_t open_only = 0x04;
+constexpr int32_t closed_only = 0x08;
+constexpr int32_t never_close_over_null = 0x10;
+constexpr int32_t ignores_case = 0x20;
+constexpr int32_t relaxed_signature = 0x40;
+
+// Whether a `from` can be passed as a `to` with no conversion.
+bool passes_as(Type* from, Type* to, int32_t flags) {
+  if (from->underlying_type() == to->underlying_type()) return true;
+  const bool is_address = from->is_reference_type() || (from->is_pointer() && to->is_pointer());
+  return (flags & relaxed_signature) != 0 && is_address && vm::is_assignable(from, to);
+}
+
+bool can_close_over(Type* target, Method* method, int32_t flags) {
+  if ((flags & open_only) != 0 || (target == nullptr && (flags & never_close_over_null) != 0)) return false;
+  Type* first = method->is_static() ? method->signature().parameters[0] : method->owner();
+  if (method->is_static() && !first->is_reference_type()) return false;
+  return target == nullptr || vm::is_assignable(target, first);
+}
+
+bool can_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) {
+  if ((flags & (method->is_static() ? instance_only : static_only)) != 0) return false;
+  const vm::Signature& invoke = vm::delegate_invoke_method(delegate_type)->signature();
+  const vm::Signature& signature = method->signature();
+  std::vector<Type*> needed(signature.parameters.begin(), signature.parameters.end());
+  if (signature.has_this)
+    needed.insert(needed.begin(), method->owner()->is_value_type() ? method->owner()->byref_type() : method->owner());
+
+  if (needed.size() == invoke.parameters.size() + 1) {
+    if (!can_close_over(target, method, flags)) return false;
+    needed.erase(needed.begin());
+  } else if (needed.size() != invoke.parameters.size() || target != nullptr || (flags & closed_only) != 0) {
+    return false;
+  }
+  for (size_t i = 0; i < needed.size(); ++i) {
+    if (!passes_as(invoke.parameters[i], needed[i], flags)) return false;
+  }
+  return passes_as(signature.return_type, invoke.return_type, flags);
+}
+
+bool try_bind(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, int32_t flags) {
+  Type* delegate_type = delegate.get()->type;
+  Type* target_type = target.get() != nullptr ? target.get()->type : nullptr;
+  if (method->is_generic_definition() || !can_bind(delegate_type, target_type, method, flags)) return false;
+  if (method->contains_generic_parameters()) {
+    vm::fail(FailureKind::InvalidOperation,
+             "Could not execute the method because either the method itself or the containing type is not fully "
+             "instantiated.");
+  }
+  if (target_type != nullptr && !method->is_static()) method = vm::resolve_virtual(target_type, method);
+  const vm::DelegateBinding binding = vm::choose_binding(delegate_type, method);
+  if (method->is_generic() && binding.method_pointer->stub_kind() == vm::StubKind::OpenVirtualDelegate)
+    vm::fail(FailureKind::NotSupported);
+  vm::bind_delegate(delegate.get(), target.get(), binding);
+  return true;
+}
+
+Bool32 bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, QCallTypeHandle,
+                      int32_t flags) {
+  if (method->is_generic_definition()) {
+    vm::fail(
+        FailureKind::Argument,
+        "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");
+  }
+  return try_bind(delegate, target, method, flags);
+}
+
+Bool32 bind_to_name(ObjectHandleOnStack delegate, ObjectHandleOnStack target, QCallTypeHandle owner, const char* name,
+                    int32_t flags) {
+  for (Type* level = owner.type(); level != nullptr; level = level->parent()) {
+    for (uint32_t i = 0; i < level->method_count(); ++i) {
+      Method* method = level->method_at(i);
+      const bool has_name =
+          (flags & ignores_case) != 0 ? equal_ignoring_case(method->name(), name) : method->name() == name;
+      if (has_name && try_bind(delegate, target, method, flags)) return true;
+    }
+  }
+  return false;
+}
+
+void construct(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method) {
+  vm::construct_delegate(delegate.get(), target.get(), method);
+}
+
+Method* get_multicast_invoke(Type* type) { return vm::delegate_invoke_method(type)->stub(vm::StubKind::Multicast); }
+
+void find_method(ObjectHandleOnStack delegate, ObjectHandleOnStack result) {
+  result.set(vm::runtime_method_stub_object(vm::delegate_target_method(delegate.get())));
+}
+
+Bool32 have_same_method(ObjectHandleOnStack left, ObjectHandleOnStack right) {
+  return vm::delegate_target_method(left.get()) == vm::delegate_target_method(right.get());
+}
+
+}  // namespace
+
+NativeList delegate_natives() {
+  static const Native natives[] = {
+      native<&bind_to_method>("Delegate_BindToMethodInfo"),
+      native<&bind_to_name>("Delegate_BindToMethodName"),
+      native<&construct>("Delegate_Construct"),
+      native<&find_method>("Delegate_FindMethodHandle"),
+      native<&have_same_method>("Delegate_InternalEqualMethodHandles"),
+      native<&get_multicast_invoke>("System.Delegate::GetMulticastInvoke/1"),
+      native<&vm::delegate_invoke_method>("System.Delegate::GetInvokeMethod/1"),
+  };
+  return natives;
+}
+
+}  // namespace hunch::runtime
