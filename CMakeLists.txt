@@ -81,9 +81,6 @@ hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
 hunch_layer(runtime hunch_jit)
 target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json ${HUNCH_MD_LIBRARY})
-if(HUNCH_SANITIZERS MATCHES "address")
-  target_compile_definitions(hunch_base PRIVATE HUNCH_POISONS_ARENAS)
-endif()
 
 # Each shared library costs start-up time and memory, so only libc, libm and mimalloc are shared. mimalloc comes
 # before libstdc++ and libc on the link line, which makes it serve malloc.

@@ -8,8 +8,9 @@
 
 #include "base/memory_reserve.h"
 #include "base/os_memory.h"
+#include "base/sanitizers.h"
 
-#ifdef HUNCH_POISONS_ARENAS
+#ifdef HUNCH_SANITIZES_ADDRESSES
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size) void()
@@ -23,7 +24,7 @@ constexpr size_t scratch_size = 256 << 10;
 
 // Under AddressSanitizer a chunk is poisoned but for its allocations, which have gaps between them. The arena's limit
 // then stays at zero, so that every allocation comes here.
-#ifdef HUNCH_POISONS_ARENAS
+#ifdef HUNCH_SANITIZES_ADDRESSES
 constexpr size_t gap_size = 16;
 #else
 constexpr size_t gap_size = 0;

@@ -10,7 +10,9 @@
 #include <new>
 
 #include "base/crash.h"
+#include "base/os_limits.h"
 #include "base/os_memory.h"
+#include "base/sanitizers.h"
 
 namespace hunch {
 namespace {
@@ -84,11 +86,7 @@ bool return_to_reserve(void* memory) {
 }  // namespace hunch
 
 // A sanitizer needs its own. Otherwise these replace mimalloc's, which abort when memory runs out.
-#ifndef __has_feature
-#define __has_feature(name) 0
-#endif
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) && !__has_feature(address_sanitizer) && \
-    !__has_feature(thread_sanitizer)
+#if !defined(HUNCH_SANITIZES_ADDRESSES) && !defined(HUNCH_SANITIZES_THREADS)
 
 void* operator new(size_t size_in_bytes) {
   void* memory = std::malloc(size_in_bytes);

@@ -87,9 +87,17 @@ struct MemoryLimit {
   size_t size_in_bytes;
 };
 
+// The process's own are found once. Their limits may change while it runs, so those are read each time.
+std::vector<Group> memory_groups(const std::string& root) {
+  if (!root.empty()) return groups_for(root, "memory");
+  // Never destroyed: the collector may still ask while the process exits.
+  static const auto& own = *new std::vector(groups_for("", "memory"));
+  return own;
+}
+
 std::optional<MemoryLimit> find_memory_limit(const std::string& root) {
   std::optional<MemoryLimit> least;
-  for (const Group& group : groups_for(root, "memory")) {
+  for (const Group& group : memory_groups(root)) {
     const std::optional<size_t> limit =
         number_in(group.folder + (group.is_version_2 ? "memory.max" : "memory.limit_in_bytes"));
     if (limit && (!least || *limit < least->size_in_bytes)) least = {group, *limit};
@@ -156,6 +164,10 @@ size_t resident_memory() {
 
 std::optional<size_t> address_space_limit() { return soft_limit(RLIMIT_AS); }
 std::optional<size_t> stack_limit() { return soft_limit(RLIMIT_STACK); }
+
+size_t mapping_limit() {
+  return std::min(address_space_limit().value_or(SIZE_MAX), soft_limit(RLIMIT_DATA).value_or(SIZE_MAX));
+}
 
 int32_t processor_count() {
   constexpr unsigned long most_configurable = 0xFFFF;

@@ -33,6 +33,9 @@ int32_t processor_count();
 std::optional<size_t> address_space_limit();
 std::optional<size_t> stack_limit();
 
+// How much private memory the process may map, by `ulimit -v` and `ulimit -d`. SIZE_MAX if there is no limit.
+size_t mapping_limit();
+
 // The variable DOTNET_`name`, or the older COMPlus_`name`, as a number. Nothing if it is not set to one.
 std::optional<unsigned long> dotnet_variable(const std::string& name, int base);
 

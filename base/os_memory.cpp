@@ -1,9 +1,7 @@
 #include "base/os_memory.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -50,14 +48,6 @@ void discard(void* start, size_t size_in_bytes) {
   const size_t half = align_up(size_in_bytes / 2, huge_page_size);
   discard(start, half);
   discard(static_cast<char*>(start) + half, size_in_bytes - half);
-}
-
-size_t mapping_limit() {
-  size_t least = SIZE_MAX;
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    if (rlimit limit{}; getrlimit(resource, &limit) == 0) least = std::min<size_t>(least, limit.rlim_cur);
-  }
-  return least;
 }
 
 }  // namespace hunch::os

@@ -21,7 +21,4 @@ void populate(void* start, size_t size_in_bytes);
 // Gives private pages back to the system, or clears those that the program has locked. They read as zero afterwards.
 void discard(void* start, size_t size_in_bytes);
 
-// How much private memory the process may map, by `ulimit -v` and `ulimit -d`. SIZE_MAX if there is no limit.
-size_t mapping_limit();
-
 }  // namespace hunch::os

@@ -1,18 +1,12 @@
 #pragma once
 
+#include "base/sanitizers.h"
+
 // ThreadSanitizer cannot see into machine code that we generate, so it misses the order that a program's locks,
 // volatile fields and entry cells give to the C++ on either side. In its builds, all managed code therefore counts as
 // one synchronising object: what a thread did before it went there precedes what another does on coming from there.
 // Storing code or a call's target where machine code will find it counts as going there. Calls into the runtime that
 // overlap in time are still checked against each other. In other builds none of this makes any code.
-#if defined(__SANITIZE_THREAD__)
-#define HUNCH_SANITIZES_THREADS
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define HUNCH_SANITIZES_THREADS
-#endif
-#endif
-
 #ifdef HUNCH_SANITIZES_THREADS
 #include <sanitizer/tsan_interface.h>
 #endif
