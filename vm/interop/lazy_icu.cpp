@@ -3,91 +3,60 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
-#include <system_error>
 
-#include "base/mapped_file.h"
+#include "vm/execution/invoke.h"
 #include "vm/failure.h"
+#include "vm/loader/managed_code_ban.h"
+#include "vm/loader/world.h"
+#include "vm/threads/thread.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
 
 namespace hunch::vm {
 namespace {
 
 constexpr std::string_view system_loader = "GlobalizationNative_LoadICU";
 constexpr std::string_view app_local_loader = "GlobalizationNative_InitICUFunctions";
+constexpr std::string_view version_reader = "GlobalizationNative_GetICUVersion";  // Zero until one is loaded.
 
 std::atomic<bool> is_promised = false;  // CoreLib has been told that ICU is loaded.
 
-// The major version of the only ICU that the dynamic linker's cache lists. Empty if there is any doubt of which the
-// shim would choose.
-std::string find_only_installed_version() try {
-  constexpr std::string_view prefix = "libicuuc.so.";
-  constexpr std::string_view oldest = "63";
-  constexpr std::string_view newest = "80";
-  if (std::getenv("LD_LIBRARY_PATH") != nullptr || std::getenv("DOTNET_ICU_VERSION_OVERRIDE") != nullptr) return {};
-  const MappedFile file("/etc/ld.so.cache");
-  const std::string_view cache(reinterpret_cast<const char*>(file.contents().data()), file.contents().size());
-  std::string found;
-  for (size_t at = cache.find(prefix); at != std::string::npos; at = cache.find(prefix, at + 1)) {
-    const std::string_view version = cache.substr(at + prefix.size(), cache.find('\0', at) - at - prefix.size());
-    if (!found.empty() && found != version) return {};
-    found = version;
-  }
-  return found.size() == 2 && found >= oldest && found <= newest ? found : "";
-} catch (const std::system_error&) {
-  return {};
-}
+int32_t report_success() { return 1; }
 
-const std::string& only_installed_version() {
-  static const std::string version = find_only_installed_version();
-  return version;
-}
-
-// The shim's own search tries each version from far in the future down, which takes a third of the whole time.
-bool load_known_version(void* shim) {
-  const std::string& version = only_installed_version();
-  auto* initialize =
-      reinterpret_cast<void (*)(void*, void*, const char*, const char*)>(dlsym(shim, app_local_loader.data()));
-  if (initialize == nullptr) return false;
-  void* common = dlopen(("libicuuc.so." + version).c_str(), RTLD_LAZY);
-  void* international = dlopen(("libicui18n.so." + version).c_str(), RTLD_LAZY);
-  if (common == nullptr || international == nullptr) return false;
-  initialize(common, international, version.c_str(), nullptr);
-  return true;
-}
-
-bool search_and_load(void* shim) {
-  auto* search = reinterpret_cast<int32_t (*)()>(dlsym(shim, system_loader.data()));
-  return search != nullptr && search() != 0;
-}
-
-void load(const std::string& framework_directory) {
+bool ensure_loaded(const std::string& framework_directory) {
   void* shim = dlopen((framework_directory + "/libSystem.Globalization.Native.so").c_str(), RTLD_LAZY);
-  if (shim != nullptr && (load_known_version(shim) || search_and_load(shim))) return;
-  fail(FailureKind::DllNotFound,
-       "The dynamic linker's cache lists libicuuc.so." + only_installed_version() +
-           ", but it cannot be loaded. Install ICU, or set DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
-}
-
-void keep_promise(const std::string& framework_directory) {
+  if (shim == nullptr) return false;
+  const auto ask = [shim](std::string_view name) {
+    auto* function = reinterpret_cast<int32_t (*)()>(dlsym(shim, name.data()));
+    return function != nullptr && function() != 0;
+  };
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  static bool is_loaded = false;
-  if (!is_loaded) load(framework_directory);
-  is_loaded = true;
+  return ask(version_reader) || ask(system_loader);
 }
 
-int32_t report_success() { return 1; }
+void fail_fast_for_lack_of_icu(World& world) {
+  ManagedCodeBan::check();
+  const ManagedScope managed;
+  Type* settings = world.find_core_type("System.Globalization", "GlobalizationMode+Settings");
+  Method* fail_fast = world.find_core_type("System", "Environment")->find_method("FailFast", 1);
+  call(fail_fast, call<Object*>(settings->find_method("GetIcuLoadFailureMessage")));
+}
 
 }  // namespace
 
-const void* prepare_icu_for(std::string_view entry_point, const std::string& framework_directory) {
-  if (entry_point == system_loader && !only_installed_version().empty()) {
+const void* prepare_icu_for(Method* pinvoke, const std::string& framework_directory) {
+  const std::string_view entry_point = pinvoke->native_import().entry_point;
+  if (entry_point == system_loader) {
     is_promised = true;
     return reinterpret_cast<const void*>(report_success);
   }
-  if (is_promised && entry_point.starts_with("GlobalizationNative_")) keep_promise(framework_directory);
-  return nullptr;
+  // CoreLib also comes here without having asked for ICU, if the class constructor that asks fails before it does.
+  const bool needs_icu = entry_point.starts_with("GlobalizationNative_") && entry_point != app_local_loader;
+  if (!needs_icu || ensure_loaded(framework_directory)) return nullptr;
+  if (is_promised) fail_fast_for_lack_of_icu(pinvoke->world());
+  fail(FailureKind::DllNotFound, "ICU cannot be loaded.");
 }
 
 }  // namespace hunch::vm

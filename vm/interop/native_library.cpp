@@ -110,7 +110,7 @@ const void* resolve_pinvoke(Method* method) {
   void* library = nullptr;
   if (module->is_core_library()) {
     const std::string directory(directory_of(module->file().path()));
-    if (const void* stand_in = prepare_icu_for(target.entry_point, directory)) return stand_in;
+    if (const void* stand_in = prepare_icu_for(method, directory)) return stand_in;
     library = interop.libraries.load(target.library, {directory});
   } else {
     library = interop.load_library_of(method);

@@ -182,12 +182,23 @@ TEST(CorerunRuns, ToAnUnhandledException) {
 }
 
 // It is loaded ahead by its known version, ahead by the shim's search, and on demand.
-TEST(CorerunRuns, WithIcuHoweverItIsLoaded) {
-  for (const char* setting : {"DOTNET_PROCESSOR_COUNT=2", "LD_LIBRARY_PATH=/nowhere", "DOTNET_PROCESSOR_COUNT=1"}) {
-    const Outcome outcome = run_corerun(
-        {program("cultures")}, {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=0", "DOTNET_PROCESSOR_COUNT=2", setting});
-    EXPECT_EQ(outcome.out, "304\n-1\n1.234,5\n") << setting;
+constexpr const char* with_cultures = "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=0";
+
+TEST(CorerunRuns, WithIcu) { EXPECT_EQ(run_corerun({program("cultures")}, {with_cultures}).out, "304\n-1\n1.234,5\n"); }
+
+TEST(CorerunRuns, WithIcuThatCoreLibDidNotAskFor) { EXPECT_EQ(run_corerun({program("icu_unasked")}).out, "True\n"); }
+
+TEST(CorerunRuns, WithoutIcuUntilItIsUsed) {
+  // The dynamic linker gives up on a name at the first file that has it.
+  const testing::TemporaryDirectory folder;
+  for (int major = 60; major < 100; ++major) {
+    for (const char* minor : {"", ".1", ".2"}) folder.write("libicuuc.so." + std::to_string(major) + minor, "");
   }
+  const std::vector<std::string> environment = {with_cultures, "LD_LIBRARY_PATH=" + folder.path()};
+  const Outcome outcome = run_corerun({program("cultures")}, environment);
+  EXPECT_THAT(outcome.err, StartsWith("Process terminated.\nCouldn't find a valid ICU package"));
+  EXPECT_EQ(outcome.exit_code, 134);
+  EXPECT_EQ(run_corerun({testing::compiled_assembly("examples/hello.cs")}, environment).exit_code, 0);
 }
 
 TEST(CorerunRuns, ToFailFast) {
