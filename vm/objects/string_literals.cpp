@@ -7,6 +7,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/objects/frozen.h"
+#include "vm/objects/root.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {
@@ -67,23 +68,38 @@ void InternedStrings::free_unreached() {
 }
 
 String* InternedStrings::intern(String* string) {
-  const std::lock_guard lock(mutex_);
-  if (const auto known = table_.find(string->view()); known != table_.end()) {
-    hold(known->second.frozen, world_.default_context());
-    return known->second.get();
-  }
-  // The string will move, so the key is a copy.
-  const std::span<char16_t> key = arena_.copy(string->view());
+  const Pin stays(string);
+  if (String* known = find(string)) return known;
   Object** cell = world_.default_context().allocate_root();
   *cell = string;
-  table_[{key.data(), key.size()}] = {nullptr, cell};
-  return string;
+  const StringLiteral added = add(string->view(), cell);
+  if (added.cell != cell) *cell = nullptr;  // Another thread was first.
+  return added.get();
 }
 
 String* InternedStrings::find(String* string) {
+  const Pin stays(string);
+  const std::optional<StringLiteral> known = look_up(string->view());
+  return known ? known->get() : nullptr;
+}
+
+std::optional<StringLiteral> InternedStrings::look_up(std::u16string_view text) {
+  const NativeScope may_take_long;
   const std::lock_guard lock(mutex_);
-  const auto known = table_.find(string->view());
-  return known != table_.end() ? known->second.get() : nullptr;
+  const auto known = table_.find(text);
+  if (known == table_.end()) return std::nullopt;
+  hold(known->second.frozen, world_.default_context());
+  return known->second;
+}
+
+StringLiteral InternedStrings::add(std::u16string_view text, Object** cell) {
+  const NativeScope may_take_long;
+  const std::lock_guard lock(mutex_);
+  // The string will move, so the key is a copy.
+  const std::span<char16_t> key = arena_.copy(text);
+  const StringLiteral entry = table_.try_emplace({key.data(), key.size()}, nullptr, cell).first->second;
+  hold(entry.frozen, world_.default_context());
+  return entry;
 }
 
 }  // namespace hunch::vm

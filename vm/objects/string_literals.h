@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -34,7 +35,7 @@ class InternedStrings {
 
   StringLiteral literal(std::u16string_view text, LoadContext& user);
 
-  // These two need managed mode, and do not collect.
+  // These two need managed mode, and may collect. What they return stays interned for good.
   String* intern(String* string);
   String* find(String* string);  // Null if its text is not interned.
 
@@ -48,6 +49,10 @@ class InternedStrings {
     std::vector<uint64_t> memory;
     std::unordered_set<const LoadContext*> users;
   };
+
+  // These hash, compare and copy in native mode, so that no collection waits for a long text.
+  std::optional<StringLiteral> look_up(std::u16string_view text);
+  StringLiteral add(std::u16string_view text, Object** cell);
 
   void* allocate_mortal(size_t size_in_bytes);
   void hold(const Object* string, LoadContext& user);

@@ -84,6 +84,10 @@ TEST(Safepoints, AreReachedInsideCountedLoops) {
   for (const char* option : {"--tier=1", "--stress=tiering"}) EXPECT_EQ(run_corerun({option, program}).out, "done\n");
 }
 
+TEST(Safepoints, AreReachedWhileALongStringIsInterned) {
+  EXPECT_EQ(run_corerun({testing::compiled_assembly("tests/runtime/limits/long_intern.cs")}).out, "done\n");
+}
+
 TEST(Safepoints, AreReachedWhereMembarrierIsDenied) {
   limited();
   std::thread([] {
