@@ -29,6 +29,7 @@ MODES: dict[str, list[str]] = {
 # What these programs' reflection needs of the class library, beyond their own assembly.
 FURTHER_ROOTS: dict[str, list[str]] = {
     "apps/xml_and_dynamic_config": ["System.Int32", "System.Decimal", "System.String"],
+    "reflection/assembly_name_platforms": [f"System.Net.{name}" for name in ("Sockets", "WebClient", "WebProxy")],
     "runtime/complete_metadata_walk": ["System.Private.CoreLib"],
     "stress/runtime_races": ["System.Xml.Linq", "System.Net.Ping", "System.Formats.Tar", "System.Web", "System.Data"],
 }

@@ -42,6 +42,7 @@ enum class FailureKind : uint8_t {
   OutOfMemory,
   Overflow,
   PlatformNotSupported,
+  Security,
   SynchronizationLock,
   ThreadInterrupted,
   ThreadState,

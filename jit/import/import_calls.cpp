@@ -21,6 +21,24 @@ void refuse_null_target(ValueBuilder& builder, Instruction* target) {
   builder.move_to(go_on);
 }
 
+// `found` is the FindTarget of an interface's method. If the class lacks that interface, the object names the body.
+Instruction* settle_interface_target(ValueBuilder& builder, Instruction* object, Instruction* found) {
+  Graph& graph = builder.graph;
+  vm::Method* declaration = found->method;
+  Instruction* result = builder.spill(found, layout_of(Scalar::I64));
+  Block* ask = graph.add_block(builder.block()->region);
+  Block* go_on = graph.add_block(builder.block()->region);
+  Instruction* stub = graph.method_constant(declaration->stub(vm::StubKind::DynamicInterface));
+  builder.branch(Condition::Equal, found, stub, ask, go_on, 0);
+  builder.move_to(ask);
+  builder.store(Scalar::I64, result, 0,
+                builder.call_runtime(vm::Helper::FindDynamicTarget, ValueType::I64,
+                                     {object, graph.method_constant(declaration)}));
+  builder.jump(go_on);
+  builder.move_to(go_on);
+  return builder.load(Scalar::I64, result);
+}
+
 }  // namespace
 
 void Importer::push_result(const Value& result) {
@@ -120,6 +138,8 @@ Value Importer::new_delegate(vm::Method* constructor, std::span<const Value> arg
         builder_.call_runtime(vm::Helper::NewObject, ValueType::Ref, {graph_.type_constant(constructor->owner())});
     builder_.call_runtime(vm::Helper::ConstructDelegate, ValueType::Void, {delegate, target, pointer});
     return delegate;
+  } else if (pointer->method->owner()->is_interface()) {
+    pointer = settle_interface_target(builder_, target, pointer);
   }
   Instruction* delegate = builder_.new_object(constructor->owner());
   builder_.store(Scalar::Ref, delegate, offsetof(vm::Delegate, target), binding.open_target ? delegate : target,

@@ -12,8 +12,6 @@
 #include "vm/interop/com_classes.h"
 #include "vm/loader/world.h"
 #include "vm/objects/object.h"
-#include "vm/services/dynamic_interfaces.h"
-#include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -48,13 +46,18 @@ void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
 }
 
 void build_dynamic_interface_call(BodyBuilder& builder, vm::Method* declaration) {
-  vm::Method* finder = vm::dynamic_implementation_finder(declaration->world());
-  const Value question[] = {builder.arguments[0], builder.type_object(declaration->owner())};
-  Instruction* answer = builder.call_method(finder, question).scalar();
-  vm::Field* handle = finder->signature().return_type->find_field("m_handle");
-  Instruction* type = builder.load(Scalar::I64, answer, int64_t{vm::Object::data_offset} + handle->offset());
-  Instruction* target = builder.emit_with_payload(Opcode::FindTarget, ValueType::I64, {type}, declaration);
+  Instruction* target =
+      builder.call_runtime(vm::Helper::FindDynamicTarget, ValueType::I64,
+                           {builder.arguments[0].scalar(), builder.graph.method_constant(declaration)});
   builder.return_value(builder.call_pointer(declaration->signature(), target, builder.arguments, nullptr));
+}
+
+// On .NET only a call from IL expands this, and wraps. Any other runs the method's own IL, which saturates.
+bool keeps_own_il(vm::Method* method) { return method->name() == "ConvertToInteger" && is_in_core_library(method); }
+
+Value call_from_stub(BodyBuilder& builder, vm::Method* target, std::span<const Value> arguments) {
+  if (!keeps_own_il(target)) return builder.call_method(target, arguments);
+  return builder.call_pointer(target->signature(), builder.function_pointer(target), arguments);
 }
 
 // See vm::invoke. The second argument is the address of the address of the result.
@@ -66,7 +69,7 @@ void build_invoke(BodyBuilder& builder, vm::Method* target) {
     const vm::ValueLayout& layout = vm::argument_layout(target, i);
     arguments[i] = &layout == byref ? address : builder.load_value(layout, address);
   }
-  const Value value = builder.call_method(target, arguments);
+  const Value value = call_from_stub(builder, target, arguments);
   if (const vm::ValueLayout* result = vm::result_layout(target->signature().return_type)) {
     builder.store_value(*result, builder.load(Scalar::Byref, builder.arguments[1].scalar()), 0, value);
   }
@@ -82,7 +85,7 @@ void build_stub(BodyBuilder& builder) {
       return builder.return_from_call(builder.call_method(target, arguments));
     case StubKind::OpenDelegate:
       if (target->is_abstract()) vm::fail(vm::FailureKind::EntryPointNotFound);  // It is static: nothing overrides it.
-      return builder.return_from_call(builder.call_method(target, arguments.subspan(1)));
+      return builder.return_from_call(call_from_stub(builder, target, arguments.subspan(1)));
     case StubKind::OpenVirtualDelegate:
       return builder.return_from_call(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));
     case StubKind::Multicast: return build_multicast(builder, target);
@@ -137,6 +140,7 @@ bool is_function_of_floats(const vm::Signature& signature) {
 
 bool build_core_library_method(BodyBuilder& builder) {
   vm::Method* method = builder.method;
+  if (keeps_own_il(method)) return false;
   if (const std::optional<Value> value = expand_intrinsic(builder, method, builder.arguments)) {
     builder.return_value(*value);
     return true;
@@ -157,6 +161,11 @@ bool build_core_library_method(BodyBuilder& builder) {
   if (check) check->finish(result);
   builder.return_value(result);
   return true;
+}
+
+bool is_unsupplied_internal_call(vm::Method* method) {
+  return method->is_internal_call() && !method->is_pinvoke() && !method->is_runtime_implemented() &&
+         !is_in_core_library(method) && !vm::is_host_function(method);
 }
 
 Value build_without_il(BodyBuilder& builder) {
@@ -196,6 +205,11 @@ bool build_synthetic_body(BodyBuilder& builder) {
   }
   if (is_in_core_library(method) && build_core_library_method(builder)) return true;
   if (method->body()) return false;
+  if (is_unsupplied_internal_call(method)) {
+    builder.throw_failure(method,
+                          {vm::FailureKind::Security, "Only the class library may declare an InternalCall method."});
+    return true;
+  }
   builder.return_value(build_without_il(builder));
   return true;
 }

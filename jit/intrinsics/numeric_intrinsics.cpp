@@ -94,12 +94,13 @@ Expansion expand_float(const IntrinsicCall& call) {
   }
   if (!call.name.starts_with("ConvertToInteger") || !call.type_argument()->is_primitive()) return std::nullopt;
   // .NET's JIT makes ConvertToInteger a cast, so a type smaller than int wraps, although the method's IL saturates.
-  // ConvertToIntegerNative may do anything with a value out of range, so the cast serves for it too.
   const Scalar target = layout_of(call.type_argument()).pieces[0].scalar;
   const vm::ElementType element = call.type_argument()->element_type();
   using enum vm::ElementType;
   const Flag signedness = element == U4 || element == U8 || element == U ? Flag::Unsigned : Flag::None;
-  return builder.narrow(target, builder.emit(Opcode::FloatToInt, value_type_of(target), {call[0]}, signedness));
+  Instruction* native = signedness == Flag::None ? expand_native_float_operation(call) : nullptr;
+  return builder.narrow(
+      target, native ? native : builder.emit(Opcode::FloatToInt, value_type_of(target), {call[0]}, signedness));
 }
 
 Expansion expand_bit_converter(const IntrinsicCall& call) {

@@ -204,6 +204,10 @@ Instruction* expand_native_float_operation(const IntrinsicCall& call) {
   if (os::widest_vector_in_bytes() == 0) return nullptr;
   if (call.name == "Min" || call.name == "Max")
     return float_extreme(call.builder, call.name == "Max", scalar_of(call[0]->type), call[0], call[1]);
+  if (call.name == "ConvertToIntegerNative") {
+    return compute(call.builder, call.type_argument()->value_size() == 8 ? ValueType::I64 : ValueType::I32,
+                   call[0]->type == ValueType::F32 ? kIdVcvttss2si : kIdVcvttsd2si, Shape::Plain, {call[0]});
+  }
   if (call.name != "FusedMultiplyAdd" && call.name != "MultiplyAddEstimate") return nullptr;
   const ValueType type = call[0]->type;
   return compute(call.builder, type, type == ValueType::F32 ? kIdVfmadd213ss : kIdVfmadd213sd, Shape::InPlace,

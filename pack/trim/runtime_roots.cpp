@@ -17,13 +17,14 @@ using When = RuntimeRoot::When;
 // Instance fields need no mention, since they always stay. A test holds this list against the runtime's source.
 // clang-format off
 constexpr RuntimeRoot roots[] = {
+    {"Internal.Runtime.CompilerHelpers.ThrowHelpers", "ThrowIndexOutOfRangeException ThrowOverflowException"},
     {"Internal.VersionResilientHashCode", "TypeHashCode", When::IfTypeIsKept},
     {"System.AppContext", "Setup OnProcessExit OnUnhandledException FirstChanceException"},
     {"System.AppDomain", "get_CurrentDomain OnProcessExit"},
     {"System.Attribute", "GetCustomAttributes"},
     {"System.Decimal", "FromOACurrency ToOACurrency"},
     {"System.Delegate", "CreateDelegateInternal"},
-    {"System.Environment", "InitializeCommandLineArgs"},
+    {"System.Environment", "FailFast InitializeCommandLineArgs"},
     {"System.Exception", "get_Message get_StackTrace get_InnerException"},
     {"System.GC", "RunFinalizers"},
     {"System.Guid", ".ctor"},
@@ -41,6 +42,7 @@ constexpr RuntimeRoot roots[] = {
     {"System.Diagnostics.Tracing.EventListener", "s_EventSources", When::IfTypeIsKept},
     {"System.Diagnostics.Tracing.EventSource", "InitializeDefaultEventSources", When::IfTypeIsKept},
     {"System.Globalization.CultureInfo", "get_CurrentCulture get_LCID"},
+    {"System.Globalization.GlobalizationMode+Settings", "GetIcuLoadFailureMessage", When::IfTypeIsKept},
     {"System.IO.Stream", "BeginRead EndRead BeginWrite EndWrite"},
     {"System.Reflection.Assembly", ""},
     {"System.Reflection.AssemblyName", ".ctor get_FullName"},
@@ -56,6 +58,9 @@ constexpr RuntimeRoot roots[] = {
     {"System.Reflection.RuntimeMethodBody", ""},
     {"System.Reflection.RuntimePropertyInfo", ""},
     {"System.Reflection.TypeNameResolver", "GetTypeHelper"},
+    {"System.Runtime.CompilerServices.CastHelpers",
+     "ChkCastAny_NoCacheLookup ThrowArrayMismatchException ThrowInvalidCastExceptionInternal"},
+    {"System.Runtime.CompilerServices.InitHelpers", "InitClassSlow"},
     {"System.Runtime.CompilerServices.MethodTable", ""},
     {"System.Runtime.CompilerServices.RuntimeHelpers", "GetUninitializedObject"},
     {"System.Runtime.ConstrainedExecution.CriticalFinalizerObject", ""},

@@ -86,7 +86,10 @@ void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack 
   vm::call(constructor, result.get());
   const uint32_t own_error = std::exchange(vm::field<uint32_t>(result.get(), "_HResult"), error);
   if (own_error == error) return;
-  vm::String* message = vm::new_string(describe_hresult(error));
+  // COMException stands for every code that has no class, so its message says nothing about this one.
+  auto* usual = vm::field<vm::String*>(result.get(), "_message");
+  const bool has_class = usual != nullptr && name.name != "COMException";
+  vm::String* message = vm::new_string(describe_hresult(error, has_class ? vm::to_utf8(usual) : ""));
   vm::set_field(result.get(), "_message", message);
 }
 

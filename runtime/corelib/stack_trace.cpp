@@ -23,7 +23,10 @@ namespace {
 // CoreLib's calls into the runtime, which on .NET have no frame of their own.
 bool is_hidden(const vm::TraceFrame& frame) {
   const vm::Method* method = frame.method;
-  if (method->is_pinvoke()) return method->module()->is_core_library() && method->native_import().library == "QCall";
+  if (method->is_pinvoke()) {
+    return method->module()->is_core_library() && method->native_import().library == "QCall" &&
+           method->name() != "ThrowInvalidCastExceptionInternal";  // See throw_sites.h.
+  }
   return method->owner()->is(vm::CoreType::RuntimeMethodHandle) && method->name() == "InvokeMethod";
 }
 
@@ -36,6 +39,7 @@ std::vector<vm::TraceFrame> frames_of(vm::Object* exception) {
   if (exception != nullptr) return shown_frames(vm::read_stack_trace(vm::stored_stack_trace(exception)));
   std::vector<vm::TraceFrame> frames;
   vm::for_each_logical_frame([&](const vm::LogicalFrame& frame) {
+    vm::Thread::current().poll();
     frames.push_back({frame, false});
     return true;
   });
@@ -105,6 +109,7 @@ void get_frames(ObjectHandleOnStack helper, Bool32 needs_source, ObjectHandleOnS
   allocate_columns(helper, frames.size());
   vm::field<int32_t>(helper.get(), "iFrameCount") = static_cast<int32_t>(frames.size());
   for (size_t i = 0; i < frames.size(); ++i) {
+    vm::Thread::current().poll();
     entry<vm::Method*>(helper, "rgMethodHandle", i) = frames[i].method;
     entry<uint32_t>(helper, "rgiOffset", i) = frames[i].code_offset;
     entry<uint32_t>(helper, "rgiILOffset", i) = frames[i].il_offset;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "runtime/natives/win32_messages.h"
+
 namespace hunch::runtime {
 
 // As .NET 10's Marshal.GetExceptionForHR answers.
@@ -94,8 +96,15 @@ std::string_view exception_class_for(uint32_t error) {
   // clang-format on
 }
 
-std::string describe_hresult(uint32_t error) {
-  return fmt::format("Error {0} (0x{0:08X}{1})", error, error == 0x80004004 ? " (E_ABORT)" : "");
+std::string describe_hresult(uint32_t error, std::string_view class_message) {
+  constexpr uint32_t win32_errors = 0x8007;
+  constexpr uint32_t runtime_errors = 0x8013;
+  std::string_view sentence;
+  if (error >> 16 == win32_errors) sentence = describe_win32_error(static_cast<uint16_t>(error));
+  if (error >> 16 == runtime_errors) sentence = class_message;
+  if (!sentence.empty()) return fmt::format("{} (0x{:08X})", sentence, error);
+  const std::string_view name = error == 0x80004004 ? " (E_ABORT)" : error == 0x8000FFFF ? " (E_UNEXPECTED)" : "";
+  return fmt::format("Error {} (0x{:08X}{})", error >> 16 == win32_errors ? error & 0xFFFF : error, error, name);
 }
 
 }  // namespace hunch::runtime

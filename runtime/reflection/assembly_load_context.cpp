@@ -74,6 +74,7 @@ Assembly* find_in_app_folders(vm::World& world, const vm::AssemblyName& name) {
 
 // The order is .NET's: the context's Load method, the default context, satellites, then the Resolving event.
 Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
+  if (name.processor() == vm::AssemblyName::Processor::X86) return nullptr;
   vm::World& world = context.world();
   Assembly* found = nullptr;
   if (&context != &world.default_context()) {
@@ -93,7 +94,7 @@ Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
 Assembly* raise_assembly_resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
   if (!has_handlers(context.world(), "AssemblyResolve")) return nullptr;
   Method* method = managed_class(context.world())->find_method("OnAssemblyResolve");
-  const Root<vm::String> text(new_full_name(name));
+  const Root<vm::String> text(vm::new_string(vm::to_utf8(new_full_name(name)).append(name.processor_text())));
   Object* requester_object = requester != nullptr ? assembly_object(requester) : nullptr;
   Assembly* answer = assembly_of(vm::call<Object*>(method, requester_object, text.get()));
   refuse_if_collectible(context, answer, "Resolving to a collectible assembly is not supported.");

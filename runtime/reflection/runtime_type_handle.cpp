@@ -6,6 +6,7 @@
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
 #include "vm/dispatch/virtual_dispatch.h"
+#include "vm/limits.h"
 #include "vm/loader/load_context.h"
 #include "vm/types/casting.h"
 #include "vm/types/constraints.h"
@@ -55,9 +56,16 @@ bool is_visible(Type* type) {
            std::ranges::all_of(type->function_signature().parameters, is_visible);
   }
   if (type->definition() != type && !std::ranges::all_of(type->instantiation(), is_visible)) return false;
-  const uint32_t visibility = type->attributes() & vm::type_flags::visibility_mask;
-  if (visibility != vm::type_flags::nested_public) return visibility == vm::type_flags::is_public;
-  return type->enclosing_type() != nullptr && is_visible(type->enclosing_type());
+  // The types around it are not loaded, since Reflection.Emit may not have finished them.
+  uint32_t visibility = type->attributes() & vm::type_flags::visibility_mask;
+  Token row = type->token();
+  for (uint32_t depth = 0; visibility == vm::type_flags::nested_public && depth < vm::limits::nesting; ++depth) {
+    const vm::Metadata& metadata = type->module()->metadata();
+    row = metadata.enclosing_type(row);
+    if (row == 0) return false;
+    visibility = metadata.get(column::type_def_flags, row) & vm::type_flags::visibility_mask;
+  }
+  return visibility == vm::type_flags::is_public;
 }
 
 Bool32 get_is_visible(QCallTypeHandle handle) { return is_visible(handle.type()); }

@@ -65,7 +65,9 @@ class RuntimeRoots : public ::testing::Test {
   Names kept_names() {
     Names names;
     const auto add_type = [&](vm::Type* type) {
-      names.insert({std::string(type->namespace_name()), std::string(type->name()), type->full_name()});
+      const std::string full = type->full_name();
+      names.insert(
+          {std::string(type->namespace_name()), std::string(type->name()), full, full.substr(full.rfind('.') + 1)});
     };
     for (uint8_t id = 0; id < static_cast<uint8_t>(vm::CoreType::Count); ++id)
       add_type(world.core_type(static_cast<vm::CoreType>(id)));

@@ -67,6 +67,7 @@ ExceptionClass class_of(FailureKind kind) {
     case OutOfMemory: return {"System", "OutOfMemoryException"};
     case Overflow: return {"System", "OverflowException"};
     case PlatformNotSupported: return {"System", "PlatformNotSupportedException"};
+    case Security: return {"System.Security", "SecurityException"};
     case SynchronizationLock: return {"System.Threading", "SynchronizationLockException"};
     case ThreadInterrupted: return {"System.Threading", "ThreadInterruptedException"};
     case ThreadState: return {"System.Threading", "ThreadStateException"};

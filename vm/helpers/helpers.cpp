@@ -12,6 +12,7 @@
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
 #include "vm/frames/tail_calls.h"
+#include "vm/helpers/throw_sites.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
@@ -37,7 +38,36 @@ void set_pending(Object* exception, ThrowMode mode) {
   thread.stack.throw_mode = mode;
 }
 
-void throw_kind(uint64_t kind) { set_pending(create_exception({static_cast<FailureKind>(kind)}), ThrowMode::Fresh); }
+void throw_kind(uint64_t number) {
+  const auto kind = static_cast<FailureKind>(number);
+  set_pending(create_exception({kind}), ThrowMode::Fresh);
+  if (kind == FailureKind::IndexOutOfRange) begin_pending_trace_at(ThrowSite::BoundsCheck);
+  if (kind == FailureKind::Overflow) begin_pending_trace_at(ThrowSite::Overflow);
+  if (kind == FailureKind::ArrayTypeMismatch) begin_pending_trace_at(ThrowSite::ArrayStore);
+}
+
+// Like `guarded`, for a helper whose exceptions seem to come from `site`.
+template <ThrowSite site, auto function>
+struct ThrowingFrom;
+
+template <ThrowSite site, typename Return, typename... Args, Return (*function)(Args...)>
+struct ThrowingFrom<site, function> {
+  static Return call(Args... args) noexcept {
+    const CalledByManagedCode called;
+    try {
+      return function(args...);
+    } catch (...) {
+      set_pending_from_caught_exception();
+      begin_pending_trace_at(site);
+      return Return();
+    }
+  }
+};
+
+template <ThrowSite site, auto function>
+const void* guarded_at() {
+  return reinterpret_cast<const void*>(&ThrowingFrom<site, function>::call);
+}
 
 void throw_object(Object* exception) {
   if (!exception) return throw_kind(static_cast<uint64_t>(FailureKind::NullReference));
@@ -202,7 +232,7 @@ const void* function_of(Helper helper) {
     case Helper::ThrowPending: return guarded<throw_pending>();
     case Helper::ThrowKind: return guarded<throw_kind>();
     case Helper::ThrowFailure: return guarded<throw_failure>();
-    case Helper::ThrowInvalidCast: return guarded<fail_cast>();
+    case Helper::ThrowInvalidCast: return guarded_at<ThrowSite::Unbox, fail_cast>();
     case Helper::Poll: return guarded<answer_poll>();
     case Helper::StackOverflow: return guarded<raise_stack_overflow>();
     case Helper::RequireStack: return guarded<require_stack_for>();
@@ -211,12 +241,13 @@ const void* function_of(Helper helper) {
     case Helper::NewVector: return guarded<new_sequence>();
     case Helper::NewArray: return guarded<construct_array>();
     case Helper::TryCast: return guarded<try_cast>();
-    case Helper::CheckCast: return guarded<check_cast>();
-    case Helper::CheckUnbox: return guarded<check_unbox>();
-    case Helper::CheckStore: return guarded<check_store>();
+    case Helper::CheckCast: return guarded_at<ThrowSite::Cast, check_cast>();
+    case Helper::CheckUnbox: return guarded_at<ThrowSite::Unbox, check_unbox>();
+    case Helper::CheckStore: return guarded_at<ThrowSite::ArrayStore, check_store>();
     case Helper::FindTarget: return guarded<resolve_virtual>();
-    case Helper::InitializeClass: return guarded<ensure_initialized>();
-    case Helper::ThreadStatic: return guarded<thread_static_address>();
+    case Helper::FindDynamicTarget: return guarded<find_dynamic_target>();
+    case Helper::InitializeClass: return guarded_at<ThrowSite::ClassConstructor, ensure_initialized>();
+    case Helper::ThreadStatic: return guarded_at<ThrowSite::ClassConstructor, thread_static_address>();
     case Helper::MethodHandle: return guarded<runtime_method_stub_object>();
     case Helper::FieldHandle: return guarded<runtime_field_stub_object>();
     case Helper::ConstructDelegate: return guarded<construct_delegate>();

@@ -26,6 +26,7 @@
   V(CheckUnbox)          /* (object, Type*) */                                                \
   V(CheckStore)          /* (array, value) */                                                 \
   V(FindTarget)          /* (Type*, Method*) */                                               \
+  V(FindDynamicTarget)   /* (object, Method*) see dynamic_interfaces.h */                     \
   V(InitializeClass)     /* (Type*) */                                                        \
   V(ThreadStatic)        /* (Field*) */                                                       \
   V(MethodHandle)        /* (Method*) */                                                      \

@@ -30,15 +30,42 @@ AssemblyName AssemblyName::read(const Metadata& metadata, Token row) {
   return name;
 }
 
+AssemblyName::Processor AssemblyName::processor() const {
+  constexpr uint32_t portable = 0x10;
+  constexpr uint32_t x86 = 0x20;
+  constexpr uint32_t x64 = 0x40;
+  if ((flags & portable) != 0) return Processor::Portable;
+  if ((flags & (x86 | x64)) == x86) return Processor::X86;
+  return (flags & (x86 | x64)) == x64 ? Processor::X64 : Processor::Unspecified;
+}
+
+std::string_view AssemblyName::processor_text() const {
+  switch (processor()) {
+    case Processor::Portable: return ", processorArchitecture=MSIL";
+    case Processor::X86: return ", processorArchitecture=x86";
+    case Processor::X64: return ", processorArchitecture=AMD64";
+    default: return {};
+  }
+}
+
+bool AssemblyName::is_for_windows_runtime() const {
+  constexpr uint32_t content_type_mask = 0xE00;
+  constexpr uint32_t windows_runtime = 0x200;
+  return (flags & content_type_mask) == windows_runtime;
+}
+
 std::string AssemblyName::full_name() const {
   std::string text(name);
   for (size_t i = 0; i < version.size() && version[0] != unspecified; ++i) {
     text += fmt::format("{}{}", i == 0 ? ", Version=" : ".", version[i]);
   }
   text += fmt::format(", Culture={}", culture.empty() ? "neutral" : culture);
-  if (!public_key.empty() && (flags & has_full_key) != 0) return text;
-  text += public_key.empty() ? ", PublicKeyToken=null" : ", PublicKeyToken=";
-  for (const uint8_t byte : public_key) text += fmt::format("{:02x}", byte);
+  if (public_key.empty() || (flags & has_full_key) == 0) {
+    text += public_key.empty() ? ", PublicKeyToken=null" : ", PublicKeyToken=";
+    for (const uint8_t byte : public_key) text += fmt::format("{:02x}", byte);
+  }
+  text += processor_text();
+  if (is_for_windows_runtime()) text += ", ContentType=WindowsRuntime";
   return text;
 }
 

@@ -23,6 +23,12 @@ struct AssemblyName {
   // Reads the Assembly row or an AssemblyRef row.
   static AssemblyName read(const Metadata& metadata, Token row);
 
+  // What a request says of the platform. On .NET, any processor but these two means portable code.
+  enum class Processor : uint8_t { Unspecified, Portable, X86, X64 };
+  Processor processor() const;
+  std::string_view processor_text() const;  // Such as ", processorArchitecture=x86".
+  bool is_for_windows_runtime() const;
+
   // For messages: "Name, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null". A whole key is left out.
   std::string full_name() const;
 };

@@ -32,6 +32,11 @@ bool satisfies(const Assembly* assembly, const AssemblyName& request) {
   return true;
 }
 
+bool is_for_x64(const PeFile& file) {
+  constexpr uint16_t machine_x64 = 0x8664;
+  return file.machine() == machine_x64;
+}
+
 bool is_reference_assembly(Assembly& assembly) {
   // One with precompiled code never is, which spares the class library's the search.
   constexpr uint32_t is_library_image = 0x4;
@@ -215,6 +220,7 @@ Assembly* LoadContext::find_bound(const AssemblyName& name) const {
 Assembly* LoadContext::find_known(const AssemblyName& name) {
   const Module* core_library = world_.core_library();
   if (core_library != nullptr && name.name == core_library->assembly()->name()) return core_library->assembly();
+  if (name.processor() == AssemblyName::Processor::X86 || name.is_for_windows_runtime()) return nullptr;
   if (Assembly* assembly = find_bound(name)) return assembly;
   if (this != &world_.default_context()) return nullptr;
   const std::string* path = world_.find_trusted_assembly(binding_key(name));
@@ -223,6 +229,7 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
   if (find_bound({.name = name.name, .culture = name.culture}) != nullptr) return find_bound(name);
   if (world_.binder_hooks.will_load != nullptr) world_.binder_hooks.will_load(world_);
   try {
+    if (name.processor() == AssemblyName::Processor::X64 && !is_for_x64(*PeFile::open(*path))) return nullptr;
     load_file(*path);
   } catch (Failure& failure) {
     if (failure.kind == FailureKind::FileNotFound) return nullptr;

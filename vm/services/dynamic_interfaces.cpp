@@ -1,18 +1,23 @@
 #include "vm/services/dynamic_interfaces.h"
 
+#include "vm/dispatch/virtual_dispatch.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/objects/object.h"
 #include "vm/objects/reflection_objects.h"
 #include "vm/objects/root.h"
 #include "vm/types/casting.h"
+#include "vm/types/literal_names.h"
+#include "vm/types/lookup_table.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {
 namespace {
 
-Method* find_helper(World& world, std::string_view name) {
-  return world.find_core_type("System.Runtime.InteropServices", "DynamicInterfaceCastableHelpers")->find_method(name);
+Method* find_helper(World& world, LiteralName name) {
+  return named_method(world.find_core_type("System.Runtime.InteropServices", "DynamicInterfaceCastableHelpers"), name);
 }
 
 }  // namespace
@@ -27,6 +32,17 @@ bool passes_cast(Object* object, Type* target, bool must_pass) {
   return call<uint8_t>(ask, rooted.get(), interface, must_pass) != 0;
 }
 
-Method* dynamic_implementation_finder(World& world) { return find_helper(world, "GetInterfaceImplementation"); }
+Method* find_dynamic_target(Object* object, Method* declaration) {
+  Type* type = object->type;
+  const Method* key = declaration->stub(StubKind::DynamicInterface);  // The declaration itself leads to this.
+  if (const auto known = find_in_lookup_table(type, key)) return reinterpret_cast<Method*>(*known);
+  const Root<Object> rooted(object);
+  Method* ask = find_helper(declaration->world(), "GetInterfaceImplementation");
+  Object* interface = runtime_type_object(declaration->owner());
+  Method* target = resolve_virtual(type_of_runtime_type(call<Object*>(ask, rooted.get(), interface)), declaration);
+  if (!target->context().is_collectible())
+    add_to_lookup_table(type, key, declaration->context(), reinterpret_cast<uintptr_t>(target));
+  return target;
+}
 
 }  // namespace hunch::vm

@@ -69,13 +69,20 @@ bool Type::has_attribute(std::string_view namespace_name, std::string_view name)
 
 uint32_t Type::generic_parameter_index() const { return module_->metadata().get(column::generic_param_number, token_); }
 
+// The field may be of another enum, which Reflection.Emit allows.
 Type* Type::enum_underlying_type() {
-  if (is_loaded()) return instance_fields_[0]->type();
-  for (const Token field : shared_->fields) {
-    if ((module_->metadata().get(column::field_flags, field) & member_flags::is_static) != 0) continue;
-    Type* underlying = field_for(field)->type();
-    if (underlying->is_primitive()) return underlying;
-  }
+  const auto field_type_of = [](Type* type) -> Type* {
+    if (type->is_loaded()) return type->instance_fields_[0]->type();
+    for (const Token field : type->shared_->fields) {
+      if ((type->module_->metadata().get(column::field_flags, field) & member_flags::is_static) == 0)
+        return type->field_for(field)->type();
+    }
+    return nullptr;
+  };
+  Type* type = this;
+  for (uint32_t depth = 0; type != nullptr && type->is_enum() && depth < limits::nesting; ++depth)
+    type = field_type_of(type);
+  if (type != nullptr && type->is_primitive()) return type;
   fail_type_load(this, "it is an enum with no field of a primitive type");
 }
 

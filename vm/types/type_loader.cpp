@@ -72,7 +72,8 @@ class TypeLoader {
     if (const Type* parent = type_->parent()) base_size_ = std::max(base_size_, parent->base_size);
     if (layout_.fields.size() > limits::fields)
       fail_type_load(type_, fmt::format("it has more than {} instance fields", limits::fields));
-    if (type_->is_enum() && (layout_.fields.size() != 1 || !layout_.fields[0]->type()->is_primitive())) {
+    if (type_->is_enum() &&
+        (layout_.fields.size() != 1 || !layout_.fields[0]->type()->underlying_type()->is_primitive())) {
       fail_type_load(type_, "an enum must have one field, of a primitive type");
     }
     if (type_->is_enum() && layout_.size != layout_.fields[0]->type()->value_size())

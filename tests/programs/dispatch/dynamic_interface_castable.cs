@@ -38,6 +38,21 @@ class Shapeshifter(Type shape) : IDynamicInterfaceCastable
 class Shouter() : Shapeshifter(typeof(ILoud));
 class Impostor() : Shapeshifter(typeof(IDisposable));
 
+class Fickle : IDynamicInterfaceCastable
+{
+    public Type Shape;
+
+    public bool IsInterfaceImplemented(RuntimeTypeHandle wanted, bool throwIfNotImplemented) => true;
+
+    public RuntimeTypeHandle GetInterfaceImplementation(RuntimeTypeHandle wanted)
+    {
+        try { return (Shape ?? throw new FormatException("no shape")).TypeHandle; }
+        finally { Console.WriteLine("asked"); }
+    }
+}
+
+class Undecided : Fickle;
+
 static class Program
 {
     static int Visit(object value) => value is IGreeter greeter ? greeter.Greet(2) : -1;
@@ -46,6 +61,12 @@ static class Program
     {
         try { Console.WriteLine(action()); }
         catch (Exception e) { Console.WriteLine($"{e.GetType().Name}: {e.Message}"); }
+    }
+
+    static bool Filter()
+    {
+        Console.WriteLine("filter");
+        return true;
     }
 
     static void Main()
@@ -67,5 +88,17 @@ static class Program
         object[] greeters = new IGreeter[1];
         Try(() => greeters[0] = quiet);
         Try(() => greeters[0] = shapeless);
+
+        // A delegate asks once, when it is made.
+        var fickle = new Fickle { Shape = typeof(ILoud) };
+        var greeter = (IGreeter)(object)fickle;
+        Func<int, int> greet = greeter.Greet;
+        Func<int, string> tag = greeter.Tag;
+        fickle.Shape = null;
+        Try(() => $"{greet.Method.DeclaringType} {greet.Method} {greet(2)} {tag.Method} {tag(2)}");
+        Try(() => new Func<int, int>(greeter.Greet)(3));
+
+        try { ((IGreeter)(object)new Undecided()).Greet(1); }
+        catch (FormatException) when (Filter()) { Console.WriteLine("caught"); }
     }
 }

@@ -254,5 +254,11 @@ static unsafe class Program
             Exception exception = Marshal.GetExceptionForHR((int)error);
             Console.WriteLine($"{exception.GetType().Name} {exception.HResult:X} {exception.Message}");
         }
+        // The sentences are our own, so only their presence is compared.
+        foreach (uint error in (uint[])[0x80070003, 0x80070006, 0x80070070, 0x800705B4, 0x801311E6, 0x80131040, 0x8000FFFF])
+        {
+            Exception exception = Marshal.GetExceptionForHR((int)error);
+            Console.WriteLine($"{exception.GetType().Name} {exception.HResult:X} is explained: {!exception.Message.StartsWith("Error 21")}");
+        }
     }
 }
