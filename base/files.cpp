@@ -61,4 +61,12 @@ void replace_file(const std::string& path, std::span<const uint8_t> contents) {
   throw Error{std::move(error.reason)};
 }
 
+void refuse_to_replace_other_kind(const std::string& path, std::string_view signature, std::string_view kind) {
+  if (access(path.c_str(), F_OK) != 0) return;
+  const std::vector<uint8_t> contents = read_file(path);
+  const std::string_view text(reinterpret_cast<const char*>(contents.data()), contents.size());
+  if (!text.empty() && !text.starts_with(signature))
+    throw Error{fmt::format("{} is not {}, so it will not be replaced by one", path, kind)};
+}
+
 }  // namespace hunch

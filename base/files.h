@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Each of these throws an Error that names the file and the cause.
@@ -14,5 +15,9 @@ void write_new_file(const std::string& path, std::span<const uint8_t> contents);
 
 // Whoever reads the file, even after a crash, finds the old contents or the new.
 void replace_file(const std::string& path, std::span<const uint8_t> contents);
+
+// For before `replace_file`: throws unless the file is absent, is empty or starts with `signature`. `kind` is what such
+// a file is called: "an image".
+void refuse_to_replace_other_kind(const std::string& path, std::string_view signature, std::string_view kind);
 
 }  // namespace hunch

@@ -1,12 +1,15 @@
 #include "base/os_own_file.h"
 
 #include <elf.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 
 #include "base/bits.h"
 
+// The linker's names for the start of the file and the end of its code.
 extern "C" [[gnu::visibility("hidden")]] const uint8_t own_header[] asm("__ehdr_start");
+extern "C" [[gnu::visibility("hidden")]] const uint8_t own_code_end[] asm("_etext");
 
 namespace hunch::os {
 namespace {
@@ -30,6 +33,12 @@ std::span<const uint8_t> own_file() {
   }
   return {own_header, end};
 }
+
+bool is_in_own_code(uintptr_t address) {
+  return address >= reinterpret_cast<uintptr_t>(own_header) && address < reinterpret_cast<uintptr_t>(own_code_end);
+}
+
+bool is_own_file_the_program() { return is_in_own_code(getauxval(AT_ENTRY)); }
 
 std::span<const uint8_t> own_build_id() {
   for (const Elf64_Phdr& segment : segments()) {

@@ -9,6 +9,10 @@ namespace hunch::os {
 // Its code and its data.
 std::span<const uint8_t> own_file();
 
+// Whether an instruction is in it, and whether it is the process's executable. A signal handler may ask.
+bool is_in_own_code(uintptr_t address);
+bool is_own_file_the_program();
+
 // What the linker's --build-id put there, or nothing.
 std::span<const uint8_t> own_build_id();
 

@@ -1,15 +1,10 @@
 #include "base/os_signals.h"
 
 #include <dlfcn.h>
-#include <sys/auxv.h>
 #include <ucontext.h>
 
 #include <cerrno>
 #include <cstring>
-
-// The linker's names for the start of this file's image and the end of its code.
-extern "C" [[gnu::visibility("hidden")]] const char image_start[] asm("__ehdr_start");
-extern "C" [[gnu::visibility("hidden")]] const char code_end[] asm("_etext");
 
 namespace hunch::os {
 namespace {
@@ -17,12 +12,6 @@ namespace {
 const mcontext_t& machine_of(const void* context) { return static_cast<const ucontext_t*>(context)->uc_mcontext; }
 
 }  // namespace
-
-bool is_in_this_image(uintptr_t address) {
-  return address >= reinterpret_cast<uintptr_t>(image_start) && address < reinterpret_cast<uintptr_t>(code_end);
-}
-
-bool is_this_image_the_program() { return is_in_this_image(getauxval(AT_ENTRY)); }
 
 ImageOffset find_image(uintptr_t address) {
   Dl_info image{};

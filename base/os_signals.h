@@ -19,10 +19,6 @@ void divert_to_call(void* context, const void* function, uintptr_t return_addres
 // If the signal has made a system call fail with EINTR, makes that ECANCELED.
 void cancel_interrupted_system_call(void* context);
 
-// Whether an instruction is in the file that holds Hunch, and whether that is the process's executable.
-bool is_in_this_image(uintptr_t address);
-bool is_this_image_the_program();
-
 struct ImageOffset {
   std::string_view file;  // Without its folder. "?" if the address is in none.
   uintptr_t offset;

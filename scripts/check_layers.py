@@ -51,6 +51,7 @@ FLOORS = [
     "runtime/reflection",
     "runtime/program",
     "runtime/corelib",
+    "runtime/names",
     "runtime/profiles",
     "runtime/image",
     "runtime/tiering",

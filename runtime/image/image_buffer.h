@@ -31,7 +31,7 @@ class ImageView {
 
   vm::Bytes contents() const { return contents_; }
   bool has_signature() const {
-    return contents_.size() >= sizeof(ImageHeader) && header().signature == ImageHeader{}.signature;
+    return contents_.size() >= sizeof(ImageHeader) && vm::as_text(contents_).starts_with(image_signature);
   }
   const ImageHeader& header() const { return at<ImageHeader>(0); }
 

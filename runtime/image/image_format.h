@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
+#include "runtime/names/stable_name.h"
 #include "vm/code/code.h"
 
 // An image as it lies in its file, to be read in place. Only the build that wrote one reads it, so there is no version,
@@ -19,30 +21,23 @@ struct FileSpan {
 using LinkId = uint32_t;
 constexpr LinkId no_link = UINT32_MAX;
 
-// How to find something that has an address. Tokens serve as names, since the assemblies are known to be the same.
+// How to find something that has an address.
 struct LinkRecord {
-  enum class Kind : uint32_t {
-    Module,        // `number` is in ImageHeader::assemblies.
-    Type,          // In the module `base`. `number` is its token.
-    TypeInstance,  // Of `base`. The items are the arguments' links.
-    Vector,        // Of `base`, like the next three.
-    Array,         // `number` is its rank.
-    Pointer,
-    ByRef,
-    Method,          // In the type `base`. `number` is its index.
-    MethodInstance,  // Like a TypeInstance.
-    Stub,            // Of `base`. `number` is a vm::StubKind.
-    Field,           // In the type `base`. `number` is its token.
-    String,          // The items are its characters.
-    OwnAddress,      // `number` is an offset into the runtime's own file.
-    SideExit,        // Of the method `base`. The one item is an ExitRecord.
-    Derived,         // `number` is a jit::Symbol, and `base` its subject.
+  enum class Kind : uint8_t {
+    Name,        // A NameStep, whose items are its arguments' links. A module's number is in ImageHeader::assemblies.
+    Field,       // In the type `base`. `number` is its token.
+    String,      // `number` characters are its items.
+    OwnAddress,  // `number` is an offset into the runtime's own file.
+    SideExit,    // Of the method `base`. The one item is an ExitRecord.
+    Derived,     // `number` is a jit::Symbol, and `base` its subject.
   };
 
   Kind kind;
-  LinkId base;
-  uint32_t number;  // Or how many items there are.
-  uint32_t items;   // Their offset.
+  NameKind name_kind;
+  uint16_t argument_count;
+  LinkId base = no_link;
+  uint32_t number;
+  uint32_t items;  // Their offset.
 };
 
 struct ExitRecord {
@@ -123,8 +118,10 @@ struct AssemblyRecord {
   FileStamp stamp;  // A file that still has it need not be hashed. Zeros if there is none to trust.
 };
 
+constexpr std::string_view image_signature = "HUNCHIMG";
+
 struct ImageHeader {
-  std::array<char, 8> signature = {'H', 'U', 'N', 'C', 'H', 'I', 'M', 'G'};
+  std::array<char, image_signature.size()> signature;
   uint64_t checksum;  // Of all that follows.
   uint64_t build;
   uint32_t processor_features;

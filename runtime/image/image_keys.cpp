@@ -14,34 +14,10 @@
 #include "vm/metadata/byte_writer.h"
 #include "vm/metadata/il_body.h"
 #include "vm/types/field.h"
-#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
-
-uint64_t mix(uint64_t hash, uint64_t more) { return (std::rotl(hash, 23) ^ more) * 0x9E3779B97F4A7C15; }
-
-uint64_t hash_type(const vm::Type* type);
-
-uint64_t mix(uint64_t hash, vm::TypeList types) {
-  for (const vm::Type* type : types) hash = mix(hash, hash_type(type));
-  return hash;
-}
-
-uint64_t hash_type(const vm::Type* type) {
-  if (const vm::Type* element = type->element())
-    return mix(hash_type(element), static_cast<uint64_t>(type->element_type()));
-  if (type->is_type_desc()) return 0;
-  const uint64_t hash = mix(vm::hash_name(type->module()->assembly()->name()), type->token());
-  return type->definition() == type ? hash : mix(hash, type->instantiation());
-}
-
-uint64_t hash_method(const vm::Method* method) {
-  if (const vm::Method* target = method->stub_target())
-    return mix(hash_method(target), static_cast<uint64_t>(method->stub_kind()));
-  return mix(mix(hash_type(method->owner()), method->token()), method->instantiation());
-}
 
 // `measure` is given the rest of the section. If it cannot make sense of that, all of it counts.
 void add_extent(std::vector<Extent>& extents, const vm::PeFile& file, uint32_t address, const auto& measure) {
@@ -95,7 +71,8 @@ std::vector<Extent> extents_of(vm::Module& module) {
 
 uint64_t hash_assembly(const vm::PeFile& file, std::span<const Extent> extents) {
   uint64_t hash = hash_contents(file.metadata());
-  for (const Extent extent : extents) hash = mix(hash, hash_contents(file.at(extent.address, extent.size_in_bytes)));
+  for (const Extent extent : extents)
+    hash = mix_hash(hash, hash_contents(file.at(extent.address, extent.size_in_bytes)));
   return hash;
 }
 
@@ -129,6 +106,6 @@ uint64_t hash_of_this_build() {
 
 uint64_t checksum_of_image(vm::Bytes image) { return hash_contents(image.subspan(offsetof(ImageHeader, build))); }
 
-uint32_t key_of(const vm::Method* method) { return hash_method(method) >> 32; }
+uint32_t key_of(vm::Method* method) { return hash_of_name(method) >> 32; }
 
 }  // namespace hunch::runtime

@@ -37,7 +37,7 @@ uint64_t hash_of_this_build();
 
 uint64_t checksum_of_image(vm::Bytes image);
 
-// The same in every process that has the same assemblies.
-uint32_t key_of(const vm::Method* method);
+// For the index.
+uint32_t key_of(vm::Method* method);
 
 }  // namespace hunch::runtime

@@ -49,7 +49,7 @@ std::vector<RegionRecord> ImageWriter::describe_regions(const vm::Code& code) {
 
 void ImageWriter::add(const jit::Compilation& compilation) {
   const vm::Code& code = *compilation.code;
-  const vm::Method* method = code.methods[0].method;
+  vm::Method* method = code.methods[0].method;
   std::vector<uint8_t> bytes(code.start, code.start + code.size_in_bytes);
   std::vector<RelocationRecord> relocations;
   for (const auto& [offset, reference] : compilation.relocations) {
@@ -62,7 +62,7 @@ void ImageWriter::add(const jit::Compilation& compilation) {
     methods.push_back({links_.number_of({Symbol::Method, inlined.method}), inlined.caller_il_offset, inlined.caller});
   const std::vector<RegionRecord> regions = describe_regions(code);
   std::vector<LinkId> modules;
-  for (vm::Module* module : compilation.inlined_modules) modules.push_back(links_.module_link(module));
+  for (vm::Module* module : compilation.inlined_modules) modules.push_back(links_.link_to(module));
 
   const CodeRecord record{code.tier,
                           code.saved_registers,
@@ -90,12 +90,13 @@ std::vector<uint8_t> ImageWriter::finish() {
     assemblies.back().stamp = stamp_of_unchanged(module->file().path(), extents, assemblies.back().hash);
   }
   std::ranges::sort(index_, {}, &IndexEntry::key);
-  const ImageHeader header{.build = hash_of_this_build(),
-                           .processor_features = jit::processor_features(),
-                           .instruction_limits = std::bit_cast<uint32_t>(os::instruction_limits()),
-                           .assemblies = buffer_.add(assemblies),
-                           .links = buffer_.add(links_.records()),
-                           .index = buffer_.add(index_)};
+  ImageHeader header{.build = hash_of_this_build(),
+                     .processor_features = jit::processor_features(),
+                     .instruction_limits = std::bit_cast<uint32_t>(os::instruction_limits()),
+                     .assemblies = buffer_.add(assemblies),
+                     .links = buffer_.add(links_.records()),
+                     .index = buffer_.add(index_)};
+  std::ranges::copy(image_signature, header.signature.begin());
   buffer_.overwrite(0, header);
   buffer_.overwrite(offsetof(ImageHeader, checksum), checksum_of_image(buffer_.bytes()));
   return buffer_.take();

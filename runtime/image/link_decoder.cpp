@@ -7,7 +7,6 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/objects/string_literals.h"
-#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -36,24 +35,31 @@ int64_t LinkDecoder::bind(LinkId id) {
 }
 
 const void* LinkDecoder::find(const LinkRecord& record) {
-  const auto type = [&] { return get<vm::Type>(record.base); };
-  const auto method = [&] { return get<vm::Method>(record.base); };
   switch (record.kind) {
-    case Kind::Module: return find_module(record.number);
-    case Kind::Type: return get<vm::Module>(record.base)->resolve_type(record.number);
-    case Kind::TypeInstance: return type()->instantiate(arguments_of(record));
-    case Kind::Vector: return type()->vector_type();
-    case Kind::Array: return type()->array_type(record.number);
-    case Kind::Pointer: return type()->pointer_type();
-    case Kind::ByRef: return type()->byref_type();
-    case Kind::Method: return type()->method_at(record.number);
-    case Kind::MethodInstance: return method()->instantiate(arguments_of(record));
-    case Kind::Stub: return method()->stub(static_cast<vm::StubKind>(record.number));
-    case Kind::Field: return type()->field_for(record.number);
+    case Kind::Name: return find_named(record);
+    case Kind::Field: return get<vm::Type>(record.base)->field_for(record.number);
     case Kind::String: return find_string(record);
     case Kind::SideExit: return make_exit(record);
     default: return os::own_file().data() + record.number;
   }
+}
+
+const void* LinkDecoder::find_named(const LinkRecord& record) {
+  if (record.name_kind == NameKind::Assembly) return find_module(record.number);
+  const Named base = named(record.base);
+  std::vector<vm::Type*> arguments;
+  arguments.reserve(record.argument_count);
+  for (const LinkId id : image_[FileSpan<LinkId>{record.items, record.argument_count}])
+    arguments.push_back(get<vm::Type>(id));
+  return std::visit([](const void* made) { return made; },
+                    take_step({record.name_kind, base, record.number, arguments}));
+}
+
+Named LinkDecoder::named(LinkId id) {
+  const NameKind kind = records_[id].name_kind;
+  if (names_type(kind)) return get<vm::Type>(id);
+  if (names_method(kind)) return get<vm::Method>(id);
+  return get<vm::Module>(id);
 }
 
 vm::Module* LinkDecoder::find_module(uint32_t index) {
@@ -81,13 +87,6 @@ const void* LinkDecoder::make_exit(const LinkRecord& record) {
   vm::LoadContext& context = world_.default_context();
   return context.make<vm::SideExit>(nullptr, get<vm::Method>(record.base), exit.il_offset, exit.number,
                                     image_[exit.frozen_graph], context.make<std::atomic<uint32_t>>(), false);
-}
-
-std::vector<vm::Type*> LinkDecoder::arguments_of(const LinkRecord& record) {
-  std::vector<vm::Type*> arguments;
-  arguments.reserve(record.number);
-  for (const LinkId id : image_[FileSpan<LinkId>{record.items, record.number}]) arguments.push_back(get<vm::Type>(id));
-  return arguments;
 }
 
 }  // namespace hunch::runtime

@@ -36,10 +36,11 @@ class LinkDecoder final : public jit::LinkReader {
  private:
   int64_t bind(LinkId id);
   const void* find(const LinkRecord& record);
+  const void* find_named(const LinkRecord& record);
+  Named named(LinkId id);
   vm::Module* find_module(uint32_t index);
   const void* find_string(const LinkRecord& record);
   const void* make_exit(const LinkRecord& record);
-  std::vector<vm::Type*> arguments_of(const LinkRecord& record);
 
   vm::World& world_;
   const ImageView image_;

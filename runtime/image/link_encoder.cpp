@@ -8,8 +8,6 @@
 #include "vm/failure.h"
 #include "vm/objects/object.h"
 #include "vm/types/field.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
@@ -52,69 +50,49 @@ LinkId LinkEncoder::number_of(jit::Link link) {
   return ids_[key] = static_cast<LinkId>(records_.size() - 1);
 }
 
-LinkId LinkEncoder::module_link(vm::Module* module) {
+LinkId LinkEncoder::link_to(vm::Module* module) {
   const auto [entry, is_new] = ids_.try_emplace({Symbol::None, module}, records_.size());
-  if (is_new)
-    records_.push_back(
-        {Kind::Module, no_link, static_cast<uint32_t>(std::ranges::find(modules_, module) - modules_.begin())});
+  const auto index = static_cast<uint32_t>(std::ranges::find(modules_, module) - modules_.begin());
+  if (is_new) records_.push_back({.kind = Kind::Name, .name_kind = NameKind::Assembly, .number = index});
   return entry->second;
 }
 
 LinkRecord LinkEncoder::describe(jit::Link link) {
   void* subject = const_cast<void*>(link.subject);
   switch (link.symbol) {
-    case Symbol::Type: return describe_type(static_cast<vm::Type*>(subject));
-    case Symbol::Method: return describe_method(static_cast<vm::Method*>(subject));
+    case Symbol::Type: return describe_name(last_step_of(static_cast<vm::Type*>(subject)));
+    case Symbol::Method: return describe_name(last_step_of(static_cast<vm::Method*>(subject)));
     case Symbol::Field: {
       const auto* field = static_cast<vm::Field*>(subject);
-      return {Kind::Field, type_link(field->owner()), field->token()};
+      return {.kind = Kind::Field, .base = link_to(field->owner()), .number = field->token()};
     }
     case Symbol::String: {
       const FileSpan<char16_t> text = buffer_.add(static_cast<vm::String*>(subject)->view());
-      return {Kind::String, no_link, text.count, text.offset};
+      return {.kind = Kind::String, .number = text.count, .items = text.offset};
     }
     case Symbol::SideExit: return describe_exit(*static_cast<vm::SideExit*>(subject));
     case Symbol::Data:
       if (const std::optional<uint32_t> offset = offset_in_own_file(subject))
-        return {Kind::OwnAddress, no_link, *offset};
+        return {.kind = Kind::OwnAddress, .number = *offset};
       refuse("a record that was made while compiling");
     case Symbol::Native:
       // That saves looking it up by name.
       if (const auto offset = offset_in_own_file(reinterpret_cast<const void*>(value_of(link))))
-        return {Kind::OwnAddress, no_link, *offset};
+        return {.kind = Kind::OwnAddress, .number = *offset};
       [[fallthrough]];
     default:
-      return {Kind::Derived, number_of({symbol_of_subject(link.symbol), subject}), static_cast<uint32_t>(link.symbol)};
+      return {.kind = Kind::Derived,
+              .base = number_of({symbol_of_subject(link.symbol), subject}),
+              .number = static_cast<uint32_t>(link.symbol)};
   }
 }
 
-LinkRecord LinkEncoder::describe_type(vm::Type* type) {
-  if (type->is_function_pointer() || type->is_generic_parameter()) refuse("the type " + type->display_name());
-  if (vm::Type* element = type->element()) {
-    const Kind kind = type->is_vector()    ? Kind::Vector
-                      : type->is_array()   ? Kind::Array
-                      : type->is_pointer() ? Kind::Pointer
-                                           : Kind::ByRef;
-    return {kind, type_link(element), type->rank()};
-  }
-  if (type->definition() != type)
-    return describe_instance(Kind::TypeInstance, type_link(type->definition()), type->instantiation());
-  return {Kind::Type, module_link(type->module()), type->token()};
-}
-
-LinkRecord LinkEncoder::describe_method(vm::Method* method) {
-  if (vm::Method* target = method->stub_target())
-    return {Kind::Stub, method_link(target), static_cast<uint32_t>(method->stub_kind())};
-  if (method->uninstantiated() != method)
-    return describe_instance(Kind::MethodInstance, method_link(method->uninstantiated()), method->instantiation());
-  return {Kind::Method, type_link(method->owner()), method->owner()->index_of(method)};
-}
-
-LinkRecord LinkEncoder::describe_instance(Kind kind, LinkId definition, vm::TypeList arguments) {
+LinkRecord LinkEncoder::describe_name(const std::optional<NameStep>& step) {
+  if (!step) refuse("a function pointer's type, a generic parameter or a dynamic method");
+  const LinkId base = std::visit([&](auto* named) { return link_to(named); }, step->base);
   std::vector<LinkId> ids;
-  for (vm::Type* argument : arguments) ids.push_back(type_link(argument));
-  const FileSpan<LinkId> items = buffer_.add(ids);
-  return {kind, definition, items.count, items.offset};
+  for (vm::Type* argument : step->arguments) ids.push_back(link_to(argument));
+  return {Kind::Name, step->kind, static_cast<uint16_t>(ids.size()), base, step->number, buffer_.add(ids).offset};
 }
 
 LinkRecord LinkEncoder::describe_exit(const vm::SideExit& exit) {
@@ -128,7 +106,7 @@ LinkRecord LinkEncoder::describe_exit(const vm::SideExit& exit) {
   ExitRecord record = graphs_[exit.frozen_graph.data()];
   record.il_offset = exit.il_offset;
   record.number = exit.number;
-  return {Kind::SideExit, method_link(exit.method), 1, buffer_.add_one(record)};
+  return {.kind = Kind::SideExit, .base = link_to(exit.method), .items = buffer_.add_one(record)};
 }
 
 }  // namespace hunch::runtime

@@ -22,20 +22,18 @@ class LinkEncoder final : public jit::LinkWriter {
 
   // Throws a NotSupported failure for what no other process could find.
   LinkId number_of(jit::Link link) override;
-  LinkId module_link(vm::Module* module);
+  LinkId link_to(vm::Module* module);
 
   const std::vector<LinkRecord>& records() const { return records_; }
 
  private:
   using Kind = LinkRecord::Kind;
 
-  LinkId type_link(vm::Type* type) { return number_of({jit::Symbol::Type, type}); }
-  LinkId method_link(vm::Method* method) { return number_of({jit::Symbol::Method, method}); }
+  LinkId link_to(vm::Type* type) { return number_of({jit::Symbol::Type, type}); }
+  LinkId link_to(vm::Method* method) { return number_of({jit::Symbol::Method, method}); }
 
   LinkRecord describe(jit::Link link);
-  LinkRecord describe_type(vm::Type* type);
-  LinkRecord describe_method(vm::Method* method);
-  LinkRecord describe_instance(Kind kind, LinkId definition, std::span<vm::Type* const> arguments);
+  LinkRecord describe_name(const std::optional<NameStep>& step);
   LinkRecord describe_exit(const vm::SideExit& exit);
 
   ImageBuffer& buffer_;

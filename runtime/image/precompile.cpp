@@ -1,12 +1,8 @@
 #include "runtime/image/precompile.h"
 
-#include <fmt/core.h>
-
-#include <filesystem>
 #include <ranges>
 
 #include "base/files.h"
-#include "base/result.h"
 #include "runtime/image/image_writer.h"
 #include "runtime/profiles/loaded_profile.h"
 #include "vm/failure.h"
@@ -21,17 +17,11 @@ jit::Unit unit_for(vm::Method* method, const SavedMethod& record) {
   return {method, record.heat != 0 ? vm::Tier::Optimized : vm::Tier::Baseline, true};
 }
 
-void refuse_to_replace_other_file(const std::string& path) {
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return;
-  if (const std::vector<uint8_t> contents = read_file(path); !contents.empty() && !ImageView(contents).has_signature())
-    throw Error{fmt::format("{} is not an image, so it will not be replaced by one", path)};
-}
-
 }  // namespace
 
 ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path,
                         FunctionRef<jit::Compilation(const jit::Unit&)> compile) {
-  refuse_to_replace_other_file(path);
+  refuse_to_replace_other_kind(path, image_signature, "an image");
   // Callees go first, because the inliner asks how long they run. The image is in the order of first calls.
   std::vector<jit::Compilation> methods;
   for (const SavedMethod& record : std::views::reverse(profile.file().methods)) {

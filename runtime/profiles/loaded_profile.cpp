@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/result.h"
-#include "runtime/profiles/fingerprint.h"
+#include "runtime/names/fingerprint.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"

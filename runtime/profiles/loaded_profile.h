@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "runtime/profiles/naming.h"
+#include "runtime/names/text_names.h"
 #include "runtime/profiles/profile_file.h"
 
 namespace hunch::runtime {

@@ -9,7 +9,6 @@
 namespace hunch::runtime {
 namespace {
 
-constexpr std::string_view signature = "HUNCHPRF";
 constexpr uint32_t version = 1;
 
 void require(bool condition) {
@@ -64,10 +63,8 @@ SavedMethod read_method(vm::ByteReader& reader, const NameTable& names) {
 
 }  // namespace
 
-bool ProfileFile::has_signature(vm::Bytes contents) { return vm::as_text(contents).starts_with(signature); }
-
 ProfileFile ProfileFile::decode(vm::Bytes contents) {
-  if (!has_signature(contents)) throw Error{"it is not a profile"};
+  if (!vm::as_text(contents).starts_with(signature)) throw Error{"it is not a profile"};
   try {
     vm::ByteReader reader(contents.subspan(signature.size()));
     if (const auto found = reader.read<uint32_t>(); found != version)

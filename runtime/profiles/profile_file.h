@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/profiles/name_table.h"
+#include "runtime/names/name_table.h"
 #include "vm/profile/profile.h"
 
 // A saved profile, as docs/profiles.md lays it out.
@@ -39,11 +39,10 @@ struct SavedMethod {
 };
 
 struct ProfileFile {
+  static constexpr std::string_view signature = "HUNCHPRF";  // Of every version.
+
   NameTable names;
   std::vector<SavedMethod> methods;  // In the order of their first calls.
-
-  // Whether a file that starts so is a profile at all, of any version and in any state.
-  static bool has_signature(vm::Bytes contents);
 
   // Throws an Error whose reason is the cause alone: "it is damaged".
   static ProfileFile decode(vm::Bytes contents);

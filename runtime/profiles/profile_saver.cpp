@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 #include "base/result.h"
-#include "runtime/profiles/fingerprint.h"
+#include "runtime/names/fingerprint.h"
 #include "runtime/profiles/loaded_profile.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
@@ -66,9 +66,7 @@ ProfileSaver::ProfileSaver(const std::string& path) {
   if (error || access(full_path.parent_path().c_str(), W_OK) != 0)
     throw Error{fmt::format("cannot write {}: {}", path, error ? error.message() : std::strerror(errno))};
   path_ = full_path;
-  if (!fs::exists(full_path, error)) return;
-  if (const std::vector<uint8_t> contents = read_file(path); !contents.empty() && !ProfileFile::has_signature(contents))
-    throw Error{fmt::format("{} is not a profile, so it will not be replaced by one", path)};
+  refuse_to_replace_other_kind(path, ProfileFile::signature, "a profile");
 }
 
 void ProfileSaver::note_compiled(const jit::Unit& unit) {
@@ -99,8 +97,8 @@ void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
       const vm::MethodState* state = method->state.load();
       if (state != nullptr) {
         if (const vm::MethodProfile* profile = state->profile) record.probes = save_probes(*profile, namer);
-        if (state->requested_tier == vm::Tier::Optimized) record.heat |= SavedMethod::was_hot;
-        if (state->requested_tier != vm::Tier::Baseline) record.heat |= SavedMethod::was_warm;
+        if (state->status.load().is_hot()) record.heat |= SavedMethod::was_hot;
+        if (state->status.load().is_warm()) record.heat |= SavedMethod::was_warm;
         if (has_hot_loop) record.heat |= SavedMethod::had_hot_loop;
       }
       file.methods.push_back(std::move(record));

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/crash.h"
+#include "base/os_own_file.h"
 #include "base/os_signals.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
@@ -80,9 +81,9 @@ bool claim_fault(const siginfo_t& info, void* context, bool is_last_handler) {
   if (!was_caused_by_this_thread(info)) return false;
   Thread* thread = Thread::current_or_null();
   const uintptr_t address = os::interrupted_address(context);
-  const bool is_in_own_code = os::is_in_this_image(address);
+  const bool is_in_own_code = os::is_in_own_code(address);
   // In a host's process, a thread that is not in a call into the runtime is the host's affair.
-  const bool concerns_us = is_at_work(thread) || is_in_own_code || os::is_this_image_the_program();
+  const bool concerns_us = is_at_work(thread) || is_in_own_code || os::is_own_file_the_program();
   if (!concerns_us) return false;
 
   if (thread != nullptr) {

@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/files.h"
 #include "base/result.h"
+#include "runtime/names/text_names.h"
 #include "runtime/profiles/profile_file.h"
+#include "tests/runtime/started_runtime.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/loader/intern_table.h"
@@ -123,6 +126,47 @@ TEST_F(SavedProfiles, ThatLieChangeNoResult) {
   replace_file(path_, file.encode());
   const Outcome outcome = run_corerun({"--stress=tiering", "--profile=" + path_, build("before")});
   EXPECT_EQ(outcome.out + outcome.err, "1700\n");
+}
+
+class ReleasedProfile : public ::testing::Test {
+ protected:
+  const std::string path_ = HUNCH_SOURCE_DIR "/tests/runtime/profiles/released/names.profile";
+  const std::string program_ = testing::compiled_assembly("tests/runtime/profiles/released/names.cs");
+  ProfileFile file_ = ProfileFile::decode(read_file(path_));
+};
+
+TEST_F(ReleasedProfile, DecodesWhole) { EXPECT_EQ(file_.encode(), read_file(path_)); }
+
+// Another build of the class library may lack some of its own.
+TEST_F(ReleasedProfile, NamesTheSameTypesAndMethods) {
+  const StartedRuntime runtime(program_);
+  NameResolver resolver(runtime->world(), file_.names);
+  Namer namer(file_.names, Namer::Mode::Find);
+  std::set<NameId> of_program;
+  std::set<NameKind> kinds;
+  for (NameId id = 0; id < file_.names.size(); id++) {
+    const Name& name = file_.names[id];
+    const auto is_of_program = [&](NameId part) { return of_program.contains(part); };
+    if (name.text != "names" && std::ranges::none_of(name.parts, is_of_program)) continue;
+    of_program.insert(id);
+    kinds.insert(name.kind);
+    if (name.is_type()) {
+      vm::Type* type = resolver.find_type(id);
+      EXPECT_TRUE(type && namer.name_of(type) == id) << id << " " << name.text;
+    } else if (name.is_method()) {
+      vm::Method* method = resolver.find_method(id);
+      EXPECT_TRUE(method && namer.name_of(method) == id) << id << " " << name.text;
+    }
+  }
+  using enum NameKind;
+  EXPECT_THAT(kinds, ::testing::IsSupersetOf({Type, TypeInstance, Vector, Method, MethodInstance, Stub}));
+}
+
+TEST_F(ReleasedProfile, GivesItsGuesses) {
+  const Outcome outcome =
+      run_corerun({"--stress=tiering", "--profile=" + path_, "--explain=Program.Count", program_, "briefly"});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("guess Cage<"));
 }
 
 // These bytes are version 1 as docs/profiles.md describes it. Every later Hunch must read them.

@@ -1,4 +1,4 @@
-#include "runtime/profiles/fingerprint.h"
+#include "runtime/names/fingerprint.h"
 
 #include "vm/loader/intern_table.h"
 #include "vm/loader/module.h"

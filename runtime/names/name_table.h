@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/names/stable_name.h"
 #include "vm/metadata/byte_writer.h"
 
 namespace hunch::runtime {
@@ -12,29 +13,17 @@ namespace hunch::runtime {
 // An index into a NameTable.
 using NameId = uint32_t;
 
-// Part of a name for a type or a method that holds in any process and any build. Files store these numbers.
+// A step of a name as text, which holds in any build.
 struct Name {
-  enum class Kind : uint8_t {
-    Assembly = 0,      // `text` is its simple name.
-    Namespace = 1,     // `text`, in an assembly.
-    Type = 2,          // `text`, in a namespace or in another type.
-    TypeInstance = 3,  // A definition, then its arguments.
-    Vector = 4,        // Of an element type, like the next three.
-    Array = 5,         // `number` is its rank.
-    Pointer = 6,
-    ByRef = 7,
-    Method = 8,          // `text`, in an exact type. `number` is the hash of its signature.
-    MethodInstance = 9,  // A method, then its arguments.
-    Stub = 10,           // Of a method. `number` is a vm::StubKind.
-  };
+  NameKind kind;
+  // The base, then any arguments. Each comes earlier in the table. A type's base is its namespace or its enclosing
+  // type.
+  std::vector<NameId> parts;
+  std::string text;     // Of an assembly, a namespace, a type's definition or a method's.
+  uint64_t number = 0;  // An array's rank, a stub's kind, or the hash of a method's signature.
 
-  Kind kind;
-  std::vector<NameId> parts;  // Each comes earlier in the table.
-  std::string text;
-  uint64_t number = 0;
-
-  bool is_type() const { return kind >= Kind::Type && kind <= Kind::ByRef; }
-  bool is_method() const { return kind >= Kind::Method; }
+  bool is_type() const { return names_type(kind); }
+  bool is_method() const { return names_method(kind); }
 };
 
 // Holds each name once, so that names compare by their ids.

@@ -3,16 +3,14 @@
 #include <optional>
 #include <unordered_map>
 
-#include "runtime/profiles/name_table.h"
+#include "runtime/names/name_table.h"
 
 namespace hunch::vm {
-class Method;
-class Type;
 class World;
 }  // namespace hunch::vm
 
-// Between a running program's types and methods and their lasting names. Only what the default load context has read
-// from files has such a name, and nothing made of function pointers does.
+// Between a running program's types and methods and their stable names as text. Only what the default load context has
+// read from files has one.
 namespace hunch::runtime {
 
 class Namer {
@@ -26,8 +24,10 @@ class Namer {
 
  private:
   std::optional<NameId> name_of(vm::Type* type, int depth);
-  std::optional<NameId> spell(vm::Type* type, int depth);
-  std::optional<NameId> combine(Name name, std::optional<NameId> first, std::span<vm::Type* const> arguments = {},
+  std::optional<NameId> spell(const NameStep& step, int depth);
+  std::optional<NameId> spell_definition(vm::Type* type, int depth);
+  std::optional<NameId> spell_definition(vm::Method* method);
+  std::optional<NameId> combine(Name name, std::optional<NameId> base, std::span<vm::Type* const> arguments = {},
                                 int depth = 0);
   std::optional<NameId> intern(Name name);
 
@@ -47,7 +47,8 @@ class NameResolver {
  private:
   vm::Type* load_type(const Name& name);
   vm::Method* load_method(const Name& name);
-  std::vector<vm::Type*> arguments_of(const Name& name);
+  template <typename Made>
+  Made* make_from(Named base, const Name& name);
 
   vm::World& world_;
   const NameTable& names_;

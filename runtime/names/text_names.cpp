@@ -1,8 +1,8 @@
-#include "runtime/profiles/naming.h"
+#include "runtime/names/text_names.h"
 
 #include <algorithm>
 
-#include "runtime/profiles/fingerprint.h"
+#include "runtime/names/fingerprint.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -15,7 +15,7 @@
 namespace hunch::runtime {
 namespace {
 
-using Kind = Name::Kind;
+using Kind = NameKind;
 
 static_assert(static_cast<int>(vm::StubKind::Unboxing) == 1 && static_cast<int>(vm::StubKind::Multicast) == 4,
               "Saved profiles hold these numbers");
@@ -28,15 +28,29 @@ bool is_nameable(vm::StubKind kind, vm::Method* target) {
   return kind == OpenDelegate || (kind == OpenVirtualDelegate && target->is_virtual() && !target->is_static());
 }
 
+// A file may say anything, and the program may have changed since.
+bool can_take(const NameStep& step) {
+  const auto accepts = [&](vm::TypeList parameters, const vm::GenericContext& generics) {
+    return step.arguments.size() == parameters.size() && !vm::find_violated_constraint(parameters, generics);
+  };
+  if (step.kind == Kind::TypeInstance)
+    return accepts(std::get<vm::Type*>(step.base)->instantiation(), {step.arguments, {}});
+  if (names_type(step.kind)) return true;
+  vm::Method* method = std::get<vm::Method*>(step.base);
+  if (step.kind == Kind::MethodInstance)
+    return accepts(method->instantiation(), {method->owner()->instantiation(), step.arguments});
+  return is_nameable(static_cast<vm::StubKind>(step.number), method) && !method->contains_generic_parameters();
+}
+
 }  // namespace
 
 std::optional<NameId> Namer::intern(Name name) {
   return mode_ == Mode::Add ? names_.add(std::move(name)) : names_.find(name);
 }
 
-std::optional<NameId> Namer::combine(Name name, std::optional<NameId> first, vm::TypeList arguments, int depth) {
-  if (!first) return std::nullopt;
-  name.parts.push_back(*first);
+std::optional<NameId> Namer::combine(Name name, std::optional<NameId> base, vm::TypeList arguments, int depth) {
+  if (!base) return std::nullopt;
+  name.parts.push_back(*base);
   for (vm::Type* argument : arguments) {
     const std::optional<NameId> part = name_of(argument, depth + 1);
     if (!part) return std::nullopt;
@@ -49,22 +63,26 @@ std::optional<NameId> Namer::combine(Name name, std::optional<NameId> first, vm:
 std::optional<NameId> Namer::name_of(vm::Type* type, int depth) {
   if (&type->context() != &type->world().default_context() || depth > NameTable::max_depth) return std::nullopt;
   if (const auto known = types_.find(type); known != types_.end()) return known->second;
-  const std::optional<NameId> id = spell(type, depth);
+  const std::optional<NameStep> step = last_step_of(type);
+  if (!step) return std::nullopt;
+  const std::optional<NameId> id = step->kind == Kind::Type ? spell_definition(type, depth) : spell(*step, depth);
   return types_[type] = id;
 }
 
-std::optional<NameId> Namer::spell(vm::Type* type, int depth) {
-  if (type->is_function_pointer() || type->is_generic_parameter()) return std::nullopt;
-  if (vm::Type* element = type->element()) {
-    const Kind kind = type->is_vector()    ? Kind::Vector
-                      : type->is_array()   ? Kind::Array
-                      : type->is_pointer() ? Kind::Pointer
-                                           : Kind::ByRef;
-    return combine({.kind = kind, .number = kind == Kind::Array ? type->rank() : 0}, name_of(element, depth + 1));
-  }
-  if (type->definition() != type)
-    return combine({Kind::TypeInstance}, name_of(type->definition(), depth + 1), type->instantiation(), depth);
+std::optional<NameId> Namer::name_of(vm::Method* method) {
+  const std::optional<NameStep> step = last_step_of(method);
+  if (!step || (step->kind == Kind::Stub && !is_nameable(method->stub_kind(), method->stub_target())))
+    return std::nullopt;
+  return step->kind == Kind::Method ? spell_definition(method) : spell(*step, 0);
+}
 
+std::optional<NameId> Namer::spell(const NameStep& step, int depth) {
+  const std::optional<NameId> base = names_type(step.kind) ? name_of(std::get<vm::Type*>(step.base), depth + 1)
+                                                           : name_of(std::get<vm::Method*>(step.base));
+  return combine({.kind = step.kind, .number = step.number}, base, step.arguments, depth);
+}
+
+std::optional<NameId> Namer::spell_definition(vm::Type* type, int depth) {
   const vm::Assembly* assembly = type->module()->assembly();
   if (assembly->is_dynamic()) return std::nullopt;
   const std::optional<NameId> scope =
@@ -75,14 +93,8 @@ std::optional<NameId> Namer::spell(vm::Type* type, int depth) {
   return combine({.kind = Kind::Type, .text = std::string(type->name())}, scope);
 }
 
-std::optional<NameId> Namer::name_of(vm::Method* method) {
-  if (vm::Method* target = method->stub_target()) {
-    if (!is_nameable(method->stub_kind(), target)) return std::nullopt;
-    return combine({.kind = Kind::Stub, .number = static_cast<uint64_t>(method->stub_kind())}, name_of(target));
-  }
+std::optional<NameId> Namer::spell_definition(vm::Method* method) {
   if (method->kind() != vm::MethodKind::Defined) return std::nullopt;
-  if (method->uninstantiated() != method)
-    return combine({Kind::MethodInstance}, name_of(method->uninstantiated()), method->instantiation());
   const std::optional<NameId> owner = name_of(method->owner());
   if (!owner) return std::nullopt;
   return combine({.kind = Kind::Method, .text = std::string(method->name()), .number = hash_signature(method)}, owner);
@@ -107,15 +119,16 @@ vm::Method* NameResolver::find_method(NameId id) {
   }
 }
 
-// Empty unless all are there.
-std::vector<vm::Type*> NameResolver::arguments_of(const Name& name) {
+template <typename Made>
+Made* NameResolver::make_from(Named base, const Name& name) {
   std::vector<vm::Type*> arguments;
   for (const NameId part : std::span(name.parts).subspan(1)) {
     vm::Type* argument = find_type(part);
-    if (argument == nullptr || argument->contains_generic_parameters()) return {};
+    if (argument == nullptr || argument->contains_generic_parameters()) return nullptr;
     arguments.push_back(argument);
   }
-  return arguments;
+  const NameStep step{name.kind, base, static_cast<uint32_t>(name.number), arguments};
+  return can_take(step) ? std::get<Made*>(take_step(step)) : nullptr;
 }
 
 vm::Type* NameResolver::load_type(const Name& name) {
@@ -123,20 +136,9 @@ vm::Type* NameResolver::load_type(const Name& name) {
     vm::Assembly* assembly = world_.default_context().find_known({names_[scope.parts[0]].text});
     return assembly != nullptr ? assembly->module()->find_type({scope.text, name.text}) : nullptr;
   }
-  vm::Type* first = find_type(name.parts[0]);
-  if (first == nullptr) return nullptr;
-  switch (name.kind) {
-    case Kind::Type: return vm::find_nested_type(first, {{}, name.text});
-    case Kind::Vector: return first->vector_type();
-    case Kind::Array: return first->array_type(static_cast<uint32_t>(name.number));
-    case Kind::Pointer: return first->pointer_type();
-    case Kind::ByRef: return first->byref_type();
-    default: break;
-  }
-  const std::vector<vm::Type*> arguments = arguments_of(name);
-  if (arguments.empty() || arguments.size() != first->instantiation().size()) return nullptr;
-  return vm::find_violated_constraint(first->instantiation(), {arguments, {}}) ? nullptr
-                                                                               : first->instantiate(arguments);
+  vm::Type* base = find_type(name.parts[0]);
+  if (base == nullptr) return nullptr;
+  return name.kind == Kind::Type ? vm::find_nested_type(base, {{}, name.text}) : make_from<vm::Type>(base, name);
 }
 
 vm::Method* NameResolver::load_method(const Name& name) {
@@ -149,16 +151,8 @@ vm::Method* NameResolver::load_method(const Name& name) {
     }
     return nullptr;
   }
-  vm::Method* first = load_method(names_[name.parts[0]]);
-  if (first == nullptr) return nullptr;
-  if (name.kind == Kind::Stub) {
-    const auto kind = static_cast<vm::StubKind>(name.number);
-    return is_nameable(kind, first) && !first->contains_generic_parameters() ? first->stub(kind) : nullptr;
-  }
-  const std::vector<vm::Type*> arguments = arguments_of(name);
-  if (arguments.empty() || arguments.size() != first->instantiation().size()) return nullptr;
-  const vm::GenericContext generics{first->owner()->instantiation(), arguments};
-  return vm::find_violated_constraint(first->instantiation(), generics) ? nullptr : first->instantiate(arguments);
+  vm::Method* base = load_method(names_[name.parts[0]]);
+  return base != nullptr ? make_from<vm::Method>(base, name) : nullptr;
 }
 
 }  // namespace hunch::runtime

@@ -1,4 +1,4 @@
-#include "runtime/profiles/name_table.h"
+#include "runtime/names/name_table.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 namespace hunch::runtime {
 namespace {
 
-using enum Name::Kind;
+using enum NameKind;
 
 void write_name(const Name& name, vm::ByteWriter& writer) {
   writer.write(name.kind);
@@ -18,7 +18,7 @@ void write_name(const Name& name, vm::ByteWriter& writer) {
 }
 
 Name read_name(vm::ByteReader& reader) {
-  Name name{reader.read<Name::Kind>()};
+  Name name{reader.read<NameKind>()};
   name.parts.resize(reader.count());
   for (NameId& part : name.parts) part = reader.compressed();
   name.text = vm::as_text(reader.take(reader.count()));
