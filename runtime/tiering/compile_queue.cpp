@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/memory_reserve.h"
+#include "runtime/tiering/tuning.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
@@ -13,7 +14,7 @@
 
 namespace hunch::runtime {
 
-bool CompileQueue::push(const CompileRequest& request) {
+bool CompileQueue::push(TierSubject request) {
   const MemoryReserveScope loses_no_request;
   const std::lock_guard lock(mutex_);
   if (is_stopped_) return true;
@@ -39,7 +40,7 @@ void CompileQueue::stop() {
 
 void CompileQueue::drop_dead() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(requests_, [](const CompileRequest& request) { return request.state->method->context().is_dead(); });
+  std::erase_if(requests_, [](TierSubject request) { return request.method_state->method->context().is_dead(); });
 }
 
 bool CompileQueue::wait_for_request() {
@@ -48,12 +49,12 @@ bool CompileQueue::wait_for_request() {
   return !is_stopped_;
 }
 
-std::optional<CompileRequest> CompileQueue::take() {
+std::optional<TierSubject> CompileQueue::take() {
   const std::lock_guard lock(mutex_);
   if (requests_.empty()) return std::nullopt;
   const auto hottest = std::ranges::max_element(
-      requests_, {}, [](const CompileRequest& request) { return request.state->heat.load(std::memory_order_relaxed); });
-  const CompileRequest request = *hottest;
+      requests_, {}, [](TierSubject request) { return request.method_state->heat.load(std::memory_order_relaxed); });
+  const TierSubject request = *hottest;
   requests_.erase(hottest);
   return request;
 }
@@ -61,9 +62,9 @@ std::optional<CompileRequest> CompileQueue::take() {
 void CompileQueue::serve_hottest() {
   // A request does not keep its method alive, so the method's context may die while it is served.
   vm::Unloader::Postponement postponement(*world_.unloader);
-  const std::optional<CompileRequest> request = take();
+  const std::optional<TierSubject> request = take();
   if (!request) return;
-  postponement.narrow_to(request->state->method->context());
+  postponement.narrow_to(request->method_state->method->context());
   serve_(*request);
 }
 
@@ -76,7 +77,7 @@ void CompileQueue::run() {
     try {
       serve_hottest();
     } catch (const std::bad_alloc&) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));  // The request waits, or its method keeps its code.
+      std::this_thread::sleep_for(tuning::rest_without_memory);  // The request waits, or its method keeps its code.
     }
   }
   world_.threads->detach();

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "vm/profile/method_state.h"
+#include "runtime/tiering/tier_machine.h"
 
 namespace hunch::vm {
 class World;
@@ -15,22 +15,16 @@ class World;
 
 namespace hunch::runtime {
 
-struct CompileRequest {
-  vm::MethodState* state;
-  vm::LoopEntry* loop;  // Null for the whole method.
-};
-
 // Serves requests on a thread of its own, hottest first. The thread starts with the first request.
 class CompileQueue {
  public:
-  CompileQueue(vm::World& world, std::function<void(const CompileRequest&)> serve)
-      : world_(world), serve_(std::move(serve)) {}
+  CompileQueue(vm::World& world, std::function<void(TierSubject)> serve) : world_(world), serve_(std::move(serve)) {}
   CompileQueue(const CompileQueue&) = delete;
   CompileQueue& operator=(const CompileQueue&) = delete;
   ~CompileQueue() { stop(); }
 
   // Returns false if the system has no thread to spare.
-  bool push(const CompileRequest& request);
+  bool push(TierSubject request);
   // Drops the requests for methods of dead contexts.
   void drop_dead();
 
@@ -39,15 +33,15 @@ class CompileQueue {
 
  private:
   bool wait_for_request();
-  std::optional<CompileRequest> take();
+  std::optional<TierSubject> take();
   void serve_hottest();
   void run();
 
   vm::World& world_;
-  std::function<void(const CompileRequest&)> serve_;
+  std::function<void(TierSubject)> serve_;
   std::mutex mutex_;
   std::condition_variable has_news_;
-  std::vector<CompileRequest> requests_;
+  std::vector<TierSubject> requests_;
   bool is_stopped_ = false;
   std::thread thread_;
 };

@@ -98,7 +98,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   const std::lock_guard lock(mutex_);
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
-  loop_entries_ += unit.entry_kind == vm::EntryKind::Loop ? 1 : 0;
+  osr_entries_ += unit.entry_kind == vm::EntryKind::Loop ? 1 : 0;
   if (!compilation.listing.empty()) {
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
@@ -150,7 +150,7 @@ void Reports::print_statistics() {
     fmt::print(stderr, "{}: {} methods, {} bytes, {:.1f} ms\n", tier_names[tier], totals.count, totals.bytes,
                std::chrono::duration<double, std::milli>(totals.time).count());
   }
-  fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", loop_entries_, failures_.size());
+  fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", osr_entries_, failures_.size());
   for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
   fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);
   fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, taken_exits_);

@@ -3,30 +3,25 @@
 #include <memory>
 #include <mutex>
 
-#include "jit/compiler.h"
 #include "runtime/image/precompile.h"
 #include "runtime/options/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
 #include "runtime/tiering/startup_meter.h"
+#include "runtime/tiering/tier_machine.h"
+#include "runtime/tiering/tuning.h"
+#include "runtime/tiering/unit_compiler.h"
 #include "vm/code/code_services.h"
 
 namespace hunch::runtime {
 
-class LoadedImage;
-class LoadedProfile;
-class ProfileSaver;
-
-// Decides when each method is compiled, and in which tier.
+// Decides when each method is compiled, and in which tier. docs/tiering.md has the whole of it.
 //
-//   first call --> baseline --(warm)--> probing --(hot)--> optimised
+//   first call --> tier 0 --(warm)--> tier 0 with probes --(hot)--> tier 1
 //
-// Cold code pays for no probes, and no method probes for long. A method may never be called again, so a
-// hot loop takes the same steps by itself: it gets code of its own and moves into it. Tier 1 compiles in the
-// background. Changing tier is one store to the method's entry cell. A method whose guesses go stale, or
-// whose side exits are taken, is optimised again, a few times at most. A method that a later tier cannot compile
-// keeps the code that it has. One that a saved profile knows to be hot goes from warm straight to tier 1.
-// An image's code takes the place of the baseline.
+// Cold code pays for no probes, and no method probes for long. A method may never be called again, so a hot loop takes
+// the same steps by itself, through on-stack replacement (OSR). This class turns what running code reports into events
+// for a TierMachine, and has a UnitCompiler make the code that the new state calls for.
 class Tiering final : public vm::CodeProvider {
  public:
   // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
@@ -56,39 +51,27 @@ class Tiering final : public vm::CodeProvider {
   vm::NativeBinding find_native(vm::Method* method) override;
 
  private:
-  struct Thresholds {
-    int32_t calls_until_warm;
-    int32_t calls_until_hot;
-    int32_t iterations_until_warm;
-    int32_t iterations_until_hot;
-  };
-
   vm::MethodState& state_of(vm::Method* method) const;
-  bool was_saved_as(vm::Method* method, uint8_t heat);
-  jit::Unit first_unit(vm::Method* method);
-  jit::Compilation run_compiler(const jit::Unit& unit);
-  const void* compile(const jit::Unit& unit);
-  void compile_filters(const vm::Code& code);
-  const void* bind_from_image(vm::Method* method);
   const void* compile_first(vm::Method* method);
-  const void* try_compile(const jit::Unit& unit, std::atomic<bool>* is_handed_back = nullptr);
-  void add_probes(vm::MethodState& state);
-  bool must_wait(uint32_t heat, uint32_t heat_at_startup) const;
-  void request(const CompileRequest& request);
-  void optimize(const CompileRequest& request);
+  const void* take_from_image(vm::Method* method);
+  jit::Unit first_unit(vm::Method* method);
+  bool must_wait(uint32_t heat, bool probes_next) const;
+  void move_up(TierSubject subject, bool probes_next);
+  void add_probes(TierSubject subject);
+  void request_tier1(TierSubject subject, TierEvent reason);
+  void optimize(TierSubject subject);
+  UnitCompiler::Attempt try_compile(TierSubject subject, vm::Tier tier, TierEvent if_aborted);
 
   vm::World& world_;
   const Options& options_;
   const bool is_stressed_;
-  const Thresholds thresholds_;
+  const tuning::Thresholds thresholds_;
   vm::CodeServices services_{*this};
   Reports reports_;
-  std::unique_ptr<LoadedProfile> loaded_profile_;
-  std::unique_ptr<LoadedImage> image_;
-  std::unique_ptr<ProfileSaver> profile_saver_;
+  const std::unique_ptr<SavedWork> saved_;
+  UnitCompiler compiler_;
+  TierMachine machine_;
   StartupMeter startup_;
-  uint64_t guard_spoiling_counter_ = 0;
-  std::mutex loop_entries_mutex_;
   std::mutex unresolved_mutex_;
   std::vector<vm::Method*> unresolved_;
   CompileQueue queue_;  // Last, so that its thread stops first.

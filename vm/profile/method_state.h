@@ -9,33 +9,54 @@ namespace hunch::vm {
 
 struct MethodProfile;
 
-// Code of the next tier, which takes over a running tier-0 frame at a loop header.
-struct LoopEntry {
+// How far a method, or an OSR entry, has come through the tiers. docs/tiering.md has the transitions.
+enum class TierState : uint8_t {
+  Counting,       // It runs its first code, which is tier 0 or an image's, or has none yet.
+  AddingProbes,   // A caller is compiling it with probes.
+  Probing,        // It fills its profile.
+  WithoutProbes,  // That compilation failed, so it keeps its first code.
+  Queued,         // It waits for tier 1. From here on, it is hot.
+  Optimizing,
+  HandedBack,  // Its tier 1 needs the program's resolvers, which only a caller may run.
+  Optimized,
+  WithoutTier1,  // That compilation failed, so it keeps the code that it had.
+};
+
+// Only the runtime's TierMachine changes one.
+struct alignas(4) TierStatus {
+  TierState state;
+  uint8_t stale_guesses;  // How often those have had the method compiled again.
+  uint8_t lost_exits;     // How often side exits have.
+
+  bool is_warm() const { return state != TierState::Counting; }
+  bool is_hot() const { return state >= TierState::Queued; }
+};
+
+// On-stack replacement: code of the next tier, which takes over a running tier-0 frame at a loop header.
+struct OsrEntry {
   std::atomic<const void*> code;  // First, so that this record can be called like a Method. Null until compiled.
   uint32_t il_offset;
   const Code* source;
-  LoopEntry* next;
-  std::atomic<bool> is_handed_back;  // See MethodState.
+  OsrEntry* next;
+  std::atomic<TierStatus> status;
 };
 
-// How far a method has come through the tiers.
+// What the runtime has learnt of a method by running it.
 struct MethodState {
   Method* method;
   // Tier-0 code counts these down, without atomic operations, and calls the runtime when one goes below zero.
   std::atomic<int32_t> calls_left;
   std::atomic<int32_t> iterations_left;
-  std::atomic<Tier> requested_tier;
-  std::atomic<uint32_t> heat;                // How often it has asked again while waiting for tier 1.
-  std::atomic<uint32_t> revisions;           // How often stale guesses have had it compiled again.
-  std::atomic<uint32_t> lost_exits;          // How often side exits have.
+  std::atomic<uint32_t> heat;  // How often one has.
+  std::atomic<TierStatus> status;
   std::atomic<float> instructions_per_call;  // As tier 1 estimated them, or 0.
-  std::atomic<bool> awaits_revision;
-  std::atomic<bool> is_getting_probes;  // One thread at a time extends `profile`.
-  std::atomic<bool> is_handed_back;     // Its tier 1 needs the program's resolvers, which only a caller may run.
   std::atomic<const MethodProfile*> profile;
-  LoopEntry* loop_entries;  // Guarded by the tiering lock.
+  OsrEntry* osr_entries;  // Guarded by the TierMachine.
 
-  uint32_t revision() const { return revisions + lost_exits; }
+  uint32_t revision() const {
+    const TierStatus now = status;
+    return now.stale_guesses + now.lost_exits;
+  }
 };
 
 }  // namespace hunch::vm

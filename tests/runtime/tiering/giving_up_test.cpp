@@ -83,6 +83,8 @@ TEST_F(GivingUp, OnProbesOrOnTier1LeavesTheMethodInTier0) {
   for (int32_t i = 0; i < 20; i++) EXPECT_EQ(vm::call<int32_t>(first, i) + vm::call<int32_t>(second, i), 4 * i + 1);
   EXPECT_EQ(tier_of(first), vm::Tier::Baseline);
   EXPECT_EQ(tier_of(second), vm::Tier::Probing);
+  EXPECT_EQ(first->state.load()->status.load().state, vm::TierState::WithoutProbes);
+  EXPECT_EQ(second->state.load()->status.load().state, vm::TierState::WithoutTier1);
   EXPECT_THAT(statistics(), HasSubstr("tier-1 failures: 2\n  Methods.Triple, tier 0 with probes: out of memory\n"
                                       "  Methods.Rare, tier 1: out of memory\n"));
 }
@@ -113,9 +115,9 @@ TEST_F(GivingUp, Tier1WaitsForTheProbes) {
   vm::Method* triple = method("Triple");
   call_until(triple, vm::Tier::Baseline);
   vm::MethodState& state = *triple->state.load();
-  state.requested_tier = vm::Tier::Probing;
+  state.status = {vm::TierState::AddingProbes};
   for (int i = 0; i < 20; i++) vm::call<int32_t>(triple, 1);
-  EXPECT_EQ(state.requested_tier, vm::Tier::Probing);
+  EXPECT_EQ(state.status.load().state, vm::TierState::AddingProbes);
 }
 
 TEST(HandingBack, OptimisesAMethodThatNeedsAResolver) {

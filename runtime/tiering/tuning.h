@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+// When a method moves between tiers. No figure here changes a result. docs/tiering.md shows them at work.
+namespace hunch::runtime::tuning {
+
+// What a method's counters start from. Warm code gets probes, and hot code tier 1.
+struct Thresholds {
+  int32_t calls_until_warm;       // Fewer would compile more of the code that runs only at start-up a second time.
+  int32_t calls_until_hot;        // More make a truer profile, but probes are slow.
+  int32_t iterations_until_warm;  // An iteration is less work than a call, and OSR code serves only one loop.
+  int32_t iterations_until_hot;
+};
+
+constexpr Thresholds usual_thresholds{30, 400, 1000, 4000};
+// For --stress: even a short test then goes through every tier.
+constexpr Thresholds stress_thresholds{1, 4, 3, 10};
+
+// A program is starting up, or entering a new phase, while it calls this many methods for the first time within this
+// long. Most of what looks hot then is about to go cold.
+constexpr uint32_t startup_burst_size = 32;
+constexpr std::chrono::milliseconds longest_startup_burst{50};
+
+// Meanwhile a method must use up its counters this many times to move on. Tier 1 takes about a millisecond, which only
+// thousands of calls repay.
+constexpr uint32_t startup_heat_to_probe = 3;
+constexpr uint32_t startup_heat_to_optimize = 40;
+
+// Tier 1 can do better than an image, since it knows which classes are initialised and what their statics hold. It
+// takes a method over once that has run about this many instructions, which is a few times what compiling it costs.
+constexpr float image_instructions_until_hot = 3e7F;
+// What a call counts as at least, so that the tiniest method too is taken over within a million calls.
+constexpr float least_instructions_per_call = 30;
+
+// How often stale guesses may have a method compiled again. One whose receivers keep changing must settle some time.
+constexpr uint32_t max_stale_guesses = 3;
+
+// A side exit that is taken this often was a bad bet. A method that has lost a few such bets makes no more.
+constexpr uint32_t exits_to_lose = 8;
+constexpr uint32_t max_lost_exits = 2;
+
+// How long the background compiler rests when memory has run out, so that it does not spin.
+constexpr std::chrono::milliseconds rest_without_memory{10};
+
+}  // namespace hunch::runtime::tuning

@@ -1,0 +1,157 @@
+#include "runtime/tiering/unit_compiler.h"
+
+#include <chrono>
+#include <utility>
+
+#include "base/memory_reserve.h"
+#include "runtime/tiering/saved_work.h"
+#include "runtime/tiering/tuning.h"
+#include "vm/code/side_exit.h"
+#include "vm/exceptions/exceptions.h"
+#include "vm/failure.h"
+#include "vm/objects/object.h"
+#include "vm/profile/method_state.h"
+#include "vm/threads/stack_limits.h"
+#include "vm/threads/thread_details.h"
+#include "vm/threads/unseen_order.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::runtime {
+
+using vm::Tier;
+
+namespace {
+
+// Names the method in the report of a crash.
+class CompilingScope {
+ public:
+  explicit CompilingScope(const vm::Method* method) {
+    if (thread_) outer_ = std::exchange(thread_->details().compiling, method);
+  }
+  CompilingScope(const CompilingScope&) = delete;
+  CompilingScope& operator=(const CompilingScope&) = delete;
+  ~CompilingScope() {
+    if (thread_) thread_->details().compiling = outer_;
+  }
+
+ private:
+  vm::Thread* thread_ = vm::Thread::current_or_null();
+  const vm::Method* outer_ = nullptr;
+};
+
+// The C++ exception being handled, as a reason to give up. One that ends the program's call is thrown on.
+vm::Failure caught_failure() {
+  try {
+    throw;
+  } catch (const vm::Failure& failure) {
+    return failure;
+  } catch (const std::bad_alloc&) {
+    return {vm::FailureKind::OutOfMemory, "out of memory"};
+  } catch (const vm::PendingException&) {
+    if (vm::abort_reason() != vm::AbortReason::None) throw;
+    const vm::ManagedScope managed;
+    return {vm::FailureKind::FileLoad, "loading threw " + vm::take_pending_exception()->type->full_name()};
+  }
+}
+
+}  // namespace
+
+jit::Unit continuation_of(const vm::SideExit& exit) {
+  return {exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit};
+}
+
+jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
+  jit::CompileOptions options = reports_.begin(unit);
+  options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
+  options.is_relocatable = !options_.saved_image_path.empty();
+  if (saved_.image && unit.exit) options.links = saved_.image->links_for(unit.exit->frozen_graph);
+  vm::MethodState* state = unit.method->state.load();
+  if (!state) return options;
+  const vm::TierStatus status = state->status;
+  if (!options.is_relocatable && unit.entry_kind == vm::EntryKind::Method &&
+      status.stale_guesses < tuning::max_stale_guesses)
+    options.guess_policy.revisable = state;
+  if (!options_.no_gdv && status.lost_exits < tuning::max_lost_exits) {
+    using enum jit::ExitPolicy;
+    options.guess_policy.exits = options_.stress_guards ? All : options_.stress_tiering ? Unproven : Proven;
+  }
+  return options;
+}
+
+jit::Compilation UnitCompiler::run_jit(const jit::Unit& unit) {
+  const vm::NativeScope lets_collections_run;
+  const CompilingScope compiling(unit.method);
+  const jit::CompileOptions options = options_for(unit);
+  const auto start = std::chrono::steady_clock::now();
+  jit::Compilation compilation{};
+  vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
+  reports_.record(unit, compilation, time);
+  if (saved_.saver) saved_.saver->note_compiled(unit);
+  const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
+  totals_.add(il_size, time);
+  if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
+  return compilation;
+}
+
+const void* UnitCompiler::compile(const jit::Unit& unit) {
+  const jit::Compilation compilation = run_jit(unit);
+  compile_filters(*compilation.code);
+  for (const jit::ExitNote& exit : compilation.exits) {
+    if (exit.must_not_fail) exit.record->code = compile(continuation_of(*exit.record));
+  }
+  vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
+  return compilation.code->start;
+}
+
+void UnitCompiler::compile_filters(const vm::Code& code) {
+  for (const vm::CodeRegion& region : code.regions) {
+    if (vm::Filter* filter = region.filter) {
+      filter->code = compile(
+          {filter->method, Tier::Baseline, false, vm::EntryKind::Filter, filter->il_offset, filter->variable_offsets});
+    }
+  }
+}
+
+const void* UnitCompiler::compile_or_fall_back(const jit::Unit& unit) {
+  if (unit.tier == Tier::Baseline) return compile(unit);
+  try {
+    return compile(unit);
+  } catch (...) {
+    const vm::Failure failure = caught_failure();
+    const void* code = compile({unit.method, Tier::Baseline});
+    reports_.record_failure(unit, failure.message);
+    return code;
+  }
+}
+
+UnitCompiler::Attempt UnitCompiler::try_compile(const jit::Unit& unit) {
+  try {
+    return {compile(unit)};
+  } catch (...) {
+    const MemoryReserveScope for_the_report;
+    const vm::Failure failure = caught_failure();
+    const bool may_be_in_background = unit.tier == Tier::Optimized && !unit.exit;
+    if (failure.is_provisional && may_be_in_background) return {.needs_caller = true};
+    reports_.record_failure(unit, failure.message);
+    return {};
+  }
+}
+
+const vm::Code* UnitCompiler::bind_from_image(vm::Method* method) {
+  const vm::NativeScope lets_collections_run;
+  const vm::Code* code = nullptr;
+  vm::with_ample_stack([&] { code = saved_.image->bind(method); });
+  if (!code) return nullptr;
+  try {
+    compile_filters(*code);
+  } catch (const vm::Failure&) {
+    return nullptr;  // The filter may be an inlined method's, which the compiler will leave out.
+  }
+  reports_.record_bound(*code);
+  vm::go_to_managed_code();
+  return code;
+}
+
+}  // namespace hunch::runtime

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "jit/compiler.h"
+#include "runtime/options/options.h"
+#include "runtime/tiering/reports.h"
+#include "vm/threads/compilation_totals.h"
+
+namespace hunch::runtime {
+
+struct SavedWork;
+
+// The rest of a method, from a side exit on.
+jit::Unit continuation_of(const vm::SideExit& exit);
+
+// Makes the code for one unit, under the options, and reports it. It installs nothing. Any thread may call.
+class UnitCompiler {
+ public:
+  struct Attempt {
+    const void* code = nullptr;  // Null if the compiler gave up.
+    bool needs_caller = false;   // It needs the program's resolvers, which only a caller of the method may run.
+  };
+
+  UnitCompiler(const Options& options, Reports& reports, const SavedWork& saved, vm::CompilationTotals& totals)
+      : options_(options), reports_(reports), saved_(saved), totals_(totals) {}
+
+  // Just the unit, for an image. Throws a Failure.
+  jit::Compilation run_jit(const jit::Unit& unit);
+
+  // With the filters and continuations that must be ready before it runs. Throws a Failure.
+  const void* compile(const jit::Unit& unit);
+
+  // For a first call. Throws only if tier 0 fails too, when the method is at fault.
+  const void* compile_or_fall_back(const jit::Unit& unit);
+
+  // For a method that has code to go on with. Throws only what ends the program's call.
+  Attempt try_compile(const jit::Unit& unit);
+
+  // Null if the image has no code for the method, which has a state.
+  const vm::Code* bind_from_image(vm::Method* method);
+
+ private:
+  jit::CompileOptions options_for(const jit::Unit& unit);
+  void compile_filters(const vm::Code& code);
+
+  const Options& options_;
+  Reports& reports_;
+  const SavedWork& saved_;
+  vm::CompilationTotals& totals_;
+  uint64_t guard_spoiling_counter_ = 0;
+};
+
+}  // namespace hunch::runtime
