@@ -6,14 +6,9 @@
 
 #include "base/memory_reserve.h"
 #include "gc/marker.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
-namespace {
-
-// A pause may have to wait for the thread to scan this much, which takes some tens of microseconds.
-constexpr size_t step_size = 64 * kilobyte;
-
-}  // namespace
 
 void BackgroundThread::dismiss() {
   is_dismissed_ = true;
@@ -61,7 +56,7 @@ void BackgroundThread::run() try {
   while (!is_stopping_) {
     if (is_dismissed_ || (marker_ == nullptr && !alarm_)) {
       changed_.wait(lock);
-    } else if (marker_ != nullptr ? marker_->drain(step_size) : Clock::now() >= *alarm_) {
+    } else if (marker_ != nullptr ? marker_->drain(tuning::background_step_size) : Clock::now() >= *alarm_) {
       marker_ = nullptr;
       alarm_.reset();
       is_done_ = true;

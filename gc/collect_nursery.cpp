@@ -12,6 +12,7 @@
 #include "base/check.h"
 #include "gc/delay_line.h"
 #include "gc/marker.h"
+#include "gc/tuning.h"
 #include "gc/weak_references.h"
 #include "gc/work_stack.h"
 
@@ -21,14 +22,6 @@ namespace {
 using Root = RootVisitor::Root;
 
 constexpr Address forwarded_bit = 1;
-
-// How many dirty cards are being fetched while another is scanned, and how many of the objects that they refer to.
-constexpr size_t cards_in_flight = 4;
-constexpr size_t objects_in_flight = 8;
-constexpr size_t fetched_size = 4 * cache_line_size;
-
-// A structure mostly lies in the order that it was built, so a trace tends to move through memory one way or the other.
-constexpr size_t look_ahead = 1024;
 
 // Most objects are a few words long, and two overlapping moves beat a call.
 [[gnu::always_inline]] inline void copy_object(Address to, Address from, size_t size) {
@@ -129,7 +122,7 @@ class Evacuation {
   }
 
   void scan_cards(Range range, auto object_containing) {
-    DelayLine<Address, cards_in_flight> cards;
+    DelayLine<Address, tuning::cards_in_flight> cards;
     spaces_.cards.take_dirty_cards(range, [&](Range card) {
       if (is_marking) plan_.marker->revisit(card.start);
       if (spaces_.old.range().contains(card.start)) spaces_.old.prefetch_starts(card.start);
@@ -158,9 +151,9 @@ class Evacuation {
   [[gnu::always_inline]] void keep_soon(Address* slot) {
     const Address object = *slot;
     if (!is_young(object)) return;
-    if (object - last_fetched_ >= fetched_size) {
+    if (object - last_fetched_ >= tuning::fetched_size) {
       last_fetched_ = object;
-      for (size_t offset = 0; offset < fetched_size; offset += cache_line_size)
+      for (size_t offset = 0; offset < tuning::fetched_size; offset += cache_line_size)
         __builtin_prefetch(as_pointer(object - header_size + offset), 1);
     }
     if (from_cards_.is_full()) trace(from_cards_.pop());
@@ -189,8 +182,8 @@ class Evacuation {
 
   // A slot may be queued twice. Both times it gets the same address.
   [[gnu::always_inline]] void update(Root reference) {
-    __builtin_prefetch(as_pointer(reference.value + look_ahead), 1);
-    __builtin_prefetch(as_pointer(reference.value - look_ahead), 1);
+    __builtin_prefetch(as_pointer(reference.value + tuning::look_ahead), 1);
+    __builtin_prefetch(as_pointer(reference.value - tuning::look_ahead), 1);
     const Address object = evacuate(reference.value);
     *reference.slot = object;
     barrier_.record_store(reference.slot, as_pointer(object));
@@ -261,7 +254,7 @@ class Evacuation {
   const Nursery::Age* const ages_;
   const NurseryPlan plan_;
   WorkStack<Root> pending_;
-  DelayLine<Root, objects_in_flight> from_cards_;
+  DelayLine<Root, tuning::young_objects_in_flight> from_cards_;
   Address last_fetched_ = 0;
   Range survivors_;  // The block being filled, up to `cursor_`.
   Address cursor_ = 0;

@@ -1,6 +1,7 @@
 #include "gc/collect_tenured.h"
 
 #include "gc/marker.h"
+#include "gc/tuning.h"
 #include "gc/weak_references.h"
 
 namespace hunch::gc {
@@ -39,12 +40,10 @@ class MajorCollection {
 
   // Whether promotion made poor use of the gaps that the last sweep left, or this one would leave more than it needs.
   bool is_fragmented(bool badly) const {
-    constexpr size_t tolerated = 4 * megabyte;
-    constexpr size_t tolerated_in_holes = 64 * megabyte;
     const size_t live_bytes = marker_.live_old_bytes();
-    return old_.wasted_bytes() > live_bytes / (badly ? 2 : 5) + tolerated ||
-           old_.occupied_bytes() > live_bytes * 2 + tolerated ||
-           old_.used_range().size() > live_bytes * 4 + tolerated_in_holes;
+    return old_.wasted_bytes() > live_bytes / (badly ? 2 : 5) + tuning::tolerated_waste ||
+           old_.occupied_bytes() > live_bytes * 2 + tuning::tolerated_waste ||
+           old_.used_range().size() > live_bytes * 4 + tuning::tolerated_holes;
   }
 
   void compact() {

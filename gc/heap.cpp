@@ -14,28 +14,20 @@
 #include "gc/find_path.h"
 #include "gc/policy.h"
 #include "gc/spaces.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
 namespace {
 
-constexpr size_t buffer_size = 32 * kilobyte;
 constexpr size_t array_prefix_size = 24;  // The header, the type and the length.
-constexpr size_t zeroing_step = 2 * kilobyte;
-
-// A collection waits for a thread that is zeroing. The system takes more than this back far sooner, and zeroes each
-// page as it is used.
-constexpr size_t most_to_zero_in_place = 8 * megabyte;
-
-// What a young finalizable object is taken to hold outside the nursery, in this heap's lists and in handles.
-constexpr size_t finalizable_overhead = 96;
 
 // A buffer is zeroed a little at a time, while the next step is fetched. The cache misses then overlap the program's
 // own work, which makes a nursery larger than the cache almost as fast as a small one. The buffer has room for `size`.
 void* zero_more_and_allocate(AllocationBuffer& buffer, size_t size) {
-  const Address limit = std::min(buffer.cursor + size + zeroing_step, buffer.end);
+  const Address limit = std::min(buffer.cursor + size + tuning::zeroing_step, buffer.end);
   std::memset(as_pointer(buffer.limit - header_size), 0, limit - buffer.limit);
   buffer.limit = limit;
-  for (size_t ahead = 0; ahead < zeroing_step; ahead += cache_line_size)
+  for (size_t ahead = 0; ahead < tuning::zeroing_step; ahead += cache_line_size)
     __builtin_prefetch(as_pointer(limit + ahead), 1);
   return buffer.try_allocate(size);
 }
@@ -63,16 +55,18 @@ class Heap::State {
     const MemoryReserveScope keeps_the_books_whole;
     std::unique_lock lock(mutex);
     const bool was_quiet = quiet_period.is_active();
-    const bool is_due =
-        was_quiet ? !quiet_period.allows_young(size <= max_inline_allocation_size ? buffer_size - buffer.room() : size)
-                  : is_nursery_full();
+    const bool is_due = was_quiet ? !quiet_period.allows_young(size <= max_inline_allocation_size
+                                                                   ? tuning::allocation_buffer_size - buffer.room()
+                                                                   : size)
+                                  : is_nursery_full();
     if (is_due || policy.is_far_over_limit(spaces.tenured_bytes())) {
       collect_unless_another_does(lock, Cause::Budget);
       if (!try_until_compacted(lock, [&] { return collector.has_room_for(0); })) return nullptr;
     }
 
     const bool refills = size <= max_inline_allocation_size;
-    const size_t usual = was_quiet ? buffer_size : std::min(buffer_size, nursery_budget() & ~size_t{7});
+    const size_t usual = was_quiet ? tuning::allocation_buffer_size
+                                   : std::min(tuning::allocation_buffer_size, nursery_budget() & ~size_t{7});
     const size_t preferred = refills ? std::max(size, usual) : size;
     size_t name = 0;
     const auto open_piece = [&] {
@@ -124,7 +118,7 @@ class Heap::State {
 
     Range to_zero = allocation.to_zero;
     if (contents == Contents::Arbitrary) to_zero.end = allocation.object - header_size + array_prefix_size;
-    if (to_zero.size() > most_to_zero_in_place) {
+    if (to_zero.size() > tuning::most_to_zero_in_place) {
       release_pages(to_zero);
     } else {
       std::memset(as_pointer(to_zero.start), 0, to_zero.size());
@@ -202,7 +196,8 @@ class Heap::State {
   }
 
   bool is_nursery_full() const {
-    const size_t overhead = std::min(spaces.young_finalizables.size() * finalizable_overhead, nursery_budget() / 4 * 3);
+    const size_t overhead =
+        std::min(spaces.young_finalizables.size() * tuning::finalizable_overhead, nursery_budget() / 4 * 3);
     return spaces.nursery.fresh_bytes() + overhead >= nursery_budget();
   }
 
@@ -285,7 +280,7 @@ QuietPeriod::Start Heap::start_quiet_period(size_t young_bytes, size_t large_byt
   if (state_->quiet_period.is_active()) return QuietPeriod::Start::AlreadyStarted;
   if (state_->spaces.tenured_bytes() + large_bytes > state_->policy.limit()) return QuietPeriod::Start::NotEnoughMemory;
   // Threads take young memory a buffer at a time.
-  state_->quiet_period.start(young_bytes + young_bytes / 20 + state_->buffers.size() * buffer_size,
+  state_->quiet_period.start(young_bytes + young_bytes / 20 + state_->buffers.size() * tuning::allocation_buffer_size,
                              large_bytes + large_bytes / 20);
   state_->renewals++;
   return QuietPeriod::Start::Started;

@@ -1,18 +1,10 @@
 #include "gc/marker.h"
 
 #include "gc/delay_line.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
 namespace {
-
-// How many objects are being fetched while another is scanned.
-constexpr size_t objects_in_flight = 16;
-
-// A large array is scanned this much at a time, so that its elements are never all waiting at once.
-constexpr size_t slice_size = 8 * kilobyte;
-
-// Changed cards are sought in this much of the heap at a time.
-constexpr size_t stretch_size = 256 * kilobyte;
 
 // The program may be writing the slot. What it publishes there has its type and length already.
 Address load(Address* slot) { return std::atomic_ref(*slot).load(std::memory_order_acquire); }
@@ -70,7 +62,7 @@ bool Marker::is_drained() const {
 // Looking for annexes takes a test on each object and each reference, which a heap without any does not pay.
 template <bool has_annexes>
 size_t Marker::scan_old_objects(size_t effort_in_bytes) {
-  DelayLine<Address, objects_in_flight> fetching;
+  DelayLine<Address, tuning::marked_objects_in_flight> fetching;
   size_t scanned = 0;
   for (;;) {
     while (!fetching.is_full() && !pending_.empty() && scanned < effort_in_bytes) {
@@ -104,7 +96,7 @@ size_t Marker::scan_slice() {
     if (traces_annexes_) reach_annexes_of(object);
   }
   const bool is_sliced = (layout.flags & TypeLayout::has_components) && !layout.references.empty();
-  const Range slice{start, is_sliced ? std::min(start + slice_size, end) : end};
+  const Range slice{start, is_sliced ? std::min(start + tuning::array_slice_size, end) : end};
   if (slice.end < end) pending_slices_.push_back({object, slice.end});
   scan_near(object, slice);
   traced_large_bytes_ += slice.size();
@@ -116,8 +108,8 @@ size_t Marker::scan_changed_cards() {
   const Address old_top = old_.used_range().end;
   if (next_changed_card_ >= old_top) next_changed_card_ = std::max(next_changed_card_, large_range_.start);
   const Address top = next_changed_card_ < old_top ? align_up(old_top, card_size) : large_top_;
-  const Range stretch{next_changed_card_, std::min(next_changed_card_ + stretch_size, top)};
-  size_t spent = stretch_size / card_size;
+  const Range stretch{next_changed_card_, std::min(next_changed_card_ + tuning::card_stretch_size, top)};
+  size_t spent = tuning::card_stretch_size / card_size;
   changed_cards_.take_dirty_cards(stretch, [&](Range card) {
     scan_card(card);
     spent += card_size;

@@ -5,15 +5,10 @@
 
 #include "base/os_memory.h"
 #include "gc/heap.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
 namespace {
-
-constexpr size_t smallest_hole = 256;
-constexpr size_t holes_to_try = 4;
-
-// How many blocks a poisoning nursery goes through before it reuses one.
-constexpr size_t quarantine_blocks = 64;
 
 static_assert(large_object_size <= Nursery::block_size);
 
@@ -38,11 +33,11 @@ Range Nursery::take_blocks(size_t count, Age age) {
 }
 
 void Nursery::add_hole(Range hole) {
-  if (hole.size() >= smallest_hole) holes_.push_back(hole);
+  if (hole.size() >= tuning::smallest_nursery_hole) holes_.push_back(hole);
 }
 
 Range Nursery::take_hole(size_t minimum) {
-  for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
+  for (size_t tried = 0; tried < std::min(holes_.size(), tuning::nursery_holes_to_try); ++tried) {
     const auto found = holes_.end() - 1 - static_cast<ptrdiff_t>(tried);
     const Range hole = *found;
     if (hole.size() < minimum) continue;
@@ -58,7 +53,7 @@ Range Nursery::take_hole(size_t minimum) {
 }
 
 void Nursery::add_gap(Range gap) {
-  if (gap.size() < smallest_hole) return;
+  if (gap.size() < tuning::smallest_nursery_hole) return;
   gaps_[std::bit_width(gap.size()) - 1].push_back(gap);
   ++gap_count_;
 }
@@ -131,7 +126,7 @@ void Nursery::keep_survivors(Range survivors) {
 void Nursery::finish_collection(std::span<const Address> pinned) {
   if (poisons_) poison_around(pinned);
   for (Age& age : std::span(ages_.as<Age>(), touched_blocks_)) age = age == Age::Arrived ? Age::Aged : Age::Free;
-  if (!poisons_ || next_block_ >= quarantine_blocks) next_block_ = 0;
+  if (!poisons_ || next_block_ >= tuning::quarantine_blocks) next_block_ = 0;
 
   pieces_.swap(survivors_);
   survivors_.clear();

@@ -5,21 +5,13 @@
 
 #include "base/check.h"
 #include "gc/delay_line.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
 namespace {
 
-constexpr size_t growth_step = 64 * kilobyte;
-constexpr size_t holes_to_try = 8;
-
 // An object this small fits any hole, and little is lost by leaving the rest of the last one behind.
 constexpr size_t small_size = card_size / 2;
-
-// An object that fits none of this many gaps goes to a hole, and leaves the rest for smaller ones.
-constexpr int gaps_to_try = 3;
-
-// How far ahead of a compaction its table entries are fetched.
-constexpr size_t slots_in_flight = 16;
 
 static_assert(card_size == 64 * sizeof(Address), "A bitmap word describes one card");
 
@@ -58,7 +50,7 @@ Range OldSpace::take_from_top(size_t size_in_bytes) {
 Address OldSpace::allocate_in_hole(size_t size_in_bytes) {
   used_bytes_ += size_in_bytes;
   while (!holes_.empty() && holes_.back().size() < std::min(size_in_bytes, small_size)) holes_.pop_back();
-  for (size_t tried = 0; tried < std::min(holes_.size(), holes_to_try); ++tried) {
+  for (size_t tried = 0; tried < std::min(holes_.size(), tuning::old_holes_to_try); ++tried) {
     Range& hole = holes_[holes_.size() - 1 - tried];
     if (hole.size() < size_in_bytes) continue;
     hole.start += size_in_bytes;
@@ -83,7 +75,7 @@ Range OldSpace::take_gap() {
 Address OldSpace::allocate_elsewhere(size_t size_in_bytes) {
   if (size_in_bytes > small_size) return allocate_in_hole(size_in_bytes);
   for (int tried = 0; gap_bytes_ != 0; ++tried) {
-    if (tried == gaps_to_try) return allocate_in_hole(size_in_bytes);
+    if (tried == tuning::gaps_to_try) return allocate_in_hole(size_in_bytes);
     skipped_bytes_ += limit_ - cursor_;
     const Range gap = take_gap();
     used_bytes_ += gap.size();
@@ -98,7 +90,7 @@ Address OldSpace::allocate_elsewhere(size_t size_in_bytes) {
     room = holes_.back();
     holes_.pop_back();
   }
-  if (room.size() < size_in_bytes) room = take_from_top(growth_step);
+  if (room.size() < size_in_bytes) room = take_from_top(tuning::old_growth_step);
   used_bytes_ += room.size();
   cursor_ = room.start + size_in_bytes;
   limit_ = room.end;
@@ -182,7 +174,7 @@ void OldSpace::compact(const Barrier& barrier) {
     *slot = new_address(*slot);
     barrier.record_store(slot, as_pointer(*slot));
   };
-  DelayLine<Address*, slots_in_flight> slots;
+  DelayLine<Address*, tuning::slots_in_flight> slots;
   for (size_t card = 0, count = used_cards(); card < count; ++card) {
     const uint64_t starts = starts_[card] & live_[card];
     starts_[card] = 0;
