@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "jit/policy/tuning.h"
+
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-// Past this many, comparing each write with each known value would cost more than it gains.
-constexpr size_t max_listed_writes = 64;
 
 enum class Space : uint8_t { Unknown, Frame, Statics, Heap };
 
@@ -57,7 +56,8 @@ Writes writes_of(std::span<Block* const> blocks) {
   for (const Block* block : blocks) {
     for (const Instruction* instruction : *block) {
       if (!instruction->has_effect(effect::writes)) continue;
-      if (writes_anywhere(instruction) || writes.locations.size() == max_listed_writes) return {.is_anywhere = true};
+      if (writes_anywhere(instruction) || writes.locations.size() == tuning::max_listed_writes)
+        return {.is_anywhere = true};
       writes.locations.push_back(location_of(instruction));
     }
   }

@@ -2,19 +2,14 @@
 
 #include <algorithm>
 
+#include "jit/policy/tuning.h"
+
 namespace hunch::jit {
 
 using enum Opcode;
 using enum Condition;
 
 namespace {
-
-// A direct answer is cheap to look for. A chain of reasoning branches at each fact, so it sees fewer.
-constexpr int max_facts_seen = 24;
-constexpr int max_facts_followed = 4;
-constexpr int max_range_depth = 2;
-constexpr int max_order_depth = 3;
-constexpr size_t max_phi_inputs = 8;
 
 // What is left of `range` for a value that stands in that relation to one in `other`.
 Range restrict(Range range, Condition condition, Range other) {
@@ -68,7 +63,7 @@ void Facts::forget_after(size_t size) {
 template <typename Predicate>
 const Facts::Entry* Facts::find(const Instruction* subject, const Predicate& predicate) const {
   int index = subject->id < newest_.size() ? newest_[subject->id] : -1;
-  for (int seen = 0; index >= 0 && seen < max_facts_seen; seen++) {
+  for (int seen = 0; index >= 0 && seen < tuning::max_facts_seen; seen++) {
     const Entry& entry = entries_[index];
     if (predicate(entry)) return &entry;
     index = entry.previous;
@@ -89,7 +84,7 @@ vm::Type* Facts::exact_class(const Instruction* object) const {
   return entry ? entry->other->class_type : nullptr;
 }
 
-Range Facts::range(const Instruction* value) const { return range(value, max_range_depth); }
+Range Facts::range(const Instruction* value) const { return range(value, tuning::max_range_depth); }
 
 Range Facts::range_from_operands(const Instruction* value, int depth) const {
   const Range any = range_of(value->type);
@@ -105,7 +100,7 @@ Range Facts::range_from_operands(const Instruction* value, int depth) const {
         value->is(Add) ? Range{a.least + b.least, a.most + b.most} : Range{a.least - b.most, a.most - b.least};
     return any.contains(exact) ? exact : any;
   }
-  if (value->is(Phi) && value->operand_count <= max_phi_inputs) {
+  if (value->is(Phi) && value->operand_count <= tuning::max_phi_inputs) {
     // Facts about an input may be about a later run of it, in a loop, so they are left out.
     Range all = range_of(value->operand(0));
     for (const Instruction* input : value->operands().subspan(1)) {
@@ -125,7 +120,7 @@ Range Facts::range(const Instruction* value, int depth) const {
   find(value, [&](const Entry& fact) {
     if (fact.other->is_constant()) {
       result = restrict(result, fact.condition, range_of(fact.other));
-    } else if (fact.condition != NotEqual && followed++ < max_facts_followed) {
+    } else if (fact.condition != NotEqual && followed++ < tuning::max_facts_followed) {
       result = restrict(result, fact.condition, depth > 0 ? range(fact.other, depth - 1) : range_of(fact.other));
     }
     return false;
@@ -155,7 +150,7 @@ bool Facts::is_at_most(const Instruction* a, int64_t gap, const Instruction* b, 
     const Condition condition = fact.condition;
     const bool is_unsigned = condition == Below || condition == BelowEqual;
     if (!is_unsigned && condition != Less && condition != LessEqual && condition != Equal) return false;
-    if (fact.other != b && followed++ >= max_facts_followed) return false;
+    if (fact.other != b && followed++ >= tuning::max_facts_followed) return false;
     if (is_unsigned && range(fact.other, 1).least < 0) return false;
     return is_at_most(fact.other, condition == Less || condition == Below ? gap - 1 : gap, b, depth - 1);
   });
@@ -165,9 +160,9 @@ bool Facts::proves(Condition condition, const Instruction* left, const Instructi
   switch (condition) {
     case Below:
     case BelowEqual:
-      return is_at_most(left, condition == Below ? 1 : 0, right, max_order_depth) && range(left).least >= 0;
+      return is_at_most(left, condition == Below ? 1 : 0, right, tuning::max_order_depth) && range(left).least >= 0;
     case Less:
-    case LessEqual: return is_at_most(left, condition == Less ? 1 : 0, right, max_order_depth);
+    case LessEqual: return is_at_most(left, condition == Less ? 1 : 0, right, tuning::max_order_depth);
     default: return proves(mirror(condition), right, left);
   }
 }

@@ -20,14 +20,6 @@ struct Relation {
 std::optional<Relation> relation_on_edge(const Block* from, const Block* to);
 std::optional<Relation> relation_after(Graph& graph, const Instruction* check);
 
-// A phi that changes only by adding constants of one sign to itself, and never wraps around.
-struct Induction {
-  Instruction* start;
-  bool is_rising;
-};
-
-std::optional<Induction> induction_of(Instruction* phi, const Dominators& dominators);
-
 // What is known at one point of a walk down the dominator tree, and what follows from it. Each question looks at a
 // bounded number of facts.
 class Facts {

@@ -2,24 +2,17 @@
 
 #include <algorithm>
 
+#include "jit/analysis/escapes.h"
 #include "jit/analysis/loops.h"
-#include "jit/analysis/slot_uses.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
-#include "jit/passes/replace_allocations.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-// What is left to an edge that about a hundred runs of its branch have not taken.
-constexpr float max_unseen_probability = 2e-4F;
-constexpr float min_allocation_weight = 0.2F;
-constexpr float min_variable_weight = 40;
-constexpr float min_loop_weight = 8;
-constexpr size_t max_side_exits = 24;
 
 bool depends_on_its_frame(const Block* block) {
   if (block->region && block->region->kind == vm::ClauseKind::Filter) return true;
@@ -33,31 +26,21 @@ bool is_promotable(const Instruction* address) {
   return address->is(SlotAddress) && !address->slot->is_exposed && !address->slot->layout->pieces.empty();
 }
 
-// Whether the use goes by itself, or with the object.
-bool is_harmless(const Instruction* user, size_t index) {
-  switch (user->opcode) {
-    case Branch:
-    case Compare:
-    case NullCheck:
-    case TypeOf:
-    case Length:
-    case TryCast:
-    case CheckCast:
-    case CheckUnbox:
-    case KeepAlive: return true;
-    default: return is_direct_access(user, index) || (user->is(Address) && !user->index());
-  }
+float weight_of_uses(const TrackedObject& object) {
+  float weight = 0;
+  for (const ObjectUse& use : object.uses) weight += use.kind <= UseKind::Question ? use.user->block->weight : 0;
+  return weight;
 }
 
 class ExitChooser {
  public:
   ExitChooser(const Graph& graph, ExitPolicy policy)
-      : policy_(policy),
+      : graph_(graph),
+        policy_(policy),
         dominators_(graph),
         loops_(graph, dominators_),
         is_usual_(graph.block_id_limit()),
-        is_traced_back_(graph.block_id_limit()),
-        objects_by_value_(graph.instruction_id_limit()) {}
+        is_traced_back_(graph.block_id_limit()) {}
 
   std::vector<ExitChoice> run() {
     find_usual_blocks();
@@ -70,19 +53,11 @@ class ExitChooser {
       choose_for_loops();
     }
     std::ranges::sort(choices_, std::greater<>(), [](const ExitChoice& choice) { return choice.from->weight; });
-    choices_.resize(std::min(choices_.size(), max_side_exits));
+    choices_.resize(std::min(choices_.size(), tuning::max_side_exits));
     return std::move(choices_);
   }
 
  private:
-  struct Object {
-    Instruction* allocation;  // Or a slot's address.
-    float weight_of_uses = 0;
-    bool escapes = false;  // On the usual path.
-    std::vector<const Object*> holders;
-    std::vector<std::pair<Block*, Block*>> spoiling_edges;
-  };
-
   bool has_been_left(const Loop& loop) const {
     return std::ranges::any_of(loop.blocks, [&](const Block* block) {
       return std::ranges::any_of(block->successors, [&](const Edge& edge) {
@@ -95,7 +70,8 @@ class ExitChooser {
   bool is_unseen(const Block* from, const Edge& edge) const {
     if (!edge.unseen_count || edge.probability == 0) return false;
     if (policy_ == ExitPolicy::All) return edge.probability < 0.5F;
-    return edge.probability <= (policy_ == ExitPolicy::Proven ? max_unseen_probability : 0.1F) &&
+    return edge.probability <=
+               (policy_ == ExitPolicy::Proven ? tuning::max_unseen_probability : tuning::max_unproven_probability) &&
            (!loops_.is_exit(from, edge.target) || has_been_left(*loops_.loop_of(from)));
   }
 
@@ -145,72 +121,30 @@ class ExitChooser {
     }
   }
 
-  Object* object_at(Instruction* pointer) const { return objects_by_value_[strip_offsets(pointer).base->id]; }
-
-  // A phi is the object if it would be without the unseen paths.
-  void find_objects() {
-    for (Block* block : dominators_.order()) {
+  // The hot allocations and the variables that the usual paths read.
+  std::vector<Instruction*> find_origins() const {
+    std::vector<Instruction*> origins;
+    std::vector<uint8_t> is_listed(graph_.slot_id_limit());
+    for (const Block* block : dominators_.order()) {
       if (!is_usual_[block->id]) continue;
       for (Instruction* value : *block) {
-        if (block->weight >= min_allocation_weight && is_replaceable(value))
-          objects_by_value_[value->id] = &objects_.emplace_back(value);
-        if (value->is(Load) && is_promotable(value->operand(0)) && !objects_by_value_[value->operand(0)->id])
-          objects_by_value_[value->operand(0)->id] = &objects_.emplace_back(value->operand(0));
-        if (value->is(Phi) && is_traced(value->type)) objects_by_value_[value->id] = usual_input_of(value);
+        if (block->weight >= tuning::min_exit_allocation_weight && is_replaceable(value)) origins.push_back(value);
+        Instruction* read = value->is(Load) ? value->operand(0) : nullptr;
+        if (read && is_promotable(read) && !std::exchange(is_listed[read->slot->id], true)) origins.push_back(read);
       }
     }
-  }
-
-  Object* usual_input_of(const Instruction* phi) const {
-    Object* only = nullptr;
-    for (size_t i = 0; i < phi->operand_count; i++) {
-      if (!is_usual(phi->block->predecessors[i], phi->block)) continue;
-      Object* input = object_at(phi->operand(i));
-      if (!input || (only && input != only)) return nullptr;
-      only = input;
-    }
-    return only;
-  }
-
-  void note_uses(Instruction* user) {
-    Block* block = user->block;
-    for (size_t i = 0; i < user->operand_count; i++) {
-      Object* object = object_at(user->operand(i));
-      if (user->is(Phi) && is_usual_[block->id]) {
-        Object* merged = objects_by_value_[user->id];
-        if (is_usual(block->predecessors[i], block)) {
-          if (object && !merged) object->escapes = true;
-        } else if (merged || object) {
-          (merged ? merged : object)->spoiling_edges.emplace_back(block->predecessors[i], block);
-        }
-      } else if (!object || is_harmless(user, i)) {
-        if (object) object->weight_of_uses += block->weight;
-      } else if (!is_usual_[block->id]) {
-        for (Block* predecessor : block->predecessors) object->spoiling_edges.emplace_back(predecessor, block);
-      } else if (const Object* holder = user->is(Store) && i == 1 ? object_at(user->operand(0)) : nullptr) {
-        object->holders.push_back(holder);
-      } else {
-        object->escapes = true;
-      }
-    }
+    return origins;
   }
 
   void choose_for_escapes() {
-    find_objects();
-    if (objects_.empty()) return;
-    for (const Block* block : dominators_.order()) {
-      for (Instruction* user : *block) note_uses(user);
-    }
-    for (bool changed = true; std::exchange(changed, false);) {
-      for (Object& object : objects_) {
-        if (!object.escapes && std::ranges::any_of(object.holders, &Object::escapes)) changed = object.escapes = true;
-      }
-    }
-    for (const Object& object : objects_) {
-      const bool is_slot = object.allocation->is(SlotAddress);
-      if (object.escapes || (is_slot && object.weight_of_uses < min_variable_weight)) continue;
+    const auto has_block = [&](const Block* block) { return is_usual_[block->id] != 0; };
+    const auto has_edge = [&](const Block* from, const Block* to) { return is_usual(from, to); };
+    for (const TrackedObject& object :
+         track_objects(graph_, find_origins(), {dominators_.order(), has_block, has_edge})) {
+      const bool is_slot = object.origin->is(SlotAddress);
+      if (object.escapes || (is_slot && weight_of_uses(object) < tuning::min_exit_variable_weight)) continue;
       const ExitChoice choice{.reason = is_slot ? ExitReason::Variable : ExitReason::Allocation,
-                              .allocated = is_slot ? nullptr : object.allocation->class_type};
+                              .allocated = is_slot ? nullptr : object.origin->class_type};
       for (const auto& [from, to] : object.spoiling_edges) choose_ways_to(from, to, choice);
     }
   }
@@ -220,7 +154,7 @@ class ExitChooser {
     const std::vector<const Loop*> split = loops_worth_copying(loops_);
     const auto has_usual_call = [&](const Block* block) { return is_usual_[block->id] && has_managed_call(block); };
     for (const Loop& loop : loops_) {
-      if (loop.header->weight < min_loop_weight || std::ranges::count(split, &loop) != 0 ||
+      if (loop.header->weight < tuning::min_exit_loop_weight || std::ranges::count(split, &loop) != 0 ||
           std::ranges::any_of(loop.blocks, has_usual_call))
         continue;
       for (Block* block : loop.blocks) {
@@ -230,13 +164,12 @@ class ExitChooser {
     }
   }
 
+  const Graph& graph_;
   const ExitPolicy policy_;
   const Dominators dominators_;
   const Loops loops_;
   std::vector<uint8_t> is_usual_;
   std::vector<uint8_t> is_traced_back_;
-  std::deque<Object> objects_;
-  std::vector<Object*> objects_by_value_;
   std::vector<ExitChoice> choices_;
 };
 

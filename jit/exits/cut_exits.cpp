@@ -5,6 +5,7 @@
 #include "jit/analysis/slot_uses.h"
 #include "jit/ir/freeze.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 #include "jit/regalloc/liveness.h"
 
 namespace hunch::jit {
@@ -12,8 +13,6 @@ namespace hunch::jit {
 using enum Opcode;
 
 namespace {
-
-constexpr size_t max_live_values = 48;
 
 // With `stops_at_exits`, from the entry, these are the blocks that will be left.
 std::vector<Block*> blocks_from(const Graph& graph, Block* start, bool stops_at_exits) {
@@ -95,7 +94,8 @@ Exits cut_exits(Graph& graph, std::span<const ExitChoice> choices) {
   for (size_t i = 0; i < choices.size(); i++) {
     std::vector<Instruction*> live;
     liveness.for_each_live_in(blocks[i], [&](Instruction* value) { live.push_back(value); });
-    if (live.size() > max_live_values || std::ranges::any_of(live, is_vector, &Instruction::type)) continue;
+    if (live.size() > tuning::max_values_live_at_exit || std::ranges::any_of(live, is_vector, &Instruction::type))
+      continue;
     Instruction* exit = graph.make(SideExit, ValueType::Void, live);
     exit->call = site;
     exit->immediate = std::ssize(exits.list);

@@ -5,14 +5,13 @@
 #include "jit/analysis/loops.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-constexpr size_t max_copied_instructions = 4000;
 
 Instruction* keep_only_exit(const Graph& graph, uint32_t number) {
   Instruction* kept = nullptr;
@@ -60,7 +59,7 @@ std::vector<const Loop*> loops_to_finish(const Block* block, const Loops& loops)
   size_t size = 0;
   for (const Loop* loop = loops.loop_of(block); loop; loop = loop->parent) {
     size += count_instructions(loop->blocks);
-    if (size <= max_copied_instructions) nest.insert(nest.begin(), loop);
+    if (size <= tuning::max_resumed_loops_size) nest.insert(nest.begin(), loop);
   }
   return nest;
 }

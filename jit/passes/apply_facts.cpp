@@ -1,6 +1,7 @@
 #include "jit/passes/apply_facts.h"
 
 #include "jit/analysis/facts.h"
+#include "jit/analysis/induction.h"
 #include "jit/ir/class_facts.h"
 #include "jit/passes/editing.h"
 
@@ -53,9 +54,9 @@ class FactApplier {
   }
 
   void learn_induction(Instruction* phi) {
-    if (const std::optional<Induction> induction = induction_of(phi, dominators_)) {
-      facts_.add({induction->is_rising ? Condition::GreaterEqual : Condition::LessEqual, phi, induction->start});
-    }
+    const std::optional<Induction> induction = induction_of(phi);
+    if (induction && never_wraps(*induction, dominators_))
+      facts_.add({induction->step > 0 ? Condition::GreaterEqual : Condition::LessEqual, phi, induction->start});
   }
 
   bool is_not_null(Instruction* pointer) {

@@ -2,16 +2,13 @@
 
 #include "jit/analysis/aliasing.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-constexpr float min_probability = 0.1F;
-constexpr size_t max_arm_instructions = 2;
-constexpr size_t max_selects = 2;
 
 bool is_cheap(const Instruction* instruction) {
   return instruction->effects() == effect::pure && is_repeatable(instruction) &&
@@ -24,7 +21,7 @@ bool is_arm(const Block* block) {
   if (block->predecessors.size() != 1 || !block->last->is(Jump)) return false;
   size_t count = 0;
   for (const Instruction* instruction = block->first; instruction != block->last; instruction = instruction->next) {
-    if (!is_cheap(instruction) || ++count > max_arm_instructions) return false;
+    if (!is_cheap(instruction) || ++count > tuning::max_select_arm_size) return false;
   }
   return true;
 }
@@ -32,7 +29,8 @@ bool is_arm(const Block* block) {
 bool convert(Graph& graph, Block* block) {
   Instruction* branch = block->last;
   if (!branch->is(Branch) || is_float(branch->operand(0)->type)) return false;
-  if (std::min(block->successors[0].probability, block->successors[1].probability) < min_probability) return false;
+  if (std::min(block->successors[0].probability, block->successors[1].probability) < tuning::min_select_probability)
+    return false;
   // The block from which each side enters the join.
   Block* sides[2];
   Block* joins[2];
@@ -47,7 +45,8 @@ bool convert(Graph& graph, Block* block) {
   const size_t if_false = join->index_of_predecessor(sides[1]);
   size_t selects = 0;
   for (const Instruction* phi = join->first; phi->is(Phi); phi = phi->next) {
-    if (phi->operand(if_true) != phi->operand(if_false) && (uses_float_register(phi->type) || ++selects > max_selects))
+    if (phi->operand(if_true) != phi->operand(if_false) &&
+        (uses_float_register(phi->type) || ++selects > tuning::max_selects))
       return false;
   }
 

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "jit/analysis/aliasing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-constexpr size_t max_remembered = 16;
 
 bool is_plain_store(const Instruction* instruction) {
   return instruction->is(Store) && !instruction->has(Flag::Volatile);
@@ -27,7 +26,7 @@ bool remove_overwritten(const Block* block, const Aliasing& aliasing) {
         remove(earlier);
         return changed = true;
       });
-      if (unread.size() < max_remembered) unread.push_back(instruction);
+      if (unread.size() < tuning::max_unread_stores) unread.push_back(instruction);
     } else if (instruction->is(Load) && !instruction->has(Flag::Volatile)) {
       std::erase_if(unread, [&](const Instruction* store) {
         return aliasing.may_overlap(location_of(store), location_of(instruction));
@@ -42,7 +41,7 @@ bool remove_overwritten(const Block* block, const Aliasing& aliasing) {
 bool remove_zeros_after(const Instruction* object) {
   bool changed = false;
   std::vector<Location> written;
-  for (InstructionIterator it(object->next); *it && written.size() < max_remembered; ++it) {
+  for (InstructionIterator it(object->next); *it && written.size() < tuning::max_unread_stores; ++it) {
     Instruction* store = *it;
     if (!store->has_effect(effect::writes)) continue;
     if (!is_plain_store(store) || store->operand(0) != object || store->index()) break;

@@ -3,17 +3,11 @@
 #include <algorithm>
 
 #include "jit/analysis/loops.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-constexpr float unknown_exit_probability = 0.125F;
-// A loop that was never seen to end is taken to end after this many trips.
-constexpr double max_trips = 1e5;
-constexpr double max_weight = 1e12;
-// Each costs two walks of the graph.
-constexpr size_t max_irreducible_cycles = 4;
 
 class WeightEstimator {
  public:
@@ -29,7 +23,8 @@ class WeightEstimator {
   void run() {
     const std::span<Block* const> order = dominators_.order();
     for (auto block = order.rbegin(); block != order.rend(); ++block) adjust_probabilities(*block);
-    for (const Loop& loop : loops_) trips_[loop.header->id] = 1 / std::max(1 - spread(loop.blocks), 1 / max_trips);
+    for (const Loop& loop : loops_)
+      trips_[loop.header->id] = 1 / std::max(1 - spread(loop.blocks), 1 / tuning::max_trips);
     spread(order);
     repeat_irreducible_cycles(order);
     for (Block* block : order) block->weight = static_cast<float>(flow_[block->id]);
@@ -43,8 +38,8 @@ class WeightEstimator {
     if (edges.size() == 2 && edges[0].probability == 0.5F) {
       const bool first_exits = loops_.is_exit(block, edges[0].target);
       if (first_exits != loops_.is_exit(block, edges[1].target)) {
-        edges[first_exits ? 0 : 1].probability = unknown_exit_probability;
-        edges[first_exits ? 1 : 0].probability = 1 - unknown_exit_probability;
+        edges[first_exits ? 0 : 1].probability = tuning::unknown_exit_probability;
+        edges[first_exits ? 1 : 0].probability = 1 - tuning::unknown_exit_probability;
       }
     }
     const auto counts = [&](const Edge& edge) { return is_doomed_[block->id] || !is_doomed(edge); };
@@ -57,11 +52,11 @@ class WeightEstimator {
   // A cycle with two ways in, such as a loop around an await or a yield, has no header to give trips to.
   void repeat_irreducible_cycles(std::span<Block* const> order) {
     size_t count = 0;
-    for (size_t position = 0; position < order.size() && count < max_irreducible_cycles; position++) {
+    for (size_t position = 0; position < order.size() && count < tuning::max_irreducible_cycles; position++) {
       const Block* top = order[position];
       const double arriving = retreating_[top->id];
       if (arriving == 0 || loops_.loop_headed_by(top)) continue;
-      repeated_[top->id] = arriving / std::max(1 - spread(order.subspan(position)), 1 / max_trips);
+      repeated_[top->id] = arriving / std::max(1 - spread(order.subspan(position)), 1 / tuning::max_trips);
       spread(order);
       count++;
     }
@@ -76,10 +71,10 @@ class WeightEstimator {
     flow_[blocks.front()->id] = 1;
     double returning = 0;
     for (const Block* block : blocks) {
-      const double flow = flow_[block->id] = std::min(flow_[block->id] * trips_[block->id], max_weight);
+      const double flow = flow_[block->id] = std::min(flow_[block->id] * trips_[block->id], tuning::max_weight);
       for (const Edge& edge : block->successors) {
         const bool is_way_out = loops_.is_exit(block, edge.target) && !is_doomed_[edge.target->id];
-        const double passing = flow * std::max<double>(edge.probability, is_way_out ? 1 / max_trips : 0);
+        const double passing = flow * std::max<double>(edge.probability, is_way_out ? 1 / tuning::max_trips : 0);
         if (edge.target == blocks.front()) returning += passing;
         const bool is_forward = dominators_.position(edge.target) > dominators_.position(block);
         (is_forward ? flow_ : retreating_)[edge.target->id] += passing;

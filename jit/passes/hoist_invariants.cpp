@@ -3,15 +3,13 @@
 #include "jit/analysis/invariance.h"
 #include "jit/analysis/loops.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-// A block that runs on fewer of the trips than this is not worth a register through all of them.
-constexpr float min_share_of_trips = 0.25F;
 
 // Gathers the entries of a loop in a new block, which is in no region.
 Block* add_preheader(Graph& graph, const Loop& loop, const Loops& loops) {
@@ -57,7 +55,7 @@ class Hoister {
 
   // The instructions to move, in order.
   std::vector<Instruction*> choose() {
-    const float usual_weight = loop_.header->weight * min_share_of_trips;
+    const float usual_weight = loop_.header->weight * tuning::min_share_to_hoist;
     // Calls spill what is hoisted, and a reload is no cheaper than arithmetic.
     const bool speculates = std::none_of(loop_.blocks.begin(), loop_.blocks.end(), [&](const Block* block) {
       return block->weight >= usual_weight && has_managed_call(block);
@@ -89,11 +87,8 @@ class Hoister {
       const bool is_inside = operand->block && loops_.contains(loop_, operand->block);
       if (is_inside && std::find(chosen_.begin(), chosen_.end(), operand) == chosen_.end()) return false;
     }
-    return chosen_.size() < max_hoisted && survives(instruction, writes_, aliasing_);
+    return chosen_.size() < tuning::max_hoisted && survives(instruction, writes_, aliasing_);
   }
-
-  // More would not fit in registers.
-  static constexpr size_t max_hoisted = 32;
 
   const Loop& loop_;
   const Loops& loops_;

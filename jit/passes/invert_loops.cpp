@@ -4,13 +4,11 @@
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-constexpr size_t max_copied_instructions = 24;
-constexpr float min_weight = 0.1F;
 
 struct Inversion {
   std::vector<Block*> entries;
@@ -33,7 +31,7 @@ std::vector<Block*> find_test(const Loop& loop, const Loops& loops) {
     const auto stays = [&](const Edge& edge) { return loops.contains(loop, edge.target); };
     if (block->last->is(Opcode::Switch) ||
         std::count_if(block->successors.begin(), block->successors.end(), stays) != 1 ||
-        count_instructions(test) > max_copied_instructions) {
+        count_instructions(test) > tuning::max_inverted_test_size) {
       return {};
     }
     Block* next = std::find_if(block->successors.begin(), block->successors.end(), stays)->target;
@@ -45,7 +43,7 @@ std::vector<Block*> find_test(const Loop& loop, const Loops& loops) {
 
 bool is_worth_inverting(const Loop& loop, const Loops& loops) {
   const Block* header = loop.header;
-  return header->weight >= min_weight && !header->is_cold &&
+  return header->weight >= tuning::min_weight_to_invert && !header->is_cold &&
          std::none_of(header->predecessors.begin(), header->predecessors.end(), [&](const Block* latch) {
            return loops.loop_of(latch) == &loop && has_exit(latch, loop, loops);
          });

@@ -3,16 +3,11 @@
 #include <queue>
 
 #include "jit/analysis/loops.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-constexpr float rare_probability = 0.002F;
-// However many trips a loop makes, an exit that ends this share of its runs is not rare.
-constexpr float usual_exit_share = 0.1F;
-// A join may come before its other predecessors, which then jump back to it, if this share of its runs fall into it.
-constexpr float leading_share = 0.7F;
 
 class Layout {
  public:
@@ -51,10 +46,10 @@ class Layout {
   }
 
   bool is_rare(const Block* from, const Edge& edge) const {
-    if (edge.probability >= rare_probability) return false;
+    if (edge.probability >= tuning::cold_edge_probability) return false;
     if (!loops_.is_exit(from, edge.target) || edge.target->weight == 0) return true;
     const float flow = edge.probability > 0 ? from->weight * edge.probability : edge.target->weight;
-    return flow < usual_exit_share * entering_[loops_.loop_of(from)->header->id];
+    return flow < tuning::usual_exit_share * entering_[loops_.loop_of(from)->header->id];
   }
 
   void find_cold_blocks() {
@@ -94,7 +89,7 @@ class Layout {
     const Edge* best = nullptr;
     for (const Edge& edge : block->successors) {
       if (!is_wanted(edge.target) || !belongs(edge.target, open_.back())) continue;
-      const bool leads = block->weight * edge.probability >= leading_share * entering_[edge.target->id];
+      const bool leads = block->weight * edge.probability >= tuning::leading_share * entering_[edge.target->id];
       if (unplaced_predecessors_[edge.target->id] > 0 && !leads) continue;
       if (!best || edge.probability > best->probability) best = &edge;
     }

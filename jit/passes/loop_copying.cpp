@@ -1,15 +1,11 @@
 #include "jit/passes/loop_copying.h"
 
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-constexpr size_t max_loop_instructions = 250;
-constexpr size_t max_copied_instructions = 800;
-constexpr float min_trips = 4;
-constexpr float min_weight = 1;
 
 float entering_weight(const Loop& loop, const Loops& loops) {
   float weight = 0;
@@ -26,18 +22,18 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops) {
   std::vector<const Loop*> chosen;
   for (const Loop& loop : loops) {
     const float weight = loop.header->weight;
-    if (loop.is_innermost && !loop.header->is_cold && weight >= min_weight &&
-        weight >= min_trips * entering_weight(loop, loops)) {
+    if (loop.is_innermost && !loop.header->is_cold && weight >= tuning::min_weight_to_copy &&
+        weight >= tuning::min_trips_to_copy * entering_weight(loop, loops)) {
       chosen.push_back(&loop);
     }
   }
   std::sort(chosen.begin(), chosen.end(),
             [](const Loop* a, const Loop* b) { return a->header->weight > b->header->weight; });
   std::vector<const Loop*> affordable;
-  size_t budget = max_copied_instructions;
+  size_t budget = tuning::loop_copying_budget;
   for (const Loop* loop : chosen) {
     const size_t size = count_instructions(loop->blocks);
-    if (size > std::min(budget, max_loop_instructions)) continue;
+    if (size > std::min(budget, tuning::max_copied_loop_size)) continue;
     budget -= size;
     affordable.push_back(loop);
   }

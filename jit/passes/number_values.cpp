@@ -6,6 +6,7 @@
 #include "jit/analysis/loops.h"
 #include "jit/ir/fold.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 #include "vm/objects/object.h"
 
 namespace hunch::jit {
@@ -13,10 +14,6 @@ namespace hunch::jit {
 using enum Opcode;
 
 namespace {
-
-// Each access scans what is known of memory, so the oldest is forgotten past this.
-constexpr size_t max_known_locations = 40;
-constexpr size_t max_known_zeros = 12;
 
 // The instructions of the dominating blocks, by what they compute.
 class ValueTable {
@@ -127,10 +124,11 @@ class ValueNumberer {
       if (load->immediate < int64_t{vm::Object::data_offset}) continue;
       const Location location = location_of(load);
       const auto is_same = [&](const Known& known) { return known.location.is_same_as(location); };
-      if (memory_.size() < first + max_known_zeros && std::ranges::none_of(memory_, is_same))
+      if (memory_.size() < first + tuning::max_known_zeros && std::ranges::none_of(memory_, is_same))
         memory_.push_back({location, load->type, graph_.zero(load->type)});
     }
-    if (memory_.size() > max_known_locations) memory_.erase(memory_.begin(), memory_.end() - max_known_locations);
+    if (memory_.size() > tuning::max_known_locations)
+      memory_.erase(memory_.begin(), memory_.end() - tuning::max_known_locations);
   }
 
   void visit(Block* block) {
@@ -251,7 +249,7 @@ class ValueNumberer {
   }
 
   void remember(const Known& known) {
-    if (memory_.size() == max_known_locations) memory_.erase(memory_.begin());
+    if (memory_.size() == tuning::max_known_locations) memory_.erase(memory_.begin());
     memory_.push_back(known);
   }
 

@@ -3,13 +3,11 @@
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-// One instruction saved on each trip repays a copy of this many.
-constexpr size_t instructions_per_saving = 40;
 
 bool is_worth_peeling(const Loop& loop, const Loops& loops, const Dominators& dominators, const Aliasing& aliasing) {
   const Invariance invariance(aliasing, loop.blocks);
@@ -23,7 +21,7 @@ bool is_worth_peeling(const Loop& loop, const Loops& loops, const Dominators& do
       if (is_invariant_work(instruction, invariance) && (instruction != block->last || exits)) savings++;
     }
   }
-  return savings * instructions_per_saving >= count_instructions(loop.blocks);
+  return savings * tuning::peeled_size_per_saving >= count_instructions(loop.blocks);
 }
 
 void peel(Graph& graph, const Loop& loop, const Loops& loops) {

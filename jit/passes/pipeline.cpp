@@ -23,13 +23,11 @@
 #include "jit/passes/split_merges.h"
 #include "jit/passes/thread_jumps.h"
 #include "jit/passes/unroll_loops.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-// Each reshaping can open the way for another, as when a delegate goes and then its closure can.
-constexpr int max_reshaping_rounds = 6;
 
 // Restores SSA form after importing or copying blocks, removes what has become redundant, and renews the weights.
 void clean_up(const PassRunner& runner) {
@@ -67,7 +65,7 @@ void optimize_loops(const PassRunner& runner) {
 void simplify(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, remove_polls);
   clean_up(runner);
-  for (int round = 0; round < max_reshaping_rounds; round++) {
+  for (int round = 0; round < tuning::max_reshaping_rounds; round++) {
     bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
     changed |= HUNCH_RUN_PASS(runner, split_merges) || HUNCH_RUN_PASS(runner, thread_jumps);
     if (!changed) break;

@@ -6,26 +6,13 @@
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
 #include "jit/passes/loop_strips.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-// A block that runs on more of the trips than this is not rare.
-constexpr float max_rare_share = 0.5F;
-
-// A strip ends with a mispredicted branch, which is under 1% of this many instructions. Even if many of them miss the
-// cache, they take well under a millisecond.
-constexpr int64_t instructions_per_strip = 16384;
-
-// A loop that seldom goes round, such as a search of a hash chain, polls only when it does.
-constexpr float max_trips_for_late_poll = 4;
-
-// Strips cost each run of a loop about what three polls do, and a poll is under 1% of a body this large.
-constexpr float min_trips_for_strips = 3;
-constexpr int64_t max_instructions_for_strips = 128;
 
 // Whether an exception in `block` runs a finally that does more than pass it on.
 bool has_cleanup(const Block* block) {
@@ -64,8 +51,7 @@ void poll_on_way_round(Graph& graph, const Loop& loop) {
 }
 
 struct Strips {
-  const Loop* loop;
-  LatchTest test;
+  CountedLoop counted;
   int64_t trips;
 };
 
@@ -73,7 +59,7 @@ struct Strips {
 bool keep_polls_out_of(Graph& graph, const Loop& loop, const Loops& loops, const Dominators& dominators,
                        std::vector<Strips>& strips) {
   const auto is_usual_call = [&](const Block* block) {
-    return block->weight >= loop.header->weight * max_rare_share && calls_out(block);
+    return block->weight >= loop.header->weight * tuning::max_call_share_for_strips && calls_out(block);
   };
   const auto is_plain_entry = [&](const Block* predecessor) {
     return loops.contains(loop, predecessor) || dominators.position(predecessor) < dominators.position(loop.header);
@@ -82,13 +68,13 @@ bool keep_polls_out_of(Graph& graph, const Loop& loop, const Loops& loops, const
       !std::all_of(loop.header->predecessors.begin(), loop.header->predecessors.end(), is_plain_entry)) {
     return false;
   }
-  const std::optional<LatchTest> test = find_latch_test(loop, loops, dominators);
-  if (!test) return false;
+  const std::optional<CountedLoop> counted = as_counted(loop, loops);
+  if (!counted || !ends_at_limit(*counted, loops, dominators)) return false;
   const auto size = static_cast<int64_t>(count_instructions(loop.blocks));
-  const int64_t trips = instructions_per_strip / size;
-  if (!ends_within(*test, trips)) {
-    if (size > max_instructions_for_strips || !(trips_of(loop, loops) >= min_trips_for_strips)) return false;
-    strips.push_back({&loop, *test, trips});
+  const int64_t trips = tuning::instructions_per_strip / size;
+  if (!ends_within(*counted, trips)) {
+    if (size > tuning::max_size_for_strips || !(trips_of(loop, loops) >= tuning::min_trips_for_strips)) return false;
+    strips.push_back({*counted, trips});
   }
   for (const Block* block : loop.blocks) {
     if (calls_out(block)) add_poll(graph, block);
@@ -129,14 +115,14 @@ bool place_polls(Graph& graph) {
     if (loop && has_kept_polls && std::ranges::any_of(loop->blocks, polls_every_trip)) continue;
     changed = true;
     if (loop && keep_polls_out_of(graph, *loop, loops, dominators, strips)) continue;
-    if (loop && loop->is_innermost && trips_of(*loop, loops) < max_trips_for_late_poll) {
+    if (loop && loop->is_innermost && trips_of(*loop, loops) < tuning::max_trips_for_late_poll) {
       seldom_repeated.push_back(loop);
     } else {
       add_poll(graph, block);
     }
   }
   for (const Loop* loop : seldom_repeated) poll_on_way_round(graph, *loop);
-  for (const auto& [loop, test, trips] : strips) mine_strips(graph, *loop, test, trips);
+  for (const auto& [counted, trips] : strips) mine_strips(graph, counted, trips);
   if (!strips.empty() || !seldom_repeated.empty()) remove_unreachable_blocks(graph);  // For the order of the blocks.
   return changed;
 }

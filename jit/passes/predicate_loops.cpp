@@ -1,9 +1,10 @@
 #include "jit/passes/predicate_loops.h"
 
-#include "jit/analysis/counted_loop.h"
+#include "jit/analysis/induction.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
@@ -11,14 +12,6 @@ using enum Opcode;
 using enum Condition;
 
 namespace {
-
-// With at most one product and this many levels of sums, an index cannot overflow 64 bits.
-constexpr int max_sum_depth = 3;
-constexpr size_t max_checks = 12;
-constexpr float min_trips = 8;
-// One check saved on each trip repays a copy of this many instructions.
-constexpr size_t instructions_per_check = 30;
-constexpr float pass_probability = 0.9999F;
 
 class Predicator {
  public:
@@ -28,20 +21,21 @@ class Predicator {
   const Loop& loop() const { return *counted_.loop; }
 
   bool plan() {
-    const Condition condition = counted_.condition;
-    const bool counts_to_limit = counted_.step > 0 ? condition == Less || condition == LessEqual || condition == Below
-                                                   : condition == Greater || condition == GreaterEqual;
-    if (!counts_to_limit || trips_of(loop(), loops_) < min_trips) return false;
+    const Condition condition = counted_.stays.condition;
+    const bool counts_to_limit = counted_.counter.step > 0
+                                     ? condition == Less || condition == LessEqual || condition == Below
+                                     : condition == Greater || condition == GreaterEqual;
+    if (!counts_to_limit || trips_of(loop(), loops_) < tuning::min_trips_to_predicate) return false;
     for (const Block* block : loop().blocks) {
       if (block->weight < loop().header->weight / 2) continue;
       for (Instruction* check : *block) {
-        if (checks_.size() < max_checks && is_range_check(check) && is_invariant(check->operand(1)) &&
-            count_products(check->operand(0), 0) <= 1) {
+        if (checks_.size() < tuning::max_predicated_checks && is_range_check(check) &&
+            is_invariant(check->operand(1)) && is_linear(check->operand(0), counted_, loops_)) {
           checks_.push_back(check);
         }
       }
     }
-    return checks_.size() * instructions_per_check >= count_instructions(loop().blocks);
+    return checks_.size() * tuning::predicated_size_per_check >= count_instructions(loop().blocks);
   }
 
   void add_tests() {
@@ -50,7 +44,7 @@ class Predicator {
     slow_entry_ = graph_.add_block(nullptr);
     builder_.origin = header->first->origin;
     builder_.move_to(first_test);
-    Instruction* first = builder_.widen(counted_.start);
+    Instruction* first = builder_.widen(counted_.counter.start);
     Instruction* last = find_last_value(first);
     for (const Instruction* check : checks_) {
       Instruction* length = builder_.widen(check->operand(1), Flag::Unsigned);
@@ -98,21 +92,8 @@ class Predicator {
 
   bool is_invariant(const Instruction* value) const { return is_defined_outside(value, loop(), loops_); }
 
-  // More than 1 also if `index` is not linear in the counter.
-  int count_products(const Instruction* index, int depth) const {
-    constexpr int not_linear = 2;
-    if (index == counted_.counter || is_invariant(index)) return 0;
-    if ((index->is(Add) || index->is(Sub)) && depth < max_sum_depth) {
-      return count_products(index->operand(0), depth + 1) + count_products(index->operand(1), depth + 1);
-    }
-    const auto scales = [&](size_t side) {
-      return index->operand(side) == counted_.counter && is_invariant(index->operand(1 - side));
-    };
-    return (index->is(Mul) && (scales(0) || scales(1))) || (index->is(ShiftLeft) && scales(0)) ? 1 : not_linear;
-  }
-
   Instruction* evaluate(Instruction* index, Instruction* counter) {
-    if (index == counted_.counter) return counter;
+    if (index == counted_.counter.phi) return counter;
     if (is_invariant(index)) return builder_.widen(index);
     if (index->is(ShiftLeft))
       return builder_.binary(ShiftLeft, counter, builder_.binary(And, index->operand(1), graph_.i32(31)));
@@ -122,19 +103,19 @@ class Predicator {
 
   void require(Condition condition, Instruction* left, Instruction* right) {
     Block* next = graph_.add_block(nullptr);
-    builder_.branch(condition, left, right, next, slow_entry_, pass_probability);
+    builder_.branch(condition, left, right, next, slow_entry_, tuning::predicate_probability);
     builder_.move_to(next);
   }
 
   // Or a value beyond it, if the step is not a power of two.
   Instruction* find_last_value(Instruction* first) {
-    const int64_t step = counted_.step;
-    const bool is_strict = counted_.condition != LessEqual && counted_.condition != GreaterEqual;
-    Instruction* last = builder_.binary(Sub, builder_.widen(counted_.limit),
+    const int64_t step = counted_.counter.step;
+    const bool is_strict = counted_.stays.condition != LessEqual && counted_.stays.condition != GreaterEqual;
+    Instruction* last = builder_.binary(Sub, builder_.widen(counted_.limit()),
                                         graph_.i64(!is_strict ? 0
                                                    : step > 0 ? 1
                                                               : -1));
-    if (counted_.condition == Below) require(GreaterEqual, first, graph_.i64(0));
+    if (counted_.stays.condition == Below) require(GreaterEqual, first, graph_.i64(0));
     require(step > 0 ? LessEqual : GreaterEqual, first, last);
     if (step > 1 && std::has_single_bit(static_cast<uint64_t>(step))) {
       last = builder_.binary(Add, first, builder_.binary(And, builder_.binary(Sub, last, first), graph_.i64(-step)));
@@ -161,7 +142,7 @@ bool predicate_loops(Graph& graph) {
   std::vector<Block*> blocks;
   for (const Loop* loop : loops_worth_copying(loops)) {
     const std::optional<CountedLoop> counted = as_counted(*loop, loops);
-    if (!counted) continue;
+    if (!counted || !counted->is_simple()) continue;
     Predicator predicator(graph, *counted, loops);
     if (!predicator.plan()) continue;
     predicator.add_tests();

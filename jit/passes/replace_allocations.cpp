@@ -1,8 +1,10 @@
 #include "jit/passes/replace_allocations.h"
 
+#include "jit/analysis/escapes.h"
 #include "jit/analysis/liveness.h"
 #include "jit/analysis/slot_uses.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 #include "vm/objects/object.h"
 #include "vm/types/type.h"
 
@@ -12,65 +14,28 @@ using enum Opcode;
 
 namespace {
 
-constexpr size_t max_fields = 24;
-constexpr size_t max_escapes = 4;  // Besides side exits.
-// The share of an object's allocations that may still take place, on the paths where it escapes.
-constexpr float max_escaping_share = 0.5F;
-
-struct Use {
-  Instruction* user;
-  size_t index;
-  int64_t offset;  // Of the operand from the start of the object.
-};
-
-struct Candidate {
-  Instruction* object;
-  std::vector<Use> uses;  // Those in one block are together and in order.
-};
-
-std::vector<Candidate> find_candidates(const Graph& graph) {
-  std::vector<Candidate> candidates;
-  std::vector<int> numbers(graph.instruction_id_limit(), -1);
-  for (const Block* block : graph.blocks) {
-    for (Instruction* instruction : *block) {
-      if (!is_replaceable(instruction)) continue;
-      numbers[instruction->id] = static_cast<int>(candidates.size());
-      candidates.push_back({instruction});
-    }
-  }
-  if (candidates.empty()) return {};
-  for (const Block* block : graph.blocks) {
-    for (Instruction* user : *block) {
-      if (user->is(Address) && !user->index()) continue;
-      for (size_t i = 0; i < user->operand_count; i++) {
-        const auto [base, offset] = strip_offsets(user->operand(i));
-        if (numbers[base->id] >= 0) candidates[numbers[base->id]].uses.push_back({user, i, offset});
-      }
-    }
-  }
-  return candidates;
-}
-
 class Replacer {
  public:
-  Replacer(Graph& graph, const Candidate& candidate) : graph_(graph), object_(candidate.object), uses_(candidate.uses) {
+  Replacer(Graph& graph, TrackedObject object) : graph_(graph), object_(object.origin), uses_(std::move(object.uses)) {
     // Replacing another object may have settled a comparison with this one.
-    std::erase_if(uses_, [&](const Use& use) { return strip_offsets(use.user->operand(use.index)).base != object_; });
+    std::erase_if(uses_, [&](const ObjectUse& use) {
+      return use.kind == UseKind::Offset || strip_offsets(use.user->operand(use.index)).base != object_;
+    });
   }
 
   // Sorts the uses, and returns whether the object can go.
   bool plan(LiveRange& range) {
     size_t other_escapes = 0;
-    for (const Use& use : uses_) {
-      if (use.user->is(Phi)) return false;
+    for (const ObjectUse& use : uses_) {
+      if (use.kind == UseKind::Merge) return false;
       if (!escapes_.empty() && escapes_.back()->block == use.user->block) continue;
-      if (is_self_reference(use)) {
+      if (use.kind == UseKind::SelfReference) {
         self_references_.push_back(use.user->immediate);
-      } else if (is_direct_access(use.user, use.index)) {
+      } else if (use.kind == UseKind::Access) {
         if (!add_fields(use)) return false;
-      } else if (!use.user->is(KeepAlive) && !is_identity_test(use)) {
+      } else if (use.needs_object()) {
         escapes_.push_back(use.user);
-        if (!use.user->block->is_side_exit() && ++other_escapes > max_escapes) return false;
+        if (!use.user->block->is_side_exit() && ++other_escapes > tuning::max_escapes) return false;
       }
     }
     return !reads_self_reference() && (escapes_.empty() || are_escapes_rare_and_final(range));
@@ -81,7 +46,7 @@ class Replacer {
     Builder(graph_, object_).emit_with_payload(Clear, ValueType::Void, {slot}, slot->slot->layout);
     auto escape = escapes_.begin();
     Instruction* real = nullptr;
-    for (const Use& use : uses_) {
+    for (const ObjectUse& use : uses_) {
       if (real && real->block != use.user->block) real = nullptr;
       if (escape != escapes_.end() && *escape == use.user) real = allocate_before(*escape++, slot);
       if (real) {
@@ -94,29 +59,17 @@ class Replacer {
   }
 
  private:
-  // An open delegate is its own target.
-  bool is_self_reference(const Use& use) const {
-    const Instruction* store = use.user;
-    return store->is(Store) && is_direct_access(store, 0) && store->scalar == Scalar::Ref &&
-           store->operand(0) == object_ && store->operand(1) == object_;
-  }
-
-  // Such a store is dropped, so no other access may touch that field, and it must be made before any escape.
+  // A store of the object into itself is dropped, so no other access may touch that field, and it must be made before
+  // any escape.
   bool reads_self_reference() const {
-    const auto is_late = [&](const Use& use) { return is_self_reference(use) && use.user->block != object_->block; };
+    const auto is_late = [&](const ObjectUse& use) {
+      return use.kind == UseKind::SelfReference && use.user->block != object_->block;
+    };
     if (!escapes_.empty() && std::any_of(uses_.begin(), uses_.end(), is_late)) return true;
     return std::any_of(self_references_.begin(), self_references_.end(), [&](int64_t offset) {
       return std::any_of(fields_.begin(), fields_.end(),
                          [&](const vm::Piece& field) { return overlaps(field, offset, sizeof(void*)); });
     });
-  }
-
-  // Nothing else can equal an object that has not escaped.
-  bool is_identity_test(const Use& use) const {
-    const Instruction* test = use.user;
-    const bool compares = test->is(Branch) || test->is(Compare) || test->is(ThrowIf);
-    return compares && test->condition <= Condition::NotEqual && test->operand(use.index) == object_ &&
-           strip_offsets(test->operand(1 - use.index)).base != object_;
   }
 
   uint32_t object_size() const {
@@ -134,7 +87,7 @@ class Replacer {
     return field.offset < offset + size && offset < field.offset + size_of(field.scalar);
   }
 
-  bool add_fields(const Use& use) {
+  bool add_fields(const ObjectUse& use) {
     const Instruction* access = use.user;
     if (access->is(Load) || access->is(Store)) return add_field(use.offset + access->immediate, access->scalar);
     const std::span<const vm::Piece> pieces = access->layout->pieces;
@@ -152,16 +105,16 @@ class Replacer {
              size_of(field.scalar) == size_of(scalar);
     }
     fields_.push_back({static_cast<uint32_t>(offset), scalar});
-    return fields_.size() <= max_fields;
+    return fields_.size() <= tuning::max_replaced_fields;
   }
 
   bool are_escapes_rare_and_final(LiveRange& range) const {
     float weight = 0;
     for (const Instruction* escape : escapes_) weight += escape->block->weight;
-    if (weight >= object_->block->weight * max_escaping_share) return false;
+    if (weight >= object_->block->weight * tuning::max_escaping_share) return false;
     range.restart();
     range.add_definition(object_->block);
-    for (const Use& use : uses_) {
+    for (const ObjectUse& use : uses_) {
       if (use.user->block != object_->block) range.add_use(use.user->block);
     }
     return std::none_of(escapes_.begin(), escapes_.end(),
@@ -187,12 +140,12 @@ class Replacer {
     return real;
   }
 
-  void adapt_to_slot(const Use& use) const {
+  void adapt_to_slot(const ObjectUse& use) const {
     Instruction* user = use.user;
     if (!user->block) return;
-    if (user->is(KeepAlive) || is_self_reference(use)) {
+    if (use.kind == UseKind::KeepAlive || use.kind == UseKind::SelfReference) {
       remove(user);
-    } else if (is_direct_access(user, use.index)) {
+    } else if (use.kind == UseKind::Access) {
       user->clear(Flag::Immutable | Flag::Field);
     } else {
       settle(graph_, user, user->condition == Condition::NotEqual);
@@ -201,7 +154,7 @@ class Replacer {
 
   Graph& graph_;
   Instruction* object_;
-  std::vector<Use> uses_;
+  std::vector<ObjectUse> uses_;
   std::vector<vm::Piece> fields_;
   std::vector<int64_t> self_references_;
   std::vector<Instruction*> escapes_;  // The first in each block. From there on, the block uses a real object.
@@ -209,20 +162,19 @@ class Replacer {
 
 }  // namespace
 
-bool is_replaceable(const Instruction* object) {
-  if (object->is(NewObject)) return !object->class_type->has_finalizer();
-  return object->is(NewVector) && object->class_type->is_array() && object->operand(0)->is_integer() &&
-         static_cast<uint64_t>(object->operand(0)->immediate) <= max_fields;
-}
-
 bool replace_allocations(Graph& graph) {
-  const std::vector<Candidate> candidates = find_candidates(graph);
-  if (candidates.empty()) return false;
+  std::vector<Instruction*> allocations;
+  for (const Block* block : graph.blocks) {
+    for (Instruction* instruction : *block) {
+      if (is_replaceable(instruction)) allocations.push_back(instruction);
+    }
+  }
+  if (allocations.empty()) return false;
   const Dominators dominators(graph);
   LiveRange range(graph, dominators);
   bool changed = false;
-  for (const Candidate& candidate : candidates) {
-    Replacer replacer(graph, candidate);
+  for (TrackedObject& object : track_objects(graph, allocations)) {
+    Replacer replacer(graph, std::move(object));
     if (!replacer.plan(range)) continue;
     replacer.apply();
     changed = true;

@@ -3,7 +3,6 @@
 namespace hunch::jit {
 
 class Graph;
-struct Instruction;
 
 // Turns each new object or short array that never leaves the method into a slot, whose fields `promote_slots` then
 // makes values.
@@ -15,8 +14,5 @@ struct Instruction;
 //
 // Needs weights.
 bool replace_allocations(Graph& graph);
-
-// Whether `object` is an allocation of a kind that can go.
-bool is_replaceable(const Instruction* object);
 
 }  // namespace hunch::jit

@@ -3,15 +3,11 @@
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-// One miss ends the fast version for the rest of the run, so an edge that may be taken on any trip must be very rare.
-constexpr float rare_probability = 0.001F;
-// An invariant branch goes the same way all through a run, so it is enough that most runs go the usual way.
-constexpr float unusual_probability = 0.3F;
 
 // A loop and the blocks of its fast version, in reverse postorder.
 struct Split {
@@ -43,7 +39,8 @@ std::vector<Block*> usual_blocks(const Loop& loop, const IsCut& is_cut) {
 std::vector<Block*> choose_fast_blocks(const Loop& loop, const Aliasing& aliasing) {
   std::vector<Block*> varying;
   const auto is_cut = [&](const Block* block, const Edge& edge) {
-    return edge.probability < (contains(varying, block) ? rare_probability : unusual_probability);
+    return edge.probability <
+           (contains(varying, block) ? tuning::max_varying_cut_probability : tuning::max_invariant_cut_probability);
   };
   for (;;) {
     const std::vector<Block*> blocks = usual_blocks(loop, is_cut);
@@ -87,7 +84,7 @@ bool is_worth_splitting(const Split& split, const Aliasing& aliasing) {
 bool is_rarely_left(const Loop& loop, const std::vector<Block*>& fast_blocks) {
   return std::all_of(fast_blocks.begin(), fast_blocks.end(), [&](const Block* block) {
     return std::none_of(block->successors.begin(), block->successors.end(), [&](const Edge& edge) {
-      return edge.probability >= rare_probability && contains(loop.blocks, edge.target) &&
+      return edge.probability >= tuning::max_varying_cut_probability && contains(loop.blocks, edge.target) &&
              !contains(fast_blocks, edge.target);
     });
   });

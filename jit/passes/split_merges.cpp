@@ -4,19 +4,13 @@
 #include "jit/analysis/loops.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-constexpr size_t max_range_instructions = 600;
-constexpr size_t max_graph_instructions = 4000;
-constexpr size_t max_copies = 4;
-// The share of a phi's runs that an object must account for.
-constexpr float min_share = 0.1F;
-constexpr float min_weight = 0.05F;
 
 struct Candidate {
   Instruction* phi;
@@ -34,12 +28,13 @@ float weight_of_edges(const Block* from, const Block* to) {
 std::vector<Candidate> find_candidates(const Graph& graph) {
   std::vector<Candidate> candidates;
   for (const Block* block : graph.blocks) {
-    if (block->weight < min_weight) continue;
+    if (block->weight < tuning::min_merge_weight) continue;
     for (Instruction* phi = block->first; phi->is(Phi); phi = phi->next) {
       Candidate candidate = {phi};
-      for (size_t i = 0; i < phi->operand_count && candidate.sources.size() < max_copies; i++) {
+      for (size_t i = 0; i < phi->operand_count && candidate.sources.size() < tuning::max_merge_copies; i++) {
         Block* source = block->predecessors[i];
-        if (phi->operand(i)->is(NewObject) && weight_of_edges(source, block) >= block->weight * min_share) {
+        if (phi->operand(i)->is(NewObject) &&
+            weight_of_edges(source, block) >= block->weight * tuning::min_merge_share) {
           candidate.sources.push_back(source);
         }
       }
@@ -84,7 +79,7 @@ std::vector<Block*> blocks_to_copy(const Candidate& candidate, LiveRange& range)
 
 bool split_merges(Graph& graph) {
   std::vector<Candidate> candidates = find_candidates(graph);
-  if (candidates.empty() || count_instructions(graph.blocks) > max_graph_instructions) return false;
+  if (candidates.empty() || count_instructions(graph.blocks) > tuning::max_graph_size_to_split_merges) return false;
   find_users(graph, candidates);
   std::sort(candidates.begin(), candidates.end(),
             [](const Candidate& a, const Candidate& b) { return a.tests > b.tests; });
@@ -94,7 +89,7 @@ bool split_merges(Graph& graph) {
     Block* join = candidate.phi->block;
     if (candidate.tests < join->weight / 2 || starts_cycle(join, dominators)) continue;
     const std::vector<Block*> blocks = blocks_to_copy(candidate, range);
-    if (count_instructions(blocks) > max_range_instructions) continue;
+    if (count_instructions(blocks) > tuning::max_merge_range_size) continue;
     isolate_blocks(graph, blocks);
     for (Block* source : candidate.sources) BlockCopies(graph, blocks).enter(source, join);
     return true;

@@ -4,16 +4,13 @@
 #include "jit/analysis/loops.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 using enum Opcode;
 
 namespace {
-
-constexpr size_t max_copied_instructions = 12;
-// How far up the dominator tree to look for an earlier branch on the same values.
-constexpr int max_blocks_searched = 16;
 
 // The predecessors of `block` from which its branch has that outcome. With none, one that gets a branch of its own.
 struct Thread {
@@ -43,7 +40,7 @@ std::optional<bool> outcome_from(Graph& graph, const Block* block, size_t index,
 
   const Block* to = block;
   const Block* from = block->predecessors[index];
-  for (int searched = 0; searched < max_blocks_searched; searched++) {
+  for (int searched = 0; searched < tuning::max_blocks_searched_for_branch; searched++) {
     if (const std::optional<Relation> known = relation_on_edge(from, to);
         known && (searched == 0 || to->predecessors.size() == 1)) {
       if (const std::optional<bool> outcome = known->answer(question)) return outcome;
@@ -57,16 +54,15 @@ std::optional<bool> outcome_from(Graph& graph, const Block* block, size_t index,
 
 // Whether the branch tests a truth value that comes, by a usual edge, straight from a comparison.
 bool tests_comparison(Graph& graph, const Block* block, size_t index) {
-  constexpr float min_share = 0.2F;
   const Instruction* branch = block->last;
   const Instruction* tested = value_on_entry(graph, branch->operand(0), block, index);
   return branch->operand(1)->is_integer(0) && tested && tested != branch->operand(0) && tested->is(Compare) &&
-         block->predecessors[index]->weight >= min_share * block->weight;
+         block->predecessors[index]->weight >= tuning::min_threaded_share * block->weight;
 }
 
 bool is_small_join(Block* block) {
   return block->predecessors.size() > 1 && block->last->is(Branch) &&
-         count_instructions({&block, 1}) <= max_copied_instructions;
+         count_instructions({&block, 1}) <= tuning::max_threaded_block_size;
 }
 
 std::vector<Thread> find_threads(Graph& graph) {

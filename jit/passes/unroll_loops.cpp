@@ -3,13 +3,11 @@
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
 namespace {
-
-constexpr size_t max_instructions = 18;
-constexpr float min_trips = 32;
 
 bool is_plain_poll(const Instruction* instruction) {
   return instruction->is(Opcode::Poll) && !instruction->has_effect(effect::throws);
@@ -17,12 +15,11 @@ bool is_plain_poll(const Instruction* instruction) {
 
 // A branch that may go either way costs more than the jump back, and its copies would be harder to predict.
 bool is_straight(const Loop& loop) {
-  constexpr float usual_share = 0.95F;
   return std::ranges::all_of(loop.blocks, [&](const Block* block) {
     for (const Instruction* instruction : *block) {
       if (instruction->has_effect(effect::collects) && !is_plain_poll(instruction)) return false;
     }
-    return block->weight >= usual_share * loop.header->weight;
+    return block->weight >= tuning::min_unrolled_block_share * loop.header->weight;
   });
 }
 
@@ -46,8 +43,8 @@ bool unroll_loops(Graph& graph) {
   const Loops loops(graph, Dominators(graph));
   std::vector<const Loop*> chosen = loops_worth_copying(loops);
   std::erase_if(chosen, [&](const Loop* loop) {
-    return count_instructions(loop->blocks) > max_instructions || trips_of(*loop, loops) < min_trips ||
-           !is_straight(*loop);
+    return count_instructions(loop->blocks) > tuning::max_unrolled_size ||
+           trips_of(*loop, loops) < tuning::min_trips_to_unroll || !is_straight(*loop);
   });
   if (chosen.empty()) return false;
   std::vector<Block*> blocks;
