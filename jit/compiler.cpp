@@ -11,18 +11,14 @@
 #include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
-#include "vm/code/side_exit.h"
-#include "vm/limits.h"
-#include "vm/loader/managed_code_ban.h"
-#include "vm/profile/method_state.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
 
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
-  // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
-  const vm::ManagedCodeBan ban;
   simplify(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
@@ -58,10 +54,11 @@ void optimize_and_note_hoisting(const PassRunner& runner, std::span<Guess> guess
 
 void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* links) {
   thaw(runner.graph, exit.frozen_graph, links);
-  const vm::ManagedCodeBan ban;
-  resume_at_exit(runner.graph, exit.number);
-  runner.report("resume_at_exit");
-  simplify(runner);
+  vm::without_managed_code([&] {
+    resume_at_exit(runner.graph, exit.number);
+    runner.report("resume_at_exit");
+    simplify(runner);
+  });
 }
 
 Unit within_limits(Unit unit) {
@@ -89,12 +86,14 @@ Compilation compile(const Unit& requested, const CompileOptions& options) {
   } else {
     variables = import_unit(graph, unit);
     runner.report("import");
-    if (unit.tier == vm::Tier::Optimized) speculate(runner, unit, options.guess_policy, compilation);
+    // A callee may never run, so loading it must not reach the program's resolvers, which could throw.
+    if (unit.tier == vm::Tier::Optimized)
+      vm::without_managed_code([&] { speculate(runner, unit, options.guess_policy, compilation); });
   }
   if (unit.tier == vm::Tier::Optimized) optimize_and_note_hoisting(runner, compilation.guesses);
-  compilation.inlined_modules = std::move(graph.inlined_modules);
   lower(graph);
   static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
+  compilation.assumptions = graph.assumptions.settle(unit.method);
   return compilation;
 }
 

@@ -23,7 +23,7 @@ struct CompileOptions {
 struct Compilation : GeneratedCode {
   std::vector<Guess> guesses;
   std::vector<ExitNote> exits;
-  std::vector<vm::Module*> inlined_modules;  // If it is relocatable.
+  std::vector<vm::Assumption> assumptions;
 };
 
 // Compiles on any thread, in native mode. Throws a Failure if the method cannot be loaded or its IL is invalid.

@@ -27,6 +27,7 @@ check() {
   { grep -E "$pattern" <<<"$listing" || true; } | xargs --no-run-if-empty --delimiter='\n' "$@" || status=1
 }
 
+python3 -m doctest scripts/check_layers.py || status=1
 scripts/check_layers.py || status=1
 check '\.(h|cpp)$' clang-format-19 --dry-run --Werror
 check '\.sh$|^dev$|^\.ci/run$|^scripts/(csc|ilasm)$' shellcheck --external-sources

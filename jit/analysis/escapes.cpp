@@ -5,7 +5,7 @@
 
 #include "jit/analysis/slot_uses.h"
 #include "jit/policy/tuning.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
@@ -139,8 +139,8 @@ std::vector<TrackedObject> track_objects(const Graph& graph, std::span<Instructi
 }
 
 bool is_replaceable(const Instruction* object) {
-  if (object->is(NewObject)) return !object->class_type->has_finalizer();
-  return object->is(NewVector) && object->class_type->is_array() && object->operand(0)->is_integer() &&
+  if (object->is(NewObject)) return !vm::shape_of(object->class_type).has_finalizer;
+  return object->is(NewVector) && vm::traits_of(object->class_type).array_element && object->operand(0)->is_integer() &&
          static_cast<uint64_t>(object->operand(0)->immediate) <= tuning::max_replaced_fields;
 }
 

@@ -4,9 +4,8 @@
 
 #include "jit/exits/cut_exits.h"
 #include "jit/inline/candidates.h"
-#include "vm/code/side_exit.h"
-#include "vm/loader/load_context.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -38,14 +37,14 @@ std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, ExitPolicy pol
     std::erase_if(choices, [](const ExitChoice& choice) { return is_near_handlers(choice.from); });
   const Exits exits = cut_exits(graph, choices);
   if (exits.list.empty()) return {};
-  vm::LoadContext& context = unit.method->context();
-  const std::span<const uint8_t> frozen_graph = context.copy(exits.frozen_graph);
+  const vm::MethodMemory memory(unit.method);
+  const std::span<const uint8_t> frozen_graph = memory.copy(exits.frozen_graph);
   std::vector<ExitNote> notes;
   for (const auto& [instruction, choice, unseen_count] : exits.list) {
     const Origin origin = instruction->origin;
-    auto* record = context.make<vm::SideExit>(nullptr, unit.method, origin.il_offset,
-                                              static_cast<uint32_t>(instruction->immediate), frozen_graph, unseen_count,
-                                              unit.entry_kind == vm::EntryKind::Method);
+    auto* record =
+        memory.make<vm::SideExit>(nullptr, unit.method, origin.il_offset, static_cast<uint32_t>(instruction->immediate),
+                                  frozen_graph, unseen_count, unit.entry_kind == vm::EntryKind::Method);
     instruction->immediate = reinterpret_cast<int64_t>(record);
     notes.push_back({without_stubs(origin.frame->method), origin.il_offset, choice.reason, choice.allocated, record,
                      is_near_handlers(choice.from)});

@@ -1,10 +1,7 @@
 #include "jit/import/checked_natives.h"
 
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/objects/declared_types.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -38,7 +35,7 @@ NativeCheck::NativeCheck(BodyBuilder& builder) : builder_(builder) {
       variables_.push_back(
           {address, builder.call_leaf(reinterpret_cast<const void*>(vm::declared_type_of), ValueType::I64, {address})});
     } else if (is_handle(type, "StringHandleOnStack")) {
-      vm::Type* string = builder.method->world().core_type(vm::CoreType::String);
+      vm::Type* string = vm::core_type(builder.method->world(), vm::CoreType::String);
       variables_.push_back({address_in(builder, argument), builder.graph.type_constant(string)});
     } else if (type->is_byref() && type->element()->is_reference_type()) {
       variables_.push_back({argument.scalar(), builder.graph.type_constant(type->element())});

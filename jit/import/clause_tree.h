@@ -3,7 +3,7 @@
 #include <span>
 
 #include "base/arena.h"
-#include "vm/metadata/il_body.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 

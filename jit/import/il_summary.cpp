@@ -5,8 +5,7 @@
 #include "jit/import/il_rules.h"
 #include "jit/policy/method_limits.h"
 #include "jit/values/il.h"
-#include "vm/code/value_layout.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "jit/import/importer.h"
-#include "vm/failure.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {

@@ -2,10 +2,7 @@
 #include "jit/import/synthetic_bodies.h"
 #include "jit/ir/fold.h"
 #include "jit/marshal/marshal.h"
-#include "vm/dispatch/delegates.h"
-#include "vm/dispatch/virtual_dispatch.h"
-#include "vm/helpers/helpers.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -142,11 +139,11 @@ Value Importer::new_delegate(vm::Method* constructor, std::span<const Value> arg
     pointer = settle_interface_target(builder_, target, pointer);
   }
   Instruction* delegate = builder_.new_object(constructor->owner());
-  builder_.store(Scalar::Ref, delegate, offsetof(vm::Delegate, target), binding.open_target ? delegate : target,
+  builder_.store(Scalar::Ref, delegate, vm::offsets::delegate_target, binding.open_target ? delegate : target,
                  Flag::Immutable);
-  builder_.store(Scalar::I64, delegate, offsetof(vm::Delegate, method_pointer), pointer, Flag::Immutable);
+  builder_.store(Scalar::I64, delegate, vm::offsets::delegate_method, pointer, Flag::Immutable);
   if (binding.open_target) {
-    builder_.store(Scalar::I64, delegate, offsetof(vm::Delegate, open_target),
+    builder_.store(Scalar::I64, delegate, vm::offsets::delegate_open_target,
                    graph_.method_constant(binding.open_target));
   }
   return delegate;

@@ -1,8 +1,7 @@
 #include "jit/import/importer.h"
 #include "jit/ir/fold.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/profile/method_state.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,7 +1,5 @@
 #include "jit/import/importer.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 
@@ -120,7 +118,7 @@ void Importer::enter_monitor() {
 
 void Importer::call_monitor(const char* name) {
   const Value object = monitor_;
-  builder_.call_method(method_->world().core_type(vm::CoreType::Monitor)->find_method(name, 1), {&object, 1});
+  builder_.call_method(vm::core_type(method_->world(), vm::CoreType::Monitor)->find_method(name, 1), {&object, 1});
 }
 
 void Importer::import_monitor_pad() {

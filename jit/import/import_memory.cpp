@@ -4,13 +4,7 @@
 
 #include "jit/import/importer.h"
 #include "jit/intrinsics/intrinsics.h"
-#include "vm/failure.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/module.h"
-#include "vm/objects/object.h"
-#include "vm/threads/thread.h"
-#include "vm/types/field.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -21,32 +15,6 @@ using enum Scalar;
 constexpr Scalar loaded_scalars[] = {I8, U8, I16, U16, I32, I32, I64, I64, F32, F64, Ref};
 constexpr Scalar stind_scalars[] = {Ref, I8, I16, I32, I64, F32, F64};
 constexpr Scalar stelem_scalars[] = {I64, I8, I16, I32, I64, F32, F64, Ref};
-
-template <typename T>
-T read(const void* address) {
-  T value;
-  std::memcpy(&value, address, sizeof(T));
-  return value;
-}
-
-int64_t read_scalar(Scalar scalar, const void* address) {
-  switch (scalar) {
-    case I8: return read<int8_t>(address);
-    case U8: return read<uint8_t>(address);
-    case I16: return read<int16_t>(address);
-    case U16: return read<uint16_t>(address);
-    case I32:
-    case F32: return read<int32_t>(address);
-    default: return read<int64_t>(address);
-  }
-}
-
-// Null if the reference is.
-vm::Type* class_of_referent(const void* address) {
-  const vm::ManagedScope keeps_object_still;
-  const vm::Object* object = *static_cast<vm::Object* const*>(address);
-  return object ? object->type : nullptr;
-}
 
 // A field of a struct that is on the stack as pieces.
 std::optional<Value> pick_pieces(const Value& whole, uint32_t offset, const vm::ValueLayout& field) {
@@ -78,7 +46,7 @@ void Importer::import_instance_field(vm::Field* field) {
   const Value stored = il_.opcode == Il::Stfld ? pop() : Value();
   const Value holder = pop();
   vm::Type* owner = field->owner();
-  const int64_t offset = field->offset() + (owner->is_value_type() ? 0 : int64_t{vm::Object::data_offset});
+  const int64_t offset = field->offset() + (owner->is_value_type() ? 0 : int64_t{vm::offsets::object_data});
 
   Instruction* base = holder.parts[0];
   const bool is_by_value = holder.layout || base->type == ValueType::I32 || is_float(base->type);
@@ -110,8 +78,8 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
     return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));
   }
   // Code of another module may come here before any of this one's has run.
-  if (vm::Module* module = owner->module(); module != method_->module() && !module->is_core_library())
-    builder_.initialize_class(module->global_type());
+  if (vm::Module* module = owner->module(); module != method_->module() && !vm::is_core_library(module))
+    builder_.initialize_class(vm::global_type(module));
   if (!method_->is_class_constructor() || method_->owner() != owner) builder_.initialize_class(owner);
   Instruction* address = field->is_thread_static() ? builder_.emit_with_payload(Opcode::ThreadStatic, ValueType::I64,
                                                                                 {}, field, Flag::NotNull)
@@ -124,24 +92,20 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
 // Once its class is initialised, a readonly static is a constant. An object may move, but its class is known.
 Value Importer::load_static(vm::Field* field, Instruction* address) {
   const vm::ValueLayout& layout = layout_of(field->type());
-  const bool is_final = builder_.optimizes && field->is_init_only() && !field->is_thread_static() &&
-                        field->owner()->initialization_state.load(std::memory_order_acquire) == 1;
-  if (!is_final || !layout.travels_in_registers() || (layout.is_struct && !layout.traced.empty())) {
-    return builder_.load_value(layout, address, 0, access_flags());
-  }
+  const auto load = [&] { return builder_.load_value(layout, address, 0, access_flags()); };
+  if (!builder_.optimizes || !layout.travels_in_registers() || (layout.is_struct && !layout.traced.empty()))
+    return load();
   Value value;
   if (layout.is_struct) value.layout = &layout;
   for (size_t i = 0; i < layout.pieces.size(); i++) {
     const Scalar scalar = layout.pieces[i].scalar;
-    const void* place = static_cast<const char*>(field->static_address()) + layout.pieces[i].offset;
-    if (scalar != Ref) {
-      value.parts[i] = graph_.constant(value_type_of(scalar), read_scalar(scalar, place));
-    } else if (vm::Type* exact = class_of_referent(place)) {
-      // The object may move, so it is still loaded, but the load carries its class.
+    const std::optional<vm::StaticValue> known = vm::read_readonly_static(graph_.assumptions, field, layout.pieces[i]);
+    if (!known) return load();
+    if (known->exact_class) {
       value.parts[i] = builder_.load(Ref, address, 0, Flag::Immutable | Flag::NotNull);
-      value.parts[i]->class_type = exact;
+      value.parts[i]->class_type = known->exact_class;
     } else {
-      value.parts[i] = graph_.zero(ValueType::Ref);
+      value.parts[i] = graph_.constant(value_type_of(scalar), known->bits);
     }
   }
   return value;
@@ -157,8 +121,7 @@ Instruction* Importer::pop_element_address(const vm::ValueLayout& layout, Instru
     length = builder_.widen(length, Flag::Unsigned);
   }
   builder_.emit(Opcode::BoundsCheck, ValueType::Void, {index, length});
-  return builder_.element_address(*array, builder_.widen(index, Flag::Unsigned), layout.size,
-                                  vm::Array::vector_data_offset);
+  return builder_.element_address(*array, builder_.widen(index, Flag::Unsigned), layout.size, vm::offsets::vector_data);
 }
 
 void Importer::load_element(const vm::ValueLayout& layout) {

@@ -2,12 +2,7 @@
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/ir/class_facts.h"
 #include "jit/values/nullable_boxes.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/objects/object.h"
-#include "vm/types/casting.h"
-#include "vm/types/field.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -87,7 +82,7 @@ void Importer::import_unbox() {
   } else {
     builder_.null_check(object);
     builder_.emit_with_payload(Opcode::CheckUnbox, ValueType::Void, {object}, type);
-    address = builder_.address(object, vm::Object::data_offset);
+    address = builder_.address(object, vm::offsets::object_data);
   }
   push(il_.opcode == Il::Unbox ? address : builder_.load_value(layout_of(type), address));
 }
@@ -96,19 +91,19 @@ void Importer::import_token() {
   vm::World& world = method_->world();
   const vm::TokenResolver::Member member = resolver_.resolve_member(il_.token());
   if (vm::Type* const* type = std::get_if<vm::Type*>(&member)) {
-    return push(
-        make_struct(world.core_type(vm::CoreType::RuntimeTypeHandle), {builder_.type_object(checks_.named(*type))}));
+    return push(make_struct(vm::core_type(world, vm::CoreType::RuntimeTypeHandle),
+                            {builder_.type_object(checks_.named(*type))}));
   }
   if (vm::Method* const* method = std::get_if<vm::Method*>(&member)) {
     Instruction* stub = builder_.call_runtime(vm::Helper::MethodHandle, ValueType::Ref,
                                               {graph_.method_constant(checks_.named(*method))});
-    return push(make_struct(world.core_type(vm::CoreType::RuntimeMethodHandle), {stub}));
+    return push(make_struct(vm::core_type(world, vm::CoreType::RuntimeMethodHandle), {stub}));
   }
   vm::Field* field = checks_.named(std::get<vm::Field*>(member));
   if (fold_field_token(field)) return;
   Instruction* stub =
       builder_.call_runtime(vm::Helper::FieldHandle, ValueType::Ref, {graph_.link_constant(Symbol::Field, field)});
-  push(make_struct(world.core_type(vm::CoreType::RuntimeFieldHandle), {stub}));
+  push(make_struct(vm::core_type(world, vm::CoreType::RuntimeFieldHandle), {stub}));
 }
 
 // `ldtoken data; call CreateSpan` and `ldtoken data; call InitializeArray` read the data where it lies.
@@ -131,7 +126,7 @@ bool Importer::fold_field_token(vm::Field* field) {
       return false;
     }
     pop();
-    copy_bytes(builder_, builder_.address(array, vm::Array::vector_data_offset), data,
+    copy_bytes(builder_, builder_.address(array, vm::offsets::vector_data), data,
                graph_.i64(length->immediate * element->value_size()));
   } else {
     return false;
@@ -143,14 +138,14 @@ bool Importer::fold_field_token(vm::Field* field) {
 // A TypedReference is a byref and a type handle.
 void Importer::import_typed_reference() {
   vm::World& world = method_->world();
-  vm::Type* typed_reference = world.core_type(vm::CoreType::TypedReference);
+  vm::Type* typed_reference = vm::core_type(world, vm::CoreType::TypedReference);
   const auto handle = [&](vm::Type* type) { return graph_.link_constant(Symbol::TypeHandle, type); };
   if (il_.opcode == Il::Mkrefany)
     return push(make_struct(typed_reference, {pop_as(ValueType::Byref), handle(accessed_type(il_))}));
   const Value reference = builder_.coerce(pop(), layout_of(typed_reference));
   if (il_.opcode == Il::Refanytype) {
     const Value argument = reference.parts[1];
-    vm::Type* handle_type = world.core_type(vm::CoreType::RuntimeTypeHandle);
+    vm::Type* handle_type = vm::core_type(world, vm::CoreType::RuntimeTypeHandle);
     const Value type =
         builder_.call_method(handle_type->find_method("GetRuntimeTypeFromHandleMaybeNull"), {&argument, 1});
     return push(make_struct(handle_type, {type.scalar()}));

@@ -1,8 +1,7 @@
 // See vm/frames/tail_calls.h.
 #include "jit/import/importer.h"
-#include "vm/frames/tail_calls.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/load_context.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -45,7 +44,8 @@ void Importer::import_tail_call() {
 }
 
 void Importer::jump_to_relay(const Layouts& layouts) {
-  auto* relay = method_->context().make<vm::TailCallRelay>(nullptr, method_, prefixes_.start, vm::parcel_header_words);
+  auto* relay =
+      vm::MethodMemory(method_).make<vm::TailCallRelay>(nullptr, method_, prefixes_.start, vm::parcel_header_words);
   Instruction* target = graph_.address_constant(relay);
   Instruction* parcel = builder_.call_runtime(vm::Helper::PrepareTailCall, ValueType::I64, {target});
   const std::span<Value> arguments = pop_arguments(layouts.size());

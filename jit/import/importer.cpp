@@ -1,9 +1,7 @@
 #include "jit/import/importer.h"
 
 #include "jit/policy/method_limits.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -63,7 +61,7 @@ std::span<Slot*> Importer::run() {
              : std::span<Slot*>();
 }
 
-bool Importer::may_be_contained() const { return method_->world().containment != nullptr || graph_.is_relocatable; }
+bool Importer::may_be_contained() const { return vm::is_contained(method_->world()) || graph_.is_relocatable; }
 
 void Importer::enter_method() {
   create_variables();

@@ -7,9 +7,7 @@
 #include "jit/import/il_summary.h"
 #include "jit/values/body_builder.h"
 #include "jit/values/il.h"
-#include "vm/loader/token_resolver.h"
-#include "vm/types/method.h"
-#include "vm/validation/operand_checks.h"
+#include "vm/jit_interface/records.h"
 
 // The importer walks IL in order of offset, and only what is reachable once constants are folded. Variables live in
 // slots and the evaluation stack in SSA values, with phis where paths meet.

@@ -5,15 +5,8 @@
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/marshal/marshal.h"
 #include "jit/values/native_calls.h"
-#include "vm/code/code_services.h"
-#include "vm/dispatch/delegates.h"
-#include "vm/execution/host.h"
-#include "vm/helpers/helpers.h"
-#include "vm/interop/com_classes.h"
-#include "vm/loader/world.h"
-#include "vm/objects/object.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -24,15 +17,15 @@ using vm::StubKind;
 void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
   Graph& graph = builder.graph;
   Instruction* delegate = builder.arguments[0].scalar();
-  Instruction* list = builder.load(Scalar::Ref, delegate, offsetof(vm::Delegate, invocation_list));
-  Instruction* count = builder.load(Scalar::I64, delegate, offsetof(vm::Delegate, invocation_count));
+  Instruction* list = builder.load(Scalar::Ref, delegate, vm::offsets::delegate_invocation_list);
+  Instruction* count = builder.load(Scalar::I64, delegate, vm::offsets::delegate_invocation_count);
   Instruction* position = builder.add_cleared_slot(layout_of(Scalar::I64));
   builder.continue_in(builder.outer_region);
   Block* loop = builder.block();
 
   Instruction* index = builder.load(Scalar::I64, position);
   std::vector<Value> arguments(builder.arguments.begin(), builder.arguments.end());
-  arguments[0] = builder.load(Scalar::Ref, builder.element_address(list, index, 8, vm::Array::vector_data_offset));
+  arguments[0] = builder.load(Scalar::Ref, builder.element_address(list, index, 8, vm::offsets::vector_data));
   for (Value& argument : arguments) {
     if (argument.is_in_memory()) argument = builder.load_value(*argument.layout, argument.parts[0]);
   }
@@ -53,7 +46,7 @@ void build_dynamic_interface_call(BodyBuilder& builder, vm::Method* declaration)
 }
 
 // On .NET only a call from IL expands this, and wraps. Any other runs the method's own IL, which saturates.
-bool keeps_own_il(vm::Method* method) { return method->name() == "ConvertToInteger" && is_in_core_library(method); }
+bool keeps_own_il(vm::Method* method) { return method->name() == "ConvertToInteger" && vm::is_in_core_library(method); }
 
 Value call_from_stub(BodyBuilder& builder, vm::Method* target, std::span<const Value> arguments) {
   if (!keeps_own_il(target)) return builder.call_method(target, arguments);
@@ -81,7 +74,7 @@ void build_stub(BodyBuilder& builder) {
   const std::span<Value> arguments = builder.arguments;
   switch (builder.method->stub_kind()) {
     case StubKind::Unboxing:
-      arguments[0] = builder.address(arguments[0].scalar(), vm::Object::data_offset);
+      arguments[0] = builder.address(arguments[0].scalar(), vm::offsets::object_data);
       return builder.return_from_call(builder.call_method(target, arguments));
     case StubKind::OpenDelegate:
       if (target->is_abstract()) vm::fail(vm::FailureKind::EntryPointNotFound);  // It is static: nothing overrides it.
@@ -117,7 +110,7 @@ bool build_activation(BodyBuilder& builder) {
   const Value self = type->is_value_type() ? builder.add_cleared_slot(layout) : builder.new_object(type);
   if (constructor) {
     Region* region = builder.make_region(vm::ClauseKind::Catch, builder.outer_region);
-    region->caught_type = method->world().core_type(vm::CoreType::Exception);
+    region->caught_type = vm::core_type(method->world(), vm::CoreType::Exception);
     builder.continue_in(region);
     builder.call_method(constructor, {&self, 1});
     builder.continue_in(builder.outer_region);
@@ -145,7 +138,7 @@ bool build_core_library_method(BodyBuilder& builder) {
     builder.return_value(*value);
     return true;
   }
-  const vm::NativeBinding native = method->world().code->provider.find_native(method);
+  const vm::NativeBinding native = vm::native_of(method);
   if (!native.function) {
     if (is_checked_mode()) note_handle_type(builder);
     return build_activation(builder);
@@ -165,7 +158,7 @@ bool build_core_library_method(BodyBuilder& builder) {
 
 bool is_unsupplied_internal_call(vm::Method* method) {
   return method->is_internal_call() && !method->is_pinvoke() && !method->is_runtime_implemented() &&
-         !is_in_core_library(method) && !vm::is_host_function(method);
+         !vm::is_in_core_library(method) && !vm::is_host_function(method);
 }
 
 Value build_without_il(BodyBuilder& builder) {
@@ -203,7 +196,7 @@ bool build_synthetic_body(BodyBuilder& builder) {
     build_stub(builder);
     return true;
   }
-  if (is_in_core_library(method) && build_core_library_method(builder)) return true;
+  if (vm::is_in_core_library(method) && build_core_library_method(builder)) return true;
   if (method->body()) return false;
   if (is_unsupplied_internal_call(method)) {
     builder.throw_failure(method,
@@ -228,7 +221,7 @@ Value access_array(ValueBuilder& builder, vm::Method* method, std::span<const Va
         builder.load(Scalar::I32, builder.type_of(array), offsetof(vm::Type, base_size), Flag::Immutable);
     bounds_size = builder.binary(Opcode::Sub, builder.widen(base_size), builder.graph.i64(vector_base_size));
   }
-  Instruction* data = builder.element_address(array, bounds_size, 1, vm::Array::vector_data_offset);
+  Instruction* data = builder.element_address(array, bounds_size, 1, vm::offsets::vector_data);
   Instruction* flat = builder.graph.i32(0);
   for (int64_t dimension = 0; dimension < rank; dimension++) {
     const auto bound = [&](int64_t position) {

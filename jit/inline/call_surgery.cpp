@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/ir/builder.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

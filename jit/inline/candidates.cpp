@@ -3,13 +3,8 @@
 #include <algorithm>
 
 #include "jit/inline/call_surgery.h"
-#include "vm/dispatch/virtual_dispatch.h"
-#include "vm/failure.h"
-#include "vm/loader/load_context.h"
-#include "vm/profile/profile.h"
-#include "vm/types/casting.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -43,7 +38,7 @@ bool may_guess(const Instruction* call, const Candidate& candidate) {
   } catch (const vm::Failure&) {
     return false;
   }
-  return context_of_code(call).can_afford_to_keep(context_of_key(call, candidate.key));
+  return vm::can_keep_loaded(compiled_method(call), context_of_key(call, candidate.key));
 }
 
 }  // namespace
@@ -95,18 +90,12 @@ std::atomic<uint32_t>* count_of_misses(vm::TargetHistogram& histogram, size_t gu
 }
 
 vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
+  void* record = const_cast<void*>(key);
+  vm::Method* target = is_virtual(call) ? vm::virtual_target(static_cast<vm::Type*>(record), call->call->method)
+                                        : static_cast<vm::Method*>(record);
   try {
-    if (is_virtual(call)) {
-      // Behind a cast that will fail, the receiver may be of any class.
-      auto* receiver = static_cast<vm::Type*>(const_cast<void*>(key));
-      vm::Method* declaration = call->call->method;
-      if (!vm::is_assignable(receiver, declaration->owner())) return nullptr;
-      // A malformed image may override a method with one of another signature.
-      vm::Method* found = vm::resolve_virtual(receiver, declaration);
-      return fits_call(graph, call, found) ? found : nullptr;
-    }
-    auto* method = static_cast<vm::Method*>(const_cast<void*>(key));
-    return fits_call(graph, call, method) ? method : nullptr;
+    // A malformed image may override a method with one of another signature.
+    return target && fits_call(graph, call, target) ? target : nullptr;
   } catch (const vm::Failure&) {
     return nullptr;
   }
@@ -137,10 +126,10 @@ vm::Method* without_stubs(vm::Method* method) {
   return method;
 }
 
-vm::LoadContext& context_of_code(const Instruction* instruction) {
+vm::Method* compiled_method(const Instruction* instruction) {
   const InlineFrame* frame = instruction->origin.frame;
   while (frame->caller) frame = frame->caller;
-  return frame->method->context();
+  return frame->method;
 }
 
 vm::LoadContext& context_of_key(const Instruction* call, const void* key) {

@@ -43,8 +43,8 @@ std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call, 
 // The program's own method behind the runtime's stubs.
 vm::Method* without_stubs(vm::Method* method);
 
-// The owner of the code that `instruction` is part of.
-vm::LoadContext& context_of_code(const Instruction* instruction);
+// The method whose code `instruction` is part of.
+vm::Method* compiled_method(const Instruction* instruction);
 vm::LoadContext& context_of_key(const Instruction* call, const void* key);
 
 inline bool is_virtual(const Instruction* call) { return call->call->kind == CallKind::Virtual; }

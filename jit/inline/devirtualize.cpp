@@ -6,12 +6,9 @@
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/fold.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/world.h"
-#include "vm/profile/miss_counter.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
-#include "vm/unloading/unloader.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -58,12 +55,15 @@ bool devirtualize(Graph& graph, Instruction* call) {
 std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
                                                const InlinePolicy& inline_policy, std::vector<Guess>& guesses) {
   const CallSite& site = *call->call;
-  // A profile does not keep its targets loaded.
-  const vm::Unloader::Postponement postponement(*context_of_code(call).world().unloader);
   vm::TargetHistogram* histogram = histogram_of(graph, call);
-  std::vector<Candidate> candidates = choose_candidates(graph, call, *histogram);
-  std::erase_if(candidates, [&](const Candidate& candidate) {
-    return !inline_policy.can_afford_guess(call->block->weight * candidate.likelihood);
+  std::vector<Candidate> candidates;
+  vm::read_histograms(compiled_method(call), [&] {
+    candidates = choose_candidates(graph, call, *histogram);
+    std::erase_if(candidates, [&](const Candidate& candidate) {
+      return !inline_policy.can_afford_guess(call->block->weight * candidate.likelihood);
+    });
+    for (const Candidate& candidate : candidates)
+      vm::assume_loaded(graph.assumptions, compiled_method(call), context_of_key(call, candidate.key));
   });
   if (candidates.empty()) return {};
   const std::span<Instruction*> operands = call->operands();
@@ -81,7 +81,6 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
   std::vector<Instruction*> direct_calls;
   float rest = 1;
   for (const Candidate& candidate : candidates) {
-    context_of_code(call).keep_alive(context_of_key(call, candidate.key));
     Block* hit = graph.add_block(head->region);
     Block* miss = graph.add_block(head->region);
     hit->weight = head->weight * candidate.likelihood;
@@ -105,7 +104,7 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
   builder.block()->predecessors[0]->successors[1].unseen_count =
       count_of_misses(*histogram, candidates.size(), policy.exits);
   if (policy.revisable && rest <= most_misses_watched) {
-    auto* counter = context_of_code(call).make<vm::MissCounter>(policy.revisable, histogram);
+    auto* counter = vm::MethodMemory(compiled_method(call)).make<vm::MissCounter>(policy.revisable, histogram);
     builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));
   }
   CallSite fallback = site;

@@ -5,10 +5,8 @@
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/class_facts.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/world.h"
-#include "vm/profile/profile.h"
-#include "vm/unloading/unloader.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -45,33 +43,43 @@ void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, flo
   replace(cast, result);
 }
 
-}  // namespace
+struct LikelyClass {
+  vm::Type* type;
+  float likelihood;
+  bool passes;
+};
 
-bool guard_likely_class(Graph& graph, Instruction* cast, ExitPolicy exits, std::vector<Guess>& guesses) {
-  vm::Type* wanted = cast->class_type;
-  if (cast->immediate != 0 || has_no_subtypes(wanted)) return false;
-  // A profile does not keep its classes loaded.
-  const vm::Unloader::Postponement postponement(*context_of_code(cast).world().unloader);
-  vm::TargetHistogram* histogram = observation_of(graph, cast->operand(0), cast);
-  const std::vector<Candidate> seen =
-      histogram && !histogram->holds_methods ? read_histogram(*histogram) : std::vector<Candidate>();
-  if (seen.empty() || seen[0].likelihood < least_likelihood) return false;
-
+std::optional<LikelyClass> choose_class(Graph& graph, const Instruction* cast, const vm::TargetHistogram& histogram) {
+  const std::vector<Candidate> seen = read_histogram(histogram);
+  if (seen.empty() || seen[0].likelihood < least_likelihood) return {};
   auto* type = static_cast<vm::Type*>(const_cast<void*>(seen[0].key));
   const std::optional<bool> passes = outcome_of_cast(cast, type);
   // A cast starts by testing for the class that it names.
-  if (type == wanted || !passes || (!*passes && cast->is(Opcode::CheckCast))) return false;
-  if (!context_of_code(cast).can_afford_to_keep(type->context())) return false;
-  context_of_code(cast).keep_alive(type->context());
+  if (type == cast->class_type || !passes || (!*passes && cast->is(Opcode::CheckCast))) return {};
+  if (!vm::can_keep_loaded(compiled_method(cast), type->context())) return {};
+  vm::assume_loaded(graph.assumptions, compiled_method(cast), type->context());
+  return LikelyClass{type, seen[0].likelihood, *passes};
+}
+
+}  // namespace
+
+bool guard_likely_class(Graph& graph, Instruction* cast, ExitPolicy exits, std::vector<Guess>& guesses) {
+  if (cast->immediate != 0 || has_no_subtypes(cast->class_type)) return false;
+  vm::TargetHistogram* histogram = observation_of(graph, cast->operand(0), cast);
+  if (!histogram || histogram->holds_methods) return false;
+  std::optional<LikelyClass> likely;
+  vm::read_histograms(compiled_method(cast), [&] { likely = choose_class(graph, cast, *histogram); });
+  if (!likely) return false;
+  const auto [type, likelihood, passes] = *likely;
   guesses.push_back({.method = without_stubs(cast->origin.frame->method),
                      .il_offset = cast->origin.il_offset,
                      .kind = GuessKind::Cast,
                      .receiver = type,
-                     .likelihood = seen[0].likelihood,
+                     .likelihood = likelihood,
                      .is_inlined = true,
-                     .reason = *passes ? "the cast succeeds" : "the cast fails",
+                     .reason = passes ? "the cast succeeds" : "the cast fails",
                      .is_from_caller = histogram->is_of_argument});
-  add_guard(graph, cast, type, *passes, seen[0].likelihood, count_of_misses(*histogram, 1, exits));
+  add_guard(graph, cast, type, passes, likelihood, count_of_misses(*histogram, 1, exits));
   return true;
 }
 

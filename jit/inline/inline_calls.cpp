@@ -10,8 +10,7 @@
 #include "jit/inline/inline_policy.h"
 #include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
-#include "vm/failure.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

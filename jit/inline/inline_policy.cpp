@@ -5,12 +5,8 @@
 #include "jit/import/il_summary.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
-#include "vm/code/code_services.h"
-#include "vm/loader/module.h"
-#include "vm/loader/world.h"
-#include "vm/profile/method_state.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -59,17 +55,16 @@ InlineVerdict judge_without_il(vm::Method* callee) {
     if (callee->stub_kind() >= vm::StubKind::NativeFunction) return {false, "it marshals"};
     return {true, "it only forwards the call", false, true};
   }
-  if (is_in_core_library(callee) && callee->world().code->provider.find_native(callee).is_leaf) {
+  if (vm::is_in_core_library(callee) && vm::native_of(callee).is_leaf) {
     return {true, "it is a leaf native", false, true};
   }
   return {false, "it has no IL"};
 }
 
 // The first call into a module runs its initializer, and inlined code would not.
-bool awaits_module_initializer(vm::Method* callee, const vm::Method* caller) {
+bool awaits_module_initializer(Graph& graph, vm::Method* callee, const vm::Method* caller) {
   if (caller->kind() == vm::MethodKind::Defined && caller->module() == callee->module()) return false;
-  vm::Type* global = callee->module()->global_type();
-  return global->initialization_state.load(std::memory_order_acquire) != 1 && global->class_constructor();
+  return vm::needs_initialization(graph.assumptions, vm::global_type(callee->module()));
 }
 
 // A filter that cannot be compiled fails its method, and must not fail the caller too.
@@ -77,7 +72,7 @@ bool has_untried_filter(vm::Method* callee) {
   const auto is_filter = [](const vm::ExceptionClause& clause) {
     return clause.kind == vm::ExceptionClause::Kind::Filter;
   };
-  return std::ranges::any_of(callee->body()->clauses, is_filter) && callee->entry == callee->world().compile_stub;
+  return std::ranges::any_of(callee->body()->clauses, is_filter) && !vm::has_code(callee);
 }
 
 }  // namespace
@@ -133,9 +128,9 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (graph_size_ > graph_limit) return {false, "the caller has grown too large"};
   if (call->operand_count > 0 && is_short_block_operation(callee, call->last_operand()))
     return {true, "its length is a small constant", false, true};
-  const bool is_replaced = is_in_core_library(callee) && callee->world().code->provider.find_native(callee).function;
+  const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
-  if (callee->kind() == vm::MethodKind::Defined && awaits_module_initializer(callee, caller->method))
+  if (callee->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
     return {false, "its module is not initialised yet"};
   if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};
 

@@ -5,7 +5,7 @@
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/families.h"
-#include "vm/objects/object.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {
@@ -39,10 +39,10 @@ Value compare_blocks(const IntrinsicCall& call, uint32_t size) {
 
 // The `count` characters at `pointer` if they lie in a string literal and are all ASCII. Otherwise empty.
 std::u16string_view ascii_literal_at(const Instruction* pointer, int64_t count) {
-  if (!pointer->is(Opcode::Address) || pointer->index() || pointer->immediate != vm::String::chars_offset) return {};
+  if (!pointer->is(Opcode::Address) || pointer->index() || pointer->immediate != vm::offsets::string_chars) return {};
   const Instruction* string = pointer->operand(0);
   if (!string->is_constant() || string->symbol != Symbol::String) return {};
-  const std::u16string_view text = reinterpret_cast<vm::String*>(string->immediate)->view().substr(0, count);
+  const std::u16string_view text = vm::text_of_frozen(string->immediate).substr(0, count);
   const bool is_ascii = std::ranges::all_of(text, [](char16_t character) { return character < 0x80; });
   return is_ascii && std::ssize(text) == count ? text : std::u16string_view();
 }
@@ -86,7 +86,7 @@ void move_block(const IntrinsicCall& call, uint32_t size, bool clears) {
 
 bool is_short_block_operation(vm::Method* method, const Instruction* length) {
   if (!length->is_integer() || length->immediate < 0 || !method->is_intrinsic() || method->is_generic() ||
-      !method->owner()->is_named("System", "SpanHelpers") || !is_in_core_library(method)) {
+      !method->owner()->is_named("System", "SpanHelpers") || !vm::is_in_core_library(method)) {
     return false;
   }
   if (method->name() == "SequenceEqual") return length->immediate <= max_compared_bytes;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "jit/intrinsics/intrinsics.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 

@@ -3,9 +3,7 @@
 #include <unordered_map>
 
 #include "jit/intrinsics/instruction_sets.h"
-#include "vm/failure.h"
-#include "vm/loader/world.h"
-#include "vm/threads/thread.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -20,7 +18,7 @@ Expansion expand_gc(const IntrinsicCall& call) {
 Expansion expand_environment(const IntrinsicCall& call) {
   if (call.name != "get_CurrentManagedThreadId") return std::nullopt;
   Instruction* thread = call.builder.emit(Opcode::CurrentThread, ValueType::I64);
-  return call.builder.load(Scalar::I32, thread, offsetof(vm::Thread, id), Flag::Immutable);
+  return call.builder.load(Scalar::I32, thread, vm::offsets::thread_id, Flag::Immutable);
 }
 
 Expansion expand_thread(const IntrinsicCall& call) {
@@ -94,12 +92,8 @@ Family family_of(vm::Type* owner) {
 
 }  // namespace
 
-bool is_in_core_library(vm::Method* method) {
-  return method->kind() == vm::MethodKind::Defined && method->module() == method->world().core_library();
-}
-
 std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments) {
-  if (!is_in_core_library(method)) return std::nullopt;
+  if (!vm::is_in_core_library(method)) return std::nullopt;
   const IntrinsicCall call{builder, builder.graph, method, method->name(), arguments};
   if (const Family family = family_of(method->owner())) return family(call);
   if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_ascii_searcher(call);

@@ -11,8 +11,6 @@ namespace hunch::jit {
 // Fails with PlatformNotSupported for an instruction of a class that is not supported.
 std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments);
 
-bool is_in_core_library(vm::Method* method);
-
 // Whether a call whose last argument is `length` moves, clears or compares so few bytes that it is expanded.
 bool is_short_block_operation(vm::Method* method, const Instruction* length);
 

@@ -1,24 +1,10 @@
 #include <cstring>
 
 #include "jit/intrinsics/families.h"
-#include "vm/failure.h"
-#include "vm/loader/world.h"
-#include "vm/objects/object.h"
-#include "vm/threads/unseen_order.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-// An image can name only the runtime's own functions.
-void move_memory(void* to, const void* from, size_t size) {
-  const vm::CalledByManagedCode called;
-  std::memmove(to, from, size);
-}
-
-void fill_memory(void* to, int value, size_t size) {
-  const vm::CalledByManagedCode called;
-  std::memset(to, value, size);
-}
 
 // A fault inside the C library could not become an exception.
 void check_unless_empty(ValueBuilder& builder, Instruction* pointer, Instruction* size) {
@@ -71,12 +57,12 @@ Expansion expand_bit_cast(const IntrinsicCall& call) {
 void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size) {
   check_unless_empty(builder, to, size);
   check_unless_empty(builder, from, size);
-  builder.call_leaf(reinterpret_cast<const void*>(move_memory), ValueType::Void, {to, from, size});
+  builder.call_leaf(reinterpret_cast<const void*>(vm::move_memory), ValueType::Void, {to, from, size});
 }
 
 void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size) {
   check_unless_empty(builder, to, size);
-  builder.call_leaf(reinterpret_cast<const void*>(fill_memory), ValueType::Void, {to, value, size});
+  builder.call_leaf(reinterpret_cast<const void*>(vm::fill_memory), ValueType::Void, {to, value, size});
 }
 
 Expansion expand_unsafe(const IntrinsicCall& call) {
@@ -89,7 +75,7 @@ Expansion expand_unsafe(const IntrinsicCall& call) {
   if (name == "Read" || name == "ReadUnaligned") return builder.load_value(layout(), call.checked_pointer(0));
   if (name == "Unbox") {
     builder.emit_with_payload(Opcode::CheckUnbox, ValueType::Void, {call.checked_pointer(0)}, call.type_argument());
-    return builder.address(call[0], vm::Object::data_offset);
+    return builder.address(call[0], vm::offsets::object_data);
   }
 
   if (name == "Write" || name == "WriteUnaligned") {
@@ -148,7 +134,7 @@ Expansion expand_volatile(const IntrinsicCall& call) {
 
 Expansion expand_memory_marshal(const IntrinsicCall& call) {
   if (call.name != "GetArrayDataReference" || !call.method->is_generic()) return std::nullopt;
-  return call.builder.address(call.checked_pointer(0), vm::Array::vector_data_offset);
+  return call.builder.address(call.checked_pointer(0), vm::offsets::vector_data);
 }
 
 // A span is a byref and a length. As bounds checks, its index tests are open to the optimiser.
@@ -170,7 +156,7 @@ Expansion expand_string(const IntrinsicCall& call) {
   if (call.name == "get_Chars") {
     builder.emit(Opcode::BoundsCheck, ValueType::Void, {call[1], builder.length_of(call[0])});
     return builder.load(Scalar::U16, builder.element_address(call[0], builder.widen(call[1], Flag::Unsigned), 2,
-                                                             vm::String::chars_offset));
+                                                             vm::offsets::string_chars));
   }
   if (call.name != "FastAllocateString") return std::nullopt;
   return builder.emit_with_payload(Opcode::NewVector, ValueType::Ref, {builder.widen(call[call.arguments.size() - 1])},

@@ -1,7 +1,6 @@
 #include "jit/intrinsics/families.h"
 #include "jit/ir/fold.h"
-#include "vm/loader/world.h"
-#include "vm/objects/object.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -38,8 +37,9 @@ Expansion expand_object(const IntrinsicCall& call) {
   if (call.name != "GetType") return std::nullopt;
   if (vm::Type* known = exact_class_of(call.checked_pointer(0))) return call.builder.type_object(known);
   vm::World& world = call.method->world();
-  vm::Type* pointer = world.find_core_type("System.Runtime.CompilerServices", "MethodTable")->pointer_type();
-  vm::Method* finder = world.core_type(vm::CoreType::RuntimeTypeHandle)->find_method("GetRuntimeType", {&pointer, 1});
+  vm::Type* pointer = vm::find_core_type(world, "System.Runtime.CompilerServices", "MethodTable")->pointer_type();
+  vm::Method* finder =
+      vm::core_type(world, vm::CoreType::RuntimeTypeHandle)->find_method("GetRuntimeType", {&pointer, 1});
   Operands operands;
   operands.push_back(call.graph.arena, call.builder.type_of(call[0]));
   return call.builder.finish_call({.kind = CallKind::Direct, .method = finder, .guess = -1, .is_droppable = true},
@@ -72,8 +72,8 @@ Expansion expand_enum(const IntrinsicCall& call) {
   if (!type || type != exact_class_of(call[1]) || !is_never_null(call[1]) || !is_integer_like(type))
     return std::nullopt;
   ValueBuilder& builder = call.builder;
-  Instruction* value = builder.load_value(layout_of(type), call[0], vm::Object::data_offset).scalar();
-  Instruction* flag = builder.load_value(layout_of(type), call[1], vm::Object::data_offset).scalar();
+  Instruction* value = builder.load_value(layout_of(type), call[0], vm::offsets::object_data).scalar();
+  Instruction* flag = builder.load_value(layout_of(type), call[1], vm::offsets::object_data).scalar();
   return builder.compare(Condition::Equal, builder.binary(Opcode::And, value, flag), flag);
 }
 

@@ -2,16 +2,13 @@
 
 #include <optional>
 
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
 struct Instruction;
 
-// Whether only objects of exactly this class are instances of it.
-inline bool has_no_subtypes(const vm::Type* type) {
-  return type->is_sealed() && !type->is_array() && !type->has_variance() && !type->is_nullable();
-}
+inline bool has_no_subtypes(const vm::Type* type) { return vm::traits_of(type).has_no_subtypes; }
 
 // Whether an object of exactly class `type` passes a TryCast, a CheckCast or a CheckUnbox. Nothing if only running it
 // can tell.

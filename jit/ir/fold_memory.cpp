@@ -1,6 +1,6 @@
 #include "jit/ir/fold_rules.h"
-#include "vm/objects/object.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -82,20 +82,20 @@ bool fold_literal_character(Graph& graph, Instruction* load) {
   if (!base->is_constant() || base->symbol != Symbol::String || load->index() || load->scalar != Scalar::U16) {
     return false;
   }
-  const std::u16string_view text = reinterpret_cast<vm::String*>(base->immediate)->view();
-  const uint64_t offset = load->immediate - vm::String::chars_offset;
+  const std::u16string_view text = vm::text_of_frozen(base->immediate);
+  const uint64_t offset = load->immediate - vm::offsets::string_chars;
   return offset % 2 == 0 && offset / 2 < text.size() && fold_to(load, graph.i32(text[offset / 2]));
 }
 
 // CoreLib reads these two words of a MethodTable, which never change once it has loaded.
 bool fold_type_header(Graph& graph, Instruction* load) {
   const Instruction* base = load->operand(0);
-  if (!base->is_constant() || base->symbol != Symbol::Type || load->index() || !base->class_type->is_loaded())
+  if (!base->is_constant() || base->symbol != Symbol::Type || load->index() || !vm::is_loaded(base->class_type))
     return false;
-  if (load->scalar == Scalar::U16 && load->immediate == 0)
-    return fold_to(load, graph.i32(base->class_type->flags & 0xFFFF));
+  const vm::InstanceShape shape = vm::shape_of(base->class_type);
+  if (load->scalar == Scalar::U16 && load->immediate == 0) return fold_to(load, graph.i32(shape.flags & 0xFFFF));
   if (load->scalar != Scalar::I32 || (load->immediate != 0 && load->immediate != 4)) return false;
-  return fold_to(load, graph.i32(load->immediate == 0 ? base->class_type->flags : base->class_type->base_size));
+  return fold_to(load, graph.i32(load->immediate == 0 ? shape.flags : shape.base_size));
 }
 
 // A small store cuts its value down by itself.

@@ -2,8 +2,8 @@
 #include <bit>
 
 #include "jit/ir/fold_rules.h"
-#include "vm/objects/object.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/classes.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -79,8 +79,8 @@ Range range_from_operands(const Instruction* value, int depth) {
 Range range_of_result(const Instruction* call) {
   const CallSite& site = *call->call;
   if (call->type != ValueType::I32 || !site.method || site.kind > CallKind::Delegate) return range_of(call->type);
-  const vm::ValueLayout* result = vm::result_layout(site.method->signature().return_type);
-  return result && !result->is_struct ? range_of(result->pieces[0].scalar) : range_of(call->type);
+  const std::optional<Scalar> result = vm::result_scalar(site.method);
+  return result ? range_of(*result) : range_of(call->type);
 }
 
 Range range_at(const Instruction* value, int depth) {
@@ -92,7 +92,7 @@ Range range_at(const Instruction* value, int depth) {
     case Call: return range_of_result(value);
     case AnyBit:
     case Compare: return {0, 1};
-    case Length: return {0, vm::Array::max_length};
+    case Length: return {0, vm::max_array_length};
     case LeadingZeros:
     case TrailingZeros:
     case PopCount: return {0, width_of(value->operand(0)->type)};

@@ -6,7 +6,7 @@
 
 #include "jit/ir/graph.h"
 #include "jit/ir/vector_builder.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
@@ -62,7 +62,7 @@ class Freezer {
 
   void put_link(Symbol symbol, const void* subject) {
     if (!links_ || !subject) return put(subject);
-    const bool is_loaded = symbol == Symbol::Type && static_cast<const vm::Type*>(subject)->is_loaded();
+    const bool is_loaded = symbol == Symbol::Type && vm::is_loaded(static_cast<const vm::Type*>(subject));
     put(1 + links_->number_of({is_loaded ? Symbol::LoadedType : symbol, subject}));
   }
 

@@ -7,7 +7,8 @@
 
 #include "base/arena_vector.h"
 #include "jit/ir/instruction.h"
-#include "vm/code/clause.h"
+#include "vm/jit_interface/assumptions.h"
+#include "vm/jit_interface/layouts.h"
 
 // The IR is a control-flow graph of SSA values, beside frame slots that are reached by loads and stores.
 //
@@ -101,7 +102,7 @@ class Graph {
   std::span<const ValueType> parameter_types;
   std::vector<Observation> observations;
   std::vector<MovedVariable> moved_variables;
-  std::vector<vm::Module*> inlined_modules;  // Each once, if it is relocatable.
+  vm::Assumptions assumptions;
   bool is_relocatable = false;  // Its code is for an image, and may run in any process that has the same files.
 
   Block* entry() const { return blocks.front(); }

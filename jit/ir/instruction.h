@@ -6,12 +6,11 @@
 
 #include "jit/ir/link.h"
 #include "jit/ir/opcodes.h"
-#include "vm/code/value_layout.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::vm {
 class Field;
 class Method;
-class Module;
 struct TargetHistogram;
 }  // namespace hunch::vm
 

@@ -6,8 +6,7 @@
 #include <unordered_map>
 
 #include "jit/ir/print.h"
-#include "vm/types/field.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
@@ -84,7 +83,7 @@ Opcode parse_opcode(std::string_view name) {
 
 class Parser {
  public:
-  Parser(Graph& graph, FunctionRef<vm::Type*(std::string_view)> find_type) : graph_(graph), find_type_(find_type) {}
+  Parser(Graph& graph, RecordFinder find) : graph_(graph), find_(find) {}
 
   void parse_line(std::string_view text) {
     line_ = Line(text);
@@ -161,27 +160,16 @@ class Parser {
     block->is_cold = line_.accept("cold");
   }
 
-  vm::Type* type_named(std::string_view name) const {
-    vm::Type* type = find_type_(name);
-    if (!type) throw Error{fmt::format("there is no class `{}`", name)};
-    type->ensure_loaded();
-    return type;
-  }
-
-  template <typename Find>
-  auto parse_member(const Find& find) {
+  template <typename Record>
+  Record* parse_record(Symbol symbol) {
     const std::string_view name = line_.bracketed();
-    const size_t dot = name.find('.');
-    auto* member = find(type_named(name.substr(0, dot)), name.substr(dot + 1));
-    if (!member) throw Error{fmt::format("there is no member `{}`", name)};
-    return member;
+    void* record = find_(symbol, name);
+    if (!record) throw Error{fmt::format("there is no {} `{}`", symbol == Symbol::Type ? "class" : "member", name)};
+    return static_cast<Record*>(record);
   }
-  vm::Method* parse_method() {
-    return parse_member([](vm::Type* type, std::string_view name) { return type->try_find_method(name); });
-  }
-  vm::Field* parse_field() {
-    return parse_member([](vm::Type* type, std::string_view name) { return type->try_find_field(name); });
-  }
+  vm::Type* parse_class() { return parse_record<vm::Type>(Symbol::Type); }
+  vm::Method* parse_method() { return parse_record<vm::Method>(Symbol::Method); }
+  vm::Field* parse_field() { return parse_record<vm::Field>(Symbol::Field); }
 
   Instruction* parse_number() {
     Line as_float = line_;
@@ -197,7 +185,7 @@ class Parser {
   Instruction* parse_value() {
     if (line_.accept("%")) return parse_value_name();
     if (line_.accept("null")) return graph_.zero(ValueType::Ref);
-    if (line_.accept("type")) return graph_.type_constant(type_named(line_.bracketed()));
+    if (line_.accept("type")) return graph_.type_constant(parse_class());
     if (line_.accept("method")) return graph_.method_constant(parse_method());
     if (line_.accept("static")) {
       vm::Field* field = parse_field();
@@ -247,7 +235,7 @@ class Parser {
     if (opcode == Call) {
       instruction->call = graph_.arena.make<CallSite>(call_kind, line_.peek() == '<' ? parse_method() : nullptr);
     }
-    if (has_class(opcode)) instruction->class_type = type_named(line_.bracketed());
+    if (has_class(opcode)) instruction->class_type = parse_class();
     if (opcode == FindTarget) instruction->method = parse_method();
     if (opcode == ThreadStatic) instruction->field = parse_field();
     if (opcode == Copy || opcode == Clear) instruction->layout = parse_layout();
@@ -293,7 +281,7 @@ class Parser {
   }
 
   Graph& graph_;
-  FunctionRef<vm::Type*(std::string_view)> find_type_;
+  RecordFinder find_;
   Line line_{""};
   std::unordered_map<std::string_view, Block*> blocks_;
   std::unordered_map<std::string_view, Instruction*> values_;
@@ -304,9 +292,9 @@ class Parser {
 
 }  // namespace
 
-Result<std::unique_ptr<Graph>> parse(std::string_view text, FunctionRef<vm::Type*(std::string_view)> find_type) {
+Result<std::unique_ptr<Graph>> parse(std::string_view text, RecordFinder find) {
   auto graph = std::make_unique<Graph>();
-  Parser parser(*graph, find_type);
+  Parser parser(*graph, find);
   for (int number = 1; !text.empty(); number++) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));

@@ -9,8 +9,11 @@
 
 namespace hunch::jit {
 
+// Returns the class, method or field of a name, or null.
+using RecordFinder = FunctionRef<void*(Symbol symbol, std::string_view name)>;
+
 // Reads the text that `print` writes, with any names for values, blocks and slots, and `;` for comments. Nothing is
-// folded. `find_type` returns the class of a name, or null. Strings, `typeof` and runtime data have no text to read.
-Result<std::unique_ptr<Graph>> parse(std::string_view text, FunctionRef<vm::Type*(std::string_view)> find_type);
+// folded. Strings, `typeof` and runtime data have no text to read.
+Result<std::unique_ptr<Graph>> parse(std::string_view text, RecordFinder find);
 
 }  // namespace hunch::jit

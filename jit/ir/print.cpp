@@ -5,11 +5,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "vm/helpers/helpers.h"
-#include "vm/objects/object.h"
-#include "vm/types/field.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -28,13 +25,9 @@ std::string_view name_in(std::span<const std::string_view> names, Enum value) {
   return names[static_cast<size_t>(value)];
 }
 
-std::string print_field(const vm::Field* field) {
-  return fmt::format("{}.{}", field->owner()->display_name(), field->name());
-}
-
-std::string print_literal(vm::String* string) {
+std::string print_literal(int64_t string) {
   constexpr size_t max_shown = 40;
-  std::string text = to_utf8(string->view().substr(0, max_shown));
+  std::string text = to_utf8(vm::text_of_frozen(string).substr(0, max_shown));
   std::replace(text.begin(), text.end(), '\n', ' ');
   return fmt::format("\"{}\"", text);
 }
@@ -127,13 +120,13 @@ class Printer {
 
   void print_payload(const Instruction* instruction) {
     const auto name = [&](std::string_view text) { text_ += fmt::format(" <{}>", text); };
-    if (has_class(instruction->opcode)) return name(instruction->class_type->display_name());
+    if (has_class(instruction->opcode)) return name(vm::display_name(instruction->class_type));
     switch (instruction->opcode) {
       case Call:
-        if (instruction->call->method) name(instruction->call->method->display_name());
+        if (instruction->call->method) name(vm::display_name(instruction->call->method));
         return;
-      case FindTarget: return name(instruction->method->display_name());
-      case ThreadStatic: return name(print_field(instruction->field));
+      case FindTarget: return name(vm::display_name(instruction->method));
+      case ThreadStatic: return name(vm::display_name(instruction->field));
       case CallRuntime: return name(name_in(helper_names, instruction->immediate));
       case Copy:
       case Clear: text_ += " " + print_layout(*instruction->layout); return;
@@ -195,11 +188,11 @@ std::string print_floating(const Instruction* value) {
   if (value->is(SlotAddress)) return fmt::format("${}", value->slot->id);
   switch (value->symbol) {
     case Symbol::None: return print_number(value);
-    case Symbol::Type: return fmt::format("type<{}>", value->class_type->display_name());
-    case Symbol::Method: return fmt::format("method<{}>", value->method->display_name());
-    case Symbol::TypeObject: return fmt::format("typeof<{}>", value->class_type->display_name());
-    case Symbol::String: return print_literal(reinterpret_cast<vm::String*>(value->immediate));
-    case Symbol::Static: return fmt::format("static<{}>", print_field(value->field));
+    case Symbol::Type: return fmt::format("type<{}>", vm::display_name(value->class_type));
+    case Symbol::Method: return fmt::format("method<{}>", vm::display_name(value->method));
+    case Symbol::TypeObject: return fmt::format("typeof<{}>", vm::display_name(value->class_type));
+    case Symbol::String: return print_literal(value->immediate);
+    case Symbol::Static: return fmt::format("static<{}>", vm::display_name(value->field));
     default: return fmt::format("data<{:#x}>", value->immediate);
   }
 }

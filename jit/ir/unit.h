@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "vm/code/code.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::vm {
 struct SideExit;

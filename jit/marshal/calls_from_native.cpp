@@ -5,10 +5,8 @@
 #include "jit/marshal/marshal.h"
 #include "jit/values/native_calls.h"
 #include "jit/values/native_shape.h"
-#include "vm/failure.h"
-#include "vm/interop/callbacks.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,23 +1,14 @@
 // P/Invokes, delegates over native functions, and unmanaged function pointers.
 
 #include <algorithm>
-#include <cerrno>
 #include <functional>
 
 #include "jit/marshal/converter.h"
 #include "jit/marshal/marshal.h"
 #include "jit/values/native_calls.h"
 #include "jit/values/native_shape.h"
-#include "vm/dispatch/delegates.h"
-#include "vm/exceptions/guarded.h"
-#include "vm/interop/native_layout.h"
-#include "vm/interop/native_library.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/module.h"
-#include "vm/threads/thread.h"
-#include "vm/types/field.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -27,9 +18,6 @@ using core_class::stub_helpers;
 using vm::NativeParameter;
 
 constexpr std::string_view any_marshaler = "System.StubHelpers.AsAnyMarshaler";
-
-void clear_errno() { errno = 0; }
-void save_errno() { vm::Thread::current().last_pinvoke_error = errno; }
 
 bool is_handle(const vm::NativeForm& form) { return form.is(SafeHandle) || form.is(CriticalHandle); }
 
@@ -88,9 +76,11 @@ class OutgoingCall : Converter {
                                    : signature_.result        ? &shape_of(signature_.result->form, graph.arena)
                                                               : nullptr;
     const CallKind kind = signature_.suppresses_gc_transition ? CallKind::Leaf : CallKind::Native;
-    if (signature_.sets_last_error) builder.call_leaf(reinterpret_cast<const void*>(clear_errno), ValueType::Void, {});
+    if (signature_.sets_last_error)
+      builder.call_leaf(reinterpret_cast<const void*>(vm::clear_errno), ValueType::Void, {});
     Instruction* returned = call_c_function(builder, kind, target, arguments, shape);
-    if (signature_.sets_last_error) builder.call_leaf(reinterpret_cast<const void*>(save_errno), ValueType::Void, {});
+    if (signature_.sets_last_error)
+      builder.call_leaf(reinterpret_cast<const void*>(vm::save_errno), ValueType::Void, {});
 
     if (result_ && !signature_.returns_hresult) {
       if (shape->is_struct) {
@@ -333,21 +323,17 @@ class OutgoingCall : Converter {
   Phase cleanup_;
 };
 
-using FunctionCell = std::atomic<const void*>;
-
-void bind(vm::Method* pinvoke, FunctionCell* cell) { cell->store(vm::resolve_pinvoke(pinvoke)); }
-
 // A program's P/Invoke is bound by its first call, because the class constructor that has just run is the usual
 // place to register a resolver.
 Instruction* find_function(ValueBuilder& builder, vm::Method* pinvoke) {
   Graph& graph = builder.graph;
-  if (pinvoke->module()->is_core_library()) return graph.link_constant(Symbol::Import, pinvoke);
+  if (vm::is_in_core_library(pinvoke)) return graph.link_constant(Symbol::Import, pinvoke);
   Instruction* cell = graph.link_constant(Symbol::ImportCell, pinvoke);
   const auto read_cell = [&] { return builder.load(Scalar::I64, cell, 0, Flag::Volatile); };
   StubBuilder(builder, pinvoke->world()).when(Condition::Equal, read_cell(), graph.i64(0), [&] {
     const NativeValue arguments[] = {{&layout_of(Scalar::I64), graph.method_constant(pinvoke)},
                                      {&layout_of(Scalar::I64), cell}};
-    call_c_function(builder, CallKind::Runtime, graph.address_constant(vm::guarded<bind>()), arguments, nullptr);
+    call_c_function(builder, CallKind::Runtime, graph.address_constant(vm::pinvoke_binder()), arguments, nullptr);
   });
   return read_cell();
 }
@@ -361,7 +347,7 @@ Value call_pinvoke(BodyBuilder& builder, std::span<const Value> arguments) {
 }
 
 Value call_native_delegate(ValueBuilder& builder, vm::Method* invoke, std::span<const Value> arguments) {
-  Instruction* function = builder.load(Scalar::I64, arguments[0].scalar(), offsetof(vm::Delegate, open_target));
+  Instruction* function = builder.load(Scalar::I64, arguments[0].scalar(), vm::offsets::delegate_open_target);
   const vm::NativeSignature signature = vm::delegate_signature(invoke, vm::Direction::ToNative);
   return OutgoingCall(builder, signature).emit(function, arguments.subspan(1));
 }

@@ -3,11 +3,8 @@
 #include <algorithm>
 
 #include "base/check.h"
-#include "vm/failure.h"
-#include "vm/interop/native_layout.h"
-#include "vm/loader/world.h"
-#include "vm/objects/fields.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -203,7 +200,7 @@ void Converter::allocate_managed(const Place& place) {
   unless_null(memory, [&] {
     Instruction* object = form.is(Array) ? new_vector(form.type, pointer_at(place.count)) : new_instance(form.type);
     if (form.is(StringBuilder)) {
-      vm::Type* capacity[] = {world.core_type(vm::CoreType::Int32)};
+      vm::Type* capacity[] = {vm::core_type(world, vm::CoreType::Int32)};
       const Value arguments[] = {object, text_length(form.encoding, memory)};
       builder.call_method(form.type->find_method(".ctor", capacity), arguments);
     }
@@ -301,10 +298,10 @@ void Converter::read_count(const Place& array, std::span<const Place> parameters
 }
 
 Instruction* Converter::handle_field(const vm::NativeForm& form, Instruction* handle) {
-  vm::Type* base =
-      world.find_core_type("System.Runtime.InteropServices", form.is(SafeHandle) ? "SafeHandle" : "CriticalHandle");
+  vm::Type* base = vm::find_core_type(world, "System.Runtime.InteropServices",
+                                      form.is(SafeHandle) ? "SafeHandle" : "CriticalHandle");
   builder.null_check(handle);
-  return builder.address(handle, static_cast<int64_t>(vm::field_offset(base, "handle")));
+  return builder.address(handle, int64_t{vm::offsets::object_data} + base->find_field("handle")->offset());
 }
 
 void Converter::copy(vm::Type* type, Instruction* to, Instruction* from) {
@@ -350,10 +347,10 @@ Value Converter::string_to_native(Encoding encoding, Instruction* string) {
 Value Converter::string_to_managed(Encoding encoding, Instruction* text) {
   if (encoding == Encoding::Bstr) return call(bstrs, "ConvertToManaged", {text});
   if (encoding != Encoding::Utf16) return call(marshal, "PtrToStringUTF8", {text});
-  vm::Type* integer = world.core_type(vm::CoreType::Int32);
-  vm::Type* const parameters[] = {world.core_type(vm::CoreType::Char)->pointer_type(), integer, integer};
+  vm::Type* integer = vm::core_type(world, vm::CoreType::Int32);
+  vm::Type* const parameters[] = {vm::core_type(world, vm::CoreType::Char)->pointer_type(), integer, integer};
   const Value arguments[] = {text, graph.i32(0), text_length(encoding, text)};
-  return builder.call_method(world.core_type(vm::CoreType::String)->find_method("Ctor", parameters), arguments);
+  return builder.call_method(vm::core_type(world, vm::CoreType::String)->find_method("Ctor", parameters), arguments);
 }
 
 void Converter::inline_array_to_native(const Place& place) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jit/marshal/stub_builder.h"
-#include "vm/interop/native_signature.h"
+#include "vm/jit_interface/interop.h"
 
 namespace hunch::jit {
 

@@ -5,11 +5,8 @@
 #include "jit/marshal/stub_builder.h"
 #include "jit/values/native_calls.h"
 #include "jit/values/native_shape.h"
-#include "vm/execution/host.h"
-#include "vm/interop/interop_services.h"
-#include "vm/loader/world.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -20,7 +17,7 @@ class HostCall : StubBuilder {
       : StubBuilder(body, method->world()),
         body_(body),
         method_(method),
-        host_(*world.host),
+        host_(vm::host_of(world)),
         types_(vm::argument_types(method)),
         result_type_(method->signature().return_type) {}
 

@@ -2,9 +2,8 @@
 
 #include "jit/marshal/converter.h"
 #include "jit/marshal/marshal.h"
-#include "vm/interop/native_layout.h"
-#include "vm/loader/load_context.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,12 +1,7 @@
 #include "jit/marshal/stub_builder.h"
 
 #include "jit/values/native_calls.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/world.h"
-#include "vm/metadata/metadata.h"
-#include "vm/objects/object.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 
@@ -32,9 +27,9 @@ void StubBuilder::copy_bytes(Instruction* to, Instruction* from, uint32_t size) 
 
 Instruction* StubBuilder::data_of(Instruction* object, vm::Type* type) {
   if (!type->is_array())
-    return builder.address(object, type->is_string() ? vm::String::chars_offset : vm::Object::data_offset);
+    return builder.address(object, type->is_string() ? vm::offsets::string_chars : vm::offsets::object_data);
   const int64_t bounds_size = type->is_vector() ? 0 : int64_t{8} * type->rank();
-  return builder.address(object, int64_t{vm::Array::vector_data_offset} + bounds_size);
+  return builder.address(object, int64_t{vm::offsets::vector_data} + bounds_size);
 }
 
 void StubBuilder::jump_into(Block* block) {
@@ -82,10 +77,7 @@ void StubBuilder::on_exception(Statement body, Statement handler) {
   enter(done);
 }
 
-vm::Type* StubBuilder::core_class(std::string_view full_name) {
-  const vm::QualifiedName name = vm::split_type_name(full_name);
-  return world.find_core_type(name.namespace_name, name.name);
-}
+vm::Type* StubBuilder::core_class(std::string_view full_name) { return vm::find_core_type(world, full_name); }
 
 Value StubBuilder::call(std::string_view class_name, std::string_view method_name,
                         std::initializer_list<Value> arguments) {

@@ -5,6 +5,7 @@
 
 #include "base/function_ref.h"
 #include "jit/values/value_builder.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 

@@ -7,7 +7,7 @@
 #include "jit/ir/fold.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
-#include "vm/objects/object.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -121,7 +121,7 @@ class ValueNumberer {
   void remember_zeros(const Instruction* object) {
     const size_t first = memory_.size();
     for (const Instruction* load : loads_from_new_objects_[object]) {
-      if (load->immediate < int64_t{vm::Object::data_offset}) continue;
+      if (load->immediate < int64_t{vm::offsets::object_data}) continue;
       const Location location = location_of(load);
       const auto is_same = [&](const Known& known) { return known.location.is_same_as(location); };
       if (memory_.size() < first + tuning::max_known_zeros && std::ranges::none_of(memory_, is_same))

@@ -2,7 +2,7 @@
 
 #include "jit/analysis/slot_uses.h"
 #include "jit/ir/dominators.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
@@ -14,10 +14,10 @@ namespace {
 constexpr uint32_t max_young_size_in_bytes = 1024;
 
 bool starts_young(const Instruction* instruction) {
-  if (instruction->is(NewObject)) return instruction->class_type->base_size <= max_young_size_in_bytes;
+  if (instruction->is(NewObject)) return vm::shape_of(instruction->class_type).base_size <= max_young_size_in_bytes;
   if (!instruction->is(NewVector) || !instruction->operand(0)->is_integer()) return false;
   const auto length = static_cast<uint64_t>(instruction->operand(0)->immediate);
-  return length <= max_young_size_in_bytes / std::max(instruction->class_type->component_size(), 1U);
+  return length <= max_young_size_in_bytes / std::max(vm::shape_of(instruction->class_type).component_size, 1U);
 }
 
 }  // namespace

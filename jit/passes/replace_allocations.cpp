@@ -5,8 +5,8 @@
 #include "jit/analysis/slot_uses.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
-#include "vm/objects/object.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/classes.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -73,15 +73,13 @@ class Replacer {
   }
 
   uint32_t object_size() const {
-    const vm::Type* type = object_->class_type;
-    const uint32_t data_size = object_->is(NewVector) ? object_->operand(0)->immediate * type->component_size()
-                                                      : object_->class_type->field_bytes();
+    const vm::InstanceShape shape = vm::shape_of(object_->class_type);
+    const uint32_t data_size =
+        object_->is(NewVector) ? object_->operand(0)->immediate * shape.component_size : shape.field_bytes;
     return align_up(data_offset() + data_size, 8);
   }
 
-  uint32_t data_offset() const {
-    return object_->is(NewVector) ? vm::Array::vector_data_offset : vm::Object::data_offset;
-  }
+  uint32_t data_offset() const { return object_->is(NewVector) ? vm::offsets::vector_data : vm::offsets::object_data; }
 
   static bool overlaps(const vm::Piece& field, int64_t offset, uint32_t size) {
     return field.offset < offset + size && offset < field.offset + size_of(field.scalar);

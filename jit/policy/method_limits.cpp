@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "vm/failure.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 

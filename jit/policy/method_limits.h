@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "vm/limits.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 

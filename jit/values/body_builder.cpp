@@ -2,10 +2,9 @@
 
 #include "jit/regalloc/machine.h"
 #include "jit/values/il.h"
-#include "vm/loader/load_context.h"
-#include "vm/profile/method_state.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -173,7 +172,7 @@ const vm::MethodProfile* BodyBuilder::profile() const {
 vm::TargetHistogram* BodyBuilder::histogram_at(uint32_t il_offset, uint32_t argument) {
   if (const vm::Probe* probe = find_probe({il_offset, argument})) return probe->histogram;
   if (unit.tier != vm::Tier::Probing) return nullptr;
-  return add_probe({{il_offset, argument}, {}, method->context().make<vm::TargetHistogram>()}).histogram;
+  return add_probe({{il_offset, argument}, {}, vm::MethodMemory(method).make<vm::TargetHistogram>()}).histogram;
 }
 
 std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset, size_t edge_count) {
@@ -181,7 +180,7 @@ std::span<std::atomic<uint32_t>> BodyBuilder::edge_counts_at(uint32_t il_offset,
   const vm::Probe* probe = find_probe({il_offset, 0});
   if (probe && probe->edge_counts.size() == edge_count) return probe->edge_counts;
   if (unit.tier != vm::Tier::Probing) return {};
-  const auto counts = method->context().array<std::atomic<uint32_t>>(edge_count);
+  const auto counts = vm::MethodMemory(method).array<std::atomic<uint32_t>>(edge_count);
   if (!probe) add_probe({{il_offset, 0}, counts});
   return counts;
 }
@@ -207,8 +206,8 @@ void BodyBuilder::publish_profile() {
   if (const vm::MethodProfile* known = profile()) probes.assign(known->probes.begin(), known->probes.end());
   for (const auto& [place, probe] : new_probes_) probes.push_back(probe);
   std::ranges::sort(probes, {}, &vm::Probe::place);
-  vm::LoadContext& context = method->context();
-  method->state.load()->profile.store(context.make<vm::MethodProfile>(context.copy(probes)), std::memory_order_release);
+  const vm::MethodMemory memory(method);
+  method->state.load()->profile.store(memory.make<vm::MethodProfile>(memory.copy(probes)), std::memory_order_release);
 }
 
 Region* BodyBuilder::make_region(vm::ClauseKind kind, Region* parent) {

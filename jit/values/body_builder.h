@@ -5,7 +5,7 @@
 #include "jit/ir/unit.h"
 #include "jit/values/inlined_body.h"
 #include "jit/values/value_builder.h"
-#include "vm/profile/profile.h"
+#include "vm/jit_interface/profiles.h"
 
 namespace hunch::jit {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/metadata/il_reader.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 

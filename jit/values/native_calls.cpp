@@ -2,8 +2,8 @@
 
 #include "jit/regalloc/machine.h"
 #include "jit/values/native_shape.h"
-#include "vm/interop/callbacks.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "vm/interop/native_layout.h"
-#include "vm/types/field.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "vm/code/value_layout.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::vm {
 struct NativeForm;

@@ -1,8 +1,6 @@
 #include "jit/values/nullable_boxes.h"
 
-#include "vm/helpers/helpers.h"
-#include "vm/objects/object.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 
@@ -39,7 +37,7 @@ Instruction* unbox_nullable(ValueBuilder& builder, vm::Type* type, Instruction* 
   builder.move_to(copy);
   builder.store(Scalar::U8, result, 0, graph.i32(1));
   builder.store_value(layout_of(held), result, type->nullable_value_offset,
-                      builder.load_value(layout_of(held), object, vm::Object::data_offset));
+                      builder.load_value(layout_of(held), object, vm::offsets::object_data));
   builder.jump(done);
   builder.move_to(done);
   return result;

@@ -3,15 +3,7 @@
 #include "jit/ir/class_facts.h"
 #include "jit/values/il.h"
 #include "jit/values/nullable_boxes.h"
-#include "vm/code/code_services.h"
-#include "vm/helpers/helpers.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/world.h"
-#include "vm/objects/object.h"
-#include "vm/objects/reflection_objects.h"
-#include "vm/objects/string_literals.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 
@@ -155,22 +147,20 @@ Instruction* ValueBuilder::box(vm::Type* type, const Value& value) {
   const vm::ValueLayout& layout = layout_of(type);
   if (type->is_nullable()) return box_nullable(*this, type, value);
   Instruction* object = new_object(type);
-  store_value(layout, object, vm::Object::data_offset, value);
+  store_value(layout, object, vm::offsets::object_data, value);
   return object;
 }
 
 Instruction* ValueBuilder::type_object(vm::Type* type) {
-  return graph.constant(ValueType::Ref, reinterpret_cast<int64_t>(vm::runtime_type_object(type)), Symbol::TypeObject,
-                        type);
+  return graph.constant(ValueType::Ref, vm::type_object_address(type), Symbol::TypeObject, type);
 }
 
 Instruction* ValueBuilder::string_literal(vm::LoadContext& user, std::u16string_view text) {
-  const vm::StringLiteral literal = vm::string_literal(user, text);
+  const vm::LiteralPlace literal = vm::place_literal(user, text);
   if (literal.frozen) {
     return graph.constant(ValueType::Ref, reinterpret_cast<int64_t>(literal.frozen), Symbol::String, literal.frozen);
   }
-  return load(Scalar::Ref, graph.address_constant(static_cast<void*>(literal.cell)), 0,
-              Flag::Immutable | Flag::NotNull);
+  return load(Scalar::Ref, graph.address_constant(literal.cell), 0, Flag::Immutable | Flag::NotNull);
 }
 
 Instruction* ValueBuilder::length_of(Instruction* array) {
@@ -179,7 +169,7 @@ Instruction* ValueBuilder::length_of(Instruction* array) {
 }
 
 void ValueBuilder::initialize_class(vm::Type* type) {
-  if (type->initialization_state.load(std::memory_order_acquire) == 1 || !type->class_constructor()) return;
+  if (!vm::needs_initialization(graph.assumptions, type)) return;
   emit_with_payload(Opcode::InitializeClass, ValueType::Void, {}, type);
 }
 
@@ -195,12 +185,8 @@ void ValueBuilder::throw_with(vm::Helper helper, std::initializer_list<Instructi
 }
 
 void ValueBuilder::throw_failure(vm::Method* thrower, const vm::Failure& failure) {
-  vm::LoadContext& context = thrower->context();
-  vm::Method* retried = vm::may_load_later(failure.kind, thrower) ? thrower : nullptr;
-  if (retried) thrower->world().code->provider.note_unresolved(retried);
-  const auto* stored = context.make<vm::StoredFailure>(failure.kind, context.copy_text(failure.message),
-                                                       context.copy_text(failure.subject), retried);
-  throw_with(vm::Helper::ThrowFailure, {graph.address_constant(stored)});
+  throw_with(vm::Helper::ThrowFailure,
+             {graph.address_constant(vm::store_failure(graph.assumptions, thrower, failure))});
 }
 
 }  // namespace hunch::jit

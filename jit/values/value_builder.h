@@ -7,7 +7,6 @@
 
 namespace hunch::vm {
 class LoadContext;
-class World;
 struct Failure;
 struct Signature;
 }  // namespace hunch::vm

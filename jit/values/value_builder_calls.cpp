@@ -1,10 +1,8 @@
 #include "jit/values/il.h"
 #include "jit/values/value_builder.h"
-#include "vm/dispatch/delegates.h"
-#include "vm/interop/callbacks.h"
-#include "vm/profile/profile.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -86,10 +84,10 @@ Value ValueBuilder::call_delegate(vm::Method* invoke, std::span<const Value> arg
   Operands operands = pass_arguments(invoke, arguments);
   Instruction* delegate = operands[0];
   null_check(delegate);
-  Instruction* target = load(Scalar::I64, delegate, offsetof(vm::Delegate, method_pointer), Flag::Immutable);
+  Instruction* target = load(Scalar::I64, delegate, vm::offsets::delegate_method, Flag::Immutable);
   histogram = suit(histogram, true);
   if (histogram && !optimizes) probe(histogram, target);
-  operands[0] = load(Scalar::Ref, delegate, offsetof(vm::Delegate, target), Flag::Immutable);
+  operands[0] = load(Scalar::Ref, delegate, vm::offsets::delegate_target, Flag::Immutable);
   return finish_call({.kind = CallKind::Delegate, .method = invoke, .profile = histogram, .guess = -1}, operands,
                      vm::result_layout(invoke->signature().return_type), target);
 }

@@ -4,6 +4,7 @@
 
 #include "base/os_processor.h"
 #include "runtime/image/image_keys.h"
+#include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
@@ -62,7 +63,11 @@ void ImageWriter::add(const jit::Compilation& compilation) {
     methods.push_back({links_.number_of({Symbol::Method, inlined.method}), inlined.caller_il_offset, inlined.caller});
   const std::vector<RegionRecord> regions = describe_regions(code);
   std::vector<LinkId> modules;
-  for (vm::Module* module : compilation.inlined_modules) modules.push_back(links_.link_to(module));
+  for (const auto [kind, subject] : compilation.assumptions) {
+    if (kind != vm::Assumption::Kind::ModuleIsLoaded)
+      vm::fail(vm::FailureKind::NotSupported, "the code assumes something that holds only in this process");
+    modules.push_back(links_.link_to(static_cast<vm::Module*>(const_cast<void*>(subject))));
+  }
 
   const CodeRecord record{code.tier,
                           code.saved_registers,

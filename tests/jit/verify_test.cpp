@@ -11,9 +11,7 @@ using ::testing::HasSubstr;
 
 std::string violation_in(std::string_view text) { return verify(*parse_sample(text)); }
 
-std::string error_in(std::string_view text) {
-  return parse(text, [](std::string_view name) { return sample_class(name); }).error().reason;
-}
+std::string error_in(std::string_view text) { return parse(text, &find_sample).error().reason; }
 
 TEST(Verify, RejectsABlockWithoutATerminator) {
   EXPECT_EQ(violation_in("entry:\n  poll\n"), "b0: it has no terminator");

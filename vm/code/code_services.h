@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "vm/code/code_space.h"
+#include "vm/code/native_binding.h"
 #include "vm/threads/compilation_totals.h"
 
 namespace hunch::vm {
@@ -14,11 +15,6 @@ struct MissCounter;
 struct SideExit;
 struct TailCallRelay;
 struct ValueLayout;
-
-struct NativeBinding {
-  const void* function;  // Null if there is none.
-  bool is_leaf;
-};
 
 // How the VM asks for machine code. Each function may block for a while, and may throw a Failure.
 class CodeProvider {

@@ -19,15 +19,6 @@
 namespace hunch::vm {
 namespace {
 
-template <Scalar scalar>
-constexpr std::array<Piece, 1> only_piece = {{{0, scalar}}};
-
-template <Scalar scalar>
-constexpr ValueLayout scalar_layout() {
-  const std::span<const Piece> pieces = only_piece<scalar>;
-  return {size_of(scalar), size_of(scalar), false, pieces, pieces.first(is_traced(scalar) ? 1 : 0), is_vector(scalar)};
-}
-
 std::optional<Scalar> scalar_of(Type* type) {
   switch (type->underlying_element_type()) {
     case ElementType::I1: return Scalar::I8;
@@ -130,15 +121,6 @@ const ValueLayout* make_struct_layout(Type* type) {
 }
 
 }  // namespace
-
-const ValueLayout& layout_of(Scalar scalar) {
-  using enum Scalar;
-  static constexpr ValueLayout layouts[] = {scalar_layout<I8>(),    scalar_layout<U8>(),   scalar_layout<I16>(),
-                                            scalar_layout<U16>(),   scalar_layout<I32>(),  scalar_layout<I64>(),
-                                            scalar_layout<F32>(),   scalar_layout<F64>(),  scalar_layout<Ref>(),
-                                            scalar_layout<Byref>(), scalar_layout<V128>(), scalar_layout<V256>()};
-  return layouts[static_cast<int>(scalar)];
-}
 
 const ValueLayout& layout_of(Type* type) {
   return *lazily(type->known_value_layout, [&] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -45,7 +46,24 @@ struct ValueLayout {
   }
 };
 
-const ValueLayout& layout_of(Scalar scalar);
+template <Scalar scalar>
+inline constexpr std::array<Piece, 1> only_piece = {{{0, scalar}}};
+
+template <Scalar scalar>
+constexpr ValueLayout scalar_layout() {
+  const std::span<const Piece> pieces = only_piece<scalar>;
+  return {size_of(scalar), size_of(scalar), false, pieces, pieces.first(is_traced(scalar) ? 1 : 0), is_vector(scalar)};
+}
+
+inline const ValueLayout& layout_of(Scalar scalar) {
+  using enum Scalar;
+  static constexpr ValueLayout layouts[] = {scalar_layout<I8>(),    scalar_layout<U8>(),   scalar_layout<I16>(),
+                                            scalar_layout<U16>(),   scalar_layout<I32>(),  scalar_layout<I64>(),
+                                            scalar_layout<F32>(),   scalar_layout<F64>(),  scalar_layout<Ref>(),
+                                            scalar_layout<Byref>(), scalar_layout<V128>(), scalar_layout<V256>()};
+  return layouts[static_cast<int>(scalar)];
+}
+
 const ValueLayout& layout_of(Type* type);
 
 // Arguments count from `this`, if there is one.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "vm/dispatch/delegate_binding.h"
 #include "vm/objects/object.h"
 
 namespace hunch::vm {
@@ -18,16 +19,6 @@ struct Delegate : Object {
   Object* invocation_list;
   intptr_t invocation_count;
 };
-
-// The fields of a new delegate. It is open if `open_target` is set, and its `target` is then the delegate itself.
-struct DelegateBinding {
-  Method* method_pointer;
-  Method* open_target;
-  bool needs_target;  // It is closed over `this`, so a null target is an ArgumentException.
-};
-
-// How a delegate of that type calls `method`, which is what ldftn or ldvirtftn gave.
-DelegateBinding choose_binding(Type* delegate_type, Method* method);
 
 // Fills in a new delegate, even one that is closed over a null `this`.
 void bind_delegate(Object* delegate, Object* target, const DelegateBinding& binding);

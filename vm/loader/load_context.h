@@ -65,6 +65,7 @@ class LoadContext final : public gc::Annex {
 
   // Makes `other` live as long as this context does.
   void keep_alive(LoadContext& other);
+  bool keeps(const LoadContext& other) const;
   bool is_kept_for_good() const { return is_kept_for_good_; }
 
   // Whether code here may embed the records of `other` by keeping it alive. That must not delay the unloading of an
@@ -152,7 +153,6 @@ class LoadContext final : public gc::Annex {
     LoadContext* context;
   };
 
-  bool keeps(const LoadContext& other) const;
   void claim(const void* start, size_t size_in_bytes);
   void claim_newest_chunk();
 

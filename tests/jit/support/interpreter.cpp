@@ -6,9 +6,7 @@
 #include <utility>
 
 #include "tests/jit/support/sample_graphs.h"
-#include "vm/objects/object.h"
-#include "vm/types/casting.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -105,10 +103,10 @@ class Interpreter {
   }
 
   int64_t new_object(vm::Type* type, int64_t length) {
-    type->ensure_loaded();
-    const int64_t object = allocate(type->base_size - sizeof(vm::ObjectHeader) + length * type->component_size());
+    const vm::InstanceShape shape = vm::shape_of(type);
+    const int64_t object = allocate(shape.base_size + vm::offsets::object_header + length * shape.component_size);
     store(Scalar::I64, object, reinterpret_cast<int64_t>(type));
-    if (type->is_array()) store(Scalar::I32, object + vm::Array::length_offset, length);
+    if (shape.component_size != 0) store(Scalar::I32, object + vm::offsets::length, length);
     return object;
   }
 
@@ -170,7 +168,8 @@ class Interpreter {
              (instruction->index() ? value_of(instruction->index()) * instruction->scale : 0);
     };
     const auto is_instance = [&] {
-      return a == 0 || vm::is_instance_of(reinterpret_cast<vm::Type*>(load(Scalar::I64, a)), instruction->class_type);
+      return a == 0 ||
+             vm::passes_cast(reinterpret_cast<vm::Type*>(load(Scalar::I64, a)), instruction->class_type) == true;
     };
     switch (instruction->opcode) {
       case Parameter: return arguments_[instruction->immediate];
@@ -191,7 +190,7 @@ class Interpreter {
       case BoundsCheck: return check(holds(Condition::Below, a, b), 6);
       case ThrowIf: return check(!holds(instruction->condition, a, b), 7);
       case TypeOf: return load(Scalar::I64, a);
-      case Length: return load(Scalar::I32, a + vm::Array::length_offset);
+      case Length: return load(Scalar::I32, a + vm::offsets::length);
       case NewObject:
       case NewVector: return new_object(instruction->class_type, a);
       case TryCast: return is_instance() ? a : 0;

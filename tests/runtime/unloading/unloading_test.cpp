@@ -4,10 +4,14 @@
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/execution/invoke.h"
+#include "vm/jit_interface/assumptions.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/world.h"
 #include "vm/threads/thread.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/unloading/describe_holder.h"
+#include "vm/unloading/unloader.h"
 
 namespace hunch::runtime {
 namespace {
@@ -24,15 +28,39 @@ int growth_in_megabytes(const std::string& what, int rounds) {
 TEST(Unloading, PluginsLeaveMemoryFlat) { EXPECT_LT(growth_in_megabytes("plugins", 1000), 8); }
 TEST(Unloading, ExpressionsLeaveMemoryFlat) { EXPECT_LT(growth_in_megabytes("expressions", 12000), 15); }
 
-TEST(Unloading, AContextSaysWhatHoldsIt) {
+std::unique_ptr<Runtime> runtime_for_holders() {
   Options options;
   options.clr_path = testing::framework_directory();
   Result<LaunchPlan> plan = plan_launch(testing::compiled_assembly("tests/runtime/unloading/holders.cs"), options,
                                         HostEnvironment::of_this_process());
-  ASSERT_TRUE(plan) << plan.error().reason;
+  if (!plan) throw std::runtime_error(plan.error().reason);
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, std::move(*plan));
-  ASSERT_TRUE(runtime) << runtime.error().reason;
-  vm::Type* host = (*runtime)->start().module()->find_type({"", "Host"});
+  if (!runtime) throw std::runtime_error(runtime.error().reason);
+  return std::move(*runtime);
+}
+
+TEST(Unloading, AGuessKeepsAContextOnlyIfItsCodeIsMade) {
+  const std::unique_ptr<Runtime> runtime = runtime_for_holders();
+  const vm::Method* compiled = runtime->start().module()->find_type({"", "Host"})->find_method("Wake");
+  const vm::ManagedScope managed;
+  vm::LoadContext& guessed = runtime->world().unloader->create_context(vm::Lifetime::OfDynamicMethod);
+  {
+    vm::Assumptions abandoned;
+    vm::assume_loaded(abandoned, compiled, guessed);
+    EXPECT_EQ(guessed.holds, 1);
+  }
+  EXPECT_EQ(guessed.holds, 0);
+  EXPECT_FALSE(compiled->context().keeps(guessed));
+
+  vm::Assumptions assumptions;
+  vm::assume_loaded(assumptions, compiled, guessed);
+  assumptions.settle(compiled);
+  EXPECT_TRUE(compiled->context().keeps(guessed));
+}
+
+TEST(Unloading, AContextSaysWhatHoldsIt) {
+  const std::unique_ptr<Runtime> runtime = runtime_for_holders();
+  vm::Type* host = runtime->start().module()->find_type({"", "Host"});
   const vm::ManagedScope managed;
   const auto holder_after = [&](std::string_view method) {
     const vm::Type* plugin = vm::Type::from_handle(vm::call<intptr_t>(host->find_method(method)));

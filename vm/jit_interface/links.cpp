@@ -1,4 +1,4 @@
-#include "jit/ir/link.h"
+#include "vm/jit_interface/links.h"
 
 #include "vm/code/code_services.h"
 #include "vm/interop/callbacks.h"
@@ -10,27 +10,27 @@
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
-namespace hunch::jit {
+namespace hunch::vm {
 
 int64_t value_of(Link link) {
   void* subject = const_cast<void*>(link.subject);
-  auto* type = static_cast<vm::Type*>(subject);
-  auto* method = static_cast<vm::Method*>(subject);
-  auto* field = static_cast<vm::Field*>(subject);
+  auto* type = static_cast<Type*>(subject);
+  auto* method = static_cast<Method*>(subject);
+  auto* field = static_cast<Field*>(subject);
   const auto address = [](const void* pointer) { return reinterpret_cast<int64_t>(pointer); };
   switch (link.symbol) {
     case Symbol::LoadedType: type->ensure_loaded(); return address(type);
     case Symbol::TypeHandle: type->ensure_loaded(); return type->handle();
-    case Symbol::TypeObject: return address(vm::runtime_type_object(type));
+    case Symbol::TypeObject: return address(runtime_type_object(type));
     case Symbol::State: return address(method->state.load());
     case Symbol::Native: return address(method->world().code->provider.find_native(method).function);
-    case Symbol::Import: return address(vm::resolve_pinvoke(method));
+    case Symbol::Import: return address(resolve_pinvoke(method));
     case Symbol::ImportCell: return address(method->context().allocate(sizeof(void*)));
-    case Symbol::Callback: return address(vm::callback_address(method));
+    case Symbol::Callback: return address(callback_address(method));
     case Symbol::Static: return address(field->static_address());
     case Symbol::ThreadStaticIndex: return field->thread_static_index();
     default: return address(subject);
   }
 }
 
-}  // namespace hunch::jit
+}  // namespace hunch::vm
