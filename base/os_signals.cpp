@@ -56,7 +56,7 @@ uintptr_t interrupted_return_address(const void* context) { return machine_of(co
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch) {
   mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
   machine.regs[30] = return_address;
-  machine.regs[17] = scratch;
+  machine.regs[16] = scratch;
   machine.pc = reinterpret_cast<uintptr_t>(function);
 }
 

@@ -13,7 +13,7 @@ uintptr_t interrupted_stack_pointer(const void* context);
 // The thread is at the first instruction of a function.
 uintptr_t interrupted_return_address(const void* context);
 
-// Makes the thread resume as if it had called `function`, with `scratch` in r11 or x17.
+// Makes the thread resume as if it had called `function`, with `scratch` in r11 or x16.
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch);
 
 // If the signal has made a system call fail with EINTR, makes that ECANCELED.

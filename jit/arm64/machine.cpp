@@ -29,6 +29,7 @@ const Machine& machine() {
   constexpr Register v0 = first_float_register;
   static constexpr Register generals[] = {0, 1, 2, 3, 4, 5, 6, 7};
   static constexpr Register floats[] = {v0, v0 + 1, v0 + 2, v0 + 3, v0 + 4, v0 + 5, v0 + 6, v0 + 7};
+  static constexpr Register c_results[] = {0, 1, v0, v0 + 1, v0 + 2, v0 + 3};
   // No float register survives a managed call: the entry stub saves those that C expects to.
   static constexpr RegisterSet callee_saved = set_of(arm64::thread_register) - set_of(arm64::first_callee_saved);
   static constexpr Machine arm64 = {
@@ -38,25 +39,26 @@ const Machine& machine() {
       .results = {generals, floats},
       .result_pointer = 8,
       .call_target = arm64::call_target_register,
+      .temporary = arm64::temporary_register,
+      .c_results = c_results,
+      .stack_pointer = arm64::stack_register,
+      .frame_pointer = arm64::frame_register,
+      .thread = arm64::thread_register,
+      .scratch = arm64::scratch_register,
       .spare = v0 + 31,
-      .general_spare = 16,
+      .saved_registers = {arm64::link_register, 2 * arm64::registers_of_each_class},
+      .reach_of_jump_in_bytes = 127 << 20,
   };
   return arm64;
 }
 
-Demands demands_of(const Instruction* instruction) {
+Demands demands_of_selected(const Instruction* instruction) {
   switch (instruction->opcode) {
     case Opcode::Copy:
-    case Opcode::Clear:
-    case Opcode::CheckUnbox:
-    case Opcode::CheckCast: return {set_of(arm64::temporary_register)};
-    case Opcode::CheckStore: return {set_of(arm64::temporary_register) | set_of(arm64::call_target_register)};
+    case Opcode::Clear: return {set_of(arm64::temporary_register)};
     case Opcode::CompareExchange:
     case Opcode::Exchange:
-    case Opcode::AtomicAdd:
-    case Opcode::NewVector:
-    case Opcode::TryCast:
-    case Opcode::FindTarget: return {0, true};
+    case Opcode::AtomicAdd: return {0, true};
     default: return {};
   }
 }

@@ -6,13 +6,17 @@
 // instruction. A call passes the callee's Method* in x15, which is how the compile stub knows it.
 namespace hunch::jit::arm64 {
 
+constexpr Register temporary_register = 14;
 constexpr Register call_target_register = 15;
+constexpr Register scratch_register = 16;
 constexpr Register first_callee_saved = 19;
 constexpr Register thread_register = 28;
 constexpr Register frame_register = 29;
+constexpr Register link_register = 30;
+constexpr Register stack_register = 31;
 
-// Free for the few instructions that ask for it, in `demands_of`.
-constexpr Register temporary_register = 14;
+// Saved registers lie on the stack as the general ones and then the float ones.
+constexpr uint32_t registers_of_each_class = 32;
 
 // Whether the processor has the Large System Extensions, which make each atomic operation one instruction.
 bool has_atomic_instructions();

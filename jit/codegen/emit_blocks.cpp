@@ -7,10 +7,11 @@ namespace {
 
 class BlockEmitter {
  public:
-  BlockEmitter(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler)
+  BlockEmitter(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler, Emitter& emitter)
       : graph_(graph),
         allocation_(allocation),
         assembler_(assembler),
+        emitter_(emitter),
         labels_(graph.block_id_limit()),
         order_(graph.block_id_limit()) {}
 
@@ -24,7 +25,7 @@ class BlockEmitter {
       blocks.push_back(block);
     }
     const std::vector<bool> aligned = aligns_loops ? find_hot_loops(blocks) : std::vector<bool>();
-    assembler_.enter_frame();
+    emitter_.enter_frame();
     for (size_t index = 0; index < blocks.size(); index++) {
       next_ = index + 1 < blocks.size() ? blocks[index + 1] : nullptr;
       if (aligns_loops && aligned[index]) assembler_.align_loop();
@@ -77,18 +78,18 @@ class BlockEmitter {
   void emit_block(const Block* block) {
     if (block != graph_.entry()) assembler_.bind(labels_[block->id]);
     for (const Instruction* instruction : *block) {
-      for (const Move& move : allocation_.assignments[instruction->id].moves) assembler_.move(move);
+      for (const Move& move : allocation_.assignments[instruction->id].moves) emitter_.move(move);
       switch (instruction->opcode) {
         case Opcode::Jump: take_edge(block, 0); break;
         case Opcode::Branch: emit_branch(block); break;
         case Opcode::Switch: emit_switch(block); break;
-        default: assembler_.emit(instruction); break;
+        default: emitter_.emit(instruction); break;
       }
     }
   }
 
   void take_edge(const Block* from, size_t successor) {
-    for (const Move& move : moves_on(from, successor)) assembler_.move(move);
+    for (const Move& move : moves_on(from, successor)) emitter_.move(move);
     const Block* target = destination(from->successor(successor));
     if (target != next_) assembler_.jump(labels_[target->id]);
   }
@@ -106,19 +107,20 @@ class BlockEmitter {
     const bool wants_line =
         !moves_on(block, likelier).empty() && (block->successors[likelier].probability > 0.75F || !falls(1 - likelier));
     const size_t in_line = wants_line ? likelier : falls(0) ? 0 : falls(1) ? 1 : 1 - likelier;
-    assembler_.branch(block->last, in_line == 1, label_of_edge(block, 1 - in_line));
+    emitter_.branch(block->last, in_line == 1, label_of_edge(block, 1 - in_line));
     take_edge(block, in_line);
   }
 
   void emit_switch(const Block* block) {
     std::vector<CodeLabel> targets(block->successors.size());
     for (size_t i = 0; i < targets.size(); i++) targets[i] = label_of_edge(block, i);
-    assembler_.dispatch(block->last, targets);
+    emitter_.dispatch(block->last, targets);
   }
 
   const Graph& graph_;
   const Allocation& allocation_;
   MacroAssembler& assembler_;
+  Emitter& emitter_;
   std::vector<CodeLabel> labels_;
   std::vector<size_t> order_;
   std::vector<Detour> detours_;
@@ -128,8 +130,8 @@ class BlockEmitter {
 }  // namespace
 
 std::vector<CodeLabel> emit_blocks(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
-                                   bool aligns_loops) {
-  return BlockEmitter(graph, allocation, assembler).run(aligns_loops);
+                                   Emitter& emitter, bool aligns_loops) {
+  return BlockEmitter(graph, allocation, assembler, emitter).run(aligns_loops);
 }
 
 }  // namespace hunch::jit

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "jit/codegen/macro_assembler.h"
+#include "jit/codegen/emitter.h"
 
 namespace hunch::jit {
 
 // Emits a graph's blocks in order, with the moves on their edges. Returns their labels, by block id.
 std::vector<CodeLabel> emit_blocks(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
-                                   bool aligns_loops);
+                                   Emitter& emitter, bool aligns_loops);
 
 }  // namespace hunch::jit

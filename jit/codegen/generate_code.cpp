@@ -160,13 +160,15 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   const bool optimizes = unit.tier == vm::Tier::Optimized;
   const Allocation allocation = allocate_registers(graph, optimizes);
   const Frame frame = lay_out_frame(graph, allocation);
-  const std::unique_ptr<MacroAssembler> assembler =
-      make_macro_assembler(allocation, frame, {lists, graph.is_relocatable});
-  const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, optimizes);
-  EmittedCode emitted = assembler->finish();
+  const std::unique_ptr<MacroAssembler> assembler = make_assembler({lists, graph.is_relocatable});
+  const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);
+  emitter->annotates = lists;
+  const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
+  const std::vector<EmittedSite> sites = emitter->finish();
+  MachineCode emitted = assembler->finish();
 
   TableBuilder tables(unit, frame, *assembler, labels);
-  tables.add_sites(emitted.sites, allocation);
+  tables.add_sites(sites, allocation);
   vm::Code* code = tables.finish(graph, variables);
   unit.method->world().code->space.add(emitted.bytes, code->alignment(), code, &unit.method->context());
   return {code, std::move(emitted.relocations), std::move(emitted.listing)};

@@ -2,6 +2,7 @@
 
 #include "jit/ir/builder.h"
 #include "vm/helpers/helpers.h"
+#include "vm/objects/object.h"
 
 namespace hunch::jit {
 namespace {
@@ -63,6 +64,12 @@ void fold_null_check(Graph& graph, Instruction* check) {
   remove(check);
 }
 
+void turn_into_load(Instruction* read, Scalar scalar, size_t offset) {
+  read->opcode = Opcode::Load;
+  read->scalar = scalar;
+  read->immediate = static_cast<int64_t>(offset);
+}
+
 void drop_widening_of_index(Instruction* access) {
   const Instruction* index = access->index();
   if (!index || !index->is(Opcode::Widen) || !index->has(Flag::Unsigned)) return;
@@ -97,7 +104,11 @@ void lower(Graph& graph) {
     for (Instruction* instruction : *block) {
       switch (instruction->opcode) {
         case Opcode::NullCheck: fold_null_check(graph, instruction); break;
-        case Opcode::TypeOf: trace_record(instruction); break;
+        case Opcode::TypeOf:
+          trace_record(instruction);
+          turn_into_load(instruction, Scalar::I64, offsetof(vm::Object, type));
+          break;
+        case Opcode::Length: turn_into_load(instruction, Scalar::I32, vm::Array::length_offset); break;
         case Opcode::FindTarget: trace_record(instruction->operand(0)); break;
         case Opcode::Call:
           if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());

@@ -228,8 +228,9 @@ class Allocator {
   void retire_operands(const Instruction* instruction) {
     const std::span<Instruction*> operands = instruction->operands();
     for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
-      const bool is_repeat = std::find(operands.begin(), operand, *operand) != operand;
-      if (!(*operand)->is_floating() && !is_repeat && !is_live(*operand)) retire(*operand);
+      if ((*operand)->is_floating() || is_live(*operand)) continue;
+      const bool is_repeat = operand != operands.begin() && std::find(operands.begin(), operand, *operand) != operand;
+      if (!is_repeat) retire(*operand);
     }
   }
 
@@ -256,7 +257,7 @@ class Allocator {
   }
 
   Storage locate(const Instruction* value, const RegisterState& state) {
-    if (value->is_floating()) return {Storage::Kind::Floating, 0, value};
+    if (value->is_floating()) return Storage::of_floating(value);
     const Register number = state.find(value);
     return number != no_register ? Storage::in(number) : home_of(value);
   }

@@ -19,6 +19,7 @@ struct Storage {
   const Instruction* value;
 
   static Storage in(Register number) { return {Kind::Register, number}; }
+  static Storage of_floating(const Instruction* value) { return {Kind::Floating, 0, value}; }
   bool is_register() const { return kind == Kind::Register; }
   bool operator==(const Storage&) const = default;
 };

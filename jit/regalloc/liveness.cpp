@@ -73,18 +73,20 @@ void Liveness::share(Instruction* value) {
 
 void Liveness::collect_uses() {
   const std::span<uint32_t> counts = graph_.arena.array<uint32_t>(values_.size());
+  size_t total = 0;
   for (const Block* block : graph_.blocks) {
     for_each_use(block, [&](const Instruction* user, Instruction* value) {
       counts[value->id]++;
+      total++;
       if (value->block != block || user->is(Opcode::Phi)) share(value);
     });
   }
+  uint32_t* unused = graph_.arena.array<uint32_t>(total).data();
   for (const Block* block : graph_.blocks) {
     for_each_use(block, [&](const Instruction* user, const Instruction* used) {
       Value& value = values_[used->id];
       const uint32_t position = user->is(Opcode::Phi) ? of(block).end : of(user).position;
-      uint32_t* storage =
-          value.uses.empty() ? graph_.arena.array<uint32_t>(counts[used->id]).data() : value.uses.data();
+      uint32_t* storage = value.uses.empty() ? std::exchange(unused, unused + counts[used->id]) : value.uses.data();
       value.uses = {storage, value.uses.size() + 1};
       value.uses.back() = position;
       if (!block->is_cold) value.warm_end = position;

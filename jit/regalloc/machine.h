@@ -4,7 +4,8 @@
 
 #include "jit/ir/instruction.h"
 
-// What the register allocator must know of an architecture. Each architecture's folder defines the functions.
+// What the register allocator and the code generator must know of an architecture. Each architecture's folder defines
+// `machine`, `demands_of_selected` and `can_encode_operand`.
 namespace hunch::jit {
 
 // General registers have their hardware numbers, and float registers count from `first_float_register`.
@@ -43,8 +44,23 @@ struct Machine {
   RegisterSequence results;
   Register result_pointer;  // For C functions, or `no_register` if it counts as the first argument.
   Register call_target;     // Holds the Method* or the C function.
-  Register spare;           // Never allocated. It can hold a value of either class while a cycle of moves is broken.
-  Register general_spare;   // A quicker one for a cycle of general registers. Moves to and from memory overwrite it.
+  Register temporary;       // Allocated, but free for the few instructions that ask for it. It carries no argument.
+  std::span<const Register> c_results;  // Where C may return values. No more than there are callee-saved registers.
+
+  // These are never allocated.
+  Register stack_pointer;
+  Register frame_pointer;  // It points at the caller's, and the return address is the word after that.
+  Register thread;         // The current vm::Thread.
+  Register scratch;        // A general register that any instruction, and any move but between registers, overwrites.
+  Register spare;          // Likewise a float register, but no move overwrites it. It can hold a value of either class.
+
+  // What MacroAssembler::push_all_registers leaves on the stack. It starts with the general registers, by number.
+  struct {
+    uint32_t return_address_index;
+    uint32_t word_count;  // Up to the caller's stack arguments.
+  } saved_registers;
+
+  size_t reach_of_jump_in_bytes;
 };
 
 const Machine& machine();
@@ -63,7 +79,22 @@ struct Demands {
   bool writes_result_early;  // So the result must not share a register with an operand.
 };
 
-Demands demands_of(const Instruction* instruction);
+// For an instruction that the architecture selects machine instructions for: see Emitter.
+Demands demands_of_selected(const Instruction* instruction);
+
+// The cases are those of the expansions in jit/codegen/.
+inline Demands demands_of(const Instruction* instruction) {
+  switch (instruction->opcode) {
+    case Opcode::CheckCast:
+    case Opcode::CheckStore: return {set_of(machine().temporary)};
+    case Opcode::NewObject:
+    case Opcode::NewVector:
+    case Opcode::ThreadStatic:
+    case Opcode::TryCast:
+    case Opcode::FindTarget: return {0, true};
+    default: return demands_of_selected(instruction);
+  }
+}
 
 // Whether the instruction can encode an operand that is a constant or a slot's address, with no register.
 bool can_encode_operand(const Instruction* instruction, size_t index);

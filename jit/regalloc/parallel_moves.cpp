@@ -35,7 +35,7 @@ void sequence_moves(std::vector<Move>& parallel, std::vector<Move>& sequence) {
     // Only cycles are left.
     const bool is_general = std::ranges::all_of(
         parallel, [](const Move& move) { return move.to.is_register() && move.to.index < first_float_register; });
-    const Register spare = is_general ? machine().general_spare : machine().spare;
+    const Register spare = is_general ? machine().scratch : machine().spare;
     const Storage blocked = parallel.front().to;
     sequence.push_back({Storage::in(spare), blocked});
     for (Move& move : parallel) {

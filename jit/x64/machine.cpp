@@ -32,6 +32,7 @@ const Machine& machine() {
   static constexpr Register general_arguments[] = {rdi, rsi, rdx, rcx, r8, r9};
   static constexpr Register general_results[] = {rax, rdx, rcx, rsi};
   static constexpr Register floats[] = {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)};
+  static constexpr Register c_results[] = {rax, rdx, xmm(0), xmm(1)};
   static constexpr RegisterSet reserved = set_of(rsp) | set_of(rbp) | set_of(r11) | set_of(r15) | set_of(xmm(15));
   static constexpr Machine x64 = {
       .allocatable = 0xFFFF'0000FFFF & ~reserved,
@@ -40,13 +41,20 @@ const Machine& machine() {
       .results = {general_results, floats},
       .result_pointer = no_register,
       .call_target = rax,
+      .temporary = r10,
+      .c_results = c_results,
+      .stack_pointer = rsp,
+      .frame_pointer = rbp,
+      .thread = r15,
+      .scratch = r11,
       .spare = xmm(15),
-      .general_spare = r11,
+      .saved_registers = {x64::saved_return_address_index, x64::saved_return_address_index + 1},
+      .reach_of_jump_in_bytes = INT32_MAX,
   };
   return x64;
 }
 
-Demands demands_of(const Instruction* instruction) {
+Demands demands_of_selected(const Instruction* instruction) {
   switch (instruction->opcode) {
     case Opcode::Div:
     case Opcode::Rem:
@@ -59,14 +67,9 @@ Demands demands_of(const Instruction* instruction) {
       return {takes_any_register || instruction->operand(1)->is_constant() ? 0 : set_of(rcx)};
     }
     case Opcode::CompareExchange: return {set_of(rax), true};
-    case Opcode::Switch:
-    case Opcode::CheckCast:
-    case Opcode::CheckStore: return {set_of(r10)};
+    case Opcode::Switch: return {set_of(r10)};
     case Opcode::Exchange:
-    case Opcode::AtomicAdd:
-    case Opcode::NewVector:
-    case Opcode::TryCast:
-    case Opcode::FindTarget: return {0, true};
+    case Opcode::AtomicAdd: return {0, true};
     case Opcode::HardwareRead:
     case Opcode::HardwareWrite: {
       const x64::Shape shape = x64::operation_of(instruction).shape;

@@ -5,7 +5,7 @@
 
 #include "base/memory_reserve.h"
 #include "base/result.h"
-#include "jit/codegen/macro_assembler.h"
+#include "jit/codegen/stubs.h"
 #include "runtime/corelib/native_table.h"
 #include "runtime/tiering/bisection.h"
 #include "runtime/tiering/saved_work.h"

@@ -1,16 +1,16 @@
-#include "jit/x64/emitter.h"
 #include "jit/x64/hardware_operation.h"
+#include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
 
 using enum x86::Inst::Id;
 
-asmjit::Operand Emitter::any_result() const {
+asmjit::Operand Selector::any_result() const {
   return uses_float_register(current_->type) ? Operand(vector_result()) : Operand(result());
 }
 
 // A byte that is known only now picks one of 256 copies of the instruction.
-void Emitter::emit_for_each_immediate(InstId instruction, std::span<Operand> operands) {
+void Selector::emit_for_each_immediate(InstId instruction, std::span<Operand> operands) {
   constexpr uint32_t copy_size = 16;
   const x86::Gp choice = gp(current_->operand_count - 1).r64();
   const Label table = as_.newLabel();
@@ -29,7 +29,7 @@ void Emitter::emit_for_each_immediate(InstId instruction, std::span<Operand> ope
   as_.bind(done);
 }
 
-void Emitter::emit_in_place(InstId instruction, uint32_t source_size) {
+void Selector::emit_in_place(InstId instruction, uint32_t source_size) {
   if (!uses_float_register(current_->type)) {
     const bool needs_scratch = result().id() == gp(1).id() && result().id() != gp(0).id();
     const x86::Gp work = needs_scratch ? sized(scratch, current_->type == ValueType::I32 ? 4 : 8) : result();
@@ -46,7 +46,7 @@ void Emitter::emit_in_place(InstId instruction, uint32_t source_size) {
 }
 
 // The instruction clears its mask as it goes.
-void Emitter::emit_gather(InstId instruction, uint32_t shift) {
+void Selector::emit_gather(InstId instruction, uint32_t shift) {
   const x86::Vec mask = vector(machine().spare, size_of(current_->type));
   as_.vmovaps(mask, vector(2));
   as_.vmovaps(vector_result(), vector(3));
@@ -54,7 +54,7 @@ void Emitter::emit_gather(InstId instruction, uint32_t shift) {
 }
 
 // test; setcc r; test r, r; jnz  =>  test; jcc
-void Emitter::yield_flag(x86::CondCode code) {
+void Selector::yield_flag(x86::CondCode code) {
   if (feeds_test_for_zero()) {
     flag_for_branch_ = code;
     return;
@@ -63,7 +63,7 @@ void Emitter::yield_flag(x86::CondCode code) {
   as_.movzx(result(), result().r8());
 }
 
-void Emitter::emit_hardware() {
+void Selector::emit_hardware() {
   const auto [instruction, shape, detail] = operation_of(current_);
   switch (shape) {
     case Shape::InPlace: return emit_in_place(instruction, detail);

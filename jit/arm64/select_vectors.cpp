@@ -1,5 +1,5 @@
 #include "base/check.h"
-#include "jit/arm64/emitter.h"
+#include "jit/arm64/selector.h"
 #include "jit/ir/vector_builder.h"
 
 namespace hunch::jit::arm64 {
@@ -57,27 +57,27 @@ asmjit::InstId binary_instruction(const Instruction* operation) {
 
 }  // namespace
 
-void Emitter::load_vector(Register to, uint64_t lower, uint64_t upper) {
-  if (lower != 0) load_constant(second_scratch, static_cast<int64_t>(lower));
+void Selector::load_vector(Register to, uint64_t lower, uint64_t upper) {
+  if (lower != 0) assembler_.load_constant(second_scratch, static_cast<int64_t>(lower));
   as_.dup(lanes_of(to, 8), lower != 0 ? second_scratch : a64::xzr);
   if (upper == lower) return;
-  load_constant(second_scratch, static_cast<int64_t>(upper));
+  assembler_.load_constant(second_scratch, static_cast<int64_t>(upper));
   as_.ins(lane_of(to, 8, 1), second_scratch);
 }
 
-void Emitter::move_vector(Register to, Register from) {
+void Selector::move_vector(Register to, Register from) {
   if (to != from) as_.orr(lanes_of(to, 1), lanes_of(from, 1), lanes_of(from, 1));
 }
 
 // Instructions that change a vector in place work in the scratch one, unless the result has that vector's register.
-Register Emitter::begin_in_place(size_t index) {
+Register Selector::begin_in_place(size_t index) {
   const Register source = assignment().operands[index];
   if (source == assignment().result) return source;
   move_vector(scratch_vector, source);
   return scratch_vector;
 }
 
-void Emitter::emit_lane_insertion() {
+void Selector::emit_lane_insertion() {
   const uint32_t size = size_of(current_->scalar);
   const Register work = begin_in_place(0);
   for (uint32_t i = 1; i < current_->operand_count; i++) {
@@ -88,7 +88,7 @@ void Emitter::emit_lane_insertion() {
   move_vector(assignment().result, work);
 }
 
-void Emitter::emit_lane_shift() {
+void Selector::emit_lane_shift() {
   const uint32_t size = size_of(current_->scalar);
   const bool is_left = current_->is(Opcode::LaneShiftLeft);
   const bool is_unsigned = current_->has(Flag::Unsigned);
@@ -108,7 +108,7 @@ void Emitter::emit_lane_shift() {
   as_.emit(is_unsigned ? Inst::kIdUshl_v : Inst::kIdSshl_v, to, from, lanes_of(scratch_vector, size));
 }
 
-void Emitter::emit_widen_half() {
+void Selector::emit_widen_half() {
   const uint32_t size = size_of(current_->scalar);
   const a64::Vec to = lanes_of(assignment().result, 2 * size);
   Register from = assignment().operands[0];
@@ -124,7 +124,7 @@ void Emitter::emit_widen_half() {
 }
 
 // Brings each sign to the bottom of its lane, and then folds neighbouring lanes together until two are left.
-void Emitter::emit_sign_bits() {
+void Selector::emit_sign_bits() {
   uint32_t size = size_of(current_->scalar);
   as_.ushr(lanes_of(scratch_vector, size), lanes_of(assignment().operands[0], size), 8 * size - 1);
   uint32_t gathered = 1;
@@ -136,7 +136,7 @@ void Emitter::emit_sign_bits() {
   as_.add(result(), result(), scratch.w(), a64::lsl(gathered));
 }
 
-void Emitter::emit_vector_operation() {
+void Selector::emit_vector_operation() {
   using enum Opcode;
   const bool is_bitwise = current_->opcode >= LaneAnd && current_->opcode <= LaneAndNot;
   const uint32_t size = is_bitwise ? 1 : size_of(current_->scalar);

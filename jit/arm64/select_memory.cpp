@@ -1,7 +1,6 @@
 #include <array>
 
-#include "jit/arm64/emitter.h"
-#include "vm/objects/object.h"
+#include "jit/arm64/selector.h"
 
 namespace hunch::jit::arm64 {
 namespace {
@@ -16,24 +15,17 @@ constexpr int earlier_loads = 0x9;
 using Forms = std::array<asmjit::InstId, 3>;
 asmjit::InstId form_for(const Forms& forms, uint32_t size_in_bytes) { return forms[std::min(size_in_bytes / 2, 2U)]; }
 
-constexpr Forms plain_loads = {Inst::kIdLdrb, Inst::kIdLdrh, Inst::kIdLdr};
-constexpr Forms signed_loads = {Inst::kIdLdrsb, Inst::kIdLdrsh, Inst::kIdLdr};
-constexpr Forms plain_stores = {Inst::kIdStrb, Inst::kIdStrh, Inst::kIdStr};
-constexpr Forms acquiring_loads = {Inst::kIdLdarb, Inst::kIdLdarh, Inst::kIdLdar};
-// By number, because asmjit's `stlr` functions emit another instruction.
-constexpr Forms releasing_stores = {Inst::kIdStlrb, Inst::kIdStlrh, Inst::kIdStlr};
-
 bool is_signed(Scalar scalar) { return scalar == Scalar::I8 || scalar == Scalar::I16; }
 
 }  // namespace
 
-Emitter::Place Emitter::base_place() const {
+Selector::Place Selector::base_place() const {
   if (!is_encoded(0)) return {gp(0), current_->immediate};
   return in_frame(current_->operand(0)->slot->frame_offset + current_->immediate);
 }
 
 // Returns the register that holds the whole address: `spare`, or the base if there is nothing to add.
-a64::Gp Emitter::compute_address(const a64::Gp& spare) {
+a64::Gp Selector::compute_address(const a64::Gp& spare) {
   Place place = base_place();
   if (place.base.isSP()) place = {a64::x29, place.offset - frame_.size_in_bytes};
   if (current_->index()) {
@@ -41,11 +33,11 @@ a64::Gp Emitter::compute_address(const a64::Gp& spare) {
     place.base = spare;
   }
   if (place.offset == 0) return place.base;
-  add_constant(spare, place.base, place.offset);
+  assembler_.add_constant(spare, place.base, place.offset);
   return spare;
 }
 
-a64::Mem Emitter::accessed(uint32_t size_in_bytes) {
+a64::Mem Selector::accessed(uint32_t size_in_bytes) {
   Place place = base_place();
   if (!current_->index()) return reach(place, size_in_bytes);
   if (place.base.isSP()) return a64::ptr(compute_address(scratch));
@@ -57,36 +49,34 @@ a64::Mem Emitter::accessed(uint32_t size_in_bytes) {
   return reach({scratch, place.offset}, size_in_bytes);
 }
 
-void Emitter::emit_load() {
-  if (!current_->is(Opcode::Load)) {
-    expect_fault();
-    as_.ldr(result(), a64::ptr(gp(0), current_->is(Opcode::Length) ? vm::Array::length_offset : 0));
-    return;
-  }
+void Selector::emit_load() {
   const Scalar scalar = current_->scalar;
   const uint32_t size = size_of(scalar);
   const bool acquires = current_->has(Flag::Volatile);
   const a64::Mem place = acquires ? a64::ptr(compute_address(scratch)) : accessed(size);
-  expect_fault();
+  expect_fault(current_);
   if (uses_float_register(current_->type)) {
     as_.ldr(float_result(), place);
     if (acquires) as_.dmb(earlier_loads);
   } else if (acquires) {
-    as_.emit(form_for(acquiring_loads, size), result(), place);
+    as_.emit(load_instruction(size, true), result(), place);
     if (is_signed(scalar)) extend(result(), result(), scalar);
   } else {
-    as_.emit(form_for(is_signed(scalar) ? signed_loads : plain_loads, size), result(), place);
+    as_.emit(!is_signed(scalar) ? load_instruction(size)
+             : size == 1        ? Inst::kIdLdrsb
+                                : Inst::kIdLdrsh,
+             result(), place);
   }
 }
 
-void Emitter::emit_store() {
+void Selector::emit_store() {
   const Scalar scalar = current_->scalar;
   const uint32_t size = size_of(scalar);
   const bool is_volatile = current_->has(Flag::Volatile);
   if (uses_float_register(value_type_of(scalar)) && !is_encoded(1)) {
     if (is_volatile) as_.dmb(all_accesses);
     const a64::Mem place = accessed(size);
-    expect_fault();
+    expect_fault(current_);
     as_.str(vec(1), place);
     if (is_volatile) as_.dmb(all_accesses);
     return;
@@ -96,48 +86,24 @@ void Emitter::emit_store() {
   const bool publishes = scalar == Scalar::Ref && !is_encoded(0) && !is_encoded(1);
   if (!is_volatile && !publishes) {
     const a64::Mem place = accessed(size);
-    expect_fault();
-    as_.emit(form_for(plain_stores, size), value, place);
+    expect_fault(current_);
+    as_.emit(store_instruction(size), value, place);
     return;
   }
   const a64::Gp address = compute_address(scratch);
-  expect_fault();
-  as_.emit(form_for(releasing_stores, size), value, a64::ptr(address));
-  if (publishes && current_->has(Flag::Barrier)) emit_barrier(address, value);
+  expect_fault(current_);
+  as_.emit(store_instruction(size, true), value, a64::ptr(address));
+  if (publishes && current_->has(Flag::Barrier)) stored_at_ = address;
 }
 
-// Leaves the address's offset into the old space in the scratch register.
-void Emitter::jump_if_old(const a64::Gp& address, const Label& target) {
-  as_.ldp(second_scratch, a64::x30, HUNCH_THREAD_WORD(barrier.old_start));
-  as_.sub(scratch, address, second_scratch);
-  as_.cmp(scratch, a64::x30);
-  jump_if(CondCode::kLO, target);
-}
-
-void Emitter::mark_card() {
-  as_.ldr(second_scratch, HUNCH_THREAD_WORD(barrier.cards));
-  as_.lsr(a64::x30, scratch, gc::card_shift);
-  as_.add(second_scratch, second_scratch, a64::x30);
-  as_.movz(a64::w30, 1);
-  as_.strb(a64::w30, a64::ptr(second_scratch));
-}
-
-// See gc::Barrier. The link register serves as a third scratch register, since the frame holds the return address.
-void Emitter::emit_barrier(const a64::Gp& address, const a64::Gp& value) {
-  const Label done = as_.newLabel();
-  jump_if_old(address, defer([=, this] {
-                as_.ldp(second_scratch, a64::x30, HUNCH_THREAD_WORD(barrier.watched_start));
-                as_.sub(second_scratch, value, second_scratch);
-                as_.cmp(second_scratch, a64::x30);
-                jump_if(CondCode::kHS, done);
-                mark_card();
-                as_.b(done);
-              }));
-  as_.bind(done);
+Register Selector::destination() {
+  if (!current_->is(Opcode::Store)) return assignment().operands[0];
+  const std::optional<a64::Gp> known = std::exchange(stored_at_, std::nullopt);
+  return known ? known->id() : compute_address(scratch).id();
 }
 
 // Uses both scratch registers, the link register and the temporary one.
-void Emitter::copy_or_clear(const a64::Gp& to, const std::optional<a64::Gp>& from, uint32_t size_in_bytes) {
+void Selector::copy_or_clear(const a64::Gp& to, const std::optional<a64::Gp>& from, uint32_t size_in_bytes) {
   constexpr uint32_t max_unrolled_bytes = 128;
   const a64::Gp first = from ? scratch : a64::xzr;
   const a64::Gp second = from ? second_scratch : a64::xzr;
@@ -151,7 +117,7 @@ void Emitter::copy_or_clear(const a64::Gp& to, const std::optional<a64::Gp>& fro
     as_.mov(target, to);
     if (from) as_.mov(source, *from);
     // The end has no general register left.
-    add_constant(scratch, to, left & ~15U);
+    assembler_.add_constant(scratch, to, left & ~15U);
     as_.fmov(a64::d31, scratch);
     as_.bind(again);
     if (from) as_.ldp(first, second, a64::ptr_post(source, 16));
@@ -167,40 +133,23 @@ void Emitter::copy_or_clear(const a64::Gp& to, const std::optional<a64::Gp>& fro
       if (from) as_.ldp(first, second, a64::ptr(source, offset));
       as_.stp(first, second, a64::ptr(target, offset));
     } else {
-      if (from) as_.emit(form_for(plain_loads, size), general(first.id(), size < 8), a64::ptr(source, offset));
-      as_.emit(form_for(plain_stores, size), general(first.id(), size < 8), a64::ptr(target, offset));
+      if (from) as_.emit(load_instruction(size), general(first.id(), size < 8), a64::ptr(source, offset));
+      as_.emit(store_instruction(size), general(first.id(), size < 8), a64::ptr(target, offset));
     }
     offset += static_cast<int32_t>(size);
     left -= size;
   }
 }
 
-void Emitter::emit_copy() {
+void Selector::emit_copy() {
   const vm::ValueLayout* layout = current_->layout;
   const bool copies = current_->is(Opcode::Copy);
   const bool publishes = copies && !layout->traced.empty() && !current_->operand(0)->is(Opcode::SlotAddress);
   if (publishes) as_.dmb(all_accesses);
   copy_or_clear(gp(0), copies ? std::optional(gp(1)) : std::nullopt, layout->size);
-  if (!publishes || !current_->has(Flag::Barrier)) return;
-  const Label done = as_.newLabel();
-  jump_if_old(gp(0), defer([=, this] {
-                // One card for each step, from the first reference to the last.
-                const a64::Gp end = a64::x(temporary_register);
-                const Label again = as_.newLabel();
-                add_constant(end, scratch, layout->traced.back().offset);
-                as_.bind(again);
-                mark_card();
-                as_.add(scratch, scratch, 1 << gc::card_shift);
-                as_.cmp(scratch, end);
-                as_.b_lo(again);
-                as_.mov(scratch, end);
-                mark_card();
-                as_.b(done);
-              }));
-  as_.bind(done);
 }
 
-void Emitter::emit_atomic_loop(const a64::Gp& old, const a64::Gp& value) {
+void Selector::emit_atomic_loop(const a64::Gp& old, const a64::Gp& value) {
   const uint32_t size = size_of(current_->scalar);
   const Label again = as_.newLabel();
   const Label done = as_.newLabel();
@@ -223,7 +172,7 @@ void Emitter::emit_atomic_loop(const a64::Gp& old, const a64::Gp& value) {
   as_.dmb(all_accesses);
 }
 
-void Emitter::emit_atomic() {
+void Selector::emit_atomic() {
   if (current_->is(Opcode::Fence)) {
     as_.dmb(static_cast<FenceKind>(current_->immediate) == FenceKind::Acquire ? earlier_loads : all_accesses);
     return;
@@ -241,19 +190,6 @@ void Emitter::emit_atomic() {
     as_.ldaddal(gp(1), result(), place);
   }
   if (is_signed(current_->scalar)) extend(result(), result(), current_->scalar);
-  if (current_->has(Flag::Barrier)) emit_barrier(gp(0), gp(1));
-}
-
-void Emitter::emit_thread_static() {
-  const Label done = as_.newLabel();
-  const Label slow = defer_helper(vm::Helper::ThreadStatic, done, Reference::to(Symbol::Field, current_->field));
-  as_.ldr(scratch.w(), HUNCH_THREAD_WORD(thread_static_count));
-  compare_with_reference(scratch.w(), Reference::to(Symbol::ThreadStaticIndex, current_->field));
-  jump_if(CondCode::kLS, slow);
-  as_.ldr(result(), HUNCH_THREAD_WORD(thread_statics));
-  as_.ldr(result(), a64::ptr(result(), second_scratch, a64::lsl(3)));
-  jump_if_zero(result(), true, slow);
-  as_.bind(done);
 }
 
 }  // namespace hunch::jit::arm64

@@ -1,5 +1,5 @@
 #include "base/check.h"
-#include "jit/x64/emitter.h"
+#include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
 
@@ -40,7 +40,7 @@ AvxForm avx_form_of(asmjit::InstId instruction) {
 
 }  // namespace
 
-void Emitter::sse(InstId instruction, const Operand& to, const Operand& from, const Operand& mode) {
+void Selector::sse(InstId instruction, const Operand& to, const Operand& from, const Operand& mode) {
   const AvxForm form = has_avx_ ? avx_form_of(instruction) : AvxForm{instruction, false};
   if (form.names_old_value) {
     as_.emit(form.instruction, to, to, from, mode);
@@ -49,7 +49,7 @@ void Emitter::sse(InstId instruction, const Operand& to, const Operand& from, co
   }
 }
 
-void Emitter::emit_float_binary(InstId for_single, InstId for_double, bool commutes) {
+void Selector::emit_float_binary(InstId for_single, InstId for_double, bool commutes) {
   const InstId instruction = current_->type == ValueType::F32 ? for_single : for_double;
   const x86::Xmm to = float_result();
   if (has_avx_) {
@@ -66,7 +66,7 @@ void Emitter::emit_float_binary(InstId for_single, InstId for_double, bool commu
   }
 }
 
-void Emitter::emit_int_to_float() {
+void Selector::emit_int_to_float() {
   const bool is_single = current_->type == ValueType::F32;
   const InstId convert = is_single ? Inst::kIdCvtsi2ss : Inst::kIdCvtsi2sd;
   const x86::Xmm to = float_result();
@@ -79,7 +79,7 @@ void Emitter::emit_int_to_float() {
   // Past 2^63: halve, keeping the low bit so that rounding comes out right, and double again.
   const Label done = as_.newLabel();
   as_.test(gp(0), gp(0));
-  as_.js(defer([=, this] {
+  const CodeLabel unusual = defer([=, this] {
     const Label even = as_.newLabel();
     as_.mov(scratch, gp(0));
     as_.shr(scratch, 1);
@@ -89,18 +89,19 @@ void Emitter::emit_int_to_float() {
     sse(convert, to, scratch);
     sse(is_single ? Inst::kIdAddss : Inst::kIdAddsd, to, to);
     as_.jmp(done);
-  }));
+  });
+  as_.js(to_label(unusual));
   sse(convert, to, gp(0));
   as_.bind(done);
 }
 
 // The instruction answers with the least integer for whatever is out of range.
-void Emitter::emit_float_to_signed() {
+void Selector::emit_float_to_signed() {
   const bool is_single = current_->operand(0)->type == ValueType::F32;
   const Label done = as_.newLabel();
   sse(is_single ? Inst::kIdCvttss2si : Inst::kIdCvttsd2si, result(), xmm(0));
   as_.cmp(result(), 1);
-  as_.jo(defer([=, this] {
+  const CodeLabel unusual = defer([=, this] {
     sse(Inst::kIdXorps, float_scratch, float_scratch);
     as_.xor_(scratch.r32(), scratch.r32());
     sse(is_single ? Inst::kIdUcomiss : Inst::kIdUcomisd, xmm(0), float_scratch);
@@ -108,11 +109,12 @@ void Emitter::emit_float_to_signed() {
     as_.jbe(done);
     as_.not_(result());
     as_.jmp(done);
-  }));
+  });
+  as_.jo(to_label(unusual));
   as_.bind(done);
 }
 
-void Emitter::emit_float_to_unsigned() {
+void Selector::emit_float_to_unsigned() {
   const auto number = [this](double value) { return literal(std::bit_cast<uint64_t>(value), 8); };
   sse(current_->operand(0)->type == ValueType::F32 ? Inst::kIdCvtss2sd : Inst::kIdMovaps, float_scratch, xmm(0));
   sse(Inst::kIdMaxsd, float_scratch, number(0));  // NaN too becomes zero.
@@ -124,18 +126,19 @@ void Emitter::emit_float_to_unsigned() {
   const Label done = as_.newLabel();
   sse(Inst::kIdCvttsd2si, result(), float_scratch);
   as_.test(result(), result());
-  as_.js(defer([=, this] {
+  const CodeLabel unusual = defer([=, this] {
     sse(Inst::kIdSubsd, float_scratch, number(0x1p63));
     sse(Inst::kIdCvttsd2si, scratch, float_scratch);
     as_.or_(result(), scratch);
     as_.sar(scratch, 63);
     as_.or_(result(), scratch);
     as_.jmp(done);
-  }));
+  });
+  as_.js(to_label(unusual));
   as_.bind(done);
 }
 
-void Emitter::emit_float_operation() {
+void Selector::emit_float_operation() {
   using enum Opcode;
   const bool is_single = current_->type == ValueType::F32;
   const uint64_t sign_bit = uint64_t{1} << (is_single ? 31 : 63);

@@ -1,20 +1,20 @@
 #include <asmjit/arm/a64utils.h>
 
 #include "base/check.h"
-#include "jit/arm64/emitter.h"
+#include "jit/arm64/selector.h"
 
 namespace hunch::jit::arm64 {
 
 using a64::Inst;
 
-void Emitter::emit_logical(InstId instruction) {
+void Selector::emit_logical(InstId instruction) {
   const uint32_t width = 8 * result().size();
   const uint64_t bits = static_cast<uint64_t>(current_->operand(1)->immediate) & (UINT64_MAX >> (64 - width));
   const bool fits = is_encoded(1) && a64::Utils::isLogicalImm(bits, width);
   as_.emit(instruction, result(), gp(0), fits ? Operand(asmjit::Imm(bits)) : Operand(in_register(1)));
 }
 
-void Emitter::emit_multiply_high() {
+void Selector::emit_multiply_high() {
   const bool is_unsigned = current_->has(Flag::Unsigned);
   if (result().isGpX()) {
     as_.emit(is_unsigned ? Inst::kIdUmulh : Inst::kIdSmulh, result(), gp(0), gp(1));
@@ -24,13 +24,13 @@ void Emitter::emit_multiply_high() {
   as_.lsr(result().x(), result().x(), 32);
 }
 
-void Emitter::emit_checked() {
+void Selector::emit_checked() {
   const bool is_unsigned = current_->has(Flag::Unsigned);
-  const Label overflow = defer_throw(vm::FailureKind::Overflow);
+  const CodeLabel overflow = defer_throw();
   if (!current_->is(Opcode::CheckedMul)) {
     const bool adds = current_->is(Opcode::CheckedAdd);
     as_.emit(adds ? Inst::kIdAdds : Inst::kIdSubs, result(), gp(0), gp(1));
-    return jump_if(!is_unsigned ? CondCode::kVS : adds ? CondCode::kHS : CondCode::kLO, overflow);
+    return assembler_.jump_if(!is_unsigned ? CondCode::kVS : adds ? CondCode::kHS : CondCode::kLO, overflow);
   }
   // The product fits if its upper half only extends the lower.
   if (result().isGpX()) {
@@ -40,13 +40,13 @@ void Emitter::emit_checked() {
     as_.lsr(scratch, scratch, 32);
   }
   as_.mul(result(), gp(0), gp(1));
-  if (is_unsigned) return jump_if_zero(scratch, false, overflow);
+  if (is_unsigned) return assembler_.jump_if_zero(scratch, false, overflow);
   as_.asr(like(second_scratch, result()), result(), 8 * result().size() - 1);
   as_.cmp(like(scratch, result()), like(second_scratch, result()));
-  jump_if(CondCode::kNE, overflow);
+  assembler_.jump_if(CondCode::kNE, overflow);
 }
 
-void Emitter::emit_shift() {
+void Selector::emit_shift() {
   const bool rotates = current_->is(Opcode::RotateLeft);
   const InstId right = current_->has(Flag::Unsigned) ? Inst::kIdLsr : Inst::kIdAsr;
   const InstId instruction = rotates ? Inst::kIdRor : current_->is(Opcode::ShiftLeft) ? Inst::kIdLsl : right;
@@ -59,7 +59,7 @@ void Emitter::emit_shift() {
   as_.emit(instruction, result(), gp(0), like(rotates ? a64::Gp(scratch) : gp(1), result()));
 }
 
-void Emitter::emit_bit_count() {
+void Selector::emit_bit_count() {
   const a64::Gp to = like(result(), gp(0));
   if (current_->is(Opcode::PopCount)) {
     as_.fmov(a64::d31, gp(0).x());
@@ -74,23 +74,24 @@ void Emitter::emit_bit_count() {
   }
 }
 
-void Emitter::extend(const a64::Gp& to, const a64::Gp& from, Scalar scalar) {
+void Selector::extend(const a64::Gp& to, const a64::Gp& from, Scalar scalar) {
   constexpr InstId by_scalar[] = {Inst::kIdSxtb, Inst::kIdUxtb, Inst::kIdSxth, Inst::kIdUxth};
   if (size_of(scalar) >= 4) return move_if_different(to, from);
   as_.emit(by_scalar[static_cast<int>(scalar)], to.w(), from.w());
 }
 
-void Emitter::emit_integer_operation() {
+void Selector::emit_integer_operation() {
   using enum Opcode;
   const bool is_unsigned = current_->has(Flag::Unsigned);
   const auto unary = [&](InstId instruction) { as_.emit(instruction, result(), gp(0)); };
   const auto binary = [&](InstId instruction) { as_.emit(instruction, result(), gp(0), in_register(1)); };
   switch (current_->opcode) {
     case Add:
-      return is_encoded(1) ? add_constant(result(), gp(0), current_->operand(1)->immediate) : binary(Inst::kIdAdd);
+      return is_encoded(1) ? assembler_.add_constant(result(), gp(0), current_->operand(1)->immediate)
+                           : binary(Inst::kIdAdd);
     case Sub:
       if (!is_encoded(1) || current_->operand(1)->immediate == INT64_MIN) return binary(Inst::kIdSub);
-      return add_constant(result(), gp(0), -current_->operand(1)->immediate);
+      return assembler_.add_constant(result(), gp(0), -current_->operand(1)->immediate);
     case Mul: return binary(Inst::kIdMul);
     case And: return emit_logical(Inst::kIdAnd);
     case Or: return emit_logical(Inst::kIdOrr);
@@ -124,12 +125,12 @@ void Emitter::emit_integer_operation() {
   }
 }
 
-asmjit::InstId Emitter::rounding_instruction() const {
+asmjit::InstId Selector::rounding_instruction() const {
   constexpr InstId roundings[] = {Inst::kIdFrintn_v, Inst::kIdFrintm_v, Inst::kIdFrintp_v, Inst::kIdFrintz_v};
   return roundings[current_->immediate];
 }
 
-void Emitter::emit_float_operation() {
+void Selector::emit_float_operation() {
   using enum Opcode;
   const auto unary = [&](InstId instruction) { as_.emit(instruction, float_result(), vec(0)); };
   const auto binary = [&](InstId instruction) { as_.emit(instruction, float_result(), vec(0), vec(1)); };

@@ -3,8 +3,8 @@
 
 #include "base/check.h"
 #include "jit/ir/vector_builder.h"
-#include "jit/x64/emitter.h"
 #include "jit/x64/hardware_operation.h"
+#include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
 
@@ -58,7 +58,7 @@ bool commutes(Opcode opcode) {
 }  // namespace
 
 // AVX reads its last source from memory, however that is aligned.
-bool Emitter::next_can_load_floats() const {
+bool Selector::next_can_load_floats() const {
   using enum Opcode;
   const Instruction* user = current_->next;
   const bool is_last = user->operand_count == 2 && user->operand(1) == current_;
@@ -70,7 +70,7 @@ bool Emitter::next_can_load_floats() const {
   return is_lane_binary(user->opcode) && (is_last || (commutes(user->opcode) && !user->operand(1)->is_floating()));
 }
 
-void Emitter::emit_lane_binary() {
+void Selector::emit_lane_binary() {
   using enum Opcode;
   const size_t last = current_->is(LaneAndNot) || is_fused(0) ? 0 : 1;
   // vpand t, a, b; vptest t, t  =>  vptest a, b
@@ -90,13 +90,13 @@ void Emitter::emit_lane_binary() {
   emit(current_->scalar == Scalar::F32 ? kIdVcmpps : kIdVcmppd, Imm(test));
 }
 
-x86::Mem Emitter::vector_literal(const Instruction* vector) {
+x86::Mem Selector::vector_literal(const Instruction* vector) {
   VectorBytes bytes;
   read_vector(vector, bytes);
   return literal(std::bit_cast<LiteralBits>(bytes), size_of(vector->type));
 }
 
-void Emitter::emit_splat() {
+void Selector::emit_splat() {
   const InstId broadcast =
       form_for({kIdVpbroadcastb, kIdVpbroadcastw, kIdVpbroadcastd, kIdVpbroadcastq, kIdVpbroadcastd, kIdVpbroadcastq},
                current_->scalar);
@@ -105,7 +105,7 @@ void Emitter::emit_splat() {
   as_.emit(broadcast, vector_result(), is_in_general ? Operand(float_scratch) : operand(0));
 }
 
-void Emitter::emit_lane_access() {
+void Selector::emit_lane_access() {
   const Scalar lane = current_->scalar;
   const int64_t index = current_->immediate;
   if (current_->is(Opcode::ExtractLane)) {
@@ -128,14 +128,14 @@ void Emitter::emit_lane_access() {
   }
 }
 
-void Emitter::emit_join_floats() {
+void Selector::emit_join_floats() {
   for (uint32_t i = 1; i < current_->operand_count; i++) {
     as_.vinsertps(i + 1 == current_->operand_count ? float_result() : float_scratch, i == 1 ? xmm(0) : float_scratch,
                   xmm(i), i << 4);
   }
 }
 
-void Emitter::emit_lane_shift() {
+void Selector::emit_lane_shift() {
   const Forms forms = current_->is(Opcode::LaneShiftLeft) ? Forms{kIdNone, kIdVpsllw, kIdVpslld, kIdVpsllq}
                       : current_->has(Flag::Unsigned)     ? Forms{kIdNone, kIdVpsrlw, kIdVpsrld, kIdVpsrlq}
                                                           : Forms{kIdNone, kIdVpsraw, kIdVpsrad};
@@ -144,7 +144,7 @@ void Emitter::emit_lane_shift() {
            is_encoded(1) ? operand(1) : Operand(float_scratch));
 }
 
-void Emitter::emit_widen_half() {
+void Selector::emit_widen_half() {
   const Forms forms = current_->has(Flag::Unsigned)
                           ? Forms{kIdVpmovzxbw, kIdVpmovzxwd, kIdVpmovzxdq}
                           : Forms{kIdVpmovsxbw, kIdVpmovsxwd, kIdVpmovsxdq, kIdNone, kIdVcvtps2pd};
@@ -155,7 +155,7 @@ void Emitter::emit_widen_half() {
 }
 
 // These instructions work within each half, so a wide result has its middle quarters exchanged.
-void Emitter::emit_narrow_pair() {
+void Selector::emit_narrow_pair() {
   const x86::Vec to = vector_result();
   if (current_->scalar == Scalar::I64) {
     as_.vshufps(to, vector(0), vector(1), 0b10'00'10'00);
@@ -165,7 +165,7 @@ void Emitter::emit_narrow_pair() {
   if (to.isYmm()) as_.vpermq(to, to, 0b11'01'10'00);
 }
 
-void Emitter::emit_sign_bits() {
+void Selector::emit_sign_bits() {
   const x86::Vec from = vector(0);
   if (size_of(current_->scalar) != 2) {
     as_.emit(
@@ -182,7 +182,7 @@ void Emitter::emit_sign_bits() {
   as_.vpmovmskb(result(), float_scratch);
 }
 
-void Emitter::emit_multiply_add() {
+void Selector::emit_multiply_add() {
   const bool is_single = current_->scalar == Scalar::F32;
   const x86::Vec to = vector_result();
   if (to == vector(0) || to == vector(1)) {
@@ -193,7 +193,7 @@ void Emitter::emit_multiply_add() {
   as_.emit(is_single ? kIdVfmadd231ps : kIdVfmadd231pd, to, vector(0), vector(1));
 }
 
-void Emitter::emit_vector_operation() {
+void Selector::emit_vector_operation() {
   using enum Opcode;
   const Scalar lane = current_->scalar;
   const bool is_single = lane == Scalar::F32;

@@ -1,13 +1,13 @@
 #include "base/check.h"
 #include "jit/ir/fold.h"
-#include "jit/x64/emitter.h"
+#include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
 
 namespace Inst = x86::Inst;
 
 // x64 overwrites its left operand, and the result may have been given the right one's register.
-void Emitter::emit_binary(InstId instruction, bool commutes) {
+void Selector::emit_binary(InstId instruction, bool commutes) {
   const x86::Gp to = result();
   if (is_encoded(1) || gp(1).id() != to.id() || gp(0).id() == to.id()) {
     move_if_different(to, gp(0));
@@ -22,14 +22,14 @@ void Emitter::emit_binary(InstId instruction, bool commutes) {
   }
 }
 
-void Emitter::emit_add() {
+void Selector::emit_add() {
   const uint32_t to = result().id();
   if (to == gp(0).id() || (!is_encoded(1) && to == gp(1).id())) return emit_binary(Inst::kIdAdd, true);
   as_.lea(result(), is_encoded(1) ? x86::ptr(gp(0).r64(), static_cast<int32_t>(current_->operand(1)->immediate))
                                   : x86::ptr(gp(0).r64(), gp(1).r64()));
 }
 
-void Emitter::emit_multiply() {
+void Selector::emit_multiply() {
   if (!is_encoded(1)) return emit_binary(Inst::kIdImul, true);
   const int64_t factor = current_->operand(1)->immediate;
   if (factor == 3 || factor == 5 || factor == 9) {
@@ -40,7 +40,7 @@ void Emitter::emit_multiply() {
 }
 
 // A multiplication or a division that works on rdx:rax.
-void Emitter::emit_wide(InstId instruction, const x86::Gp& answer) {
+void Selector::emit_wide(InstId instruction, const x86::Gp& answer) {
   const uint32_t size = result().size();
   as_.mov(sized(x86::rax, size), gp(0));
   if (instruction == Inst::kIdDiv) as_.xor_(x86::edx, x86::edx);
@@ -49,7 +49,7 @@ void Emitter::emit_wide(InstId instruction, const x86::Gp& answer) {
   as_.mov(result(), sized(answer, size));
 }
 
-void Emitter::emit_checked() {
+void Selector::emit_checked() {
   const bool is_unsigned = current_->has(Flag::Unsigned);
   if (!current_->is(Opcode::CheckedMul)) {
     const bool adds = current_->is(Opcode::CheckedAdd);
@@ -59,10 +59,10 @@ void Emitter::emit_checked() {
   } else {
     emit_binary(Inst::kIdImul, true);
   }
-  as_.j(is_unsigned ? x86::CondCode::kC : x86::CondCode::kO, defer_throw(vm::FailureKind::Overflow));
+  as_.j(is_unsigned ? x86::CondCode::kC : x86::CondCode::kO, to_label(defer_throw()));
 }
 
-void Emitter::emit_shift() {
+void Selector::emit_shift() {
   const bool rotates = current_->is(Opcode::RotateLeft);
   const bool is_left = current_->is(Opcode::ShiftLeft);
   const bool is_unsigned = current_->has(Flag::Unsigned);
@@ -85,7 +85,7 @@ void Emitter::emit_shift() {
   }
 }
 
-void Emitter::emit_bit_count() {
+void Selector::emit_bit_count() {
   const x86::Gp from = gp(0);
   const x86::Gp to = sized(result(), from.size());
   const bool leads = current_->is(Opcode::LeadingZeros);
@@ -102,7 +102,7 @@ void Emitter::emit_bit_count() {
   }
 }
 
-void Emitter::emit_compare() {
+void Selector::emit_compare() {
   const Condition condition = current_->condition;
   as_.xor_(scratch.r32(), scratch.r32());
   as_.set(compare(condition), scratch.r8());
@@ -114,7 +114,7 @@ void Emitter::emit_compare() {
   }
 }
 
-void Emitter::emit_select() {
+void Selector::emit_select() {
   const x86::CondCode code = compare(current_->condition);
   const x86::Gp to = result().r64();
   if (to.id() == gp(2).id()) {
@@ -126,12 +126,12 @@ void Emitter::emit_select() {
 }
 
 // `from` has the scalar's size.
-void Emitter::extend(const x86::Gp& to, const Operand& from, Scalar scalar) {
+void Selector::extend(const x86::Gp& to, const Operand& from, Scalar scalar) {
   const bool is_signed = scalar == Scalar::I8 || scalar == Scalar::I16;
   as_.emit(size_of(scalar) >= 4 ? Inst::kIdMov : is_signed ? Inst::kIdMovsx : Inst::kIdMovzx, to, from);
 }
 
-void Emitter::emit_integer_operation() {
+void Selector::emit_integer_operation() {
   using enum Opcode;
   const bool is_unsigned = current_->has(Flag::Unsigned);
   const auto in_place = [&](InstId instruction) {

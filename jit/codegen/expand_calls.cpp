@@ -1,0 +1,82 @@
+// Calls of managed and C functions, whose operands the allocator has put in place, and landing pads.
+#include "jit/codegen/emitter.h"
+#include "jit/codegen/fields.h"
+#include "vm/helpers/helpers.h"
+
+namespace hunch::jit {
+
+// A Method's first word is its entry.
+void Emitter::expand_managed_call() {
+  const CallSite& site = *current_->call;
+  const Memory entry{machine_.call_target};
+  prepare_for_call();
+  if (site.kind == CallKind::Direct) assembler_.load(entry.base, Reference::to(Symbol::Method, site.method));
+  if (site.frames_left == 0) {
+    assembler_.call(entry);
+    return record_site();
+  }
+  leave_frame();
+  if (site.frames_left > 1) assembler_.pop_frame();  // A relay saves no registers.
+  assembler_.jump_to(entry);
+}
+
+// Unless the function is a leaf, the stack may be walked meanwhile, and the allocator has left nothing in any register.
+void Emitter::expand_c_call() {
+  const CallKind kind = current_->call->kind;
+  prepare_for_call();
+  if (kind == CallKind::Leaf) {
+    assembler_.call_c_function();
+  } else {
+    const CodeLabel returned = assembler_.new_label();
+    assembler_.load_address(scratch_, returned);
+    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.frame_pointer), machine_.frame_pointer);
+    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.return_address), scratch_);
+    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.registers), Immediate{0});
+    if (kind == CallKind::Native)
+      assembler_.store(HUNCH_THREAD_FIELD(mode).ordered(), Immediate{vm::Thread::native_mode});
+    assembler_.call_c_function();
+    assembler_.bind(returned);
+    record_site();
+  }
+  if (kind == CallKind::Native) return_from_native_mode();
+  if (kind == CallKind::Runtime) {
+    assembler_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(pending_exception), Immediate{0},
+                      defer([this] { enter_helper(vm::Helper::ThrowPending); }));
+  }
+  if (current_->type == ValueType::I32) assembler_.zero_extend(machine_.results.generals[0]);
+}
+
+void Emitter::return_from_native_mode() {
+  const CodeLabel done = assembler_.new_label();
+  // The collector may be reading the exit frame now, so this must not go through the stub, which writes a new one.
+  const CodeLabel wait = defer([=, this] {
+    const auto for_each_result_and_keeper = [this](const auto& visit) {
+      RegisterSet keepers = machine_.callee_saved;
+      for (const Register result : machine_.c_results) {
+        visit(result, first_of(keepers));
+        keepers &= keepers - 1;
+      }
+    };
+    for_each_result_and_keeper([this](Register result, Register keeper) { assembler_.load(keeper, result); });
+    assembler_.load(machine_.call_target, Reference::to(Symbol::Data, reinterpret_cast<const void*>(vm::safepoint)));
+    assembler_.call(machine_.call_target);
+    for_each_result_and_keeper([this](Register result, Register keeper) { assembler_.load(result, keeper); });
+    assembler_.jump(done);
+  });
+  assembler_.store(HUNCH_THREAD_FIELD(mode), Immediate{vm::Thread::managed_mode});
+  assembler_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(poll_requested).ordered(), Immediate{0}, wait);
+  assembler_.bind(done);
+}
+
+// The unwinder has set only the frame pointer and the callee-saved registers.
+void Emitter::expand_catch() {
+  if (frame_.stack_top_offset != 0) {
+    assembler_.load(machine_.stack_pointer, Memory{machine_.frame_pointer, frame_.stack_top_offset});
+  } else {
+    assembler_.load_address(machine_.stack_pointer, Memory{machine_.frame_pointer, -frame_.size_in_bytes});
+  }
+  assembler_.load(out(), HUNCH_THREAD_FIELD(pending_exception));
+  assembler_.store(HUNCH_THREAD_FIELD(pending_exception), Immediate{0});
+}
+
+}  // namespace hunch::jit

@@ -1,0 +1,144 @@
+// Casts and dispatch. What one comparison of classes cannot decide is a probe of the class's vm::LookupTable, and what
+// is not in that yet, a helper adds.
+#include "jit/codegen/emitter.h"
+#include "jit/codegen/fields.h"
+#include "jit/ir/class_facts.h"
+#include "vm/helpers/helpers.h"
+#include "vm/objects/object.h"
+#include "vm/types/lookup_table.h"
+#include "vm/types/method.h"
+#include "vm/types/type.h"
+
+namespace hunch::jit {
+namespace {
+
+using vm::Helper;
+
+Memory class_of(Register object) { return HUNCH_FIELD(object, vm::Object, type); }
+Memory table_of(Register type) { return HUNCH_FIELD(type, vm::Type, lookup_table); }
+
+}  // namespace
+
+// Probes the table in the scratch register, from the hash in `entry`. Returns where the value that it finds is.
+Memory Emitter::search_table(Register entry, const Source& key, CodeLabel missing) {
+  using Entry = vm::LookupTable::Entry;
+  const Memory found{.base = scratch_, .offset = offsetof(vm::LookupTable, entries), .index = entry};
+  const CodeLabel again = assembler_.new_label();
+  const CodeLabel next = defer([=, this] {
+    branch_if_zero(found, missing);
+    assembler_.compute(Arithmetic::Add, entry, entry, Immediate{sizeof(Entry)});
+    assembler_.jump(again);
+  });
+  assembler_.bind(again);
+  assembler_.compute(Arithmetic::And, entry, entry, Memory{scratch_, offsetof(vm::LookupTable, byte_mask), 4});
+  assembler_.branch(Condition::NotEqual, found.ordered(), key, next);
+  return found.plus(offsetof(Entry, value));
+}
+
+Memory Emitter::look_up(Register entry, const Reference& key, CodeLabel missing) {
+  assembler_.load(entry, key.hashed());
+  return search_table(entry, key, missing);
+}
+
+void Emitter::load_table_of(Register object) {
+  assembler_.load(scratch_, class_of(object));
+  assembler_.load(scratch_, table_of(scratch_));
+}
+
+void Emitter::expand_try_cast() {
+  const vm::Type* type = current_->class_type;
+  const Reference wanted = class_reference();
+  const Register object = in(0);
+  const CodeLabel done = assembler_.new_label();
+  assembler_.load(out(), object);
+  branch_if_zero(object, done);
+  if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of(object), wanted, done);
+  if (has_no_subtypes(type)) {
+    assembler_.load(out(), Immediate{0});
+  } else {
+    load_table_of(object);
+    assembler_.load(out(), look_up(out(), wanted, defer_helper(Helper::TryCast, done, object, wanted)));
+    // The answer is 0 or 1.
+    assembler_.compute(Arithmetic::Multiply, out(), out(), object);
+  }
+  assembler_.bind(done);
+}
+
+void Emitter::expand_check_cast() {
+  const vm::Type* type = current_->class_type;
+  const Reference wanted = class_reference();
+  const Register object = in(0);
+  const CodeLabel done = assembler_.new_label();
+  const CodeLabel slow = defer_helper(Helper::CheckCast, done, object, wanted);
+  branch_if_zero(object, done);
+  if (has_no_subtypes(type)) {
+    assembler_.branch(Condition::NotEqual, class_of(object), wanted, slow);
+  } else {
+    if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of(object), wanted, done);
+    load_table_of(object);
+    branch_if_zero(look_up(machine_.temporary, wanted, slow), slow);
+  }
+  assembler_.bind(done);
+}
+
+void Emitter::expand_check_unbox() {
+  const vm::Type* type = current_->class_type;
+  const Register object = in(0);
+  const CodeLabel done = assembler_.new_label();
+  const CodeLabel slow = defer_helper(Helper::CheckUnbox, done, object, loaded_class_reference());
+  const auto check_underlying_type = [=, this] {
+    // The temporary register waits in a float one, so that the fast path need not give it up.
+    const auto restore_and_jump = [this](CodeLabel target) {
+      assembler_.load(machine_.temporary, machine_.spare);
+      assembler_.jump(target);
+    };
+    load_table_of(object);
+    assembler_.load(machine_.spare, machine_.temporary);
+    look_up(machine_.temporary, class_reference().plus(vm::unboxing_key_offset),
+            defer([=] { restore_and_jump(slow); }));
+    restore_and_jump(done);
+  };
+  assembler_.branch(Condition::NotEqual, class_of(object), class_reference(),
+                    type->is_enum() || type->is_primitive() ? defer(check_underlying_type) : slow);
+  assembler_.bind(done);
+}
+
+void Emitter::expand_check_store() {
+  const CodeLabel done = assembler_.new_label();
+  const CodeLabel search = defer([=, this] {
+    const CodeLabel slow = defer_helper(Helper::CheckStore, done, in(0), in(1));
+    const Register entry = machine_.temporary;
+    assembler_.load(entry, Immediate{static_cast<int64_t>(vm::lookup_multiplier)});
+    assembler_.compute(Arithmetic::Multiply, entry, entry, scratch_);
+    assembler_.compute(Arithmetic::ShiftRight, entry, entry, Immediate{vm::lookup_shift});
+    // The key has no general register left.
+    assembler_.load(machine_.spare, scratch_);
+    load_table_of(in(1));
+    branch_if_zero(search_table(entry, machine_.spare, slow), slow);
+    assembler_.jump(done);
+  });
+  branch_if_zero(in(1), done);
+  assembler_.load(scratch_, class_of(in(0)));
+  assembler_.load(scratch_, HUNCH_FIELD(scratch_, vm::Type, element_handle));
+  assembler_.branch(Condition::NotEqual, class_of(in(1)), scratch_, search);
+  assembler_.bind(done);
+}
+
+void Emitter::expand_find_target() {
+  vm::Method* method = current_->method;
+  const Reference key = Reference::to(Symbol::Method, method);
+  const Register type = in(0);
+  const CodeLabel done = assembler_.new_label();
+  const CodeLabel slow = defer_helper(Helper::FindTarget, done, type, key);
+  if (method->owner()->is_interface() || method->is_generic()) {
+    assembler_.load(scratch_, table_of(type));
+    assembler_.load(out(), look_up(out(), key, slow));
+  } else {
+    assembler_.load(out(), HUNCH_FIELD(type, vm::Type, vtable));
+    assembler_.load(out(), Memory{out(), static_cast<int32_t>(8 * method->vtable_slot())});
+    branch_if_zero(out(), slow);
+  }
+  assembler_.bind(done);
+}
+
+}  // namespace hunch::jit

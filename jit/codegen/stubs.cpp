@@ -1,0 +1,270 @@
+#include "jit/codegen/stubs.h"
+
+#include "jit/codegen/fields.h"
+#include "vm/code/code_services.h"
+#include "vm/code/value_layout.h"
+#include "vm/exceptions/unwinder.h"
+#include "vm/helpers/helpers.h"
+#include "vm/interop/callbacks.h"
+#include "vm/types/method.h"
+
+namespace hunch::jit {
+namespace {
+
+template <typename Pointee>
+Immediate address_of(Pointee* pointer) {
+  return {reinterpret_cast<int64_t>(pointer)};
+}
+
+// Stubs have two registers to work in besides the scratch one: `call_target` and `temporary` carry no argument.
+class StubWriter {
+ protected:
+  Register argument(size_t index) const { return machine_.arguments.generals[index]; }
+  Memory stack_word(size_t index) const { return {machine_.stack_pointer, static_cast<int32_t>(8 * index)}; }
+
+  template <typename Function>
+  void call_function(Function* function) {
+    as_.load(work_, address_of(function));
+    as_.call(work_);
+  }
+
+  const std::unique_ptr<MacroAssembler> assembler_ = make_assembler({});
+  MacroAssembler& as_ = *assembler_;
+  const Machine& machine_ = machine();
+  const Register work_ = machine_.call_target;
+};
+
+class RuntimeStubWriter : StubWriter {
+ public:
+  void install(vm::CodeServices& code) {
+    const CodeLabel leave = as_.new_label();
+    const CodeLabel runtime = as_.new_label();
+    const CodeLabel compile = as_.new_label();
+    emit_enter(leave);
+
+    as_.bind(runtime);
+    emit_helper_call();
+    as_.return_to_caller();
+
+    as_.bind(compile);
+    as_.store(HUNCH_THREAD_FIELD(stack.helper_arguments), machine_.call_target);
+    as_.load(machine_.scratch, Immediate{static_cast<int64_t>(vm::Helper::CompileCallee)});
+    emit_helper_call();
+    as_.jump_to(machine_.scratch);
+
+    as_.bind(unwind_);
+    call_function(vm::unwind);
+    take_answer_and_restore();
+    as_.jump_to(machine_.scratch);
+
+    const uint8_t* start = code.space.add(as_.finish().bytes, 16, nullptr);
+    code.stubs = {
+        .enter = reinterpret_cast<decltype(vm::Stubs::enter)>(reinterpret_cast<uintptr_t>(start)),
+        .leave = start + as_.offset_of(leave),
+        .runtime = start + as_.offset_of(runtime),
+        .compile = start + as_.offset_of(compile),
+        .argument_registers = machine_.arguments.generals,
+        .float_argument_register_count = static_cast<uint32_t>(machine_.arguments.floats.size()),
+        .stack_arguments_index = machine_.saved_registers.word_count,
+        .frame_pointer_register = machine_.frame_pointer,
+        .callee_saved_registers = static_cast<uint32_t>(machine_.callee_saved),
+    };
+  }
+
+ private:
+  // An exception that gets as far as the entry frame resumes at `leave`.
+  void emit_enter(CodeLabel leave) {
+    as_.push_entry_frame();
+    as_.load(machine_.thread, argument(0));
+    as_.load(work_, argument(1));
+    as_.load(argument(0), argument(2));
+    as_.load(argument(1), argument(3));
+    as_.call(work_);
+    as_.bind(leave);
+    as_.pop_entry_frame();
+    as_.return_to_caller();
+  }
+
+  // Takes the helper's number in the scratch register and leaves its answer there.
+  void emit_helper_call() {
+    as_.push_all_registers();
+    as_.load(work_, stack_word(machine_.saved_registers.return_address_index));
+    as_.store(HUNCH_THREAD_FIELD(stack.exit.frame_pointer), machine_.frame_pointer);
+    as_.store(HUNCH_THREAD_FIELD(stack.exit.return_address), work_);
+    as_.store(HUNCH_THREAD_FIELD(stack.exit.registers), machine_.stack_pointer);
+    for (int32_t i = 0; i < 3; i++) as_.load(argument(i), HUNCH_THREAD_FIELD(stack.helper_arguments).plus(8 * i));
+    as_.load(work_, address_of(vm::helper_table()));
+    as_.call(Memory{.base = work_, .index = machine_.scratch, .scale = 8});
+    as_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(pending_exception), Immediate{0}, unwind_);
+    take_answer_and_restore();
+  }
+
+  void take_answer_and_restore() {
+    as_.load(machine_.scratch, machine_.results.generals[0]);
+    as_.pop_all_registers();
+  }
+
+  const CodeLabel unwind_ = as_.new_label();
+};
+
+// The stack holds a CallbackFrame, and then room for an EntryFrame.
+class ThunkWriter : StubWriter {
+ public:
+  explicit ThunkWriter(const vm::Callback* callback) : callback_(callback) {}
+
+  const void* install(vm::CodeServices& code) {
+    as_.push_frame(frame_size);
+    save_arguments();
+    if (callback_->finish != nullptr) emit_quick_host_call(code.stubs.runtime);
+    pass_frame_to(callback_->run);
+    size_t generals = 0;
+    size_t floats = 0;
+    for (const Register result : machine_.c_results)
+      as_.load(result, stack_word(result < first_float_register ? generals++ : first_float_word + floats++));
+    as_.pop_frame();
+    as_.return_to_caller();
+    return code.space.add(as_.finish().bytes, 16, nullptr, callback_->owner);
+  }
+
+ private:
+  static constexpr size_t first_float_word = offsetof(vm::CallbackFrame, floats) / 8;
+  static constexpr int32_t frame_size = (sizeof(vm::CallbackFrame) + sizeof(vm::EntryFrame) + 15) / 16 * 16;
+
+  void pass_frame_to(decltype(vm::Callback::run) function) {
+    as_.load(argument(0), address_of(callback_));
+    as_.load(argument(1), machine_.stack_pointer);
+    call_function(function);
+  }
+
+  // Fills the CallbackFrame. A host's function that has only scalars, all in registers, needs no more than those.
+  void save_arguments() {
+    const auto [generals, floats] = machine_.arguments;
+    size_t general_count = 1;  // For the address of the result.
+    size_t float_count = 0;
+    // A delegate's thunk is reused, so it has no stub of its own yet.
+    bool needs_all = callback_->stub == nullptr || callback_->stub->stub_kind() != vm::StubKind::HostEntry;
+    vm::Method* target = needs_all ? nullptr : callback_->stub->stub_target();
+    for (uint32_t i = 0; !needs_all && i < vm::argument_count(target); i++) {
+      const vm::ValueLayout& layout = vm::argument_layout(target, i);
+      needs_all = layout.is_struct || (vm::is_float(layout.pieces[0].scalar) ? ++float_count > floats.size()
+                                                                             : ++general_count > generals.size());
+    }
+
+    for (size_t i = 0; i < (needs_all ? generals.size() : general_count); i++) as_.store(stack_word(i), generals[i]);
+    for (size_t i = 0; i < (needs_all ? floats.size() : float_count); i++)
+      as_.store(stack_word(first_float_word + i), floats[i]);
+    if (!needs_all) return;
+    as_.load_address(work_, Memory{machine_.frame_pointer, 16});
+    as_.store(HUNCH_FIELD(machine_.stack_pointer, vm::CallbackFrame, stack_arguments), work_);
+    as_.store(HUNCH_FIELD(machine_.stack_pointer, vm::CallbackFrame, result_pointer),
+              machine_.result_pointer != no_register ? machine_.result_pointer : generals[0]);
+  }
+
+  // A host's usual call: on an attached thread that has no managed frames, and of which nothing is requested. This does
+  // what HostCall, ManagedScope and enter_managed_code would. Any other call falls through, with nothing changed.
+  void emit_quick_host_call(const void* runtime_stub) {
+    const CodeLabel returned = as_.new_label();
+    const CodeLabel unwound = as_.new_label();
+    const CodeLabel finish = as_.new_label();
+    const CodeLabel done = as_.new_label();
+    const CodeLabel back_out = as_.new_label();
+    const CodeLabel unusual = as_.new_label();
+
+    begin_host_call(unusual, back_out);
+    link_entry_record(runtime_stub);
+    call_host_entry(unwound);
+    as_.bind(returned);
+    end_host_call(finish);
+    as_.bind(done);
+    as_.load(machine_.results.generals[0], Memory{machine_.stack_pointer, 0, 4});
+    as_.pop_frame();
+    as_.return_to_caller();
+
+    as_.bind(unwound);
+    load_current_thread();
+    as_.jump(returned);
+
+    as_.bind(finish);
+    pass_frame_to(callback_->finish);
+    as_.jump(done);
+
+    as_.bind(back_out);
+    enter_native_mode();
+    as_.bind(unusual);
+  }
+
+#define HUNCH_CALLER_FIELD(field) HUNCH_FIELD(caller_, vm::Thread, field)
+#define HUNCH_ENTRY_FIELD(field) \
+  HUNCH_FIELD(machine_.stack_pointer, vm::EntryFrame, field).plus(sizeof(vm::CallbackFrame))
+
+  void load_current_thread() { as_.load_thread_local(caller_, static_cast<int32_t>(vm::Thread::current_offset())); }
+
+  void begin_host_call(CodeLabel unusual, CodeLabel back_out) {
+    load_current_thread();
+    as_.branch(Condition::Equal, caller_, Immediate{0}, unusual);
+    as_.load(work_, address_of(&callback_->world));
+    as_.branch(Condition::NotEqual, work_, Memory{caller_, static_cast<int32_t>(vm::Thread::world_offset())}, unusual);
+    as_.load(work_, HUNCH_CALLER_FIELD(host_call_depth));
+    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(poll_requested));
+    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(stack.entry));
+    as_.branch(Condition::NotEqual, work_, Immediate{0}, unusual);
+    as_.store(HUNCH_CALLER_FIELD(host_call_depth), Immediate{1});
+    as_.store(HUNCH_CALLER_FIELD(mode), Immediate{vm::Thread::managed_mode});
+    as_.branch(Condition::Below, machine_.stack_pointer, HUNCH_CALLER_FIELD(poll_limit).ordered(), back_out);
+  }
+
+  void link_entry_record(const void* runtime_stub) {
+    as_.store(HUNCH_ENTRY_FIELD(previous_exit.frame_pointer), Immediate{0});
+    as_.store(HUNCH_ENTRY_FIELD(previous), Immediate{0});
+    as_.store(HUNCH_ENTRY_FIELD(catches), Immediate{1});
+    as_.load_address(work_, HUNCH_ENTRY_FIELD(previous_exit));
+    as_.store(HUNCH_CALLER_FIELD(stack.entry), work_);
+    as_.load(work_, address_of(runtime_stub));
+    as_.store(HUNCH_CALLER_FIELD(stack.runtime_stub), work_);
+  }
+
+  // The entry frame looks as if it had been called, so that Stubs::leave returns to `unwound`.
+  void call_host_entry(CodeLabel unwound) {
+    as_.load(argument(0), machine_.stack_pointer);
+    as_.fake_call(unwound);
+    as_.push_entry_frame();
+    as_.load(machine_.thread, caller_);
+    as_.load(machine_.call_target, address_of(callback_->stub));
+    as_.call(Memory{machine_.call_target});
+    as_.load(caller_, machine_.thread);
+    as_.drop_entry_frame();
+    as_.load_address(machine_.frame_pointer, Memory{machine_.stack_pointer, frame_size});
+  }
+
+  // Goes to `unfinished` if the call has left an exception or a request behind.
+  void end_host_call(CodeLabel unfinished) {
+    as_.store(HUNCH_CALLER_FIELD(stack.exit.frame_pointer), Immediate{0});
+    as_.store(HUNCH_CALLER_FIELD(stack.entry), Immediate{0});
+    as_.load(work_, HUNCH_CALLER_FIELD(poll_limit));
+    as_.compute(Arithmetic::Xor, work_, work_, HUNCH_CALLER_FIELD(stack_limit));
+    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(pending_exception));
+    as_.branch(Condition::NotEqual, work_, Immediate{0}, unfinished);
+    enter_native_mode();
+  }
+
+  void enter_native_mode() {
+    as_.store(HUNCH_CALLER_FIELD(mode).ordered(), Immediate{vm::Thread::native_mode});
+    as_.store(HUNCH_CALLER_FIELD(host_call_depth).ordered(), Immediate{0});
+  }
+
+#undef HUNCH_ENTRY_FIELD
+#undef HUNCH_CALLER_FIELD
+
+  const vm::Callback* callback_;
+  const Register caller_ = machine_.temporary;  // The vm::Thread, while its own register is still the host's.
+};
+
+}  // namespace
+
+void install_stubs(vm::CodeServices& code) { RuntimeStubWriter().install(code); }
+
+const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback) {
+  return ThunkWriter(callback).install(code);
+}
+
+}  // namespace hunch::jit

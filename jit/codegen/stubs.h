@@ -1,0 +1,17 @@
+#pragma once
+
+namespace hunch::vm {
+class CodeServices;
+struct Callback;
+}  // namespace hunch::vm
+
+// The machine code that is not compiled from IR.
+namespace hunch::jit {
+
+// Fills in `code.stubs`.
+void install_stubs(vm::CodeServices& code);
+
+// A C function that passes its arguments to `callback->run`.
+const void* emit_callback_thunk(vm::CodeServices& code, const vm::Callback* callback);
+
+}  // namespace hunch::jit
