@@ -12,8 +12,7 @@ class BlockEmitter {
         allocation_(allocation),
         assembler_(assembler),
         emitter_(emitter),
-        labels_(graph.block_id_limit()),
-        order_(graph.block_id_limit()) {}
+        labels_(graph.block_id_limit()) {}
 
   std::vector<CodeLabel> run(bool aligns_loops) {
     std::vector<const Block*> blocks;
@@ -21,7 +20,6 @@ class BlockEmitter {
     for (const Block* block : graph_.blocks) {
       if (destination(block) != block) continue;
       if (block != graph_.entry()) labels_[block->id] = assembler_.new_label();
-      order_[block->id] = blocks.size();
       blocks.push_back(block);
     }
     const std::vector<bool> aligned = aligns_loops ? find_hot_loops(blocks) : std::vector<bool>();
@@ -63,11 +61,13 @@ class BlockEmitter {
 
   std::vector<bool> find_hot_loops(std::span<const Block* const> blocks) const {
     constexpr float least_weight = 4;
+    std::vector<size_t> order(graph_.block_id_limit());
+    for (size_t index = 0; index < blocks.size(); index++) order[blocks[index]->id] = index;
     std::vector<bool> is_header(blocks.size());
     for (const Block* block : blocks) {
       for (const Edge& edge : block->successors) {
-        const size_t target = order_[destination(edge.target)->id];
-        if (target > order_[block->id] || block->is_cold || block->weight * edge.probability < least_weight) continue;
+        const size_t target = order[destination(edge.target)->id];
+        if (target > order[block->id] || block->is_cold || block->weight * edge.probability < least_weight) continue;
         // A side path may jump back too, into the middle of a loop, where padding would run on every trip.
         if (blocks[target]->weight >= least_weight * blocks[target - 1]->weight) is_header[target] = true;
       }
@@ -122,7 +122,6 @@ class BlockEmitter {
   MacroAssembler& assembler_;
   Emitter& emitter_;
   std::vector<CodeLabel> labels_;
-  std::vector<size_t> order_;
   std::vector<Detour> detours_;
   const Block* next_ = nullptr;
 };

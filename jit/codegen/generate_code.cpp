@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/check.h"
+#include "base/checked_mode.h"
 #include "jit/codegen/emit_blocks.h"
+#include "jit/ir/print.h"
 #include "jit/policy/method_limits.h"
 #include "jit/regalloc/allocate_registers.h"
+#include "jit/regalloc/check_allocation.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
@@ -154,11 +158,18 @@ class TableBuilder {
   std::vector<vm::CodeRegion> code_regions_;
 };
 
+void require_sound(Graph& graph, const Allocation& allocation, const Unit& unit) {
+  const std::string fault = check_allocation(graph, allocation);
+  if (fault.empty()) return;
+  fatal(print(graph) + "the registers of " + unit.method->display_name() + " are wrongly allocated: " + fault);
+}
+
 }  // namespace
 
 GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, bool lists) {
   const bool optimizes = unit.tier == vm::Tier::Optimized;
   const Allocation allocation = allocate_registers(graph, optimizes);
+  if (is_checked_mode()) require_sound(graph, allocation, unit);
   const Frame frame = lay_out_frame(graph, allocation);
   const std::unique_ptr<MacroAssembler> assembler = make_assembler({lists, graph.is_relocatable});
   const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);

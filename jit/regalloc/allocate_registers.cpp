@@ -5,37 +5,13 @@
 #include "base/check.h"
 #include "jit/policy/method_limits.h"
 #include "jit/regalloc/block_entry.h"
+#include "jit/regalloc/convention.h"
 #include "jit/regalloc/parallel_moves.h"
 
 namespace hunch::jit {
 namespace {
 
-bool calls_last_operand(const Instruction* call) { return call->call->kind != CallKind::Direct; }
-
 uint32_t room_for(const Instruction* value) { return std::max(size_of(value->type), 8U); }
-
-// Visits (operand, location) for the operands of a call or a return.
-template <typename Visit>
-void for_each_passed(const Instruction* instruction, const Visit& visit) {
-  const bool is_call = instruction->is(Opcode::Call);
-  RegisterSequence registers = is_call ? machine().arguments : machine().results;
-  const Storage::Kind stack =
-      is_call && instruction->call->frames_left != 0 ? Storage::Kind::Incoming : Storage::Kind::Outgoing;
-  uint32_t stack_words = 0;
-  for (uint32_t i = 0; i < instruction->operand_count; i++) {
-    Instruction* operand = instruction->operand(i);
-    if (is_call && i + 1 == instruction->operand_count && calls_last_operand(instruction)) {
-      return visit(operand, Storage::in(machine().call_target));
-    }
-    if (is_call && i == 0 && instruction->call->passes_result_pointer && machine().result_pointer != no_register) {
-      visit(operand, Storage::in(machine().result_pointer));
-      continue;
-    }
-    const bool must_be_on_stack = is_call && !instruction->call->on_stack.empty() && instruction->call->on_stack[i];
-    const Register number = must_be_on_stack ? no_register : registers.take(operand->type);
-    visit(operand, number != no_register ? Storage::in(number) : Storage{stack, stack_words++});
-  }
-}
 
 class Allocator {
  public:
@@ -123,26 +99,18 @@ class Allocator {
   }
 
   void receive_parameters() {
-    std::vector<Storage> places;
-    RegisterSequence registers = machine_.arguments;
-    uint32_t stack_words = 0;
-    for (const ValueType type : graph_.parameter_types) {
-      const Register number = registers.take(type);
-      places.push_back(number != no_register ? Storage::in(number) : Storage{Storage::Kind::Incoming, stack_words++});
-    }
-    for (Instruction* parameter = block_->first; parameter->is(Opcode::Parameter); parameter = parameter->next) {
-      const Storage place = places[parameter->immediate];
+    for_each_parameter(graph_.parameter_types, block_->first, [&](Instruction* parameter, Storage place) {
       if (place.is_register()) {
         state_.put(place.index, parameter, false);
       } else {
         homes_[parameter->id] = place;
       }
-    }
+    });
   }
 
   void allocate_plain(Instruction* instruction, Assignment& assignment) {
     const Demands demands = demands_of(instruction);
-    const std::span<Instruction*> operands = instruction->operands();
+    const std::span<Instruction*> operands = Liveness::operands_of(instruction);
     RegisterSet locked = demands.clobbers;
     vacate(demands.clobbers, usable_ & ~demands.clobbers);
     for (size_t i = 0; i < operands.size(); i++) {
@@ -174,10 +142,8 @@ class Allocator {
   }
 
   void allocate_call(Instruction* call, Assignment& assignment) {
-    // C code saves registers where the collector cannot find them.
-    const bool leaves_managed_code = call->call->kind == CallKind::Runtime || call->call->kind == CallKind::Native;
-    const RegisterSet surviving = leaves_managed_code ? 0 : machine_.callee_saved;
-    if (leaves_managed_code) result_.used_callee_saved = machine_.callee_saved;
+    const RegisterSet surviving = registers_kept_by(*call->call);
+    result_.used_callee_saved |= machine_.callee_saved & ~surviving;
 
     RegisterSet doomed = 0;
     for (RegisterSet left = state_.occupied & ~surviving; left != 0; left &= left - 1) {
@@ -191,15 +157,7 @@ class Allocator {
     state_ = after;
     retire_operands(call);
     if (call->call->kind != CallKind::Leaf) assignment.stack_map = map_stack(true);
-
-    RegisterSequence registers = machine_.results;
-    Instruction* results[vm::max_pieces_in_registers] = {call};
-    for (Instruction* next = call->next; next->is(Opcode::CallResult); next = next->next)
-      results[next->immediate] = next;
-    for (size_t i = 0; i < call->call->results.size(); i++) {
-      const Register number = registers.take(call->call->results[i]);
-      if (results[i]) state_.put(number, results[i], false);
-    }
+    for_each_result(call, [&](Instruction* result, Register number) { state_.put(number, result, false); });
   }
 
   void pass_operands(const Instruction* instruction) {
@@ -226,7 +184,7 @@ class Allocator {
   }
 
   void retire_operands(const Instruction* instruction) {
-    const std::span<Instruction*> operands = instruction->operands();
+    const std::span<Instruction*> operands = Liveness::operands_of(instruction);
     for (auto operand = operands.begin(); operand != operands.end(); ++operand) {
       if ((*operand)->is_floating() || is_live(*operand)) continue;
       const bool is_repeat = operand != operands.begin() && std::find(operands.begin(), operand, *operand) != operand;

@@ -20,7 +20,7 @@ template <typename Visit>
 void Liveness::for_each_use(const Block* block, const Visit& visit) const {
   for (Instruction* instruction : *block) {
     if (instruction->is(Opcode::Phi) || instruction->is(Opcode::CallResult)) continue;
-    for (Instruction* operand : instruction->operands()) {
+    for (Instruction* operand : operands_of(instruction)) {
       if (!operand->is_floating()) visit(instruction, operand);
     }
   }
@@ -48,7 +48,10 @@ void Liveness::number_instructions() {
   uint32_t position = 0;
   for (const Block* block : graph_.blocks) {
     blocks_[block->id].start = ++position;
-    for (const Instruction* instruction : *block) values_[instruction->id].position = ++position;
+    for (const Instruction* instruction : *block) {
+      values_[instruction->id].position = ++position;
+      instruction->operands();  // For `operands_of`.
+    }
     blocks_[block->id].end = position;
   }
 }

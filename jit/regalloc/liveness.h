@@ -35,6 +35,11 @@ class Liveness {
 
   explicit Liveness(Graph& graph);
 
+  // Quicker than Instruction::operands, for as long as nothing is replaced: the constructor has resolved them.
+  static std::span<Instruction*> operands_of(const Instruction* user) {
+    return {user->operand_storage, user->operand_count};
+  }
+
   const Value& of(const Instruction* value) const { return values_[value->id]; }
   const BlockFacts& of(const Block* block) const { return blocks_[block->id]; }
 
