@@ -22,13 +22,22 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   add_compile_definitions(NDEBUG)
 endif()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(other_architecture arm64)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
-  set(other_architecture x64)
-else()
-  message(FATAL_ERROR "Hunch runs on x64 and arm64, and not on ${CMAKE_SYSTEM_PROCESSOR}")
+# Each architecture has a folder of its name in base/ and in jit/, and a pattern for CMake's names of its processors.
+set(architectures x64 arm64)
+set(x64_processors x86_64|AMD64)
+set(arm64_processors aarch64|arm64)
+
+set(other_architectures ${architectures})
+foreach(architecture ${architectures})
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(${${architecture}_processors})$")
+    list(REMOVE_ITEM other_architectures ${architecture})
+  endif()
+endforeach()
+if(other_architectures STREQUAL architectures)
+  list(JOIN architectures ", " supported)
+  message(FATAL_ERROR "Hunch does not run on ${CMAKE_SYSTEM_PROCESSOR}. Its architectures are ${supported}.")
 endif()
+list(JOIN other_architectures | any_other_architecture)
 
 find_package(asmjit REQUIRED)
 find_package(fmt REQUIRED)
@@ -68,7 +77,7 @@ set(common_headers <algorithm> <atomic> <condition_variable> <memory> <mutex> <o
 # One static library for each top-level folder, linked only to those below it.
 function(hunch_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/runtime/(api|corerun)/|/jit/${other_architecture}/")
+  list(FILTER sources EXCLUDE REGEX "/runtime/(api|corerun)/|/(base|jit)/(${any_other_architecture})/[^/]*$")
   add_library(hunch_${name} STATIC ${sources} base/check.h)
   set_target_properties(hunch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(hunch_${name} PUBLIC ${ARGN})
@@ -109,8 +118,9 @@ target_link_options(hunch PRIVATE ${self_contained} LINKER:--build-id,--as-neede
                     LINKER:--version-script=${exports},--wrap=stderr,-z,nodelete)
 target_precompile_headers(hunch PRIVATE ${common_headers})
 
-# Never built: this gives the other back end compile commands, so that the linter reads it too.
-file(GLOB other_back_end CONFIGURE_DEPENDS jit/${other_architecture}/*.cpp)
+# Never built: this gives the other back ends compile commands, so that the linter reads them too.
+list(TRANSFORM other_architectures REPLACE ".+" "jit/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB other_back_end CONFIGURE_DEPENDS ${patterns})
 add_library(hunch_other_back_end OBJECT EXCLUDE_FROM_ALL ${other_back_end})
 target_link_libraries(hunch_other_back_end PRIVATE hunch_vm asmjit::asmjit)
 

@@ -1,5 +1,6 @@
 #include "base/os_own_file.h"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <sys/auxv.h>
 
@@ -51,6 +52,13 @@ std::span<const uint8_t> own_build_id() {
     }
   }
   return {};
+}
+
+ImageOffset find_image(uintptr_t address) {
+  Dl_info image{};
+  if (dladdr(reinterpret_cast<void*>(address), &image) == 0) return {"?", address};
+  const std::string_view path = image.dli_fname;
+  return {path.substr(path.rfind('/') + 1), address - reinterpret_cast<uintptr_t>(image.dli_fbase)};
 }
 
 }  // namespace hunch::os

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 // The executable or the library that holds Hunch, as it lies in memory.
 namespace hunch::os {
@@ -15,5 +16,13 @@ bool is_own_file_the_program();
 
 // What the linker's --build-id put there, or nothing.
 std::span<const uint8_t> own_build_id();
+
+struct ImageOffset {
+  std::string_view file;  // Without its folder. "?" if the address is in none.
+  uintptr_t offset;
+};
+
+// Which file, this or another, holds an instruction.
+ImageOffset find_image(uintptr_t address);
 
 }  // namespace hunch::os

@@ -5,18 +5,6 @@
 namespace hunch::os {
 namespace {
 
-bool is_enabled(const char* name) { return dotnet_variable(std::string("Enable") + name, 16) != 0U; }
-
-InstructionLevel allowed_level() {
-  if (!is_enabled("HWIntrinsic")) return InstructionLevel::None;
-#if defined(__x86_64__)
-  if (!is_enabled("SSE42")) return InstructionLevel::Sse2;
-  if (!is_enabled("AVX")) return InstructionLevel::Sse42;
-  if (!is_enabled("AVX2")) return InstructionLevel::Avx;
-#endif
-  return InstructionLevel::All;
-}
-
 // A width under 128 bits means none.
 uint8_t narrowed(uint8_t width_in_bytes, const char* variable) {
   const unsigned long bits = dotnet_variable(variable, 10).value_or(0);
@@ -24,13 +12,16 @@ uint8_t narrowed(uint8_t width_in_bytes, const char* variable) {
 }
 
 InstructionLimits read_limits() {
-  const InstructionLevel level = allowed_level();
+  const InstructionLevel level =
+      is_instruction_set_enabled("HWIntrinsic") ? allowed_instruction_level() : InstructionLevel::None;
   const uint8_t preferred = narrowed(level == InstructionLevel::All ? 32 : 16, "PreferredVectorBitWidth");
-  return {level, is_enabled("AES"), level == InstructionLevel::None ? uint8_t{0} : preferred,
+  return {level, is_instruction_set_enabled("AES"), level == InstructionLevel::None ? uint8_t{0} : preferred,
           narrowed(preferred, "MaxVectorTBitWidth")};
 }
 
 }  // namespace
+
+bool is_instruction_set_enabled(const char* name) { return dotnet_variable(std::string("Enable") + name, 16) != 0U; }
 
 const InstructionLimits& instruction_limits() {
   static const InstructionLimits limits = read_limits();

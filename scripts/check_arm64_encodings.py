@@ -26,6 +26,7 @@ LISTED = re.compile(r"^  ([a-z].*?) +; ([0-9A-F.]{8})$", re.MULTILINE)
 CONDITIONS = ["al", "nv", "eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"]
 BARRIERS = {"9": "ishld", "0xB": "ish"}
 NOT_INSTRUCTIONS = {"align", "bind", "emit", "offset"}
+ONLY_IN_STUBS = {"mrs"}  # No listing shows those.
 
 
 def in_gnu_syntax(text: str) -> str:
@@ -70,7 +71,7 @@ def collect_instructions(corerun: str) -> dict[str, str]:
 def named_mnemonics() -> set[str]:
     source = "".join(path.read_text() for path in (ROOT / "jit/arm64").glob("*.cpp"))
     names = re.findall(r"\bas_?\.([a-z]+)(?:_[a-z]*)?\(", source) + re.findall(r"Inst::kId([A-Za-z]+)", source)
-    return {name.lower() for name in names} - NOT_INSTRUCTIONS
+    return {name.lower() for name in names} - NOT_INSTRUCTIONS - ONLY_IN_STUBS
 
 
 def main() -> int:

@@ -32,8 +32,14 @@ class Batch:
 def make_batches(files: set[str]) -> list[Batch]:
     """The targets' flags do not conflict, so all of them together serve every file."""
     entries = json.loads((ROOT / "build/compile_commands.json").read_text())
-    if unbuilt := files.difference(entry["file"] for entry in entries):
-        sys.exit(f"no target builds {', '.join(sorted(unbuilt))}")
+    unbuilt = files.difference(entry["file"] for entry in entries)
+    # Another architecture's part of base/ needs that architecture's system headers.
+    foreign = {file for file in unbuilt if Path(file).parent.parent == ROOT / "base"}
+    if unbuilt != foreign:
+        sys.exit(f"no target builds {', '.join(sorted(unbuilt - foreign))}")
+    files = files - foreign
+    if not files:
+        return []
     words = {word for entry in entries for word in shlex.split(entry["command"])}
     flags = tuple(sorted(word for word in words if word.startswith(("-D", "-I", "-std="))))
     # Neighbours share the most headers. The batches are equal, and as many as keep every core busy.

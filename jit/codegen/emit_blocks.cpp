@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/policy/tuning.h"
+
 namespace hunch::jit {
 namespace {
 
@@ -60,7 +62,7 @@ class BlockEmitter {
   }
 
   std::vector<bool> find_hot_loops(std::span<const Block* const> blocks) const {
-    constexpr float least_weight = 4;
+    constexpr float least_weight = tuning::least_weight_to_align;
     std::vector<size_t> order(graph_.block_id_limit());
     for (size_t index = 0; index < blocks.size(); index++) order[blocks[index]->id] = index;
     std::vector<bool> is_header(blocks.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 namespace {
@@ -47,7 +48,6 @@ class EntryChooser {
 
   // What was evicted once is likely to be again, so the rarer ways in catch up.
   bool is_usually_saved(const Instruction* value) const {
-    constexpr float max_unsaved_share = 0.3F;
     float weight = 0;
     float unsaved = 0;
     for (const Block* predecessor : block_->predecessors) {
@@ -55,7 +55,7 @@ class EntryChooser {
       weight += predecessor->weight;
       if (!exits_[predecessor->id]->is_in_home(value)) unsaved += std::max(predecessor->weight, 1e-9F);
     }
-    return unsaved <= max_unsaved_share * weight;
+    return unsaved <= tuning::max_unsaved_share * weight;
   }
 
   // The register of the phi that this one feeds, if that is at the top of a loop.
@@ -117,8 +117,7 @@ class EntryChooser {
     const int used =
         std::ranges::count_if(candidates, [&](const Candidate& c) { return c.first_use <= loop.loop_end; });
     const int fitting = static_cast<int>(candidates.size()) - std::max(excess, 0);
-    constexpr int least_temporaries = 4;
-    candidates.resize(has_call ? used : std::max(fitting, std::min(used, available - least_temporaries)));
+    candidates.resize(has_call ? used : std::max(fitting, std::min(used, available - tuning::least_loop_temporaries)));
     std::erase_if(candidates, [&](const Candidate& c) {
       return c.first_use > loop.loop_end && old_register(c.value) == no_register;
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/policy/method_limits.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 namespace {
@@ -183,13 +184,12 @@ void Liveness::find_loops() {
         blocks_[edge.target->id].loop_end = of(block).end;
     }
   }
-  constexpr float frequent_share = 0.3F;
   std::vector<const Block*> headers;
   for (const Block* block : graph_.blocks) {
     if (block->is_cold) continue;
     std::erase_if(headers, [&](const Block* header) { return of(header).loop_end < of(block).start; });
     if (of(block).loop_end != 0) headers.push_back(block);
-    if (block->weight < frequent_share * (headers.empty() ? 1 : headers.back()->weight)) continue;
+    if (block->weight < tuning::frequent_block_share * (headers.empty() ? 1 : headers.back()->weight)) continue;
     for (const Instruction* instruction : *block) {
       if (instruction->is(Opcode::Call)) frequent_calls_.push_back(of(instruction).position);
     }

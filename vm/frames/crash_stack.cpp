@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <span>
 
+#include "base/architecture.h"
 #include "base/crash.h"
 #include "base/os_memory.h"
-#include "base/os_signals.h"
 #include "base/os_stack.h"
 #include "vm/code/code_services.h"
 #include "vm/loader/module.h"

@@ -5,9 +5,9 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/architecture.h"
 #include "base/crash.h"
 #include "base/os_own_file.h"
-#include "base/os_signals.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/frames/crash_stack.h"

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/os_signals.h"
+#include "base/architecture.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"

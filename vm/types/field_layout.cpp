@@ -50,20 +50,14 @@ Item item_of(Type* owner, Field& field) {
   return {type->value_size(), type->alignment(), type->gc_map(), true};
 }
 
-#ifdef __aarch64__
-constexpr uint32_t widest_alignment = 16;
-#else
-constexpr uint32_t widest_alignment = 64;
-#endif
-
 // The alignment that the platform's ABI gives the types that mirror its own, or 0.
 uint32_t abi_alignment(Type* type) {
   if (!type->module()->is_core_library()) return 0;
   if (type->is_named("System", "Int128") || type->is_named("System", "UInt128")) return 16;
   if (type->namespace_name() != "System.Runtime.Intrinsics") return 0;
   if (type->name() == "Vector128`1") return 16;
-  if (type->name() == "Vector256`1") return std::min(32U, widest_alignment);
-  return type->name() == "Vector512`1" ? widest_alignment : 0;
+  if (type->name() == "Vector256`1") return std::min(32U, os::widest_alignment);
+  return type->name() == "Vector512`1" ? os::widest_alignment : 0;
 }
 
 bool has_declared_layout(const Type* type) {

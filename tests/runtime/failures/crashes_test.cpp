@@ -92,10 +92,9 @@ TEST(Crash, AtAFailedCheckOrATrap) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(call_from_managed_code([] { HUNCH_CHECK(crashes().empty()); }), ::testing::KilledBySignal(SIGABRT),
               "^hunch: internal error at .*: crashes\\(\\).empty\\(\\)\n.*   at Crashes.CallOut\nThis is a bug");
-#if defined(__x86_64__)
-  EXPECT_EXIT(call_from_managed_code([] { __builtin_trap(); }), ::testing::KilledBySignal(SIGILL),
+  // Every architecture that Hunch runs on reads this word as an undefined instruction.
+  EXPECT_EXIT(call_from_managed_code([] { asm volatile(".long 0x00000B0F"); }), ::testing::KilledBySignal(SIGILL),
               "^hunch: internal error: SIGILL .*   at Crashes.CallOut\nThis is a bug");
-#endif
 }
 
 TEST(Crash, AnUnhandledExceptionIsNoBugOfOurs) {

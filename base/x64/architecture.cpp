@@ -1,10 +1,11 @@
-#include "base/os_signals.h"
+#include "base/architecture.h"
 
-#include <dlfcn.h>
 #include <ucontext.h>
 
 #include <cerrno>
 #include <cstring>
+
+#include "base/os_processor.h"
 
 namespace hunch::os {
 namespace {
@@ -13,14 +14,26 @@ const mcontext_t& machine_of(const void* context) { return static_cast<const uco
 
 }  // namespace
 
-ImageOffset find_image(uintptr_t address) {
-  Dl_info image{};
-  if (dladdr(reinterpret_cast<void*>(address), &image) == 0) return {"?", address};
-  const std::string_view path = image.dli_fname;
-  return {path.substr(path.rfind('/') + 1), address - reinterpret_cast<uintptr_t>(image.dli_fbase)};
+const char* const runtime_identifier = "linux-x64";
+const uint32_t widest_alignment = 64;
+
+void pause_processor() { __builtin_ia32_pause(); }
+
+// Vectors are used only with AVX2 and FMA.
+unsigned widest_vector_in_bytes() {
+  if (instruction_limits().level == InstructionLevel::None) return 0;
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? 32 : 0;
 }
 
-#if defined(__x86_64__)
+InstructionLevel allowed_instruction_level() {
+  if (!is_instruction_set_enabled("SSE42")) return InstructionLevel::Sse2;
+  if (!is_instruction_set_enabled("AVX")) return InstructionLevel::Sse42;
+  return is_instruction_set_enabled("AVX2") ? InstructionLevel::All : InstructionLevel::Avx;
+}
+
+// The processor keeps its instruction caches coherent by itself.
+void publish_code(std::span<uint8_t> /*code*/) {}
+void prepare_to_publish_code() {}
 
 uintptr_t interrupted_address(const void* context) { return machine_of(context).gregs[REG_RIP]; }
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).gregs[REG_RBP]; }
@@ -45,30 +58,5 @@ void cancel_interrupted_system_call(void* context) {
   if (registers[REG_RAX] == -EINTR && std::memcmp(previous, syscall_instruction, sizeof syscall_instruction) == 0)
     registers[REG_RAX] = -ECANCELED;
 }
-
-#elif defined(__aarch64__)
-
-uintptr_t interrupted_address(const void* context) { return machine_of(context).pc; }
-uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).regs[29]; }
-uintptr_t interrupted_stack_pointer(const void* context) { return machine_of(context).sp; }
-uintptr_t interrupted_return_address(const void* context) { return machine_of(context).regs[30]; }
-
-void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch) {
-  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
-  machine.regs[30] = return_address;
-  machine.regs[16] = scratch;
-  machine.pc = reinterpret_cast<uintptr_t>(function);
-}
-
-void cancel_interrupted_system_call(void* context) {
-  constexpr uint32_t svc_instruction = 0xD4000001;
-  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
-  if (static_cast<int64_t>(machine.regs[0]) == -EINTR &&
-      reinterpret_cast<const uint32_t*>(machine.pc)[-1] == svc_instruction) {
-    machine.regs[0] = static_cast<uint64_t>(-ECANCELED);
-  }
-}
-
-#endif
 
 }  // namespace hunch::os

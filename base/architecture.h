@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+// All that differs between architectures outside the JIT. Each one's folder below this defines it, and CMake picks one.
+namespace hunch::os {
+
+extern const char* const runtime_identifier;  // .NET's name for this platform.
+extern const uint32_t widest_alignment;       // That the platform's ABI gives any vector.
+
+// Waits for a few tens of nanoseconds at most, as one turn of a spin loop.
+void pause_processor();
+
+// Of those that compiled code may use. 0 for none.
+unsigned widest_vector_in_bytes();
+
+enum class InstructionLevel : uint8_t { None, Sse2, Sse42, Avx, All };
+
+// What the DOTNET_Enable... variables that name this architecture's instruction sets allow.
+InstructionLevel allowed_instruction_level();
+
+// Makes machine code that was just written safe to run on every core. `code` is at its executable address.
+void publish_code(std::span<uint8_t> code);
+// Comes first, once: see register_for_barriers.
+void prepare_to_publish_code();
+
+// The registers of an interrupted thread, given the context that its signal handler received.
+uintptr_t interrupted_address(const void* context);
+uintptr_t interrupted_frame_pointer(const void* context);
+uintptr_t interrupted_stack_pointer(const void* context);
+// The thread is at the first instruction of a function.
+uintptr_t interrupted_return_address(const void* context);
+
+// Makes the thread resume as if it had called `function`, with `scratch` in the JIT's scratch register.
+void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch);
+
+// If the signal has made a system call fail with EINTR, makes that ECANCELED.
+void cancel_interrupted_system_call(void* context);
+
+}  // namespace hunch::os
