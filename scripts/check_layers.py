@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only those below it, and that jit/ sees vm/ only through its interface."""
+"""Checks that each folder includes only those below it, and that jit/ sees vm/ only through its interface.
+
+Also checks that only an architecture's own folders test for it.
+"""
 
 import re
 import sys
@@ -8,10 +11,17 @@ from pathlib import Path, PurePosixPath
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# Each has a folder in base/ and one in jit/. Only those may use the macros and built-ins that its compilers alone have.
+ARCHITECTURES = {
+    "x64": r"__x86_64|__amd64|__SSE|__AVX|__builtin_ia32_|__builtin_cpu_",
+    "arm64": r"__aarch64__|__ARM_",
+}
+
 # Every folder of the product, lowest first. docs/architecture.md says what each is for. Two folders on one floor may
 # include each other.
 FLOORS = [
     "base",
+    *(f"base/{name}" for name in ARCHITECTURES),
     "gc",
     "vm",
     "vm/metadata",
@@ -43,8 +53,7 @@ FLOORS = [
     "jit/import",
     "jit/inline",
     "jit/exits",
-    "jit/arm64",
-    "jit/x64",
+    *(f"jit/{name}" for name in ARCHITECTURES),
     "jit",
     "runtime/options",
     "runtime/hosting",
@@ -68,7 +77,8 @@ FLOORS = [
 ]
 HEIGHTS = {folder: height for height, floor in enumerate(FLOORS) for folder in floor.split()}
 LAYERS = [folder for folder in HEIGHTS if "/" not in folder]
-ISA_FOLDERS = ("jit/x64/", "jit/arm64/")
+BACK_ENDS = [f"jit/{name}" for name in ARCHITECTURES]
+OTHER_SOURCES = ["bench", "examples", "tests"]
 
 INTERFACE = "vm/jit_interface"
 # The optimiser knows classes only as addresses, so that its tests need no VM.
@@ -106,22 +116,58 @@ def objection(file: str, header: str, is_quoted: bool = True) -> str | None:
     'jit/ sees vm/ only through vm/jit_interface/'
     >>> objection("jit/passes/peel_loops.cpp", "vm/jit_interface/records.h")
     'jit/passes/ must work with no VM'
+    >>> objection("jit/x64/selector.cpp", "vm/jit_interface/layouts.h")
+    'jit/x64/ must know nothing of the VM'
+    >>> objection("jit/compiler.cpp", "jit/x64/registers.h")
+    'jit/x64/ is not built for every architecture'
+    >>> objection("jit/codegen/stubs.cpp", "asmjit/x86.h", is_quoted=False)
+    "only an architecture's folder may name asmjit's instructions"
     """
     folder, target = folder_of(file), folder_of(header)
-    if header.startswith("asmjit/") and not file.startswith(ISA_FOLDERS):
-        return f"only {' and '.join(ISA_FOLDERS)} may include asmjit"
+    is_common_part = (folder, header) == ("jit/codegen", "asmjit/core.h")
+    if header.startswith("asmjit/") and folder not in BACK_ENDS and not is_common_part:
+        return "only an architecture's folder may name asmjit's instructions"
     if folder not in HEIGHTS:
         return f"{folder}/ needs a place in FLOORS"
     if target not in HEIGHTS:
         return "name a header by its path from the root" if is_quoted else None
     if HEIGHTS[target] > HEIGHTS[folder]:
         return f"{folder}/ may not include {target}/, which is above it"
-    if file.startswith("jit/") and header.startswith("vm/") and not file.startswith(("jit/codegen/", *ISA_FOLDERS)):
+    if target in BACK_ENDS and target != folder:
+        return f"{target}/ is not built for every architecture"
+    if folder in BACK_ENDS and header.startswith(("gc/", "vm/")):
+        return f"{folder}/ must know nothing of the VM"
+    if file.startswith("jit/") and header.startswith("vm/"):
         if target != INTERFACE:
             return f"jit/ sees vm/ only through {INTERFACE}/"
         if folder in OPTIMIZER and header not in OPTIMIZER_INTERFACE:
             return f"{folder}/ must work with no VM"
     return None
+
+
+def foreign_architecture(file: str, line: str) -> str | None:
+    """The architecture that `line` depends on, unless `file` is in one of its folders.
+
+    >>> foreign_architecture("vm/types/field_layout.cpp", "#ifdef __aarch64__")
+    'arm64'
+    >>> foreign_architecture("base/arm64/architecture.cpp", "#if defined(__x86_64__)")
+    'x64'
+    >>> foreign_architecture("base/x64/architecture.cpp", "__builtin_ia32_pause();")
+    """
+    for name, pattern in ARCHITECTURES.items():
+        if re.search(pattern, line) and folder_of(file) not in (f"base/{name}", f"jit/{name}"):
+            return name
+    return None
+
+
+def misplaced_architectures() -> Iterator[str]:
+    for path in sorted(path for top in LAYERS + OTHER_SOURCES for path in (ROOT / top).rglob("*")):
+        if path.suffix not in (".c", ".cpp", ".h"):
+            continue
+        file = str(path.relative_to(ROOT))
+        for number, line in enumerate(path.read_text().splitlines(), start=1):
+            if "__" in line and (name := foreign_architecture(file, line)):
+                yield f"{file}:{number}: only base/{name}/ and jit/{name}/ may depend on {name}"
 
 
 def headers_within(header: str, found: set[str]) -> set[str]:
@@ -147,4 +193,4 @@ def violations() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(violations()) or None)
+    sys.exit("\n".join([*violations(), *misplaced_architectures()]) or None)

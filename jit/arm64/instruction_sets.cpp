@@ -1,8 +1,6 @@
 // The class library reaches arm64's vectors through the portable classes alone.
 #include "jit/intrinsics/instruction_sets.h"
 
-#include "vm/failure.h"
-
 namespace hunch::jit {
 
 bool supports_instruction_set(std::string_view /*family*/, std::string_view /*name*/, std::string_view /*part*/) {

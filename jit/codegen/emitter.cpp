@@ -2,8 +2,7 @@
 
 #include "jit/codegen/fields.h"
 #include "jit/ir/print.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -55,7 +54,7 @@ void Emitter::emit(const Instruction* instruction) {
 
     case Call: return instruction->call->kind < CallKind::Leaf ? expand_managed_call() : expand_c_call();
     case Catch: return expand_catch();
-    case UnwindTarget: return assembler_.load(out(), HUNCH_THREAD_FIELD(stack.unwind_target));
+    case UnwindTarget: return assembler_.load(out(), of_thread(thread_fields::unwind_target));
     case Return: leave_frame(); return assembler_.return_to_caller();
 
     case NewObject: return expand_new_object();

@@ -7,7 +7,8 @@
 
 namespace hunch::vm {
 enum class Helper : uint8_t;
-}
+struct ThreadField;
+}  // namespace hunch::vm
 
 namespace hunch::jit {
 
@@ -100,6 +101,7 @@ class Emitter {
   }
   void record_site() { sites_.push_back({assembler_.offset(), current_}); }
   Register in(size_t index) const { return assignment().operands[index]; }
+  Memory of_thread(const vm::ThreadField& field) const;
   Register out() const { return assignment().result; }
   Reference class_reference() const { return Reference::to(Symbol::Type, current_->class_type); }
   Reference loaded_class_reference() const { return Reference::to(Symbol::LoadedType, current_->class_type); }

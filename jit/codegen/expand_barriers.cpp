@@ -1,18 +1,16 @@
 // The write barrier, which marks the card table: see gc::Barrier.
+#include "gc/heap.h"
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
 
 namespace hunch::jit {
 
-static_assert(offsetof(gc::Barrier, old_size) == offsetof(gc::Barrier, old_start) + 8 &&
-              offsetof(gc::Barrier, watched_size) == offsetof(gc::Barrier, watched_start) + 8);
-
 // Marks `count` cards, from that of the byte `offset` past the destination.
 void Emitter::mark_cards(uint32_t offset, uint32_t count) {
-  assembler_.compute(Arithmetic::Subtract, scratch_, destination(), HUNCH_THREAD_FIELD(barrier.old_start));
+  assembler_.compute(Arithmetic::Subtract, scratch_, destination(), of_thread(thread_fields::old_range));
   if (offset != 0) assembler_.compute(Arithmetic::Add, scratch_, scratch_, Immediate{offset});
   assembler_.compute(Arithmetic::ShiftRight, scratch_, scratch_, Immediate{gc::card_shift});
-  assembler_.compute(Arithmetic::Add, scratch_, scratch_, HUNCH_THREAD_FIELD(barrier.cards));
+  assembler_.compute(Arithmetic::Add, scratch_, scratch_, of_thread(thread_fields::cards));
   for (uint32_t card = 0; card < count; card++)
     assembler_.store(Memory{scratch_, static_cast<int32_t>(card), 1}, Immediate{1});
 }
@@ -23,7 +21,7 @@ void Emitter::expand_barrier() {
   if (current_->operand(0)->is(Opcode::SlotAddress) || (!is_copy && is_encoded(1))) return;
   const CodeLabel done = assembler_.new_label();
   const auto record_store = [done, this] {
-    assembler_.branch_on_range(in(1), HUNCH_THREAD_FIELD(barrier.watched_start), false, done);
+    assembler_.branch_on_range(in(1), of_thread(thread_fields::watched_range), false, done);
     mark_cards(0, 1);
     assembler_.jump(done);
   };
@@ -34,7 +32,7 @@ void Emitter::expand_barrier() {
     mark_cards(last, 1);
     assembler_.jump(done);
   };
-  assembler_.branch_on_range(destination(), HUNCH_THREAD_FIELD(barrier.old_start), true,
+  assembler_.branch_on_range(destination(), of_thread(thread_fields::old_range), true,
                              is_copy ? defer(record_block) : defer(record_store));
   assembler_.bind(done);
 }

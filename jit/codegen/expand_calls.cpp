@@ -1,7 +1,7 @@
 // Calls of managed and C functions, whose operands the allocator has put in place, and landing pads.
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
-#include "vm/helpers/helpers.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 
@@ -29,18 +29,18 @@ void Emitter::expand_c_call() {
   } else {
     const CodeLabel returned = assembler_.new_label();
     assembler_.load_address(scratch_, returned);
-    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.frame_pointer), machine_.frame_pointer);
-    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.return_address), scratch_);
-    assembler_.store(HUNCH_THREAD_FIELD(stack.exit.registers), Immediate{0});
+    assembler_.store(of_thread(thread_fields::exit_frame_pointer), machine_.frame_pointer);
+    assembler_.store(of_thread(thread_fields::exit_return_address), scratch_);
+    assembler_.store(of_thread(thread_fields::exit_registers), Immediate{0});
     if (kind == CallKind::Native)
-      assembler_.store(HUNCH_THREAD_FIELD(mode).ordered(), Immediate{vm::Thread::native_mode});
+      assembler_.store(of_thread(thread_fields::mode).ordered(), Immediate{vm::native_thread_mode});
     assembler_.call_c_function();
     assembler_.bind(returned);
     record_site();
   }
   if (kind == CallKind::Native) return_from_native_mode();
   if (kind == CallKind::Runtime) {
-    assembler_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(pending_exception), Immediate{0},
+    assembler_.branch(Condition::NotEqual, of_thread(thread_fields::pending_exception), Immediate{0},
                       defer([this] { enter_helper(vm::Helper::ThrowPending); }));
   }
   if (current_->type == ValueType::I32) assembler_.zero_extend(machine_.results.generals[0]);
@@ -58,13 +58,13 @@ void Emitter::return_from_native_mode() {
       }
     };
     for_each_result_and_keeper([this](Register result, Register keeper) { assembler_.load(keeper, result); });
-    assembler_.load(machine_.call_target, Reference::to(Symbol::Data, reinterpret_cast<const void*>(vm::safepoint)));
+    assembler_.load(machine_.call_target, Reference::to(Symbol::Data, vm::safepoint_function()));
     assembler_.call(machine_.call_target);
     for_each_result_and_keeper([this](Register result, Register keeper) { assembler_.load(result, keeper); });
     assembler_.jump(done);
   });
-  assembler_.store(HUNCH_THREAD_FIELD(mode), Immediate{vm::Thread::managed_mode});
-  assembler_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(poll_requested).ordered(), Immediate{0}, wait);
+  assembler_.store(of_thread(thread_fields::mode), Immediate{vm::managed_thread_mode});
+  assembler_.branch(Condition::NotEqual, of_thread(thread_fields::poll_requested).ordered(), Immediate{0}, wait);
   assembler_.bind(done);
 }
 
@@ -75,8 +75,8 @@ void Emitter::expand_catch() {
   } else {
     assembler_.load_address(machine_.stack_pointer, Memory{machine_.frame_pointer, -frame_.size_in_bytes});
   }
-  assembler_.load(out(), HUNCH_THREAD_FIELD(pending_exception));
-  assembler_.store(HUNCH_THREAD_FIELD(pending_exception), Immediate{0});
+  assembler_.load(out(), of_thread(thread_fields::pending_exception));
+  assembler_.store(of_thread(thread_fields::pending_exception), Immediate{0});
 }
 
 }  // namespace hunch::jit

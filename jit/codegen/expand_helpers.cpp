@@ -1,10 +1,9 @@
 // Calls of the runtime's helpers, and the instructions that are only a test in front of one.
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
-#include "vm/helpers/helpers.h"
-#include "vm/profile/method_state.h"
-#include "vm/profile/miss_counter.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/profiles.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -25,7 +24,7 @@ vm::FailureKind failure_of(const Instruction* check) {
 }  // namespace
 
 void Emitter::set_helper_argument(size_t index, const HelperArgument& argument) {
-  const Memory place = HUNCH_THREAD_FIELD(stack.helper_arguments).plus(static_cast<int32_t>(8 * index));
+  const Memory place = of_thread(thread_fields::helper_arguments).plus(static_cast<int32_t>(8 * index));
   std::visit(
       [&]<typename Kind>(const Kind& value) {
         if constexpr (!std::is_same_v<Kind, std::monostate>) assembler_.store(place, value);
@@ -38,7 +37,7 @@ void Emitter::enter_helper(Helper helper, const HelperArgument& first, const Hel
   set_helper_argument(0, first);
   set_helper_argument(1, second);
   assembler_.load(scratch_, number_of(helper));
-  assembler_.call(HUNCH_THREAD_FIELD(stack.runtime_stub));
+  assembler_.call(of_thread(thread_fields::runtime_stub));
   record_site();
 }
 
@@ -62,9 +61,9 @@ void Emitter::check_stack_room(bool has_saved_registers) {
       assembler_.pop_frame();
     }
     assembler_.load(scratch_, number_of(Helper::StackOverflow));
-    assembler_.jump_to(HUNCH_THREAD_FIELD(stack.runtime_stub));
+    assembler_.jump_to(of_thread(thread_fields::runtime_stub));
   });
-  assembler_.branch(Condition::Below, scratch_, HUNCH_THREAD_FIELD(stack_floor), overflow);
+  assembler_.branch(Condition::Below, scratch_, of_thread(thread_fields::stack_floor), overflow);
 }
 
 void Emitter::expand_runtime_call() {
@@ -84,7 +83,7 @@ void Emitter::expand_null_check() {
 
 void Emitter::expand_poll() {
   const CodeLabel done = assembler_.new_label();
-  assembler_.branch(Condition::Below, machine_.stack_pointer, HUNCH_THREAD_FIELD(poll_limit),
+  assembler_.branch(Condition::Below, machine_.stack_pointer, of_thread(thread_fields::poll_limit),
                     defer_helper(Helper::Poll, done));
   assembler_.bind(done);
 }
@@ -118,8 +117,8 @@ void Emitter::expand_thread_static() {
   const CodeLabel done = assembler_.new_label();
   const CodeLabel slow = defer_helper(Helper::ThreadStatic, done, Reference::to(Symbol::Field, current_->field));
   assembler_.load(scratch_, Reference::to(Symbol::ThreadStaticIndex, current_->field));
-  assembler_.branch(Condition::BelowEqual, HUNCH_THREAD_FIELD(thread_static_count), scratch_, slow);
-  assembler_.load(out(), HUNCH_THREAD_FIELD(thread_statics));
+  assembler_.branch(Condition::BelowEqual, of_thread(thread_fields::static_count), scratch_, slow);
+  assembler_.load(out(), of_thread(thread_fields::statics));
   assembler_.load(out(), Memory{.base = out(), .index = scratch_, .scale = 8});
   branch_if_zero(out(), slow);
   assembler_.bind(done);

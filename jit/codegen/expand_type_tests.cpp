@@ -3,18 +3,14 @@
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
 #include "jit/ir/class_facts.h"
-#include "vm/helpers/helpers.h"
-#include "vm/objects/object.h"
-#include "vm/types/lookup_table.h"
-#include "vm/types/method.h"
-#include "vm/types/type.h"
+#include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
 
 using vm::Helper;
 
-Memory class_of(Register object) { return HUNCH_FIELD(object, vm::Object, type); }
 Memory table_of(Register type) { return HUNCH_FIELD(type, vm::Type, lookup_table); }
 
 }  // namespace
@@ -41,7 +37,7 @@ Memory Emitter::look_up(Register entry, const Reference& key, CodeLabel missing)
 }
 
 void Emitter::load_table_of(Register object) {
-  assembler_.load(scratch_, class_of(object));
+  assembler_.load(scratch_, class_of_object(object));
   assembler_.load(scratch_, table_of(scratch_));
 }
 
@@ -52,7 +48,7 @@ void Emitter::expand_try_cast() {
   const CodeLabel done = assembler_.new_label();
   assembler_.load(out(), object);
   branch_if_zero(object, done);
-  if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of(object), wanted, done);
+  if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of_object(object), wanted, done);
   if (has_no_subtypes(type)) {
     assembler_.load(out(), Immediate{0});
   } else {
@@ -72,9 +68,9 @@ void Emitter::expand_check_cast() {
   const CodeLabel slow = defer_helper(Helper::CheckCast, done, object, wanted);
   branch_if_zero(object, done);
   if (has_no_subtypes(type)) {
-    assembler_.branch(Condition::NotEqual, class_of(object), wanted, slow);
+    assembler_.branch(Condition::NotEqual, class_of_object(object), wanted, slow);
   } else {
-    if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of(object), wanted, done);
+    if (!type->is_interface()) assembler_.branch(Condition::Equal, class_of_object(object), wanted, done);
     load_table_of(object);
     branch_if_zero(look_up(machine_.temporary, wanted, slow), slow);
   }
@@ -98,7 +94,7 @@ void Emitter::expand_check_unbox() {
             defer([=] { restore_and_jump(slow); }));
     restore_and_jump(done);
   };
-  assembler_.branch(Condition::NotEqual, class_of(object), class_reference(),
+  assembler_.branch(Condition::NotEqual, class_of_object(object), class_reference(),
                     type->is_enum() || type->is_primitive() ? defer(check_underlying_type) : slow);
   assembler_.bind(done);
 }
@@ -118,9 +114,9 @@ void Emitter::expand_check_store() {
     assembler_.jump(done);
   });
   branch_if_zero(in(1), done);
-  assembler_.load(scratch_, class_of(in(0)));
+  assembler_.load(scratch_, class_of_object(in(0)));
   assembler_.load(scratch_, HUNCH_FIELD(scratch_, vm::Type, element_handle));
-  assembler_.branch(Condition::NotEqual, class_of(in(1)), scratch_, search);
+  assembler_.branch(Condition::NotEqual, class_of_object(in(1)), scratch_, search);
   assembler_.bind(done);
 }
 

@@ -1,14 +1,24 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
 
-#include "jit/codegen/macro_assembler.h"
-#include "vm/threads/thread.h"
+#include "jit/codegen/emitter.h"
+#include "vm/jit_interface/machine_code.h"
 
-// A field of the record `Struct` whose address is in the register `base`. Of an array, its first word.
-#define HUNCH_FIELD(base, Struct, field) \
-  ::hunch::jit::Memory { base, offsetof(Struct, field), std::min<size_t>(sizeof(std::declval<Struct>().field), 8) }
+// Where machine code finds the runtime's data.
+namespace hunch::jit {
 
-// A field of the thread that runs the code.
-#define HUNCH_THREAD_FIELD(field) HUNCH_FIELD(::hunch::jit::machine().thread, ::hunch::vm::Thread, field)
+namespace thread_fields = vm::thread_fields;
+
+inline Memory field_of(Register thread, vm::ThreadField field) { return {thread, field.offset, field.size_in_bytes}; }
+
+inline Memory Emitter::of_thread(const vm::ThreadField& field) const { return field_of(machine_.thread, field); }
+
+// The first word of an object.
+inline Memory class_of_object(Register object) { return {object}; }
+
+}  // namespace hunch::jit
+
+// A member of the `Record` whose address is in the register `base`.
+#define HUNCH_FIELD(base, Record, member) \
+  ::hunch::jit::Memory { base, offsetof(Record, member), sizeof(std::declval<Record>().member) }

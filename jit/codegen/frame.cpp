@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "vm/failure.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 

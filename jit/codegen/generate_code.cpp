@@ -10,11 +10,9 @@
 #include "jit/policy/method_limits.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "jit/regalloc/check_allocation.h"
-#include "vm/code/code_services.h"
-#include "vm/failure.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/world.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/output.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -23,13 +21,13 @@ namespace {
 class TableBuilder {
  public:
   TableBuilder(const Unit& unit, const Frame& frame, const MacroAssembler& assembler, std::span<const CodeLabel> labels)
-      : unit_(unit), context_(unit.method->context()), frame_(frame), assembler_(assembler), labels_(labels) {
+      : unit_(unit), memory_(unit.method), frame_(frame), assembler_(assembler), labels_(labels) {
     methods_.push_back({unit.method, 0, vm::no_index});
     frames_.push_back(nullptr);
   }
 
   void add_sites(std::span<const EmittedSite> sites, const Allocation& allocation) {
-    sites_ = context_.array<vm::Site>(sites.size());
+    sites_ = memory_.array<vm::Site>(sites.size());
     std::ranges::transform(sites, sites_.begin(), [&](const EmittedSite& site) {
       const Instruction* instruction = site.instruction;
       return vm::Site{site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
@@ -39,16 +37,16 @@ class TableBuilder {
   }
 
   vm::Code* finish(const Graph& graph, std::span<Slot* const> variables) {
-    auto* code = context_.make<vm::Code>();
+    auto* code = memory_.make<vm::Code>();
     code->saved_registers = frame_.saved_registers;
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
     code->sites = sites_;
-    code->site_maps = context_.copy(site_maps_);
-    code->site_roots = context_.copy(site_roots_);
+    code->site_maps = memory_.copy(site_maps_);
+    code->site_roots = memory_.copy(site_roots_);
     code->frame_roots = roots_of_slots(graph);
-    code->methods = context_.copy(methods_);
-    code->regions = context_.copy(code_regions_);
+    code->methods = memory_.copy(methods_);
+    code->regions = memory_.copy(code_regions_);
     code->variable_offsets = unit_.entry_kind == vm::EntryKind::Loop ? unit_.variable_offsets : offsets_of(variables);
     return code;
   }
@@ -115,14 +113,14 @@ class TableBuilder {
 
   vm::Filter* make_filter(const Region& region) {
     const bool is_adopted = unit_.entry_kind == vm::EntryKind::Loop && region.filter_variables.empty();
-    return context_.make<vm::Filter>(region.filter_method, region.filter_il_offset,
-                                     is_adopted ? unit_.variable_offsets : offsets_of(region.filter_variables),
-                                     is_adopted);
+    return memory_.make<vm::Filter>(region.filter_method, region.filter_il_offset,
+                                    is_adopted ? unit_.variable_offsets : offsets_of(region.filter_variables),
+                                    is_adopted);
   }
 
   std::span<const int32_t> offsets_of(std::span<Slot* const> slots) {
     if (slots.empty()) return {};
-    const std::span<int32_t> offsets = context_.array<int32_t>(slots.size());
+    const std::span<int32_t> offsets = memory_.array<int32_t>(slots.size());
     std::ranges::transform(slots, offsets.begin(), [](const Slot* slot) { return slot ? slot->frame_offset : 0; });
     return offsets;
   }
@@ -132,7 +130,7 @@ class TableBuilder {
     for (const Slot* slot : graph.slots) count += slot->layout->traced.size();
     if (count == 0) return {};
     check_limit(count, vm::limits::live_values, "references in its frame");
-    const std::span<vm::FrameRoot> roots = context_.array<vm::FrameRoot>(count);
+    const std::span<vm::FrameRoot> roots = memory_.array<vm::FrameRoot>(count);
     auto next = roots.begin();
     for (const Slot* slot : graph.slots) {
       for (const vm::Piece& piece : slot->layout->traced) {
@@ -145,7 +143,7 @@ class TableBuilder {
   }
 
   const Unit& unit_;
-  vm::LoadContext& context_;
+  const vm::MethodMemory memory_;
   const Frame& frame_;
   const MacroAssembler& assembler_;
   std::span<const CodeLabel> labels_;
@@ -181,7 +179,7 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   TableBuilder tables(unit, frame, *assembler, labels);
   tables.add_sites(sites, allocation);
   vm::Code* code = tables.finish(graph, variables);
-  unit.method->world().code->space.add(emitted.bytes, code->alignment(), code, &unit.method->context());
+  vm::install_code(unit.method, emitted.bytes, code);
   return {code, std::move(emitted.relocations), std::move(emitted.listing)};
 }
 

@@ -1,8 +1,7 @@
 #include "jit/codegen/lower.h"
 
 #include "jit/ir/builder.h"
-#include "vm/helpers/helpers.h"
-#include "vm/objects/object.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {
@@ -64,10 +63,10 @@ void fold_null_check(Graph& graph, Instruction* check) {
   remove(check);
 }
 
-void turn_into_load(Instruction* read, Scalar scalar, size_t offset) {
+void turn_into_load(Instruction* read, Scalar scalar, int32_t offset) {
   read->opcode = Opcode::Load;
   read->scalar = scalar;
-  read->immediate = static_cast<int64_t>(offset);
+  read->immediate = offset;
 }
 
 void drop_widening_of_index(Instruction* access) {
@@ -106,9 +105,9 @@ void lower(Graph& graph) {
         case Opcode::NullCheck: fold_null_check(graph, instruction); break;
         case Opcode::TypeOf:
           trace_record(instruction);
-          turn_into_load(instruction, Scalar::I64, offsetof(vm::Object, type));
+          turn_into_load(instruction, Scalar::I64, 0);
           break;
-        case Opcode::Length: turn_into_load(instruction, Scalar::I32, vm::Array::length_offset); break;
+        case Opcode::Length: turn_into_load(instruction, Scalar::I32, vm::offsets::length); break;
         case Opcode::FindTarget: trace_record(instruction->operand(0)); break;
         case Opcode::Call:
           if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "vm/code/value_layout.h"
-#include "vm/failure.h"
+#include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 

@@ -1,7 +1,7 @@
 #include "jit/codegen/relocation.h"
 
 #include "jit/ir/instruction.h"
-#include "vm/types/lookup_table.h"
+#include "vm/jit_interface/machine_code.h"
 
 namespace hunch::jit {
 

@@ -1,12 +1,10 @@
 #include "jit/codegen/stubs.h"
 
 #include "jit/codegen/fields.h"
-#include "vm/code/code_services.h"
-#include "vm/code/value_layout.h"
-#include "vm/exceptions/unwinder.h"
-#include "vm/helpers/helpers.h"
-#include "vm/interop/callbacks.h"
-#include "vm/types/method.h"
+#include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/machine_code.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -47,18 +45,18 @@ class RuntimeStubWriter : StubWriter {
     as_.return_to_caller();
 
     as_.bind(compile);
-    as_.store(HUNCH_THREAD_FIELD(stack.helper_arguments), machine_.call_target);
+    as_.store(field_of(machine_.thread, thread_fields::helper_arguments), machine_.call_target);
     as_.load(machine_.scratch, Immediate{static_cast<int64_t>(vm::Helper::CompileCallee)});
     emit_helper_call();
     as_.jump_to(machine_.scratch);
 
     as_.bind(unwind_);
-    call_function(vm::unwind);
+    call_function(vm::unwind_function());
     take_answer_and_restore();
     as_.jump_to(machine_.scratch);
 
-    const uint8_t* start = code.space.add(as_.finish().bytes, 16, nullptr);
-    code.stubs = {
+    const uint8_t* start = vm::install_stub(code, as_.finish().bytes, nullptr);
+    vm::stubs_of(code) = {
         .enter = reinterpret_cast<decltype(vm::Stubs::enter)>(reinterpret_cast<uintptr_t>(start)),
         .leave = start + as_.offset_of(leave),
         .runtime = start + as_.offset_of(runtime),
@@ -89,13 +87,14 @@ class RuntimeStubWriter : StubWriter {
   void emit_helper_call() {
     as_.push_all_registers();
     as_.load(work_, stack_word(machine_.saved_registers.return_address_index));
-    as_.store(HUNCH_THREAD_FIELD(stack.exit.frame_pointer), machine_.frame_pointer);
-    as_.store(HUNCH_THREAD_FIELD(stack.exit.return_address), work_);
-    as_.store(HUNCH_THREAD_FIELD(stack.exit.registers), machine_.stack_pointer);
-    for (int32_t i = 0; i < 3; i++) as_.load(argument(i), HUNCH_THREAD_FIELD(stack.helper_arguments).plus(8 * i));
+    as_.store(field_of(machine_.thread, thread_fields::exit_frame_pointer), machine_.frame_pointer);
+    as_.store(field_of(machine_.thread, thread_fields::exit_return_address), work_);
+    as_.store(field_of(machine_.thread, thread_fields::exit_registers), machine_.stack_pointer);
+    for (int32_t i = 0; i < 3; i++)
+      as_.load(argument(i), field_of(machine_.thread, thread_fields::helper_arguments).plus(8 * i));
     as_.load(work_, address_of(vm::helper_table()));
     as_.call(Memory{.base = work_, .index = machine_.scratch, .scale = 8});
-    as_.branch(Condition::NotEqual, HUNCH_THREAD_FIELD(pending_exception), Immediate{0}, unwind_);
+    as_.branch(Condition::NotEqual, field_of(machine_.thread, thread_fields::pending_exception), Immediate{0}, unwind_);
     take_answer_and_restore();
   }
 
@@ -115,7 +114,7 @@ class ThunkWriter : StubWriter {
   const void* install(vm::CodeServices& code) {
     as_.push_frame(frame_size);
     save_arguments();
-    if (callback_->finish != nullptr) emit_quick_host_call(code.stubs.runtime);
+    if (callback_->finish != nullptr) emit_quick_host_call(vm::stubs_of(code).runtime);
     pass_frame_to(callback_->run);
     size_t generals = 0;
     size_t floats = 0;
@@ -123,7 +122,7 @@ class ThunkWriter : StubWriter {
       as_.load(result, stack_word(result < first_float_register ? generals++ : first_float_word + floats++));
     as_.pop_frame();
     as_.return_to_caller();
-    return code.space.add(as_.finish().bytes, 16, nullptr, callback_->owner);
+    return vm::install_stub(code, as_.finish().bytes, callback_->owner);
   }
 
  private:
@@ -193,24 +192,24 @@ class ThunkWriter : StubWriter {
     as_.bind(unusual);
   }
 
-#define HUNCH_CALLER_FIELD(field) HUNCH_FIELD(caller_, vm::Thread, field)
 #define HUNCH_ENTRY_FIELD(field) \
   HUNCH_FIELD(machine_.stack_pointer, vm::EntryFrame, field).plus(sizeof(vm::CallbackFrame))
 
-  void load_current_thread() { as_.load_thread_local(caller_, static_cast<int32_t>(vm::Thread::current_offset())); }
+  void load_current_thread() { as_.load_thread_local(caller_, vm::current_thread_offset()); }
 
   void begin_host_call(CodeLabel unusual, CodeLabel back_out) {
     load_current_thread();
     as_.branch(Condition::Equal, caller_, Immediate{0}, unusual);
     as_.load(work_, address_of(&callback_->world));
-    as_.branch(Condition::NotEqual, work_, Memory{caller_, static_cast<int32_t>(vm::Thread::world_offset())}, unusual);
-    as_.load(work_, HUNCH_CALLER_FIELD(host_call_depth));
-    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(poll_requested));
-    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(stack.entry));
+    as_.branch(Condition::NotEqual, work_, field_of(caller_, thread_fields::world()), unusual);
+    as_.load(work_, field_of(caller_, thread_fields::host_call_depth));
+    as_.compute(Arithmetic::Or, work_, work_, field_of(caller_, thread_fields::poll_requested));
+    as_.compute(Arithmetic::Or, work_, work_, field_of(caller_, thread_fields::entry));
     as_.branch(Condition::NotEqual, work_, Immediate{0}, unusual);
-    as_.store(HUNCH_CALLER_FIELD(host_call_depth), Immediate{1});
-    as_.store(HUNCH_CALLER_FIELD(mode), Immediate{vm::Thread::managed_mode});
-    as_.branch(Condition::Below, machine_.stack_pointer, HUNCH_CALLER_FIELD(poll_limit).ordered(), back_out);
+    as_.store(field_of(caller_, thread_fields::host_call_depth), Immediate{1});
+    as_.store(field_of(caller_, thread_fields::mode), Immediate{vm::managed_thread_mode});
+    as_.branch(Condition::Below, machine_.stack_pointer, field_of(caller_, thread_fields::poll_limit).ordered(),
+               back_out);
   }
 
   void link_entry_record(const void* runtime_stub) {
@@ -218,9 +217,9 @@ class ThunkWriter : StubWriter {
     as_.store(HUNCH_ENTRY_FIELD(previous), Immediate{0});
     as_.store(HUNCH_ENTRY_FIELD(catches), Immediate{1});
     as_.load_address(work_, HUNCH_ENTRY_FIELD(previous_exit));
-    as_.store(HUNCH_CALLER_FIELD(stack.entry), work_);
+    as_.store(field_of(caller_, thread_fields::entry), work_);
     as_.load(work_, address_of(runtime_stub));
-    as_.store(HUNCH_CALLER_FIELD(stack.runtime_stub), work_);
+    as_.store(field_of(caller_, thread_fields::runtime_stub), work_);
   }
 
   // The entry frame looks as if it had been called, so that Stubs::leave returns to `unwound`.
@@ -238,22 +237,21 @@ class ThunkWriter : StubWriter {
 
   // Goes to `unfinished` if the call has left an exception or a request behind.
   void end_host_call(CodeLabel unfinished) {
-    as_.store(HUNCH_CALLER_FIELD(stack.exit.frame_pointer), Immediate{0});
-    as_.store(HUNCH_CALLER_FIELD(stack.entry), Immediate{0});
-    as_.load(work_, HUNCH_CALLER_FIELD(poll_limit));
-    as_.compute(Arithmetic::Xor, work_, work_, HUNCH_CALLER_FIELD(stack_limit));
-    as_.compute(Arithmetic::Or, work_, work_, HUNCH_CALLER_FIELD(pending_exception));
+    as_.store(field_of(caller_, thread_fields::exit_frame_pointer), Immediate{0});
+    as_.store(field_of(caller_, thread_fields::entry), Immediate{0});
+    as_.load(work_, field_of(caller_, thread_fields::poll_limit));
+    as_.compute(Arithmetic::Xor, work_, work_, field_of(caller_, thread_fields::stack_limit));
+    as_.compute(Arithmetic::Or, work_, work_, field_of(caller_, thread_fields::pending_exception));
     as_.branch(Condition::NotEqual, work_, Immediate{0}, unfinished);
     enter_native_mode();
   }
 
   void enter_native_mode() {
-    as_.store(HUNCH_CALLER_FIELD(mode).ordered(), Immediate{vm::Thread::native_mode});
-    as_.store(HUNCH_CALLER_FIELD(host_call_depth).ordered(), Immediate{0});
+    as_.store(field_of(caller_, thread_fields::mode).ordered(), Immediate{vm::native_thread_mode});
+    as_.store(field_of(caller_, thread_fields::host_call_depth).ordered(), Immediate{0});
   }
 
 #undef HUNCH_ENTRY_FIELD
-#undef HUNCH_CALLER_FIELD
 
   const vm::Callback* callback_;
   const Register caller_ = machine_.temporary;  // The vm::Thread, while its own register is still the host's.

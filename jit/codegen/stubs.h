@@ -8,7 +8,7 @@ struct Callback;
 // The machine code that is not compiled from IR.
 namespace hunch::jit {
 
-// Fills in `code.stubs`.
+// Fills in the stubs of `code`.
 void install_stubs(vm::CodeServices& code);
 
 // A C function that passes its arguments to `callback->run`.

@@ -11,7 +11,6 @@
 #include "jit/x64/hardware_builder.h"
 #include "jit/x64/instruction_table.h"
 #include "jit/x64/registers.h"
-#include "vm/failure.h"
 
 namespace hunch::jit {
 namespace x64 {

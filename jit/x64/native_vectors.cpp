@@ -3,7 +3,6 @@
 #include "base/os_processor.h"
 #include "jit/intrinsics/instruction_sets.h"
 #include "jit/x64/hardware_builder.h"
-#include "vm/failure.h"
 
 namespace hunch::jit {
 namespace x64 {

@@ -5,6 +5,7 @@
 
 #include "vm/code/code_space.h"
 #include "vm/code/native_binding.h"
+#include "vm/code/stubs.h"
 #include "vm/threads/compilation_totals.h"
 
 namespace hunch::vm {
@@ -49,24 +50,6 @@ class CodeProvider {
 
   // The C++ function that stands for a method of CoreLib.
   virtual NativeBinding find_native(Method* method) = 0;
-};
-
-// The hand-written machine code, and what the VM must know of the calling convention to work beside it.
-struct Stubs {
-  // Saves the platform's registers and calls `code(first, second)`.
-  uint64_t (*enter)(void* thread, const void* code, const void* first, const void* second);
-  // Returns from `enter`, given its frame pointer.
-  const void* leave;
-  // Saves every register in an array by number, records an exit, and calls a helper. Throws what that leaves pending.
-  const void* runtime;
-  // Every method's first entry. It does the same, for Helper::CompileCallee, and then jumps to the result.
-  const void* compile;
-
-  std::span<const uint8_t> argument_registers;  // For integers and pointers.
-  uint32_t float_argument_register_count;
-  uint32_t stack_arguments_index;  // Where a waiting call's stack arguments are, as an index into the saved registers.
-  uint32_t frame_pointer_register;
-  uint32_t callee_saved_registers;
 };
 
 // A world's machine code.
