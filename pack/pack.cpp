@@ -13,7 +13,7 @@
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/profiles/profile_file.h"
 #include "vm/failure.h"
-#include "vm/metadata/file_metadata.h"
+#include "vm/loader/assembly.h"
 #include "vm/metadata/pe_file.h"
 
 namespace hunch::pack {
@@ -70,14 +70,6 @@ bool is_native_library(const fs::path& file) {
   return file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos;
 }
 
-// Empty if the file has no manifest. Throws a Failure if it is malformed.
-std::string assembly_name_of(const std::string& path) {
-  const std::unique_ptr<vm::PeFile> file = vm::PeFile::open(path);
-  const vm::FileMetadata metadata(*file);
-  const vm::Token row = vm::make_token(vm::Table::Assembly, 1);
-  return metadata.is_valid(row) ? std::string(metadata.get(vm::column::assembly_name, row)) : "";
-}
-
 class Packer {
  public:
   Packer(const PackOptions& options, LaunchPlan plan)
@@ -116,7 +108,8 @@ class Packer {
   void check_inputs() {
     std::string app_name;
     try {
-      app_name = assembly_name_of(app_);
+      const std::unique_ptr<vm::PeFile> file = vm::PeFile::open(app_);
+      if (const std::optional<vm::AssemblyName> name = vm::AssemblyName::read(*file)) app_name = name->name;
     } catch (const vm::Failure& failure) {
       throw Error{fmt::format("{}: {}", options_.app_path, failure.message)};
     }
@@ -130,7 +123,7 @@ class Packer {
     } catch (const Error& error) {
       throw Error{fmt::format("cannot use the profile {}: {}", path, error.reason)};
     }
-    if (!profile_->names.find({.kind = runtime::Name::Kind::Assembly, .text = app_name}))
+    if (!profile_->names.find({.kind = runtime::NameKind::Assembly, .text = app_name}))
       warn({fmt::format("the profile {} has no method of {}, so it may be another app's", path, app_name)});
   }
 

@@ -16,7 +16,6 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/trimmed_names.h"
-#include "vm/metadata/file_metadata.h"
 #include "vm/program_settings.h"
 #include "vm/unloading/unloader.h"
 
@@ -219,17 +218,14 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
 
 // In the default context, the app's own assembly stands in for any other file of its name, even before it has loaded.
 Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> file) {
-  if (&context == &current_world().default_context()) {
-    const vm::FileMetadata metadata(*file);
-    if (const vm::Token row = vm::make_token(vm::Table::Assembly, 1); metadata.is_valid(row)) {
-      const vm::AssemblyName name = vm::AssemblyName::read(metadata, row);
-      if (name.name == current_world().core_library()->assembly()->name()) vm::fail_missing_assembly(name.full_name());
-      const bool is_trusted = name.culture.empty() && current_world().find_trusted_assembly(name.name) != nullptr;
-      if (Assembly* own = is_trusted ? context.find_known(name) : nullptr) return own;
-      constexpr uint32_t version_mismatch = 0x80131040;
-      if (is_trusted && context.find_known({.name = name.name}) != nullptr)
-        vm::throw_exception(new_load_error(name.full_name(), version_mismatch));
-    }
+  const bool is_default = &context == &current_world().default_context();
+  if (const std::optional<vm::AssemblyName> name = is_default ? vm::AssemblyName::read(*file) : std::nullopt) {
+    if (name->name == current_world().core_library()->assembly()->name()) vm::fail_missing_assembly(name->full_name());
+    const bool is_trusted = name->culture.empty() && current_world().find_trusted_assembly(name->name) != nullptr;
+    if (Assembly* own = is_trusted ? context.find_known(*name) : nullptr) return own;
+    constexpr uint32_t version_mismatch = 0x80131040;
+    if (is_trusted && context.find_known({.name = name->name}) != nullptr)
+      vm::throw_exception(new_load_error(name->full_name(), version_mismatch));
   }
   return refusing_references([&] { return context.load(std::move(file)); });
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "vm/metadata/file_metadata.h"
 #include "vm/metadata/metadata_builder.h"
 
 namespace hunch::vm {
@@ -52,6 +53,11 @@ bool AssemblyName::is_for_windows_runtime() const {
   constexpr uint32_t content_type_mask = 0xE00;
   constexpr uint32_t windows_runtime = 0x200;
   return (flags & content_type_mask) == windows_runtime;
+}
+
+std::optional<AssemblyName> AssemblyName::read(const PeFile& file) {
+  const FileMetadata metadata(file);
+  return metadata.is_valid(assembly_row) ? std::optional(read(metadata, assembly_row)) : std::nullopt;
 }
 
 std::string AssemblyName::full_name() const {

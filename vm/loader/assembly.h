@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,10 @@ struct AssemblyName {
   Processor processor() const;
   std::string_view processor_text() const;  // Such as ", processorArchitecture=x86".
   bool is_for_windows_runtime() const;
+
+  // Of a file that need not be loaded, and whose text it borrows. Nothing if it has no manifest. Throws a Failure if it
+  // is malformed.
+  static std::optional<AssemblyName> read(const PeFile& file);
 
   // For messages: "Name, Version=1.0.0.0, Culture=neutral, PublicKeyToken=null". A whole key is left out.
   std::string full_name() const;
