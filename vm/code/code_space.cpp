@@ -10,6 +10,7 @@
 #include "base/os_memory.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 namespace {
@@ -41,15 +42,12 @@ size_t CodeSpace::append(size_t size_in_bytes, size_t alignment, Code* code) {
   const size_t offset = align_up(start, std::max(alignment, least_alignment));
   const size_t end = offset + size_in_bytes;
   if (end > capacity_ || !bodies_.commit_first((body_count_ + 1) * sizeof(Body))) fail_for_room();
-  constexpr size_t step = 256 << 10;
-  if (align_up(end, step) != align_up(start, step)) {
-    views_.finish_writing(0, offset / step * step);
-    views_.include_in_dumps(0, align_up(end, step));
+  if (align_up(end, tuning::code_view_step) != align_up(start, tuning::code_view_step)) {
+    views_.finish_writing(0, offset / tuning::code_view_step * tuning::code_view_step);
+    views_.include_in_dumps(0, align_up(end, tuning::code_view_step));
   }
-  // With a batch in place, the executable view too maps all of it at its first fault.
-  constexpr size_t batch = 32 << 10;
-  const size_t populated = align_up(start, batch);
-  if (end > populated) os::populate(views_.writable() + populated, align_up(end, batch) - populated);
+  const size_t populated = align_up(start, tuning::code_page_batch);
+  if (end > populated) os::populate(views_.writable() + populated, align_up(end, tuning::code_page_batch) - populated);
   used_ = end;
   if (code) {
     code->start = views_.executable() + offset;

@@ -8,6 +8,7 @@
 #include "base/bits.h"
 #include "vm/code/code.h"
 #include "vm/code/code_views.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 
@@ -15,8 +16,8 @@ ReusableCode::ReusableCode(const CodeViews& views, size_t start, size_t capacity
     : views_(views), start_(start), index_(capacity_in_bytes / granule * sizeof(Entry)), top_(start) {}
 
 bool ReusableCode::open_block(size_t least_size_in_bytes) {
-  constexpr size_t usual_size = 16 << 10;
-  const size_t size = std::bit_ceil(std::max({least_size_in_bytes, usual_size, static_cast<size_t>(getpagesize())}));
+  const size_t size = std::bit_ceil(
+      std::max({least_size_in_bytes, tuning::reusable_code_block_size, static_cast<size_t>(getpagesize())}));
   std::vector<size_t>& spares = spare_blocks_[size];
   if (spares.empty()) {
     if (!index_.commit_first((top_ + size - start_) / granule * sizeof(Entry))) return false;

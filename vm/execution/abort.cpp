@@ -7,6 +7,7 @@
 #include "vm/loader/world.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
+#include "vm/tuning.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -16,16 +17,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using enum AbortState::Phase;
 
-// The count stops a busy loop in milliseconds, however loaded the machine is. The time stops what polls seldom.
-constexpr int32_t poll_budget = 50'000;
-constexpr auto time_budget = std::chrono::seconds(1);
-
 AbortState& own_state() { return Thread::current().details().abort; }
 
 void enter_phase(AbortState& state, AbortState::Phase phase) {
   state.phase = phase;
-  state.polls_left = poll_budget;
-  state.deadline = Clock::now() + time_budget;
+  state.polls_left = tuning::abort_poll_budget;
+  state.deadline = Clock::now() + tuning::abort_time_budget;
 }
 
 bool spend_poll(AbortState& state) { return state.polls_left-- > 0 && Clock::now() < state.deadline; }
@@ -101,7 +98,7 @@ void raise_stack_overflow() {
 
 bool admit_finally() {
   AbortState& state = own_state();
-  state.polls_left = poll_budget;
+  state.polls_left = tuning::abort_poll_budget;
   return Clock::now() < state.deadline;
 }
 

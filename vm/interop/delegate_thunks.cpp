@@ -9,6 +9,7 @@
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/objects/root.h"
+#include "vm/tuning.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -59,7 +60,7 @@ void DelegateThunks::sweep() {
     if (is_dead) free_.push_back(entry.second);
     return is_dead;
   });
-  next_sweep_ = first_sweep + by_delegate_hash_.size() * 3 / 2;
+  next_sweep_ = tuning::first_thunk_sweep + by_delegate_hash_.size() * 3 / 2;
 }
 
 Object* DelegateThunks::find_delegate(const void* pointer) {

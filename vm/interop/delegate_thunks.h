@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "vm/interop/callbacks.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 
@@ -31,8 +32,6 @@ class DelegateThunks {
     const void* code;
   };
 
-  static constexpr size_t first_sweep = 64;
-
   Thunk& take_thunk();
   void sweep();
   Object* find_delegate(const void* pointer);
@@ -43,7 +42,7 @@ class DelegateThunks {
   std::deque<Thunk*> free_;
   std::unordered_multimap<int32_t, Thunk*> by_delegate_hash_;  // Those not yet known to be free.
   std::unordered_map<const void*, Thunk*> by_code_;
-  size_t next_sweep_ = first_sweep;
+  size_t next_sweep_ = tuning::first_thunk_sweep;
 };
 
 }  // namespace hunch::vm

@@ -12,6 +12,7 @@
 #include "vm/managed_threads/waitable.h"
 #include "vm/objects/identity_hash.h"
 #include "vm/threads/thread_details.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 
@@ -53,8 +54,6 @@ constexpr uint32_t one_level = 1U << ThreadRoster::id_bits;
 constexpr uint32_t contended_bit = 1U << 31;
 constexpr uint32_t owner_mask = one_level - 1;
 constexpr uint32_t levels_mask = ~(owner_mask | contended_bit);
-
-constexpr int spins_before_blocking = 64;
 
 std::atomic<uint32_t>& lock_word(Object* object) { return object->header().lock; }
 
@@ -144,7 +143,7 @@ bool MonitorTable::acquire(const Root<>& object, Deadline deadline, Interruptibl
   Queue& queue = queue_of(object);
   for (;; was_woken = true) {
     const uint32_t owner = Thread::current().id | (was_woken ? contended_bit : 0);
-    for (int spin = 0; spin < spins_before_blocking; ++spin) {
+    for (int spin = 0; spin < tuning::monitor_spins; ++spin) {
       if (lock_word(object).load(std::memory_order_relaxed) == 0 && try_take(object, owner)) return true;
       os::pause_processor();
     }

@@ -2,13 +2,12 @@
 
 #include <cstring>
 
+#include "vm/tuning.h"
+
 namespace hunch::vm {
 namespace {
 
 constexpr size_t word_size = sizeof(uintptr_t);
-
-// Up to here, looking at each word costs less than a card dirtied for nothing.
-constexpr size_t most_words_to_inspect = 6;
 
 using WordPair [[gnu::vector_size(16), gnu::aligned(8)]] = uintptr_t;
 
@@ -44,7 +43,7 @@ void copy_with_barriers(void* destination, const void* source, size_t size_in_by
 
   const gc::Barrier barrier = Thread::current().barrier;
   if (!barrier.is_old(destination)) return;
-  if (count > most_words_to_inspect) return barrier.record_block(destination, size_in_bytes);
+  if (count > tuning::most_words_to_inspect) return barrier.record_block(destination, size_in_bytes);
   for (size_t i = 0; i < count; ++i) barrier.record_store(words + i, reinterpret_cast<void*>(words[i]));
 }
 

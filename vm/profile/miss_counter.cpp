@@ -2,35 +2,32 @@
 
 #include "vm/loader/world.h"
 #include "vm/threads/thread.h"
+#include "vm/tuning.h"
 #include "vm/unloading/unloader.h"
 
 namespace hunch::vm {
 namespace {
 
-constexpr uint32_t samples_per_verdict = 64;
-// Misses that are further apart than this cost a percent or two at most.
-constexpr std::chrono::nanoseconds longest_gap(500);
-// What the old profile counts for, beside the samples.
-constexpr uint64_t old_weight = samples_per_verdict / 4;
-
 void fade(TargetHistogram& histogram) {
   uint64_t total = histogram.overflow_count + 1;
   for (const TargetHistogram::Entry& entry : histogram.entries) total += entry.count;
-  for (TargetHistogram::Entry& entry : histogram.entries) entry.count = entry.count * old_weight / total;
-  histogram.overflow_count = histogram.overflow_count * old_weight / total;
+  for (TargetHistogram::Entry& entry : histogram.entries)
+    entry.count = entry.count * tuning::old_profile_weight / total;
+  histogram.overflow_count = histogram.overflow_count * tuning::old_profile_weight / total;
 }
 
 }  // namespace
 
 bool MissCounter::take_sample(const void* target, bool ignores_time) {
-  misses_left.store(misses_per_sample, std::memory_order_relaxed);
+  misses_left.store(tuning::misses_per_sample - 1, std::memory_order_relaxed);
   const uint32_t number = sample_count++;
   if (number == 0) first_sample_time = std::chrono::steady_clock::now();
   record_target(&samples, target);
-  if (number != samples_per_verdict) return false;
+  if (number != tuning::samples_per_verdict) return false;
 
-  const bool is_stale = ignores_time || std::chrono::steady_clock::now() - first_sample_time.load() <
-                                            longest_gap * misses_per_sample * samples_per_verdict;
+  const bool is_stale =
+      ignores_time || std::chrono::steady_clock::now() - first_sample_time.load() <
+                          tuning::longest_gap_between_misses * tuning::misses_per_sample * tuning::samples_per_verdict;
   // The samples do not keep their targets loaded, and another thread may be freeing one.
   const Unloader::Postponement postponement(*Thread::current().world().unloader);
   if (is_stale) fade(*profile);

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "vm/profile/profile.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 
@@ -12,12 +13,9 @@ struct MethodState;
 // Watches a call site whose guesses should seldom miss. Its optimised code counts each miss down, and hands the runtime
 // a sample of what it met whenever the count goes below zero.
 struct MissCounter {
-  // A prime, so that samples do not fall in step with a pattern of receivers.
-  static constexpr int32_t misses_per_sample = 127;
-
   MethodState* compiled;
   TargetHistogram* profile;  // What the guesses came from.
-  std::atomic<int32_t> misses_left = misses_per_sample;
+  std::atomic<int32_t> misses_left = tuning::misses_per_sample - 1;
   std::atomic<uint32_t> sample_count = 0;
   std::atomic<std::chrono::steady_clock::time_point> first_sample_time{};
   TargetHistogram samples{};

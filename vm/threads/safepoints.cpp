@@ -12,6 +12,7 @@
 #include "base/os_processor.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/unseen_order.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 namespace {
@@ -23,12 +24,10 @@ void change_requests(Thread& thread, uint32_t added, uint32_t removed) {
 
 // A thread that leaves for native code tells nobody, so the stopper can only watch.
 void wait_for_native_mode(const Thread& thread) {
-  constexpr int spins = 64;
-  constexpr int yields = 256;
   for (int turn = 0; thread.mode.load(std::memory_order_acquire) != Thread::native_mode;) {
-    if (turn >= spins + yields) {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    } else if (turn++ >= spins) {
+    if (turn >= tuning::safepoint_spins + tuning::safepoint_yields) {
+      std::this_thread::sleep_for(tuning::safepoint_sleep);
+    } else if (turn++ >= tuning::safepoint_spins) {
       std::this_thread::yield();
     } else {
       os::pause_processor();

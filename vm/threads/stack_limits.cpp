@@ -3,13 +3,10 @@
 #include <algorithm>
 
 #include "vm/threads/thread_details.h"
+#include "vm/tuning.h"
 
 namespace hunch::vm {
 namespace {
-
-constexpr uintptr_t least_reserve = 40 << 10;
-constexpr uintptr_t most_reserve = 256 << 10;
-constexpr uintptr_t ample_room = 512 << 10;
 
 void set_foreign_stack(Thread& thread, bool is_foreign) {
   if (thread.details().is_on_foreign_stack.exchange(is_foreign) != is_foreign) set_stack_limits(thread);
@@ -42,7 +39,8 @@ class SpareStackScope {
 
 void set_stack_limits(Thread& thread) {
   if (!thread.details().has_stack_limits) return;
-  const uintptr_t reserve = std::clamp((thread.stack_high - thread.stack_low) / 4, least_reserve, most_reserve);
+  const uintptr_t reserve =
+      std::clamp((thread.stack_high - thread.stack_low) / 4, tuning::least_stack_reserve, tuning::most_stack_reserve);
   const std::lock_guard lock(thread.details().poll_mutex);
   thread.stack_limit = thread.stack_low + reserve;
   thread.stack_floor = thread.details().is_on_foreign_stack ? 0 : thread.stack_low + reserve / 2;
@@ -61,7 +59,7 @@ bool is_past_stack_limit() {
 bool has_sufficient_stack() {
   const Thread& thread = Thread::current();
   if (thread.details().is_on_foreign_stack) return true;
-  if (thread.stack_limit == 0) return os::stack_position() >= thread.stack_low + most_reserve;
+  if (thread.stack_limit == 0) return os::stack_position() >= thread.stack_low + tuning::most_stack_reserve;
   return os::stack_position() >= thread.stack_limit + (thread.stack_limit - thread.stack_floor);
 }
 
@@ -81,7 +79,7 @@ void with_ample_stack(FunctionRef<void()> function) {
   Thread* thread = Thread::current_or_null();
   if (thread == nullptr || thread->stack_limit == 0) return function();
   const uintptr_t position = os::stack_position();
-  if (position >= thread->stack_low + ample_room && position < thread->stack_high) return function();
+  if (position >= thread->stack_low + tuning::ample_stack_room && position < thread->stack_high) return function();
 
   std::optional<os::SpareStack>& spare = thread->details().spare_stack;
   if (!spare) spare.emplace();

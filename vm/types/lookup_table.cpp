@@ -5,14 +5,13 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/threads/unseen_order.h"
+#include "vm/tuning.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {
 namespace {
 
 using Entry = LookupTable::Entry;
-
-constexpr uint64_t first_capacity = 8;
 
 uint64_t capacity_of(const LookupTable* table) { return table->byte_mask / sizeof(Entry) + 1; }
 
@@ -26,7 +25,7 @@ void insert(LookupTable* table, const void* key, uintptr_t value) {
 }
 
 LookupTable* larger_copy(LookupTable* old, LoadContext& context) {
-  const uint64_t capacity = std::max(first_capacity, 2 * capacity_of(old));
+  const uint64_t capacity = std::max(tuning::first_lookup_capacity, 2 * capacity_of(old));
   void* memory = context.allocate(offsetof(LookupTable, entries) + capacity * sizeof(Entry), sizeof(Entry));
   auto* table = static_cast<LookupTable*>(memory);
   table->byte_mask = (capacity - 1) * sizeof(Entry);
