@@ -38,16 +38,50 @@ bool remove_polls_from(const Block* block) {
 
 void add_poll(Graph& graph, const Block* block) { Builder(graph, start_of_body(block)).emit(Poll, ValueType::Void); }
 
+struct Way {
+  Block* from;
+  size_t successor_index;
+};
+
+void poll_on(Graph& graph, Way way) {
+  const float weight = way.from->weight * way.from->successors[way.successor_index].probability;
+  Block* block = way.from->last->is(Jump) ? way.from : split_edge(graph, way.from, way.successor_index);
+  block->weight = weight;
+  Builder(graph, block->last).emit(Poll, ValueType::Void);
+}
+
 void poll_on_way_round(Graph& graph, const Loop& loop) {
   for (Block* latch : loop.blocks) {
     for (size_t i = 0; i < latch->successors.size(); i++) {
-      if (latch->successor(i) != loop.header) continue;
-      const float weight = latch->weight * latch->successors[i].probability;
-      Block* way_round = latch->last->is(Jump) ? latch : split_edge(graph, latch, i);
-      way_round->weight = weight;
-      Builder(graph, way_round->last).emit(Poll, ValueType::Void);
+      if (latch->successor(i) == loop.header) poll_on(graph, {latch, i});
     }
   }
+}
+
+// Edges such that each trip of the loop around `inner` takes one of them or enters `inner`. Nothing if it lies too deep
+// in that loop, or if an exception could lead past them.
+std::optional<std::vector<Way>> find_ways_past(const Loop& inner, const Loops& loops) {
+  const Loop& outer = *inner.parent;
+  std::vector<Block*> approach = {outer.header};
+  const auto is_approach = [&](const Block* block) { return std::ranges::count(approach, block) != 0; };
+  for (std::vector<Block*> pending = entries_of(inner, loops); !pending.empty();) {
+    Block* block = pending.back();
+    pending.pop_back();
+    if (is_approach(block)) continue;
+    if (approach.size() == tuning::max_blocks_before_shared_poll) return std::nullopt;
+    approach.push_back(block);
+    pending.insert(pending.end(), block->predecessors.begin(), block->predecessors.end());
+  }
+  std::vector<Way> ways;
+  for (Block* block : approach) {
+    if (block->region && loops.contains(outer, block->region->landing_pad)) return std::nullopt;
+    for (size_t i = 0; i < block->successors.size(); i++) {
+      const Block* next = block->successor(i);
+      const bool goes_on = next == inner.header || (next != outer.header && is_approach(next));
+      if (!goes_on && loops.contains(outer, next)) ways.push_back({block, i});
+    }
+  }
+  return ways;
 }
 
 struct Strips {
@@ -106,6 +140,7 @@ bool place_polls(Graph& graph) {
   const Loops loops(graph, dominators);
   std::vector<Strips> strips;
   std::vector<const Loop*> seldom_repeated;
+  std::vector<const Block*> polled;
   for (const Block* block : dominators.order()) {
     if (!starts_cycle(block, dominators)) continue;
     const Loop* loop = loops.loop_headed_by(block);
@@ -118,10 +153,25 @@ bool place_polls(Graph& graph) {
     if (loop && loop->is_innermost && trips_of(*loop, loops) < tuning::max_trips_for_late_poll) {
       seldom_repeated.push_back(loop);
     } else {
-      add_poll(graph, block);
+      polled.push_back(block);
     }
   }
-  for (const Loop* loop : seldom_repeated) poll_on_way_round(graph, *loop);
+  std::vector<Way> ways_past;
+  std::vector<const Loop*> polled_late;
+  for (const Loop* loop : seldom_repeated) {
+    const auto outer = std::ranges::find(polled, loop->parent ? loop->parent->header : nullptr);
+    // A poll on an edge costs a jump too, and that is what sharing saves on the trips that go round.
+    const bool would_gain = outer != polled.end() && loop->header->weight > (*outer)->weight;
+    if (const auto ways = would_gain ? find_ways_past(*loop, loops) : std::nullopt) {
+      *outer = loop->header;
+      ways_past.insert(ways_past.end(), ways->begin(), ways->end());
+    } else {
+      polled_late.push_back(loop);
+    }
+  }
+  for (const Block* block : polled) add_poll(graph, block);
+  for (const Way way : ways_past) poll_on(graph, way);
+  for (const Loop* loop : polled_late) poll_on_way_round(graph, *loop);
   for (const auto& [counted, trips] : strips) mine_strips(graph, counted, trips);
   if (!strips.empty() || !seldom_repeated.empty()) remove_unreachable_blocks(graph);  // For the order of the blocks.
   return changed;

@@ -14,6 +14,9 @@ bool remove_polls(Graph& graph);
 // A small innermost loop that counts towards a limit runs in strips (see loop_strips.h), unless it is sure to be short.
 // A call in it could take any time, so a rare one gets a poll of its own and a usual one makes the loop poll after all.
 //
+// A loop that seldom goes round polls only when it does. But if it makes more trips in all than the loop around it, one
+// poll at its header serves both, and the outer loop polls only on the ways past it.
+//
 // Needs weights.
 bool place_polls(Graph& graph);
 

@@ -217,6 +217,9 @@ constexpr float max_call_share_for_strips = 0.5F;
 // A loop that seldom goes round, such as a search of a hash chain, polls only when it does.
 constexpr float max_trips_for_late_poll = 4;
 
+// Such a loop may share its poll with the loop around it. Each block on the way there may need a poll for the way past.
+constexpr size_t max_blocks_before_shared_poll = 16;
+
 // Layout and registers
 
 // What only a rarer edge leads to is cold, and goes last. But however many trips a loop makes, an exit that ends this
