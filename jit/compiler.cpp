@@ -11,6 +11,7 @@
 #include "jit/passes/loop_tail_recursion.h"
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/output.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
@@ -26,9 +27,7 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
     runner.report("settle_moved_variables");
     simplify(runner);
   }
-  // With those paths gone, more receivers and delegates are known, and what that inlines has rare paths of its own.
-  constexpr int max_exit_rounds = 3;
-  for (int round = 0; round < (policy.exits == ExitPolicy::All ? 1 : max_exit_rounds); round++) {
+  for (int round = 0; round < (policy.exits == ExitPolicy::All ? 1 : tuning::max_exit_rounds); round++) {
     const std::vector<ExitNote> exits = place_exits(runner.graph, unit, policy.exits);
     if (exits.empty()) break;
     runner.report("place_exits");

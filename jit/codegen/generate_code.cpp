@@ -47,7 +47,7 @@ class TableBuilder {
     code->frame_roots = roots_of_slots(graph);
     code->methods = memory_.copy(methods_);
     code->regions = memory_.copy(code_regions_);
-    code->variable_offsets = unit_.entry_kind == vm::EntryKind::Loop ? unit_.variable_offsets : offsets_of(variables);
+    code->variable_offsets = unit_.entry_kind == vm::EntryKind::Osr ? unit_.variable_offsets : offsets_of(variables);
     return code;
   }
 
@@ -112,7 +112,7 @@ class TableBuilder {
   }
 
   vm::Filter* make_filter(const Region& region) {
-    const bool is_adopted = unit_.entry_kind == vm::EntryKind::Loop && region.filter_variables.empty();
+    const bool is_adopted = unit_.entry_kind == vm::EntryKind::Osr && region.filter_variables.empty();
     return memory_.make<vm::Filter>(region.filter_method, region.filter_il_offset,
                                     is_adopted ? unit_.variable_offsets : offsets_of(region.filter_variables),
                                     is_adopted);

@@ -4,6 +4,7 @@
 
 #include "jit/import/il_rules.h"
 #include "jit/policy/method_limits.h"
+#include "jit/policy/tuning.h"
 #include "jit/values/il.h"
 #include "vm/jit_interface/records.h"
 
@@ -31,8 +32,8 @@ class Scanner {
   }
 
   IlSummary scan() {
-    constexpr size_t max_accessor_size = 16;
-    summary_.is_accessor = body_.il.size() <= max_accessor_size && body_.locals.empty() && body_.clauses.empty();
+    summary_.is_accessor =
+        body_.il.size() <= tuning::max_accessor_size_in_bytes && body_.locals.empty() && body_.clauses.empty();
     summary_.has_branch = !body_.clauses.empty();
     add_way_in(0, true);
     for (const ClauseRange& range : summary_.clauses.ranges()) {

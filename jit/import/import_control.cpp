@@ -1,5 +1,6 @@
 #include "jit/import/importer.h"
 #include "jit/ir/fold.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
@@ -46,12 +47,11 @@ Block* Importer::reach(Label& label) {
 // Code that starts in an inner loop finishes that loop in a copy of the body, and then enters the next copy at the top
 // of the loop around it. In one copy, the outer loop would seem to lie inside the inner one.
 Importer::Scope* Importer::scope_for_jump(uint32_t offset) {
-  constexpr uint32_t max_copies = 4;
   Scope* scope = scope_;
   while (offset < scope->entry && stack_.empty() && summary_.offsets[offset].is_loop_header) {
     if (!scope->outer_loop) {
       scope->outer_loop = make_scope(nullptr, nullptr);
-      scope->outer_loop->entry = ++body_copies_ < max_copies ? offset : 0;
+      scope->outer_loop->entry = ++body_copies_ < tuning::max_osr_body_copies ? offset : 0;
     }
     scope = scope->outer_loop;
   }
@@ -163,13 +163,10 @@ void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t>
   const std::span<std::atomic<uint32_t>> counts = builder_.edge_counts_at(il_.offset, targets.size());
   const bool is_probing = builder_.unit.tier == vm::Tier::Probing;
 
-  // A few runs prove little, so each edge gets a small share to start with.
-  constexpr float doubt = 0.02F;
-  constexpr float loop_bias = 8;
   float total = 0;
   for (size_t i = 0; i < targets.size(); i++) {
     const float seen = counts.empty() ? 0 : static_cast<float>(counts[i].load(std::memory_order_relaxed));
-    const float share = seen + doubt * (targets[i] <= il_.offset ? loop_bias : 1);
+    const float share = seen + tuning::edge_doubt * (targets[i] <= il_.offset ? tuning::loop_edge_bias : 1);
     total += share;
     const bool is_only_way =
         is_probing && summary_.offsets[targets[i]].ways_in == 1 && !label_at(scope_, targets[i]).is_imported;
@@ -210,7 +207,7 @@ void Importer::import_return() {
   has_left_block_ = true;
 }
 
-bool Importer::can_enter_loop_later() const {
+bool Importer::may_be_replaced_on_stack() const {
   return builder_.unit.counts && !builder_.optimizes && stack_.empty() && !monitor_ &&
          !summary_.clauses.at(builder_.origin.il_offset, ClauseRange::Part::Handler);
 }
@@ -219,7 +216,7 @@ bool Importer::can_enter_loop_later() const {
 void Importer::begin_loop_iteration() {
   builder_.emit(Opcode::Poll, ValueType::Void)->immediate = may_be_contained() ? 1 : 0;
   if (!takes_address_.empty() && builder_.origin.il_offset == builder_.unit.il_offset) witness_pointers();
-  if (!can_enter_loop_later()) return;
+  if (!may_be_replaced_on_stack()) return;
   Region* region = builder_.block()->region;
   Block* ask = graph_.add_block(region);
   // The new code brings its own handlers, so the call to it is in no region.
@@ -239,7 +236,7 @@ void Importer::begin_loop_iteration() {
 
   builder_.move_to(hand_over);
   Operands operands;
-  const bool has_adopted = builder_.unit.entry_kind == vm::EntryKind::Loop;
+  const bool has_adopted = builder_.unit.entry_kind == vm::EntryKind::Osr;
   operands.push_back(
       graph_.arena, has_adopted ? builder_.arguments[0].scalar() : builder_.emit(Opcode::FramePointer, ValueType::I64));
   builder_.return_value(builder_.finish_call({.kind = CallKind::Indirect, .guess = -1}, operands,

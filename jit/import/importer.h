@@ -56,7 +56,7 @@ class Importer {
     std::span<Label*> labels;             // By offset from `start`.
     std::span<const ClauseRange> ranges;  // Those within it.
     std::span<Clause*> clauses;           // One for each of the ranges, if it is a try that code has been found in.
-    uint32_t entry;                       // Where a loop entry comes into this copy of the body, or 0.
+    uint32_t entry;                       // Where an OSR entry comes into this copy of the body, or 0.
     Scope* outer_loop;
   };
 
@@ -154,7 +154,7 @@ class Importer {
   void refuse_in_filter() const;
   void import_return();
   void begin_loop_iteration();
-  bool can_enter_loop_later() const;
+  bool may_be_replaced_on_stack() const;
 
   // import_handlers.cpp
   Scope* make_scope(Scope* parent, const ClauseRange* finally);

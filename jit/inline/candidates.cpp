@@ -3,27 +3,18 @@
 #include <algorithm>
 
 #include "jit/inline/call_surgery.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
 
-// A guard costs a compare and a branch to every call that gets past it, so each must take a fair share of those.
-constexpr float least_likelihood = 0.08F;
-constexpr float least_share_of_rest = 0.22F;
-constexpr size_t max_guesses = 4;
-// But if every target is small, guessing them all leaves no call. However unpredictable the site, a chain of guards
-// costs about one misprediction, as an indirect call does.
-constexpr float least_likelihood_of_small = 0.02F;
-constexpr float least_coverage_by_small = 0.9F;
-constexpr float least_weight_for_all = 2;
-constexpr size_t max_small_size_in_bytes = 64;
-
 bool is_small(vm::Method* target) {
   vm::Method* method = without_stubs(target);
   try {
-    return method->body() && method->body()->il.size() <= max_small_size_in_bytes && !method->is_no_inlining();
+    return method->body() && method->body()->il.size() <= tuning::max_small_target_size_in_bytes &&
+           !method->is_no_inlining();
   } catch (const vm::Failure&) {
     return false;
   }
@@ -104,18 +95,22 @@ vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
 std::vector<Candidate> choose_candidates(Graph& graph, const Instruction* call, const vm::TargetHistogram& histogram) {
   std::vector<Candidate> candidates = read_histogram(histogram);
   for (Candidate& candidate : candidates) {
-    if (candidate.likelihood >= least_likelihood_of_small) candidate.target = target_for(graph, call, candidate.key);
+    if (candidate.likelihood >= tuning::least_likelihood_of_small)
+      candidate.target = target_for(graph, call, candidate.key);
   }
   std::erase_if(candidates,
                 [&](const Candidate& candidate) { return !candidate.target || !may_guess(call, candidate); });
 
   float coverage = 0;
   for (const Candidate& candidate : candidates) coverage += is_small(candidate.target) ? candidate.likelihood : -1;
-  if (coverage >= least_coverage_by_small && call->block->weight >= least_weight_for_all) return candidates;
+  if (coverage >= tuning::least_coverage_by_small && call->block->weight >= tuning::least_weight_to_guess_all)
+    return candidates;
 
   size_t count = 0;
-  for (float rest = 1; count < std::min(candidates.size(), max_guesses); rest -= candidates[count++].likelihood) {
-    if (candidates[count].likelihood < std::max(least_likelihood, least_share_of_rest * rest)) break;
+  for (float rest = 1; count < std::min(candidates.size(), tuning::max_guesses);
+       rest -= candidates[count++].likelihood) {
+    if (candidates[count].likelihood < std::max(tuning::least_guess_likelihood, tuning::least_share_of_rest * rest))
+      break;
   }
   candidates.resize(count);
   return candidates;

@@ -11,9 +11,6 @@ class LoadContext;
 
 namespace hunch::jit {
 
-// The most that a guard's probability may be, since any guess can miss.
-constexpr float most_certain = 0.9999F;
-
 // Something that a profile saw.
 struct Candidate {
   const void* key;  // A Type* or a Method*.

@@ -6,15 +6,13 @@
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/fold.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/output.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-// A site that expects more misses than this is not watched for them.
-constexpr float most_misses_watched = 0.1F;
 
 GuessKind kind_of(const CallSite& site) {
   if (site.kind == CallKind::Delegate) return GuessKind::Delegate;
@@ -85,7 +83,8 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
     Block* miss = graph.add_block(head->region);
     hit->weight = head->weight * candidate.likelihood;
     Instruction* expected = graph.address_constant(candidate.key, is_virtual(call) ? Symbol::Type : Symbol::Method);
-    builder.branch(Condition::Equal, key, expected, hit, miss, std::min(candidate.likelihood / rest, most_certain));
+    builder.branch(Condition::Equal, key, expected, hit, miss,
+                   std::min(candidate.likelihood / rest, tuning::most_certain));
     rest -= candidate.likelihood;
 
     builder.move_to(hit);
@@ -103,7 +102,7 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
   }
   builder.block()->predecessors[0]->successors[1].unseen_count =
       count_of_misses(*histogram, candidates.size(), policy.exits);
-  if (policy.revisable && rest <= most_misses_watched) {
+  if (policy.revisable && rest <= tuning::most_misses_watched) {
     auto* counter = vm::MethodMemory(compiled_method(call)).make<vm::MissCounter>(policy.revisable, histogram);
     builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));
   }

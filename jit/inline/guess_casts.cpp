@@ -5,14 +5,12 @@
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
 #include "jit/ir/class_facts.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-constexpr float least_likelihood = 0.7F;
-constexpr float null_probability = 0.01F;
 
 void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, float likelihood,
                std::atomic<uint32_t>* unseen_count) {
@@ -25,10 +23,10 @@ void add_guard(Graph& graph, Instruction* cast, vm::Type* type, bool passes, flo
   Builder builder(graph);
   builder.origin = cast->origin;
   builder.move_to(head);
-  builder.branch(Condition::Equal, object, null, rest, test, null_probability);
+  builder.branch(Condition::Equal, object, null, rest, test, tuning::cast_null_probability);
   builder.move_to(test);
   builder.branch(Condition::Equal, builder.type_of(object), graph.type_constant(type), rest, miss,
-                 std::min(likelihood, most_certain));
+                 std::min(likelihood, tuning::most_certain));
   test->successors[1].unseen_count = unseen_count;
 
   Instruction* fallback = graph.clone(cast);
@@ -51,7 +49,7 @@ struct LikelyClass {
 
 std::optional<LikelyClass> choose_class(Graph& graph, const Instruction* cast, const vm::TargetHistogram& histogram) {
   const std::vector<Candidate> seen = read_histogram(histogram);
-  if (seen.empty() || seen[0].likelihood < least_likelihood) return {};
+  if (seen.empty() || seen[0].likelihood < tuning::least_cast_likelihood) return {};
   auto* type = static_cast<vm::Type*>(const_cast<void*>(seen[0].key));
   const std::optional<bool> passes = outcome_of_cast(cast, type);
   // A cast starts by testing for the class that it names.

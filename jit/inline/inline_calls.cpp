@@ -10,14 +10,11 @@
 #include "jit/inline/inline_policy.h"
 #include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-constexpr int max_rounds = 12;
-constexpr float least_weight_to_guess = 0.01F;
-constexpr float least_weight_to_guess_cast = 0.3F;
 
 struct WeightedCall {
   Instruction* call;
@@ -68,7 +65,7 @@ class Inliner {
   bool is_worth_guessing(const WeightedCall& call) const {
     const CallSite& site = *call.call->call;
     return policy_.guesses && site.kind != CallKind::Direct && !site.is_fallback && !site.is_settled &&
-           call.weight >= least_weight_to_guess && histogram_of(graph_, call.call);
+           call.weight >= tuning::least_weight_to_guess && histogram_of(graph_, call.call);
   }
 
   static bool awaits_inlining(const Instruction* call) {
@@ -83,7 +80,8 @@ class Inliner {
   void guess_casts() {
     std::vector<Instruction*> casts;
     for (const Block* block : graph_.blocks) {
-      if (block->weight < least_weight_to_guess_cast || !inline_policy_->can_afford_guess(block->weight / 4)) continue;
+      if (block->weight < tuning::least_weight_to_guess_cast || !inline_policy_->can_afford_guess(block->weight / 4))
+        continue;
       for (Instruction* cast : *block) {
         if ((cast->is(Opcode::TryCast) || cast->is(Opcode::CheckCast)) && !may_become_known(cast->operand(0)))
           casts.push_back(cast);
@@ -175,7 +173,7 @@ class Inliner {
 
 void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses) {
   Inliner inliner(runner.graph, policy, guesses);
-  for (int round = 0; round < max_rounds && inliner.run_round(); round++) {
+  for (int round = 0; round < tuning::max_inlining_rounds && inliner.run_round(); round++) {
     runner.report("inline_calls");
     simplify(runner);
   }

@@ -5,37 +5,12 @@
 #include "jit/import/il_summary.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-constexpr uint32_t max_depth = 20;
-constexpr int max_recursion = 1;
-
-// In IR instructions. Past the first, a callee must earn its room: see can_afford.
-constexpr uint32_t free_graph_size = 600;
-constexpr uint32_t graph_limit = 8000;
-
-// About how many instructions inlining saves each time a call runs.
-constexpr float call_cost = 12;
-constexpr float long_run = 40 * call_cost;
-// The share of a method's time that each IL instruction of a callee must save, in a graph just past the free size.
-constexpr float least_saving = 2e-6F;
-
-// In IL instructions.
-constexpr uint32_t trivial_size = 10;
-constexpr uint32_t max_marked_size = 1500;
-constexpr uint32_t max_freeing_size = 40;
-constexpr uint32_t guess_size = 30;
-
-constexpr float hot_slot_weight = 20;
-
-// `weight` is how often the call runs for each call of the method being compiled.
-uint32_t allowed_size(float weight) {
-  return weight >= 4 ? 220 : weight >= 0.4F ? 110 : weight >= 0.1F ? 45 : weight >= 0.01F ? 18 : 0;
-}
 
 // Constants fold the callee's branches, and an object or a local whose address is passed may then stay in registers.
 bool invites_inlining(const Instruction* argument) {
@@ -81,7 +56,7 @@ InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.sl
   for (const Block* block : graph.blocks) {
     for (const Instruction* access : *block) {
       graph_size_++;
-      instructions_run_ += block->weight * (is_managed_call(access) ? call_cost : 1);
+      instructions_run_ += block->weight * (is_managed_call(access) ? tuning::call_cost : 1);
       if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) continue;
       const Instruction* base = access->operand(0);
       if (base->is(Opcode::SlotAddress)) slot_weights_[base->slot->id] += block->weight;
@@ -94,26 +69,26 @@ void InlinePolicy::count_added(std::span<Block* const> blocks) { graph_size_ += 
 // Compile time and spills grow faster than the graph, so the price of room rises with the square of its size. That
 // keeps the last of it for the hottest calls, however deep they lie.
 bool InlinePolicy::can_afford(uint32_t size, float weight) const {
-  const float crowding = static_cast<float>(graph_size_) / free_graph_size;
-  return crowding <= 1 ||
-         weight * call_cost >= instructions_run_ * least_saving * static_cast<float>(size) * crowding * crowding;
+  const float crowding = static_cast<float>(graph_size_) / tuning::free_graph_size;
+  return crowding <= 1 || weight * tuning::call_cost >=
+                              instructions_run_ * tuning::least_saving * static_cast<float>(size) * crowding * crowding;
 }
 
 bool InlinePolicy::can_afford_guess(float weight) const {
-  return graph_size_ <= graph_limit && can_afford(guess_size, weight);
+  return graph_size_ <= tuning::graph_limit && can_afford(tuning::guess_size, weight);
 }
 
 // One rare call, such as the Dispose in a finally, is enough to keep an enumerator out of registers.
 bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float weight) const {
   if (argument->is(Opcode::NewObject)) return argument->block->weight > std::max(0.1F, 4 * weight);
   if (!argument->is(Opcode::SlotAddress) || argument->slot->id >= slot_weights_.size()) return false;
-  return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= hot_slot_weight;
+  return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= tuning::hot_slot_weight;
 }
 
 // Such a callee would use up the room that its own inlining needs, and save only the call.
 bool InlinePolicy::runs_as_well_apart(const Instruction* call) const {
   const vm::MethodState* state = call->call->method->state.load(std::memory_order_acquire);
-  if (!state || state->instructions_per_call.load(std::memory_order_relaxed) < long_run) return false;
+  if (!state || state->instructions_per_call.load(std::memory_order_relaxed) < tuning::long_run) return false;
   return std::ranges::none_of(call->operands(), [&](const Instruction* argument) {
     const auto is_of_argument = [&](const Observation& seen) { return seen.object->resolved() == argument; };
     return (invites_inlining(argument) && !argument->is_integer()) ||
@@ -124,15 +99,15 @@ bool InlinePolicy::runs_as_well_apart(const Instruction* call) const {
 InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   vm::Method* callee = call->call->method;
   const InlineFrame* caller = call->origin.frame;
-  if (caller->depth >= max_depth) return {false, "inlining is too deep here"};
-  if (graph_size_ > graph_limit) return {false, "the caller has grown too large"};
+  if (caller->depth >= tuning::max_inlining_depth) return {false, "inlining is too deep here"};
+  if (graph_size_ > tuning::graph_limit) return {false, "the caller has grown too large"};
   if (call->operand_count > 0 && is_short_block_operation(callee, call->last_operand()))
     return {true, "its length is a small constant", false, true};
   const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
   if (callee->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
     return {false, "its module is not initialised yet"};
-  if (callee->body()->il.size() > 8 * max_marked_size) return {false, "it is too large"};
+  if (callee->body()->il.size() > 8 * tuning::max_marked_callee_size) return {false, "it is too large"};
 
   const IlSummary summary = summarize_il(callee, graph_.arena);
   // A placeholder for an intrinsic may only throw.
@@ -141,19 +116,20 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
   if (summary.has_localloc) return {false, "it uses stackalloc"};
   if (has_untried_filter(callee) && !graph_.is_relocatable) return {false, "its filter may not compile"};
-  if (count_activations(caller, callee) > max_recursion) return {false, "it is recursive"};
+  if (count_activations(caller, callee) > tuning::max_inlined_recursion) return {false, "it is recursive"};
   return judge_size(call, summary.instruction_count, weight);
 }
 
 InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {
-  if (size <= trivial_size) return {true, "it is no larger than a call", false, true};
-  const uint32_t allowed = allowed_size(weight);
-  if (size > allowed && size <= max_freeing_size && graph_size_ <= graph_limit / 2 && call->operand_count > 0 &&
-      keeps_hot_value_in_memory(call->operand(0), weight)) {
+  if (size <= tuning::trivial_callee_size) return {true, "it is no larger than a call", false, true};
+  const uint32_t allowed = tuning::largest_callee(weight);
+  if (size > allowed && size <= tuning::max_freeing_callee_size && graph_size_ <= tuning::graph_limit / 2 &&
+      call->operand_count > 0 && keeps_hot_value_in_memory(call->operand(0), weight)) {
     return {true, "the call would keep its receiver in memory"};
   }
   if (allowed == 0) return {false, "the call is too rare"};
-  if (call->call->method->is_aggressive_inlining() && size <= max_marked_size && can_afford(size / 4, weight))
+  if (call->call->method->is_aggressive_inlining() && size <= tuning::max_marked_callee_size &&
+      can_afford(size / 4, weight))
     return {true, "it is marked AggressiveInlining"};
   if (runs_as_well_apart(call)) return {false, "it runs too long for the call to matter"};
   if (!can_afford(size, weight)) return {false, "the caller has grown too large"};

@@ -5,14 +5,11 @@
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/families.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {
-
-constexpr int64_t max_compared_bytes = 32;
-constexpr int64_t max_compared_characters = 32;
-constexpr int64_t max_moved_bytes = 64;
 
 // Covers `size` bytes with accesses of one width. The last may overlap the one before it.
 std::vector<vm::Piece> cover(uint32_t size, bool uses_vectors) {
@@ -89,15 +86,15 @@ bool is_short_block_operation(vm::Method* method, const Instruction* length) {
       !method->owner()->is_named("System", "SpanHelpers") || !vm::is_in_core_library(method)) {
     return false;
   }
-  if (method->name() == "SequenceEqual") return length->immediate <= max_compared_bytes;
+  if (method->name() == "SequenceEqual") return length->immediate <= tuning::max_compared_bytes;
   return (method->name() == "Memmove" || method->name() == "ClearWithoutReferences") &&
-         length->immediate <= max_moved_bytes;
+         length->immediate <= tuning::max_moved_bytes;
 }
 
 Expansion expand_ordinal(const IntrinsicCall& call) {
   if (call.name != "EqualsIgnoreCase" || call.arguments.size() != 3) return std::nullopt;
   const Instruction* length = call[2];
-  if (!length->is_integer() || length->immediate > max_compared_characters) return std::nullopt;
+  if (!length->is_integer() || length->immediate > tuning::max_compared_characters) return std::nullopt;
   for (const uint32_t side : {0, 1}) {
     const std::u16string_view literal = ascii_literal_at(call[side], length->immediate);
     if (!literal.empty()) return compare_ignoring_case(call, call.checked_pointer(1 - side), literal);

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "jit/ir/fold_rules.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/classes.h"
 #include "vm/jit_interface/layouts.h"
 
@@ -10,9 +11,6 @@ namespace hunch::jit {
 using enum Opcode;
 
 namespace {
-
-// Looking further back seldom helps, and would make folding a long chain quadratic.
-constexpr int max_depth = 3;
 
 Range range_at(const Instruction* value, int depth);
 
@@ -96,7 +94,7 @@ Range range_at(const Instruction* value, int depth) {
     case LeadingZeros:
     case TrailingZeros:
     case PopCount: return {0, width_of(value->operand(0)->type)};
-    default: return depth < max_depth ? range_from_operands(value, depth) : range_of(value->type);
+    default: return depth < tuning::max_operand_range_depth ? range_from_operands(value, depth) : range_of(value->type);
   }
 }
 

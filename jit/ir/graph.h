@@ -81,7 +81,7 @@ struct Observation {
   vm::TargetHistogram* histogram;
 };
 
-// A variable that a loop's code has on trial: see settle_moved_variables.h.
+// A variable that OSR code has on trial: see settle_moved_variables.h.
 struct MovedVariable {
   Instruction* address;
   int32_t old_offset;

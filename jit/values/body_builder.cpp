@@ -16,11 +16,11 @@ bool returns_through_buffer(vm::Method* method) {
 
 std::span<const ValueType> parameter_types(const Unit& unit, Arena& arena) {
   static constexpr ValueType for_filter[] = {ValueType::I64, ValueType::Ref};
-  static constexpr ValueType for_loop[] = {ValueType::I64, ValueType::I64};
+  static constexpr ValueType for_osr[] = {ValueType::I64, ValueType::I64};
   switch (unit.entry_kind) {
     case vm::EntryKind::Filter: return for_filter;
     case vm::EntryKind::Relay:
-    case vm::EntryKind::Loop: return {for_loop, returns_through_buffer(unit.method) ? 2U : 1U};
+    case vm::EntryKind::Osr: return {for_osr, returns_through_buffer(unit.method) ? 2U : 1U};
     default: return passed_types(unit.method, arena);
   }
 }

@@ -21,7 +21,7 @@ class BodyBuilder : public ValueBuilder {
   const Unit unit;
   vm::Method* const method;
   Region* const outer_region = nullptr;
-  // For a loop entry, the old frame's pointer. For a filter, that and the exception.
+  // For an OSR entry, the old frame's pointer. For a filter, that and the exception.
   std::span<Value> arguments;
 
   bool is_inlined() const { return inlined_ != nullptr; }

@@ -74,7 +74,7 @@ void ProfileSaver::note_compiled(const jit::Unit& unit) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = indexes_.try_emplace(unit.method, runs_.size());
   if (is_new) runs_.push_back({unit.method, false});
-  if (unit.tier == vm::Tier::Optimized && unit.entry_kind == vm::EntryKind::Loop)
+  if (unit.tier == vm::Tier::Optimized && unit.entry_kind == vm::EntryKind::Osr)
     runs_[entry->second].has_hot_loop = true;
 }
 

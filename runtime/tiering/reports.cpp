@@ -98,7 +98,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   const std::lock_guard lock(mutex_);
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
-  osr_entries_ += unit.entry_kind == vm::EntryKind::Loop ? 1 : 0;
+  osr_entries_ += unit.entry_kind == vm::EntryKind::Osr ? 1 : 0;
   if (!compilation.listing.empty()) {
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);

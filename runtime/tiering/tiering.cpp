@@ -28,7 +28,7 @@ namespace {
 jit::Unit unit_for(TierSubject subject, Tier tier) {
   jit::Unit unit{subject.method_state->method, tier, tier == Tier::Probing};
   if (const vm::OsrEntry* entry = subject.osr_entry) {
-    unit.entry_kind = vm::EntryKind::Loop;
+    unit.entry_kind = vm::EntryKind::Osr;
     unit.il_offset = entry->il_offset;
     unit.variable_offsets = entry->source->variable_offsets;
   }

@@ -18,10 +18,10 @@ enum class Tier : uint8_t {
   Optimized,  // Tier 1.
 };
 
-// Where code starts in its method's IL.
+// Where code starts in its method's IL. OSR is on-stack replacement.
 enum class EntryKind : uint8_t {
   Method,
-  Loop,          // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
+  Osr,           // At a loop header. Tier-0 code calls it with its frame pointer, and returns whatever it returns.
   Filter,        // At a filter. It takes the frame pointer of its method and the exception.
   Relay,         // At a tail call: see tail_calls.h.
   Continuation,  // At a side exit: see side_exit.h.
@@ -66,7 +66,7 @@ struct Filter {
   Method* method;
   uint32_t il_offset;
   std::span<const int32_t> variable_offsets;
-  bool uses_caller_frame;  // The variables stayed in the tier-0 frame that this loop's code took over.
+  bool uses_caller_frame;  // The variables stayed in the tier-0 frame that this OSR code took over.
   const void* code;        // Compiled with its method, since an exception cannot wait on what may fail.
 };
 
@@ -91,7 +91,7 @@ struct Code {
   std::span<const FrameRoot> frame_roots;  // Live at every site.
   std::span<const InlinedMethod> methods;  // The first is the one compiled.
   std::span<const CodeRegion> regions;
-  std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has loop entries.
+  std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has OSR entries.
 
   size_t alignment() const { return tier == Tier::Optimized ? 64 : 16; }
   const Site* find_site(uintptr_t address) const;

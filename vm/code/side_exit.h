@@ -21,7 +21,7 @@ struct SideExit {
   uint32_t number;                // Among the exits of `frozen_graph`.
   std::span<const uint8_t> frozen_graph;
   std::atomic<uint32_t>* profile_count;  // It was zero, or there would be no exit here.
-  bool is_revisable;                     // It is in the method's own code, and not in a loop's.
+  bool is_revisable;                     // It is in the method's own code, and not in OSR code.
   std::atomic<uint32_t> times_taken;
 };
 

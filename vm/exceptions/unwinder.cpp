@@ -58,7 +58,7 @@ bool is_library_cleanup(const FrameWalker& frame, const CodeRegion& region) {
 
 bool run_filter(const FrameWalker& frame, const Filter& filter, const Root<Object>& exception) {
   FrameWalker holder = frame;
-  while (filter.uses_caller_frame && holder.code().entry_kind == EntryKind::Loop) holder.advance();
+  while (filter.uses_caller_frame && holder.code().entry_kind == EntryKind::Osr) holder.advance();
   const uint64_t verdict =
       enter_managed_code(filter.code, reinterpret_cast<const void*>(holder.frame_pointer()), exception.get());
   // A filter that throws declines.

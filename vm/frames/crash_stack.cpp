@@ -90,7 +90,7 @@ class Activations {
         for (uint16_t index = site ? site->method : 0; index != no_index; index = code->methods[index].caller)
           add(code->methods[index].method);
       }
-      is_replaced = code->entry_kind == EntryKind::Loop || code->entry_kind == EntryKind::Continuation;
+      is_replaced = code->entry_kind == EntryKind::Osr || code->entry_kind == EntryKind::Continuation;
       place = caller_of(place, std::exchange(low, place.frame_pointer + 1), high);
     }
   }

@@ -26,7 +26,7 @@ void FrameWalker::advance() {
   for (uint32_t left = code_->saved_registers; left != 0; left &= left - 1)
     save_locations_[std::countr_zero(left)] = --saved;
   saved_registers_ |= code_->saved_registers;
-  is_replaced_ = code_->entry_kind == EntryKind::Loop || code_->entry_kind == EntryKind::Continuation;
+  is_replaced_ = code_->entry_kind == EntryKind::Osr || code_->entry_kind == EntryKind::Continuation;
   frame_pointer_ = frame[0];
   arrive(frame[1]);
 }

@@ -75,7 +75,7 @@ void compile_parts(Method* method, const Code& code) {
       jit::compile({method, Tier::Baseline, false, EntryKind::Filter, filter->il_offset, filter->variable_offsets}, {});
   }
   if (const std::optional<uint32_t> loop = code.variable_offsets.empty() ? std::nullopt : find_loop(method))
-    jit::compile({method, Tier::Optimized, false, EntryKind::Loop, *loop, code.variable_offsets}, {});
+    jit::compile({method, Tier::Optimized, false, EntryKind::Osr, *loop, code.variable_offsets}, {});
 }
 
 void compile(Method* method, bool is_thorough) {
