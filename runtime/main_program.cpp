@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/checked_mode.h"
 #include "base/crash.h"
 #include "base/os_stack.h"
 #include "runtime/hosting/launch_plan.h"
@@ -14,6 +15,7 @@
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
+#include "vm/types/contract_check.h"
 
 namespace hunch::runtime {
 namespace {
@@ -53,6 +55,7 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
     options.saved_image_path = plan->settings.image_path;
   }
   const bool saves_image = !options.saved_image_path.empty();
+  if (is_checked_mode()) vm::enforce_contract();
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();

@@ -24,6 +24,8 @@ FLOORS = [
     *(f"base/{name}" for name in ARCHITECTURES),
     "gc",
     "vm",
+    "vm/contract/net10",
+    "vm/contract",
     "vm/metadata",
     "vm/threads",
     "vm/loader vm/types",

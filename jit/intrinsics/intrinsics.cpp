@@ -90,11 +90,8 @@ Family family_of(vm::Type* owner) {
   return found != families.end() && !owner->namespace_name().empty() ? found->second : nullptr;
 }
 
-}  // namespace
-
-std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments) {
-  if (!vm::is_in_core_library(method)) return std::nullopt;
-  const IntrinsicCall call{builder, builder.graph, method, method->name(), arguments};
+Expansion expand(const IntrinsicCall& call) {
+  vm::Method* method = call.method;
   if (const Family family = family_of(method->owner())) return family(call);
   if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_ascii_searcher(call);
   const std::optional<bool> is_supported = is_supported_instruction_set(method->owner());
@@ -102,6 +99,15 @@ std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method,
   if (call.name == "get_IsSupported") return call.truth(*is_supported);
   if (!*is_supported) vm::fail(vm::FailureKind::PlatformNotSupported);
   return expand_instruction(call);
+}
+
+}  // namespace
+
+std::optional<Value> expand_intrinsic(ValueBuilder& builder, vm::Method* method, std::span<const Value> arguments) {
+  if (!vm::is_in_core_library(method)) return std::nullopt;
+  const Expansion expansion = expand({builder, builder.graph, method, method->name(), arguments});
+  if (expansion) vm::check_intrinsic(method);
+  return expansion;
 }
 
 }  // namespace hunch::jit

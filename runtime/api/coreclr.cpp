@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/checked_mode.h"
 #include "runtime/hosting/launch_plan.h"
 #include "runtime/program/program.h"
 #include "runtime/runtime.h"
@@ -19,6 +20,7 @@
 #include "vm/managed_threads/thread_registry.h"
 #include "vm/objects/fields.h"
 #include "vm/program_settings.h"
+#include "vm/types/contract_check.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -87,6 +89,7 @@ int start(Properties given, void** handle, unsigned* domain) {
   if (!plan) return complain(invalid_argument, plan.error().reason);
   auto session = std::make_unique<Session>();
   session->properties = plan->properties;
+  if (is_checked_mode()) vm::enforce_contract();
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create({}, std::move(*plan));
   if (!runtime) return complain(file_not_found, runtime.error().reason);
   session->runtime = std::move(*runtime);

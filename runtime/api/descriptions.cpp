@@ -8,6 +8,7 @@
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
+#include "vm/types/type_names.h"
 
 namespace hunch::runtime::api {
 namespace {
@@ -66,17 +67,6 @@ std::vector<HunchType*> handles_of(const Call& call, vm::TypeList types) {
   return handles;
 }
 
-std::vector<const char*> parameter_names_of(vm::Method* method) {
-  std::vector<const char*> names(method->signature().parameters.size(), "");
-  if (method->token() == 0) return names;
-  const vm::Metadata& metadata = method->module()->metadata();
-  for (const vm::Token row : metadata.list(vm::column::method_def_parameters, method->token())) {
-    const uint32_t index = metadata.get(vm::column::param_sequence, row) - 1;  // The result's row is number 0.
-    if (index < names.size()) names[index] = metadata.get(vm::column::param_name, row).data();
-  }
-  return names;
-}
-
 vm::Type* type_of(const Property& property) {
   if (property.getter != nullptr) return property.getter->signature().return_type;
   const bool takes_value = property.setter != nullptr && property.setter->parameter_count() != 0;
@@ -129,7 +119,7 @@ HunchStatus hunch_describe_method(HunchMethod* method, const HunchMethodInfo** o
                                           [&](MethodDescription& made) {
                                             made.signature = signature_text(found);
                                             made.parameter_types = handles_of(call, found->signature().parameters);
-                                            made.parameter_names = parameter_names_of(found);
+                                            made.parameter_names = vm::parameter_names(found);
                                             made.info = {.name = found->name().data(),
                                                          .signature = made.signature.c_str(),
                                                          .flags = flags_of(found),

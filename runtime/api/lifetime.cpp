@@ -4,12 +4,14 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/checked_mode.h"
 #include "runtime/api/boundary.h"
 #include "runtime/hosting/framework.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
 #include "vm/program_settings.h"
 #include "vm/services/containment.h"
+#include "vm/types/contract_check.h"
 
 namespace hunch::runtime::api {
 namespace {
@@ -67,6 +69,7 @@ LaunchPlan plan_for(const HunchOptions& given, const Options& options) {
 
 std::unique_ptr<Embedding> start(const HunchOptions& given) {
   const Options options = translate(given);
+  if (is_checked_mode()) vm::enforce_contract();
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(options, plan_for(given, options));
   if (!runtime) throw Error(runtime.error());
   auto embedding = std::make_unique<Embedding>(std::move(*runtime), given);

@@ -14,6 +14,7 @@
 #include "gc/heap.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
+#include "vm/contract/values.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
 #include "vm/managed_threads/thread_registry.h"
@@ -23,6 +24,8 @@
 
 namespace hunch::runtime {
 namespace {
+
+namespace contract = vm::contract;
 
 constexpr std::string_view interop_services = "System.Runtime.InteropServices";
 
@@ -44,6 +47,8 @@ struct alignas(64) DispatchGroup {
   Wrapper* wrapper;
   const void* vtables[capacity];
 };
+static_assert(offsetof(DispatchGroup, wrapper) == contract::dispatch_wrapper);
+static_assert(offsetof(DispatchGroup, vtables) == contract::dispatch_vtables);
 
 struct InterfaceEntry {
   Guid id;
@@ -54,9 +59,6 @@ struct InterfaceEntry {
 struct Wrapper {
   static constexpr uint64_t count_mask = 0x7FFFFFFF;
   static constexpr uint64_t busy = uint64_t{1} << 63;  // A lock, among the bits that count a tracker's references.
-  static constexpr uint32_t caller_defines_unknown = 1;
-  static constexpr uint32_t supports_tracker = 2;
-  static constexpr uint32_t lacks_custom_query = 0x20000000;
 
   gc::Handle* handle;
   std::atomic<uint64_t> references;
@@ -65,6 +67,12 @@ struct Wrapper {
   const InterfaceEntry* entries;
   DispatchGroup* groups;
 };
+static_assert(offsetof(Wrapper, handle) == contract::wrapper_handle);
+static_assert(offsetof(Wrapper, references) == contract::wrapper_references);
+static_assert(offsetof(Wrapper, flags) == contract::wrapper_flags);
+static_assert(offsetof(Wrapper, entry_count) == contract::wrapper_entry_count);
+static_assert(offsetof(Wrapper, entries) == contract::wrapper_entries);
+static_assert(offsetof(Wrapper, groups) == contract::wrapper_groups);
 
 Wrapper* wrapper_of(void* self) {
   return reinterpret_cast<DispatchGroup*>(reinterpret_cast<uintptr_t>(self) & -alignof(DispatchGroup))->wrapper;
@@ -104,7 +112,7 @@ enum class Answer : uint8_t { Handled, NotHandled, Failed };
 
 // Any thread. As on .NET, an object that throws is not asked again.
 Answer ask_object(Wrapper& wrapper, const Guid& id, void** result) {
-  if ((wrapper.flags & Wrapper::lacks_custom_query) != 0) return Answer::NotHandled;
+  if ((wrapper.flags & contract::wrapper_lacks_custom_query) != 0) return Answer::NotHandled;
   try {
     vm::World& world = world_of(wrapper);
     world.threads->attach();
@@ -119,7 +127,7 @@ Answer ask_object(Wrapper& wrapper, const Guid& id, void** result) {
   } catch (const vm::Failure&) {
     return Answer::Failed;
   }
-  wrapper.flags |= Wrapper::lacks_custom_query;
+  wrapper.flags |= contract::wrapper_lacks_custom_query;
   return Answer::NotHandled;
 }
 
@@ -129,8 +137,8 @@ void* interface_at(const Wrapper& wrapper, size_t index) {
 
 // The program's interfaces come first, then IUnknown, a tracker's, and the tag.
 void* find_own_interface(const Wrapper& wrapper, const Guid& id) {
-  const bool has_unknown = (wrapper.flags & Wrapper::caller_defines_unknown) == 0;
-  const bool has_tracker = (wrapper.flags & Wrapper::supports_tracker) != 0;
+  const bool has_unknown = (wrapper.flags & contract::wrapper_caller_defines_unknown) == 0;
+  const bool has_tracker = (wrapper.flags & contract::wrapper_supports_tracker) != 0;
   if (id == unknown_id && has_unknown) return interface_at(wrapper, wrapper.entry_count);
   if (id != tagged_id) return nullptr;
   return interface_at(wrapper, wrapper.entry_count + (has_unknown ? 1 : 0) + (has_tracker ? 1 : 0));
@@ -187,7 +195,7 @@ gc::Handle* new_wrapper_handle(ObjectHandleOnStack holder) {
     const std::lock_guard lock(custom_wrappers().mutex);
     custom_wrappers().worlds[wrapper] = &this_world();
   } else {
-    wrapper->flags |= Wrapper::lacks_custom_query;
+    wrapper->flags |= contract::wrapper_lacks_custom_query;
   }
   return this_world().heap->new_handle(gc::HandleKind::WeakTracking, holder.get());
 }

@@ -1,6 +1,7 @@
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/load_errors.h"
 #include "runtime/natives/qcall.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/in_flight.h"
@@ -15,7 +16,13 @@
 namespace hunch::runtime {
 namespace {
 
-enum class MessageKind : int32_t { ThreadAbort = 1, ThreadInterrupted, OutOfMemory };
+namespace contract = vm::contract;
+
+enum class MessageKind : int32_t {
+  ThreadAbort = contract::thread_abort_message,
+  ThreadInterrupted = contract::thread_interrupted_message,
+  OutOfMemory = contract::out_of_memory_message,
+};
 
 vm::ExceptionSupport& support() { return *this_world().exception_support; }
 

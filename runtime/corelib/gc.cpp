@@ -6,6 +6,7 @@
 #include "base/os_limits.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
+#include "vm/contract/values.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/root.h"
@@ -15,6 +16,8 @@
 
 namespace hunch::runtime {
 namespace {
+
+namespace contract = vm::contract;
 
 constexpr int32_t oldest_generation = 2;
 constexpr int32_t batch_latency = 0;
@@ -84,6 +87,7 @@ struct GenerationInfo {
   uint64_t size_after;
   uint64_t fragmentation_after;
 };
+static_assert(offsetof(GenerationInfo, size_after) == contract::generation_size_after);
 
 // As on .NET, it is measured once for each collection. A total that the user gave is this process's alone to fill.
 os::MemoryLoad memory_load(uint64_t collection) {
@@ -112,26 +116,24 @@ void get_memory_info(vm::Object* info, int32_t /*kind*/) {
 }
 
 void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {
-  constexpr int32_t integer = 0;
-  constexpr int32_t boolean = 2;
   const size_t limit = heap().statistics().limit_bytes;
   const size_t hard_limit = limit == os::machine_memory() ? 0 : limit;  // 0 says that there is none.
   const bool is_concurrent = heap().is_concurrent();
   const vm::NativeScope calling_back;
-  add(context, "ServerGC", "System.GC.Server", boolean, settings().is_server);
-  add(context, "GCHighMemPercent", "System.GC.HighMemoryPercent", integer,
+  add(context, "ServerGC", "System.GC.Server", contract::boolean_setting, settings().is_server);
+  add(context, "GCHighMemPercent", "System.GC.HighMemoryPercent", contract::integer_setting,
       static_cast<int64_t>(settings().high_memory_percent));
-  add(context, "ConcurrentGC", "System.GC.Concurrent", boolean, is_concurrent);
-  add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", integer, static_cast<int64_t>(hard_limit));
-  add(context, "LOHThreshold", "System.GC.LOHThreshold", integer, gc::large_object_size);
+  add(context, "ConcurrentGC", "System.GC.Concurrent", contract::boolean_setting, is_concurrent);
+  add(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", contract::integer_setting,
+      static_cast<int64_t>(hard_limit));
+  add(context, "LOHThreshold", "System.GC.LOHThreshold", contract::integer_setting, gc::large_object_size);
 }
 
 void allocate_array(intptr_t array_type, int32_t length, int32_t flags, ObjectHandleOnStack result) {
-  constexpr int32_t zeroing_optional = 0x10;
-  constexpr int32_t pinned = 0x40;
-  result.set(vm::new_special_vector(vm::Type::from_handle(array_type), length,
-                                    flags & pinned ? gc::Placement::Pinned : gc::Placement::Movable,
-                                    flags & zeroing_optional ? gc::Contents::Arbitrary : gc::Contents::Zeroed));
+  result.set(
+      vm::new_special_vector(vm::Type::from_handle(array_type), length,
+                             flags & contract::allocate_pinned ? gc::Placement::Pinned : gc::Placement::Movable,
+                             flags & contract::allocate_unzeroed ? gc::Contents::Arbitrary : gc::Contents::Zeroed));
 }
 
 void add_memory_pressure(uint64_t size_in_bytes) { heap().add_memory_pressure(size_in_bytes); }
@@ -139,15 +141,16 @@ void add_memory_pressure(uint64_t size_in_bytes) { heap().add_memory_pressure(si
 // Pressure is a rate: it brings the next major collection nearer, and that collection forgets it.
 void remove_memory_pressure(uint64_t /*size_in_bytes*/) {}
 
+static_assert(static_cast<int>(gc::QuietPeriod::Start::Started) == contract::region_started);
+static_assert(static_cast<int>(gc::QuietPeriod::Start::NotEnoughMemory) == contract::region_lacks_memory);
+static_assert(static_cast<int>(gc::QuietPeriod::Start::AlreadyStarted) == contract::region_already_started);
+
 int32_t start_region(uint64_t total_size, Bool32 knows_large_size, uint64_t large_size, Bool32 /*must_not_block*/) {
   return static_cast<int32_t>(knows_large_size ? heap().start_quiet_period(total_size - large_size, large_size)
                                                : heap().start_quiet_period(total_size, total_size));
 }
 
-int32_t end_region() {
-  constexpr int32_t not_in_progress = 1;
-  return heap().end_quiet_period() ? 0 : not_in_progress;
-}
+int32_t end_region() { return heap().end_quiet_period() ? 0 : contract::region_not_in_progress; }
 
 // CoreLib's NoGCRegionCallbackFinalizerWorkItem. Its callback frees it.
 struct RegionCallback {
@@ -156,6 +159,13 @@ struct RegionCallback {
   bool is_scheduled;
   bool is_abandoned;
 };
+static_assert(offsetof(RegionCallback, callback) == contract::region_callback);
+static_assert(offsetof(RegionCallback, is_abandoned) == contract::region_is_abandoned);
+
+static_assert(static_cast<int>(gc::QuietPeriod::Watch::Watching) == contract::watch_begun);
+static_assert(static_cast<int>(gc::QuietPeriod::Watch::NotStarted) == contract::watch_lacks_region);
+static_assert(static_cast<int>(gc::QuietPeriod::Watch::OverBudget) == contract::watch_over_budget);
+static_assert(static_cast<int>(gc::QuietPeriod::Watch::AlreadyWatching) == contract::watch_already_begun);
 
 int32_t watch_region(RegionCallback* item, uint64_t threshold) {
   vm::Finalizer* finalizer = &*this_world().finalizer;
@@ -201,9 +211,8 @@ struct HeapLimits {
 };
 
 int32_t refresh_memory_limit(HeapLimits limits) {
-  constexpr int32_t limit_is_invalid = 2;
   constexpr uint64_t unset = ~uint64_t{0};
-  return std::ranges::count(limits.values, unset) == std::ssize(limits.values) ? 0 : limit_is_invalid;
+  return std::ranges::count(limits.values, unset) == std::ssize(limits.values) ? 0 : contract::limit_is_invalid;
 }
 
 bool is_server() { return settings().is_server; }
@@ -218,8 +227,7 @@ int32_t compaction_mode() { return settings().large_object_compaction_mode; }
 void set_compaction_mode(int32_t mode) { settings().large_object_compaction_mode = mode; }
 
 int32_t set_latency_mode(int32_t mode) {
-  constexpr int32_t region_in_progress = 1;
-  if (heap().is_in_quiet_period()) return region_in_progress;
+  if (heap().is_in_quiet_period()) return contract::latency_is_fixed_by_region;
   settings().latency_mode = mode;
   heap().set_concurrent(mode != batch_latency);
   return 0;

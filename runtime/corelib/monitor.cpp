@@ -2,15 +2,24 @@
 
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
+#include "vm/contract/values.h"
 
 namespace hunch::runtime {
 namespace {
 
+namespace contract = vm::contract;
+
 using vm::Deadline;
 using vm::MonitorTable;
 
-enum class Entry : int32_t { Entered = 1, UseSlowPath = 2 };
-enum class Exit : int32_t { Done = 0, UseSlowPath = 4 };
+enum class Entry : int32_t {
+  Entered = contract::monitor_entered,
+  UseSlowPath = contract::monitor_enters_slowly,
+};
+enum class Exit : int32_t {
+  Done = contract::monitor_exited,
+  UseSlowPath = contract::monitor_exits_slowly,
+};
 
 MonitorTable& monitors() { return *this_world().monitors; }
 

@@ -7,6 +7,7 @@
 
 #include "runtime/corelib/core_natives.h"
 #include "runtime/reflection/handles.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
@@ -15,15 +16,17 @@
 namespace hunch::runtime {
 namespace {
 
+namespace contract = vm::contract;
+
 std::string_view read_text(vm::ByteReader& reader) {
   const vm::Bytes bytes = reader.take(reader.compressed());
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 Method* find_factory(Type* type, std::string_view name) {
-  Type* contract = this_world().find_core_type("System.Runtime.InteropServices", "ICustomMarshaler");
+  Type* marshaler_interface = this_world().find_core_type("System.Runtime.InteropServices", "ICustomMarshaler");
   Method* factory = type->try_find_method("GetInstance", 1);
-  if (factory == nullptr || !factory->is_static() || factory->signature().return_type != contract ||
+  if (factory == nullptr || !factory->is_static() || factory->signature().return_type != marshaler_interface ||
       !factory->signature().parameters[0]->is_string()) {
     vm::fail(FailureKind::Application,
              fmt::format("Custom marshaler '{}' does not implement a static GetInstance method that takes a single "
@@ -91,24 +94,22 @@ bool find_trail_byte(Object* string, uint8_t* byte) {
 
 // CoreLib's MngdNativeArrayMarshaler.MarshalerState. AsAny takes only arrays of primitives.
 struct ArrayState {
-  static constexpr int16_t ansi_char = 253;
-  static constexpr int16_t boolean = 254;
-
   uint8_t unused[36];
   int16_t element_kind;
 };
+static_assert(offsetof(ArrayState, element_kind) == contract::array_state_element_kind);
 
 void allocate_elements(const ArrayState* state, HandleOnStack<Array> array, void** native) {
-  const size_t size = state->element_kind == ArrayState::boolean ? sizeof(Bool32) : array.get()->element_size();
+  const size_t size = state->element_kind == contract::boolean_element ? sizeof(Bool32) : array.get()->element_size();
   *native = std::calloc(size_t{array.get()->length} + 1, size);
   if (*native == nullptr) vm::fail(FailureKind::OutOfMemory);
 }
 
 void elements_to_native(const ArrayState* state, HandleOnStack<Array> handle, void** native) {
   Array* array = handle.get();
-  if (state->element_kind == ArrayState::boolean) {
+  if (state->element_kind == contract::boolean_element) {
     std::ranges::transform(array->span<uint8_t>(), static_cast<Bool32*>(*native), [](uint8_t b) { return b != 0; });
-  } else if (state->element_kind == ArrayState::ansi_char) {
+  } else if (state->element_kind == contract::ansi_char_element) {
     std::ranges::transform(array->span<char16_t>(), static_cast<char*>(*native),
                            [](char16_t c) { return c < 0x80 ? static_cast<char>(c) : '?'; });
   } else {
@@ -118,10 +119,10 @@ void elements_to_native(const ArrayState* state, HandleOnStack<Array> handle, vo
 
 void elements_to_managed(const ArrayState* state, HandleOnStack<Array> handle, void** native) {
   Array* array = handle.get();
-  if (state->element_kind == ArrayState::boolean) {
+  if (state->element_kind == contract::boolean_element) {
     std::ranges::transform(std::span(static_cast<Bool32*>(*native), array->length), array->elements(),
                            [](Bool32 b) { return b != 0; });
-  } else if (state->element_kind == ArrayState::ansi_char) {
+  } else if (state->element_kind == contract::ansi_char_element) {
     std::ranges::transform(std::span(static_cast<uint8_t*>(*native), array->length), array->elements<char16_t>(),
                            [](uint8_t c) { return c < 0x80 ? char16_t{c} : u'\uFFFD'; });
   } else {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/corelib/core_natives.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
@@ -23,9 +24,17 @@
 namespace hunch::runtime {
 namespace {
 
+namespace contract = vm::contract;
+
 using Guid = decltype(vm::ThreadDetails::activity_id);
 
-enum class ActivityControl : uint32_t { Get = 1, Set, Create, GetAndSet, CreateAndSet };
+enum class ActivityControl : uint32_t {
+  Get = contract::activity_get,
+  Set = contract::activity_set,
+  Create = contract::activity_create,
+  GetAndSet = contract::activity_get_and_set,
+  CreateAndSet = contract::activity_create_and_set,
+};
 
 uintptr_t nothing() { return 0; }
 

@@ -5,15 +5,19 @@
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/reflection/handles.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 
 namespace hunch::runtime {
 namespace {
 
+namespace contract = vm::contract;
+
 // CoreLib's CallbackContext, on the caller's stack.
 struct MapsInProgress {
   Object* current_assembly;
 };
+static_assert(offsetof(MapsInProgress, current_assembly) == contract::type_map_assembly);
 
 // CoreLib's ProcessAttributesCallbackArg.
 struct Entry {
@@ -22,6 +26,10 @@ struct Entry {
   int32_t key_size;
   int32_t type_name_size;
 };
+static_assert(offsetof(Entry, key) == contract::type_map_key);
+static_assert(offsetof(Entry, type_name) == contract::type_map_type_name);
+static_assert(offsetof(Entry, key_size) == contract::type_map_key_size);
+static_assert(offsetof(Entry, type_name_size) == contract::type_map_type_name_size);
 
 using AddEntry = Bool32 (*)(MapsInProgress*, const Entry*);
 

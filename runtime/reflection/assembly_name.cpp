@@ -1,9 +1,18 @@
 #include "runtime/reflection/assembly_name.h"
 
 #include "base/text.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 
 namespace hunch::runtime {
+
+static_assert(offsetof(AssemblyNameParts, name) == vm::contract::name_parts_name);
+static_assert(offsetof(AssemblyNameParts, version) == vm::contract::name_parts_major);
+static_assert(offsetof(AssemblyNameParts, version) + 3 * sizeof(uint16_t) == vm::contract::name_parts_revision);
+static_assert(offsetof(AssemblyNameParts, culture) == vm::contract::name_parts_culture);
+static_assert(offsetof(AssemblyNameParts, public_key) == vm::contract::name_parts_key);
+static_assert(offsetof(AssemblyNameParts, public_key_size) == vm::contract::name_parts_key_size);
+static_assert(offsetof(AssemblyNameParts, flags) == vm::contract::name_parts_flags);
 
 OwnedAssemblyName::OwnedAssemblyName(const AssemblyNameParts& parts)
     : name_(parts.name != nullptr ? to_utf8(parts.name) : ""),

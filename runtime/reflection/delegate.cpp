@@ -2,6 +2,7 @@
 
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/types/casting.h"
@@ -9,31 +10,26 @@
 namespace hunch::runtime {
 namespace {
 
-// CoreLib's DelegateBindingFlags.
-constexpr int32_t static_only = 0x01;
-constexpr int32_t instance_only = 0x02;
-constexpr int32_t open_only = 0x04;
-constexpr int32_t closed_only = 0x08;
-constexpr int32_t never_close_over_null = 0x10;
-constexpr int32_t ignores_case = 0x20;
-constexpr int32_t relaxed_signature = 0x40;
+namespace contract = vm::contract;
 
 // Whether a `from` can be passed as a `to` with no conversion.
 bool passes_as(Type* from, Type* to, int32_t flags) {
   if (from->underlying_type() == to->underlying_type()) return true;
   const bool is_address = from->is_reference_type() || (from->is_pointer() && to->is_pointer());
-  return (flags & relaxed_signature) != 0 && is_address && vm::is_assignable(from, to);
+  return (flags & contract::bind_relaxed_signature) != 0 && is_address && vm::is_assignable(from, to);
 }
 
 bool can_close_over(Type* target, Method* method, int32_t flags) {
-  if ((flags & open_only) != 0 || (target == nullptr && (flags & never_close_over_null) != 0)) return false;
+  if ((flags & contract::bind_open_only) != 0 ||
+      (target == nullptr && (flags & contract::bind_never_close_over_null) != 0))
+    return false;
   Type* first = method->is_static() ? method->signature().parameters[0] : method->owner();
   if (method->is_static() && !first->is_reference_type()) return false;
   return target == nullptr || vm::is_assignable(target, first);
 }
 
 bool can_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) {
-  if ((flags & (method->is_static() ? instance_only : static_only)) != 0) return false;
+  if ((flags & (method->is_static() ? contract::bind_instance_only : contract::bind_static_only)) != 0) return false;
   const vm::Signature& invoke = vm::delegate_invoke_method(delegate_type)->signature();
   const vm::Signature& signature = method->signature();
   std::vector<Type*> needed(signature.parameters.begin(), signature.parameters.end());
@@ -43,7 +39,8 @@ bool can_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) 
   if (needed.size() == invoke.parameters.size() + 1) {
     if (!can_close_over(target, method, flags)) return false;
     needed.erase(needed.begin());
-  } else if (needed.size() != invoke.parameters.size() || target != nullptr || (flags & closed_only) != 0) {
+  } else if (needed.size() != invoke.parameters.size() || target != nullptr ||
+             (flags & contract::bind_closed_only) != 0) {
     return false;
   }
   for (size_t i = 0; i < needed.size(); ++i) {
@@ -84,8 +81,8 @@ Bool32 bind_to_name(ObjectHandleOnStack delegate, ObjectHandleOnStack target, QC
   for (Type* level = owner.type(); level != nullptr; level = level->parent()) {
     for (uint32_t i = 0; i < level->method_count(); ++i) {
       Method* method = level->method_at(i);
-      const bool has_name =
-          (flags & ignores_case) != 0 ? equal_ignoring_case(method->name(), name) : method->name() == name;
+      const bool has_name = (flags & contract::bind_ignoring_case) != 0 ? equal_ignoring_case(method->name(), name)
+                                                                        : method->name() == name;
       if (has_name && try_bind(delegate, target, method, flags)) return true;
     }
   }

@@ -7,10 +7,13 @@
 
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/loader/trimmed_names.h"
 
 namespace hunch::runtime {
 namespace {
+
+namespace contract = vm::contract;
 
 constexpr int32_t success = 0;
 
@@ -20,6 +23,8 @@ struct ConstArray {
   int32_t length;
   const uint8_t* start;
 };
+static_assert(offsetof(ConstArray, length) == contract::const_array_length);
+static_assert(offsetof(ConstArray, start) == contract::const_array_start);
 
 template <const auto& wanted, typename Result>
 int32_t get_cell(Module* scope, Token token, Result* result) {

@@ -2,6 +2,7 @@
 
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/objects/boxing.h"
 #include "vm/services/dynamic_interfaces.h"
@@ -11,12 +12,13 @@
 namespace hunch::runtime {
 namespace {
 
-enum class CastResult : int32_t { No, Yes, Unknown };
+namespace contract = vm::contract;
 
-// Bits of Type::AuxiliaryData::flags, in which CoreLib looks before it asks.
-constexpr uint32_t stream_overrides_known = 0x400;
-constexpr uint32_t stream_overrides_read = 0x800;
-constexpr uint32_t stream_overrides_write = 0x1000;
+enum class CastResult : int32_t {
+  No = contract::cast_fails,
+  Yes = contract::cast_passes,
+  Unknown = contract::cast_is_unknown,
+};
 
 uint32_t get_field_bytes(Type* type) { return type->field_bytes(); }
 uint32_t get_primitive_element_type(Type* type) { return static_cast<uint32_t>(type->underlying_element_type()); }
@@ -63,8 +65,9 @@ Bool32 stream_has_overridden(Type* type, Bool32 is_read) {
   };
   const bool reads = overrides("BeginRead") || overrides("EndRead");
   const bool writes = overrides("BeginWrite") || overrides("EndWrite");
-  type->auxiliary_data->flags |=
-      stream_overrides_known | (reads ? stream_overrides_read : 0) | (writes ? stream_overrides_write : 0);
+  // CoreLib looks here before it asks.
+  type->auxiliary_data->flags |= contract::stream_overrides_known | (reads ? contract::stream_overrides_read : 0) |
+                                 (writes ? contract::stream_overrides_write : 0);
   return is_read ? reads : writes;
 }
 

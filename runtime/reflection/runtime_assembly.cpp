@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runtime/reflection/assembly_name.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/recursion_guard.h"
@@ -14,6 +15,8 @@
 
 namespace hunch::runtime {
 namespace {
+
+namespace contract = vm::contract;
 
 constexpr Token assembly_row = vm::make_token(Table::Assembly, 1);
 
@@ -90,8 +93,7 @@ void get_entry_assembly(ObjectHandleOnStack result) {
 }
 
 void get_calling_assembly(const int32_t* mark, ObjectHandleOnStack result) {
-  constexpr int32_t look_for_callers_caller = 2;
-  const Method* caller = find_caller(*mark == look_for_callers_caller ? 1 : 0);
+  const Method* caller = find_caller(*mark == contract::look_for_callers_caller ? 1 : 0);
   if (caller == nullptr) caller = find_caller();
   if (caller != nullptr) result.set(assembly_object(caller->module()->assembly()));
 }

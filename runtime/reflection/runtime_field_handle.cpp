@@ -6,6 +6,7 @@
 
 #include "runtime/reflection/invocation.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/load_context.h"
@@ -17,10 +18,14 @@
 namespace hunch::runtime {
 namespace {
 
+namespace contract = vm::contract;
+
 struct TypedReference {
   uint8_t* value;
   intptr_t type;
 };
+static_assert(offsetof(TypedReference, value) == contract::typed_reference_value);
+static_assert(offsetof(TypedReference, type) == contract::typed_reference_type);
 
 [[noreturn]] void fail_conversion() {
   vm::fail(FailureKind::Argument, "Object type cannot be converted to target type.");

@@ -5,6 +5,7 @@
 #include "gc/heap.h"
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/limits.h"
 #include "vm/loader/load_context.h"
@@ -16,10 +17,7 @@
 namespace hunch::runtime {
 namespace {
 
-// The bits of CoreLib's TypeNameFormatFlags.
-constexpr int32_t format_namespace = 1;
-constexpr int32_t format_full_instantiation = 2;
-constexpr int32_t format_assembly = 4;
+namespace contract = vm::contract;
 
 intptr_t handle_or_null(const Type* type) { return type != nullptr ? type->handle() : 0; }
 void set_type(ObjectHandleOnStack result, Type* type) { result.set(vm::runtime_type_object(type)); }
@@ -73,12 +71,12 @@ Bool32 get_is_visible(QCallTypeHandle handle) { return is_visible(handle.type())
 void construct_name(QCallTypeHandle handle, int32_t format, StringHandleOnStack result) {
   Type* type = handle.type();
   std::string name;
-  if ((format & format_full_instantiation) != 0) {
+  if ((format & contract::format_full_instantiation) != 0) {
     name = vm::serialized_name(type, &full_name_of);
   } else {
-    name = (format & format_namespace) != 0 ? type->full_name() : vm::simple_name(type);
+    name = (format & contract::format_namespace) != 0 ? type->full_name() : vm::simple_name(type);
   }
-  if ((format & format_assembly) != 0) name += ", " + full_name_of(type->module()->assembly());
+  if ((format & contract::format_assembly) != 0) name += ", " + full_name_of(type->module()->assembly());
   result.set(vm::new_string(name));
 }
 

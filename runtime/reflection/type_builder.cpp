@@ -7,12 +7,15 @@
 #include "runtime/reflection/native_lists.h"
 #include "runtime/reflection/pseudo_attributes.h"
 #include "vm/code/code_services.h"
+#include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type_definition.h"
 
 namespace hunch::runtime {
 namespace {
+
+namespace contract = vm::contract;
 
 using vm::Bytes;
 using vm::MetadataBuilder;
@@ -36,6 +39,13 @@ struct Handler {
   uint32_t handler_end;
   uint32_t kind;
 };
+static_assert(offsetof(Handler, catch_type) == contract::handler_catch_type);
+static_assert(offsetof(Handler, try_start) == contract::handler_try_start);
+static_assert(offsetof(Handler, try_end) == contract::handler_try_end);
+static_assert(offsetof(Handler, filter_start) == contract::handler_filter_start);
+static_assert(offsetof(Handler, handler_start) == contract::handler_start);
+static_assert(offsetof(Handler, handler_end) == contract::handler_end);
+static_assert(offsetof(Handler, kind) == contract::handler_kind);
 
 // CoreLib names the type of global members by a null token.
 Token or_global(Token type) { return vm::row_of(type) == 0 ? vm::make_token(Table::TypeDef, 1) : type; }

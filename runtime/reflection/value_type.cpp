@@ -4,16 +4,22 @@
 
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/virtual_dispatch.h"
 
 namespace hunch::runtime {
 namespace {
 
-// Bits of Type::AuxiliaryData::flags, in which CoreLib looks before it asks.
-constexpr uint32_t bit_comparability_known = 2;
-constexpr uint32_t bit_comparable = 4;
+namespace contract = vm::contract;
 
-enum class HashStrategy : int32_t { None, Reference, Double, Single, Bits, Override };
+enum class HashStrategy : int32_t {
+  None = contract::hash_nothing,
+  Reference = contract::hash_reference,
+  Double = contract::hash_double,
+  Single = contract::hash_single,
+  Bits = contract::hash_bits,
+  Override = contract::hash_by_override,
+};
 
 bool overrides(Type* type, std::string_view name) {
   return vm::find_target(type, current_world().core_type(CoreType::Object)->find_method(name))->owner() == type;
@@ -42,7 +48,7 @@ Bool32 can_compare_bits(Type* type) {
              "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");
   }
   const bool answer = is_bit_comparable(type);
-  type->auxiliary_data->flags |= bit_comparability_known | (answer ? bit_comparable : 0);
+  type->auxiliary_data->flags |= contract::bit_comparability_known | (answer ? contract::bit_comparable : 0);
   return answer;
 }
 

@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 #include "vm/code/code_services.h"
+#include "vm/contract/values.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/failure.h"
 #include "vm/interop/native_signature.h"
@@ -17,7 +18,7 @@ namespace hunch::vm {
 namespace {
 
 // CoreLib's mark, in `invocation_count`. The function is then in `open_target`.
-constexpr intptr_t wraps_native_function = -1;
+using contract::wraps_native_function;
 
 }  // namespace
 

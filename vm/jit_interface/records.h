@@ -13,6 +13,7 @@
 #include "vm/metadata/il_reader.h"
 #include "vm/services/dynamic_interfaces.h"
 #include "vm/types/casting.h"
+#include "vm/types/contract_check.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"

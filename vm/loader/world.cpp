@@ -8,6 +8,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/unload_cleanups.h"
+#include "vm/types/contract_check.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
 
@@ -83,6 +84,7 @@ Type* World::find_core_type(std::string_view namespace_name, std::string_view na
                                               : find_nested_type(find_core_type(namespace_name, name.substr(0, plus)),
                                                                  {{}, name.substr(plus + 1)});
   if (type == nullptr) fail_missing_type({namespace_name, name}, *core_library_->assembly());
+  check_named_type(type);
   return type;
 }
 

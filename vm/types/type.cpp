@@ -17,10 +17,6 @@
 
 namespace hunch::vm {
 
-static_assert(offsetof(Type, flags) == 0 && offsetof(Type, base_size) == 4 && offsetof(Type, exposed_object) == 8);
-static_assert(offsetof(Type, loaded_parent) == 16 && offsetof(Type, auxiliary_data) == 32);
-static_assert(offsetof(Type, element_handle) == 48 && offsetof(Type, nullable_value_offset) == 56);
-static_assert(offsetof(Type::AuxiliaryData, exposed_object) == 16);
 static_assert(offsetof(Type, references) == offsetof(gc::TypeLayout, references));
 
 namespace {

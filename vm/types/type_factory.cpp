@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "vm/contract/values.h"
 #include "vm/failure.h"
 #include "vm/limits.h"
 #include "vm/loader/load_context.h"
@@ -95,6 +96,7 @@ void TypeFactory::define_parameters(Type* type) {
 }
 
 void TypeFactory::classify(Type* type) {
+  static_assert(Type::type_desc_tag == contract::type_desc_tag);
   const std::string_view parent = system_parent_name(*type->module_, type->token_);
   if (parent == "MulticastDelegate") type->set(Type::Trait::Delegate);
   if (parent == "Enum") type->set(Type::Trait::Enum);

@@ -9,6 +9,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
+#include "vm/types/contract_check.h"
 #include "vm/types/field.h"
 #include "vm/types/method_factory.h"
 #include "vm/types/type.h"
@@ -36,7 +37,10 @@ Method* find_declared_method(Type* type, std::string_view name, FunctionRef<bool
 
 Method* find_inherited_method(Type* type, std::string_view name, FunctionRef<bool(Method*)> accepts) {
   for (Type* level = type; level != nullptr; level = name == ".ctor" ? nullptr : level->parent()) {
-    if (Method* method = find_declared_method(level, name, accepts)) return method;
+    if (Method* method = find_declared_method(level, name, accepts)) {
+      check_named_method(method);
+      return method;
+    }
   }
   return nullptr;
 }
@@ -77,6 +81,7 @@ Field* Type::try_find_field(std::string_view name) {
 Field* Type::find_field(std::string_view name) {
   Field* field = try_find_field(name);
   if (field == nullptr) fail(FailureKind::MissingField, fmt::format("Field not found: '{}.{}'.", full_name(), name));
+  check_named_field(field);
   return field;
 }
 

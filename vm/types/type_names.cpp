@@ -216,6 +216,17 @@ std::string name_with_parameters(Method* method) {
   return writer.take();
 }
 
+std::vector<const char*> parameter_names(Method* method) {
+  std::vector<const char*> names(method->signature().parameters.size(), "");
+  if (method->token() == 0) return names;
+  const Metadata& metadata = method->module()->metadata();
+  for (const Token row : metadata.list(column::method_def_parameters, method->token())) {
+    const uint32_t index = metadata.get(column::param_sequence, row) - 1;  // The result's row is number 0.
+    if (index < names.size()) names[index] = metadata.get(column::param_name, row).data();
+  }
+  return names;
+}
+
 std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature) {
   const std::string member = fmt::format("{}.{}", qualified_definition_name(owner), name);
   try {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "vm/metadata/byte_reader.h"
@@ -29,6 +30,9 @@ std::string serialized_name(Type* type, AssemblyNamer name_of);
 
 // "Space.Owner.Name(Int32, System.String)".
 std::string name_with_parameters(Method* method);
+
+// Empty for one that has none.
+std::vector<const char*> parameter_names(Method* method);
 
 // "Void Owner.Name(Int32, System.String)", for a method that `signature` names and `owner` lacks.
 std::string describe_method_reference(Module& module, Type* owner, std::string_view name, Bytes signature);
