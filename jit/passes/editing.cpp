@@ -84,6 +84,12 @@ Instruction* start_of_body(const Block* block) {
   return instruction;
 }
 
+float weight_of_edges(const Block* from, const Block* to) {
+  float weight = 0;
+  for (const Edge& edge : from->successors) weight += edge.target == to ? from->weight * edge.probability : 0;
+  return weight;
+}
+
 size_t count_instructions(std::span<Block* const> blocks) {
   size_t count = 0;
   for (const Block* block : blocks) {

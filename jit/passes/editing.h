@@ -38,6 +38,9 @@ Instruction* reinterpret(Builder& builder, Instruction* value, Scalar scalar);
 // The first instruction that is not tied to the start of the block, as phis and a pad's Catch are.
 Instruction* start_of_body(const Block* block);
 
+// How often `from` goes straight on to `to`.
+float weight_of_edges(const Block* from, const Block* to);
+
 size_t count_instructions(std::span<Block* const> blocks);
 bool has_effect(const Block* block, uint8_t effects);
 bool is_managed_call(const Instruction* instruction);

@@ -1,5 +1,6 @@
 #include "jit/passes/loop_copying.h"
 
+#include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 
@@ -9,10 +10,7 @@ namespace {
 
 float entering_weight(const Loop& loop, const Loops& loops) {
   float weight = 0;
-  for (const Block* entry : entries_of(loop, loops)) {
-    for (const Edge& edge : entry->successors)
-      weight += edge.target == loop.header ? entry->weight * edge.probability : 0;
-  }
+  for (const Block* entry : entries_of(loop, loops)) weight += weight_of_edges(entry, loop.header);
   return weight;
 }
 
@@ -38,6 +36,12 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops) {
     affordable.push_back(loop);
   }
   return affordable;
+}
+
+void isolate_loops(Graph& graph, std::span<const Loop* const> loops) {
+  std::vector<Block*> blocks;
+  for (const Loop* loop : loops) blocks.insert(blocks.end(), loop->blocks.begin(), loop->blocks.end());
+  isolate_blocks(graph, blocks);
 }
 
 float trips_of(const Loop& loop, const Loops& loops) { return loop.header->weight / entering_weight(loop, loops); }

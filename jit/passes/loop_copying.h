@@ -10,6 +10,9 @@ namespace hunch::jit {
 // list stops before the copies would make the method too large.
 std::vector<const Loop*> loops_worth_copying(const Loops& loops);
 
+// `isolate_blocks` for all of their blocks.
+void isolate_loops(Graph& graph, std::span<const Loop* const> loops);
+
 // Whether `instruction` is a load, a check or a guard whose repetition a loop could be spared.
 bool is_invariant_work(const Instruction* instruction, const Invariance& invariance);
 

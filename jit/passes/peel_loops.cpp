@@ -41,9 +41,7 @@ bool peel_loops(Graph& graph) {
   const Aliasing aliasing(graph);
   std::erase_if(chosen, [&](const Loop* loop) { return !is_worth_peeling(*loop, loops, dominators, aliasing); });
   if (chosen.empty()) return false;
-  std::vector<Block*> blocks;
-  for (const Loop* loop : chosen) blocks.insert(blocks.end(), loop->blocks.begin(), loop->blocks.end());
-  isolate_blocks(graph, blocks);
+  isolate_loops(graph, chosen);
   for (const Loop* loop : chosen) peel(graph, *loop, loops);
   return true;
 }

@@ -19,12 +19,6 @@ struct Candidate {
   float tests = 0;  // The weight of the tests of its class.
 };
 
-float weight_of_edges(const Block* from, const Block* to) {
-  float weight = 0;
-  for (const Edge& edge : from->successors) weight += edge.target == to ? from->weight * edge.probability : 0;
-  return weight;
-}
-
 std::vector<Candidate> find_candidates(const Graph& graph) {
   std::vector<Candidate> candidates;
   for (const Block* block : graph.blocks) {

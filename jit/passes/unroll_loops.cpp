@@ -47,9 +47,7 @@ bool unroll_loops(Graph& graph) {
            trips_of(*loop, loops) < tuning::min_trips_to_unroll || !is_straight(*loop);
   });
   if (chosen.empty()) return false;
-  std::vector<Block*> blocks;
-  for (const Loop* loop : chosen) blocks.insert(blocks.end(), loop->blocks.begin(), loop->blocks.end());
-  isolate_blocks(graph, blocks);
+  isolate_loops(graph, chosen);
   for (const Loop* loop : chosen) double_body(graph, *loop, loops);
   return true;
 }
