@@ -9,7 +9,7 @@ namespace hunch::gc {
 
 inline constexpr size_t card_size = size_t{1} << card_shift;
 
-// A byte for each card of the old and large spaces.
+// The remembered set of the old and large spaces: a byte for each card, which the write barrier makes dirty.
 class CardTable {
  public:
   explicit CardTable(Range covered) : covered_(covered), table_((covered.size() >> card_shift) + sizeof(uint64_t)) {}

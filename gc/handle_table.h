@@ -33,9 +33,10 @@ class HandleTable {
     for (const auto& chunk : chunks_) chunk->for_each(visit);
   }
 
-  // Visits at least the handles that refer to young objects. `visit` returns whether its handle does.
+  // The dirty chunks are the handles' remembered set. Visits at least the handles that refer to young objects. `visit`
+  // returns whether its handle does.
   template <typename Visit>
-  void for_each_recent(Visit&& visit) {
+  void for_each_remembered(Visit&& visit) {
     for (const auto& chunk : chunks_) {
       if (!chunk->is_dirty) continue;
       bool refers_to_young = false;

@@ -96,7 +96,7 @@ std::vector<Handle*> Spaces::gather_roots(Mutator& mutator, Range collected, Roo
     return true;
   };
   if (collected == nursery.range()) {
-    handles.for_each_recent(gather);
+    handles.for_each_remembered(gather);
   } else {
     handles.for_each(gather);
   }

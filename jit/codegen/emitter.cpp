@@ -24,7 +24,7 @@ std::string annotation_of(const Instruction* instruction) {
 
 Emitter::Emitter(MacroAssembler& assembler, const Allocation& allocation, const Frame& frame)
     : allocation_(allocation), frame_(frame), assembler_(assembler) {
-  sites_.reserve(32);
+  safepoints_.reserve(32);
   slow_paths_.reserve(16);
 }
 
@@ -106,12 +106,12 @@ void Emitter::emit_slow_paths() {
   }
 }
 
-std::vector<EmittedSite> Emitter::finish() {
+std::vector<EmittedSafepoint> Emitter::finish() {
   emit_slow_paths();
   // The last return address must lie inside the code.
   assembler_.trap();
   emit_data();
-  return std::move(sites_);
+  return std::move(safepoints_);
 }
 
 }  // namespace hunch::jit

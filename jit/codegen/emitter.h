@@ -12,8 +12,8 @@ struct ThreadField;
 
 namespace hunch::jit {
 
-// An instruction whose machine code may stop or throw at `offset`: see vm::Site.
-struct EmittedSite {
+// An instruction whose machine code may stop or throw at `offset`: see vm::Safepoint.
+struct EmittedSafepoint {
   uint32_t offset;
   const Instruction* instruction;
 };
@@ -39,7 +39,7 @@ class Emitter {
   void dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets);
 
   // Adds the slow paths and the data.
-  std::vector<EmittedSite> finish();
+  std::vector<EmittedSafepoint> finish();
 
   bool annotates = false;  // Whether the listing gets comments.
 
@@ -69,7 +69,7 @@ class Emitter {
   CodeLabel defer_throw();
   // The next machine instruction stands in for the null check of `access`, if that has absorbed one.
   void expect_fault(const Instruction* access) {
-    if (access->has(Flag::ChecksNull)) sites_.push_back({assembler_.offset() + 1, access});
+    if (access->has(Flag::ChecksNull)) safepoints_.push_back({assembler_.offset() + 1, access});
   }
   // Throws from the caller unless the stack may grow down to the address in the scratch register.
   void check_stack_room(bool has_saved_registers);
@@ -99,7 +99,7 @@ class Emitter {
     current_ = instruction;
     if (annotates) annotate();
   }
-  void record_site() { sites_.push_back({assembler_.offset(), current_}); }
+  void record_safepoint() { safepoints_.push_back({assembler_.offset(), current_}); }
   Register in(size_t index) const { return assignment().operands[index]; }
   Memory of_thread(const vm::ThreadField& field) const;
   Register out() const { return assignment().result; }
@@ -157,7 +157,7 @@ class Emitter {
   MacroAssembler& assembler_;
   const Machine& machine_ = machine();
   const Register scratch_ = machine_.scratch;
-  std::vector<EmittedSite> sites_;
+  std::vector<EmittedSafepoint> safepoints_;
   std::vector<SlowPath> slow_paths_;
 };
 

@@ -13,7 +13,7 @@ void Emitter::expand_managed_call() {
   if (site.kind == CallKind::Direct) assembler_.load(entry.base, Reference::to(Symbol::Method, site.method));
   if (site.frames_left == 0) {
     assembler_.call(entry);
-    return record_site();
+    return record_safepoint();
   }
   leave_frame();
   if (site.frames_left > 1) assembler_.pop_frame();  // A relay saves no registers.
@@ -36,7 +36,7 @@ void Emitter::expand_c_call() {
       assembler_.store(of_thread(thread_fields::mode).ordered(), Immediate{vm::native_thread_mode});
     assembler_.call_c_function();
     assembler_.bind(returned);
-    record_site();
+    record_safepoint();
   }
   if (kind == CallKind::Native) return_from_native_mode();
   if (kind == CallKind::Runtime) {

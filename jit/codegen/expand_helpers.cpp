@@ -38,7 +38,7 @@ void Emitter::enter_helper(Helper helper, const HelperArgument& first, const Hel
   set_helper_argument(1, second);
   assembler_.load(scratch_, number_of(helper));
   assembler_.call(of_thread(thread_fields::runtime_stub));
-  record_site();
+  record_safepoint();
 }
 
 void Emitter::call_helper(Helper helper, const HelperArgument& first, const HelperArgument& second) {
@@ -77,7 +77,7 @@ void Emitter::expand_runtime_call() {
 void Emitter::expand_null_check() {
   // A byref may point just past mapped memory, so it must not be touched.
   if (current_->operand(0)->type != ValueType::Ref) return branch_if_zero(in(0), defer_throw());
-  sites_.push_back({assembler_.offset() + 1, current_});
+  safepoints_.push_back({assembler_.offset() + 1, current_});
   assembler_.touch(in(0));
 }
 

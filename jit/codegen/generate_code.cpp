@@ -26,13 +26,13 @@ class TableBuilder {
     frames_.push_back(nullptr);
   }
 
-  void add_sites(std::span<const EmittedSite> sites, const Allocation& allocation) {
-    sites_ = memory_.array<vm::Site>(sites.size());
-    std::ranges::transform(sites, sites_.begin(), [&](const EmittedSite& site) {
-      const Instruction* instruction = site.instruction;
-      return vm::Site{site.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
-                      index_of(instruction->block->region),
-                      index_of(allocation.assignments[instruction->id].stack_map)};
+  void add_safepoints(std::span<const EmittedSafepoint> safepoints, const Allocation& allocation) {
+    safepoints_ = memory_.array<vm::Safepoint>(safepoints.size());
+    std::ranges::transform(safepoints, safepoints_.begin(), [&](const EmittedSafepoint& safepoint) {
+      const Instruction* instruction = safepoint.instruction;
+      return vm::Safepoint{safepoint.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
+                           index_of(instruction->block->region),
+                           index_of(allocation.assignments[instruction->id].stack_map)};
     });
   }
 
@@ -41,9 +41,9 @@ class TableBuilder {
     code->saved_registers = frame_.saved_registers;
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
-    code->sites = sites_;
-    code->site_maps = memory_.copy(site_maps_);
-    code->site_roots = memory_.copy(site_roots_);
+    code->safepoints = safepoints_;
+    code->stack_maps = memory_.copy(stack_maps_);
+    code->spilled_roots = memory_.copy(spilled_roots_);
     code->frame_roots = roots_of_slots(graph);
     code->methods = memory_.copy(methods_);
     code->regions = memory_.copy(code_regions_);
@@ -57,26 +57,26 @@ class TableBuilder {
     return index;
   }
 
-  // Most sites have the same map as one just before them.
+  // Most safepoints have the same map as one just before them.
   uint32_t index_of(const StackMap& map) {
     constexpr size_t max_searched = 8;
-    const size_t first = site_roots_.size();
+    const size_t first = spilled_roots_.size();
     for (const SpilledRoot& root : map.spilled) {
-      site_roots_.push_back(
+      spilled_roots_.push_back(
           {frame_.offset_of(root.location), root.is_interior ? vm::RootKind::Interior : vm::RootKind::Reference});
     }
-    const std::span<const vm::FrameRoot> roots = site_roots_;
-    for (size_t index = site_maps_.size(); index-- > 0 && site_maps_.size() - index <= max_searched;) {
-      const vm::SiteMap& known = site_maps_[index];
+    const std::span<const vm::FrameRoot> roots = spilled_roots_;
+    for (size_t index = stack_maps_.size(); index-- > 0 && stack_maps_.size() - index <= max_searched;) {
+      const vm::StackMap& known = stack_maps_[index];
       if (known.reference_registers == map.reference_registers && known.interior_registers == map.interior_registers &&
           std::ranges::equal(roots.subspan(known.first_root, known.root_count), roots.subspan(first))) {
-        site_roots_.resize(first);
+        spilled_roots_.resize(first);
         return index;
       }
     }
-    site_maps_.push_back({map.reference_registers, map.interior_registers, static_cast<uint32_t>(first),
-                          static_cast<uint32_t>(map.spilled.size())});
-    return site_maps_.size() - 1;
+    stack_maps_.push_back({map.reference_registers, map.interior_registers, static_cast<uint32_t>(first),
+                           static_cast<uint32_t>(map.spilled.size())});
+    return stack_maps_.size() - 1;
   }
 
   uint16_t index_of(const InlineFrame* frame) {
@@ -147,9 +147,9 @@ class TableBuilder {
   const Frame& frame_;
   const MacroAssembler& assembler_;
   std::span<const CodeLabel> labels_;
-  std::span<vm::Site> sites_;
-  std::vector<vm::SiteMap> site_maps_;
-  std::vector<vm::FrameRoot> site_roots_;
+  std::span<vm::Safepoint> safepoints_;
+  std::vector<vm::StackMap> stack_maps_;
+  std::vector<vm::FrameRoot> spilled_roots_;
   std::vector<const InlineFrame*> frames_;
   std::vector<vm::InlinedMethod> methods_;
   std::unordered_map<const Region*, uint16_t> regions_;
@@ -173,11 +173,11 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);
   emitter->annotates = lists;
   const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
-  const std::vector<EmittedSite> sites = emitter->finish();
+  const std::vector<EmittedSafepoint> safepoints = emitter->finish();
   MachineCode emitted = assembler->finish();
 
   TableBuilder tables(unit, frame, *assembler, labels);
-  tables.add_sites(sites, allocation);
+  tables.add_safepoints(safepoints, allocation);
   vm::Code* code = tables.finish(graph, variables);
   vm::install_code(unit.method, emitted.bytes, code);
   return {code, std::move(emitted.relocations), std::move(emitted.listing)};

@@ -18,7 +18,7 @@ struct Unit {
 
   vm::EntryKind entry_kind = vm::EntryKind::Method;
   uint32_t il_offset = 0;
-  std::span<const int32_t> variable_offsets;  // In the frame that a loop or a filter adopts.
+  std::span<const int32_t> variable_offsets;  // In the frame that OSR code or a filter adopts.
   const vm::SideExit* exit = nullptr;         // That a continuation starts at.
 };
 

@@ -5,8 +5,8 @@
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
-#include "vm/threads/safepoints.h"
 #include "vm/threads/stack_limits.h"
+#include "vm/threads/suspension.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -22,7 +22,7 @@ bool contents_equal(vm::Object* left, vm::Object* right) {
 
 void replace_with_blank_copy(ObjectHandleOnStack object) { object.set(vm::new_object_like(object.get())); }
 
-void flush_all_processors() { vm::Thread::current().world().safepoints->flush_all_processors(); }
+void flush_all_processors() { vm::Thread::current().world().suspension->flush_all_processors(); }
 
 }  // namespace
 

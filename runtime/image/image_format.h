@@ -79,9 +79,9 @@ struct CodeRecord {
   float instructions_per_call;  // See vm::MethodState.
   FileSpan<uint8_t> bytes;
   FileSpan<RelocationRecord> relocations;
-  FileSpan<vm::Site> sites;
-  FileSpan<vm::SiteMap> site_maps;
-  FileSpan<vm::FrameRoot> site_roots;
+  FileSpan<vm::Safepoint> safepoints;
+  FileSpan<vm::StackMap> stack_maps;
+  FileSpan<vm::FrameRoot> spilled_roots;
   FileSpan<vm::FrameRoot> frame_roots;
   FileSpan<InlinedRecord> methods;
   FileSpan<RegionRecord> regions;

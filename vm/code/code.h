@@ -39,21 +39,21 @@ struct FrameRoot {
 // An index into one of a body's tables, or none.
 constexpr uint16_t no_index = 0xFFFF;
 
-// The references that a site has besides those in its frame's slots.
-struct SiteMap {
+// The references that a safepoint has besides those in its frame's slots.
+struct StackMap {
   uint32_t reference_registers;
   uint32_t interior_registers;
-  uint32_t first_root;  // In Code::site_roots.
+  uint32_t first_root;  // In Code::spilled_roots.
   uint32_t root_count;
 };
 
-// A place where the thread may stop or throw.
-struct Site {
+// A place where the thread may stop or throw: a call, a poll or an access that checks for null.
+struct Safepoint {
   uint32_t code_offset;  // A return address, or one past the first byte of an instruction that may fault.
   uint32_t il_offset;
   uint16_t method;  // In Code::methods.
   uint16_t region;
-  uint32_t map;  // In Code::site_maps.
+  uint32_t map;  // In Code::stack_maps.
 };
 
 struct InlinedMethod {
@@ -85,16 +85,16 @@ struct Code {
   uint32_t saved_registers;  // Pushed in ascending order of number.
   Tier tier;
   EntryKind entry_kind;
-  std::span<const Site> sites;  // By offset.
-  std::span<const SiteMap> site_maps;
-  std::span<const FrameRoot> site_roots;
-  std::span<const FrameRoot> frame_roots;  // Live at every site.
+  std::span<const Safepoint> safepoints;  // By offset.
+  std::span<const StackMap> stack_maps;
+  std::span<const FrameRoot> spilled_roots;
+  std::span<const FrameRoot> frame_roots;  // Live at every safepoint.
   std::span<const InlinedMethod> methods;  // The first is the one compiled.
   std::span<const CodeRegion> regions;
   std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has OSR entries.
 
   size_t alignment() const { return tier == Tier::Optimized ? 64 : 16; }
-  const Site* find_site(uintptr_t address) const;
+  const Safepoint* find_safepoint(uintptr_t address) const;
 };
 
 }  // namespace hunch::vm

@@ -24,10 +24,10 @@ size_t capacity_within_share(size_t share) {
 
 }  // namespace
 
-const Site* Code::find_site(uintptr_t address) const {
+const Safepoint* Code::find_safepoint(uintptr_t address) const {
   const uintptr_t offset = address - reinterpret_cast<uintptr_t>(start);
-  const auto found = std::ranges::lower_bound(sites, offset, {}, &Site::code_offset);
-  return found != sites.end() && found->code_offset == offset ? &*found : nullptr;
+  const auto found = std::ranges::lower_bound(safepoints, offset, {}, &Safepoint::code_offset);
+  return found != safepoints.end() && found->code_offset == offset ? &*found : nullptr;
 }
 
 // A body is seldom under twice the least alignment.

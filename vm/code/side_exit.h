@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <span>
 
-// Where tier 1 expects a guard never to miss, or a branch never to be taken, it may leave out what follows. The side
-// exit in its place calls a continuation, which runs the rest of the method. The frame that took the exit stays, so
-// addresses in it stay good, but stack traces skip it and it handles no exception.
+// Deoptimisation. Where tier 1 expects a guard never to miss, or a branch never to be taken, it may leave out what
+// follows. The side exit in its place calls a continuation, which runs the rest of the method. The frame that took the
+// exit stays, so addresses in it stay good, but stack traces skip it and it handles no exception.
 //
 // A continuation is compiled when first needed, and lack of memory then throws to the method's caller. In a try block
 // or a handler that would skip a finally, so there it is compiled before the code that has the exit is used.

@@ -112,7 +112,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
       return true;
     });
     const std::span<const CodeRegion> regions = frame.code().regions;
-    for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
+    for (uint16_t index = frame.safepoint().region; index != no_index; index = regions[index].parent) {
       if (abort_reason() != AbortReason::None) return no_handler;
       if (regions[index].kind == ClauseKind::Filter) store_trace(regions[index].depth);
       if (!handles(frame, regions[index], exception)) continue;
@@ -127,7 +127,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
 const CodeRegion* find_next_region(const FrameWalker& frame, uint64_t handler) {
   if (handler == way_out) return nullptr;
   const std::span<const CodeRegion> regions = frame.code().regions;
-  for (uint16_t index = frame.site().region; index != no_index; index = regions[index].parent) {
+  for (uint16_t index = frame.safepoint().region; index != no_index; index = regions[index].parent) {
     if (regions[index].kind == ClauseKind::Finally || name_handler(frame, index) == handler ||
         (handler == library_cleanups && is_library_cleanup(frame, regions[index]))) {
       return &regions[index];

@@ -1,4 +1,4 @@
-// FrameWalker starts from an exit record and insists on a site at every step. A thread that has crashed may have
+// FrameWalker starts from an exit record and insists on a safepoint at every step. A thread that has crashed may have
 // neither, so this walk checks each frame pointer and makes do with what it finds.
 
 #include "vm/frames/crash_stack.h"
@@ -86,8 +86,8 @@ class Activations {
     bool is_replaced = false;
     for (uintptr_t low = 1; const Code* code = space_.find(place.address);) {
       if (!is_replaced && code->entry_kind != EntryKind::Relay) {
-        const Site* site = code->find_site(place.address);
-        for (uint16_t index = site ? site->method : 0; index != no_index; index = code->methods[index].caller)
+        const Safepoint* safepoint = code->find_safepoint(place.address);
+        for (uint16_t index = safepoint ? safepoint->method : 0; index != no_index; index = code->methods[index].caller)
           add(code->methods[index].method);
       }
       is_replaced = code->entry_kind == EntryKind::Osr || code->entry_kind == EntryKind::Continuation;

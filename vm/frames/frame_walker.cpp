@@ -16,8 +16,8 @@ FrameWalker::FrameWalker(const CodeSpace& space, const ExitFrame& exit)
 void FrameWalker::arrive(uintptr_t address) {
   code_ = space_.find(address);
   if (!code_) return;
-  site_ = code_->find_site(address);
-  HUNCH_CHECK(site_ != nullptr);
+  safepoint_ = code_->find_safepoint(address);
+  HUNCH_CHECK(safepoint_ != nullptr);
 }
 
 void FrameWalker::advance() {
@@ -33,10 +33,10 @@ void FrameWalker::advance() {
 
 bool FrameWalker::for_each_activation(FunctionRef<bool(const LogicalFrame&)> visit) const {
   if (is_replaced_ || code_->entry_kind == EntryKind::Relay) return true;
-  uint32_t il_offset = site_->il_offset;
-  for (uint16_t index = site_->method; index != no_index;) {
+  uint32_t il_offset = safepoint_->il_offset;
+  for (uint16_t index = safepoint_->method; index != no_index;) {
     const InlinedMethod& inlined = code_->methods[index];
-    if (inlined.method->kind() != MethodKind::Stub && !visit({inlined.method, il_offset, site_->code_offset}))
+    if (inlined.method->kind() != MethodKind::Stub && !visit({inlined.method, il_offset, safepoint_->code_offset}))
       return false;
     il_offset = inlined.caller_il_offset;
     index = inlined.caller;

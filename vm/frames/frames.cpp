@@ -88,14 +88,14 @@ void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> 
 }
 
 void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor) {
-  const SiteMap& site = frame.code().site_maps[frame.site().map];
+  const StackMap& map = frame.code().stack_maps[frame.safepoint().map];
   visitor.visit_address(&frame.code());
   visit_frame_roots(frame.frame_pointer(), frame.code().frame_roots, visitor);
-  visit_frame_roots(frame.frame_pointer(), frame.code().site_roots.subspan(site.first_root, site.root_count), visitor);
-  for (uint32_t left = site.reference_registers; left != 0; left &= left - 1) {
+  visit_frame_roots(frame.frame_pointer(), frame.code().spilled_roots.subspan(map.first_root, map.root_count), visitor);
+  for (uint32_t left = map.reference_registers; left != 0; left &= left - 1) {
     visitor.visit_reference(frame.register_location(std::countr_zero(left)));
   }
-  for (uint32_t left = site.interior_registers; left != 0; left &= left - 1) {
+  for (uint32_t left = map.interior_registers; left != 0; left &= left - 1) {
     visitor.visit_interior(frame.register_location(std::countr_zero(left)));
   }
 }

@@ -69,7 +69,7 @@ void handle_fault_in_managed_code(Thread& thread, const Code& code, const siginf
   const uintptr_t address = os::interrupted_address(context);
   // An address that no pointer can hold, on x64, is reported as zero.
   const bool is_null = info.si_code != SI_KERNEL && reinterpret_cast<uintptr_t>(info.si_addr) < null_area_size;
-  if (!is_null || !code.find_site(address + 1))
+  if (!is_null || !code.find_safepoint(address + 1))
     die("Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected memory.\n", context);
   thread.stack.helper_arguments[0] = static_cast<uint64_t>(FailureKind::NullReference);
   os::divert_to_call(context, thread.world().code->stubs.runtime, address + 1,

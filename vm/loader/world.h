@@ -31,7 +31,7 @@ class LoadContext;
 class Method;
 class Module;
 class MonitorTable;
-class Safepoints;
+class Suspension;
 class ThreadRegistry;
 class Type;
 class UnloadCleanups;
@@ -68,7 +68,7 @@ class World {
   const void* compile_stub = nullptr;  // Set before any Method exists.
   gc::Heap* heap = nullptr;
   ProgramSettings* settings = nullptr;
-  Safepoints* safepoints = nullptr;
+  Suspension* suspension = nullptr;
   InternedStrings* interned_strings = nullptr;
   CodeServices* code = nullptr;
   Unloader* unloader = nullptr;

@@ -26,7 +26,7 @@ bool is_idle(const Thread& thread) {
 
 }  // namespace
 
-ThreadRegistry::ThreadRegistry(World& world) : world_(world) { world.safepoints = &safepoints_; }
+ThreadRegistry::ThreadRegistry(World& world) : world_(world) { world.suspension = &suspension_; }
 
 std::shared_ptr<ManagedThread> ThreadRegistry::adopt_calling_thread() {
   auto identity = std::make_shared<ManagedThread>(world_);
@@ -58,7 +58,7 @@ Thread& ThreadRegistry::attach_own(std::shared_ptr<ManagedThread> identity) {
 Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_guest) {
   const int saved_errno = errno;
   gc::Heap& heap = *world_.heap;
-  auto thread = std::make_unique<Thread>(world_, safepoints_, world_.containment != nullptr);
+  auto thread = std::make_unique<Thread>(world_, suspension_, world_.containment != nullptr);
   thread->id = identity->id();
   ThreadDetails& details = thread->details();
   details.hash_codes.seed(thread->id * 0x9E3779B1U + heap.statistics().allocated_bytes);
@@ -66,7 +66,7 @@ Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_gue
   details.statics = std::make_shared<ThreadStatics>();
   details.current_slot = &Thread::current_;
   details.is_guest = is_guest;
-  safepoints_.add(*thread, [&] {
+  suspension_.add(*thread, [&] {
     thread->barrier = heap.barrier();
     heap.add_buffer(thread->allocation);
     if (is_closing_) request_abort(*thread, AbortReason::Shutdown);
@@ -86,7 +86,7 @@ void ThreadRegistry::detach_at_exit(void*) {
 void ThreadRegistry::detach_idle_guests() {
   const std::lock_guard lock(guests_mutex);
   std::vector<Thread*> idle;
-  safepoints_.for_each_running_thread([&](Thread& thread) {
+  suspension_.for_each_running_thread([&](Thread& thread) {
     if (&thread != &Thread::current() && thread.details().is_guest && is_idle(thread)) idle.push_back(&thread);
   });
   for (Thread* thread : idle) {
@@ -105,7 +105,7 @@ void ThreadRegistry::remove(Thread& thread) {
   thread.details().statics->release();
   for (const ThreadDetails::DeepLock& lock : thread.details().deep_locks) world_.heap->free_handle(lock.object);
   self.enter_native_mode();
-  safepoints_.remove(thread, [&] { world_.heap->remove_buffer(thread.allocation); });
+  suspension_.remove(thread, [&] { world_.heap->remove_buffer(thread.allocation); });
   *thread.details().current_slot = nullptr;
   delete &thread;
   // Last, so that whoever joins the thread finds its roots gone.
@@ -114,12 +114,12 @@ void ThreadRegistry::remove(Thread& thread) {
 
 void ThreadRegistry::abort_all_threads() {
   is_closing_ = true;
-  safepoints_.for_each_running_thread([](Thread& thread) { abort_thread(thread, AbortReason::Shutdown); });
+  suspension_.for_each_running_thread([](Thread& thread) { abort_thread(thread, AbortReason::Shutdown); });
 }
 
 bool ThreadRegistry::has_host_calls() {
   bool is_found = false;
-  safepoints_.for_each_running_thread(
+  suspension_.for_each_running_thread(
       [&](const Thread& thread) { is_found |= thread.details().is_guest && thread.host_call_depth != 0; });
   return is_found;
 }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "vm/managed_threads/thread_roster.h"
-#include "vm/threads/safepoints.h"
+#include "vm/threads/suspension.h"
 #include "vm/threads/thread.h"
 
 namespace hunch::vm {
@@ -51,7 +51,7 @@ class ThreadRegistry {
 
   World& world_;
   ThreadRoster roster_;
-  Safepoints safepoints_;
+  Suspension suspension_;
   std::atomic<bool> is_closing_ = false;
 };
 

@@ -40,7 +40,7 @@ bool cancel_system_call(const siginfo_t& info, void* context, bool /*is_last_han
 
 void Containment::interrupt(uint32_t thread_id) {
   bool has_found = false;
-  world_.safepoints->for_each_running_thread([&](Thread& thread) {
+  world_.suspension->for_each_running_thread([&](Thread& thread) {
     if (thread.host_call_depth == 0 || (thread_id != all_threads && thread.id != thread_id)) return;
     abort_thread(thread, AbortReason::Interrupted);
     has_found = true;
@@ -78,7 +78,7 @@ void Containment::stop_watching() {
 // Returns whether any call from the host is still being aborted.
 bool Containment::cancel_system_waits() {
   bool is_any_aborting = false;
-  world_.safepoints->for_each_running_thread([&](const Thread& thread) {
+  world_.suspension->for_each_running_thread([&](const Thread& thread) {
     const ThreadDetails& details = thread.details();
     const AbortReason reason = details.abort.reason;
     if (reason == AbortReason::None || (reason != AbortReason::Shutdown && thread.host_call_depth == 0)) return;
@@ -99,7 +99,7 @@ bool Containment::wait_for_other_threads(std::chrono::milliseconds patience) {
     const bool is_calling_back = SystemShim::is_calling_back();
     if (!is_calling_back) world_.threads->detach_idle_guests();
     size_t attached_count = 0;
-    world_.safepoints->for_each_running_thread([&](const Thread& thread) {
+    world_.suspension->for_each_running_thread([&](const Thread& thread) {
       attached_count++;
       if (thread.is_in_managed_mode()) last_progress = Clock::now();
     });

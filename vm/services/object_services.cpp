@@ -7,7 +7,7 @@
 #include "vm/managed_threads/waitable.h"
 #include "vm/services/class_initialization.h"
 #include "vm/services/finalizer.h"
-#include "vm/threads/safepoints.h"
+#include "vm/threads/suspension.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/field.h"
 #include "vm/types/type.h"
@@ -46,21 +46,21 @@ void ObjectServices::start() {
   if (world_.containment != nullptr) exception_support_->stack_overflow_exception();
 }
 
-void ObjectServices::stop_threads() { world_.safepoints->stop_others(); }
+void ObjectServices::stop_threads() { world_.suspension->stop_others(); }
 
 void ObjectServices::resume_threads() {
-  world_.safepoints->resume_others();
+  world_.suspension->resume_others();
   unloader_->free_dead();
 }
 
 void ObjectServices::visit_roots(gc::RootVisitor& visitor) {
   world_.default_context().visit_roots(visitor);
   unloader_->visit_roots(visitor);
-  world_.safepoints->for_each_thread([&](Thread& thread) { visit_thread_roots(thread, visitor); });
+  world_.suspension->for_each_thread([&](Thread& thread) { visit_thread_roots(thread, visitor); });
 }
 
 void ObjectServices::barrier_changed(const gc::Barrier& barrier) {
-  world_.safepoints->for_each_thread([&](Thread& thread) {
+  world_.suspension->for_each_thread([&](Thread& thread) {
     thread.barrier.watched_start = barrier.watched_start;
     thread.barrier.watched_size = barrier.watched_size;
   });

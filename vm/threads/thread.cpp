@@ -3,16 +3,16 @@
 #include <cerrno>
 
 #include "base/os_stack.h"
-#include "vm/threads/safepoints.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/stack_limits.h"
+#include "vm/threads/suspension.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/unseen_order.h"
 
 namespace hunch::vm {
 
-Thread::Thread(World& world, Safepoints& safepoints, bool has_stack_limits)
-    : world_(&world), safepoints_(safepoints), details_(std::make_unique<ThreadDetails>()) {
+Thread::Thread(World& world, Suspension& suspension, bool has_stack_limits)
+    : world_(&world), suspension_(suspension), details_(std::make_unique<ThreadDetails>()) {
   details_->has_stack_limits = has_stack_limits;
   const os::StackBounds bounds = os::stack_bounds();
   stack_low = bounds.low;
@@ -41,7 +41,7 @@ void Thread::safepoint() {
   std::atomic_thread_fence(std::memory_order_seq_cst);
   if ((poll_requested.load(std::memory_order_acquire) & stop_request) == 0) return;
   const int saved_errno = errno;
-  safepoints_.wait_until_resumed(*this);
+  suspension_.wait_until_resumed(*this);
   errno = saved_errno;
 }
 

@@ -11,7 +11,7 @@
 namespace hunch::vm {
 
 class RootLink;
-class Safepoints;
+class Suspension;
 class World;
 struct Object;
 struct RootFrame;
@@ -32,7 +32,7 @@ class Thread {
   static constexpr uint32_t abort_request = 2;
   static constexpr uint32_t fence_request = 4;  // For good, if the system has no process-wide barrier.
 
-  Thread(World& world, Safepoints& safepoints, bool has_stack_limits);
+  Thread(World& world, Suspension& suspension, bool has_stack_limits);
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
   ~Thread();
@@ -96,7 +96,7 @@ class Thread {
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Thread* current_ = nullptr;
 
   World* world_;
-  Safepoints& safepoints_;
+  Suspension& suspension_;
   std::unique_ptr<ThreadDetails> details_;
 };
 

@@ -11,7 +11,7 @@
 #include "vm/loader/world.h"
 #include "vm/objects/object.h"
 #include "vm/objects/thread_statics.h"
-#include "vm/threads/safepoints.h"
+#include "vm/threads/suspension.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -75,7 +75,7 @@ std::string describe_origin(World& world, const gc::Path& path) {
     case gc::Path::Origin::Mutator: break;
   }
   std::optional<std::string> found = describe_static(world.default_context().roots(), first.slot);
-  world.safepoints->for_each_thread([&](Thread& thread) {
+  world.suspension->for_each_thread([&](Thread& thread) {
     if (!found) found = describe_thread_root(thread, first);
   });
   return found.value_or("a root of the runtime");

@@ -10,7 +10,7 @@
 #include "vm/objects/fields.h"
 #include "vm/objects/frozen.h"
 #include "vm/objects/thread_statics.h"
-#include "vm/threads/safepoints.h"
+#include "vm/threads/suspension.h"
 #include "vm/threads/thread_details.h"
 
 namespace hunch::vm {
@@ -96,7 +96,7 @@ void Unloader::bury_unreached() {
     dead_.push_back(std::move(context));
   }
   live_.erase(unreached.begin(), unreached.end());
-  world_.safepoints->for_each_thread([](Thread& thread) { thread.details().statics->forget_dead(); });
+  world_.suspension->for_each_thread([](Thread& thread) { thread.details().statics->forget_dead(); });
   has_newly_dead_ = true;
 }
 

@@ -3,7 +3,7 @@
 // store, which takes a fence on both sides. The thread's would cost every P/Invoke, so the stopper has the kernel run
 // it. Where a sandbox forbids that, each thread keeps a request that sends it down the slow path, which has the fence.
 
-#include "vm/threads/safepoints.h"
+#include "vm/threads/suspension.h"
 
 #include <algorithm>
 #include <thread>
@@ -38,28 +38,28 @@ void wait_for_native_mode(const Thread& thread) {
 }  // namespace
 
 // Registering takes milliseconds once the process has a second thread.
-Safepoints::Safepoints() { os::register_for_barriers(); }
+Suspension::Suspension() { os::register_for_barriers(); }
 
-std::unique_lock<std::mutex> Safepoints::lock_while_running() {
+std::unique_lock<std::mutex> Suspension::lock_while_running() {
   std::unique_lock lock(mutex_);
   resumed_.wait(lock, [&] { return stopper_ == nullptr; });
   return lock;
 }
 
-void Safepoints::add(Thread& thread, FunctionRef<void()> meanwhile) {
+void Suspension::add(Thread& thread, FunctionRef<void()> meanwhile) {
   const auto lock = lock_while_running();
   threads_.push_back(&thread);
   if (threads_fence_) change_requests(thread, Thread::fence_request, 0);
   meanwhile();
 }
 
-void Safepoints::remove(Thread& thread, FunctionRef<void()> meanwhile) {
+void Suspension::remove(Thread& thread, FunctionRef<void()> meanwhile) {
   const auto lock = lock_while_running();
   std::erase(threads_, &thread);
   meanwhile();
 }
 
-void Safepoints::order_mode_switches() {
+void Suspension::order_mode_switches() {
   if (threads_fence_) return std::atomic_thread_fence(std::memory_order_seq_cst);
   if (os::flush_all_processors()) return;
   threads_fence_ = true;
@@ -68,13 +68,13 @@ void Safepoints::order_mode_switches() {
   std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-void Safepoints::flush_all_processors() {
+void Suspension::flush_all_processors() {
   if (os::flush_all_processors()) return;
   stop_others();
   resume_others();
 }
 
-void Safepoints::stop_others() {
+void Suspension::stop_others() {
   Thread& self = Thread::current();
   self.enter_native_mode();  // Another thread may get there first.
   {
@@ -93,7 +93,7 @@ void Safepoints::stop_others() {
   come_from_managed_code();  // Machine code switches mode too.
 }
 
-void Safepoints::resume_others() {
+void Suspension::resume_others() {
   go_to_managed_code();
   {
     const std::lock_guard lock(mutex_);
@@ -103,17 +103,17 @@ void Safepoints::resume_others() {
   resumed_.notify_all();
 }
 
-void Safepoints::wait_until_resumed(Thread& thread) {
+void Suspension::wait_until_resumed(Thread& thread) {
   thread.enter_native_mode();
   const auto lock = lock_while_running();
   thread.mode.store(Thread::managed_mode, std::memory_order_relaxed);
 }
 
-void Safepoints::for_each_thread(FunctionRef<void(Thread&)> visit) const {
+void Suspension::for_each_thread(FunctionRef<void(Thread&)> visit) const {
   for (Thread* thread : threads_) visit(*thread);
 }
 
-void Safepoints::for_each_running_thread(FunctionRef<void(Thread&)> visit) {
+void Suspension::for_each_running_thread(FunctionRef<void(Thread&)> visit) {
   const std::lock_guard lock(mutex_);
   for_each_thread(visit);
 }

@@ -11,9 +11,9 @@ namespace hunch::vm {
 class Thread;
 
 // The threads of one world, and the means to bring them all to a safepoint.
-class Safepoints {
+class Suspension {
  public:
-  Safepoints();
+  Suspension();
 
   // Each waits while the world is stopped, and calls `meanwhile` before it can be stopped again.
   void add(Thread& thread, FunctionRef<void()> meanwhile);
