@@ -1,6 +1,7 @@
 #include <array>
 
 #include "jit/arm64/selector.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit::arm64 {
 namespace {
@@ -104,13 +105,12 @@ Register Selector::destination() {
 
 // Uses both scratch registers, the link register and the temporary one.
 void Selector::copy_or_clear(const a64::Gp& to, const std::optional<a64::Gp>& from, uint32_t size_in_bytes) {
-  constexpr uint32_t max_unrolled_bytes = 128;
   const a64::Gp first = from ? scratch : a64::xzr;
   const a64::Gp second = from ? second_scratch : a64::xzr;
   a64::Gp target = to;
   a64::Gp source = from.value_or(to);
   uint32_t left = size_in_bytes;
-  if (left > max_unrolled_bytes) {
+  if (left > tuning::max_unrolled_bytes) {
     const Label again = as_.newLabel();
     target = a64::x(temporary_register);
     source = a64::x30;

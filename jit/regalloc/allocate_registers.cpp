@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "jit/policy/method_limits.h"
+#include "jit/policy/tuning.h"
 #include "jit/regalloc/block_entry.h"
 #include "jit/regalloc/convention.h"
 #include "jit/regalloc/parallel_moves.h"
@@ -288,7 +289,6 @@ class Allocator {
 
   // The register in which a later phi, call or return expects the value.
   Register expected_register(const Instruction* value, int depth = 0) const {
-    constexpr int max_depth = 3;
     const Instruction* user = liveness_.of(value).steering_user;
     if (!user) return no_register;
     Register expected = no_register;
@@ -303,7 +303,8 @@ class Allocator {
         if (const RegisterState* exit = exits_[user->block->predecessors[i]->id])
           expected = exit->find(user->operand(i));
       }
-      if (expected == no_register && depth < max_depth) expected = expected_register(user, depth + 1);
+      if (expected == no_register && depth < tuning::max_register_hint_depth)
+        expected = expected_register(user, depth + 1);
     }
     return expected;
   }

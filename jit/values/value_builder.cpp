@@ -1,6 +1,7 @@
 #include "jit/values/value_builder.h"
 
 #include "jit/ir/class_facts.h"
+#include "jit/policy/tuning.h"
 #include "jit/values/il.h"
 #include "jit/values/nullable_boxes.h"
 #include "vm/jit_interface/records.h"
@@ -112,10 +113,10 @@ Value ValueBuilder::hold_vector(const vm::ValueLayout& layout, Instruction* vect
 
 // Looking back for the store shows intrinsics their constant operands.
 Instruction* ValueBuilder::vector_in(const Value& value) {
-  constexpr int max_distance = 16;
   const Scalar scalar = value.layout->pieces[0].scalar;
   const Instruction* earlier = block()->last;
-  for (int distance = 0; earlier && distance < max_distance; distance++, earlier = earlier->previous) {
+  for (int distance = 0; earlier && distance < tuning::max_vector_store_distance;
+       distance++, earlier = earlier->previous) {
     if (earlier->is(Opcode::Store) && earlier->operand(0) == value.parts[0] && earlier->scalar == scalar)
       return earlier->operand(1);
   }

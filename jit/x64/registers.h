@@ -19,7 +19,4 @@ constexpr uint32_t saved_return_address_index = 2 * registers_of_each_class + 1;
 // Whether the processor has the shifts and bit counts that came with x86-64-v3. The rest of v2 is assumed.
 bool has_bit_manipulation();
 
-// A Copy or Clear of more bytes than this is a loop.
-constexpr uint32_t max_unrolled_bytes = 128;
-
 }  // namespace hunch::jit::x64

@@ -1,3 +1,4 @@
+#include "jit/policy/tuning.h"
 #include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
@@ -101,9 +102,7 @@ Register Selector::destination() {
 }
 
 void Selector::copy_or_clear(const x86::Mem& to, const std::optional<x86::Mem>& from, uint32_t size_in_bytes) {
-  // A small struct was probably just written by fields, and a wider load would wait for those stores.
-  constexpr uint32_t max_copied_by_words = 64;
-  const uint32_t widest = from && size_in_bytes <= max_copied_by_words ? 8 : 16;
+  const uint32_t widest = from && size_in_bytes <= tuning::max_bytes_copied_by_words ? 8 : 16;
   const auto move_vector = [&](int64_t offset, bool is_indexed) {
     const auto at = [&](const x86::Mem& whole) {
       x86::Mem part = part_of(whole, offset, 16);
@@ -116,7 +115,7 @@ void Selector::copy_or_clear(const x86::Mem& to, const std::optional<x86::Mem>& 
   if (!from && size_in_bytes >= 16) sse(Inst::kIdXorps, float_scratch, float_scratch);
 
   uint32_t done = 0;
-  if (size_in_bytes > max_unrolled_bytes) {
+  if (size_in_bytes > tuning::max_unrolled_bytes) {
     done = size_in_bytes & ~31U;
     const Label again = as_.newLabel();
     as_.mov(scratch, -int64_t{done});
