@@ -33,6 +33,14 @@ app.MapHub<NewsHub>("/news");
 app.MapGrpcService<CatalogService>();
 using (IServiceScope scope = app.Services.CreateScope()) scope.ServiceProvider.GetRequiredService<Library>().Fill();
 await app.StartAsync();
+if (args is ["serve"])
+{
+    // Another process is the client, until it closes this one's input.
+    Console.WriteLine(app.Urls.First());
+    Console.In.ReadToEnd();
+    await app.StopAsync();
+    return;
+}
 
 using var client = new HttpClient { BaseAddress = new Uri(app.Urls.First()) };
 await Show(client.GetAsync("/books"));
