@@ -9,7 +9,9 @@
 #include <tuple>
 #include <vector>
 
+#include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
+#include "vm/loader/publish.h"
 #include "vm/types/method.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/slot_map.h"
@@ -27,6 +29,23 @@ bool have_same_shape(Method* a, Method* b) {
     return std::tuple(header.flags & this_flags, header.generic_count, header.parameter_count);
   };
   return shape(a) == shape(b);
+}
+
+TextColumn name_column_of(Token declaration) {
+  return table_of(declaration) == Table::MethodDef ? column::method_def_name : column::member_ref_name;
+}
+
+// A number type has hundreds of rows, and a search for each of its interfaces' methods.
+const uint32_t* hash_overridden_names(Type* definition, TokenRange rows) {
+  return lazily(definition->shared()->overridden_names, [&] {
+    const Metadata& metadata = definition->module()->metadata();
+    std::vector<uint32_t> hashes;
+    for (const Token row : rows) {
+      const Token declaration = metadata.get(column::method_impl_declaration, row);
+      hashes.push_back(static_cast<uint32_t>(hash_name(metadata.get(name_column_of(declaration), declaration))));
+    }
+    return definition->context().copy(hashes).data();
+  });
 }
 
 Method* find_explicit_occupant(Type* level, Method* method, uint32_t slot) {
@@ -101,13 +120,16 @@ Method* find_preserved_override(Type* level, Method* inherited, uint32_t slot) {
 }  // namespace
 
 Method* find_explicit_override(Type* type, std::string_view name, FunctionRef<bool(Method*)> matches) {
+  const TokenRange rows = slot_map(type->definition()).explicit_overrides;
+  if (rows.empty()) return nullptr;
   Module* module = type->module();
   const Metadata& metadata = module->metadata();
-  for (const Token row : slot_map(type->definition()).explicit_overrides) {
+  const uint32_t* hashes = hash_overridden_names(type->definition(), rows);
+  const auto hash = static_cast<uint32_t>(hash_name(name));
+  for (const Token row : rows) {
+    if (*hashes++ != hash) continue;
     const Token declaration = metadata.get(column::method_impl_declaration, row);
-    const TextColumn names =
-        table_of(declaration) == Table::MethodDef ? column::method_def_name : column::member_ref_name;
-    if (!metadata.equals(names, declaration, name)) continue;
+    if (!metadata.equals(name_column_of(declaration), declaration, name)) continue;
     Method* declared = module->resolve_method(declaration, type->generic_context());
     if (!matches(declared)) continue;
     Method* body = module->resolve_method(metadata.get(column::method_impl_body, row), type->generic_context());

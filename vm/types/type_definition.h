@@ -20,6 +20,7 @@ struct TypeDefinition {
   TokenRange methods;
   std::atomic<Token> class_constructor = 0;  // 0 until it is looked for; row 0 if there is none.
   std::atomic<const SlotMap*> slots = nullptr;
+  std::atomic<const uint32_t*> overridden_names = nullptr;  // A hash for each of its MethodImpl rows.
   std::atomic<const TypeList*> declared_interfaces = nullptr;
 };
 
