@@ -45,6 +45,8 @@ build_arm64() {
 # qemu spends seconds on the address space that the heap reserves for a large machine.
 export DOTNET_GCHeapHardLimit=\${DOTNET_GCHeapHardLimit-80000000} DOTNET_ROOT=${arm64_cache@Q}
 libraries=${arm64_cache@Q}/sysroot/usr/lib/aarch64-linux-gnu
+# Hunch triples the first thread's stack, but qemu's cannot grow. It takes its size from this limit.
+[[ \$(ulimit -s) != 8192 ]] || ulimit -S -s 24576
 exec qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=\$libraries" ${arm64_build@Q}/corerun "\$@"
 SCRIPT
   chmod +x "$arm64_build/emulated-corerun"
