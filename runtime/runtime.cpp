@@ -82,6 +82,8 @@ Runtime::~Runtime() {
   world_->finalizer->stop();
   const vm::Thread* thread = vm::Thread::current_or_null();
   if (thread != nullptr && &thread->world() == world_.get()) threads_->detach();
+  // A thread that has been joined still touches the world for a moment.
+  threads_->roster().wait_for_own_threads(std::chrono::seconds(1));
 }
 
 Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan plan) {
