@@ -64,15 +64,15 @@ Writes writes_of(std::span<Block* const> blocks) {
   return writes;
 }
 
-Aliasing::Aliasing(const Graph& graph) : has_length_(graph.instruction_id_limit()) {
-  for (const Block* block : graph.blocks) {
-    for (const Instruction* instruction : *block) {
-      if (instruction->is(Length)) has_length_[instruction->operand(0)->id] = true;
+bool Aliasing::is_array(const Instruction* object) const {
+  if (has_length_.empty()) {
+    has_length_.resize(graph_.instruction_id_limit());
+    for (const Block* block : graph_.blocks) {
+      for (const Instruction* instruction : *block) {
+        if (instruction->is(Length)) has_length_[instruction->operand(0)->id] = true;
+      }
     }
   }
-}
-
-bool Aliasing::is_array(const Instruction* object) const {
   return object->is(NewVector) || (object->id < has_length_.size() && has_length_[object->id]);
 }
 
@@ -87,13 +87,13 @@ bool Aliasing::may_overlap(const Location& a, const Location& b) const {
 }
 
 bool Aliasing::may_overlap_in_heap(const Location& a, const Location& b) const {
+  if (!a.index && !b.index && !offsets_overlap(a, b)) return false;
   if (a.base != b.base) {
     if (is_new(a.base) && (is_new(b.base) || b.base->is(Parameter))) return false;
     if (is_new(b.base) && a.base->is(Parameter)) return false;
-    if ((a.is_field && !b.is_field && is_array(b.base)) || (b.is_field && !a.is_field && is_array(a.base)))
-      return false;
+    if (a.is_field != b.is_field && is_array(a.is_field ? b.base : a.base)) return false;
   }
-  return a.index || b.index || offsets_overlap(a, b);
+  return true;
 }
 
 bool Aliasing::may_change(const Writes& writes, const Location& location) const {

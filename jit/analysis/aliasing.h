@@ -44,7 +44,7 @@ Writes writes_of(std::span<Block* const> blocks);
 
 class Aliasing {
  public:
-  explicit Aliasing(const Graph& graph);
+  explicit Aliasing(const Graph& graph) : graph_(graph) {}
 
   bool may_overlap(const Location& a, const Location& b) const;
   bool may_change(const Writes& writes, const Location& location) const;
@@ -53,7 +53,8 @@ class Aliasing {
   bool may_overlap_in_heap(const Location& a, const Location& b) const;
   bool is_array(const Instruction* object) const;
 
-  std::vector<uint8_t> has_length_;
+  const Graph& graph_;
+  mutable std::vector<uint8_t> has_length_;  // Few graphs need it, so the first question fills it.
 };
 
 // Whether one run of `instruction` can stand for a later one with the same operands, given the same memory.

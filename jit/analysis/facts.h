@@ -24,7 +24,7 @@ std::optional<Relation> relation_after(Graph& graph, const Instruction* check);
 // bounded number of facts.
 class Facts {
  public:
-  explicit Facts(const Graph& graph) : newest_(graph.instruction_id_limit(), -1) {}
+  explicit Facts(const Graph& graph) : newest_(graph.instruction_id_limit(), -1) { entries_.reserve(64); }
 
   void add(const Relation& relation);
   size_t size() const { return entries_.size(); }

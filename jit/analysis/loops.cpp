@@ -4,7 +4,9 @@
 
 namespace hunch::jit {
 
-Loops::Loops(const Graph& graph, const Dominators& dominators) : innermost_(graph.block_id_limit()) {
+Loops::Loops(const Graph& graph, const Dominators& dominators) {
+  if (!dominators.has_cycle()) return;
+  innermost_.resize(graph.block_id_limit());
   const std::span<Block* const> order = dominators.order();
   std::vector<Block*> latches;
   for (auto header = order.rbegin(); header != order.rend(); ++header) {

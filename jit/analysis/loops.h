@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "jit/ir/dominators.h"
 
@@ -38,7 +38,7 @@ class Loops {
  private:
   void gather(Block* header, std::vector<Block*>& pending, const Dominators& dominators);
 
-  std::deque<Loop> loops_;
+  std::list<Loop> loops_;
   std::vector<Loop*> innermost_;
 };
 

@@ -47,12 +47,6 @@ bool fits_pieces(const vm::ValueLayout& layout, int64_t offset, const Instructio
 
 }  // namespace
 
-Displaced strip_offsets(Instruction* pointer) {
-  int64_t offset = 0;
-  for (; pointer->is(Address) && !pointer->index(); pointer = pointer->operand(0)) offset += pointer->immediate;
-  return {pointer, offset};
-}
-
 bool is_direct_access(const Instruction* user, size_t index) {
   if (user->has(Flag::Volatile)) return false;
   if (user->is(Copy) || user->is(Clear)) return true;
@@ -66,23 +60,36 @@ const vm::Piece* piece_holding(const vm::ValueLayout& layout, int64_t offset, ui
   return nullptr;
 }
 
-std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Block* const> blocks) {
+std::vector<Instruction*> find_slot_users(std::span<Block* const> blocks) {
+  std::vector<Instruction*> users;
+  users.reserve(blocks.size() + 16);
+  for (const Block* block : blocks) {
+    for (Instruction* user : *block) {
+      for (size_t i = 0; i < user->operand_count; i++) {
+        if (!strip_offsets(user->operand(i)).base->is(SlotAddress)) continue;
+        users.push_back(user);
+        break;
+      }
+    }
+  }
+  return users;
+}
+
+std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Instruction* const> users) {
   struct Seen {
     bool is_read;
     bool is_irregular;
   };
   std::vector<Seen> seen(graph.slot_id_limit());
-  for (const Block* block : blocks) {
-    for (const Instruction* user : *block) {
-      if (user->is(Address) && !user->index()) continue;
-      for (size_t i = 0; i < user->operand_count; i++) {
-        const auto [base, offset] = strip_offsets(user->operand(i));
-        if (!base->is(SlotAddress)) continue;
-        Seen& slot = seen[base->slot->id];
-        const bool is_direct = is_direct_access(user, i);
-        slot.is_read |= !is_direct || user->is(Load) || i == 1;
-        slot.is_irregular |= !is_direct || !fits_pieces(*base->slot->layout, offset, user);
-      }
+  for (const Instruction* user : users) {
+    if (user->is(Address) && !user->index()) continue;
+    for (size_t i = 0; i < user->operand_count; i++) {
+      const auto [base, offset] = strip_offsets(user->operand(i));
+      if (!base->is(SlotAddress)) continue;
+      Seen& slot = seen[base->slot->id];
+      const bool is_direct = is_direct_access(user, i);
+      slot.is_read |= !is_direct || user->is(Load) || i == 1;
+      slot.is_irregular = slot.is_irregular || !is_direct || !fits_pieces(*base->slot->layout, offset, user);
     }
   }
   std::vector<SlotUse> uses(graph.slot_id_limit(), SlotUse::InMemory);

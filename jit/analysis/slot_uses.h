@@ -14,7 +14,11 @@ struct Displaced {
 };
 
 // Looks through each Address that has no index.
-Displaced strip_offsets(Instruction* pointer);
+inline Displaced strip_offsets(Instruction* pointer) {
+  int64_t offset = 0;
+  for (; pointer->is(Opcode::Address) && !pointer->index(); pointer = pointer->operand(0)) offset += pointer->immediate;
+  return {pointer, offset};
+}
 
 // Whether the `index`th operand of `user` is only the place of a plain Load, Store, Copy or Clear.
 bool is_direct_access(const Instruction* user, size_t index);
@@ -28,7 +32,10 @@ enum class SlotUse : uint8_t {
   InMemory,
 };
 
-// How `blocks` use each slot, by its id.
-std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Block* const> blocks);
+// The instructions of `blocks` that have a place in a slot as an operand, in order.
+std::vector<Instruction*> find_slot_users(std::span<Block* const> blocks);
+
+// How those use each slot, by its id.
+std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Instruction* const> users);
 
 }  // namespace hunch::jit

@@ -49,7 +49,7 @@ std::vector<Instruction*> slots_named_in(const Graph& graph, std::span<Block* co
 void pass_slots(Graph& graph, std::span<const Exit> exits) {
   const std::vector<Block*> remaining = blocks_from(graph, graph.entry(), true);
   const std::vector<Instruction*> before = slots_named_in(graph, remaining);
-  const std::vector<SlotUse> uses = classify_slots(graph, remaining);
+  const std::vector<SlotUse> uses = classify_slots(graph, find_slot_users(remaining));
   std::vector<std::vector<Instruction*>> after;
   for (const Exit& exit : exits)
     after.push_back(slots_named_in(graph, blocks_from(graph, exit.instruction->block, false)));

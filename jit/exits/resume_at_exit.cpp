@@ -1,6 +1,7 @@
 #include "jit/exits/resume_at_exit.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "jit/analysis/loops.h"
 #include "jit/passes/duplication.h"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "jit/import/il_summary.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
+#include "jit/values/il.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
@@ -48,6 +48,32 @@ bool has_untried_filter(vm::Method* callee) {
     return clause.kind == vm::ExceptionClause::Kind::Filter;
   };
   return std::ranges::any_of(callee->body()->clauses, is_filter) && !vm::has_code(callee);
+}
+
+struct Glance {
+  uint32_t instruction_count = 0;
+  bool has_return = false;
+  bool has_localloc = false;
+};
+
+// Reads little of a callee that has more than `enough` instructions. Importing it is what checks that it is valid.
+Glance glance_at(std::span<const uint8_t> il, uint32_t enough) {
+  // No other instruction that may come last ends with that byte.
+  Glance glance{.has_return = !il.empty() && il.back() == static_cast<uint8_t>(Il::Ret)};
+  for (uint32_t offset = 0; offset < il.size() && (glance.instruction_count <= enough || !glance.has_return);) {
+    const IlInstruction instruction = read_il(il, offset);
+    glance.instruction_count++;
+    glance.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
+    glance.has_localloc |= instruction.opcode == Il::Localloc;
+    offset = instruction.end;
+  }
+  return glance;
+}
+
+// No rule of `judge_size` allows more.
+uint32_t largest_conceivable(const vm::Method* callee, float weight) {
+  return std::max(callee->is_aggressive_inlining() ? tuning::max_marked_callee_size : tuning::max_freeing_callee_size,
+                  tuning::largest_callee(weight) * 3 / 2);
 }
 
 }  // namespace
@@ -109,15 +135,15 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
     return {false, "its module is not initialised yet"};
   if (callee->body()->il.size() > 8 * tuning::max_marked_callee_size) return {false, "it is too large"};
 
-  const IlSummary summary = summarize_il(callee, graph_.arena);
+  const Glance glance = glance_at(callee->body()->il, largest_conceivable(callee, weight));
   // A placeholder for an intrinsic may only throw.
-  if (!summary.has_return && !callee->is_intrinsic()) return {false, "it never returns", true};
+  if (!glance.has_return && !callee->is_intrinsic()) return {false, "it never returns", true};
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
-  if (summary.has_localloc) return {false, "it uses stackalloc"};
+  if (glance.has_localloc) return {false, "it uses stackalloc"};
   if (has_untried_filter(callee) && !graph_.is_relocatable) return {false, "its filter may not compile"};
   if (count_activations(caller, callee) > tuning::max_inlined_recursion) return {false, "it is recursive"};
-  return judge_size(call, summary.instruction_count, weight);
+  return judge_size(call, glance.instruction_count, weight);
 }
 
 InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {

@@ -1,6 +1,7 @@
 #include "jit/ir/dominators.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hunch::jit {
 
@@ -42,63 +43,79 @@ std::vector<Block*> reverse_postorder(const Graph& graph) {
   return order;
 }
 
-Dominators::Dominators(const Graph& graph) : order_(reverse_postorder(graph)), nodes_(graph.block_id_limit()) {
-  int position = 0;
-  bool has_cycle = false;
-  for (Block* block : order_) {
-    nodes_[block->id].position = position++;
-    for (const Edge& edge : block->successors) has_cycle |= is_reachable(edge.target);
-    if (const Block* pad = block->landing_pad()) {
-      has_cycle |= is_reachable(pad);
-      nodes_[pad->id].throwers.push_back(arena_, block);
-    }
+Dominators::Dominators(const Graph& graph, std::span<Block* const> order)
+    : numbers_(graph.block_id_limit()), blocks_(order.size() + 1), nodes_(order.size() + 1) {
+  Number number = entry;
+  bool has_region = false;
+  for (Block* block : order) {
+    blocks_[number] = block;
+    numbers_[block->id] = number++;
+    has_region |= block->region != nullptr;
   }
-  while (find_parents() && has_cycle) {
+  if (has_region) list_throwers();
+  while (find_parents() && has_cycle_) {
   }
   number_tree();
 }
 
-Block* Dominators::common_dominator(Block* a, Block* b) const {
-  if (!a) return b;
-  while (a != b) {
-    while (position(a) > position(b)) a = parent(a);
-    while (position(b) > position(a)) b = parent(b);
+void Dominators::list_throwers() {
+  for (const Block* block : order()) {
+    if (block->region) nodes_[numbers_[block->landing_pad()->id]].thrower_count++;
   }
-  return a;
+  uint32_t count = 0;
+  for (Node& pad : nodes_) {
+    pad.first_thrower = count;
+    count += std::exchange(pad.thrower_count, 0);
+  }
+  throwers_.resize(count);
+  for (Block* block : order()) {
+    if (!block->region) continue;
+    Node& pad = nodes_[numbers_[block->landing_pad()->id]];
+    throwers_[pad.first_thrower + pad.thrower_count++] = block;
+  }
+}
+
+// What this search has passed lies under `found` already. So a join of many blocks climbs past each only once.
+Dominators::Number Dominators::common_dominator(Number found, Number other) {
+  if (found == none) return other;
+  while (found != other) {
+    Number& deeper = found > other ? found : other;
+    if (std::exchange(nodes_[deeper].last_search, search_) == search_) break;
+    deeper = nodes_[deeper].parent;
+  }
+  return found;
 }
 
 // One round of the usual iteration to a fixed point. Returns whether anything changed. Without cycles, one is enough.
 bool Dominators::find_parents() {
   bool changed = false;
-  for (const Block* block : order().subspan(1)) {
-    Block* dominator = nullptr;
-    for (Block* predecessor : block->predecessors) {
-      if (parent(predecessor) || predecessor == order_.front()) dominator = common_dominator(dominator, predecessor);
+  for (Number number = entry + 1; number < nodes_.size(); number++) {
+    const Block* block = blocks_[number];
+    Number dominator = none;
+    search_++;
+    for (const Block* predecessor : block->predecessors) {
+      const Number from = numbers_[predecessor->id];
+      has_cycle_ |= from >= number;
+      if (from == entry || nodes_[from].parent != none) dominator = common_dominator(dominator, from);
     }
     for (const Block* thrower : throwers(block)) {
-      if (parent(thrower)) dominator = common_dominator(dominator, parent(thrower));
+      has_cycle_ |= numbers_[thrower->id] >= number;
+      if (const Number above = node(thrower).parent; above != none) dominator = common_dominator(dominator, above);
     }
-    changed |= dominator != parent(block);
-    nodes_[block->id].parent = dominator;
+    changed |= std::exchange(nodes_[number].parent, dominator) != dominator;
   }
   return changed;
 }
 
 void Dominators::number_tree() {
-  for (size_t i = order_.size() - 1; i > 0; i--) {
-    Node& child = nodes_[order_[i]->id];
-    Node& above = nodes_[child.parent->id];
-    child.next_sibling = above.first_child;
-    above.first_child = order_[i];
-    above.size += child.size;
+  for (Number number = nodes_.size() - 1; number > entry; number--) {
+    Node& child = nodes_[number];
+    Node& above = nodes_[child.parent];
+    child.next_sibling = std::exchange(above.first_child, number);
+    child.preorder = above.descendant_count + 1;  // For now, from its parent's.
+    above.descendant_count += child.descendant_count + 1;
   }
-  for (const Block* block : order_) {
-    int next = node(block).preorder + 1;
-    for (const Block* child = first_child(block); child; child = next_sibling(child)) {
-      nodes_[child->id].preorder = next;
-      next += node(child).size;
-    }
-  }
+  for (Node& child : std::span(nodes_).subspan(entry + 1)) child.preorder += nodes_[child.parent].preorder;
 }
 
 }  // namespace hunch::jit

@@ -16,60 +16,70 @@ std::vector<Block*> reverse_postorder(const Graph& graph);
 // dominates that pad. Thus whatever held at the end of any dominator of a block has held on the way to that block.
 class Dominators {
  public:
-  explicit Dominators(const Graph& graph);
+  explicit Dominators(const Graph& graph) : Dominators(graph, reverse_postorder(graph)) {}
+  // For a caller that has the reverse postorder already.
+  Dominators(const Graph& graph, std::span<Block* const> order);
 
-  std::span<Block* const> order() const { return order_; }  // Reverse postorder.
-  bool is_reachable(const Block* block) const { return block->id < nodes_.size() && node(block).position >= 0; }
-  int position(const Block* block) const { return node(block).position; }  // In order().
+  std::span<Block* const> order() const { return std::span(blocks_).subspan(1); }  // Reverse postorder.
+  bool is_reachable(const Block* block) const { return block->id < numbers_.size() && numbers_[block->id] != none; }
+  int position(const Block* block) const { return static_cast<int>(numbers_[block->id]) - 1; }  // In order().
+  bool has_cycle() const { return has_cycle_; }
 
-  Block* parent(const Block* block) const { return node(block).parent; }  // Null for the entry.
-  // Children are listed in reverse postorder.
-  Block* first_child(const Block* block) const { return node(block).first_child; }
-  Block* next_sibling(const Block* block) const { return node(block).next_sibling; }
+  Block* parent(const Block* block) const { return blocks_[node(block).parent]; }  // Null for the entry.
 
   // A block dominates itself.
-  bool dominates(const Block* a, const Block* b) const {
-    return node(a).preorder <= node(b).preorder && node(b).preorder < node(a).preorder + node(a).size;
-  }
+  bool dominates(const Block* a, const Block* b) const { return node(a).dominates(node(b)); }
 
   // The reachable blocks whose exceptions go to `pad`.
   std::span<Block* const> throwers(const Block* pad) const {
-    return {node(pad).throwers.begin(), node(pad).throwers.size()};
+    return {throwers_.data() + node(pad).first_thrower, node(pad).thrower_count};
   }
 
   // Calls `enter` on each block before its children and `leave` after them. A block's forward predecessors come first.
   template <typename Enter, typename Leave>
   void walk(const Enter& enter, const Leave& leave) const {
-    for (Block* block = order_.front(); block;) {
-      enter(block);
-      Block* next = first_child(block);
-      for (; !next && block; block = parent(block)) {
-        leave(block);
-        next = next_sibling(block);
+    for (Number number = entry; number != none;) {
+      enter(blocks_[number]);
+      Number next = nodes_[number].first_child;
+      for (; next == none && number != none; number = nodes_[number].parent) {
+        leave(blocks_[number]);
+        next = nodes_[number].next_sibling;
       }
-      block = next;
+      number = next;
     }
   }
 
  private:
+  // Most ids belong to blocks that are gone, so the tree has numbers of its own, which follow the order.
+  using Number = uint32_t;
+  static constexpr Number none = 0;
+  static constexpr Number entry = 1;
+
   struct Node {
-    int position = -1;
-    int preorder = 0;
-    int size = 1;
-    Block* parent = nullptr;
-    Block* first_child = nullptr;
-    Block* next_sibling = nullptr;
-    ArenaVector<Block*> throwers;
+    Number parent;
+    Number first_child;  // Children are listed in reverse postorder.
+    Number next_sibling;
+    uint32_t preorder;
+    uint32_t descendant_count;
+    uint32_t first_thrower;
+    uint32_t thrower_count;
+    uint32_t last_search;  // The latest search for a common dominator that has passed here.
+
+    bool dominates(const Node& other) const { return other.preorder - preorder <= descendant_count; }
   };
 
-  const Node& node(const Block* block) const { return nodes_[block->id]; }
-  Block* common_dominator(Block* a, Block* b) const;
+  const Node& node(const Block* block) const { return nodes_[numbers_[block->id]]; }
+  void list_throwers();
+  Number common_dominator(Number found, Number other);
   bool find_parents();
   void number_tree();
 
-  Arena arena_;
-  std::vector<Block*> order_;
+  std::vector<Number> numbers_;  // By id.
+  std::vector<Block*> blocks_;   // These two are by number.
   std::vector<Node> nodes_;
+  std::vector<Block*> throwers_;
+  uint32_t search_ = 0;
+  bool has_cycle_ = false;
 };
 
 }  // namespace hunch::jit

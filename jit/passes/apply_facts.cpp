@@ -3,6 +3,7 @@
 #include "jit/analysis/facts.h"
 #include "jit/analysis/induction.h"
 #include "jit/ir/class_facts.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
 
 namespace hunch::jit {
@@ -13,11 +14,11 @@ namespace {
 
 class FactApplier {
  public:
-  explicit FactApplier(Graph& graph)
-      : graph_(graph), dominators_(graph), facts_(graph), non_null_inputs_(graph.instruction_id_limit()) {}
+  FactApplier(Graph& graph, const Dominators& dominators) : graph_(graph), dominators_(dominators), facts_(graph) {}
 
   bool run() {
     std::vector<size_t> scopes;
+    scopes.reserve(dominators_.order().size());
     dominators_.walk(
         [&](Block* block) {
           scopes.push_back(facts_.size());
@@ -43,7 +44,7 @@ class FactApplier {
         continue;
       }
       if (substitute_constants(instruction)) changed_ = true;
-      changed_ |= fold(graph_, instruction);
+      if (changed_) fold(graph_, instruction);
       if (instruction->block && apply(instruction)) {
         changed_ = true;
         fold(graph_, instruction);
@@ -65,12 +66,16 @@ class FactApplier {
 
   // A phi is never null if each of its inputs is known not to be, on its own edge.
   void count_non_null_inputs(const Block* from, const Block* join) {
-    if (!join->first->is(Phi)) return;
+    const auto is_in_doubt = [](const Instruction* phi) { return is_traced(phi->type) && !phi->has(Flag::NotNull); };
+    Instruction* phi = join->first;
+    while (phi->is(Phi) && !is_in_doubt(phi)) phi = phi->next;
+    if (!phi->is(Phi)) return;
     const size_t scope = facts_.size();
     const size_t index = join->index_of_predecessor(from);
     learn(relation_on_edge(from, join));
-    for (Instruction* phi = join->first; phi->is(Phi); phi = phi->next) {
-      if (!is_traced(phi->type) || phi->has(Flag::NotNull) || !is_not_null(phi->operand(index))) continue;
+    for (; phi->is(Phi); phi = phi->next) {
+      if (!is_in_doubt(phi) || !is_not_null(phi->operand(index))) continue;
+      if (non_null_inputs_.size() <= phi->id) non_null_inputs_.resize(graph_.instruction_id_limit());
       if (++non_null_inputs_[phi->id] < phi->operand_count) continue;
       phi->set(Flag::NotNull);
       changed_ = true;
@@ -145,7 +150,7 @@ class FactApplier {
   }
 
   Graph& graph_;
-  const Dominators dominators_;
+  const Dominators& dominators_;
   Facts facts_;
   std::vector<uint32_t> non_null_inputs_;
   bool changed_ = false;
@@ -153,6 +158,6 @@ class FactApplier {
 
 }  // namespace
 
-bool apply_facts(Graph& graph) { return FactApplier(graph).run(); }
+bool apply_facts(Graph& graph, ControlFlow& flow) { return FactApplier(graph, flow.dominators()).run(); }
 
 }  // namespace hunch::jit

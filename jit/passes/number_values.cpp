@@ -1,10 +1,8 @@
 #include "jit/passes/number_values.h"
 
-#include <unordered_map>
-
 #include "jit/analysis/aliasing.h"
-#include "jit/analysis/loops.h"
 #include "jit/ir/fold.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 #include "vm/jit_interface/layouts.h"
@@ -18,48 +16,53 @@ namespace {
 // The instructions of the dominating blocks, by what they compute.
 class ValueTable {
  public:
-  explicit ValueTable(size_t capacity) : buckets_(std::bit_ceil(capacity), -1) {}
+  explicit ValueTable(size_t capacity) : buckets_(std::bit_ceil(capacity), -1) { entries_.reserve(capacity); }
 
-  Instruction* find(const Instruction* instruction) const {
-    for (int index = buckets_[bucket_of(instruction)]; index >= 0; index = entries_[index].previous) {
-      if (are_equal(entries_[index].key, instruction)) return entries_[index].value;
+  // Returns the equal instruction, or null if there was none.
+  Instruction* find_or_insert(Instruction* instruction) {
+    const uint32_t hash = hash_of(instruction);
+    for (int index = bucket_of(hash); index >= 0; index = entries_[index].previous) {
+      if (entries_[index].hash == hash && are_equal(entries_[index].key, instruction)) return entries_[index].value;
     }
+    add({instruction, instruction, hash});
     return nullptr;
   }
 
-  void insert(const Instruction* key, Instruction* value) {
-    entries_.push_back({key, value});
-    link(entries_.size() - 1);
-    if (entries_.size() <= 2 * buckets_.size()) return;
-    buckets_.assign(4 * buckets_.size(), -1);
-    for (size_t index = 0; index < entries_.size(); index++) link(index);
-  }
+  void insert(const Instruction* key, Instruction* value) { add({key, value, hash_of(key)}); }
 
   size_t size() const { return entries_.size(); }
   void forget_after(size_t size) {
-    for (; entries_.size() > size; entries_.pop_back()) buckets_[entries_.back().bucket] = entries_.back().previous;
+    for (; entries_.size() > size; entries_.pop_back()) bucket_of(entries_.back().hash) = entries_.back().previous;
   }
 
  private:
   struct Entry {
     const Instruction* key;
     Instruction* value;
-    size_t bucket;
+    uint32_t hash;
     int previous;
   };
 
-  void link(size_t index) {
-    Entry& entry = entries_[index];
-    entry.bucket = bucket_of(entry.key);
-    entry.previous = std::exchange(buckets_[entry.bucket], static_cast<int>(index));
+  int& bucket_of(uint32_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
+
+  void add(const Entry& entry) {
+    entries_.push_back(entry);
+    link(entries_.size() - 1);
+    if (entries_.size() <= 2 * buckets_.size()) return;
+    buckets_.assign(4 * buckets_.size(), -1);
+    for (size_t index = 0; index < entries_.size(); index++) link(index);
   }
 
-  size_t bucket_of(const Instruction* instruction) const {
+  void link(size_t index) {
+    entries_[index].previous = std::exchange(bucket_of(entries_[index].hash), static_cast<int>(index));
+  }
+
+  static uint32_t hash_of(const Instruction* instruction) {
     constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
     uint64_t hash = static_cast<uint64_t>(instruction->opcode) + (static_cast<uint64_t>(instruction->immediate) << 8) +
                     reinterpret_cast<uintptr_t>(instruction->payload);
-    for (const Instruction* operand : instruction->operands()) hash = hash * multiplier + operand->id;
-    return hash * multiplier >> 32 & (buckets_.size() - 1);
+    for (uint32_t i = 0; i < instruction->operand_count; i++) hash = hash * multiplier + instruction->operand(i)->id;
+    return hash * multiplier >> 32;
   }
 
   static bool are_equal(const Instruction* a, const Instruction* b) {
@@ -80,21 +83,21 @@ struct Known {
   Instruction* value;  // Not yet narrowed, if it was stored.
 };
 
-using Memory = std::vector<Known>;
-
 class ValueNumberer {
  public:
-  explicit ValueNumberer(Graph& graph)
+  ValueNumberer(Graph& graph, ControlFlow& flow)
       : graph_(graph),
-        dominators_(graph),
-        loops_(graph, dominators_),
+        dominators_(flow.dominators()),
+        loops_(flow.loops()),
         aliasing_(graph),
-        table_(graph.blocks.size() * 4),
-        memory_after_(graph.block_id_limit()) {}
+        table_(graph.blocks.size() * 2 + 16),
+        memory_after_(dominators_.order().size()) {
+    memory_.reserve(tuning::max_known_locations);
+  }
 
   bool run() {
-    find_loads_from_new_objects();
     std::vector<size_t> scopes;
+    scopes.reserve(dominators_.order().size());
     dominators_.walk(
         [&](Block* block) {
           scopes.push_back(table_.size());
@@ -108,19 +111,29 @@ class ValueNumberer {
   }
 
  private:
-  void find_loads_from_new_objects() {
-    for (const Block* block : dominators_.order()) {
-      for (const Instruction* load : *block) {
-        if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index())
-          loads_from_new_objects_[load->operand(0)].push_back(load);
+  struct FieldLoad {
+    uint32_t object_id;
+    const Instruction* load;
+  };
+
+  std::span<const FieldLoad> loads_from(const Instruction* object) {
+    if (!loads_from_new_objects_) {
+      std::vector<FieldLoad>& loads = loads_from_new_objects_.emplace();
+      for (const Block* block : dominators_.order()) {
+        for (const Instruction* load : *block) {
+          if (load->is(Load) && load->operand(0)->is(NewObject) && !load->index())
+            loads.push_back({load->operand(0)->id, load});
+        }
       }
+      std::ranges::sort(loads, {}, [](const FieldLoad& field) { return std::pair(field.object_id, field.load->id); });
     }
+    return std::ranges::equal_range(*loads_from_new_objects_, object->id, {}, &FieldLoad::object_id);
   }
 
   // Only the fields that something loads are worth the room.
   void remember_zeros(const Instruction* object) {
     const size_t first = memory_.size();
-    for (const Instruction* load : loads_from_new_objects_[object]) {
+    for (const auto [id, load] : loads_from(object)) {
       if (load->immediate < int64_t{vm::offsets::object_data}) continue;
       const Location location = location_of(load);
       const auto is_same = [&](const Known& known) { return known.location.is_same_as(location); };
@@ -132,41 +145,42 @@ class ValueNumberer {
   }
 
   void visit(Block* block) {
-    memory_ = memory_before(block);
+    recall_memory_before(block);
     share_phis(block);
     for (Instruction* instruction : *block) {
-      changed_ |= fold(graph_, instruction);
+      if (changed_) fold(graph_, instruction);
       if (instruction->block) visit(instruction);
     }
-    memory_after_[block->id] = std::move(memory_);
+    if (!block->successors.empty()) memory_after_[dominators_.position(block)] = arena_.copy(memory_);
   }
 
-  Memory memory_before(const Block* block) const {
+  // Of a predecessor that has not been visited, nothing is known.
+  void recall_memory_before(const Block* block) {
     const Loop* loop = loops_.loop_headed_by(block);
-    std::optional<Memory> memory;
+    memory_.clear();
+    bool is_first = true;
     for (const Block* predecessor : block->predecessors) {
-      if (loop && loops_.contains(*loop, predecessor)) continue;
-      const std::optional<Memory>& incoming = memory_after_[predecessor->id];
-      if (!incoming) return {};
-      if (!memory) {
-        memory = incoming;
-        continue;
-      }
-      std::erase_if(*memory, [&](const Known& known) {
-        return std::none_of(incoming->begin(), incoming->end(), [&](const Known& other) {
-          return other.value == known.value && other.location.is_same_as(known.location);
+      if (!dominators_.is_reachable(predecessor) || (loop && loops_.contains(*loop, predecessor))) continue;
+      const std::span<const Known> incoming = memory_after_[dominators_.position(predecessor)];
+      if (std::exchange(is_first, false)) {
+        memory_.assign(incoming.begin(), incoming.end());
+      } else {
+        std::erase_if(memory_, [&](const Known& known) {
+          return std::ranges::none_of(incoming, [&](const Known& other) {
+            return other.value == known.value && other.location.is_same_as(known.location);
+          });
         });
-      });
+      }
+      if (memory_.empty()) return;
     }
-    if (!memory) return {};
-    if (loop && !memory->empty()) {
+    if (loop && !memory_.empty()) {
       const Writes writes = writes_of(loop->blocks);
-      std::erase_if(*memory, [&](const Known& known) { return aliasing_.may_change(writes, known.location); });
+      std::erase_if(memory_, [&](const Known& known) { return aliasing_.may_change(writes, known.location); });
     }
-    return std::move(*memory);
   }
 
   void share_phis(const Block* block) {
+    if (!block->first->is(Phi) || !block->first->next->is(Phi)) return;
     const size_t scope = table_.size();
     for (Instruction* phi : *block) {
       if (!phi->is(Phi)) break;
@@ -192,11 +206,8 @@ class ValueNumberer {
 
   // Returns whether there was an earlier one.
   bool share(Instruction* instruction) {
-    Instruction* earlier = table_.find(instruction);
-    if (!earlier) {
-      table_.insert(instruction, instruction);
-      return false;
-    }
+    Instruction* earlier = table_.find_or_insert(instruction);
+    if (!earlier) return false;
     replace(instruction, earlier);
     changed_ = true;
     return true;
@@ -254,18 +265,19 @@ class ValueNumberer {
   }
 
   Graph& graph_;
-  const Dominators dominators_;
-  const Loops loops_;
+  const Dominators& dominators_;
+  const Loops& loops_;
   const Aliasing aliasing_;
   ValueTable table_;
-  std::unordered_map<const Instruction*, std::vector<const Instruction*>> loads_from_new_objects_;
-  Memory memory_;
-  std::vector<std::optional<Memory>> memory_after_;
+  Arena arena_;
+  std::optional<std::vector<FieldLoad>> loads_from_new_objects_;  // Found at the first new object.
+  std::vector<Known> memory_;
+  std::vector<std::span<const Known>> memory_after_;  // By the block's position.
   bool changed_ = false;
 };
 
 }  // namespace
 
-bool number_values(Graph& graph) { return ValueNumberer(graph).run(); }
+bool number_values(Graph& graph, ControlFlow& flow) { return ValueNumberer(graph, flow).run(); }
 
 }  // namespace hunch::jit

@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Replaces an instruction with an equal one that dominates it, and a load with what was last stored or loaded there.
@@ -9,6 +10,6 @@ class Graph;
 //
 // What is known of memory flows forwards. A join keeps what all its predecessors agree on, a loop's header what the
 // loop cannot change, and a landing pad nothing. Calls and volatile accesses forget everything but immutable memory.
-bool number_values(Graph& graph);
+bool number_values(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

@@ -35,12 +35,12 @@ void clean_up(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, simplify_flow);
   bool changed = HUNCH_RUN_PASS(runner, number_values);
   changed |= HUNCH_RUN_PASS(runner, apply_facts);
-  changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code);
+  changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
   if (changed && HUNCH_RUN_PASS(runner, simplify_flow)) {
     // A dead path may have held the only use of a slot's address, or the only call between two loads.
     changed = HUNCH_RUN_PASS(runner, promote_slots);
     changed |= HUNCH_RUN_PASS(runner, number_values);
-    changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code);
+    changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
     if (changed) HUNCH_RUN_PASS(runner, simplify_flow);
   }
   HUNCH_RUN_PASS(runner, estimate_weights);
@@ -63,7 +63,7 @@ void optimize_loops(const PassRunner& runner) {
 }  // namespace
 
 void simplify(const PassRunner& runner) {
-  HUNCH_RUN_PASS(runner, remove_polls);
+  HUNCH_RUN_PASS(runner, remove_polls, Edges::Kept);
   clean_up(runner);
   for (int round = 0; round < tuning::max_reshaping_rounds; round++) {
     bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
@@ -76,20 +76,21 @@ void simplify(const PassRunner& runner) {
 void optimize(const PassRunner& runner) {
   if (HUNCH_RUN_PASS(runner, expand_divisions)) {
     HUNCH_RUN_PASS(runner, number_values);
-    HUNCH_RUN_PASS(runner, eliminate_dead_code);
+    HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
   }
-  optimize_loops(runner);
+  const bool has_cycle = runner.flow.dominators().has_cycle();
+  if (has_cycle) optimize_loops(runner);
   // Branches tell the passes above more than selects do.
   if (HUNCH_RUN_PASS(runner, convert_to_selects)) {
     HUNCH_RUN_PASS(runner, simplify_flow);
-    HUNCH_RUN_PASS(runner, eliminate_dead_code);
+    HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
     HUNCH_RUN_PASS(runner, estimate_weights);
   }
   // Floats are easier to forward and to hoist one by one, so this comes late.
   if (HUNCH_RUN_PASS(runner, pack_floats)) clean_up(runner);
   HUNCH_RUN_PASS(runner, place_polls);
   // An unrolled loop no longer looks counted, so polls are placed first.
-  if (HUNCH_RUN_PASS(runner, unroll_loops)) clean_up(runner);
+  if (has_cycle && HUNCH_RUN_PASS(runner, unroll_loops)) clean_up(runner);
   HUNCH_RUN_PASS(runner, eliminate_dead_stores);
   HUNCH_RUN_PASS(runner, remove_barriers);
   HUNCH_RUN_PASS(runner, lay_out_blocks);

@@ -4,6 +4,7 @@
 #include "jit/analysis/slot_uses.h"
 #include "jit/ir/fold.h"
 #include "jit/ir/vector_builder.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
 
 namespace hunch::jit {
@@ -28,28 +29,40 @@ struct Merge {
   Instruction* instruction;
 };
 
+struct Access {
+  Variable* variable;
+  Instruction* instruction;
+};
+
+struct BlockState {
+  uint32_t first_access;
+  uint32_t access_count;
+  ArenaVector<Merge> merges;
+  ArenaVector<Block*> frontier;  // The joins where the block's dominance ends.
+  const Variable* last_merged;
+};
+
 class Promoter {
  public:
-  explicit Promoter(Graph& graph)
-      : graph_(graph),
-        uses_(classify_slots(graph, graph.blocks)),
-        variables_of_slot_(graph.slot_id_limit()),
-        merges_(graph.block_id_limit()) {}
+  Promoter(Graph& graph, ControlFlow& flow)
+      : graph_(graph), flow_(flow), users_(find_slot_users(graph.blocks)), uses_(classify_slots(graph, users_)) {}
 
   bool changed = false;
   bool freed_an_address = false;
 
   void run() {
     if (std::all_of(uses_.begin(), uses_.end(), [](SlotUse use) { return use == SlotUse::InMemory; })) return;
-    for (Block* block : graph_.blocks) {
-      for (Instruction* instruction : *block) split_access(instruction);
-      for (Instruction* instruction : *block) note_access(instruction);
+    variables_of_slot_ = arena_.array<std::span<Variable>>(graph_.slot_id_limit());
+    accesses_.reserve(users_.size());
+    for (Instruction* user : users_) {
+      const Block* block = user->block;
+      const Instruction* before = user->previous;
+      const Instruction* after = user->next;
+      split_access(user);
+      for (Instruction* part = before ? before->next : block->first; part != after; part = part->next)
+        note_access(part);
     }
-    if (!variables_.empty()) {
-      const Dominators dominators(graph_);
-      place_merges(dominators);
-      dominators.walk([&](Block* block) { rename(block); }, [&](Block*) { leave_scope(); });
-    }
+    if (!variables_.empty()) replace_accesses();
     remove_slots();
   }
 
@@ -111,15 +124,16 @@ class Promoter {
       variables = arena_.array<Variable>(layout.pieces.size());
       for (size_t i = 0; i < variables.size(); i++) {
         variables[i] = {base, layout.pieces[i]};
-        variables_.push_back(&variables[i]);
+        variables_.push_back(arena_, &variables[i]);
       }
     }
     return &variables[piece_holding(layout, instruction->immediate, 1) - layout.pieces.data()];
   }
 
-  void note_access(const Instruction* access) {
+  void note_access(Instruction* access) {
     Variable* variable = variable_of(access);
     if (!variable) return;
+    accesses_.push_back({variable, access});
     const auto ends_with_block = [&](const ArenaVector<Block*>& blocks) {
       return !blocks.empty() && blocks[blocks.size() - 1] == access->block;
     };
@@ -130,31 +144,46 @@ class Promoter {
     if (access->is(Store)) variable->stored_in.push_back(arena_, access->block);
   }
 
-  // For each block, the joins where its dominance ends.
-  std::vector<ArenaVector<Block*>> find_frontiers(const Dominators& dominators) {
-    std::vector<ArenaVector<Block*>> frontiers(graph_.block_id_limit());
-    for (Block* join : dominators.order()) {
+  BlockState& state_of(const Block* block) const { return states_[dominators_->position(block)]; }
+
+  void replace_accesses() {
+    dominators_ = &flow_.dominators();
+    states_ = arena_.array<BlockState>(dominators_->order().size());
+    for (size_t i = accesses_.size(); i-- > 0;) {
+      BlockState& state = state_of(accesses_[i].instruction->block);
+      state.first_access = i;
+      state.access_count++;
+    }
+    if (std::ranges::any_of(variables_, may_merge)) place_merges();
+    shadowed_.reserve(states_.size() + accesses_.size());
+    dominators_->walk([&](Block* block) { rename(block); }, [&](Block*) { leave_scope(); });
+  }
+
+  static bool may_merge(const Variable* variable) {
+    return !variable->loaded_in.empty() && !variable->stored_in.empty();
+  }
+
+  void find_frontiers() {
+    for (Block* join : dominators_->order()) {
       const auto climb = [&](const Block* block) {
-        for (; block != dominators.parent(join); block = dominators.parent(block)) {
-          ArenaVector<Block*>& frontier = frontiers[block->id];
+        for (; block != dominators_->parent(join); block = dominators_->parent(block)) {
+          ArenaVector<Block*>& frontier = state_of(block).frontier;
           if (!frontier.empty() && frontier[frontier.size() - 1] == join) return;
           frontier.push_back(arena_, join);
         }
       };
       for (const Block* predecessor : join->predecessors) climb(predecessor);
-      for (const Block* thrower : dominators.throwers(join)) climb(thrower);
+      for (const Block* thrower : dominators_->throwers(join)) climb(thrower);
     }
-    return frontiers;
   }
 
   // Values merge at the iterated frontier of a variable's stores, where it is live.
-  void place_merges(const Dominators& dominators) {
-    const std::vector<ArenaVector<Block*>> frontiers = find_frontiers(dominators);
-    LiveRange range(graph_, dominators);
-    std::vector<const Variable*> last_merged(graph_.block_id_limit());
+  void place_merges() {
+    find_frontiers();
+    LiveRange range(graph_, *dominators_);
     std::vector<Block*> pending;
     for (Variable* variable : variables_) {
-      if (variable->loaded_in.empty() || variable->stored_in.empty()) continue;
+      if (!may_merge(variable)) continue;
       range.restart();
       for (const Block* block : variable->stored_in) range.add_definition(block);
       for (Block* block : variable->loaded_in) range.add_use(block);
@@ -162,9 +191,8 @@ class Promoter {
       while (!pending.empty()) {
         const Block* block = pending.back();
         pending.pop_back();
-        for (Block* join : frontiers[block->id]) {
-          if (last_merged[join->id] == variable || !range.is_live_in(join)) continue;
-          last_merged[join->id] = variable;
+        for (Block* join : state_of(block).frontier) {
+          if (!range.is_live_in(join) || std::exchange(state_of(join).last_merged, variable) == variable) continue;
           add_merge(variable, join);
           pending.push_back(join);
         }
@@ -186,7 +214,7 @@ class Promoter {
       merge->operand_storage = graph_.arena.array<Instruction*>(merge->operand_count).data();
     }
     merge->origin = join->first->origin;
-    merges_[join->id].push_back(arena_, {variable, merge});
+    state_of(join).merges.push_back(arena_, {variable, merge});
   }
 
   Instruction* value_of(const Variable* variable) {
@@ -207,19 +235,17 @@ class Promoter {
 
   void rename(Block* block) {
     shadowed_.push_back({});
-    Instruction* body = start_of_body(block);
-    for (const auto& [variable, merge] : merges_[block->id]) {
+    const BlockState& state = state_of(block);
+    Instruction* body = state.merges.empty() ? nullptr : start_of_body(block);
+    for (const auto& [variable, merge] : state.merges) {
       block->insert(merge, body);
       assign(variable, merge);
     }
-    for (InstructionIterator it(body); *it; ++it) {
-      Variable* variable = variable_of(*it);
-      if (!variable) {
-        fold(graph_, *it);
-      } else if ((*it)->is(Load)) {
-        rename_load(*it, variable);
+    for (const auto& [variable, access] : std::span(accesses_).subspan(state.first_access, state.access_count)) {
+      if (access->is(Load)) {
+        rename_load(access, variable);
       } else {
-        rename_store(*it, variable);
+        rename_store(access, variable);
       }
     }
     for (const Edge& edge : block->successors) fill_phis(edge.target, block);
@@ -263,10 +289,11 @@ class Promoter {
   }
 
   void fill_phis(const Block* join, const Block* predecessor) {
-    if (merges_[join->id].empty()) return;
+    const ArenaVector<Merge>& merges = state_of(join).merges;
+    if (merges.empty()) return;
     for (size_t i = 0; i < join->predecessors.size(); i++) {
       if (join->predecessors[i] != predecessor) continue;
-      for (const auto& [variable, phi] : merges_[join->id]) phi->set_operand(i, value_of(variable));
+      for (const auto& [variable, phi] : merges) phi->set_operand(i, value_of(variable));
     }
   }
 
@@ -277,31 +304,37 @@ class Promoter {
     if (std::erase_if(graph_.slots, [&](const Slot* slot) { return uses_[slot->id] != SlotUse::InMemory; }) == 0)
       return;
     changed = true;
-    for (const Block* block : graph_.blocks) {
-      for (Instruction* address : *block) {
-        if (address->is(Address) && use_of(strip_offsets(address).base) != SlotUse::InMemory) remove(address);
-      }
+    for (Instruction* address : users_) {
+      if (address->is(Address) && use_of(strip_offsets(address).base) != SlotUse::InMemory) remove(address);
     }
   }
 
   Graph& graph_;
+  ControlFlow& flow_;
   Arena arena_;
+  const std::vector<Instruction*> users_;
   std::vector<SlotUse> uses_;
-  std::vector<std::span<Variable>> variables_of_slot_;
-  std::vector<Variable*> variables_;
-  std::vector<ArenaVector<Merge>> merges_;
+  std::span<std::span<Variable>> variables_of_slot_;
+  ArenaVector<Variable*> variables_;
+  std::vector<Access> accesses_;  // Those of one block are together, and in order.
+  const Dominators* dominators_ = nullptr;
+  std::span<BlockState> states_;
   std::vector<Merge> shadowed_;  // The values to restore on leaving each block. An empty entry starts a block's.
 };
 
 }  // namespace
 
-bool promote_slots(Graph& graph) {
-  bool changed = remove_unreachable_blocks(graph);
+bool promote_slots(Graph& graph, ControlFlow& flow) {
+  bool changed = flow.order_blocks();
   while (!graph.slots.empty()) {
-    Promoter promoter(graph);
+    Promoter promoter(graph, flow);
     promoter.run();
     changed |= promoter.changed;
     if (!promoter.freed_an_address) break;
+    // What went through the address becomes a plain access to its slot.
+    for (const Block* block : graph.blocks) {
+      for (Instruction* instruction : *block) fold(graph, instruction);
+    }
   }
   return changed;
 }

@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Turns slots into SSA values, one variable for each piece of a struct. A slot qualifies if it is not exposed and its
@@ -11,6 +12,6 @@ class Graph;
 // its stores, and the pad loads it; every other load still goes.
 //
 // Promoting a byref to a slot frees that slot in turn, so the pass repeats while that happens.
-bool promote_slots(Graph& graph);
+bool promote_slots(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

@@ -3,6 +3,7 @@
 #include "jit/analysis/escapes.h"
 #include "jit/analysis/liveness.h"
 #include "jit/analysis/slot_uses.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 #include "vm/jit_interface/classes.h"
@@ -160,7 +161,7 @@ class Replacer {
 
 }  // namespace
 
-bool replace_allocations(Graph& graph) {
+bool replace_allocations(Graph& graph, ControlFlow& flow) {
   std::vector<Instruction*> allocations;
   for (const Block* block : graph.blocks) {
     for (Instruction* instruction : *block) {
@@ -168,8 +169,7 @@ bool replace_allocations(Graph& graph) {
     }
   }
   if (allocations.empty()) return false;
-  const Dominators dominators(graph);
-  LiveRange range(graph, dominators);
+  LiveRange range(graph, flow.dominators());
   bool changed = false;
   for (TrackedObject& object : track_objects(graph, allocations)) {
     Replacer replacer(graph, std::move(object));

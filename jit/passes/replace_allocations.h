@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Turns each new object or short array that never leaves the method into a slot, whose fields `promote_slots` then
@@ -13,6 +14,6 @@ class Graph;
 // other has.
 //
 // Needs weights.
-bool replace_allocations(Graph& graph);
+bool replace_allocations(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

@@ -21,13 +21,27 @@ bool is_skipped(std::string_view name) {
 
 }  // namespace
 
-bool PassRunner::run(std::string_view name, bool (*pass)(Graph&)) const {
+bool PassRunner::run(std::string_view name, bool (*pass)(Graph&), Edges edges) const {
   if (is_skipped(name) || !pass(graph)) return false;
-  report(name);
+  if (edges == Edges::MayChange) flow.note_change();
+  show_and_verify(name);
+  return true;
+}
+
+bool PassRunner::run(std::string_view name, bool (*pass)(Graph&, ControlFlow&)) const {
+  if (is_skipped(name)) return false;
+  if (is_checked_mode() && !flow.is_current()) fatal(fmt::format("edges have changed unannounced before {}", name));
+  if (!pass(graph, flow)) return false;
+  show_and_verify(name);
   return true;
 }
 
 void PassRunner::report(std::string_view name) const {
+  flow.note_change();
+  show_and_verify(name);
+}
+
+void PassRunner::show_and_verify(std::string_view name) const {
   if (dumps) fmt::print(stderr, "; after {}\n{}\n", name, print(graph));
   if (!is_checked_mode()) return;
   const std::string violation = verify(graph);

@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Folds every instruction, and tidies the control flow until nothing is left to do: a branch that is decided becomes
@@ -9,6 +10,6 @@ class Graph;
 // A block that cannot throw leaves its region, so a landing pad that nothing throws to goes as well.
 //
 // Leaves the blocks in reverse postorder. Like every pass, it returns whether the graph changed.
-bool simplify_flow(Graph& graph);
+bool simplify_flow(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

@@ -1,7 +1,7 @@
 #include "jit/passes/split_merges.h"
 
 #include "jit/analysis/liveness.h"
-#include "jit/analysis/loops.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
@@ -71,13 +71,13 @@ std::vector<Block*> blocks_to_copy(const Candidate& candidate, LiveRange& range)
 
 }  // namespace
 
-bool split_merges(Graph& graph) {
+bool split_merges(Graph& graph, ControlFlow& flow) {
   std::vector<Candidate> candidates = find_candidates(graph);
   if (candidates.empty() || count_instructions(graph.blocks) > tuning::max_graph_size_to_split_merges) return false;
   find_users(graph, candidates);
   std::sort(candidates.begin(), candidates.end(),
             [](const Candidate& a, const Candidate& b) { return a.tests > b.tests; });
-  const Dominators dominators(graph);
+  const Dominators& dominators = flow.dominators();
   LiveRange range(graph, dominators);
   for (const Candidate& candidate : candidates) {
     Block* join = candidate.phi->block;
@@ -86,6 +86,7 @@ bool split_merges(Graph& graph) {
     if (count_instructions(blocks) > tuning::max_merge_range_size) continue;
     isolate_blocks(graph, blocks);
     for (Block* source : candidate.sources) BlockCopies(graph, blocks).enter(source, join);
+    flow.note_change();
     return true;
   }
   return false;

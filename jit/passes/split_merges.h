@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Where a new object meets others in a phi whose class is then tested, gives it its own copy of all the code in which
@@ -11,6 +12,6 @@ class Graph;
 // of the real call just before the loop.
 //
 // Splits one phi in each run. Needs weights, and `promote_slots` afterwards.
-bool split_merges(Graph& graph);
+bool split_merges(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

@@ -1,7 +1,7 @@
 #include "jit/passes/thread_jumps.h"
 
 #include "jit/analysis/facts.h"
-#include "jit/analysis/loops.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
@@ -65,9 +65,7 @@ bool is_small_join(Block* block) {
          count_instructions({&block, 1}) <= tuning::max_threaded_block_size;
 }
 
-std::vector<Thread> find_threads(Graph& graph) {
-  if (std::none_of(graph.blocks.begin(), graph.blocks.end(), is_small_join)) return {};
-  const Dominators dominators(graph);
+std::vector<Thread> find_threads(Graph& graph, const Dominators& dominators) {
   std::vector<Thread> threads;
   for (Block* block : dominators.order()) {
     if (!is_small_join(block) || starts_cycle(block, dominators)) continue;
@@ -88,8 +86,8 @@ std::vector<Thread> find_threads(Graph& graph) {
 
 }  // namespace
 
-bool thread_jumps(Graph& graph) {
-  const std::vector<Thread> threads = find_threads(graph);
+bool thread_jumps(Graph& graph, ControlFlow& flow) {
+  const std::vector<Thread> threads = find_threads(graph, flow.dominators());
   if (threads.empty()) return false;
   std::vector<Block*> blocks;
   for (const Thread& thread : threads) blocks.push_back(thread.block);
@@ -100,6 +98,7 @@ bool thread_jumps(Graph& graph) {
     for (Block* source : thread->sources) copies.enter(source, thread->block);
     if (thread->outcome) keep_only_successor(copies.copy_of(thread->block), *thread->outcome ? 0 : 1);
   }
+  flow.note_change();
   return true;
 }
 

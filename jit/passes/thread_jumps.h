@@ -2,6 +2,7 @@
 
 namespace hunch::jit {
 
+class ControlFlow;
 class Graph;
 
 // Where the way into a small block already decides the branch that ends it, gives that way its own copy of the block.
@@ -9,6 +10,6 @@ class Graph;
 // brings the outcome of a comparison gets a copy too, in which the branch makes that comparison itself.
 //
 // Leaves the headers of loops alone. Needs `promote_slots` and `simplify_flow` afterwards.
-bool thread_jumps(Graph& graph);
+bool thread_jumps(Graph& graph, ControlFlow& flow);
 
 }  // namespace hunch::jit

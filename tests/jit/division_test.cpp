@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "jit/ir/print.h"
+#include "jit/passes/control_flow.h"
 #include "jit/passes/expand_divisions.h"
 #include "jit/passes/simplify_flow.h"
 #include "tests/jit/support/interpreter.h"
@@ -38,7 +39,8 @@ TEST_P(DivisionByConstant, NeedsNoDivisionAndGivesTheSameResult) {
         width, operation, divisor, width == 64 ? "L" : "");
     const std::unique_ptr<Graph> original = parse_sample(text);
     const std::unique_ptr<Graph> folded = parse_sample(text);
-    simplify_flow(*folded);
+    ControlFlow flow(*folded);
+    simplify_flow(*folded, flow);
     expand_divisions(*folded);
     ASSERT_EQ(print(*folded).find(operation), std::string::npos) << text;
     for (const int64_t value : values) {

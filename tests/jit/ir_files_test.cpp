@@ -68,8 +68,8 @@ bool move_on_trial(Graph& graph) {
   return true;
 }
 
-#define PASS(name) {#name, name}
-const std::map<std::string, bool (*)(Graph&)> passes = {
+#define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
+const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(apply_facts),           PASS(convert_to_selects),   PASS(eliminate_dead_code),
     PASS(eliminate_dead_stores), PASS(estimate_weights),     PASS(expand_divisions),
     PASS(hoist_invariants),      PASS(invert_loops),         PASS(lay_out_blocks),
@@ -115,7 +115,7 @@ TEST_P(IrFile, BecomesWhatItExpects) {
   std::istringstream names(input.substr(run + run_mark.size(), input.find('\n', run) - run - run_mark.size()));
   for (std::string name; names >> name;) {
     ASSERT_TRUE(passes.contains(name)) << name;
-    passes.at(name)(*graph);
+    passes.at(name)({*graph, false});
     ASSERT_EQ(verify(*graph), "") << "after " << name << "\n" << print(*graph);
   }
 
