@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <system_error>
 
 namespace hunch {
-namespace {
 
-// Returns 0 or an errno. An empty file cannot be mapped, and leaves `contents` empty.
-int map_file(int descriptor, std::span<const uint8_t>& contents) {
+// Returns 0 or an errno. An empty file cannot be mapped, and leaves the contents empty.
+int MappedFile::map(int descriptor) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0) return errno;
   if (S_ISDIR(status.st_mode)) return EISDIR;
@@ -20,21 +20,29 @@ int map_file(int descriptor, std::span<const uint8_t>& contents) {
   if (size == 0) return 0;
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (start == MAP_FAILED) return errno;
-  contents = {static_cast<const uint8_t*>(start), size};
+  contents_ = {static_cast<const uint8_t*>(start), size};
+  const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+  stamp_ = {status.st_dev, status.st_ino, size, changed.count()};
   return 0;
 }
 
-}  // namespace
-
 MappedFile::MappedFile(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = descriptor < 0 ? errno : map_file(descriptor, contents_);
+  const int error = descriptor < 0 ? errno : map(descriptor);
   if (descriptor >= 0) close(descriptor);
   if (error != 0) throw std::system_error(error, std::generic_category());
 }
 
+MappedFile::MappedFile(int descriptor) {
+  if (const int error = map(descriptor)) throw std::system_error(error, std::generic_category());
+}
+
 MappedFile::~MappedFile() {
   if (!contents_.empty()) munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
+}
+
+void MappedFile::release_pages() const {
+  if (!contents_.empty()) madvise(const_cast<uint8_t*>(contents_.data()), contents_.size(), MADV_DONTNEED);
 }
 
 }  // namespace hunch

@@ -6,19 +6,40 @@
 
 namespace hunch {
 
+// Which file something is, and when it last changed. No call sets that time back, as one can the time of modification.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size_in_bytes = 0;
+  int64_t changed_in_nanoseconds = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 // A private, read-only view of a whole file.
 class MappedFile {
  public:
   // Throws a std::system_error.
   explicit MappedFile(const std::string& path);
+  // Likewise. The descriptor remains the caller's, who may close it at once.
+  explicit MappedFile(int descriptor);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
   std::span<const uint8_t> contents() const { return contents_; }
 
+  // As it was when the file was mapped. Zeros if nothing is mapped, as for an empty file.
+  const FileStamp& stamp() const { return stamp_; }
+
+  // Takes the pages that have been read out of the process's resident memory. They come back when they are next read.
+  void release_pages() const;
+
  private:
+  int map(int descriptor);
+
   std::span<const uint8_t> contents_;
+  FileStamp stamp_;
 };
 
 }  // namespace hunch

@@ -10,6 +10,7 @@
 #include "base/crash.h"
 #include "base/os_stack.h"
 #include "runtime/hosting/launch_plan.h"
+#include "runtime/options/cache_choice.h"
 #include "runtime/runtime.h"
 #include "runtime/stop_signals.h"
 #include "vm/loader/managed_code_ban.h"
@@ -55,6 +56,9 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
     options.saved_image_path = plan->settings.image_path;
   }
   const bool saves_image = !options.saved_image_path.empty();
+  if (!saves_image && !program.compiles_all) {
+    if (const std::optional<Error> error = choose_cache(options, program.cache_choice)) return refuse(error->reason);
+  }
   if (is_checked_mode()) vm::enforce_contract();
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));
   if (!runtime) return refuse(runtime.error().reason);

@@ -14,6 +14,7 @@ struct MainProgram {
   std::string app_path;
   std::vector<std::string> arguments;
   Options options;
+  std::string cache_choice;     // A folder or "off". If empty, the environment decides.
   bool compiles_all = false;    // In place of running it: see compile_all.h.
   bool rebuilds_image = false;  // In place of running it, write the image that its properties name.
 };

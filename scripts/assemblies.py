@@ -14,6 +14,10 @@ CORES = len(os.sched_getaffinity(0))
 CSC = ROOT / "scripts/csc"
 ILASM = ROOT / "scripts/ilasm"
 
+# No script touches the user's code cache. One that wants a cache names its own.
+os.environ["HUNCH_CACHE"] = "off"
+os.environ.pop("HUNCH_CACHE_LIMIT", None)
+
 # The recorded outputs and the checksums hold for the invariant culture. A method that tier 1 gives up on ends the run.
 MEASURED_ENVIRONMENT = {**os.environ, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HUNCH_REQUIRE_TIER1": "1"}
 PROGRAM_ENVIRONMENT = MEASURED_ENVIRONMENT | {"HUNCH_CHECKED": "1"}

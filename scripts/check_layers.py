@@ -58,6 +58,7 @@ FLOORS = [
     *(f"jit/{name}" for name in ARCHITECTURES),
     "jit",
     "runtime/options",
+    "runtime/cache_folder",
     "runtime/hosting",
     "runtime/natives",
     "runtime/reflection",

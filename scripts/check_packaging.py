@@ -107,7 +107,7 @@ def check_install(folder: Path) -> None:
 
     for command in ("corerun", "hunch-pack"):
         manual = (prefix / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")
-        names = re.findall(r"--[a-z-]+|\b(?:CORE|DOTNET)_\w+", run(prefix / "bin" / command, "--help"))
+        names = re.findall(r"--[a-z-]+|\b(?:CORE|DOTNET|HUNCH)_\w+", run(prefix / "bin" / command, "--help"))
         missing = [name for name in names if name not in manual]
         require(names and not missing, f"{command}'s man page lacks {', '.join(missing)}")
 

@@ -9,6 +9,7 @@
 
 #include "base/checked_mode.h"
 #include "runtime/hosting/launch_plan.h"
+#include "runtime/options/cache_choice.h"
 #include "runtime/program/program.h"
 #include "runtime/runtime.h"
 #include "vm/exceptions/exceptions.h"
@@ -90,7 +91,10 @@ int start(Properties given, void** handle, unsigned* domain) {
   auto session = std::make_unique<Session>();
   session->properties = plan->properties;
   if (is_checked_mode()) vm::enforce_contract();
-  Result<std::unique_ptr<Runtime>> runtime = Runtime::create({}, std::move(*plan));
+  Options options;
+  if (const auto cache = session->properties.find("Hunch.Cache"); cache != session->properties.end())
+    options.cache_path = cache_path_for(cache->second);
+  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));
   if (!runtime) return complain(file_not_found, runtime.error().reason);
   session->runtime = std::move(*runtime);
   session->runtime->world().settings->exit_process = std::exit;  // The host may have atexit handlers.

@@ -7,6 +7,7 @@
 #include "base/checked_mode.h"
 #include "runtime/api/boundary.h"
 #include "runtime/hosting/framework.h"
+#include "runtime/options/cache_choice.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
 #include "vm/program_settings.h"
@@ -46,6 +47,8 @@ Options translate(const HunchOptions& given) {
   if (given.framework_folder != nullptr)
     options.clr_path = check_framework_directory(given.framework_folder, "`options.framework_folder`");
   if (given.config_path != nullptr) options.config_path = given.config_path;
+  if (given.cache_folder != nullptr) options.cache_path = cache_path_for(given.cache_folder);
+  if (given.cache_limit_in_bytes != 0) options.cache_limit_in_bytes = given.cache_limit_in_bytes;
   for (const char* const* property = given.properties; property != nullptr && *property != nullptr; property++) {
     const char* equals = std::strchr(*property, '=');
     if (equals == nullptr || equals == *property) refuse_argument("the property '{}' is not name=value", *property);

@@ -24,6 +24,9 @@ enum OptionId : int {
   SaveProfile,
   Image,
   SaveImage,
+  Cache,
+  ShowCache,
+  ClearCache,
   Stats,
   Disasm,
   DumpIr,
@@ -50,6 +53,9 @@ constexpr option long_options[] = {
     {"save-profile", required_argument, nullptr, SaveProfile},
     {"image", required_argument, nullptr, Image},
     {"save-image", required_argument, nullptr, SaveImage},
+    {"cache", required_argument, nullptr, Cache},
+    {"show-cache", no_argument, nullptr, ShowCache},
+    {"clear-cache", no_argument, nullptr, ClearCache},
     {"stats", no_argument, nullptr, Stats},
     {"disasm", required_argument, nullptr, Disasm},
     {"dump-ir", required_argument, nullptr, DumpIr},
@@ -111,6 +117,12 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case SaveProfile: options.saved_profile_path = file_name(value, "--save-profile"); break;
     case Image: options.image_path = file_name(value, "--image"); break;
     case SaveImage: options.saved_image_path = file_name(value, "--save-image"); break;
+    case Cache:
+      if (value.empty()) throw Error{"--cache takes a folder or off"};
+      command_line.cache_choice = value;
+      break;
+    case ShowCache: command_line.action = CommandLine::Action::ShowCache; break;
+    case ClearCache: command_line.action = CommandLine::Action::ClearCache; break;
     case Stats: options.stats = true; break;
     case Disasm: options.disasm = value; break;
     case DumpIr: options.dump_ir = value; break;
@@ -126,9 +138,13 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
 
 Result<CommandLine> parse_command_line(int argc, char* const* argv) {
   CommandLine command_line;
+  const auto only_prints = [&] {
+    return command_line.action == CommandLine::Action::ShowHelp ||
+           command_line.action == CommandLine::Action::ShowVersion;
+  };
   optind = 1;
   try {
-    while (command_line.action == CommandLine::Action::Run) {
+    while (!only_prints()) {
       const char* argument = argv[optind];
       const int id = getopt_long(argc, argv, short_options, long_options, nullptr);
       if (id == -1) break;
@@ -137,7 +153,11 @@ Result<CommandLine> parse_command_line(int argc, char* const* argv) {
   } catch (const Error& error) {
     return error;
   }
-  if (command_line.action != CommandLine::Action::Run) return command_line;
+  if (only_prints()) return command_line;
+  if (command_line.action != CommandLine::Action::Run) {
+    if (optind < argc) return Error{"--show-cache and --clear-cache take no assembly, and --cache names their folder"};
+    return command_line;
+  }
 
   if (optind >= argc) return Error{"no assembly to run"};
   command_line.app_path = argv[optind];
@@ -172,6 +192,11 @@ Compiling:
       --compile-all          Run nothing: load every type, compile each method that is not
                              generic in both tiers, and list what fails.
 
+The cache keeps compiled code for later runs:
+      --cache=FOLDER|off     Keep it in FOLDER, or use none. The default is ~/.cache/hunch.
+      --show-cache           Run nothing: list what it holds for each program.
+      --clear-cache          Run nothing: empty it.
+
 Reports, on stderr. A PATTERN selects methods by name.
       --explain[=PATTERN]    Show each guess, and whether it was inlined or why not.
       --explain-json=FILE    Write the guesses to FILE as JSON Lines.
@@ -185,6 +210,9 @@ Testing. Repeat --stress, or give a list with commas, to combine modes.
       --stress=gc            Collect often, moving objects, and verify the heap.
 
 Environment:
+  HUNCH_CACHE                A folder or off, unless --cache is given.
+  HUNCH_CACHE_LIMIT          The most that the cache may hold, such as 500M. The default is 1G.
+  XDG_CACHE_HOME             Stands for ~/.cache.
   CORE_ROOT                  The class library's folder, unless --clr-path gives it.
   CORE_LIBRARIES             Folders with further assemblies, separated by colons.
   DOTNET_ROOT                An installation of .NET, tried before the one on PATH.

@@ -10,11 +10,12 @@
 namespace hunch::runtime {
 
 struct CommandLine {
-  enum class Action : uint8_t { Run, ShowHelp, ShowVersion };
+  enum class Action : uint8_t { Run, ShowHelp, ShowVersion, ShowCache, ClearCache };
 
   Action action = Action::Run;
   bool compiles_all = false;  // In place of running the app.
   Options options;
+  std::string cache_choice;  // What --cache says, if anything.
   std::string app_path;
   std::vector<std::string> app_arguments;
 };

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "runtime/corerun/cache_commands.h"
 #include "runtime/corerun/command_line.h"
 #include "runtime/main_program.h"
 
@@ -10,9 +11,13 @@ namespace hunch::runtime {
 namespace {
 
 int run(const CommandLine& command_line) {
-  return run_main_program(
-      {"corerun", command_line.app_path, command_line.app_arguments, command_line.options, command_line.compiles_all},
-      HostEnvironment::of_this_process());
+  return run_main_program({.name = "corerun",
+                           .app_path = command_line.app_path,
+                           .arguments = command_line.app_arguments,
+                           .options = command_line.options,
+                           .cache_choice = command_line.cache_choice,
+                           .compiles_all = command_line.compiles_all},
+                          HostEnvironment::of_this_process());
 }
 
 int obey(Result<CommandLine> command_line) {
@@ -22,6 +27,8 @@ int obey(Result<CommandLine> command_line) {
   }
   switch (command_line->action) {
     case CommandLine::Action::Run: return run(*command_line);
+    case CommandLine::Action::ShowCache: return show_cache(command_line->cache_choice);
+    case CommandLine::Action::ClearCache: return clear_cache(command_line->cache_choice);
     case CommandLine::Action::ShowHelp: fmt::print("{}", help_text()); break;
     case CommandLine::Action::ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); break;
   }

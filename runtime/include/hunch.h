@@ -120,6 +120,13 @@ typedef struct HunchOptions {
   // By default the messages are dropped.
   HunchLog log;
   void* log_data;
+
+  // A folder in which to keep compiled code for later runs, as docs/cache.md describes. It is made if it is missing,
+  // and is passed over if others can write to it. By default there is no cache, whatever the environment says.
+  const char* cache_folder;
+
+  // The most that the folder may hold. By default 1 GiB.
+  size_t cache_limit_in_bytes;
 } HunchOptions;
 
 // Starts a runtime. `options` may be NULL. A process has one runtime at a time, and may have many in turn. Returns:

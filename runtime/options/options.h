@@ -21,6 +21,8 @@ enum class TierPolicy : uint8_t {
   Tier1Only,  // Optimise everything at its first call.
 };
 
+constexpr uint64_t default_cache_limit_in_bytes = uint64_t{1} << 30;
+
 // The user's choices. They do not change while a runtime lives.
 struct Options {
   std::string clr_path;   // The class library's folder, or empty to search for it.
@@ -40,6 +42,9 @@ struct Options {
   std::string saved_profile_path;  // To write at the end, unless empty.
   std::string image_path;          // Code to start with, unless empty.
   std::string saved_image_path;    // Unless empty, write an image of the profile's methods in place of running the app.
+
+  std::string cache_path;  // The code cache's folder, which is absolute and need not exist. Empty for no cache.
+  uint64_t cache_limit_in_bytes = default_cache_limit_in_bytes;
 
   // Reports. A pattern selects methods by name; an empty one selects all.
   bool stats = false;

@@ -26,6 +26,7 @@ Outcome run_program(const std::vector<std::string>& words, const std::vector<std
                                       "120",
                                       "env",
                                       "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+                                      "HUNCH_CACHE=off",
                                       "HUNCH_REQUIRE_TIER1=1",
                                       "HUNCH_CHECKED=1"};
   command.insert(command.end(), environment.begin(), environment.end());

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace hunch::runtime {
+
+// An open file or folder, or nothing. It is used behind the back of a running program, which must not notice: it is
+// closed on exec, never stands for a closed stdin, stdout or stderr, and raises no signal.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  // These set errno if they fail. A file that they create is for its owner alone. Neither waits, as for a FIFO.
+  static Descriptor open(const std::string& path, int flags);
+  Descriptor open_inside(const std::string& name, int flags) const;  // Follows no link.
+
+  explicit operator bool() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+  std::optional<struct stat> status() const;
+  std::optional<struct stat> status_inside(const std::string& name) const;  // Follows no link.
+
+  // All that is in a folder, without "." and "..".
+  std::vector<std::string> names() const;
+
+  // Both fail rather than pass RLIMIT_FSIZE. `append` needs O_APPEND.
+  bool append(std::span<const uint8_t> bytes) const;
+  bool resize(uint64_t size_in_bytes) const;
+
+ private:
+  explicit Descriptor(int number) : number_(number) {}
+  static Descriptor open_at(int folder, const char* path, int flags);
+
+  int number_ = -1;
+};
+
+}  // namespace hunch::runtime
