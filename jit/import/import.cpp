@@ -9,6 +9,9 @@
 namespace hunch::jit {
 
 std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
+  graph.is_relocatable = unit.portability != Portability::None;
+  graph.is_ahead_of_time = unit.portability == Portability::AheadOfTime;
+  if (graph.is_relocatable) graph.assumptions.forgo_statics();
   if (unit.tier != vm::Tier::Baseline) vm::restore_profile(unit.method);
   BodyBuilder builder(graph, expand_intrinsic, unit);
   std::span<Slot*> variables;

@@ -61,7 +61,9 @@ std::span<Slot*> Importer::run() {
              : std::span<Slot*>();
 }
 
-bool Importer::may_be_contained() const { return vm::is_contained(method_->world()) || graph_.is_relocatable; }
+bool Importer::may_be_contained() const {
+  return vm::is_contained(method_->world()) || (graph_.is_ahead_of_time && vm::can_be_embedded());
+}
 
 void Importer::enter_method() {
   create_variables();
@@ -70,8 +72,9 @@ void Importer::enter_method() {
                         graph_.slots.empty() &&
                         (method_->owner()->is_before_field_init() || !method_->owner()->class_constructor());
   if (!is_final) builder_.count_call();
-  // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that.
-  if (!builder_.is_inlined() && (!builder_.unit.counts || may_be_contained()))
+  // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that,
+  // and tier 1's lasts too long.
+  if (!builder_.is_inlined() && (!builder_.unit.counts || builder_.optimizes || may_be_contained()))
     builder_.emit(Opcode::Poll, ValueType::Void);
   builder_.initialize_owner();
   if (method_->is_synchronized()) enter_monitor();
@@ -91,7 +94,7 @@ bool Importer::can_defer(const vm::Failure& failure) const {
   // Control flow that is half built cannot be taken back.
   if (builder_.block()->is_terminated() || graph_.blocks.size() != blocks_before_) return false;
   // The program's resolvers may do better than the background compiler, or than the maker of an image.
-  if (failure.is_provisional || graph_.is_relocatable) return false;
+  if (failure.is_provisional || graph_.is_ahead_of_time) return false;
   // A filter that throws declines, and nobody would learn why.
   if (builder_.unit.entry_kind == vm::EntryKind::Filter) return false;
   // Only the method's own code is compiled again.

@@ -60,8 +60,13 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
     std::erase_if(candidates, [&](const Candidate& candidate) {
       return !inline_policy.can_afford_guess(call->block->weight * candidate.likelihood);
     });
-    for (const Candidate& candidate : candidates)
-      vm::assume_loaded(graph.assumptions, compiled_method(call), context_of_key(call, candidate.key));
+    for (const Candidate& candidate : candidates) {
+      if (is_virtual(call)) {
+        vm::assume_guessed(graph.assumptions, compiled_method(call), static_cast<const vm::Type*>(candidate.key));
+      } else {
+        vm::assume_guessed(graph.assumptions, compiled_method(call), static_cast<const vm::Method*>(candidate.key));
+      }
+    }
   });
   if (candidates.empty()) return {};
   const std::span<Instruction*> operands = call->operands();

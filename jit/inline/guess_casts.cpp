@@ -55,7 +55,7 @@ std::optional<LikelyClass> choose_class(Graph& graph, const Instruction* cast, c
   // A cast starts by testing for the class that it names.
   if (type == cast->class_type || !passes || (!*passes && cast->is(Opcode::CheckCast))) return {};
   if (!vm::can_keep_loaded(compiled_method(cast), type->context())) return {};
-  vm::assume_loaded(graph.assumptions, compiled_method(cast), type->context());
+  vm::assume_guessed(graph.assumptions, compiled_method(cast), type);
   return LikelyClass{type, seen[0].likelihood, *passes};
 }
 

@@ -103,7 +103,8 @@ class Graph {
   std::vector<Observation> observations;
   std::vector<MovedVariable> moved_variables;
   vm::Assumptions assumptions;
-  bool is_relocatable = false;  // Its code is for an image, and may run in any process that has the same files.
+  bool is_relocatable = false;  // See Portability for these two.
+  bool is_ahead_of_time = false;
 
   Block* entry() const { return blocks.front(); }
   bool contains(Opcode opcode) const;

@@ -10,6 +10,13 @@ struct SideExit;
 
 namespace hunch::jit {
 
+// Portable code has relocations and assumes nothing of statics, so another process with the same files can run it.
+enum class Portability : uint8_t {
+  None,
+  WhileRunning,  // This process runs it too.
+  AheadOfTime,   // No managed code has run, so what does not load now may load for the program.
+};
+
 // What to compile.
 struct Unit {
   vm::Method* method;
@@ -20,6 +27,7 @@ struct Unit {
   uint32_t il_offset = 0;
   std::span<const int32_t> variable_offsets;  // In the frame that OSR code or a filter adopts.
   const vm::SideExit* exit = nullptr;         // That a continuation starts at.
+  Portability portability = Portability::None;
 };
 
 }  // namespace hunch::jit

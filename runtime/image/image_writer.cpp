@@ -64,9 +64,8 @@ void ImageWriter::add(const jit::Compilation& compilation) {
   const std::vector<RegionRecord> regions = describe_regions(code);
   std::vector<LinkId> modules;
   for (const auto [kind, subject] : compilation.assumptions) {
-    if (kind != vm::Assumption::Kind::ModuleIsLoaded)
-      vm::fail(vm::FailureKind::NotSupported, "the code assumes something that holds only in this process");
-    modules.push_back(links_.link_to(static_cast<vm::Module*>(const_cast<void*>(subject))));
+    if (kind != vm::Assumption::Kind::MethodIsInlined) continue;
+    modules.push_back(links_.link_to(static_cast<const vm::Method*>(subject)->module()));
   }
 
   const CodeRecord record{code.tier,

@@ -26,7 +26,11 @@ ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::str
   std::vector<jit::Compilation> methods;
   for (const SavedMethod& record : std::views::reverse(profile.file().methods)) {
     try {
-      if (vm::Method* method = profile.method_of(record)) methods.push_back(compile(unit_for(method, record)));
+      if (vm::Method* method = profile.method_of(record)) {
+        jit::Unit unit = unit_for(method, record);
+        unit.portability = jit::Portability::AheadOfTime;
+        methods.push_back(compile(unit));
+      }
     } catch (const vm::Failure&) {
       continue;  // It needs something that only the running program can load, if that can.
     }

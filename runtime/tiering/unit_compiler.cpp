@@ -64,12 +64,11 @@ jit::Unit continuation_of(const vm::SideExit& exit) {
 jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
-  options.is_relocatable = !options_.saved_image_path.empty();
   if (saved_.image && unit.exit) options.links = saved_.image->links_for(unit.exit->frozen_graph);
   vm::MethodState* state = unit.method->state.load();
   if (!state) return options;
   const vm::TierStatus status = state->status;
-  if (!options.is_relocatable && unit.entry_kind == vm::EntryKind::Method &&
+  if (unit.portability == jit::Portability::None && unit.entry_kind == vm::EntryKind::Method &&
       status.stale_guesses < tuning::max_stale_guesses)
     options.guess_policy.revisable = state;
   if (!options_.no_gdv && status.lost_exits < tuning::max_lost_exits) {

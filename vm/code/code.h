@@ -27,7 +27,8 @@ enum class EntryKind : uint8_t {
   Continuation,  // At a side exit: see side_exit.h.
 };
 
-enum class RootKind : uint8_t { Reference, Interior, Pinned };
+// As wide as an offset, so that a FrameRoot has no padding to be saved with it.
+enum class RootKind : uint32_t { Reference, Interior, Pinned };
 
 struct FrameRoot {
   int32_t offset;

@@ -67,7 +67,7 @@ std::vector<Assumption> Assumptions::settle(const Method* compiled) {
 }
 
 bool is_initialized(Assumptions& assumptions, Type* type) {
-  if (type->initialization_state.load(std::memory_order_acquire) != 1) return false;
+  if (assumptions.forgoes_statics() || type->initialization_state.load(std::memory_order_acquire) != 1) return false;
   assumptions.add({ClassIsInitialized, type});
   return true;
 }
@@ -106,8 +106,16 @@ void assume_loaded(Assumptions& assumptions, const Method* compiled, LoadContext
   assumptions.add({ContextStaysLoaded, &context});
 }
 
-void assume_inlined(Assumptions& assumptions, const Method* method) {
-  assumptions.add({ModuleIsLoaded, method->module()});
+void assume_guessed(Assumptions& assumptions, const Method* compiled, const Type* type) {
+  assume_loaded(assumptions, compiled, type->context());
+  assumptions.add({ClassIsGuessed, type});
 }
+
+void assume_guessed(Assumptions& assumptions, const Method* compiled, const Method* target) {
+  assume_loaded(assumptions, compiled, target->context());
+  assumptions.add({MethodIsGuessed, target});
+}
+
+void assume_inlined(Assumptions& assumptions, const Method* method) { assumptions.add({MethodIsInlined, method}); }
 
 }  // namespace hunch::vm

@@ -21,7 +21,9 @@ class Type;
 struct Assumption {
   // Brackets name the subject.
   enum class Kind : uint8_t {
-    ModuleIsLoaded,      // [Module] Code of it is inlined. A program can tell whether it has loaded.
+    MethodIsInlined,     // [Method] Its module must be loaded, which a program can tell.
+    ClassIsGuessed,      // [Type] The code may rest on it, though no IL leads there.
+    MethodIsGuessed,     // [Method] Likewise.
     ClassIsInitialized,  // [Type] The code does not check.
     StaticKeepsValue,    // [Field] The code knows what this readonly static holds.
     ContextStaysLoaded,  // [LoadContext] The code guesses a class or a method of it, and nothing else keeps it.
@@ -40,6 +42,10 @@ class Assumptions {
     if (list_.empty() || list_.back() != assumption) list_.push_back(assumption);
   }
 
+  // From now on no class counts as initialised, so the code learns nothing of any static.
+  void forgo_statics() { forgoes_statics_ = true; }
+  bool forgoes_statics() const { return forgoes_statics_; }
+
   // Keeps the context loaded until `settle`, or until this list is destroyed.
   void hold(LoadContext& context);
 
@@ -50,6 +56,7 @@ class Assumptions {
  private:
   std::vector<Assumption> list_;
   std::vector<std::unique_ptr<LoadContext, void (*)(LoadContext*)>> holds_;
+  bool forgoes_statics_ = false;
 };
 
 // Whether the class's constructor has run to its end.
@@ -74,6 +81,10 @@ std::optional<Method*> delegate_method_in_static(Assumptions& assumptions, Field
 // does, it must assume that the context stays loaded.
 bool can_keep_loaded(const Method* compiled, const LoadContext& context);
 void assume_loaded(Assumptions& assumptions, const Method* compiled, LoadContext& context);
+
+// These also assume that the context of what is guessed stays loaded.
+void assume_guessed(Assumptions& assumptions, const Method* compiled, const Type* type);
+void assume_guessed(Assumptions& assumptions, const Method* compiled, const Method* target);
 
 void assume_inlined(Assumptions& assumptions, const Method* method);
 

@@ -1,5 +1,6 @@
 #include "vm/jit_interface/records.h"
 
+#include "base/os_own_file.h"
 #include "vm/code/code_services.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
@@ -30,6 +31,7 @@ Type* global_type(Module* module) { return module->global_type(); }
 NativeBinding native_of(Method* method) { return method->world().code->provider.find_native(method); }
 bool has_code(const Method* method) { return method->entry != method->world().compile_stub; }
 bool is_contained(const World& world) { return world.containment != nullptr; }
+bool can_be_embedded() { return !os::is_own_file_the_program(); }
 int64_t type_object_address(Type* type) { return reinterpret_cast<int64_t>(runtime_type_object(type)); }
 
 void without_managed_code(FunctionRef<void()> function) {

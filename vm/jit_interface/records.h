@@ -37,6 +37,7 @@ NativeBinding native_of(Method* method);
 
 bool has_code(const Method* method);
 bool is_contained(const World& world);
+bool can_be_embedded();  // Whether another process with this build of the runtime might be contained.
 
 // The address of the class's frozen RuntimeType.
 int64_t type_object_address(Type* type);

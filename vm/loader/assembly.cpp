@@ -75,7 +75,8 @@ std::string AssemblyName::full_name() const {
   return text;
 }
 
-Assembly::Assembly(LoadContext& context, std::unique_ptr<PeFile> file) : module_(*this, context, std::move(file)) {
+Assembly::Assembly(LoadContext& context, std::shared_ptr<const PeFile> file)
+    : module_(*this, context, std::move(file)) {
   if (!module_.metadata().is_valid(assembly_row)) fail_bad_image("the file is a module with no assembly manifest");
   identity_ = AssemblyName::read(module_.metadata(), assembly_row);
 }

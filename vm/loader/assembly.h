@@ -41,7 +41,7 @@ struct AssemblyName {
 // A unit of deployment. .NET allows it exactly one module.
 class Assembly {
  public:
-  Assembly(LoadContext& context, std::unique_ptr<PeFile> file);
+  Assembly(LoadContext& context, std::shared_ptr<const PeFile> file);
   Assembly(LoadContext& context, std::unique_ptr<MetadataBuilder> builder);
 
   const AssemblyName& identity() const { return identity_; }

@@ -68,6 +68,7 @@ struct LoadContext::Bindings {
   std::vector<std::unique_ptr<Assembly>> owned;
   std::unordered_map<std::string, Assembly*> loaded;    // This context's own.
   std::unordered_map<std::string, Assembly*> resolved;  // Those of them that the program gave for another full name.
+  std::unordered_map<std::string, std::shared_ptr<const PeFile>> opened_ahead;  // By path.
   std::multimap<const Field*, void*> spare_thread_statics;
 };
 
@@ -239,16 +240,29 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
   return find_bound(name);
 }
 
+std::shared_ptr<const PeFile> LoadContext::open(const std::string& path, bool keeps) {
+  std::unique_lock lock(bindings_mutex_);
+  auto& files = bindings_->opened_ahead;
+  if (const auto known = files.find(path); known != files.end()) return known->second;
+  lock.unlock();
+  std::shared_ptr<const PeFile> file = PeFile::open(path);
+  if (!keeps) return file;
+  lock.lock();
+  return files.emplace(path, std::move(file)).first->second;
+}
+
+const PeFile& LoadContext::open_ahead(const std::string& path) { return *open(path, true); }
+
 Assembly* LoadContext::load_file(const std::string& path) {
   try {
-    return load(PeFile::open(path));
+    return load(open(path, false));
   } catch (Failure& failure) {
     if (failure.subject.empty()) failure.subject = path;
     throw;
   }
 }
 
-Assembly* LoadContext::load(std::unique_ptr<PeFile> file) {
+Assembly* LoadContext::load(std::shared_ptr<const PeFile> file) {
   auto assembly = std::make_unique<Assembly>(*this, std::move(file));
   Assembly* added = assembly.get();
   if (is_reference_assembly(*added)) {

@@ -125,10 +125,17 @@ class LoadContext final : public gc::Annex {
   // Like `try_bind`, but looks only at what is loaded and, in the default context, at the trusted assemblies.
   Assembly* find_known(const AssemblyName& name);
 
+  // Likewise, but loads nothing.
+  Assembly* find_bound(const AssemblyName& name) const;
+
+  // Opens a file without loading it. A later `load_file` loads this very one, even if its path has another by then.
+  // Throws what PeFile::open throws.
+  const PeFile& open_ahead(const std::string& path);
+
   // Loads an assembly from a file, or returns the one of the same name and build that is already here.
   // Throws what PeFile::open throws.
   Assembly* load_file(const std::string& path);
-  Assembly* load(std::unique_ptr<PeFile> file);
+  Assembly* load(std::shared_ptr<const PeFile> file);
 
   // Takes in an assembly that no name binds to.
   Assembly* adopt(std::unique_ptr<Assembly> assembly);
@@ -157,7 +164,7 @@ class LoadContext final : public gc::Annex {
   void claim_newest_chunk();
 
   Assembly* resolve(const AssemblyName& name, Assembly* requester);
-  Assembly* find_bound(const AssemblyName& name) const;
+  std::shared_ptr<const PeFile> open(const std::string& path, bool keeps);
 
   World& world_;
   const Lifetime lifetime_;

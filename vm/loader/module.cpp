@@ -9,6 +9,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
 #include "vm/loader/recursion_guard.h"
+#include "vm/loader/reference_log.h"
 #include "vm/loader/world.h"
 #include "vm/metadata/file_metadata.h"
 #include "vm/metadata/metadata_builder.h"
@@ -65,7 +66,7 @@ Field* find_referenced_field(Type* type, std::string_view name, SignatureView wa
 
 }  // namespace
 
-Module::Module(Assembly& assembly, LoadContext& context, std::unique_ptr<PeFile> file)
+Module::Module(Assembly& assembly, LoadContext& context, std::shared_ptr<const PeFile> file)
     : assembly_(assembly),
       context_(context),
       file_(std::move(file)),
@@ -82,6 +83,7 @@ Module::~Module() = default;
 
 World& Module::world() const { return context_.world(); }
 bool Module::is_core_library() const { return this == world().core_library(); }
+bool Module::is_permanent_file() const { return !context_.is_collectible() && file_->mapping() != nullptr; }
 
 std::atomic<void*>& Module::cache_of(Token token) {
   if (!metadata_->is_valid(token)) fail_invalid_token(token);
@@ -148,8 +150,11 @@ Type* Module::find_type(QualifiedName name) {
 
 Assembly* Module::resolve_assembly(Token reference) {
   if (table_of(reference) != Table::AssemblyRef) fail_token_kind(reference, "an assembly");
-  return cached<Assembly>(reference,
-                          [&] { return context_.bind(AssemblyName::read(*metadata_, reference), &assembly_); });
+  return cached<Assembly>(reference, [&] {
+    Assembly* bound = context_.bind(AssemblyName::read(*metadata_, reference), &assembly_);
+    if (is_permanent_file()) world().reference_log().add({this, reference, bound->module()});
+    return bound;
+  });
 }
 
 Type* Module::resolve_type(Token token, const GenericContext& generics) {

@@ -25,7 +25,7 @@ struct Object;
 // One file's metadata, and the meaning of its tokens. Any thread may resolve them; a bad one throws a Failure.
 class Module {
  public:
-  Module(Assembly& assembly, LoadContext& context, std::unique_ptr<PeFile> file);
+  Module(Assembly& assembly, LoadContext& context, std::shared_ptr<const PeFile> file);
   Module(Assembly& assembly, LoadContext& context, std::unique_ptr<MetadataBuilder> builder);
   ~Module();
 
@@ -36,6 +36,8 @@ class Module {
   const Metadata& metadata() const { return *metadata_; }
   MetadataBuilder* builder() const { return builder_; }  // Null unless Reflection.Emit is making the module.
   bool is_core_library() const;
+  // Whether it is mapped from a file, and stays loaded. Only such a module means anything to another process.
+  bool is_permanent_file() const;
 
   // The type `<Module>`, which holds global members. Its class constructor is the module's initializer.
   Type* global_type() { return resolve_type(make_token(Table::TypeDef, 1)); }
@@ -55,6 +57,10 @@ class Module {
 
   // Settles what an AssemblyRef or a MemberRef means: an Assembly, or a Method or a Field of any instantiation.
   void bind_reference(Token reference, void* target) { cache_of(reference).store(target, std::memory_order_release); }
+
+  // What an AssemblyRef or a TypeRef has been resolved to, or null.
+  Assembly* known_assembly(Token reference) { return static_cast<Assembly*>(cache_of(reference).load()); }
+  Type* known_type(Token reference) { return static_cast<Type*>(cache_of(reference).load()); }
 
   // The type that stands for a GenericParam row.
   Type* generic_parameter(Token token);
@@ -78,7 +84,7 @@ class Module {
 
   Assembly& assembly_;
   LoadContext& context_;
-  std::unique_ptr<PeFile> file_;
+  std::shared_ptr<const PeFile> file_;
   MetadataBuilder* builder_ = nullptr;
   std::unique_ptr<const Metadata> metadata_;
   std::array<std::atomic<std::atomic<void*>*>, table_count> caches_{};  // For each table, a cell for each row.

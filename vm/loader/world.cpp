@@ -7,6 +7,7 @@
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/publish.h"
+#include "vm/loader/reference_log.h"
 #include "vm/loader/unload_cleanups.h"
 #include "vm/types/contract_check.h"
 #include "vm/types/type.h"
@@ -14,7 +15,10 @@
 
 namespace hunch::vm {
 
-World::World() : unload_cleanups_(std::make_unique<UnloadCleanups>()), default_context_(&create_context()) {}
+World::World()
+    : unload_cleanups_(std::make_unique<UnloadCleanups>()),
+      reference_log_(std::make_unique<ReferenceLog>()),
+      default_context_(&create_context()) {}
 World::~World() = default;
 
 void World::add_trusted_assembly(std::string path) {

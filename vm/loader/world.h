@@ -31,6 +31,7 @@ class LoadContext;
 class Method;
 class Module;
 class MonitorTable;
+class ReferenceLog;
 class Suspension;
 class ThreadRegistry;
 class Type;
@@ -114,6 +115,7 @@ class World {
   uint32_t allocate_thread_static_index(LoadContext& context);
 
   UnloadCleanups& unload_cleanups() const { return *unload_cleanups_; }
+  ReferenceLog& reference_log() const { return *reference_log_; }
 
   // Held for a moment to publish a layout or a cache entry, and never while loading.
   std::mutex publication_mutex;
@@ -124,6 +126,7 @@ class World {
   std::unordered_map<std::string, std::string> trusted_assemblies_;  // By lower-case simple name.
   std::atomic<uint64_t> context_count_ = 0;
   std::unique_ptr<UnloadCleanups> unload_cleanups_;
+  std::unique_ptr<ReferenceLog> reference_log_;
   mutable std::mutex contexts_mutex_;
   std::vector<std::unique_ptr<LoadContext>> contexts_;
   LoadContext* default_context_;

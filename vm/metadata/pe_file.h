@@ -25,6 +25,7 @@ class PeFile {
   PeFile& operator=(const PeFile&) = delete;
 
   const std::string& path() const { return path_; }  // May be empty for a copy.
+  const MappedFile* mapping() const { return mapping_ ? &*mapping_ : nullptr; }
   Bytes contents() const { return contents_; }
   Bytes symbols() const { return symbols_; }  // The portable PDB that came with a copy, if any.
   Bytes metadata() const { return metadata_; }

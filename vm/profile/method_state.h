@@ -11,10 +11,11 @@ struct MethodProfile;
 
 // How far a method, or an OSR entry, has come through the tiers. docs/tiering.md has the transitions.
 enum class TierState : uint8_t {
-  Counting,       // It runs its first code, which is tier 0 or an image's, or has none yet.
+  Counting,       // It runs its first code, which is tier 0, or has none yet.
   AddingProbes,   // A caller is compiling it with probes.
   Probing,        // It fills its profile.
   WithoutProbes,  // That compilation failed, so it keeps its first code.
+  Portable,       // It runs tier-1 code that assumes nothing of this process, and counts.
   Queued,         // It waits for tier 1. From here on, it is hot.
   Optimizing,
   HandedBack,  // Its tier 1 needs the program's resolvers, which only a caller may run.
@@ -50,6 +51,7 @@ struct MethodState {
   std::atomic<uint32_t> heat;  // How often one has.
   std::atomic<TierStatus> status;
   std::atomic<float> instructions_per_call;  // As tier 1 estimated them, or 0.
+  std::atomic<bool> has_portable_code;       // Saved, bound or asked for, in tier 1.
   std::atomic<const MethodProfile*> profile;
   OsrEntry* osr_entries;  // Guarded by the TierMachine.
 

@@ -214,6 +214,7 @@ class Type {
 
   std::atomic<const NativeLayout*> known_native_layout = nullptr;  // See native_layout().
   std::atomic<const ValueLayout*> known_value_layout = nullptr;    // See layout_of().
+  std::atomic<uint64_t> known_name_hash = 0;                       // Of the name that it has in any process.
 
  private:
   friend class TypeFactory;

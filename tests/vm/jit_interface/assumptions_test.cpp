@@ -36,10 +36,18 @@ TEST_F(AssumptionsTest, EachAnswerIsListedOnce) {
   *static_cast<int64_t*>(frequency->static_address()) = 1234;
   for (int i = 0; i < 3; i++)
     EXPECT_EQ(read_readonly_static(assumptions, frequency, {0, Scalar::I64}).value_or(StaticValue{}).bits, 1234);
-  assume_inlined(assumptions, object->find_method("GetHashCode"));
-  EXPECT_THAT(settled(),
-              ElementsAre(Assumption{ModuleIsLoaded, world.core_library()}, Assumption{ClassIsInitialized, stopwatch},
-                          Assumption{StaticKeepsValue, frequency}));
+  const Method* inlined = object->find_method("GetHashCode");
+  assume_inlined(assumptions, inlined);
+  EXPECT_THAT(settled(), ElementsAre(Assumption{MethodIsInlined, inlined}, Assumption{ClassIsInitialized, stopwatch},
+                                     Assumption{StaticKeepsValue, frequency}));
+}
+
+TEST_F(AssumptionsTest, PortableCodeLearnsNothingOfStatics) {
+  stopwatch->initialization_state = 1;
+  assumptions.forgo_statics();
+  EXPECT_TRUE(needs_initialization(assumptions, stopwatch));
+  EXPECT_FALSE(read_readonly_static(assumptions, frequency, {0, Scalar::I64}));
+  EXPECT_THAT(settled(), IsEmpty());
 }
 
 TEST_F(AssumptionsTest, AStaticThatMayChangeIsNeverRead) {
