@@ -20,7 +20,7 @@ namespace hunch::jit {
 namespace {
 
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
-  simplify(runner);
+  simplify_for_inlining(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
   inline_calls(runner, policy, compilation.guesses);
   if (settle_moved_variables(runner.graph)) {

@@ -20,6 +20,32 @@ bool can_stand_for(const Instruction* given, ValueType wanted) {
   return is_word(given->type) && is_word(wanted) && (wanted == ValueType::Byref || given->is_constant());
 }
 
+// Whether `blocks` each run into the next, and the last returns.
+bool is_straight(std::span<Block* const> blocks, const InlinedBody& body, const Region* region) {
+  if (body.returns.size() != 1 || body.returns[0].block != blocks.back()) return false;
+  for (size_t i = 0; i < blocks.size(); i++) {
+    const Block* block = blocks[i];
+    if (block->region != region || (block->first && block->first->is(Opcode::Phi))) return false;
+    if (block != blocks.back() && (!block->last->is(Opcode::Jump) || block->successor(0) != blocks[i + 1]))
+      return false;
+  }
+  return true;
+}
+
+// Most callees are this simple. It spares the call's block from being split, and then merged again.
+void splice(Instruction* call, std::span<Block* const> blocks, std::span<Instruction* const> results) {
+  for (const Block* block : blocks) {
+    for (Instruction* instruction : *block) {
+      if (instruction->is(Opcode::Jump)) continue;
+      remove(instruction);
+      call->block->insert(instruction, call);
+    }
+  }
+  while (call->next->is(Opcode::CallResult)) replace(call->next, results[call->next->immediate]);
+  if (call->type == ValueType::Void) return remove(call);
+  replace(call, results[0]);
+}
+
 }  // namespace
 
 void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn> ways) {
@@ -45,6 +71,20 @@ void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn
     }
     replace(result, merged);
   }
+}
+
+void replace_call(Graph& graph, Instruction* call, const InlinedBody& body, size_t first_block) {
+  const std::span<Block* const> blocks = std::span(graph.blocks).subspan(first_block);
+  if (is_straight(blocks, body, call->block->region)) {
+    splice(call, blocks, body.returns[0].results);
+    graph.blocks.resize(first_block);
+    return;
+  }
+  Builder builder(graph);
+  builder.origin = call->origin;
+  builder.move_to(call->block);
+  replace_call(graph, call, body.returns);
+  builder.jump(body.entry);
 }
 
 void cut_after(Graph& graph, Instruction* call) {

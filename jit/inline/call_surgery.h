@@ -8,6 +8,9 @@ namespace hunch::jit {
 // joined to the second half, where their results stand for the call's.
 void replace_call(Graph& graph, Instruction* call, std::span<const InlinedReturn> ways);
 
+// Puts `body`, which is the graph's blocks from `first_block` on, in place of `call`.
+void replace_call(Graph& graph, Instruction* call, const InlinedBody& body, size_t first_block);
+
 // Makes what follows the call unreachable.
 void cut_after(Graph& graph, Instruction* call);
 

@@ -8,7 +8,6 @@
 #include "jit/inline/devirtualize.h"
 #include "jit/inline/guess_casts.h"
 #include "jit/inline/inline_policy.h"
-#include "jit/ir/builder.h"
 #include "jit/passes/pipeline.h"
 #include "jit/policy/tuning.h"
 #include "vm/jit_interface/records.h"
@@ -145,11 +144,7 @@ class Inliner {
     inline_policy_->count_added(added);
     const std::vector<WeightedCall> inner_calls = calls_in(added);
 
-    Builder builder(graph_);
-    builder.origin = call->origin;
-    builder.move_to(call->block);
-    replace_call(graph_, call, body.returns);
-    builder.jump(body.entry);
+    replace_call(graph_, call, body, old_count);
     changed_ = true;
 
     // What a stub forwards to is as hot as the stub, and is the real target of its guess. Other calls wait for their
@@ -173,10 +168,12 @@ class Inliner {
 
 void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses) {
   Inliner inliner(runner.graph, policy, guesses);
-  for (int round = 0; round < tuning::max_inlining_rounds && inliner.run_round(); round++) {
+  for (int round = 0; round < tuning::max_inlining_rounds; round++) {
+    if (!inliner.run_round() && !(finish_simplifying(runner) && inliner.run_round())) return;
     runner.report("inline_calls");
-    simplify(runner);
+    simplify_for_inlining(runner);
   }
+  finish_simplifying(runner);
 }
 
 }  // namespace hunch::jit

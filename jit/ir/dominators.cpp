@@ -53,9 +53,19 @@ Dominators::Dominators(const Graph& graph, std::span<Block* const> order)
     has_region |= block->region != nullptr;
   }
   if (has_region) list_throwers();
-  while (find_parents() && has_cycle_) {
-  }
+  find_parents();
   number_tree();
+  if (are_all_cycles_loops()) return;
+  while (find_parents()) {
+  }
+  for (Node& node : nodes_) node.first_child = node.descendant_count = 0;
+  number_tree();
+}
+
+// If so, the edges that lead back make no difference.
+bool Dominators::are_all_cycles_loops() const {
+  return std::ranges::all_of(retreats_,
+                             [&](const Retreat& edge) { return nodes_[edge.to].dominates(nodes_[edge.from]); });
 }
 
 void Dominators::list_throwers() {
@@ -86,8 +96,9 @@ Dominators::Number Dominators::common_dominator(Number found, Number other) {
   return found;
 }
 
-// One round of the usual iteration to a fixed point. Returns whether anything changed. Without cycles, one is enough.
+// One round of the usual iteration to a fixed point. Returns whether anything changed.
 bool Dominators::find_parents() {
+  const bool is_first = search_ == 0;
   bool changed = false;
   for (Number number = entry + 1; number < nodes_.size(); number++) {
     const Block* block = blocks_[number];
@@ -95,11 +106,11 @@ bool Dominators::find_parents() {
     search_++;
     for (const Block* predecessor : block->predecessors) {
       const Number from = numbers_[predecessor->id];
-      has_cycle_ |= from >= number;
+      if (from >= number && is_first) retreats_.push_back({from, number});
       if (from == entry || nodes_[from].parent != none) dominator = common_dominator(dominator, from);
     }
     for (const Block* thrower : throwers(block)) {
-      has_cycle_ |= numbers_[thrower->id] >= number;
+      if (numbers_[thrower->id] >= number && is_first) retreats_.push_back({none, number});
       if (const Number above = node(thrower).parent; above != none) dominator = common_dominator(dominator, above);
     }
     changed |= std::exchange(nodes_[number].parent, dominator) != dominator;

@@ -23,7 +23,7 @@ class Dominators {
   std::span<Block* const> order() const { return std::span(blocks_).subspan(1); }  // Reverse postorder.
   bool is_reachable(const Block* block) const { return block->id < numbers_.size() && numbers_[block->id] != none; }
   int position(const Block* block) const { return static_cast<int>(numbers_[block->id]) - 1; }  // In order().
-  bool has_cycle() const { return has_cycle_; }
+  bool has_cycle() const { return !retreats_.empty(); }
 
   Block* parent(const Block* block) const { return blocks_[node(block).parent]; }  // Null for the entry.
 
@@ -68,18 +68,25 @@ class Dominators {
     bool dominates(const Node& other) const { return other.preorder - preorder <= descendant_count; }
   };
 
+  // An edge that leads back in the order. One that an exception takes is from `none`, since no pad heads a loop.
+  struct Retreat {
+    Number from;
+    Number to;
+  };
+
   const Node& node(const Block* block) const { return nodes_[numbers_[block->id]]; }
   void list_throwers();
   Number common_dominator(Number found, Number other);
   bool find_parents();
   void number_tree();
+  bool are_all_cycles_loops() const;
 
   std::vector<Number> numbers_;  // By id.
   std::vector<Block*> blocks_;   // These two are by number.
   std::vector<Node> nodes_;
   std::vector<Block*> throwers_;
+  std::vector<Retreat> retreats_;
   uint32_t search_ = 0;
-  bool has_cycle_ = false;
 };
 
 }  // namespace hunch::jit

@@ -29,21 +29,47 @@ namespace hunch::jit {
 
 namespace {
 
-// Restores SSA form after importing or copying blocks, removes what has become redundant, and renews the weights.
-void clean_up(const PassRunner& runner) {
+// After importing or copying blocks.
+void restore_ssa(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, promote_slots);
   HUNCH_RUN_PASS(runner, simplify_flow);
+}
+
+// Returns whether that let the flow be simplified.
+bool remove_redundancy(const PassRunner& runner) {
   bool changed = HUNCH_RUN_PASS(runner, number_values);
   changed |= HUNCH_RUN_PASS(runner, apply_facts);
   changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
-  if (changed && HUNCH_RUN_PASS(runner, simplify_flow)) {
-    // A dead path may have held the only use of a slot's address, or the only call between two loads.
-    changed = HUNCH_RUN_PASS(runner, promote_slots);
-    changed |= HUNCH_RUN_PASS(runner, number_values);
-    changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
-    if (changed) HUNCH_RUN_PASS(runner, simplify_flow);
-  }
+  return changed && HUNCH_RUN_PASS(runner, simplify_flow);
+}
+
+// A dead path may have held the only use of a slot's address, or the only call between two loads.
+bool follow_up_dead_paths(const PassRunner& runner) {
+  bool changed = HUNCH_RUN_PASS(runner, promote_slots);
+  changed |= HUNCH_RUN_PASS(runner, number_values);
+  changed |= HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
+  if (changed) HUNCH_RUN_PASS(runner, simplify_flow);
+  return changed;
+}
+
+void clean_up(const PassRunner& runner) {
+  restore_ssa(runner);
+  if (remove_redundancy(runner)) follow_up_dead_paths(runner);
   HUNCH_RUN_PASS(runner, estimate_weights);
+}
+
+// Returns whether the graph changed, and so needs cleaning up.
+bool reshape_objects(const PassRunner& runner) {
+  const bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
+  return HUNCH_RUN_PASS(runner, split_merges) || changed;
+}
+
+bool reshape(const PassRunner& runner) {
+  for (int round = 0; round < tuning::max_reshaping_rounds; round++) {
+    if (!reshape_objects(runner) && !HUNCH_RUN_PASS(runner, thread_jumps)) return round > 0;
+    clean_up(runner);
+  }
+  return true;
 }
 
 void optimize_loops(const PassRunner& runner) {
@@ -62,15 +88,28 @@ void optimize_loops(const PassRunner& runner) {
 
 }  // namespace
 
+// Most jumps to thread come from what inlined predicates return. Threading those first saves a second search for
+// redundancy, and whatever else one would find waits for the next round.
+void simplify_for_inlining(const PassRunner& runner) {
+  HUNCH_RUN_PASS(runner, remove_polls, Edges::Kept);
+  restore_ssa(runner);
+  HUNCH_RUN_PASS(runner, estimate_weights);
+  const bool has_threaded = HUNCH_RUN_PASS(runner, thread_jumps);
+  if (has_threaded) restore_ssa(runner);
+  if (remove_redundancy(runner) || has_threaded) HUNCH_RUN_PASS(runner, estimate_weights);
+  for (int round = 0; round < tuning::max_reshaping_rounds && reshape_objects(runner); round++) clean_up(runner);
+}
+
+bool finish_simplifying(const PassRunner& runner) {
+  const bool has_followed_up = follow_up_dead_paths(runner);
+  if (has_followed_up) HUNCH_RUN_PASS(runner, estimate_weights);
+  return reshape(runner) || has_followed_up;
+}
+
 void simplify(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, remove_polls, Edges::Kept);
   clean_up(runner);
-  for (int round = 0; round < tuning::max_reshaping_rounds; round++) {
-    bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
-    changed |= HUNCH_RUN_PASS(runner, split_merges) || HUNCH_RUN_PASS(runner, thread_jumps);
-    if (!changed) break;
-    clean_up(runner);
-  }
+  reshape(runner);
 }
 
 void optimize(const PassRunner& runner) {

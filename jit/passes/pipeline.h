@@ -4,9 +4,13 @@
 
 namespace hunch::jit {
 
-// Tier 1 cleans up after each round of inlining, so that the next round sees known classes and targets as constants,
-// and every block has its weight.
+// Removes what is redundant, keeps objects out of the heap where it can, and gives every block its weight.
 void simplify(const PassRunner& runner);
+
+// The same in two parts. The first runs before each round of inlining, so that it sees known classes and targets as
+// constants. The second runs when a round finds nothing to do, and returns whether it changed the graph.
+void simplify_for_inlining(const PassRunner& runner);
+bool finish_simplifying(const PassRunner& runner);
 
 // The rest of tier 1, from the end of inlining to the final order of the blocks.
 void optimize(const PassRunner& runner);
