@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times whole programs on corerun and dotnet in turn, and prints Hunch's share of .NET's time and memory."""
+"""Times whole programs on corerun and dotnet in turn, and prints Hunch's share of .NET's time and memory.
+
+A first run has an empty code cache. A later run is the third on one cache, after two on another input.
+"""
 
 import argparse
 import os
@@ -11,12 +14,16 @@ import time
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import ecosystem
-from assemblies import ROOT
-from bench import TIMEOUT_SECONDS, WorkloadError, print_row
+from assemblies import ROOT, compile_source
+from bench import TIMEOUT_SECONDS, WorkloadError
 from projects import DOTNET, publish, published_assembly
+
+INPUTS = ROOT / "bench/programs"
+HELLO_ROUNDS_PER_RUN = 5
 
 
 @dataclass(frozen=True)
@@ -29,17 +36,20 @@ class Cost:
 class TimingHost(ecosystem.Host):
     """Notes what each command of a job costs. The first is the program; any others check what it made."""
 
+    weighs: bool = True  # Finding the peak of memory takes other processes, and so a millisecond or two.
     costs: list[Cost] = field(default_factory=list)
 
     def measure(self, arguments: list[str | Path], until: Callable[[subprocess.Popen[str]], str]) -> str:
         """Times the program until that function returns. Its memory counts until it exits."""
         with tempfile.NamedTemporaryFile("r") as peak:
-            command = ["time", "--format=%M", f"--output={peak.name}", *self.command, *arguments]
+            watchers = ["timeout", str(TIMEOUT_SECONDS), "time", "--format=%M", f"--output={peak.name}"]
+            command = [*(watchers if self.weighs else []), *self.command, *arguments]
+            environment = os.environ | self.variables
             start = time.perf_counter()
             with subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env=os.environ | self.variables,
+                env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
@@ -48,53 +58,98 @@ class TimingHost(ecosystem.Host):
                 elapsed = time.perf_counter() - start
             if process.returncode != 0:
                 raise WorkloadError(f"{self.command[0]} exited with {process.returncode}")
-            self.costs.append(Cost(elapsed * 1e3, int(peak.read()) / 1024))
+            self.costs.append(Cost(elapsed * 1e3, int(peak.read() or 0) / 1024))
         return output
 
     def run(self, *arguments: str | Path, **_: object) -> str:
-        return self.measure(list(arguments), lambda process: process.communicate(timeout=TIMEOUT_SECONDS)[0])
+        return self.measure(list(arguments), lambda process: process.communicate()[0])
 
 
-def fetch_first_page(server: subprocess.Popen[str]) -> str:
-    address = server.stdout.readline().strip() if server.stdout else ""
-    if not address:
-        raise WorkloadError("the server did not start")
-    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with without_proxy.open(f"{address}/books", timeout=TIMEOUT_SECONDS) as response:
-        return str(response.read().decode())
+# Returns a text that must be the same on both runtimes.
+Job = Callable[[TimingHost], str]
 
 
-# Each returns a text that must be the same on both runtimes.
-PROGRAMS: dict[str, Callable[[TimingHost], str]] = {
-    "csharp": ecosystem.compile_csharp,
-    "fsharp": ecosystem.compile_and_run_fsharp,
-    "msbuild": ecosystem.build_project,
-    "powershell": ecosystem.run_powershell,
-    "mvc": lambda host: host.measure([published_assembly("mvc"), "serve"], fetch_first_page),
+@dataclass(frozen=True)
+class Program:
+    earlier: Job  # What a later run finds in the cache.
+    measured: Job
+
+
+def say_hello(host: TimingHost) -> str:
+    return host.run(compile_source(ROOT / "examples/hello.cs"))
+
+
+def serve_one_page(host: TimingHost, route: str) -> str:
+    def fetch(server: subprocess.Popen[str]) -> str:
+        address = server.stdout.readline().strip() if server.stdout else ""
+        if not address:
+            raise WorkloadError("the server did not start")
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with without_proxy.open(address + route, timeout=TIMEOUT_SECONDS) as response:
+            return str(response.read().decode())
+
+    return host.measure([published_assembly("mvc"), "serve"], fetch)
+
+
+PROGRAMS = {
+    "hello": Program(say_hello, say_hello),
+    "csharp": Program(ecosystem.compile_csharp, partial(ecosystem.compile_csharp, project=INPUTS / "csharp")),
+    "fsharp": Program(
+        ecosystem.compile_and_run_fsharp, partial(ecosystem.compile_and_run_fsharp, source=INPUTS / "fsharp/program.fs")
+    ),
+    "msbuild": Program(
+        ecosystem.build_project, partial(ecosystem.build_project, project=INPUTS / "msbuild/counter.csproj")
+    ),
+    "powershell": Program(
+        ecosystem.run_powershell, partial(ecosystem.run_powershell, script=INPUTS / "powershell.ps1")
+    ),
+    "mvc": Program(partial(serve_one_page, route="/api/authors"), partial(serve_one_page, route="/books")),
 }
 
 
-def run_once(program: Callable[[TimingHost], str], command: list[str]) -> tuple[str, Cost]:
+def run_once(job: Job, command: list[str], weighs: bool) -> tuple[str, Cost]:
     with tempfile.TemporaryDirectory() as folder:
-        host = TimingHost(command, Path(folder).resolve())
-        return program(host), host.costs[0]
+        host = TimingHost(command, Path(folder).resolve(), weighs=weighs)
+        return job(host), host.costs[0]
 
 
-def median(costs: list[Cost]) -> Cost:
-    return Cost(statistics.median(c.milliseconds for c in costs), statistics.median(c.peak_mb for c in costs))
-
-
-def compare(name: str, program: Callable[[TimingHost], str], hunch: list[str], runs: int) -> float:
-    """Prints the program's row, and returns Hunch's share of the time."""
-    pairs = [(run_once(program, hunch), run_once(program, [DOTNET])) for _ in range(runs)]
-    if any(ours[0] != theirs[0] for ours, theirs in pairs):
+def run_round(name: str, hunch: list[str], weighs: bool) -> list[Cost]:
+    """The costs of a run on dotnet, a first run and a later run, all on the same input."""
+    program = PROGRAMS[name]
+    with tempfile.TemporaryDirectory() as caches:
+        # The user's options come last, so that --cache=off has its effect.
+        cold, warm = ([hunch[0], f"--cache={caches}/{state}", *hunch[1:]] for state in ("cold", "warm"))
+        for _ in range(2):
+            run_once(program.earlier, warm, weighs)
+        results = [run_once(program.measured, command, weighs) for command in ([DOTNET], cold, warm)]
+    if len({text for text, _ in results}) != 1:
         raise WorkloadError(f"{name} has another result than on dotnet")
-    ours, theirs = (median([cost for _, cost in side]) for side in zip(*pairs, strict=True))
-    share = ours.milliseconds / theirs.milliseconds
-    times = (f"{ours.milliseconds:.0f}", f"{theirs.milliseconds:.0f}", f"{share:.2f}")
-    sizes = (f"{ours.peak_mb:.0f}", f"{theirs.peak_mb:.0f}", f"{ours.peak_mb / theirs.peak_mb:.2f}")
-    print_row(f"  {name}", *times, *sizes)
-    return share
+    return [cost for _, cost in results]
+
+
+def median_costs(name: str, hunch: list[str], runs: int) -> list[Cost]:
+    weighed = timed = [run_round(name, hunch, weighs=True) for _ in range(runs)]
+    if name == "hello":
+        timed = [run_round(name, hunch, weighs=False) for _ in range(runs * HELLO_ROUNDS_PER_RUN)]
+    times = (statistics.median(cost.milliseconds for cost in column) for column in zip(*timed, strict=True))
+    peaks = (statistics.median(cost.peak_mb for cost in column) for column in zip(*weighed, strict=True))
+    return [Cost(*pair) for pair in zip(times, peaks, strict=True)]
+
+
+def print_row(label: str, *cells: str) -> None:
+    print(f"{label:<22}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
+
+
+def compare(name: str, hunch: list[str], runs: int) -> list[float]:
+    """Prints the program's row. Returns Hunch's shares of the time and the memory, first and then later."""
+    theirs, *ours = median_costs(name, hunch, runs)
+    cells = [f"{theirs.milliseconds:.1f}", f"{theirs.peak_mb:.0f}"]
+    shares = []
+    for cost in ours:
+        shares += [cost.milliseconds / theirs.milliseconds, cost.peak_mb / theirs.peak_mb]
+        cells += [f"{cost.milliseconds:.1f}", f"{shares[-2]:.2f}", f"{cost.peak_mb:.0f}", f"{shares[-1]:.2f}"]
+    print_row(f"  {name}", *cells)
+    return shares
 
 
 def main() -> int:
@@ -112,12 +167,16 @@ def main() -> int:
 
     publish(ecosystem.SOURCES / "ecosystem.slnx")
     hunch = [str(arguments.corerun.resolve()), *arguments.option]
-    print_row(f"median of {arguments.runs}", "Hunch ms", ".NET ms", "share", "Hunch MB", ".NET MB", "share")
+    print(f"{'':<22}{'.NET':>18}{'Hunch, first run':>36}{'Hunch, later run':>36}")
+    print_row(f"median of {arguments.runs}", "ms", "MB", *2 * ["ms", "share", "MB", "share"])
     try:
-        shares = [compare(name, PROGRAMS[name], hunch, arguments.runs) for name in names]
+        shares = {name: compare(name, hunch, arguments.runs) for name in names}
     except WorkloadError as error:
         sys.exit(f"FAILED: {error}")
-    print_row(f"  geometric mean of {len(shares)}", "", "", f"{statistics.geometric_mean(shares):.2f}")
+    shares.pop("hello", None)
+    if shares:
+        means = (f"{statistics.geometric_mean(column):.2f}" for column in zip(*shares.values(), strict=True))
+        print_row(f"  geometric mean of {len(shares)}", "", "", *(cell for mean in means for cell in ("", mean)))
     return 0
 
 

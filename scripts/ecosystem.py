@@ -118,23 +118,23 @@ def sorted_lines(messages: str) -> str:
     return "".join(sorted(messages.splitlines(keepends=True)))
 
 
-def compile_csharp(host: Host) -> str:
-    """Compiles this suite's own use of four libraries, with their assemblies as references."""
+def compile_csharp(host: Host, project: Path = SOURCES / "libraries") -> str:
+    """By default compiles this suite's own use of four libraries, whose assemblies are among the references."""
     libraries = [f"-r:{path}" for path in sorted(published_assembly("libraries").parent.glob("[A-Z]*.dll"))]
-    sources = [*sorted((SOURCES / "libraries").glob("*.cs")), ROOT / "scripts/implicit_usings.cs"]
+    sources = [*sorted(project.glob("*.cs")), ROOT / "scripts/implicit_usings.cs"]
     options = ["-nologo", "-noconfig", "-optimize", "-deterministic", "-debug:portable", f"-pathmap:{host.folder}=/"]
     compiler = newest("sdk/10.*/Roslyn/bincore/csc.dll")
     messages = host.run(compiler, *options, *references(), *libraries, "-out:out.dll", *sources)
     return sorted_lines(messages) + host.digest("out.dll") + host.digest("out.pdb")
 
 
-def compile_and_run_fsharp(host: Host) -> str:
+def compile_and_run_fsharp(host: Host, source: Path = SOURCES / "fsharp/program.fs") -> str:
     compiler = newest("sdk/10.*/FSharp/fsc.dll")
     core = shutil.copy(compiler.with_name("FSharp.Core.dll"), host.folder)
     shutil.copy(ROOT / "tests/ecosystem/fsharp/program.runtimeconfig.json", host.folder)
     options = ["--nologo", "--noframework", "--targetprofile:netcore", "--optimize+", "--tailcalls+"]
     options += ["--deterministic+", f"--pathmap:{host.folder}=/", f"-r:{core}", *references()]
-    messages = host.run(compiler, *options, "--out:program.dll", SOURCES / "fsharp/program.fs")
+    messages = host.run(compiler, *options, "--out:program.dll", source)
     return sorted_lines(messages) + host.digest("program.dll") + host.run("program.dll")
 
 
@@ -147,21 +147,21 @@ def call_instructions(host: Host) -> str:
     return 2 * replace(host, variables={"DOTNET_EnableAVX512": "0"}).run(assembly)
 
 
-def build_project(host: Host) -> str:
+def build_project(host: Host, project: Path = SOURCES / "msbuild/greeter.csproj") -> str:
     """MSBuild restores and builds in its own process, but for the compiler. The project needs no package."""
-    shutil.copytree(SOURCES / "msbuild", host.folder, dirs_exist_ok=True)
+    shutil.copytree(project.parent, host.folder, dirs_exist_ok=True)
     options = ["-restore", "-nologo", "-verbosity:minimal", "-nodeReuse:false", "-p:UseSharedCompilation=false"]
     options += [f"-p:RestoreSources={host.folder}", f"-p:PathMap={host.folder}=/", "-p:OutputPath=out"]
     builder = replace(host, variables={"DOTNET_HOST_PATH": str(shutil.which(DOTNET))})
-    builder.run(newest("sdk/10.*/MSBuild.dll"), *options, "greeter.csproj")
+    builder.run(newest("sdk/10.*/MSBuild.dll"), *options, project.name)
     products = sorted(path.name for path in (host.folder / "out").iterdir())
-    return "".join(host.digest(f"out/{name}") for name in products) + host.run("out/greeter.dll")
+    return "".join(host.digest(f"out/{name}") for name in products) + host.run(f"out/{project.stem}.dll")
 
 
-def run_powershell(host: Host) -> str:
+def run_powershell(host: Host, script: Path = SOURCES / "powershell.ps1") -> str:
     variables = {"HOME": str(host.folder), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     shell = published_assembly("frameworks").parent / "powershell/pwsh.dll"
-    return replace(host, variables=variables).run(shell, "-NoProfile", "-File", SOURCES / "powershell.ps1")
+    return replace(host, variables=variables).run(shell, "-NoProfile", "-File", script)
 
 
 def walk_reflection(stride: int) -> Callable[[Host], str]:
