@@ -10,7 +10,7 @@ target_compile_definitions(hunch_test_support PUBLIC HUNCH_SOURCE_DIR="${PROJECT
 add_custom_target(unit_tests)
 foreach(layer base gc vm jit runtime pack)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/tests/runtime/api/")
+  list(FILTER sources EXCLUDE REGEX "/tests/runtime/api/|/tests/jit/(${any_other_architecture})/")
   if(NOT sources OR NOT TARGET hunch_${layer})
     continue()
   endif()

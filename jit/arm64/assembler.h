@@ -13,6 +13,8 @@ namespace a64 = asmjit::a64;
 constexpr a64::GpX scratch = a64::x16;
 constexpr a64::GpX second_scratch = a64::x17;
 
+inline asmjit::Label to_label(CodeLabel label) { return asmjit::Label(static_cast<uint32_t>(label)); }
+
 inline a64::Gp general(uint32_t number, bool is_narrow) {
   return is_narrow ? a64::Gp(a64::w(number)) : a64::Gp(a64::x(number));
 }
@@ -30,6 +32,10 @@ bool fits_access(int64_t offset, uint32_t size_in_bytes);
 class Assembler final : public AsmjitAssembler {
  public:
   explicit Assembler(EmitOptions options);
+
+  CodeLabel new_label() override { return static_cast<CodeLabel>(as_.newLabel().id()); }
+  void bind(CodeLabel label) override { as_.bind(to_label(label)); }
+  uint32_t offset_of(CodeLabel label) const override { return as_.code()->labelOffset(to_label(label)); }
 
   a64::Assembler& encoder() { return as_; }
   void load_constant(const a64::Gp& to, int64_t value);

@@ -22,11 +22,11 @@ size_t bound_code_size(const Graph& graph, const Allocation& allocation) {
 
 }  // namespace
 
-std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, const Graph& graph, const Allocation& allocation,
+std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, Graph& graph, const Allocation& allocation,
                                        const Frame& frame) {
   auto& own_assembler = static_cast<arm64::Assembler&>(assembler);
   own_assembler.needs_far_branches = bound_code_size(graph, allocation) >= 1 << 20;
-  return std::make_unique<arm64::Selector>(own_assembler, allocation, frame);
+  return std::make_unique<arm64::Selector>(own_assembler, graph.arena, allocation, frame);
 }
 
 namespace arm64 {

@@ -11,8 +11,8 @@ namespace hunch::jit::arm64 {
 // select_*.cpp the rest. docs/arm64.md gives the reasons for the memory barriers.
 class Selector final : public Emitter {
  public:
-  Selector(Assembler& assembler, const Allocation& allocation, const Frame& frame)
-      : Emitter(assembler, allocation, frame), assembler_(assembler) {}
+  Selector(Assembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame)
+      : Emitter(assembler, arena, allocation, frame), assembler_(assembler) {}
 
   void enter_frame() override;
   void move(const Move& move) override;

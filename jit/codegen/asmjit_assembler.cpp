@@ -12,6 +12,7 @@ void AsmjitAssembler::attach(asmjit::BaseAssembler& encoder, asmjit::Arch archit
       holder_.attach(&encoder) != asmjit::kErrorOk)
     throw std::bad_alloc();
   holder_.setErrorHandler(this);
+  if (options_.notes_relocations) relocations_.reserve(16);
   if (!options_.lists) return;
   logger_.emplace();
   logger_->setIndentation(asmjit::FormatIndentationGroup::kCode, 2);
@@ -19,10 +20,7 @@ void AsmjitAssembler::attach(asmjit::BaseAssembler& encoder, asmjit::Arch archit
   holder_.setLogger(&*logger_);
 }
 
-CodeLabel AsmjitAssembler::new_label() { return to_code_label(encoder_->newLabel()); }
-void AsmjitAssembler::bind(CodeLabel label) { encoder_->bind(to_label(label)); }
 uint32_t AsmjitAssembler::offset() const { return encoder_->offset(); }
-uint32_t AsmjitAssembler::offset_of(CodeLabel label) const { return holder_.labelOffset(to_label(label)); }
 
 void AsmjitAssembler::comment(const std::string& line) {
   if (logger_) logger_->log(line.c_str());
@@ -31,7 +29,7 @@ void AsmjitAssembler::comment(const std::string& line) {
 MachineCode AsmjitAssembler::finish() {
   HUNCH_CHECK(!holder_.hasUnresolvedLinks() && holder_.relocEntries().empty());
   const asmjit::CodeBuffer& text = holder_.textSection()->buffer();
-  return {{text.data(), text.data() + text.size()},
+  return {{text.data(), text.size()},
           std::move(relocations_),
           logger_ ? std::string(logger_->data(), logger_->dataSize()) : std::string()};
 }

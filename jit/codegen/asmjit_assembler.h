@@ -8,19 +8,13 @@
 
 namespace hunch::jit {
 
-inline asmjit::Label to_label(CodeLabel label) { return asmjit::Label(static_cast<uint32_t>(label)); }
-inline CodeLabel to_code_label(const asmjit::Label& label) { return static_cast<CodeLabel>(label.id()); }
-
-// What the architectures' assemblers have in common: the buffer, its labels and relocations, and the listing. An
+// What the architectures' assemblers have in common: the buffer, its relocations, and the listing. An
 // instruction that asmjit cannot encode is our bug, and is fatal.
 class AsmjitAssembler : public MacroAssembler, private asmjit::ErrorHandler {
  public:
-  CodeLabel new_label() final;
-  void bind(CodeLabel label) final;
   uint32_t offset() const final;
-  uint32_t offset_of(CodeLabel label) const final;
   void comment(const std::string& line) final;
-  MachineCode finish() final;
+  MachineCode finish() override;
 
  protected:
   explicit AsmjitAssembler(EmitOptions options) : options_(options) {}
@@ -35,7 +29,8 @@ class AsmjitAssembler : public MacroAssembler, private asmjit::ErrorHandler {
   void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* origin) override;
 
   const EmitOptions options_;
-  asmjit::CodeHolder holder_;
+  alignas(8) uint8_t holder_room_[1024];  // Enough for most methods, which saves the holder an allocation.
+  asmjit::CodeHolder holder_{asmjit::Support::Temporary(holder_room_, sizeof holder_room_)};
   asmjit::BaseAssembler* encoder_ = nullptr;
   std::optional<asmjit::StringLogger> logger_;
   std::vector<Relocation> relocations_;

@@ -9,15 +9,15 @@ namespace {
 
 class BlockEmitter {
  public:
-  BlockEmitter(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler, Emitter& emitter)
+  BlockEmitter(Graph& graph, const Allocation& allocation, MacroAssembler& assembler, Emitter& emitter)
       : graph_(graph),
         allocation_(allocation),
         assembler_(assembler),
         emitter_(emitter),
-        labels_(graph.block_id_limit()) {}
+        labels_(graph.arena.array<CodeLabel>(graph.block_id_limit())) {}
 
-  std::vector<CodeLabel> run(bool aligns_loops) {
-    std::vector<const Block*> blocks;
+  std::span<const CodeLabel> run(bool aligns_loops) {
+    ScratchVector<const Block*> blocks(graph_.arena);
     blocks.reserve(graph_.blocks.size());
     for (const Block* block : graph_.blocks) {
       if (destination(block) != block) continue;
@@ -36,7 +36,7 @@ class BlockEmitter {
       assembler_.bind(detour.label);
       take_edge(detour.from, detour.successor);
     }
-    return std::move(labels_);
+    return labels_;
   }
 
  private:
@@ -119,19 +119,19 @@ class BlockEmitter {
     emitter_.dispatch(block->last, targets);
   }
 
-  const Graph& graph_;
+  Graph& graph_;
   const Allocation& allocation_;
   MacroAssembler& assembler_;
   Emitter& emitter_;
-  std::vector<CodeLabel> labels_;
+  std::span<CodeLabel> labels_;
   std::vector<Detour> detours_;
   const Block* next_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<CodeLabel> emit_blocks(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
-                                   Emitter& emitter, bool aligns_loops) {
+std::span<const CodeLabel> emit_blocks(Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
+                                       Emitter& emitter, bool aligns_loops) {
   return BlockEmitter(graph, allocation, assembler, emitter).run(aligns_loops);
 }
 

@@ -5,7 +5,7 @@
 namespace hunch::jit {
 
 // Emits a graph's blocks in order, with the moves on their edges. Returns their labels, by block id.
-std::vector<CodeLabel> emit_blocks(const Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
-                                   Emitter& emitter, bool aligns_loops);
+std::span<const CodeLabel> emit_blocks(Graph& graph, const Allocation& allocation, MacroAssembler& assembler,
+                                       Emitter& emitter, bool aligns_loops);
 
 }  // namespace hunch::jit

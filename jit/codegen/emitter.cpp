@@ -22,10 +22,10 @@ std::string annotation_of(const Instruction* instruction) {
 
 }  // namespace
 
-Emitter::Emitter(MacroAssembler& assembler, const Allocation& allocation, const Frame& frame)
-    : allocation_(allocation), frame_(frame), assembler_(assembler) {
+Emitter::Emitter(MacroAssembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame)
+    : allocation_(allocation), frame_(frame), assembler_(assembler), safepoints_(arena), slow_paths_(arena) {
   safepoints_.reserve(32);
-  slow_paths_.reserve(16);
+  slow_paths_.reserve(8);
 }
 
 void Emitter::annotate() { assembler_.comment(annotation_of(current_)); }
@@ -106,12 +106,12 @@ void Emitter::emit_slow_paths() {
   }
 }
 
-std::vector<EmittedSafepoint> Emitter::finish() {
+std::span<const EmittedSafepoint> Emitter::finish() {
   emit_slow_paths();
   // The last return address must lie inside the code.
   assembler_.trap();
   emit_data();
-  return std::move(safepoints_);
+  return safepoints_;
 }
 
 }  // namespace hunch::jit

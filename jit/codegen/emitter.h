@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/arena_allocator.h"
 #include "jit/codegen/frame.h"
 #include "jit/codegen/macro_assembler.h"
 
@@ -39,12 +40,12 @@ class Emitter {
   void dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets);
 
   // Adds the slow paths and the data.
-  std::vector<EmittedSafepoint> finish();
+  std::span<const EmittedSafepoint> finish();
 
   bool annotates = false;  // Whether the listing gets comments.
 
  protected:
-  Emitter(MacroAssembler& assembler, const Allocation& allocation, const Frame& frame);
+  Emitter(MacroAssembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame);
 
   // What a Selector supplies, each for the current instruction.
 
@@ -157,12 +158,12 @@ class Emitter {
   MacroAssembler& assembler_;
   const Machine& machine_ = machine();
   const Register scratch_ = machine_.scratch;
-  std::vector<EmittedSafepoint> safepoints_;
-  std::vector<SlowPath> slow_paths_;
+  ScratchVector<EmittedSafepoint> safepoints_;
+  ScratchVector<SlowPath> slow_paths_;
 };
 
 // Each architecture's folder defines this. `assembler` is one that its `make_assembler` returned.
-std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, const Graph& graph, const Allocation& allocation,
+std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, Graph& graph, const Allocation& allocation,
                                        const Frame& frame);
 
 }  // namespace hunch::jit

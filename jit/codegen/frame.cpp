@@ -29,7 +29,7 @@ Frame lay_out_frame(Graph& graph, const Allocation& allocation) {
   frame.traced_start = reserve(0, 8);
   place_slots(false);
   frame.spills_start = reserve(int64_t{8} * allocation.spill_count, 8);
-  if (graph.contains(Opcode::StackAllocate)) frame.stack_top_offset = reserve(8, 8);
+  if (allocation.moves_stack_pointer) frame.stack_top_offset = reserve(8, 8);
   frame.outgoing_bytes = align_up(8 * static_cast<int32_t>(allocation.outgoing_count), stack_alignment);
   frame.size_in_bytes = -reserve(frame.outgoing_bytes, stack_alignment);
   return frame;

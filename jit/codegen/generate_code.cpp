@@ -8,6 +8,7 @@
 #include "jit/codegen/emit_blocks.h"
 #include "jit/ir/print.h"
 #include "jit/policy/method_limits.h"
+#include "jit/regalloc/allocate_quickly.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "jit/regalloc/check_allocation.h"
 #include "vm/jit_interface/layouts.h"
@@ -20,8 +21,9 @@ namespace {
 // Turns the graph's records into the tables of a vm::Code, which outlive it.
 class TableBuilder {
  public:
-  TableBuilder(const Unit& unit, const Frame& frame, const MacroAssembler& assembler, std::span<const CodeLabel> labels)
-      : unit_(unit), memory_(unit.method), frame_(frame), assembler_(assembler), labels_(labels) {
+  TableBuilder(Arena& arena, const Unit& unit, const Frame& frame, const MacroAssembler& assembler,
+               std::span<const CodeLabel> labels)
+      : arena_(arena), unit_(unit), memory_(unit.method), frame_(frame), assembler_(assembler), labels_(labels) {
     methods_.push_back({unit.method, 0, vm::no_index});
     frames_.push_back(nullptr);
   }
@@ -90,6 +92,7 @@ class TableBuilder {
 
   // The enclosing region is the one that the pad is in, as the optimiser has left it.
   uint16_t index_of(const Region* region) {
+    if (!region) return vm::no_index;
     std::vector<const Region*> missing;
     for (; region && !regions_.contains(region); region = region->landing_pad->region) missing.push_back(region);
     uint16_t index = region ? regions_[region] : vm::no_index;
@@ -142,18 +145,19 @@ class TableBuilder {
     return roots;
   }
 
+  Arena& arena_;
   const Unit& unit_;
   const vm::MethodMemory memory_;
   const Frame& frame_;
   const MacroAssembler& assembler_;
   std::span<const CodeLabel> labels_;
   std::span<vm::Safepoint> safepoints_;
-  std::vector<vm::StackMap> stack_maps_;
-  std::vector<vm::FrameRoot> spilled_roots_;
-  std::vector<const InlineFrame*> frames_;
-  std::vector<vm::InlinedMethod> methods_;
+  ScratchVector<vm::StackMap> stack_maps_{arena_};
+  ScratchVector<vm::FrameRoot> spilled_roots_{arena_};
+  ScratchVector<const InlineFrame*> frames_{arena_};
+  ScratchVector<vm::InlinedMethod> methods_{arena_};
   std::unordered_map<const Region*, uint16_t> regions_;
-  std::vector<vm::CodeRegion> code_regions_;
+  ScratchVector<vm::CodeRegion> code_regions_{arena_};
 };
 
 void require_sound(Graph& graph, const Allocation& allocation, const Unit& unit) {
@@ -166,17 +170,18 @@ void require_sound(Graph& graph, const Allocation& allocation, const Unit& unit)
 
 GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, bool lists) {
   const bool optimizes = unit.tier == vm::Tier::Optimized;
-  const Allocation allocation = allocate_registers(graph, optimizes);
+  const std::optional<Allocation> quick = optimizes ? std::nullopt : allocate_quickly(graph);
+  const Allocation allocation = quick ? *quick : allocate_registers(graph, optimizes);
   if (is_checked_mode()) require_sound(graph, allocation, unit);
   const Frame frame = lay_out_frame(graph, allocation);
   const std::unique_ptr<MacroAssembler> assembler = make_assembler({lists, graph.is_relocatable});
   const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);
   emitter->annotates = lists;
-  const std::vector<CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
-  const std::vector<EmittedSafepoint> safepoints = emitter->finish();
+  const std::span<const CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
+  const std::span<const EmittedSafepoint> safepoints = emitter->finish();
   MachineCode emitted = assembler->finish();
 
-  TableBuilder tables(unit, frame, *assembler, labels);
+  TableBuilder tables(graph.arena, unit, frame, *assembler, labels);
   tables.add_safepoints(safepoints, allocation);
   vm::Code* code = tables.finish(graph, variables);
   vm::install_code(unit.method, emitted.bytes, code);

@@ -1,16 +1,24 @@
 #include "jit/codegen/lower.h"
 
+#include "base/arena_allocator.h"
 #include "jit/ir/builder.h"
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {
 
-void lower_virtual_call(Graph& graph, Instruction* call) {
+bool is_virtual_call(const Instruction* instruction) {
+  return instruction->is(Opcode::Call) && instruction->call->kind == CallKind::Virtual;
+}
+
+// Returns the first of the instructions that now make the call.
+Instruction* lower_virtual_call(Graph& graph, Instruction* call) {
+  const Instruction* previous = call->previous;
   Builder builder(graph, call);
   Instruction* type = builder.type_of(call->operand(0));
   graph.append_operand(call, builder.emit_with_payload(Opcode::FindTarget, ValueType::I64, {type}, call->call->method));
   graph.edit_site(call).kind = CallKind::Indirect;
+  return previous ? previous->next : call->block->first;
 }
 
 // take_side_exit(record); return record(operands...);
@@ -48,15 +56,17 @@ bool accesses_checked_sum(Graph& graph, const Instruction* access, Instruction* 
   const bool is_indexed = (access->is(Opcode::Load) || access->is(Opcode::Store)) && access->index();
   if (!is_indexed || check->operand(0)->type != ValueType::I64) return false;
   Instruction* probe = Builder(graph, check).load(Scalar::U8, check->operand(0));
-  // Lowering drops the probe, as nothing uses it.
-  return probe->is(Opcode::Load) && probe->operand(0) == access->operand(0) && probe->index() == access->index() &&
+  if (!probe->is(Opcode::Load)) return false;
+  remove(probe);
+  return probe->operand(0) == access->operand(0) && probe->index() == access->index() &&
          probe->scale == access->scale && probe->immediate == access->immediate;
 }
 
 void fold_null_check(Graph& graph, Instruction* check) {
   if (check->operand(0)->is_floating()) return;
   Instruction* next = check->next;
-  while (next->effects() == effect::pure) next = next->next;
+  while (next->effects() == effect::pure || is_virtual_call(next))
+    next = is_virtual_call(next) ? lower_virtual_call(graph, next) : next->next;
   if (!faults_on_null(next, check->operand(0)) && !accesses_checked_sum(graph, next, check)) return;
   next->set(Flag::ChecksNull);
   next->origin = check->origin;
@@ -75,13 +85,23 @@ void drop_widening_of_index(Instruction* access) {
   access->set_operand(access->operand_count - 1, index->operand(0));
 }
 
-void drop_unused(Graph& graph) {
-  const std::span<uint32_t> uses = graph.arena.array<uint32_t>(graph.instruction_id_limit());
-  for (const Block* block : graph.blocks) {
-    for (const Instruction* instruction : *block) {
-      for (const Instruction* operand : instruction->operands()) uses[operand->id]++;
-    }
+void lower_instruction(Graph& graph, Instruction* instruction) {
+  switch (instruction->opcode) {
+    case Opcode::NullCheck: return fold_null_check(graph, instruction);
+    case Opcode::TypeOf: trace_record(instruction); return turn_into_load(instruction, Scalar::I64, 0);
+    case Opcode::Length: return turn_into_load(instruction, Scalar::I32, vm::offsets::length);
+    case Opcode::FindTarget: return trace_record(instruction->operand(0));
+    case Opcode::Call:
+      if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());
+      return;
+    case Opcode::Address:
+    case Opcode::Load:
+    case Opcode::Store: return drop_widening_of_index(instruction);
+    default: return;
   }
+}
+
+void drop_unused(const Graph& graph, std::span<uint32_t> uses) {
   for (size_t index = graph.blocks.size(); index-- > 0;) {
     for (Instruction* instruction = graph.blocks[index]->last; instruction; instruction = instruction->previous) {
       if (uses[instruction->id] != 0 || instruction->has_effect(effect::kept | effect::throws)) continue;
@@ -94,32 +114,19 @@ void drop_unused(Graph& graph) {
 }  // namespace
 
 void lower(Graph& graph) {
+  ScratchVector<uint32_t> uses(graph.arena);
   for (const Block* block : graph.blocks) {
     if (block->is_side_exit()) lower_side_exit(graph, block->last->previous);
-    for (Instruction* instruction : *block) {
-      if (instruction->is(Opcode::Call) && instruction->call->kind == CallKind::Virtual)
-        lower_virtual_call(graph, instruction);
-    }
-    for (Instruction* instruction : *block) {
-      switch (instruction->opcode) {
-        case Opcode::NullCheck: fold_null_check(graph, instruction); break;
-        case Opcode::TypeOf:
-          trace_record(instruction);
-          turn_into_load(instruction, Scalar::I64, 0);
-          break;
-        case Opcode::Length: turn_into_load(instruction, Scalar::I32, vm::offsets::length); break;
-        case Opcode::FindTarget: trace_record(instruction->operand(0)); break;
-        case Opcode::Call:
-          if (instruction->call->kind == CallKind::Delegate) trace_record(instruction->last_operand());
-          break;
-        case Opcode::Address:
-        case Opcode::Load:
-        case Opcode::Store: drop_widening_of_index(instruction); break;
-        default: break;
-      }
+    for (Instruction* instruction = block->first; instruction; instruction = instruction->next) {
+      if (is_virtual_call(instruction)) instruction = lower_virtual_call(graph, instruction);
+      lower_instruction(graph, instruction);
+      // Lowering adds instructions, so there is room for some more.
+      if (uses.size() < graph.instruction_id_limit()) uses.resize(graph.instruction_id_limit() * 5 / 4);
+      if (!instruction->block) continue;
+      for (uint32_t i = 0; i < instruction->operand_count; i++) uses[instruction->operand(i)->id]++;
     }
   }
-  drop_unused(graph);
+  drop_unused(graph, uses);
 }
 
 }  // namespace hunch::jit

@@ -35,7 +35,7 @@ using Source = std::variant<Register, Immediate, Reference, Memory>;
 enum class Arithmetic : uint8_t { Add, Subtract, Multiply, And, Or, Xor, ShiftRight };
 
 struct MachineCode {
-  std::vector<uint8_t> bytes;  // Position-independent.
+  std::span<const uint8_t> bytes;  // Position-independent. They last as long as the assembler.
   std::vector<Relocation> relocations;
   std::string listing;
 };

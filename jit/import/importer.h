@@ -4,6 +4,7 @@
 #include <optional>
 #include <queue>
 
+#include "base/arena_allocator.h"
 #include "jit/import/il_summary.h"
 #include "jit/values/body_builder.h"
 #include "jit/values/il.h"
@@ -233,7 +234,7 @@ class Importer {
   std::span<Variable> variables_;
   std::span<bool> takes_address_;  // By offset, for what has been imported. Empty unless variables moved on trial.
 
-  std::priority_queue<Work> work_;
+  std::priority_queue<Work, ScratchVector<Work>> work_{ArenaAllocator<Work>(graph_.arena)};
   std::map<std::pair<const ClauseRange*, const Label*>, Scope*> finally_copies_;  // By their continuations.
   size_t scope_count_ = 0;
   size_t copied_il_bytes_ = 0;
@@ -243,7 +244,7 @@ class Importer {
   Instruction* monitor_ = nullptr;  // What a synchronized method locks.
 
   Scope* scope_ = nullptr;
-  std::vector<Value> stack_;
+  ScratchVector<Value> stack_{graph_.arena};
   IlInstruction il_{};
   uint32_t next_offset_ = 0;
   Prefixes prefixes_{};

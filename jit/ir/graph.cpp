@@ -72,12 +72,19 @@ Instruction* Graph::add_slot(const vm::ValueLayout& layout) {
 }
 
 Instruction* Graph::make(Opcode opcode, ValueType type, std::span<Instruction* const> operands) {
-  auto* instruction = static_cast<Instruction*>(arena.allocate(sizeof(Instruction)));
+  auto* instruction = static_cast<Instruction*>(arena.allocate(sizeof(Instruction) + operands.size_bytes()));
   instruction->opcode = opcode;
   instruction->type = type;
   instruction->id = next_instruction_id_++;
   instruction->operand_count = operands.size();
-  instruction->operand_storage = arena.copy(operands).data();
+  Instruction** storage = instruction->operand_storage = reinterpret_cast<Instruction**>(instruction + 1);
+  // Most have one or two, which a call of memcpy would not repay.
+  if (operands.size() > 2) {
+    std::ranges::copy(operands, storage);
+  } else if (!operands.empty()) {
+    storage[0] = operands.front();
+    storage[operands.size() - 1] = operands.back();
+  }
   return instruction;
 }
 

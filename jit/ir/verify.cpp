@@ -178,6 +178,7 @@ class Verifier {
     }
     if (instruction->is(Parameter)) {
       require(block_ == graph_.entry() && (!previous || previous->is(Parameter)), "it must come first in the entry");
+      require(!previous || previous->immediate < instruction->immediate, "the parameters are out of order");
     }
     if (instruction->is(Catch)) require(!previous, "it must come first");
     if (instruction->is(CallResult)) {

@@ -40,13 +40,6 @@ class Allocator {
   }
 
  private:
-  // The emitters note an address where they load it or compare with it, and not in the other forms that could hold one.
-  bool can_relocate(const Instruction* user, const Instruction* operand) const {
-    if (!graph_.is_relocatable || !operand->is_symbolic()) return true;
-    return user->is(Opcode::Branch) || user->is(Opcode::Compare) || user->is(Opcode::Select) ||
-           user->is(Opcode::ThrowIf) || user->is(Opcode::CallRuntime) || user->is(Opcode::KeepAlive);
-  }
-
   void allocate_block(Block* block) {
     block_ = block;
     const Liveness::BlockFacts& facts = liveness_.of(block);
@@ -111,6 +104,7 @@ class Allocator {
 
   void allocate_plain(Instruction* instruction, Assignment& assignment) {
     const Demands demands = demands_of(instruction);
+    result_.moves_stack_pointer |= instruction->is(Opcode::StackAllocate);
     const std::span<Instruction*> operands = Liveness::operands_of(instruction);
     RegisterSet locked = demands.clobbers;
     vacate(demands.clobbers, usable_ & ~demands.clobbers);
@@ -121,7 +115,7 @@ class Allocator {
     RegisterSet dying = 0;
     for (size_t i = 0; i < operands.size(); i++) {
       Instruction* operand = operands[i];
-      if (operand->is_floating() && can_encode_operand(instruction, i) && can_relocate(instruction, operand)) continue;
+      if (operand->is_floating() && needs_no_register(instruction, i, graph_.is_relocatable)) continue;
       if (assignment.operands[i] == no_register) assignment.operands[i] = load(operand, locked);
       locked |= set_of(assignment.operands[i]);
       if (operand->is_floating() || !is_live(operand)) dying |= set_of(assignment.operands[i]);
@@ -381,9 +375,9 @@ class Allocator {
   uint32_t position_ = 0;
   std::vector<const Liveness::BlockFacts*> loops_;
   RegisterState state_;
-  std::vector<Instruction*> traced_;  // The live references and byrefs.
-  std::vector<Move> moves_;           // To make before the next instruction.
-  std::vector<Move> parallel_;
+  std::vector<Instruction*> traced_;   // The live references and byrefs.
+  ScratchVector<Move> moves_{arena_};  // To make before the next instruction.
+  ScratchVector<Move> parallel_{arena_};
   size_t mapped_count_ = 0;
 };
 

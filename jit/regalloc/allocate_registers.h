@@ -14,7 +14,7 @@ namespace hunch::jit {
 //
 // A value that a landing pad needs is stored as soon as it is made, and a pad starts with empty registers.
 //
-// `uses_callee_saved` is off in tier 0, where few values outlive a call.
+// `uses_callee_saved` is off in tier 0, where few values outlive a call. That tries `allocate_quickly` first.
 Allocation allocate_registers(Graph& graph, bool uses_callee_saved);
 
 }  // namespace hunch::jit

@@ -59,6 +59,7 @@ struct Allocation {
   uint32_t spill_count;
   uint32_t outgoing_count;
   bool has_wide_vectors;
+  bool moves_stack_pointer;  // By a StackAllocate.
 };
 
 }  // namespace hunch::jit

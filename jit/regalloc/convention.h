@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "jit/regalloc/allocation.h"
 
 // Where the calling convention puts operands, parameters and results.
@@ -30,19 +28,17 @@ void for_each_passed(const Instruction* instruction, const Visit& visit) {
   }
 }
 
-// Visits (parameter, place) for the parameters that are in use, from the first instruction of the entry block.
+// Visits (parameter, place) for the parameters that are in use, which start the entry block, in order.
 template <typename Visit>
 void for_each_parameter(std::span<const ValueType> types, Instruction* first, const Visit& visit) {
-  std::vector<Storage> places;
-  places.reserve(types.size());
   RegisterSequence registers = machine().arguments;
   uint32_t stack_words = 0;
-  for (const ValueType type : types) {
-    const Register number = registers.take(type);
-    places.push_back(number != no_register ? Storage::in(number) : Storage{Storage::Kind::Incoming, stack_words++});
+  Instruction* parameter = first;
+  for (int64_t index = 0; parameter->is(Opcode::Parameter); index++) {
+    const Register number = registers.take(types[index]);
+    const Storage place = number != no_register ? Storage::in(number) : Storage{Storage::Kind::Incoming, stack_words++};
+    if (parameter->immediate == index) visit(std::exchange(parameter, parameter->next), place);
   }
-  for (Instruction* parameter = first; parameter->is(Opcode::Parameter); parameter = parameter->next)
-    visit(parameter, places[parameter->immediate]);
 }
 
 // Visits (result, register) for a call and the CallResults that follow it.
@@ -55,6 +51,15 @@ void for_each_result(Instruction* call, const Visit& visit) {
     const Register number = registers.take(call->call->results[i]);
     if (results[i]) visit(results[i], number);
   }
+}
+
+// Whether `user` can hold an operand that is floating. The emitters note an address where they load it or compare with
+// it, and not in the other forms that could hold one.
+inline bool needs_no_register(const Instruction* user, size_t index, bool is_relocatable) {
+  if (!can_encode_operand(user, index)) return false;
+  if (!is_relocatable || !user->operand(index)->is_symbolic()) return true;
+  return user->is(Opcode::Branch) || user->is(Opcode::Compare) || user->is(Opcode::Select) ||
+         user->is(Opcode::ThrowIf) || user->is(Opcode::CallRuntime) || user->is(Opcode::KeepAlive);
 }
 
 // C code saves registers where the collector cannot find them, so none outlives a call of it that may collect.

@@ -7,7 +7,7 @@ namespace hunch::jit {
 namespace {
 
 // Makes the moves that overwrite no source, without comparing each with all the others.
-void sequence_unblocked(std::vector<Move>& parallel, std::vector<Move>& sequence) {
+void sequence_unblocked(ScratchVector<Move>& parallel, ScratchVector<Move>& sequence) {
   std::set<std::pair<Storage::Kind, uint32_t>> sources;
   for (const Move& move : parallel) sources.insert({move.from.kind, move.from.index});
   std::erase_if(parallel, [&](const Move& move) {
@@ -19,7 +19,7 @@ void sequence_unblocked(std::vector<Move>& parallel, std::vector<Move>& sequence
 
 }  // namespace
 
-void sequence_moves(std::vector<Move>& parallel, std::vector<Move>& sequence) {
+void sequence_moves(ScratchVector<Move>& parallel, ScratchVector<Move>& sequence) {
   std::erase_if(parallel, [](const Move& move) { return move.to == move.from; });
   constexpr size_t max_compared = 64;
   if (parallel.size() > max_compared) sequence_unblocked(parallel, sequence);

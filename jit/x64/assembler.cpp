@@ -1,6 +1,12 @@
 #include "jit/x64/assembler.h"
 
+#include <fmt/core.h>
+
 #include <array>
+#include <cstring>
+
+#include "base/check.h"
+#include "jit/policy/method_limits.h"
 
 namespace hunch::jit {
 
@@ -41,6 +47,13 @@ uint32_t size_of(const Source& source) {
   return sized(x86::gpq(number), size_in_bytes);
 }
 
+std::string name_of(CodeLabel label) { return fmt::format("B{}", static_cast<uint32_t>(label)); }
+
+std::string name_of(Register number) {
+  constexpr const char* names[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
+  return number < std::size(names) ? fmt::format("r{}", names[number]) : fmt::format("r{}", number);
+}
+
 x86::Mem stack_word(uint32_t index) { return x86::qword_ptr(x86::rsp, static_cast<int32_t>(8 * index)); }
 
 }  // namespace
@@ -57,6 +70,56 @@ x86::Gp sized(const x86::Gp& whole, uint32_t size_in_bytes) {
 Assembler::Assembler(EmitOptions options) : AsmjitAssembler(options) {
   attach(as_, asmjit::Arch::kX64, asmjit::FormatFlags::kHexImms);
   as_.addEncodingOptions(asmjit::EncodingOptions::kOptimizedAlign);
+  labels_.reserve(32);
+}
+
+CodeLabel Assembler::new_label() {
+  labels_.emplace_back();
+  return static_cast<CodeLabel>(labels_.size() - 1);
+}
+
+void Assembler::bind(CodeLabel label) {
+  if (as_.logger()) comment(fmt::format("{}:\n", name_of(label)));
+  const uint32_t here = as_.offset();
+  uint32_t end = std::exchange(labels_[static_cast<size_t>(label)], {here, true}).offset;
+  waiting_label_count_ -= end != 0 ? 1 : 0;
+  while (end != 0) {
+    uint8_t* place = as_.bufferData() + end - sizeof end;
+    const uint32_t distance = here - end;
+    std::memcpy(&end, place, sizeof end);
+    std::memcpy(place, &distance, sizeof distance);
+  }
+}
+
+void Assembler::append_distance(CodeLabel target) {
+  LabelState& label = labels_[static_cast<size_t>(target)];
+  const uint32_t end = as_.offset() + sizeof end;
+  waiting_label_count_ += !label.is_bound && label.offset == 0 ? 1 : 0;
+  as_.append(label.is_bound ? label.offset - end : std::exchange(label.offset, end), sizeof end);
+}
+
+MachineCode Assembler::finish() {
+  HUNCH_CHECK(waiting_label_count_ == 0);
+  check_limit(as_.offset(), machine().reach_of_jump_in_bytes, "bytes of machine code");
+  return AsmjitAssembler::finish();
+}
+
+void Assembler::jump_with(std::string_view name, uint8_t short_opcode, uint16_t opcode, CodeLabel target) {
+  if (as_.logger()) comment(fmt::format("  {} {}\n", name, name_of(target)));
+  const LabelState label = labels_[static_cast<size_t>(target)];
+  const int64_t back = static_cast<int64_t>(as_.offset()) + 2 - label.offset;
+  if (label.is_bound && -back >= INT8_MIN) return as_.append(short_opcode | static_cast<uint64_t>(-back) << 8, 2);
+  as_.append(opcode, opcode > UINT8_MAX ? 2 : 1);
+  append_distance(target);
+}
+
+void Assembler::jump(CodeLabel target) { jump_with("jmp", 0xEB, 0xE9, target); }
+
+void Assembler::jump_if(x86::CondCode code, CodeLabel target) {
+  static constexpr std::string_view names[] = {"jo", "jno", "jb", "jae", "je", "jne", "jbe", "ja",
+                                               "js", "jns", "jp", "jnp", "jl", "jge", "jle", "jg"};
+  const auto number = static_cast<uint8_t>(code);
+  jump_with(names[number], 0x70 + number, 0x0F | (0x80 + number) << 8, target);
 }
 
 void Assembler::align_loop() { as_.align(asmjit::AlignMode::kCode, 64); }
@@ -106,7 +169,11 @@ void Assembler::load_address(Register to, const Memory& place) {
   as_.lea(x86::gpq(to), address);
 }
 
-void Assembler::load_address(Register to, CodeLabel label) { as_.lea(x86::gpq(to), x86::ptr(to_label(label))); }
+void Assembler::load_address(Register to, CodeLabel label) {
+  if (as_.logger()) comment(fmt::format("  lea {}, [{}]\n", name_of(to), name_of(label)));
+  as_.append((0x48 | to >> 3 << 2) | 0x8D << 8 | ((to & 7) << 3 | 5) << 16, 3);
+  append_distance(label);
+}
 
 void Assembler::load_thread_local(Register to, int32_t offset) {
   x86::Mem place = x86::ptr_abs(static_cast<uint64_t>(offset), 8);
@@ -128,8 +195,6 @@ void Assembler::compute(Arithmetic operation, Register to, Register left, const 
 }
 
 void Assembler::zero_extend(Register value) { as_.mov(x86::gpd(value), x86::gpd(value)); }
-
-void Assembler::jump(CodeLabel target) { as_.jmp(to_label(target)); }
 
 void Assembler::compare_by_borrowing(const Memory& left, const Source& right) {
   Register borrowed = number::rax;
@@ -153,7 +218,7 @@ void Assembler::branch(Condition condition, const Source& left, const Source& ri
     as_.emit(Inst::kIdCmp, to_operand(left, size_of(right)), to_operand(right, size_of(left)));
     if (reference) note(*reference);
   }
-  as_.j(code_of(condition), to_label(target));
+  jump_if(code_of(condition), target);
 }
 
 void Assembler::branch_on_range(Register address, const Memory& range, bool outcome, CodeLabel target) {
@@ -176,12 +241,12 @@ void Assembler::count_up(const Reference& counter) { emit_at_address(Inst::kIdIn
 
 void Assembler::count_down(const Reference& counter, CodeLabel if_negative) {
   emit_at_address(Inst::kIdDec, counter, 4);
-  as_.js(to_label(if_negative));
+  jump_if(x86::CondCode::kS, if_negative);
 }
 
 void Assembler::branch_unless_one(const Reference& byte, CodeLabel target) {
   emit_at_address(Inst::kIdCmp, byte, 1, asmjit::Imm(1));
-  as_.jne(to_label(target));
+  jump_if(x86::CondCode::kNE, target);
 }
 
 void Assembler::call(const Source& target) { as_.emit(Inst::kIdCall, to_operand(target)); }

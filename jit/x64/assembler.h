@@ -1,13 +1,10 @@
 #pragma once
 
-#include <asmjit/x86.h>
-
 #include "jit/codegen/asmjit_assembler.h"
+#include "jit/x64/encoder.h"
 #include "jit/x64/registers.h"
 
 namespace hunch::jit::x64 {
-
-namespace x86 = asmjit::x86;
 
 constexpr x86::Gpq scratch = x86::r11;
 constexpr x86::Xmm float_scratch = x86::xmm15;
@@ -18,10 +15,15 @@ class Assembler final : public AsmjitAssembler {
  public:
   explicit Assembler(EmitOptions options);
 
-  x86::Assembler& encoder() { return as_; }
+  Encoder& encoder() { return as_; }
   // The instruction just emitted holds the reference, and then `trailing_bytes` more.
   void note(const Reference& reference, uint32_t trailing_bytes = 0);
+  void jump_if(x86::CondCode code, CodeLabel target);
 
+  CodeLabel new_label() override;
+  void bind(CodeLabel label) override;
+  uint32_t offset_of(CodeLabel label) const override { return labels_[static_cast<size_t>(label)].offset; }
+  MachineCode finish() override;
   void align_loop() override;
   void load(Register to, const Source& from) override;
   void store(const Memory& to, const Source& from) override;
@@ -52,13 +54,23 @@ class Assembler final : public AsmjitAssembler {
   void pop_all_registers() override;
 
  private:
+  // asmjit's own labels, which cost more, serve only within one instruction of the IR, and for its data.
+  struct LabelState {
+    uint32_t offset;  // Until it is bound, the end of the last distance that waits for it, which holds the one before.
+    bool is_bound;
+  };
+
+  void jump_with(std::string_view name, uint8_t short_opcode, uint16_t opcode, CodeLabel target);
+  void append_distance(CodeLabel target);
   void load_reference(const x86::Gp& to, const Reference& reference);
   void compare_by_borrowing(const Memory& left, const Source& right);
   // May use the scratch register. An immediate operand must fit a byte.
   void emit_at_address(asmjit::InstId instruction, const Reference& address, uint32_t size_in_bytes,
                        const asmjit::Operand& immediate = {});
 
-  x86::Assembler as_;
+  Encoder as_;
+  std::vector<LabelState> labels_;
+  uint32_t waiting_label_count_ = 0;
 };
 
 // The flags that mean `condition` after integers have been compared.

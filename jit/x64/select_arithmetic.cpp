@@ -59,7 +59,7 @@ void Selector::emit_checked() {
   } else {
     emit_binary(Inst::kIdImul, true);
   }
-  as_.j(is_unsigned ? x86::CondCode::kC : x86::CondCode::kO, to_label(defer_throw()));
+  assembler_.jump_if(is_unsigned ? x86::CondCode::kC : x86::CondCode::kO, defer_throw());
 }
 
 void Selector::emit_shift() {

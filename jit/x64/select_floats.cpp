@@ -90,7 +90,7 @@ void Selector::emit_int_to_float() {
     sse(is_single ? Inst::kIdAddss : Inst::kIdAddsd, to, to);
     as_.jmp(done);
   });
-  as_.js(to_label(unusual));
+  assembler_.jump_if(x86::CondCode::kS, unusual);
   sse(convert, to, gp(0));
   as_.bind(done);
 }
@@ -110,7 +110,7 @@ void Selector::emit_float_to_signed() {
     as_.not_(result());
     as_.jmp(done);
   });
-  as_.jo(to_label(unusual));
+  assembler_.jump_if(x86::CondCode::kO, unusual);
   as_.bind(done);
 }
 
@@ -134,7 +134,7 @@ void Selector::emit_float_to_unsigned() {
     as_.or_(result(), scratch);
     as_.jmp(done);
   });
-  as_.js(to_label(unusual));
+  assembler_.jump_if(x86::CondCode::kS, unusual);
   as_.bind(done);
 }
 

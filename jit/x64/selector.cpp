@@ -4,9 +4,9 @@
 
 namespace hunch::jit {
 
-std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, const Graph& /*graph*/, const Allocation& allocation,
+std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, Graph& graph, const Allocation& allocation,
                                        const Frame& frame) {
-  return std::make_unique<x64::Selector>(static_cast<x64::Assembler&>(assembler), allocation, frame);
+  return std::make_unique<x64::Selector>(static_cast<x64::Assembler&>(assembler), graph.arena, allocation, frame);
 }
 
 namespace x64 {
@@ -193,8 +193,8 @@ void Selector::move(const Move& move) {
   const Operand to = to_operand(move.to);
   const Operand from = to_operand(move.from);
   const int float_sides = (x86::Reg::isXmm(to) ? 1 : 0) + (x86::Reg::isXmm(from) ? 1 : 0);
-  constexpr InstId by_float_sides[] = {x86::Inst::kIdMov, x86::Inst::kIdMovq, x86::Inst::kIdMovaps};
-  sse(by_float_sides[float_sides], to, from);
+  if (float_sides == 0) return as_.mov(to, from);
+  sse(float_sides == 1 ? x86::Inst::kIdMovq : x86::Inst::kIdMovaps, to, from);
 }
 
 x86::CondCode Selector::compare(Condition condition) {
@@ -223,27 +223,24 @@ x86::CondCode Selector::compare(Condition condition) {
 void Selector::jump_if(Condition condition, CodeLabel target) {
   const x86::CondCode code = compare(condition);
   const bool is_float_equality = is_float(current_->operand(0)->type) && condition <= Condition::NotEqual;
-  if (!is_float_equality) {
-    as_.j(code, to_label(target));
-    return;
-  }
-  const Label skip = as_.newLabel();
-  as_.jp(condition == Condition::Equal ? skip : to_label(target));
-  as_.j(code, to_label(target));
-  as_.bind(skip);
+  if (!is_float_equality) return assembler_.jump_if(code, target);
+  const CodeLabel skip = assembler_.new_label();
+  assembler_.jump_if(x86::CondCode::kP, condition == Condition::Equal ? skip : target);
+  assembler_.jump_if(code, target);
+  assembler_.bind(skip);
 }
 
 void Selector::emit_bounds_check() {
   const bool swaps = is_encoded(0);
   as_.emit(x86::Inst::kIdCmp, operand(swaps ? 1 : 0), operand(swaps ? 0 : 1));
-  as_.j(swaps ? x86::CondCode::kBE : x86::CondCode::kAE, to_label(defer_throw()));
+  assembler_.jump_if(swaps ? x86::CondCode::kBE : x86::CondCode::kAE, defer_throw());
 }
 
 // The table holds each target's distance from the table. `demands_of_selected` keeps r10 free.
 void Selector::emit_switch(std::span<const CodeLabel> targets) {
   const Label table = as_.newLabel();
   as_.cmp(gp(0), targets.size() - 1);
-  as_.jae(to_label(targets.back()));
+  assembler_.jump_if(x86::CondCode::kAE, targets.back());
   as_.lea(scratch, x86::ptr(table));
   as_.movsxd(x86::r10, x86::dword_ptr(scratch, gp(0).r64(), 2));
   as_.add(scratch, x86::r10);

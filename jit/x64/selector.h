@@ -13,8 +13,8 @@ namespace hunch::jit::x64 {
 // select_*.cpp the rest.
 class Selector final : public Emitter {
  public:
-  Selector(Assembler& assembler, const Allocation& allocation, const Frame& frame)
-      : Emitter(assembler, allocation, frame), assembler_(assembler) {}
+  Selector(Assembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame)
+      : Emitter(assembler, arena, allocation, frame), assembler_(assembler) {}
 
   void enter_frame() override;
   void move(const Move& move) override;
@@ -145,7 +145,7 @@ class Selector final : public Emitter {
   void emit_atomic();
 
   Assembler& assembler_;
-  x86::Assembler& as_ = assembler_.encoder();
+  Encoder& as_ = assembler_.encoder();
   std::vector<Literal> literals_;
   std::vector<JumpTable> jump_tables_;
   FusedLoad fused_{};

@@ -39,13 +39,38 @@ struct IlInstruction {
   int64_t operand;  // A number, a token, a float's bits, the offset that a branch goes to, or a switch's case count.
 
   uint32_t token() const { return static_cast<uint32_t>(operand); }
-  bool is_in(Il first, Il last) const { return opcode >= first && opcode <= last; }
+  constexpr bool is_in(Il first, Il last) const { return opcode >= first && opcode <= last; }
   // Its position in a run of opcodes that starts at `first`.
   int index_from(Il first) const { return static_cast<int>(opcode) - static_cast<int>(first); }
-  bool is_branch() const { return is_in(Il::Br, Il::BltUn) || opcode == Il::Leave; }
-  bool falls_through() const;
-  bool has_token() const;  // It is then the last four bytes.
+  constexpr bool is_branch() const { return is_in(Il::Br, Il::BltUn) || opcode == Il::Leave; }
+  constexpr bool falls_through() const;
+  constexpr bool has_token() const;  // It is then the last four bytes.
 };
+
+constexpr bool IlInstruction::falls_through() const {
+  using enum Il;
+  return opcode != Br && opcode != Leave && opcode != Ret && opcode != Throw && opcode != Rethrow &&
+         opcode != Endfinally && opcode != Endfilter && opcode != Jmp;
+}
+
+constexpr bool IlInstruction::has_token() const {
+  using enum Il;
+  switch (opcode) {
+    case Unbox:
+    case Box:
+    case Newarr:
+    case Ldelema:
+    case Refanyval:
+    case Mkrefany:
+    case Ldtoken:
+    case Ldftn:
+    case Ldvirtftn:
+    case Initobj:
+    case Constrained:
+    case Sizeof: return true;
+    default: return is_in(Jmp, Calli) || is_in(Callvirt, Isinst) || is_in(Ldfld, Stobj) || is_in(Ldelem, UnboxAny);
+  }
+}
 
 // Fails with InvalidProgram if the instruction runs off the end. An unknown opcode comes back with no operand.
 IlInstruction read_il(std::span<const uint8_t> il, uint32_t offset);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "jit/passes/pipeline.h"
+#include "jit/regalloc/allocate_quickly.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "tests/jit/support/random_program.h"
 #include "tests/jit/support/sample_graphs.h"
@@ -233,6 +234,23 @@ TEST(CheckAllocation, PassesRandomProgramsAndNoticesADroppedMove) {
   }
   EXPECT_GT(dropped, 100);
   EXPECT_GT(noticed, dropped * 9 / 10);
+}
+
+// Optimised graphs have far more phis, and values that cross blocks, than tier 0 makes.
+TEST(AllocateQuickly, IsSoundForRandomPrograms) {
+  size_t accepted = 0;
+  for (uint32_t seed = 0; seed < 200; seed++) {
+    SCOPED_TRACE(seed);
+    std::unique_ptr<Graph> graph = parse_sample(random_program(seed));
+    simplify({*graph, false});
+    optimize({*graph, false});
+    const Allocated code(std::move(graph), false);
+    const std::optional<Allocation> quick = allocate_quickly(*code.graph);
+    if (!quick) continue;
+    accepted++;
+    EXPECT_EQ(check_allocation(*code.graph, *quick), "");
+  }
+  EXPECT_GT(accepted, 50);
 }
 
 }  // namespace

@@ -12,13 +12,14 @@ namespace {
 TEST(ParallelMoves, ActAsIfMadeAllAtOnce) {
   constexpr Register count = 5;
   for (int choice = 0; choice < count * count * count * count * count; choice++) {
-    std::vector<Move> parallel;
+    Arena arena;
+    ScratchVector<Move> parallel(arena);
     std::array<uint32_t, count> expected{};
     for (int to = 0, digits = choice; to < count; to++, digits /= count) {
       expected[to] = digits % count;
       parallel.push_back({Storage::in(to), Storage::in(expected[to])});
     }
-    std::vector<Move> sequence;
+    ScratchVector<Move> sequence(arena);
     sequence_moves(parallel, sequence);
 
     std::array<uint32_t, register_limit> registers{};
