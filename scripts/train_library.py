@@ -19,8 +19,7 @@ LIBRARY = ROOT / "runtime/library"
 FRAMEWORKS = ("Microsoft.NETCore.App", "Microsoft.AspNetCore.App")
 TIMEOUT_SECONDS = 300
 
-# Each method costs the build some time, and one that is optimised costs it twenty times as much.
-MOST_METHODS = 35_000
+# A method that is optimised takes twenty times as long to compile, and four times the room.
 MOST_OPTIMIZED = 3_000
 
 # Each run's counts at a probe are scaled down to this, so that one long loop does not outvote the other programs.
@@ -109,7 +108,7 @@ def merge(hellos: list[list[Method]], others: list[list[Method]], shared: frozen
 
     first = dict.fromkeys(method.name for run in hellos for method in run if method.name in merged)
     rest = [name for name, _ in users.most_common() if name not in first]
-    names = [*first, *rest][:MOST_METHODS]
+    names = [*first, *rest]
     for name in sorted(names, key=lambda name: (merit[name], users[name]), reverse=True)[MOST_OPTIMIZED:]:
         merged[name].heat = 0
     for name in names:
