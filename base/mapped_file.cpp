@@ -11,6 +11,11 @@
 
 namespace hunch {
 
+FileStamp stamp_of(const struct stat& status) {
+  const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), changed.count()};
+}
+
 // Returns 0 or an errno. An empty file cannot be mapped, and leaves the contents empty.
 int MappedFile::map(int descriptor) {
   struct stat status{};
@@ -21,8 +26,7 @@ int MappedFile::map(int descriptor) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (start == MAP_FAILED) return errno;
   contents_ = {static_cast<const uint8_t*>(start), size};
-  const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
-  stamp_ = {status.st_dev, status.st_ino, size, changed.count()};
+  stamp_ = stamp_of(status);
   return 0;
 }
 

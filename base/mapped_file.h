@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 
+struct stat;
+
 namespace hunch {
 
 // Which file something is, and when it last changed. No call sets that time back, as one can the time of modification.
@@ -15,6 +17,8 @@ struct FileStamp {
 
   bool operator==(const FileStamp&) const = default;
 };
+
+FileStamp stamp_of(const struct stat& status);
 
 // A private, read-only view of a whole file.
 class MappedFile {

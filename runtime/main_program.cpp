@@ -26,7 +26,7 @@ Runtime* running = nullptr;
 
 // Environment.Exit ends the process from within the program, so this is an exit handler.
 void finish() {
-  if (running->has_reports()) running->finish();  // Otherwise there is no need to wait for the background compiler.
+  running->finish_for_exit();
   std::fflush(nullptr);
 }
 

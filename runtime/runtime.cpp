@@ -124,7 +124,7 @@ void Runtime::load_core_library() {
 vm::Assembly& Runtime::start() {
   const vm::ManagedScope managed;
   world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
-  tiering_->open_image();
+  tiering_->open_images();
   set_properties(*world_, plan_.properties);
   install_binder_hooks(*world_);
   return *world_->entry_assembly;
@@ -133,7 +133,7 @@ vm::Assembly& Runtime::start() {
 std::optional<Error> Runtime::start_without_app() {
   const vm::ManagedScope managed;
   try {
-    tiering_->open_image();
+    tiering_->open_images();
     set_properties(*world_, plan_.properties);
     install_binder_hooks(*world_);
     return std::nullopt;
@@ -195,9 +195,12 @@ void Runtime::finish() {
   });
 }
 
-bool Runtime::has_reports() const {
-  return options_.stats || options_.disasm || options_.dump_ir || options_.explain || options_.explain_json ||
-         !options_.disassembled_methods.empty() || options_.writes_perf_map || !options_.saved_profile_path.empty();
+void Runtime::finish_for_exit() {
+  if (options_.stats || options_.shows_compilations() || options_.writes_perf_map ||
+      !options_.saved_profile_path.empty())
+    return finish();
+  const vm::NativeScope blocking;
+  tiering_->close_cache();
 }
 
 bool Runtime::shut_down() {

@@ -54,8 +54,8 @@ class Runtime {
 
   // Stops the runtime's own background work and completes its reports. Any thread; only the first call counts.
   void finish();
-  // Whether the user asked for anything that the compiler writes.
-  bool has_reports() const;
+  // The same for a process that is about to end. It waits for the background compiler only if there are reports.
+  void finish_for_exit();
 
   // Ends the threads of an embedded runtime: see Containment::shut_down. The destructor calls this until it succeeds.
   bool shut_down();

@@ -67,6 +67,7 @@ FLOORS = [
     "runtime/names",
     "runtime/profiles",
     "runtime/image",
+    "runtime/cache",
     "runtime/tiering",
     "runtime",
     "runtime/corerun",

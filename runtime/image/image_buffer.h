@@ -1,20 +1,26 @@
 #pragma once
 
 #include <span>
+#include <type_traits>
+#include <vector>
 
 #include "runtime/image/image_format.h"
 #include "vm/metadata/byte_writer.h"
 
 namespace hunch::runtime {
 
-// The bytes of an image that is being written.
-class ImageBuffer : public vm::ByteWriter {
+// The bytes of an image that is being written. Their front may go to the file while the rest is still to come.
+class ImageBuffer {
  public:
-  template <typename Range, typename T = typename Range::value_type>
+  uint32_t size() const { return taken_ + rest_.size(); }
+
+  template <typename Range, typename T = std::remove_const_t<typename Range::value_type>>
   FileSpan<T> add(const Range& items) {
-    pad_to(alignof(T));
+    static_assert(std::has_unique_object_representations_v<T>);
+    if (items.empty()) return {};
+    rest_.pad_to(alignof(T));
     const FileSpan<T> place{size(), static_cast<uint32_t>(items.size())};
-    append({reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T)});
+    rest_.append({reinterpret_cast<const uint8_t*>(items.data()), items.size() * sizeof(T)});
     return place;
   }
 
@@ -22,31 +28,19 @@ class ImageBuffer : public vm::ByteWriter {
   uint32_t add_one(const T& item) {
     return add(std::span(&item, 1)).offset;
   }
-};
 
-// The bytes of one that is read. Nothing checks offsets, so it must pass its checksum first.
-class ImageView {
- public:
-  explicit ImageView(vm::Bytes contents) : contents_(contents) {}
+  // Removes the blocks that are full.
+  std::vector<uint8_t> take_blocks();
 
-  vm::Bytes contents() const { return contents_; }
-  bool has_signature() const {
-    return contents_.size() >= sizeof(ImageHeader) && vm::as_text(contents_).starts_with(image_signature);
-  }
-  const ImageHeader& header() const { return at<ImageHeader>(0); }
-
-  template <typename T>
-  const T& at(uint32_t offset) const {
-    return *reinterpret_cast<const T*>(contents_.data() + offset);
-  }
-
-  template <typename T>
-  std::span<const T> operator[](FileSpan<T> place) const {
-    return {reinterpret_cast<const T*>(contents_.data() + place.offset), place.count};
-  }
+  // Returns all that is left of the file.
+  std::vector<uint8_t> finish(const ImageTables& tables);
 
  private:
-  vm::Bytes contents_;
+  void add_checksums(vm::Bytes blocks);
+
+  vm::ByteWriter rest_;
+  uint32_t taken_ = 0;
+  std::vector<uint64_t> checksums_;
 };
 
 }  // namespace hunch::runtime

@@ -4,11 +4,16 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/mapped_file.h"
 #include "runtime/names/stable_name.h"
 #include "vm/code/code.h"
 
 // An image as it lies in its file, to be read in place. Only the build that wrote one reads it, so there is no version,
-// and all but the start of the header may change freely.
+// and all but the start of the header may change freely. It is written from front to back:
+//
+//   ImageHeader | the methods' records | the tables | a checksum for each block of those | ImageTrailer
+//
+// No record has padding, which could carry this process's memory into the file.
 namespace hunch::runtime {
 
 template <typename T>
@@ -17,19 +22,23 @@ struct FileSpan {
   uint32_t count;
 };
 
-// An index into ImageHeader::links.
+// An index into ImageTables::links.
 using LinkId = uint32_t;
 constexpr LinkId no_link = UINT32_MAX;
+
+// An index into ImageTables::assemblies.
+using AssemblyId = uint32_t;
 
 // How to find something that has an address.
 struct LinkRecord {
   enum class Kind : uint8_t {
-    Name,        // A NameStep, whose items are its arguments' links. A module's number is in ImageHeader::assemblies.
-    Field,       // In the type `base`. `number` is its token.
-    String,      // `number` characters are its items.
-    OwnAddress,  // `number` is an offset into the runtime's own file.
-    SideExit,    // Of the method `base`. The one item is an ExitRecord.
-    Derived,     // `number` is a jit::Symbol, and `base` its subject.
+    Name,           // A NameStep, whose items are its arguments' links. A module's number is an AssemblyId.
+    Field,          // In the type `base`. `number` is its token.
+    String,         // `number` characters are its items.
+    OwnAddress,     // `number` is an offset into the runtime's own file.
+    SideExit,       // Of the method `base`. The one item is an ExitRecord.
+    TypeReference,  // `number` is a TypeRef of the module `base`.
+    Derived,        // `number` is a jit::Symbol, and `base` its subject.
   };
 
   Kind kind;
@@ -48,11 +57,13 @@ struct ExitRecord {
 };
 
 struct RelocationRecord {
-  uint32_t offset;
+  static constexpr int offset_bits = 22;
+
+  uint32_t offset : offset_bits;
+  uint32_t addend : 8;
+  uint32_t is_hashed : 1;
+  uint32_t is_wide : 1;
   LinkId link;
-  uint8_t addend;
-  bool is_hashed;
-  bool is_wide;
 };
 
 struct InlinedRecord {
@@ -62,12 +73,12 @@ struct InlinedRecord {
 };
 
 struct RegionRecord {
-  vm::ClauseKind kind;
+  uint32_t kind;  // A vm::ClauseKind.
   uint16_t parent;
   uint16_t depth;
   uint32_t landing_pad_offset;
   LinkId caught_type;
-  LinkId filter_method;
+  uint32_t filter;  // The offset of its CodeRecord, or 0.
   uint32_t filter_il_offset;
   FileSpan<int32_t> filter_variable_offsets;
 };
@@ -75,8 +86,9 @@ struct RegionRecord {
 // A vm::Code, with links for its addresses.
 struct CodeRecord {
   vm::Tier tier;
+  vm::EntryKind entry_kind;
+  uint16_t unused;
   uint32_t saved_registers;
-  float instructions_per_call;  // See vm::MethodState.
   FileSpan<uint8_t> bytes;
   FileSpan<RelocationRecord> relocations;
   FileSpan<vm::Safepoint> safepoints;
@@ -86,49 +98,87 @@ struct CodeRecord {
   FileSpan<InlinedRecord> methods;
   FileSpan<RegionRecord> regions;
   FileSpan<int32_t> variable_offsets;
-  FileSpan<LinkId> modules;  // Of all that is inlined. A program can tell whether they have loaded.
 };
 
+// A method's code, and all that must hold for it to run.
+struct MethodRecord {
+  LinkId method;
+  // It rests on these, and on whatever their first so many references lead to: see vm::ReferenceLog.
+  FileSpan<AssemblyId> assemblies;
+  uint32_t reference_count;
+  // What compiling it would load, which a program can tell. Inlined methods never ask the program's resolvers.
+  FileSpan<LinkId> own_loads;
+  FileSpan<LinkId> inlined_loads;
+  FileSpan<LinkId> guesses;  // It waits until the program itself has loaded their assemblies.
+  uint32_t il_size_in_bytes;
+  uint32_t instructions_per_call;  // See vm::MethodState.
+  CodeRecord code;
+};
+
+struct ProfileRecord {
+  LinkId method;
+  FileSpan<AssemblyId> assemblies;
+  FileSpan<uint8_t> probes;  // As in a saved profile, with links for names.
+};
+
+enum class RecordKind : uint8_t { Tier0, Tier1, Profile };
+constexpr size_t record_kind_count = 3;
+
+// A slot of a hash table with linear probing, by the hash of a method's name. It is all zeros if empty.
 struct IndexEntry {
-  uint32_t key;     // See key_of. Two methods may share one.
-  uint32_t record;  // The offset of a CodeRecord.
+  uint32_t hash;  // The high half.
+  uint32_t record_in_words : 30;
+  uint32_t kind : 2;
 };
 
-// A stretch of an assembly's file, by its relative virtual address.
-struct Extent {
-  uint32_t address;
-  uint32_t size_in_bytes;
-};
-
-// Which file it is, and when the kernel last saw it change. Unlike a time of modification, no program can set that, and
-// no copy keeps it.
-struct FileStamp {
-  uint64_t device;
-  uint64_t inode;
-  int64_t changed_in_nanoseconds;
-
-  bool operator==(const FileStamp&) const = default;
+// An AssemblyRef, and what it was bound to.
+struct ReferenceRecord {
+  uint32_t order;  // Its place in the vm::ReferenceLog.
+  uint32_t token;
+  AssemblyId target;
+  uint32_t is_foreseeable;  // Binding it again asks the program nothing, and gives the default context's of that name.
 };
 
 struct AssemblyRecord {
-  uint64_t hash;             // Of its metadata and its extents.
-  FileSpan<Extent> extents;  // All its IL and its fields' data.
+  uint64_t hash;  // Of the whole file.
+  uint32_t size_in_bytes;
+  uint32_t is_in_default_context;
   FileSpan<char> name;
-  std::array<uint8_t, 16> version_id;
-  FileStamp stamp;  // A file that still has it need not be hashed. Zeros if there is none to trust.
+  FileSpan<ReferenceRecord> references;  // In order.
+};
+
+// A file that still has the stamp need not be hashed.
+struct KnownFile {
+  FileStamp stamp;
+  uint64_t hash;
+};
+
+struct ImageTables {
+  FileSpan<AssemblyRecord> assemblies;
+  FileSpan<KnownFile> files;
+  FileSpan<LinkRecord> links;
+  FileSpan<IndexEntry> index;  // Their count is a power of two.
+  uint64_t method_count;
 };
 
 constexpr std::string_view image_signature = "HUNCHIMG";
 
+// All that code assumes of the process, besides its assemblies.
 struct ImageHeader {
   std::array<char, image_signature.size()> signature;
-  uint64_t checksum;  // Of all that follows.
   uint64_t build;
   uint32_t processor_features;
   uint32_t instruction_limits;
-  FileSpan<AssemblyRecord> assemblies;
-  FileSpan<LinkRecord> links;
-  FileSpan<IndexEntry> index;  // By key.
+  uint64_t may_be_contained;
+};
+
+// A block is checked when it is first read, since a run reads little of some images.
+constexpr uint32_t image_block_in_bytes = 8192;
+
+struct ImageTrailer {
+  ImageTables tables;
+  FileSpan<uint64_t> block_checksums;
+  uint64_t checksum;  // Of those, and of the fields above.
 };
 
 }  // namespace hunch::runtime

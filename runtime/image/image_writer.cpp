@@ -1,109 +1,171 @@
 #include "runtime/image/image_writer.h"
 
 #include <algorithm>
+#include <bit>
 
-#include "base/os_processor.h"
-#include "runtime/image/image_keys.h"
+#include "base/result.h"
+#include "runtime/image/image_header.h"
+#include "runtime/image/type_references.h"
 #include "vm/failure.h"
-#include "vm/loader/assembly.h"
-#include "vm/loader/load_context.h"
-#include "vm/loader/world.h"
+#include "vm/loader/intern_table.h"
+#include "vm/loader/unsafe_accessor.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 
 namespace hunch::runtime {
 
-using jit::Symbol;
-
-namespace {
-
-// The file may have been replaced since it was loaded.
-FileStamp stamp_of_unchanged(const std::string& path, std::span<const Extent> extents, uint64_t hash) {
-  const std::optional<FileStamp> stamp = stamp_of(path);
-  return stamp && file_has_hash(path, extents, hash) ? *stamp : FileStamp{};
+ImageWriter::ImageWriter(vm::World& world, FileHashes& hashes, bool may_be_contained)
+    : hashes_(hashes), assemblies_(world, hashes, buffer_) {
+  buffer_.add_one(own_header(may_be_contained));
 }
 
-}  // namespace
-
-ImageWriter::ImageWriter(vm::World& world) {
-  for (vm::Assembly* assembly : world.default_context().assemblies()) modules_.push_back(assembly->module());
-  buffer_.add_one(ImageHeader{});
-}
-
-LinkId ImageWriter::link_or_none(Symbol symbol, const void* subject) {
-  return subject != nullptr ? links_.number_of({symbol, subject}) : no_link;
-}
-
-std::vector<RegionRecord> ImageWriter::describe_regions(const vm::Code& code) {
-  std::vector<RegionRecord> records;
-  for (const vm::CodeRegion& region : code.regions) {
-    records.push_back({region.kind, region.parent, region.depth, region.landing_pad_offset,
-                       link_or_none(Symbol::Type, region.caught_type), no_link});
-    if (const vm::Filter* filter = region.filter) {
-      records.back().filter_method = links_.number_of({Symbol::Method, filter->method});
-      records.back().filter_il_offset = filter->il_offset;
-      records.back().filter_variable_offsets = buffer_.add(filter->variable_offsets);
+bool ImageWriter::add(const CompiledMethod& compiled) {
+  try {
+    add_method(compiled);
+  } catch (const vm::Failure&) {
+    return false;
+  }
+  for (const ProfileSnapshot& profile : compiled.profiles) {
+    try {
+      add_profile(profile);
+    } catch (const vm::Failure&) {
+      continue;  // An inlined method may have no name.
     }
   }
-  return records;
+  return true;
 }
 
-void ImageWriter::add(const jit::Compilation& compilation) {
-  const vm::Code& code = *compilation.code;
-  vm::Method* method = code.methods[0].method;
+void ImageWriter::add_method(const CompiledMethod& compiled) {
+  vm::Method* method = compiled.method();
+  links_.take_assemblies();
+  MethodRecord record{.method = links_.link_to(method), .reference_count = compiled.reference_count};
+  std::vector<LinkId> own_loads;
+  std::vector<LinkId> inlined_loads;
+  std::vector<LinkId> guesses;
+  add_loads(method, own_loads);
+  for (const auto [kind, subject] : compiled.assumptions) {
+    using enum vm::Assumption::Kind;
+    auto* other = static_cast<vm::Method*>(const_cast<void*>(subject));
+    switch (kind) {
+      case MethodIsInlined:
+        inlined_loads.push_back(links_.link_to(other->module()));
+        add_loads(other, inlined_loads);
+        break;
+      case ClassIsGuessed: guesses.push_back(links_.link_to(static_cast<const vm::Type*>(subject))); break;
+      case MethodIsGuessed: guesses.push_back(links_.link_to(other)); break;
+      default: refuse_to_save("code that assumes something of this process");
+    }
+  }
+  std::ranges::sort(inlined_loads);
+  inlined_loads.erase(std::ranges::unique(inlined_loads).begin(), inlined_loads.end());
+
+  record.code = describe(compiled);
+  const AssemblyTable::SetId named = links_.take_assemblies();
+  assemblies_.close_over(named, compiled.reference_count);
+  record.assemblies = assemblies_.write(named);
+  record.own_loads = buffer_.add(own_loads);
+  record.inlined_loads = buffer_.add(inlined_loads);
+  record.guesses = buffer_.add(guesses);
+  record.il_size_in_bytes = method->body() != nullptr ? method->body()->il.size() : 0;
+  const bool is_optimized = record.code.tier == vm::Tier::Optimized;
+  if (is_optimized) record.instructions_per_call = std::min(method->state.load()->instructions_per_call.load(), 1e9F);
+  listed_.push_back(
+      {hash_of_name(method), buffer_.add_one(record), is_optimized ? RecordKind::Tier1 : RecordKind::Tier0});
+  method_count_++;
+}
+
+void ImageWriter::add_loads(vm::Method* method, std::vector<LinkId>& loads) {
+  // It may find its member by a type's name, and through no reference.
+  if (vm::is_unsafe_accessor(method)) refuse_to_save("an unsafe accessor");
+  for_each_type_reference(method, [&](vm::Token reference) {
+    const LinkId id = links_.link_to_reference(method->module(), reference);
+    if (id != no_link && std::ranges::find(loads, id) == loads.end()) loads.push_back(id);
+  });
+}
+
+CodeRecord ImageWriter::describe(const CompiledMethod& compiled) {
+  const vm::Code& code = *compiled.code;
+  if (code.size_in_bytes >> RelocationRecord::offset_bits != 0) refuse_to_save("so large a method");
   std::vector<uint8_t> bytes(code.start, code.start + code.size_in_bytes);
   std::vector<RelocationRecord> relocations;
-  for (const auto& [offset, reference] : compilation.relocations) {
+  relocations.reserve(compiled.relocations.size());
+  for (const auto& [offset, reference] : compiled.relocations) {
     relocations.push_back(
-        {offset, links_.number_of(reference.link), reference.addend, reference.is_hashed, reference.is_wide()});
+        {offset, reference.addend, reference.is_hashed, reference.is_wide(), links_.number_of(reference.link)});
     jit::relocate(&bytes[offset], reference.is_wide(), 0);
   }
   std::vector<InlinedRecord> methods;
   for (const vm::InlinedMethod& inlined : code.methods)
-    methods.push_back({links_.number_of({Symbol::Method, inlined.method}), inlined.caller_il_offset, inlined.caller});
-  const std::vector<RegionRecord> regions = describe_regions(code);
-  std::vector<LinkId> modules;
-  for (const auto [kind, subject] : compilation.assumptions) {
-    if (kind != vm::Assumption::Kind::MethodIsInlined) continue;
-    modules.push_back(links_.link_to(static_cast<const vm::Method*>(subject)->module()));
-  }
+    methods.push_back({links_.link_to(inlined.method), inlined.caller_il_offset, inlined.caller});
+  const std::vector<RegionRecord> regions = describe_regions(compiled);
+  return {.tier = code.tier,
+          .entry_kind = code.entry_kind,
+          .saved_registers = code.saved_registers,
+          .bytes = buffer_.add(bytes),
+          .relocations = buffer_.add(relocations),
+          .safepoints = buffer_.add(code.safepoints),
+          .stack_maps = buffer_.add(code.stack_maps),
+          .spilled_roots = buffer_.add(code.spilled_roots),
+          .frame_roots = buffer_.add(code.frame_roots),
+          .methods = buffer_.add(methods),
+          .regions = buffer_.add(regions),
+          .variable_offsets = buffer_.add(code.variable_offsets)};
+}
 
-  const CodeRecord record{code.tier,
-                          code.saved_registers,
-                          method->state.load()->instructions_per_call,
-                          buffer_.add(bytes),
-                          buffer_.add(relocations),
-                          buffer_.add(code.safepoints),
-                          buffer_.add(code.stack_maps),
-                          buffer_.add(code.spilled_roots),
-                          buffer_.add(code.frame_roots),
-                          buffer_.add(methods),
-                          buffer_.add(regions),
-                          buffer_.add(code.variable_offsets),
-                          buffer_.add(modules)};
-  index_.push_back({key_of(method), buffer_.add_one(record)});
+std::vector<RegionRecord> ImageWriter::describe_regions(const CompiledMethod& compiled) {
+  std::vector<RegionRecord> records;
+  auto next_filter = compiled.filters.begin();
+  for (const vm::CodeRegion& region : compiled.code->regions) {
+    RegionRecord record{static_cast<uint32_t>(region.kind), region.parent, region.depth, region.landing_pad_offset,
+                        region.caught_type != nullptr ? links_.link_to(region.caught_type) : no_link};
+    if (const vm::Filter* filter = region.filter) {
+      record.filter = buffer_.add_one(describe(*next_filter++));
+      record.filter_il_offset = filter->il_offset;
+      record.filter_variable_offsets = buffer_.add(filter->variable_offsets);
+    }
+    records.push_back(record);
+  }
+  return records;
+}
+
+void ImageWriter::add_profile(const ProfileSnapshot& profile) {
+  links_.take_assemblies();
+  const LinkId method = links_.link_to(profile.method);
+  const AssemblyTable::SetId named = links_.take_assemblies();
+  std::vector<SavedProbe> probes = profile.probes;
+  rename_targets(probes, [&](uint32_t target, bool is_method) -> std::optional<LinkId> {
+    try {
+      return links_.number_of({is_method ? jit::Symbol::Method : jit::Symbol::Type, profile.targets[target]});
+    } catch (const vm::Failure&) {
+      return std::nullopt;
+    }
+  });
+  vm::ByteWriter bytes;
+  write_probes(probes, bytes);
+  const uint64_t hash = vm::hash_name(vm::as_text(bytes.bytes()));
+  if (std::exchange(profile_hashes_[profile.method], hash) == hash) return;
+  const ProfileRecord record{method, assemblies_.write(named), buffer_.add(bytes.bytes())};
+  listed_.push_back({hash_of_name(profile.method), buffer_.add_one(record), RecordKind::Profile});
+}
+
+FileSpan<IndexEntry> ImageWriter::add_index() {
+  std::vector<IndexEntry> index(std::bit_ceil(listed_.size() * 3 / 2 + 1));
+  for (const auto [hash, record, kind] : listed_) {
+    const uint32_t high = hash >> 32;
+    size_t place = high;
+    while (index[place & (index.size() - 1)].record_in_words != 0) place++;
+    index[place & (index.size() - 1)] = {high, record / 4, static_cast<uint32_t>(kind)};
+  }
+  return buffer_.add(index);
 }
 
 std::vector<uint8_t> ImageWriter::finish() {
-  std::vector<AssemblyRecord> assemblies;
-  for (vm::Module* module : modules_) {
-    const std::vector<Extent> extents = extents_of(*module);
-    assemblies.push_back(
-        {hash_assembly(module->file(), extents), buffer_.add(extents), buffer_.add(module->assembly()->name())});
-    std::ranges::copy(module->metadata().version_id(), assemblies.back().version_id.begin());
-    assemblies.back().stamp = stamp_of_unchanged(module->file().path(), extents, assemblies.back().hash);
-  }
-  std::ranges::sort(index_, {}, &IndexEntry::key);
-  ImageHeader header{.build = hash_of_this_build(),
-                     .processor_features = jit::processor_features(),
-                     .instruction_limits = std::bit_cast<uint32_t>(os::instruction_limits()),
-                     .assemblies = buffer_.add(assemblies),
-                     .links = buffer_.add(links_.records()),
-                     .index = buffer_.add(index_)};
-  std::ranges::copy(image_signature, header.signature.begin());
-  buffer_.overwrite(0, header);
-  buffer_.overwrite(offsetof(ImageHeader, checksum), checksum_of_image(buffer_.bytes()));
-  return buffer_.take();
+  if (assemblies_.has_file_changed_in_place()) throw Error{"an assembly was changed while it was compiled"};
+  return buffer_.finish({.assemblies = assemblies_.finish(),
+                         .files = buffer_.add(hashes_.stamped()),
+                         .links = buffer_.add(links_.records()),
+                         .index = add_index(),
+                         .method_count = method_count_});
 }
 
 }  // namespace hunch::runtime

@@ -1,34 +1,50 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
-#include "jit/compiler.h"
+#include "runtime/image/compiled_method.h"
 #include "runtime/image/link_encoder.h"
-
-namespace hunch::vm {
-class World;
-}
 
 namespace hunch::runtime {
 
-// Lays out an image, for the assemblies that a world has loaded by the time that it is made.
+// Lays out an image. It loads nothing, so its thread need not be attached.
 class ImageWriter {
  public:
-  explicit ImageWriter(vm::World& world);
+  ImageWriter(vm::World& world, FileHashes& hashes, bool may_be_contained);
 
-  // Throws a Failure, and leaves the method out, if its code holds something that has no link.
-  void add(const jit::Compilation& compilation);
+  // Returns false, and leaves the method out, if its code holds or assumes what no other process could find.
+  bool add(const CompiledMethod& compiled);
 
+  size_t method_count() const { return method_count_; }
+  size_t size_in_bytes() const { return buffer_.size(); }
+
+  // The file is what any calls of the first return, and then what the second does. That throws an Error if an
+  // assembly has been written to meanwhile.
+  std::vector<uint8_t> take_blocks() { return buffer_.take_blocks(); }
   std::vector<uint8_t> finish();
 
  private:
-  LinkId link_or_none(jit::Symbol symbol, const void* subject);
-  std::vector<RegionRecord> describe_regions(const vm::Code& code);
+  struct Listed {
+    uint64_t hash;
+    uint32_t record;
+    RecordKind kind;
+  };
 
-  std::vector<vm::Module*> modules_;
+  void add_method(const CompiledMethod& compiled);
+  void add_loads(vm::Method* method, std::vector<LinkId>& loads);
+  CodeRecord describe(const CompiledMethod& compiled);
+  std::vector<RegionRecord> describe_regions(const CompiledMethod& compiled);
+  void add_profile(const ProfileSnapshot& profile);
+  FileSpan<IndexEntry> add_index();
+
+  FileHashes& hashes_;
   ImageBuffer buffer_;
-  LinkEncoder links_{buffer_, modules_};
-  std::vector<IndexEntry> index_;
+  AssemblyTable assemblies_;
+  LinkEncoder links_{buffer_, assemblies_};
+  std::vector<Listed> listed_;
+  size_t method_count_ = 0;
+  std::unordered_map<vm::Method*, uint64_t> profile_hashes_;
 };
 
 }  // namespace hunch::runtime

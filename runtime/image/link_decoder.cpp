@@ -1,5 +1,8 @@
 #include "runtime/image/link_decoder.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "base/os_own_file.h"
 #include "vm/code/side_exit.h"
 #include "vm/failure.h"
@@ -13,20 +16,34 @@ namespace hunch::runtime {
 
 using Kind = LinkRecord::Kind;
 
-LinkDecoder::LinkDecoder(vm::World& world, ImageView image, std::vector<std::string> paths)
+LinkDecoder::LinkDecoder(vm::World& world, ImageView& image, AssemblyMatcher& assemblies)
     : world_(world),
       image_(image),
-      paths_(std::move(paths)),
-      records_(image[image.header().links]),
-      values_(world.default_context().array<std::atomic<int64_t>>(records_.size())) {}
+      assemblies_(assemblies),
+      memory_((image.tables().links.count + 1) * sizeof(int64_t)) {
+  if (!memory_.commit(0, memory_.size())) throw std::bad_alloc();
+}
 
 jit::LinkReader::Entry LinkDecoder::read(LinkId id) {
-  return {get<void>(records_[id].kind == Kind::Derived ? records_[id].base : id), value(id)};
+  const LinkRecord& record = record_of(id);
+  return {get<void>(record.kind == Kind::Derived ? record.base : id), value(id)};
+}
+
+bool LinkDecoder::bind_if_loaded(LinkId id) {
+  if (values_[id].load(std::memory_order_acquire) != 0) return true;
+  const LinkRecord& record = record_of(id);
+  const bool has_parts = record.name_kind == NameKind::Assembly
+                             ? assemblies_.find_loaded(record.number) != nullptr
+                             : bind_if_loaded(record.base) &&
+                                   std::ranges::all_of(image_[FileSpan<LinkId>{record.items, record.argument_count}],
+                                                       [&](LinkId argument) { return bind_if_loaded(argument); });
+  if (has_parts) bind(id);
+  return has_parts;
 }
 
 // Some links make a new record, and threads that race must agree on one.
 int64_t LinkDecoder::bind(LinkId id) {
-  const LinkRecord& record = records_[id];
+  const LinkRecord& record = record_of(id);
   const int64_t found = record.kind == Kind::Derived
                             ? jit::value_of({static_cast<jit::Symbol>(record.number), get<void>(record.base)})
                             : reinterpret_cast<int64_t>(find(record));
@@ -40,12 +57,13 @@ const void* LinkDecoder::find(const LinkRecord& record) {
     case Kind::Field: return get<vm::Type>(record.base)->field_for(record.number);
     case Kind::String: return find_string(record);
     case Kind::SideExit: return make_exit(record);
+    case Kind::TypeReference: return get<vm::Module>(record.base)->resolve_type(record.number);
     default: return os::own_file().data() + record.number;
   }
 }
 
 const void* LinkDecoder::find_named(const LinkRecord& record) {
-  if (record.name_kind == NameKind::Assembly) return find_module(record.number);
+  if (record.name_kind == NameKind::Assembly) return assemblies_.load(record.number);
   const Named base = named(record.base);
   std::vector<vm::Type*> arguments;
   arguments.reserve(record.argument_count);
@@ -56,21 +74,10 @@ const void* LinkDecoder::find_named(const LinkRecord& record) {
 }
 
 Named LinkDecoder::named(LinkId id) {
-  const NameKind kind = records_[id].name_kind;
+  const NameKind kind = record_of(id).name_kind;
   if (names_type(kind)) return get<vm::Type>(id);
   if (names_method(kind)) return get<vm::Method>(id);
   return get<vm::Module>(id);
-}
-
-vm::Module* LinkDecoder::find_module(uint32_t index) {
-  const AssemblyRecord& record = image_[image_.header().assemblies][index];
-  const std::span<const char> name = image_[record.name];
-  vm::Assembly* assembly = world_.default_context().find_known({{name.data(), name.size()}});
-  if (assembly == nullptr || assembly->path() != paths_[index])
-    vm::fail(vm::FailureKind::FileLoad, paths_[index] + " is not the file that its name binds to");
-  if (!std::ranges::equal(assembly->module()->metadata().version_id(), record.version_id))
-    vm::fail(vm::FailureKind::FileLoad, paths_[index] + " has been replaced since the program started");
-  return assembly->module();
 }
 
 const void* LinkDecoder::find_string(const LinkRecord& record) {

@@ -1,16 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <string>
-#include <vector>
 
+#include "base/os_reservation.h"
 #include "jit/ir/freeze.h"
-#include "runtime/image/image_buffer.h"
-
-namespace hunch::vm {
-class Module;
-class World;
-}  // namespace hunch::vm
+#include "runtime/image/assembly_matcher.h"
 
 namespace hunch::runtime {
 
@@ -18,8 +12,7 @@ namespace hunch::runtime {
 // load, and throws a Failure if it cannot.
 class LinkDecoder final : public jit::LinkReader {
  public:
-  // `paths` are those of the image's assemblies, whose hashes have been checked.
-  LinkDecoder(vm::World& world, ImageView image, std::vector<std::string> paths);
+  LinkDecoder(vm::World& world, ImageView& image, AssemblyMatcher& assemblies);
 
   int64_t value(LinkId id) {
     const int64_t known = values_[id].load(std::memory_order_acquire);
@@ -31,22 +24,25 @@ class LinkDecoder final : public jit::LinkReader {
     return id != no_link ? reinterpret_cast<T*>(value(id)) : nullptr;
   }
 
+  // Binds the name of a type or a method only if its assemblies are loaded already, and returns whether they are.
+  bool bind_if_loaded(LinkId id);
+
   Entry read(LinkId id) override;
 
  private:
+  const LinkRecord& record_of(LinkId id) { return image_.item(image_.tables().links, id); }
   int64_t bind(LinkId id);
   const void* find(const LinkRecord& record);
   const void* find_named(const LinkRecord& record);
   Named named(LinkId id);
-  vm::Module* find_module(uint32_t index);
   const void* find_string(const LinkRecord& record);
   const void* make_exit(const LinkRecord& record);
 
   vm::World& world_;
-  const ImageView image_;
-  const std::vector<std::string> paths_;
-  const std::span<const LinkRecord> records_;
-  const std::span<std::atomic<int64_t>> values_;
+  ImageView& image_;
+  AssemblyMatcher& assemblies_;
+  const os::Reservation memory_;
+  std::atomic<int64_t>* const values_ = memory_.as<std::atomic<int64_t>>();
 };
 
 }  // namespace hunch::runtime

@@ -5,18 +5,15 @@
 #include "base/os_own_file.h"
 #include "jit/ir/graph.h"
 #include "vm/code/side_exit.h"
-#include "vm/failure.h"
+#include "vm/loader/module.h"
 #include "vm/objects/object.h"
 #include "vm/types/field.h"
+#include "vm/types/type.h"
 
 namespace hunch::runtime {
 namespace {
 
 using jit::Symbol;
-
-[[noreturn]] void refuse(std::string_view what) {
-  vm::fail(vm::FailureKind::NotSupported, "an image cannot name " + std::string(what));
-}
 
 std::optional<uint32_t> offset_in_own_file(const void* address) {
   const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(os::own_file().data());
@@ -42,24 +39,57 @@ class FragileLinks final : public jit::LinkWriter {
 
 }  // namespace
 
-LinkId LinkEncoder::number_of(jit::Link link) {
-  const std::pair key(link.symbol, link.subject);
-  if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
-  const LinkRecord record = describe(link);
-  records_.push_back(record);
-  return ids_[key] = static_cast<LinkId>(records_.size() - 1);
+LinkId& LinkEncoder::slot_of(jit::Link link) {
+  for (size_t place = mix_hash(reinterpret_cast<uintptr_t>(link.subject), static_cast<uint8_t>(link.symbol)) >> 40;;
+       place++) {
+    LinkId& slot = slots_[place & (slots_.size() - 1)];
+    if (slot == no_link || (known_[slot].subject == link.subject && known_[slot].symbol == link.symbol)) return slot;
+  }
 }
 
-LinkId LinkEncoder::link_to(vm::Module* module) {
-  const auto [entry, is_new] = ids_.try_emplace({Symbol::None, module}, records_.size());
-  const auto index = static_cast<uint32_t>(std::ranges::find(modules_, module) - modules_.begin());
-  if (is_new) records_.push_back({.kind = Kind::Name, .name_kind = NameKind::Assembly, .number = index});
-  return entry->second;
+LinkId LinkEncoder::add(jit::Link link, const LinkRecord& record, AssemblyTable::SetId assemblies) {
+  if (2 * known_.size() >= slots_.size()) {
+    slots_.assign(2 * slots_.size(), no_link);
+    for (LinkId id = 0; id < known_.size(); id++) slot_of({known_[id].symbol, known_[id].subject}) = id;
+  }
+  records_.push_back(record);
+  known_.push_back({link.subject, assemblies, link.symbol});
+  return slot_of(link) = records_.size() - 1;
+}
+
+LinkId LinkEncoder::number_of(jit::Link link) {
+  LinkId id = slot_of(link);
+  if (id == no_link) {
+    const AssemblyTable::SetId outer = take_assemblies();
+    const LinkRecord record = describe(link);
+    id = add(link, record, std::exchange(named_, outer));
+  }
+  named_ = assemblies_.unite(named_, known_[id].assemblies);
+  return id;
+}
+
+// All the TypeRefs that take one way load the same assemblies, so the first stands for the rest.
+LinkId LinkEncoder::link_to_reference(vm::Module* module, uint32_t type_reference) {
+  vm::Type* type = module->known_type(type_reference);
+  if (type == nullptr) return no_link;
+  vm::Token scope = type_reference;
+  while (vm::table_of(scope) == vm::Table::TypeRef && vm::row_of(scope) != 0)
+    scope = module->metadata().get(vm::column::type_ref_scope, scope);
+  if (vm::table_of(scope) != vm::Table::AssemblyRef) return no_link;
+  const LinkId base = link_to(module);
+  const auto [known, is_new] = references_.try_emplace({module, scope, type->module()});
+  if (is_new) known->second = add({}, {.kind = Kind::TypeReference, .base = base, .number = type_reference}, 0);
+  return known->second;
 }
 
 LinkRecord LinkEncoder::describe(jit::Link link) {
   void* subject = const_cast<void*>(link.subject);
   switch (link.symbol) {
+    case Symbol::None: {
+      const AssemblyId id = assemblies_.id_of(static_cast<vm::Module*>(subject));
+      named_ = assemblies_.set_of(id);
+      return {.kind = Kind::Name, .name_kind = NameKind::Assembly, .number = id};
+    }
     case Symbol::Type: return describe_name(last_step_of(static_cast<vm::Type*>(subject)));
     case Symbol::Method: return describe_name(last_step_of(static_cast<vm::Method*>(subject)));
     case Symbol::Field: {
@@ -74,7 +104,7 @@ LinkRecord LinkEncoder::describe(jit::Link link) {
     case Symbol::Data:
       if (const std::optional<uint32_t> offset = offset_in_own_file(subject))
         return {.kind = Kind::OwnAddress, .number = *offset};
-      refuse("a record that was made while compiling");
+      refuse_to_save("a record that was made while compiling");
     case Symbol::Native:
       // That saves looking it up by name.
       if (const auto offset = offset_in_own_file(reinterpret_cast<const void*>(value_of(link))))
@@ -88,7 +118,7 @@ LinkRecord LinkEncoder::describe(jit::Link link) {
 }
 
 LinkRecord LinkEncoder::describe_name(const std::optional<NameStep>& step) {
-  if (!step) refuse("a function pointer's type, a generic parameter or a dynamic method");
+  if (!step) refuse_to_save("a function pointer's type, a generic parameter or a dynamic method");
   const LinkId base = std::visit([&](auto* named) { return link_to(named); }, step->base);
   std::vector<LinkId> ids;
   for (vm::Type* argument : step->arguments) ids.push_back(link_to(argument));

@@ -1,92 +1,121 @@
 #include "runtime/image/loaded_image.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <system_error>
 
-#include "base/os_processor.h"
 #include "base/result.h"
 #include "jit/codegen/relocation.h"
-#include "runtime/image/image_keys.h"
+#include "runtime/profiles/saved_probes.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
-#include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 
 namespace hunch::runtime {
-namespace {
 
-ImageView check_header(vm::Bytes contents) {
-  const ImageView image(contents);
-  if (!image.has_signature()) throw Error{"it is not an image"};
-  if (image.header().checksum != checksum_of_image(contents)) throw Error{"it is damaged"};
-  if (image.header().build != hash_of_this_build()) throw Error{"it is for another build of Hunch"};
-  if (image.header().processor_features != jit::processor_features())
-    throw Error{"it is for a processor with other features"};
-  if (image.header().instruction_limits != std::bit_cast<uint32_t>(os::instruction_limits()))
-    throw Error{"it is for other settings of DOTNET_EnableHWIntrinsic and its relatives"};
-  return image;
-}
-
-// Code may rest on any of them, by a constant or a field's offset, so one that has changed spoils all of it.
-std::vector<std::string> check_assemblies(vm::World& world, ImageView image) {
-  const std::vector<vm::Assembly*> loaded = world.default_context().assemblies();
-  std::vector<std::string> paths;
-  for (const AssemblyRecord& record : image[image.header().assemblies]) {
-    const std::string name(image[record.name].data(), record.name.count);
-    const auto assembly = std::ranges::find(loaded, name, &vm::Assembly::name);
-    const std::string* path = assembly != loaded.end() ? &(*assembly)->path() : world.find_trusted_assembly(name);
-    if (path == nullptr) throw Error{fmt::format("it needs the assembly {}", name)};
-    if (stamp_of(*path) != record.stamp && !file_has_hash(*path, image[record.extents], record.hash))
-      throw Error{fmt::format("{} has changed", *path)};
-    paths.push_back(*path);
-  }
-  return paths;
-}
-
-}  // namespace
-
-std::unique_ptr<LoadedImage> LoadedImage::open(vm::World& world, const std::string& path) {
-  std::string reason;
-  try {
-    return std::make_unique<LoadedImage>(world, path);
-  } catch (const Error& error) {
-    reason = error.reason;
-  } catch (const std::system_error& error) {
-    reason = error.code().message();
-  }
-  fmt::print(stderr, "hunch: ignoring the image {}: {}\n", path, reason);
-  return nullptr;
-}
-
-LoadedImage::LoadedImage(vm::World& world, const std::string& path)
+LoadedImage::LoadedImage(vm::World& world, FileHashes& hashes, std::unique_ptr<MappedFile> file) try
     : world_(world),
-      file_(path),
-      image_(check_header(file_.contents())),
-      links_(world, image_, check_assemblies(world, image_)) {}
-
-const CodeRecord* LoadedImage::find(vm::Method* method) {
-  if (&method->context() != &world_.default_context()) return nullptr;
-  for (const IndexEntry& entry :
-       std::ranges::equal_range(image_[image_.header().index], key_of(method), {}, &IndexEntry::key)) {
-    const auto& record = image_.at<CodeRecord>(entry.record);
-    if (links_.get<vm::Method>(image_[record.methods][0].method) == method) return &record;
-  }
-  return nullptr;
+      image_(std::move(file), world.containment != nullptr),
+      assemblies_(world, hashes, image_),
+      links_(world, image_, assemblies_) {
+} catch (const vm::Failure&) {
+  throw Error{"it is damaged"};
 }
 
-std::vector<uint8_t> LoadedImage::relocated_bytes(const CodeRecord& record) {
-  std::vector<uint8_t> bytes(image_[record.bytes].begin(), image_[record.bytes].end());
-  for (const RelocationRecord& relocation : image_[record.relocations]) {
-    const jit::Reference reference{{}, links_.value(relocation.link), relocation.addend, relocation.is_hashed};
-    if (reference.is_wide() && !relocation.is_wide) vm::fail(vm::FailureKind::OutOfMemory, "the low 2 GB are full");
-    jit::relocate(&bytes[relocation.offset], relocation.is_wide, reference.value());
+void LoadedImage::require_whole() try {
+  image_.check_all();
+  assemblies_.require_all();
+} catch (const vm::Failure&) {
+  throw Error{"it is damaged"};
+}
+
+LoadedImage::Records LoadedImage::find(uint64_t hash_of_name) try {
+  Records records{};
+  if (image_.is_damaged()) return records;
+  const FileSpan<IndexEntry> index = image_.tables().index;
+  const uint32_t high = hash_of_name >> 32;
+  // Of two records of a kind, the later is met last.
+  for (uint32_t place = high;; place++) {
+    const IndexEntry entry = image_.item(index, place & (index.count - 1));
+    if (entry.record_in_words == 0) return records;
+    if (entry.hash == high) records[entry.kind] = entry.record_in_words * 4U;
   }
-  return bytes;
+} catch (const vm::Failure&) {
+  return {};
+}
+
+// Names may share a hash, and so do those of one assembly in two contexts.
+bool LoadedImage::is_of(vm::Method* method, LinkId link, FileSpan<AssemblyId> assemblies) {
+  return assemblies_.has(image_[assemblies]) && links_.bind_if_loaded(link) && links_.get<vm::Method>(link) == method;
+}
+
+bool LoadedImage::rests_on_what_is_here(const MethodRecord& record) {
+  return assemblies_.has(image_[record.assemblies], record.reference_count) &&
+         std::ranges::all_of(image_[record.guesses], [&](LinkId guess) { return links_.bind_if_loaded(guess); });
+}
+
+bool LoadedImage::was_declined(uint32_t record) {
+  const std::lock_guard lock(declined_mutex_);
+  return declined_.contains(record);
+}
+
+bool LoadedImage::holds(vm::Method* method, uint32_t record) try {
+  const auto& saved = image_.at<MethodRecord>(record);
+  return !was_declined(record) && is_of(method, saved.method, saved.assemblies) && rests_on_what_is_here(saved);
+} catch (const vm::Failure&) {
+  return false;
+}
+
+BoundCode LoadedImage::bind(vm::Method* method, uint32_t record) try {
+  const auto& saved = image_.at<MethodRecord>(record);
+  const bool is_optimized = saved.code.tier == vm::Tier::Optimized;
+  if (is_optimized && was_declined(record)) return {};
+  // These loads may bring some of the record's assemblies, so at first only the method's own must be here.
+  if (!links_.bind_if_loaded(saved.method) || links_.get<vm::Method>(saved.method) != method) return {};
+  for (const LinkId load : image_[saved.own_loads]) links_.value(load);
+  if (!rests_on_what_is_here(saved)) return {};
+
+  // As for the inliner, what may never run must not reach the program.
+  std::optional<vm::ManagedCodeBan> ban;
+  if (is_optimized) ban.emplace();
+  for (const LinkId load : image_[saved.inlined_loads]) links_.value(load);
+  const vm::Code* code = bind_code(saved.code);
+  bound_count_.fetch_add(1, std::memory_order_relaxed);
+  if (is_optimized) {
+    optimized_count_.fetch_add(1, std::memory_order_relaxed);
+    method->state.load()->instructions_per_call = static_cast<float>(saved.instructions_per_call);
+  }
+  return {code, saved.il_size_in_bytes};
+} catch (const vm::Failure& failure) {
+  // The compiler will meet the same trouble, if it is any, and throw where the program does.
+  const std::lock_guard lock(declined_mutex_);
+  if (!failure.is_provisional) declined_.insert(record);
+  return {};
+}
+
+const vm::Code* LoadedImage::bind_code(const CodeRecord& record) {
+  const std::span<const uint8_t> saved_bytes = image_[record.bytes];
+  std::vector<uint8_t> bytes(saved_bytes.begin(), saved_bytes.end());
+  for (const RelocationRecord relocation : image_[record.relocations]) {
+    const jit::Reference reference{
+        {}, links_.value(relocation.link), static_cast<uint8_t>(relocation.addend), relocation.is_hashed != 0};
+    if (reference.is_wide() && relocation.is_wide == 0) vm::fail(vm::FailureKind::OutOfMemory, "the low 2 GB are full");
+    jit::relocate(&bytes[relocation.offset], relocation.is_wide != 0, reference.value());
+  }
+  auto* code = world_.default_context().make<vm::Code>(vm::Code{.saved_registers = record.saved_registers,
+                                                                .tier = record.tier,
+                                                                .entry_kind = record.entry_kind,
+                                                                .safepoints = image_[record.safepoints],
+                                                                .stack_maps = image_[record.stack_maps],
+                                                                .spilled_roots = image_[record.spilled_roots],
+                                                                .frame_roots = image_[record.frame_roots],
+                                                                .methods = bind_methods(record),
+                                                                .regions = bind_regions(record),
+                                                                .variable_offsets = image_[record.variable_offsets]});
+  world_.code->space.add(bytes, code->alignment(), code);
+  return code;
 }
 
 std::span<const vm::InlinedMethod> LoadedImage::bind_methods(const CodeRecord& record) {
@@ -103,54 +132,43 @@ std::span<const vm::CodeRegion> LoadedImage::bind_regions(const CodeRecord& reco
   vm::LoadContext& context = world_.default_context();
   const auto regions = context.array<vm::CodeRegion>(record.regions.count);
   std::ranges::transform(image_[record.regions], regions.begin(), [&](const RegionRecord& region) {
-    vm::Filter* filter =
-        region.filter_method == no_link
-            ? nullptr
-            : context.make<vm::Filter>(links_.get<vm::Method>(region.filter_method), region.filter_il_offset,
-                                       image_[region.filter_variable_offsets]);
+    vm::Filter* filter = nullptr;
+    if (region.filter != 0) {
+      const vm::Code* code = bind_code(image_.at<CodeRecord>(region.filter));
+      filter = context.make<vm::Filter>(code->methods[0].method, region.filter_il_offset,
+                                        image_[region.filter_variable_offsets], false, code->start);
+    }
     return vm::CodeRegion{
-        region.kind, region.parent, region.depth, region.landing_pad_offset, links_.get<vm::Type>(region.caught_type),
-        filter};
+        static_cast<vm::ClauseKind>(region.kind), region.parent, region.depth, region.landing_pad_offset,
+        links_.get<vm::Type>(region.caught_type), filter};
   });
   return regions;
 }
 
-const vm::Code* LoadedImage::bind(vm::Method* method) {
-  try {
-    const CodeRecord* record = find(method);
-    if (record == nullptr) return nullptr;
-    for (const LinkId module : image_[record->modules]) links_.value(module);
-    const std::vector<uint8_t> bytes = relocated_bytes(*record);
-    auto* code = method->context().make<vm::Code>(vm::Code{.saved_registers = record->saved_registers,
-                                                           .tier = record->tier,
-                                                           .entry_kind = vm::EntryKind::Method,
-                                                           .safepoints = image_[record->safepoints],
-                                                           .stack_maps = image_[record->stack_maps],
-                                                           .spilled_roots = image_[record->spilled_roots],
-                                                           .frame_roots = image_[record->frame_roots],
-                                                           .methods = bind_methods(*record),
-                                                           .regions = bind_regions(*record),
-                                                           .variable_offsets = image_[record->variable_offsets]});
-    world_.code->space.add(bytes, code->alignment(), code);
-    method->state.load()->instructions_per_call = record->instructions_per_call;
-    bound_count_.fetch_add(1, std::memory_order_relaxed);
-    return code;
-  } catch (const vm::Failure&) {
-    declined_count_.fetch_add(1, std::memory_order_relaxed);
-    return nullptr;  // The compiler will meet the same trouble, if it is any, and throw where the program does.
-  }
+const vm::MethodProfile* LoadedImage::restore_profile(vm::Method* method, uint32_t record) try {
+  const vm::ManagedCodeBan ban;
+  const auto& saved = image_.at<ProfileRecord>(record);
+  if (!is_of(method, saved.method, saved.assemblies)) return nullptr;
+  vm::ByteReader reader(image_[saved.probes]);
+  return restore_probes(method, read_probes(reader), [&](LinkId target, bool is_method) -> const void* {
+    if (!links_.bind_if_loaded(target)) return nullptr;
+    const void* record = links_.get<void>(target);
+    if (!is_method) jit::value_of({jit::Symbol::LoadedType, record});
+    return record;
+  });
+} catch (const vm::Failure&) {
+  return nullptr;
 }
 
-jit::LinkReader* LoadedImage::links_for(std::span<const uint8_t> frozen_graph) {
-  const vm::Bytes all = image_.contents();
-  return std::less()(frozen_graph.data(), all.data()) || !std::less()(frozen_graph.data(), all.data() + all.size())
-             ? nullptr
-             : &links_;
-}
-
-std::string LoadedImage::describe_use() const {
-  return fmt::format("image: {} methods, of which {} bound and {} declined", image_.header().index.count,
-                     bound_count_.load(), declined_count_.load());
+LoadedImage::Use LoadedImage::use() {
+  const std::lock_guard lock(declined_mutex_);
+  return {.method_count = image_.tables().method_count,
+          .size_in_bytes = image_.size_in_bytes(),
+          .bound_count = bound_count_,
+          .optimized_count = optimized_count_,
+          .declined_count = declined_.size(),
+          .is_damaged = image_.is_damaged(),
+          .is_outdated = assemblies_.has_found_change()};
 }
 
 }  // namespace hunch::runtime

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/function_ref.h"
-#include "jit/compiler.h"
+#include "runtime/image/compiled_method.h"
 
 namespace hunch::vm {
 class World;
@@ -20,8 +20,8 @@ struct ImageSummary {
 };
 
 // Compiles what the profile saw run, and replaces the file with an image of it. No managed code has run in the world.
-// `compile` makes relocatable code. Throws an Error if the file cannot be written, or is there and is not an image.
+// Throws an Error if the file cannot be written, or is there and is not an image.
 ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path,
-                        FunctionRef<jit::Compilation(const jit::Unit&)> compile);
+                        FunctionRef<CompiledMethod(const jit::Unit&)> compile);
 
 }  // namespace hunch::runtime

@@ -14,15 +14,25 @@ namespace {
 
 uint64_t hash_of(vm::Module* module) { return vm::hash_name(module->assembly()->name()); }
 
-template <typename TypeOrMethod>
-uint64_t hash_of(TypeOrMethod* named) {
-  const std::optional<NameStep> step = last_step_of(named);
-  if (!step) return 0;
+uint64_t hash_of(vm::Type* type);
+uint64_t hash_of(vm::Method* method);
+
+uint64_t hash_of(const std::optional<NameStep>& step) {
+  if (!step) return 1;
   uint64_t hash = std::visit([](auto* base) { return hash_of(base); }, step->base);
   hash = mix_hash(hash, uint64_t{step->number} << 8 | static_cast<uint8_t>(step->kind));
   for (vm::Type* argument : step->arguments) hash = mix_hash(hash, hash_of(argument));
   return hash;
 }
+
+// A name may repeat its parts so often that it is exponentially long.
+uint64_t hash_of(vm::Type* type) {
+  uint64_t hash = type->known_name_hash.load(std::memory_order_relaxed);
+  if (hash == 0) type->known_name_hash.store(hash = hash_of(last_step_of(type)), std::memory_order_relaxed);
+  return hash;
+}
+
+uint64_t hash_of(vm::Method* method) { return hash_of(last_step_of(method)); }
 
 }  // namespace
 

@@ -46,6 +46,8 @@ struct Options {
   std::string cache_path;  // The code cache's folder, which is absolute and need not exist. Empty for no cache.
   uint64_t cache_limit_in_bytes = default_cache_limit_in_bytes;
 
+  std::string library_image_path;  // The installation's precompiled class library, unless empty.
+
   // Reports. A pattern selects methods by name; an empty one selects all.
   bool stats = false;
   std::optional<std::string> disasm;
@@ -54,6 +56,10 @@ struct Options {
   std::optional<std::string> explain_json;  // A file's path.
   std::string disassembled_methods;         // Further methods for `disasm`, in the syntax of DOTNET_JitDisasm.
   bool writes_perf_map = false;
+
+  bool shows_compilations() const {
+    return disasm || dump_ir || explain || explain_json || !disassembled_methods.empty();
+  }
 
   bool stress_tiering = false;  // Tiny thresholds, and compile on the calling thread.
   bool stress_guards = false;   // Guess wrongly.

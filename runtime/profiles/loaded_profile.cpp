@@ -53,32 +53,9 @@ vm::Method* LoadedProfile::method_of(const SavedMethod& record) {
 const vm::MethodProfile* LoadedProfile::restore(vm::Method* method, const SavedMethod& record) {
   const vm::ManagedCodeBan ban;
   const std::lock_guard lock(mutex_);
-  vm::LoadContext& context = method->context();
-  std::vector<vm::Probe> probes;
-  for (const SavedProbe& saved : record.probes) {
-    const auto counts = context.array<std::atomic<uint32_t>>(saved.edge_counts.size());
-    std::ranges::copy(saved.edge_counts, counts.begin());
-    probes.push_back({saved.place, counts, counts.empty() ? restore(method, saved) : nullptr});
-  }
   ++restored_count_;
-  return context.make<vm::MethodProfile>(context.copy(probes));
-}
-
-vm::TargetHistogram* LoadedProfile::restore(vm::Method* method, const SavedProbe& probe) {
-  auto* histogram = method->context().make<vm::TargetHistogram>();
-  histogram->holds_methods = probe.histogram.holds_methods;
-  histogram->is_of_argument = probe.place.argument != 0;
-  histogram->overflow_count = probe.histogram.overflow_count;
-  vm::TargetHistogram::Entry* next = histogram->entries;
-  for (const SavedHistogram::Entry& entry : probe.histogram.entries) {
-    if (const void* target = find_target(entry.target, histogram->holds_methods)) {
-      next->target = target;
-      next++->count = entry.count;
-    } else {
-      histogram->overflow_count += entry.count;
-    }
-  }
-  return histogram;
+  return restore_probes(method, record.probes,
+                        [&](NameId name, bool is_method) { return find_target(name, is_method); });
 }
 
 // Null unless a probe could have seen it.

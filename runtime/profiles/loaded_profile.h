@@ -31,7 +31,6 @@ class LoadedProfile {
   std::string describe_use();
 
  private:
-  vm::TargetHistogram* restore(vm::Method* method, const SavedProbe& probe);
   const void* find_target(NameId name, bool is_method);
 
   ProfileFile file_;

@@ -17,46 +17,15 @@ void require(bool condition) {
 
 uint32_t count_of(const auto& items) { return static_cast<uint32_t>(items.size()); }
 
-void write_probe(const SavedProbe& probe, vm::ByteWriter& writer) {
-  writer.compressed(probe.place.il_offset);
-  writer.compressed(probe.place.argument);
-  writer.compressed(count_of(probe.edge_counts));
-  for (const uint32_t count : probe.edge_counts) writer.write(count);
-  if (!probe.edge_counts.empty()) return;
-  writer.write<uint8_t>(probe.histogram.holds_methods ? 1 : 0);
-  writer.write(probe.histogram.overflow_count);
-  writer.compressed(count_of(probe.histogram.entries));
-  for (const SavedHistogram::Entry& entry : probe.histogram.entries) {
-    writer.compressed(entry.target);
-    writer.write(entry.count);
-  }
-}
-
-SavedProbe read_probe(vm::ByteReader& reader, const NameTable& names) {
-  SavedProbe probe{{reader.compressed(), reader.compressed()}};
-  probe.edge_counts.resize(reader.count());
-  for (uint32_t& count : probe.edge_counts) count = reader.read<uint32_t>();
-  if (!probe.edge_counts.empty()) return probe;
-  SavedHistogram& histogram = probe.histogram;
-  histogram.holds_methods = reader.byte() != 0;
-  histogram.overflow_count = reader.read<uint32_t>();
-  histogram.entries.resize(reader.count());
-  require(histogram.entries.size() <= vm::TargetHistogram::capacity);
-  for (SavedHistogram::Entry& entry : histogram.entries) {
-    entry = {reader.compressed(), reader.read<uint32_t>()};
-    require(entry.target < names.size());
-    require(histogram.holds_methods ? names[entry.target].is_method() : names[entry.target].is_type());
-  }
-  return probe;
-}
-
 SavedMethod read_method(vm::ByteReader& reader, const NameTable& names) {
   SavedMethod method{reader.compressed(), reader.read<uint64_t>(), reader.byte()};
   require(method.name < names.size() && names[method.name].is_method());
-  for (uint32_t left = reader.count(); left > 0; --left) {
-    SavedProbe probe = read_probe(reader, names);
-    require(method.probes.empty() || method.probes.back().place < probe.place);
-    method.probes.push_back(std::move(probe));
+  method.probes = read_probes(reader);
+  for (const SavedProbe& probe : method.probes) {
+    for (const SavedHistogram::Entry& entry : probe.histogram.entries) {
+      require(entry.target < names.size());
+      require(probe.histogram.holds_methods ? names[entry.target].is_method() : names[entry.target].is_type());
+    }
   }
   return method;
 }
@@ -88,8 +57,7 @@ std::vector<uint8_t> ProfileFile::encode() const {
     body.compressed(method.name);
     body.write(method.body_hash);
     body.write(method.heat);
-    body.compressed(count_of(method.probes));
-    for (const SavedProbe& probe : method.probes) write_probe(probe, body);
+    write_probes(method.probes, body);
   }
   vm::ByteWriter file;
   file.append(vm::as_bytes(signature));

@@ -4,27 +4,10 @@
 #include <vector>
 
 #include "runtime/names/name_table.h"
-#include "vm/profile/profile.h"
+#include "runtime/profiles/saved_probes.h"
 
 // A saved profile, as docs/profiles.md lays it out.
 namespace hunch::runtime {
-
-struct SavedHistogram {
-  struct Entry {
-    NameId target;
-    uint32_t count;
-  };
-
-  bool holds_methods = false;
-  uint32_t overflow_count = 0;
-  std::vector<Entry> entries;
-};
-
-struct SavedProbe {
-  vm::ProbePlace place;
-  std::vector<uint32_t> edge_counts;  // Empty if the probe is a histogram.
-  SavedHistogram histogram;
-};
 
 // A method that has run.
 struct SavedMethod {

@@ -24,36 +24,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-SavedHistogram save_histogram(const vm::TargetHistogram& histogram, Namer& namer) {
-  SavedHistogram saved{histogram.holds_methods, histogram.overflow_count};
-  for (const vm::TargetHistogram::Entry& entry : histogram.entries) {
-    void* target = const_cast<void*>(entry.target.load());
-    if (target == nullptr) continue;
-    const std::optional<NameId> name = histogram.holds_methods ? namer.name_of(static_cast<vm::Method*>(target))
-                                                               : namer.name_of(static_cast<vm::Type*>(target));
-    if (name) {
-      saved.entries.push_back({*name, entry.count});
-    } else {
-      saved.overflow_count += entry.count;
-    }
-  }
-  return saved;
-}
-
-std::vector<SavedProbe> save_probes(const vm::MethodProfile& profile, Namer& namer) {
-  std::vector<SavedProbe> probes;
-  for (const vm::Probe& probe : profile.probes) {
-    probes.push_back({probe.place, {probe.edge_counts.begin(), probe.edge_counts.end()}});
-    if (probe.histogram != nullptr) probes.back().histogram = save_histogram(*probe.histogram, namer);
-  }
-  return probes;
+std::vector<SavedProbe> name_probes(const vm::MethodProfile& profile, Namer& namer) {
+  return save_probes(profile, [&](const void* target, bool is_method) {
+    void* record = const_cast<void*>(target);
+    return is_method ? namer.name_of(static_cast<vm::Method*>(record)) : namer.name_of(static_cast<vm::Type*>(record));
+  });
 }
 
 SavedMethod copy_record(SavedMethod record, const NameTable& from, NameTable& to) {
   record.name = to.copy(from, record.name);
-  for (SavedProbe& probe : record.probes) {
-    for (SavedHistogram::Entry& entry : probe.histogram.entries) entry.target = to.copy(from, entry.target);
-  }
+  rename_targets(record.probes, [&](NameId target, bool) { return std::optional(to.copy(from, target)); });
   return record;
 }
 
@@ -96,7 +76,7 @@ void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
                                             : SavedMethod{*name, hash_body(method), 0};
       const vm::MethodState* state = method->state.load();
       if (state != nullptr) {
-        if (const vm::MethodProfile* profile = state->profile) record.probes = save_probes(*profile, namer);
+        if (const vm::MethodProfile* profile = state->profile) record.probes = name_probes(*profile, namer);
         if (state->status.load().is_hot()) record.heat |= SavedMethod::was_hot;
         if (state->status.load().is_warm()) record.heat |= SavedMethod::was_warm;
         if (has_hot_loop) record.heat |= SavedMethod::had_hot_loop;

@@ -13,8 +13,17 @@
 #include "vm/unloading/unloader.h"
 
 namespace hunch::runtime {
+namespace {
 
-bool CompileQueue::push(TierSubject request) {
+uint32_t heat_of(TierSubject subject) { return subject.method_state->heat.load(std::memory_order_relaxed); }
+
+bool is_urgent(TierSubject subject) {
+  return subject.state() == vm::TierState::Probing && heat_of(subject) >= tuning::startup_heat_to_optimize;
+}
+
+}  // namespace
+
+bool CompileQueue::push(Job job, TierSubject subject) {
   const MemoryReserveScope loses_no_request;
   const std::lock_guard lock(mutex_);
   if (is_stopped_) return true;
@@ -23,7 +32,7 @@ bool CompileQueue::push(TierSubject request) {
   } catch (const std::system_error&) {
     return false;
   }
-  requests_.push_back(request);
+  requests_for(job).push_back(subject);
   has_news_.notify_one();
   return true;
 }
@@ -40,32 +49,44 @@ void CompileQueue::stop() {
 
 void CompileQueue::drop_dead() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(requests_, [](TierSubject request) { return request.method_state->method->context().is_dead(); });
+  for (std::vector<TierSubject>& requests : requests_)
+    std::erase_if(requests, [](TierSubject request) { return request.method_state->method->context().is_dead(); });
 }
 
-bool CompileQueue::wait_for_request() {
+std::optional<Job> CompileQueue::wait_for_job(IdleMeter& idle) {
   std::unique_lock lock(mutex_);
-  has_news_.wait(lock, [&] { return is_stopped_ || !requests_.empty(); });
-  return !is_stopped_;
+  while (!is_stopped_) {
+    if (!requests_for(Job::Probes).empty()) return Job::Probes;
+    if (!requests_for(Job::Tier1).empty()) return Job::Tier1;
+    if (requests_for(Job::Portable).empty()) {
+      has_news_.wait(lock);
+    } else if (idle.has_idle_core() || std::ranges::any_of(requests_for(Job::Portable), is_urgent)) {
+      return Job::Portable;
+    } else {
+      has_news_.wait_for(lock, tuning::idle_core_window);
+    }
+  }
+  return std::nullopt;
 }
 
-std::optional<TierSubject> CompileQueue::take() {
+std::optional<TierSubject> CompileQueue::take(Job job) {
   const std::lock_guard lock(mutex_);
-  if (requests_.empty()) return std::nullopt;
+  std::vector<TierSubject>& requests = requests_for(job);
+  if (requests.empty()) return std::nullopt;
   const auto hottest = std::ranges::max_element(
-      requests_, {}, [](TierSubject request) { return request.method_state->heat.load(std::memory_order_relaxed); });
+      requests, {}, [](TierSubject request) { return std::pair(is_urgent(request), heat_of(request)); });
   const TierSubject request = *hottest;
-  requests_.erase(hottest);
+  requests.erase(hottest);
   return request;
 }
 
-void CompileQueue::serve_hottest() {
+void CompileQueue::serve_hottest(Job job) {
   // A request does not keep its method alive, so the method's context may die while it is served.
   vm::Unloader::Postponement postponement(*world_.unloader);
-  const std::optional<TierSubject> request = take();
+  const std::optional<TierSubject> request = take(job);
   if (!request) return;
   postponement.narrow_to(request->method_state->method->context());
-  serve_(*request);
+  serve_(job, *request);
 }
 
 // The thread is attached so that it can read the class of an object in a readonly static, and free dead contexts.
@@ -73,9 +94,10 @@ void CompileQueue::run() {
   vm::unblock_runtime_signals();
   world_.threads->attach();
   const vm::ManagedCodeBan ban;
-  while (wait_for_request()) {
+  IdleMeter idle;
+  while (const std::optional<Job> job = wait_for_job(idle)) {
     try {
-      serve_hottest();
+      serve_hottest(*job);
     } catch (const std::bad_alloc&) {
       std::this_thread::sleep_for(tuning::rest_without_memory);  // The request waits, or its method keeps its code.
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -7,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/tiering/idle_meter.h"
 #include "runtime/tiering/tier_machine.h"
 
 namespace hunch::vm {
@@ -15,16 +17,20 @@ class World;
 
 namespace hunch::runtime {
 
+// In the order in which they are served. The last waits for an idle core, unless its method is very hot.
+enum class Job : uint8_t { Probes, Tier1, Portable };
+
 // Serves requests on a thread of its own, hottest first. The thread starts with the first request.
 class CompileQueue {
  public:
-  CompileQueue(vm::World& world, std::function<void(TierSubject)> serve) : world_(world), serve_(std::move(serve)) {}
+  CompileQueue(vm::World& world, std::function<void(Job, TierSubject)> serve)
+      : world_(world), serve_(std::move(serve)) {}
   CompileQueue(const CompileQueue&) = delete;
   CompileQueue& operator=(const CompileQueue&) = delete;
   ~CompileQueue() { stop(); }
 
   // Returns false if the system has no thread to spare.
-  bool push(TierSubject request);
+  bool push(Job job, TierSubject subject);
   // Drops the requests for methods of dead contexts.
   void drop_dead();
 
@@ -32,16 +38,17 @@ class CompileQueue {
   void stop();
 
  private:
-  bool wait_for_request();
-  std::optional<TierSubject> take();
-  void serve_hottest();
+  std::vector<TierSubject>& requests_for(Job job) { return requests_[static_cast<size_t>(job)]; }
+  std::optional<Job> wait_for_job(IdleMeter& idle);
+  std::optional<TierSubject> take(Job job);
+  void serve_hottest(Job job);
   void run();
 
   vm::World& world_;
-  std::function<void(TierSubject)> serve_;
+  std::function<void(Job, TierSubject)> serve_;
   std::mutex mutex_;
   std::condition_variable has_news_;
-  std::vector<TierSubject> requests_;
+  std::array<std::vector<TierSubject>, 3> requests_;
   bool is_stopped_ = false;
   std::thread thread_;
 };

@@ -10,8 +10,10 @@
 
 #include "base/check.h"
 #include "runtime/tiering/explain.h"
+#include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -129,7 +131,13 @@ void Reports::record_exit_taken(const jit::Unit& continuation) {
 }
 
 void Reports::record_bound(const vm::Code& code) {
-  if (perf_map_) name_for_perf(code, describe({code.methods[0].method, code.tier}) + ", from the image");
+  if (!perf_map_) return;
+  const jit::Unit unit{.method = code.methods[0].method, .tier = code.tier, .entry_kind = code.entry_kind};
+  name_for_perf(code, describe(unit) + ", from an image");
+  for (const vm::CodeRegion& region : code.regions) {
+    if (region.filter)
+      record_bound(*unit.method->world().code->space.find(reinterpret_cast<uintptr_t>(region.filter->code)));
+  }
 }
 
 void Reports::name_for_perf(const vm::Code& code, const std::string& name) {

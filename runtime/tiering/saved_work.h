@@ -2,24 +2,29 @@
 
 #include <memory>
 
-#include "runtime/image/loaded_image.h"
+#include "runtime/cache/code_cache.h"
 #include "runtime/options/options.h"
 #include "runtime/profiles/loaded_profile.h"
 #include "runtime/profiles/profile_saver.h"
 
 namespace hunch::runtime {
 
-// What an earlier run left for this one, and what this one leaves for the next. Each is null unless the options ask for
-// it and it can be used.
+// What earlier runs left for this one, and what this one leaves for the next. Each part is null unless the options
+// allow it and it can be used.
 struct SavedWork {
   // Throws an Error if the profile could not be saved later.
   SavedWork(vm::World& world, const Options& options);
 
   // CoreLib and any app must be loaded.
-  void open_image(vm::World& world, const Options& options);
+  void open_images(vm::World& world, const Options& options);
 
   // Whether the profile gives the method one of these SavedMethod flags.
   bool knows_as(vm::Method* method, uint8_t heat) const;
+
+  // From the profile, or else from an image. Null if neither has one.
+  const vm::MethodProfile* restore_profile(vm::Method* method) const;
+
+  bool would_cache(vm::Method* method) const { return cache && cache->takes_code() && can_be_saved(method); }
 
   // Warns if it cannot.
   void save_profile(vm::World& world) const;
@@ -27,8 +32,12 @@ struct SavedWork {
   void print_statistics() const;
 
   std::unique_ptr<LoadedProfile> profile;
-  std::unique_ptr<LoadedImage> image;
   std::unique_ptr<ProfileSaver> saver;
+  FileHashes hashes;
+  std::unique_ptr<CodeCache> cache;
+  std::unique_ptr<LoadedImage> image;    // The one that the user named.
+  std::unique_ptr<LoadedImage> library;  // The installation's, of the class library.
+  ImageStack images;                     // All of those three.
 };
 
 }  // namespace hunch::runtime

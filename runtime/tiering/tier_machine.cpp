@@ -29,7 +29,9 @@ constexpr Transition transitions[] = {
     {BecameWarm, in(Counting), AddingProbes},
     {ProbesCompiled, in(AddingProbes), Probing},
     {ProbesFailed, in(AddingProbes), WithoutProbes},
-    {BecameHot, in(Counting, Probing), Queued},
+    {ProbesNeedCaller, in(AddingProbes), Counting},
+    {PortableCodeCame, in(Counting, Probing), Portable},
+    {BecameHot, in(Counting, Probing, Portable), Queued},
     {Tier1Started, in(Queued, HandedBack), Optimizing},
     // A revision may be asked for, and even finished, while the compilation before it runs.
     {Tier1Compiled, in(Optimizing, Optimized), Optimized},
@@ -42,7 +44,9 @@ constexpr Transition transitions[] = {
     {Invalidated, any, Counting},
 };
 
-bool brings_code(TierEvent event) { return event == ProbesCompiled || event == Tier1Compiled || event == Invalidated; }
+bool brings_code(TierEvent event) {
+  return event == ProbesCompiled || event == Tier1Compiled || event == PortableCodeCame || event == Invalidated;
+}
 
 bool is_adding_probes(const vm::MethodState& state) {
   for (const vm::OsrEntry* entry = state.osr_entries; entry; entry = entry->next) {
@@ -66,7 +70,7 @@ bool passes_guard(TierEvent event, const vm::MethodState& state, vm::TierStatus&
 
 bool TierMachine::advance(TierSubject subject, TierEvent event, const void* code) {
   HUNCH_CHECK(brings_code(event) == (code != nullptr));
-  HUNCH_CHECK(!subject.osr_entry || event < GuessesWentStale);
+  HUNCH_CHECK(!subject.osr_entry || event < PortableCodeCame);
   const std::lock_guard lock(mutex_);
   vm::TierStatus status = subject.status();
   const TierState from = status.state;

@@ -12,12 +12,14 @@ enum class TierEvent : uint8_t {
   BecameWarm,
   ProbesCompiled,  // Brings code.
   ProbesFailed,
+  ProbesNeedCaller,
   BecameHot,
   Tier1Started,
   Tier1Compiled,  // Brings code.
   Tier1Failed,
   Tier1NeedsCaller,
   // The rest never happen to an OSR entry.
+  PortableCodeCame,  // Brings code.
   GuessesWentStale,
   ExitWasLost,  // One side exit has been taken too often.
   Invalidated,  // Brings the stub that compiles.

@@ -13,6 +13,7 @@
 #include "vm/failure.h"
 #include "vm/frames/tail_calls.h"
 #include "vm/loader/load_context.h"
+#include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/types/method.h"
@@ -45,7 +46,7 @@ Tiering::Tiering(vm::World& world, const Options& options)
       reports_(options),
       saved_(std::make_unique<SavedWork>(world, options)),
       compiler_(options, reports_, *saved_, services_.compiled),
-      queue_(world, [this](TierSubject subject) { optimize(subject); }) {
+      queue_(world, [this](Job job, TierSubject subject) { serve(job, subject); }) {
   jit::install_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
@@ -53,18 +54,23 @@ Tiering::Tiering(vm::World& world, const Options& options)
 
 Tiering::~Tiering() = default;
 
-void Tiering::open_image() { saved_->open_image(world_, options_); }
+void Tiering::open_images() { saved_->open_images(world_, options_); }
 
 ImageSummary Tiering::save_image() {
   if (!saved_->profile) throw Error{"an image needs a profile, to say which methods run"};
   return precompile(world_, *saved_->profile, options_.saved_image_path, [&](const jit::Unit& unit) {
     state_of(unit.method);
-    return compiler_.run_jit(unit);
+    return compiler_.compile_whole(unit);
   });
+}
+
+void Tiering::close_cache() {
+  if (saved_->cache) saved_->cache->close();
 }
 
 void Tiering::finish() {
   queue_.stop();
+  close_cache();
   saved_->save_profile(world_);
   if (!options_.stats) return;
   reports_.print_statistics();
@@ -80,11 +86,10 @@ vm::MethodState& Tiering::state_of(vm::Method* method) const {
 }
 
 void Tiering::restore_profile(vm::Method* method) {
-  const SavedMethod* record = saved_->profile ? saved_->profile->record_of(method) : nullptr;
-  if (!record || record->probes.empty()) return;
-  vm::MethodState& state = state_of(method);
+  if (const vm::MethodState* state = method->state.load(); state && state->profile) return;
   const vm::MethodProfile* none = nullptr;
-  if (!state.profile) state.profile.compare_exchange_strong(none, saved_->profile->restore(method, *record));
+  if (const vm::MethodProfile* profile = saved_->restore_profile(method))
+    state_of(method).profile.compare_exchange_strong(none, profile);
 }
 
 const void* Tiering::code_for(vm::Method* method) {
@@ -97,22 +102,19 @@ const void* Tiering::code_for(vm::Method* method) {
 }
 
 const void* Tiering::compile_first(vm::Method* method) {
-  if (const void* code = saved_->image ? take_from_image(method) : nullptr) return code;
-  return compiler_.compile_or_fall_back(first_unit(method));
+  if (!saved_->images.empty() && can_be_saved(method)) {
+    if (const void* code = take_saved(state_of(method), Tier::Baseline)) return code;
+  }
+  jit::Unit unit = first_unit(method);
+  if (saved_->would_cache(method)) unit.portability = jit::Portability::WhileRunning;
+  return compiler_.compile_or_fall_back(unit);
 }
 
-// Null if the image has no code for it.
-const void* Tiering::take_from_image(vm::Method* method) {
-  vm::MethodState& state = state_of(method);
-  const vm::Code* code = compiler_.bind_from_image(method);
-  if (!code) return nullptr;
-  if (code->tier == Tier::Optimized && !is_stressed_) {
-    const float calls = tuning::image_instructions_until_hot /
-                        std::max(state.instructions_per_call.load(), tuning::least_instructions_per_call);
-    state.calls_left.store(std::max(static_cast<int32_t>(calls), 1), std::memory_order_relaxed);
-    state.heat.store(tuning::startup_heat_to_optimize, std::memory_order_relaxed);
-  }
-  return code->start;
+// Null if no image has such code.
+const void* Tiering::take_saved(vm::MethodState& state, Tier least_tier) {
+  const vm::Code* code = compiler_.bind_saved(state.method, least_tier);
+  if (code && code->tier == Tier::Optimized) install_portable_code(state, code->start);
+  return code ? code->start : nullptr;
 }
 
 jit::Unit Tiering::first_unit(vm::Method* method) {
@@ -160,18 +162,25 @@ vm::NativeBinding Tiering::find_native(vm::Method* method) {
 }
 
 // A saved profile is for start-up above all, so a run that saves one does not wait.
-bool Tiering::must_wait(uint32_t heat, bool probes_next) const {
-  return heat < (probes_next ? tuning::startup_heat_to_probe : tuning::startup_heat_to_optimize) && !is_stressed_ &&
-         !saved_->saver && startup_.is_starting_up();
-}
+bool Tiering::is_starting_up() const { return !is_stressed_ && !saved_->saver && startup_.is_starting_up(); }
 
 void Tiering::method_is_hot(vm::MethodState& state) {
   state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
-  const bool is_counting = state.status.load().state == TierState::Counting;
-  const bool is_known_hot = is_counting && saved_->knows_as(state.method, SavedMethod::was_hot);
-  const bool probes_next = is_counting && !is_known_hot;
-  if (is_known_hot || !must_wait(heat, probes_next)) move_up({&state}, probes_next);
+  const TierState now = state.status.load().state;
+  const bool is_counting = now == TierState::Counting;
+  if (is_counting && heat <= tuning::startup_heat_to_probe && !saved_->images.empty() && can_be_saved(state.method)) {
+    // At its first call, saved tier-1 code may have guessed at an assembly that had not loaded.
+    const vm::ManagedCodeBan ban;
+    if (take_saved(state, Tier::Optimized)) return;
+  }
+  if (now == TierState::Portable || (is_counting && saved_->knows_as(state.method, SavedMethod::was_hot))) {
+    move_up({&state}, false);
+  } else if (is_starting_up()) {
+    move_up_at_start({&state}, is_counting, heat);
+  } else {
+    move_up({&state}, is_counting);
+  }
 }
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
@@ -180,12 +189,18 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
   const bool is_counting = running.tier == Tier::Baseline;
   const bool is_known_hot = is_counting && saved_->knows_as(state.method, SavedMethod::had_hot_loop);
   const bool probes_next = is_counting && !is_known_hot;
-  if (!is_known_hot && must_wait(heat, probes_next)) return nullptr;
+  const bool is_at_start = !is_known_hot && is_starting_up();
+  if (is_at_start && heat < tuning::startup_heat_to_probe) return nullptr;
   // If the method is called again, that call moves the whole of it up.
-  if (!state.status.load().is_hot()) state.calls_left.store(0, std::memory_order_relaxed);
+  if (state.status.load().state < TierState::Portable) state.calls_left.store(0, std::memory_order_relaxed);
+  if (is_at_start && !probes_next && heat < tuning::startup_heat_to_optimize) return nullptr;
 
   vm::OsrEntry& entry = machine_.osr_entry(state, running, il_offset);
-  move_up({&state, &entry}, probes_next);
+  if (is_at_start) {
+    move_up_at_start({&state, &entry}, probes_next, heat);
+  } else {
+    move_up({&state, &entry}, probes_next);
+  }
   return entry.code.load(std::memory_order_acquire) ? &entry : nullptr;
 }
 
@@ -193,35 +208,84 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
 void Tiering::move_up(TierSubject subject, bool probes_next) {
   const TierState state = subject.state();
   if (probes_next) {
-    if (state == TierState::Counting) add_probes(subject);
-  } else if (state == TierState::Counting || state == TierState::Probing) {
+    if (state == TierState::Counting && machine_.advance(subject, BecameWarm)) add_probes(subject);
+  } else if (state == TierState::Counting || state == TierState::Probing || state == TierState::Portable) {
     request_tier1(subject, BecameHot);
   } else if (state == TierState::HandedBack) {
     optimize(subject);
   }
 }
 
+// Most of what looks hot now is about to go cold, so the caller compiles nothing unless it goes on. But the next run
+// will start in the same way.
+void Tiering::move_up_at_start(TierSubject subject, bool probes_next, uint32_t heat) {
+  uint32_t heat_to_move = tuning::startup_heat_to_optimize;
+  if (!subject.osr_entry && subject.state() == TierState::Probing &&
+      saved_->would_cache(subject.method_state->method)) {
+    if (!subject.method_state->has_portable_code) request_portable_code(*subject.method_state);
+    heat_to_move = tuning::startup_heat_to_overtake;
+  }
+  if (heat >= heat_to_move) return move_up(subject, probes_next);
+  if (probes_next && heat >= tuning::startup_heat_to_probe && machine_.advance(subject, BecameWarm))
+    request(Job::Probes, subject);
+}
+
+void Tiering::request(Job job, TierSubject subject) {
+  if (is_stressed_ || !queue_.push(job, subject)) serve(job, subject);
+}
+
+void Tiering::serve(Job job, TierSubject subject) {
+  switch (job) {
+    case Job::Probes: return add_probes(subject);
+    case Job::Tier1: return optimize(subject);
+    case Job::Portable: return make_portable_code(*subject.method_state);
+  }
+}
+
 void Tiering::add_probes(TierSubject subject) {
-  if (!machine_.advance(subject, BecameWarm)) return;
-  const void* code = try_compile(subject, Tier::Probing, ProbesFailed).code;
+  const auto [code, needs_caller] = try_compile(subject, Tier::Probing, ProbesFailed);
   if (code && !subject.osr_entry) {
     // Other threads ran the first code meanwhile, and what they counted there is no profile.
     subject.method_state->calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
     subject.method_state->iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
   }
-  machine_.advance(subject, code ? ProbesCompiled : ProbesFailed, code);
+  machine_.advance(subject, code ? ProbesCompiled : needs_caller ? ProbesNeedCaller : ProbesFailed, code);
 }
 
 void Tiering::request_tier1(TierSubject subject, TierEvent reason) {
-  if (machine_.advance(subject, reason) && (is_stressed_ || !queue_.push(subject))) optimize(subject);
+  if (machine_.advance(subject, reason)) request(Job::Tier1, subject);
 }
 
 void Tiering::optimize(TierSubject subject) {
   if (!machine_.advance(subject, Tier1Started)) return;
-  const auto [code, needs_caller] = admit_to_tier1(subject.method_state->method)
-                                        ? try_compile(subject, Tier::Optimized, Tier1Failed)
-                                        : UnitCompiler::Attempt{};
+  vm::MethodState& state = *subject.method_state;
+  const auto [code, needs_caller] =
+      admit_to_tier1(state.method) ? try_compile(subject, Tier::Optimized, Tier1Failed) : UnitCompiler::Attempt{};
   machine_.advance(subject, code ? Tier1Compiled : needs_caller ? Tier1NeedsCaller : Tier1Failed, code);
+  // A revision means that any saved code guessed wrongly.
+  if (code && !subject.osr_entry && (!state.has_portable_code || state.revision() > 0) &&
+      saved_->would_cache(state.method))
+    request_portable_code(state);
+}
+
+void Tiering::request_portable_code(vm::MethodState& state) {
+  state.has_portable_code = true;
+  request(Job::Portable, {&state});
+}
+
+void Tiering::make_portable_code(vm::MethodState& state) {
+  const jit::Unit unit{
+      .method = state.method, .tier = Tier::Optimized, .counts = true, .portability = jit::Portability::WhileRunning};
+  const void* code = compiler_.try_compile(unit).code;
+  if (code && state.status.load().state == TierState::Probing) install_portable_code(state, code);
+}
+
+void Tiering::install_portable_code(vm::MethodState& state, const void* code) {
+  state.has_portable_code = true;
+  const float calls = tuning::portable_instructions_until_hot /
+                      std::max(state.instructions_per_call.load(), tuning::least_instructions_per_call);
+  if (!is_stressed_) state.calls_left.store(std::max(static_cast<int32_t>(calls), 1), std::memory_order_relaxed);
+  machine_.advance({&state}, PortableCodeCame, code);
 }
 
 // An abort must not leave the state saying that a compilation is under way.

@@ -19,6 +19,8 @@ namespace hunch::runtime {
 //
 //   first call --> tier 0 --(warm)--> tier 0 with probes --(hot)--> tier 1
 //
+// Saved code takes the place of tier 0, and at start-up tier 1 makes code that can be saved.
+//
 // Cold code pays for no probes, and no method probes for long. A method may never be called again, so a hot loop takes
 // the same steps by itself, through on-stack replacement (OSR). This class turns what running code reports into events
 // for a TierMachine, and has a UnitCompiler make the code that the new state calls for.
@@ -28,13 +30,17 @@ class Tiering final : public vm::CodeProvider {
   Tiering(vm::World& world, const Options& options);
   ~Tiering() override;
 
-  // Opens the image that the options name, if they allow one. Call it before any managed code runs.
-  void open_image();
+  // Opens the images and the cache that the options allow. Call it before any managed code runs.
+  void open_images();
 
   // In place of running anything, compiles the profile's methods into an image. Throws an Error.
   ImageSummary save_image();
 
-  // Stops compiling in the background, and writes the profile and the statistics if they were asked for.
+  // Commits what the cache has been given. It waits for no compilation.
+  void close_cache();
+
+  // Stops compiling in the background, closes the cache, and writes the profile and the statistics if they were asked
+  // for.
   void finish();
 
   const void* code_for(vm::Method* method) override;
@@ -53,13 +59,19 @@ class Tiering final : public vm::CodeProvider {
  private:
   vm::MethodState& state_of(vm::Method* method) const;
   const void* compile_first(vm::Method* method);
-  const void* take_from_image(vm::Method* method);
+  const void* take_saved(vm::MethodState& state, vm::Tier least_tier);
   jit::Unit first_unit(vm::Method* method);
-  bool must_wait(uint32_t heat, bool probes_next) const;
+  bool is_starting_up() const;
   void move_up(TierSubject subject, bool probes_next);
+  void move_up_at_start(TierSubject subject, bool probes_next, uint32_t heat);
+  void request(Job job, TierSubject subject);
+  void serve(Job job, TierSubject subject);
   void add_probes(TierSubject subject);
   void request_tier1(TierSubject subject, TierEvent reason);
   void optimize(TierSubject subject);
+  void request_portable_code(vm::MethodState& state);
+  void make_portable_code(vm::MethodState& state);
+  void install_portable_code(vm::MethodState& state, const void* code);
   UnitCompiler::Attempt try_compile(TierSubject subject, vm::Tier tier, TierEvent if_aborted);
 
   vm::World& world_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 
 // When a method moves between tiers. No figure here changes a result. docs/tiering.md shows them at work.
@@ -28,9 +29,17 @@ constexpr std::chrono::milliseconds longest_startup_burst{50};
 constexpr uint32_t startup_heat_to_probe = 3;
 constexpr uint32_t startup_heat_to_optimize = 40;
 
-// Tier 1 can do better than an image, since it knows which classes are initialised and what their statics hold. It
-// takes a method over once that has run about this many instructions, which is a few times what compiling it costs.
-constexpr float image_instructions_until_hot = 3e7F;
+// Portable code can be saved, so the idle core makes it as soon as there is a profile. It does not wait for one once
+// the method has the heat above, and tier 1 proper does not wait for it beyond this.
+constexpr uint32_t startup_heat_to_overtake = 4 * startup_heat_to_optimize;
+
+// The program leaves a core idle if this share of one went unused over this long. The kernel's figures lag by a tick.
+constexpr double least_idle_share = 0.6;
+constexpr std::chrono::milliseconds idle_core_window{12};
+
+// Tier 1 can do better than portable code, since it knows which classes are initialised and what their statics hold.
+// It takes a method over once that has run about this many instructions, which is a few times what compiling it costs.
+constexpr float portable_instructions_until_hot = 3e7F;
 // What a call counts as at least, so that the tiniest method too is taken over within a million calls.
 constexpr float least_instructions_per_call = 30;
 
@@ -40,6 +49,9 @@ constexpr uint32_t max_stale_guesses = 3;
 // A side exit that is taken this often was a bad bet. A method that has lost a few such bets makes no more.
 constexpr uint32_t exits_to_lose = 8;
 constexpr uint32_t max_lost_exits = 2;
+
+// Under a tighter `ulimit -v` or `-d`, only an image that the user names is opened.
+constexpr size_t least_mapping_limit_for_images = size_t{2} << 30;
 
 // How long the background compiler rests when memory has run out, so that it does not spin.
 constexpr std::chrono::milliseconds rest_without_memory{10};

@@ -9,6 +9,9 @@
 #include "vm/code/side_exit.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
+#include "vm/loader/managed_code_ban.h"
+#include "vm/loader/reference_log.h"
+#include "vm/loader/world.h"
 #include "vm/objects/object.h"
 #include "vm/profile/method_state.h"
 #include "vm/threads/stack_limits.h"
@@ -64,14 +67,16 @@ jit::Unit continuation_of(const vm::SideExit& exit) {
 jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
-  if (saved_.image && unit.exit) options.links = saved_.image->links_for(unit.exit->frozen_graph);
+  if (unit.exit) options.links = saved_.images.links_for(unit.exit->frozen_graph);
   vm::MethodState* state = unit.method->state.load();
   if (!state) return options;
   const vm::TierStatus status = state->status;
   if (unit.portability == jit::Portability::None && unit.entry_kind == vm::EntryKind::Method &&
       status.stale_guesses < tuning::max_stale_guesses)
     options.guess_policy.revisable = state;
-  if (!options_.no_gdv && status.lost_exits < tuning::max_lost_exits) {
+  // A side exit that another input takes would cost a compilation in every run.
+  if (unit.portability != jit::Portability::WhileRunning && !options_.no_gdv &&
+      status.lost_exits < tuning::max_lost_exits) {
     using enum jit::ExitPolicy;
     options.guess_policy.exits = options_.stress_guards ? All : options_.stress_tiering ? Unproven : Proven;
   }
@@ -88,29 +93,43 @@ jit::Compilation UnitCompiler::run_jit(const jit::Unit& unit) {
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
   reports_.record(unit, compilation, time);
   if (saved_.saver) saved_.saver->note_compiled(unit);
-  const int64_t il_size = unit.method->body() ? std::ssize(unit.method->body()->il) : 0;
-  totals_.add(il_size, time);
-  if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size, time);
+  count(unit.method->body() ? std::ssize(unit.method->body()->il) : 0, time);
   return compilation;
 }
 
-const void* UnitCompiler::compile(const jit::Unit& unit) {
-  const jit::Compilation compilation = run_jit(unit);
-  compile_filters(*compilation.code);
+void UnitCompiler::count(int64_t il_size_in_bytes, std::chrono::nanoseconds time) {
+  totals_.add(il_size_in_bytes, time);
+  if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size_in_bytes, time);
+}
+
+CompiledMethod UnitCompiler::compile_whole(const jit::Unit& unit) {
+  jit::Compilation compilation = run_jit(unit);
+  CompiledMethod compiled{compilation.code, std::move(compilation.relocations), std::move(compilation.assumptions)};
+  for (const vm::CodeRegion& region : compiled.code->regions) {
+    vm::Filter* filter = region.filter;
+    if (!filter) continue;
+    compiled.filters.push_back(compile_whole({filter->method, Tier::Baseline, false, vm::EntryKind::Filter,
+                                              filter->il_offset, filter->variable_offsets, nullptr, unit.portability}));
+    filter->code = compiled.filters.back().code->start;
+  }
   for (const jit::ExitNote& exit : compilation.exits) {
     if (exit.must_not_fail) exit.record->code = compile(continuation_of(*exit.record));
   }
-  vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
-  return compilation.code->start;
+  compiled.reference_count = unit.method->world().reference_log().size();
+  if (unit.portability != jit::Portability::None && unit.tier == Tier::Optimized) compiled.take_profiles();
+  return compiled;
 }
 
-void UnitCompiler::compile_filters(const vm::Code& code) {
-  for (const vm::CodeRegion& region : code.regions) {
-    if (vm::Filter* filter = region.filter) {
-      filter->code = compile(
-          {filter->method, Tier::Baseline, false, vm::EntryKind::Filter, filter->il_offset, filter->variable_offsets});
-    }
+const void* UnitCompiler::compile(const jit::Unit& unit) {
+  CompiledMethod compiled = compile_whole(unit);
+  const vm::Code& code = *compiled.code;
+  if (unit.portability == jit::Portability::WhileRunning) {
+    const vm::NativeScope lets_collections_run;
+    // Compiling may have bound the very reference that saved code waited for.
+    if (code.tier == Tier::Optimized || !saved_.images.has_tier0(unit.method)) saved_.cache->save(std::move(compiled));
   }
+  vm::go_to_managed_code();  // The caller is about to offer this code to other threads.
+  return code.start;
 }
 
 const void* UnitCompiler::compile_or_fall_back(const jit::Unit& unit) {
@@ -131,26 +150,24 @@ UnitCompiler::Attempt UnitCompiler::try_compile(const jit::Unit& unit) {
   } catch (...) {
     const MemoryReserveScope for_the_report;
     const vm::Failure failure = caught_failure();
-    const bool may_be_in_background = unit.tier == Tier::Optimized && !unit.exit;
+    const bool may_be_in_background = unit.tier == Tier::Optimized ? !unit.exit : vm::ManagedCodeBan::applies();
     if (failure.is_provisional && may_be_in_background) return {.needs_caller = true};
     reports_.record_failure(unit, failure.message);
     return {};
   }
 }
 
-const vm::Code* UnitCompiler::bind_from_image(vm::Method* method) {
+// It counts as compiled, so that a program sees the same in its first run and in later ones.
+const vm::Code* UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
   const vm::NativeScope lets_collections_run;
-  const vm::Code* code = nullptr;
-  vm::with_ample_stack([&] { code = saved_.image->bind(method); });
-  if (!code) return nullptr;
-  try {
-    compile_filters(*code);
-  } catch (const vm::Failure&) {
-    return nullptr;  // The filter may be an inlined method's, which the compiler will leave out.
-  }
-  reports_.record_bound(*code);
+  const auto start = std::chrono::steady_clock::now();
+  BoundCode bound;
+  vm::with_ample_stack([&] { bound = saved_.images.bind(method, least_tier); });
+  if (!bound.code) return nullptr;
+  count(bound.il_size_in_bytes, std::chrono::steady_clock::now() - start);
+  reports_.record_bound(*bound.code);
   vm::go_to_managed_code();
-  return code;
+  return bound.code;
 }
 
 }  // namespace hunch::runtime

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "jit/compiler.h"
+#include "runtime/image/compiled_method.h"
 #include "runtime/options/options.h"
 #include "runtime/tiering/reports.h"
 #include "vm/threads/compilation_totals.h"
@@ -23,10 +23,10 @@ class UnitCompiler {
   UnitCompiler(const Options& options, Reports& reports, const SavedWork& saved, vm::CompilationTotals& totals)
       : options_(options), reports_(reports), saved_(saved), totals_(totals) {}
 
-  // Just the unit, for an image. Throws a Failure.
-  jit::Compilation run_jit(const jit::Unit& unit);
-
   // With the filters and continuations that must be ready before it runs. Throws a Failure.
+  CompiledMethod compile_whole(const jit::Unit& unit);
+
+  // The same, to run. Portable code goes to the cache.
   const void* compile(const jit::Unit& unit);
 
   // For a first call. Throws only if tier 0 fails too, when the method is at fault.
@@ -35,12 +35,13 @@ class UnitCompiler {
   // For a method that has code to go on with. Throws only what ends the program's call.
   Attempt try_compile(const jit::Unit& unit);
 
-  // Null if the image has no code for the method, which has a state.
-  const vm::Code* bind_from_image(vm::Method* method);
+  // Null if no image has code for the method, which has a state, of that tier or above.
+  const vm::Code* bind_saved(vm::Method* method, vm::Tier least_tier);
 
  private:
   jit::CompileOptions options_for(const jit::Unit& unit);
-  void compile_filters(const vm::Code& code);
+  jit::Compilation run_jit(const jit::Unit& unit);
+  void count(int64_t il_size_in_bytes, std::chrono::nanoseconds time);
 
   const Options& options_;
   Reports& reports_;

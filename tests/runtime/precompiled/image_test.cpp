@@ -5,7 +5,6 @@
 
 #include "base/files.h"
 #include "runtime/image/image_format.h"
-#include "runtime/image/image_keys.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/metadata/file_metadata.h"
@@ -98,19 +97,17 @@ TEST_F(PrecompiledImage, FoldsNoAddressIntoAVector) {
 TEST_F(PrecompiledImage, IsIgnoredWithAWarningIfItIsDamagedOrForeign) {
   make_image("guess");
   const std::vector<uint8_t> whole = read_file(image_);
-  const auto reason_with = [&](size_t changed_byte, bool mends_checksum) {
+  const auto reason_with = [&](size_t changed_byte) {
     std::vector<uint8_t> contents = whole;
     contents[changed_byte] ^= 1;
-    const uint64_t checksum = checksum_of_image(contents);
-    if (mends_checksum) std::memcpy(&contents[offsetof(ImageHeader, checksum)], &checksum, sizeof checksum);
     replace_file(image_, contents);
     return reason_to_ignore();
   };
-  EXPECT_EQ(reason_with(0, false), "it is not an image\n");
-  EXPECT_EQ(reason_with(whole.size() / 2, false), "it is damaged\n");
-  EXPECT_EQ(reason_with(offsetof(ImageHeader, build), true), "it is for another build of Hunch\n");
-  EXPECT_EQ(reason_with(offsetof(ImageHeader, processor_features), true),
-            "it is for a processor with other features\n");
+  EXPECT_EQ(reason_with(0), "it is not an image\n");
+  EXPECT_EQ(reason_with(whole.size() / 2), "it is damaged\n");
+  EXPECT_EQ(reason_with(whole.size() - sizeof(ImageTrailer)), "it is damaged\n");
+  EXPECT_EQ(reason_with(offsetof(ImageHeader, build)), "it is for another build of Hunch\n");
+  EXPECT_EQ(reason_with(offsetof(ImageHeader, processor_features)), "it is for a processor with other features\n");
   replace_file(image_, std::span(whole).first(whole.size() - 1));
   EXPECT_EQ(reason_to_ignore(), "it is damaged\n");
   fs::remove(image_);

@@ -26,7 +26,8 @@ const char optimized_code = 0;
 
 const void* code_of(TierEvent event) {
   if (event == ProbesCompiled) return &probing_code;
-  return event == Tier1Compiled ? &optimized_code : event == Invalidated ? &stub : nullptr;
+  if (event == Tier1Compiled || event == PortableCodeCame) return &optimized_code;
+  return event == Invalidated ? &stub : nullptr;
 }
 
 class Tiers : public ::testing::Test {
@@ -67,9 +68,10 @@ class Tiers : public ::testing::Test {
 // docs/tiering.md has the same, by event.
 TEST_F(Tiers, HaveTheDocumentedTransitionsAndNoOthers) {
   const std::map<TierState, std::map<TierEvent, TierState>> own = {
-      {Counting, {{BecameWarm, AddingProbes}, {BecameHot, Queued}}},
-      {AddingProbes, {{ProbesCompiled, Probing}, {ProbesFailed, WithoutProbes}}},
-      {Probing, {{BecameHot, Queued}}},
+      {Counting, {{BecameWarm, AddingProbes}, {PortableCodeCame, Portable}, {BecameHot, Queued}}},
+      {AddingProbes, {{ProbesCompiled, Probing}, {ProbesFailed, WithoutProbes}, {ProbesNeedCaller, Counting}}},
+      {Probing, {{PortableCodeCame, Portable}, {BecameHot, Queued}}},
+      {Portable, {{BecameHot, Queued}}},
       {WithoutProbes, {}},
       {Queued, {{Tier1Started, Optimizing}, {Tier1Compiled, Queued}}},
       {Optimizing, {{Tier1Compiled, Optimized}, {Tier1Failed, WithoutTier1}, {Tier1NeedsCaller, HandedBack}}},

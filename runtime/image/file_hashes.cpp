@@ -1,0 +1,95 @@
+#include "runtime/image/file_hashes.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+
+#include "runtime/image/tuning.h"
+#include "vm/loader/intern_table.h"
+#include "vm/metadata/pe_file.h"
+
+namespace hunch::runtime {
+namespace {
+
+bool is_trustworthy(const FileStamp& stamp) {
+  const std::chrono::nanoseconds changed(stamp.changed_in_nanoseconds);
+  // Coarse times are those of a file system that rounds them, or of one that was built with made-up ones.
+  return stamp.size_in_bytes >= tuning::least_stamped_file_in_bytes && changed.count() % 1'000'000 != 0 &&
+         std::chrono::system_clock::now().time_since_epoch() - changed >= tuning::least_stamp_age;
+}
+
+// It is read, since the pages of its mapping would count as resident, and the program may have written to some.
+std::optional<uint64_t> read_and_hash(const vm::PeFile& file) {
+  constexpr size_t piece_size = 64 << 10;
+  const auto piece = std::make_unique_for_overwrite<char[]>(piece_size);
+  const int descriptor = open(file.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return std::nullopt;
+  uint64_t hash = 0;
+  size_t left = file.contents().size();
+  for (size_t size = 0; left > 0; left -= size) {
+    size = std::min(left, piece_size);
+    if (read(descriptor, piece.get(), size) != static_cast<ssize_t>(size)) break;
+    hash = mix_hash(hash, vm::hash_name({piece.get(), size}));
+  }
+  struct stat status{};
+  const bool is_same = left == 0 && fstat(descriptor, &status) == 0 && stamp_of(status) == file.mapping()->stamp();
+  close(descriptor);
+  return is_same ? std::optional(hash) : std::nullopt;
+}
+
+}  // namespace
+
+void FileHashes::learn(std::span<const KnownFile> files) {
+  const std::lock_guard lock(mutex_);
+  learnt_.insert(learnt_.end(), files.begin(), files.end());
+}
+
+std::optional<uint64_t> FileHashes::recall(const vm::PeFile& file) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = hashed_.find(&file); known != hashed_.end()) return known->second.hash;
+  const auto known = std::ranges::find(learnt_, file.mapping()->stamp(), &KnownFile::stamp);
+  if (known == learnt_.end()) return std::nullopt;
+  hashed_[&file] = {known->hash, true};
+  return known->hash;
+}
+
+std::optional<uint64_t> FileHashes::hash_of(const vm::PeFile& file) {
+  if (file.mapping() == nullptr) return std::nullopt;
+  if (const std::optional<uint64_t> known = recall(file)) return known;
+  const bool is_stamped = is_trustworthy(file.mapping()->stamp());
+  const std::optional<uint64_t> hash = read_and_hash(file);
+  if (!hash) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  hashed_[&file] = {*hash, is_stamped};
+  has_new_stamps_ |= is_stamped;
+  return hash;
+}
+
+std::vector<KnownFile> FileHashes::stamped() {
+  const std::lock_guard lock(mutex_);
+  has_new_stamps_ = false;
+  std::vector<KnownFile> files;
+  for (const auto& [file, hashed] : hashed_) {
+    if (hashed.is_stamped) files.push_back({file->mapping()->stamp(), hashed.hash});
+  }
+  return files;
+}
+
+bool FileHashes::has_new_stamps() {
+  const std::lock_guard lock(mutex_);
+  return has_new_stamps_;
+}
+
+bool is_changed_in_place(const vm::PeFile& file) {
+  struct stat status{};
+  if (stat(file.path().c_str(), &status) != 0) return false;
+  const FileStamp now = stamp_of(status);
+  const FileStamp& then = file.mapping()->stamp();
+  return now.device == then.device && now.inode == then.inode && now != then;
+}
+
+}  // namespace hunch::runtime
