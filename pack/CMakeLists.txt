@@ -1,7 +1,6 @@
 # hunch-pack, and the part of Hunch that it copies into each folder.
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
-include(GNUInstallDirs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/pack/(launcher|tool)/[^/]*$")
@@ -25,8 +24,6 @@ add_custom_command(
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/launcher $<TARGET_FILE:hunch_launcher>
   DEPENDS hunch hunch_launcher)
 
-set(installed_runtime ${CMAKE_INSTALL_LIBEXECDIR}/hunch)
-file(RELATIVE_PATH runtime_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/hunch)
 add_custom_target(packed_runtime DEPENDS ${packed_runtime}/launcher)
 add_executable(hunch-pack tool/main.cpp)
 add_dependencies(hunch-pack packed_runtime)

@@ -1,10 +1,17 @@
 # What `cmake --install` copies, and the archives that CPack makes of it. No installed file names the prefix, so the
 # whole tree can be moved.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 install(TARGETS corerun hunch EXPORT hunch INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/include/hunch.h TYPE INCLUDE)
+
+# The image is for one processor and one version of .NET, so no package holds it.
+install(FILES ${library_profile} DESTINATION ${installed_runtime})
+if(HUNCH_PRECOMPILE)
+  install(CODE "if(\"\$ENV{DESTDIR}\" STREQUAL \"\" AND NOT CMAKE_INSTALL_PREFIX MATCHES _CPack_Packages)
+                  execute_process(COMMAND \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/corerun\" --precompile-library)
+                endif()")
+endif()
 
 # The library's interface is plain C, so the CMake package has no other package to find.
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/hunch)
@@ -42,4 +49,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # Not a dependency: Debian has no package of .NET, and a copy unpacked in any folder serves as well.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS dotnet-runtime-10.0)
+configure_file(postinst.in postinst @ONLY)
+configure_file(prerm.in prerm @ONLY)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/postinst ${CMAKE_CURRENT_BINARY_DIR}/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

@@ -175,7 +175,7 @@ Result<int> Runtime::compile_app() {
 
 Result<int> Runtime::save_image() {
   try {
-    world_->default_context().load_file(plan_.app_path);
+    if (!plan_.app_path.empty()) world_->default_context().load_file(plan_.app_path);
     const ImageSummary summary = tiering_->save_image();
     fmt::print("{}: {} methods in {} KB, and {} left to the JIT\n", options_.saved_image_path, summary.method_count,
                summary.size_in_bytes / 1024, summary.left_out_count);

@@ -27,6 +27,7 @@ enum OptionId : int {
   Cache,
   ShowCache,
   ClearCache,
+  PrecompileLibrary,
   Stats,
   Disasm,
   DumpIr,
@@ -56,6 +57,7 @@ constexpr option long_options[] = {
     {"cache", required_argument, nullptr, Cache},
     {"show-cache", no_argument, nullptr, ShowCache},
     {"clear-cache", no_argument, nullptr, ClearCache},
+    {"precompile-library", no_argument, nullptr, PrecompileLibrary},
     {"stats", no_argument, nullptr, Stats},
     {"disasm", required_argument, nullptr, Disasm},
     {"dump-ir", required_argument, nullptr, DumpIr},
@@ -123,6 +125,7 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
       break;
     case ShowCache: command_line.action = CommandLine::Action::ShowCache; break;
     case ClearCache: command_line.action = CommandLine::Action::ClearCache; break;
+    case PrecompileLibrary: command_line.action = CommandLine::Action::PrecompileLibrary; break;
     case Stats: options.stats = true; break;
     case Disasm: options.disasm = value; break;
     case DumpIr: options.dump_ir = value; break;
@@ -154,6 +157,8 @@ Result<CommandLine> parse_command_line(int argc, char* const* argv) {
     return error;
   }
   if (only_prints()) return command_line;
+  if (command_line.action == CommandLine::Action::PrecompileLibrary && optind < argc)
+    return Error{"--precompile-library takes no assembly"};
   if (command_line.action != CommandLine::Action::Run) {
     if (optind < argc) return Error{"--show-cache and --clear-cache take no assembly, and --cache names their folder"};
     return command_line;
@@ -196,6 +201,9 @@ The cache keeps compiled code for later runs:
       --cache=FOLDER|off     Keep it in FOLDER, or use none. The default is ~/.cache/hunch.
       --show-cache           Run nothing: list what it holds for each program.
       --clear-cache          Run nothing: empty it.
+      --precompile-library   Run nothing: compile the class library's common code into this
+                             installation, for every program's first run. Repeat it when
+                             .NET is updated.
 
 Reports, on stderr. A PATTERN selects methods by name.
       --explain[=PATTERN]    Show each guess, and whether it was inlined or why not.

@@ -5,12 +5,14 @@
 
 #include "runtime/corerun/cache_commands.h"
 #include "runtime/corerun/command_line.h"
+#include "runtime/corerun/library_image.h"
 #include "runtime/main_program.h"
 
 namespace hunch::runtime {
 namespace {
 
-int run(const CommandLine& command_line) {
+int run(CommandLine& command_line) {
+  command_line.options.library_image_path = library_image_path();
   return run_main_program({.name = "corerun",
                            .app_path = command_line.app_path,
                            .arguments = command_line.app_arguments,
@@ -29,6 +31,7 @@ int obey(Result<CommandLine> command_line) {
     case CommandLine::Action::Run: return run(*command_line);
     case CommandLine::Action::ShowCache: return show_cache(command_line->cache_choice);
     case CommandLine::Action::ClearCache: return clear_cache(command_line->cache_choice);
+    case CommandLine::Action::PrecompileLibrary: return precompile_library(command_line->options);
     case CommandLine::Action::ShowHelp: fmt::print("{}", help_text()); break;
     case CommandLine::Action::ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); break;
   }

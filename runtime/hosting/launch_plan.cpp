@@ -201,8 +201,7 @@ LaunchPlan make_plan(const std::string& app_path, const Options& options, const 
   return plan;
 }
 
-LaunchPlan make_embedding_plan(const Options& options, const HostEnvironment& environment) {
-  AppConfig config = options.config_path.empty() ? AppConfig() : read_app_config(locate_file(options.config_path));
+LaunchPlan make_plan_without_app(AppConfig config, const Options& options, const HostEnvironment& environment) {
   config.is_self_contained = false;
   std::vector<Framework> frameworks = locate_frameworks(config, options, environment);
   std::error_code ignored;
@@ -231,9 +230,18 @@ Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& optio
 
 Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment) {
   try {
-    return make_embedding_plan(options, environment);
+    const std::string& path = options.config_path;
+    return make_plan_without_app(path.empty() ? AppConfig() : read_app_config(locate_file(path)), options, environment);
   } catch (const Error& error) {
     return error;
+  }
+}
+
+Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnvironment& environment) {
+  try {
+    return make_plan_without_app({{{"Microsoft.AspNetCore.App", {10, 0, 0}}}}, options, environment);
+  } catch (const Error&) {
+    return plan_embedding(options, environment);
   }
 }
 

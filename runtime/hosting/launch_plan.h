@@ -47,6 +47,9 @@ Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& optio
 // The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.
 Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment);
 
+// The same for no program at all: the base framework, and ASP.NET Core's if it is installed.
+Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnvironment& environment);
+
 // For a host that has done the finding, as hostpolicy does. CoreLib is in its trusted list, or else in `own_directory`.
 Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,
                                         const HostEnvironment& environment);
