@@ -63,6 +63,11 @@ constexpr size_t reusable_code_block_size = 16 << 10;
 // A type's table for interface calls and casts starts this large. Most types meet few keys.
 constexpr uint64_t first_lookup_capacity = 8;
 
+// It takes one in so many of the answers that reflection gets, until it has so many keys. Working an answer out again
+// costs a few probes' time. The first number is prime, so that it does not keep step with a loop.
+constexpr uint32_t reflected_casts_per_sample = 251;
+constexpr uint64_t most_keys_for_reflection = 256;
+
 // The thunks of dead delegates are sought after this many new ones, and half as many again as were alive. So each new
 // thunk pays for a constant share of a sweep.
 constexpr size_t first_thunk_sweep = 64;

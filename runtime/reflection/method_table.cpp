@@ -44,7 +44,7 @@ CastResult find_cached_cast(Object*, intptr_t source, intptr_t target) {
 }
 
 Bool32 can_cast(intptr_t source, intptr_t target) {
-  return vm::is_instance_of(Type::from_handle(source), Type::from_handle(target));
+  return vm::is_instance_of(Type::from_handle(source), Type::from_handle(target), vm::Remember::IfFrequent);
 }
 
 void fail_cast(intptr_t source, intptr_t target) {
@@ -53,7 +53,7 @@ void fail_cast(intptr_t source, intptr_t target) {
 
 Bool32 is_instance(intptr_t target, Bool32 must_be, ObjectHandleOnStack object) {
   const intptr_t source = object.get()->type->handle();
-  const Bool32 answer = vm::passes_cast(object.get(), Type::from_handle(target), must_be);
+  const Bool32 answer = vm::passes_cast(object.get(), Type::from_handle(target), must_be, vm::Remember::IfFrequent);
   if (!answer && must_be) fail_cast(source, target);
   return answer;
 }

@@ -22,10 +22,10 @@ Method* find_helper(World& world, LiteralName name) {
 
 }  // namespace
 
-bool passes_cast(Object* object, Type* target, bool must_pass) {
+bool passes_cast(Object* object, Type* target, bool must_pass, Remember remember) {
   Type* type = object->type;
   const Root<Object> rooted(object);
-  if (is_instance_of(type, target)) return true;
+  if (is_instance_of(type, target, remember)) return true;
   if (!is_decided_by_object(type, target)) return false;
   Method* ask = find_helper(type->world(), "IsInterfaceImplemented");
   Object* interface = runtime_type_object(target);

@@ -4,6 +4,7 @@
 
 #include "vm/loader/recursion_guard.h"
 #include "vm/loader/world.h"
+#include "vm/tuning.h"
 #include "vm/types/constraints.h"
 #include "vm/types/lookup_table.h"
 #include "vm/types/type.h"
@@ -56,9 +57,7 @@ bool elements_are_compatible(Type* from, Type* to, const Question* outer) {
   return is_primitive(reduced_type(from)) && reduced_type(from) == reduced_type(to);
 }
 
-bool matches_with_variance(Type* from, Type* to, const Question* outer) {
-  if (from == to) return true;
-  if (from->definition() != to->definition() || !to->has_variance()) return false;
+bool arguments_match(Type* from, Type* to, const Question* outer) {
   const Question question{from, to, outer};
   if (question.is_circular()) return false;
 
@@ -76,6 +75,11 @@ bool matches_with_variance(Type* from, Type* to, const Question* outer) {
     if (!converts_by_reference(source, target, &question)) return false;
   }
   return true;
+}
+
+bool matches_with_variance(Type* from, Type* to, const Question* outer) {
+  return from == to ||
+         (to->has_variance() && from->definition() == to->definition() && arguments_match(from, to, outer));
 }
 
 bool implements(Type* from, Type* interface, const Question* outer) {
@@ -114,15 +118,23 @@ bool assignable(Type* from, Type* to, const Question* outer) {
   return false;
 }
 
+// What is asked often is soon sampled, and a scan of all types leaves little behind.
+bool is_worth_room(const Type* type) {
+  static constinit thread_local uint32_t questions = 0;
+  return ++questions % tuning::reflected_casts_per_sample == 0 &&
+         count_lookup_keys(type) < tuning::most_keys_for_reflection;
+}
+
 }  // namespace
 
 bool is_assignable(Type* from, Type* to) { return assignable(from, to, nullptr); }
 
-bool is_instance_of(Type* object_type, Type* target) {
+bool is_instance_of(Type* object_type, Type* target, Remember remember) {
   if (const std::optional<uintptr_t> known = find_in_lookup_table(object_type, target)) return *known != 0;
   const bool answer =
       is_assignable(object_type, target) || (target->is_nullable() && target->instantiation()[0] == object_type);
-  if (answer || !is_decided_by_object(object_type, target))
+  if ((remember == Remember::Always || is_worth_room(object_type)) &&
+      (answer || !is_decided_by_object(object_type, target)))
     add_to_lookup_table(object_type, target, target->context(), answer ? 1 : 0);
   return answer;
 }

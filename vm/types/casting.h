@@ -8,9 +8,13 @@ class Type;
 // covariance. T is not assignable to Nullable<T>.
 bool is_assignable(Type* from, Type* to);
 
+// Machine code can only probe for an answer, so its casts are all remembered. Reflection may ask of every pair of
+// types.
+enum class Remember : bool { IfFrequent, Always };
+
 // Whether isinst succeeds on an object of exactly `object_type`. A boxed T is an instance of Nullable<T>. The answer
 // is left in the object type's lookup table, under the key `target`, as 0 or 1, unless the object has the last word.
-bool is_instance_of(Type* object_type, Type* target);
+bool is_instance_of(Type* object_type, Type* target, Remember remember = Remember::Always);
 
 // Whether `target` is an interface that `object_type` lacks, but that each object of it may claim for itself through
 // IDynamicInterfaceCastable.

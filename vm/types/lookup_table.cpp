@@ -53,6 +53,11 @@ LookupTable* empty_lookup_table() {
   return &empty;
 }
 
+uint64_t count_lookup_keys(const Type* type) {
+  const std::lock_guard lock(type->world().publication_mutex);
+  return type->lookup_table.load(std::memory_order_relaxed)->count;
+}
+
 void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value) {
   const std::lock_guard lock(type->world().publication_mutex);
   if (find_in_lookup_table(type, key)) return;

@@ -60,6 +60,7 @@ inline std::optional<uintptr_t> find_in_lookup_table(const Type* type, const voi
   }
 }
 
+uint64_t count_lookup_keys(const Type* type);
 void add_to_lookup_table(Type* type, const void* key, LoadContext& key_context, uintptr_t value);
 
 }  // namespace hunch::vm

@@ -116,6 +116,7 @@ Type* Type::substitute(const GenericContext& generics) {
 
 Type* Type::parent() {
   if (Type* known = loaded_parent.load(std::memory_order_acquire)) return known;
+  if (is_loaded()) return loaded_parent.load(std::memory_order_relaxed);
   Type* found = find_parent();
   if (found != nullptr) loaded_parent.store(found, std::memory_order_release);
   return found;

@@ -63,6 +63,22 @@ TEST_F(Casting, TheLookupTableKeepsEveryAnswerAsItGrows) {
   EXPECT_EQ(empty_lookup_table()->count, 0);
 }
 
+TEST_F(Casting, ReflectionLeavesOnlyFrequentAnswersBehind) {
+  std::vector<Type*> targets{int32};
+  for (int i = 0; i < 600; ++i) targets.push_back(targets.back()->vector_type());
+  const uint64_t before = count_lookup_keys(object);
+  for (Type* target : targets) EXPECT_FALSE(is_instance_of(object, target, Remember::IfFrequent));
+  EXPECT_LE(count_lookup_keys(object), before + 3);
+
+  for (int i = 0; i < 600; ++i) EXPECT_FALSE(is_instance_of(object, string, Remember::IfFrequent));
+  EXPECT_EQ(find_in_lookup_table(object, string), 0);
+
+  for (int round = 0; round < 300; ++round) {
+    for (Type* target : targets) is_instance_of(object, target, Remember::IfFrequent);
+  }
+  EXPECT_LT(count_lookup_keys(object), targets.size() / 2);
+}
+
 TEST_F(Casting, ConstraintsAreCheckedOnRequest) {
   const auto violates = [&](Type* argument) {
     return find_violated_constraint(type("Constrained`1")->instantiation(), {{&argument, 1}, {}}).has_value();
