@@ -55,7 +55,8 @@ uintptr_t end_of(std::span<const char> chunk) { return reinterpret_cast<uintptr_
 size_t usual_chunk_size(Arena::Placement placement, size_t previous_size) {
   switch (placement) {
     case Arena::Placement::Scratch: return scratch_size;
-    case Arena::Placement::Small: return std::clamp<size_t>(2 * previous_size, 2 << 10, 32 << 10);
+    // The least is what a small dynamic method needs.
+    case Arena::Placement::Small: return std::clamp<size_t>(2 * previous_size, 1280, 32 << 10);
     // Mapped pages are zeroed only when touched, so mapped chunks can start large.
     case Arena::Placement::PreferLow: return std::clamp<size_t>(2 * previous_size, 256 << 10, os::huge_page_size);
     default: return os::huge_page_size;
@@ -95,7 +96,7 @@ void* Arena::allocate_in_new_chunk(size_t size_in_bytes, size_t alignment) {
       return reinterpret_cast<void*>(start);
     }
   }
-  const size_t needed = align_up(sizeof(Chunk) + gap_size + alignment + size_in_bytes + 1, 1024);
+  const size_t needed = align_up(sizeof(Chunk) + gap_size + alignment + size_in_bytes + 1, 256);
   size_t size = std::max(usual_chunk_size(placement_, newest_chunk().size()), needed);
   void* memory = nullptr;
   switch (placement_) {

@@ -1,6 +1,7 @@
 #include "gc/annex_table.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hunch::gc {
 
@@ -13,11 +14,13 @@ Annex* AnnexTable::Snapshot::find(Address address) const {
 void AnnexTable::add(Annex& annex, const void* start, size_t size_in_bytes) {
   const std::lock_guard lock(mutex_);
   entries_[address_of(start)] = {{address_of(start), address_of(start) + size_in_bytes}, &annex};
+  ++additions_;
 }
 
 void AnnexTable::remove(const void* start) {
   const std::lock_guard lock(mutex_);
   entries_.erase(address_of(start));
+  ++removals_;
 }
 
 Annex* AnnexTable::find(const void* address) const {
@@ -29,11 +32,19 @@ Annex* AnnexTable::find(const void* address) const {
 }
 
 AnnexTable::Snapshot AnnexTable::snapshot() const {
+  Snapshot snapshot;
+  renew(snapshot);
+  return snapshot;
+}
+
+bool AnnexTable::renew(Snapshot& snapshot) const {
   const std::lock_guard lock(mutex_);
-  std::vector<Entry> entries;
-  entries.reserve(entries_.size());
-  for (const auto& [start, entry] : entries_) entries.push_back(entry);
-  return Snapshot(std::move(entries));
+  if (snapshot.additions_ == additions_ && snapshot.removals_ == removals_) return false;
+  snapshot.entries_.reserve(entries_.size());
+  snapshot.entries_.clear();
+  for (const auto& [start, entry] : entries_) snapshot.entries_.push_back(entry);
+  snapshot.additions_ = additions_;
+  return std::exchange(snapshot.removals_, removals_) != removals_;
 }
 
 }  // namespace hunch::gc

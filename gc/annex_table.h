@@ -21,15 +21,17 @@ class AnnexTable {
   // A copy of the table, for a trace to search without a lock.
   class Snapshot {
    public:
-    explicit Snapshot(std::vector<Entry> entries) : entries_(std::move(entries)) {}
-
     std::span<const Entry> entries() const { return entries_; }
 
     // Null if the address is in no annex.
     Annex* find(Address address) const;
 
    private:
+    friend class AnnexTable;
+
     std::vector<Entry> entries_;  // By address.
+    uint64_t additions_ = 0;
+    uint64_t removals_ = 0;
   };
 
   void add(Annex& annex, const void* start, size_t size_in_bytes);
@@ -37,10 +39,14 @@ class AnnexTable {
 
   Annex* find(const void* address) const;
   Snapshot snapshot() const;
+  // Brings one up to date. Returns whether any range has been removed since it was taken.
+  bool renew(Snapshot& snapshot) const;
 
  private:
   mutable std::mutex mutex_;
   std::map<Address, Entry> entries_;
+  uint64_t additions_ = 0;
+  uint64_t removals_ = 0;
 };
 
 }  // namespace hunch::gc

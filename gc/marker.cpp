@@ -27,13 +27,14 @@ Marker::Marker(Spaces& spaces)
 void Marker::enter_pause() {
   large_top_ = spaces_.large.used_range().end;
   if (!traces_annexes_) return;
-  annexes_ = spaces_.annexes.snapshot();
   last_outside_ = 0;
-  std::unordered_set<Annex*> remaining;
-  for (const AnnexTable::Entry& entry : annexes_.entries()) {
-    if (reached_annexes_.contains(entry.annex)) remaining.insert(entry.annex);
+  if (spaces_.annexes.renew(annexes_)) {
+    std::unordered_set<Annex*> remaining;
+    for (const AnnexTable::Entry& entry : annexes_.entries()) {
+      if (reached_annexes_.contains(entry.annex)) remaining.insert(entry.annex);
+    }
+    reached_annexes_ = std::move(remaining);
   }
-  reached_annexes_ = std::move(remaining);
   unopened_annexes_.assign(reached_annexes_.begin(), reached_annexes_.end());
 }
 

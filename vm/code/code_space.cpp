@@ -61,10 +61,12 @@ size_t CodeSpace::lend(size_t size_in_bytes, Code* code, LoadContext& owner) {
   const MemoryReserveScope keeps_the_books_whole;
   const std::optional<size_t> offset = reusable_.allocate(size_in_bytes, code);
   if (!offset) fail_for_room();
-  owner.on_unload([this, start = *offset, size_in_bytes] {
-    const std::lock_guard lock(mutex_);
-    reusable_.free(start, size_in_bytes);
-  });
+  // Two words fit in a std::function itself.
+  owner.on_unload(
+      [this, start = static_cast<uint32_t>(*offset - capacity_), size = static_cast<uint32_t>(size_in_bytes)] {
+        const std::lock_guard lock(mutex_);
+        reusable_.free(capacity_ + start, size);
+      });
   return *offset;
 }
 

@@ -25,6 +25,10 @@ bool ReusableCode::open_block(size_t least_size_in_bytes) {
     spares.push_back(top_);
     top_ += size;
   }
+  if (limit_ != 0) {
+    const auto [start, block] = *std::prev(blocks_.lower_bound(limit_));
+    views_.finish_writing(start, block.size_in_bytes);
+  }
   cursor_ = spares.back();
   limit_ = cursor_ + size;
   spares.pop_back();

@@ -65,6 +65,7 @@ void fail_missing_assembly(const std::string& name) {
 }
 
 struct LoadContext::Bindings {
+  std::mutex mutex;
   std::vector<std::unique_ptr<Assembly>> owned;
   std::unordered_map<std::string, Assembly*> loaded;    // This context's own.
   std::unordered_map<std::string, Assembly*> resolved;  // Those of them that the program gave for another full name.
@@ -77,8 +78,7 @@ LoadContext::LoadContext(World& world, Lifetime lifetime, LoadContext* binder)
       lifetime_(lifetime),
       number_(world.allocate_context_number()),
       binder_(binder != nullptr ? *binder : *this),
-      arena_(placement_for(lifetime, number_)),
-      bindings_(std::make_unique<Bindings>()) {
+      arena_(placement_for(lifetime, number_)) {
   keep_alive(binder_);
 }
 
@@ -170,13 +170,13 @@ void LoadContext::visit_roots(gc::RootVisitor& visitor) {
 }
 
 void* LoadContext::take_spare_thread_static(const Field* field) {
-  const std::lock_guard lock(bindings_mutex_);
+  const std::lock_guard lock(bindings_->mutex);
   const auto spare = bindings_->spare_thread_statics.extract(field);
   return spare ? spare.mapped() : nullptr;
 }
 
 void LoadContext::add_spare_thread_static(const Field* field, void* address) {
-  const std::lock_guard lock(bindings_mutex_);
+  const std::lock_guard lock(bindings_->mutex);
   bindings_->spare_thread_statics.emplace(field, address);
 }
 
@@ -204,13 +204,13 @@ Assembly* LoadContext::resolve(const AssemblyName& name, Assembly* requester) {
   if (assembly == nullptr) return nullptr;
   keep_alive(assembly->context());
   if (&assembly->context().binder() != this) return assembly;
-  const std::lock_guard lock(bindings_mutex_);
+  const std::lock_guard lock(bindings_->mutex);
   return bindings_->resolved.emplace(name.full_name(), assembly).first->second;
 }
 
 Assembly* LoadContext::find_bound(const AssemblyName& name) const {
   const std::string key = binding_key(name);
-  const std::lock_guard lock(bindings_mutex_);
+  const std::lock_guard lock(bindings_->mutex);
   const auto loaded = bindings_->loaded.find(key);
   if (loaded != bindings_->loaded.end() && satisfies(loaded->second, name)) return loaded->second;
   if (bindings_->resolved.empty()) return nullptr;
@@ -241,7 +241,7 @@ Assembly* LoadContext::find_known(const AssemblyName& name) {
 }
 
 std::shared_ptr<const PeFile> LoadContext::open(const std::string& path, bool keeps) {
-  std::unique_lock lock(bindings_mutex_);
+  std::unique_lock lock(bindings_->mutex);
   auto& files = bindings_->opened_ahead;
   if (const auto known = files.find(path); known != files.end()) return known->second;
   lock.unlock();
@@ -274,7 +274,7 @@ Assembly* LoadContext::load(std::shared_ptr<const PeFile> file) {
   if (core_library != nullptr && this != &core_library->context() && added->name() == core_library->assembly()->name())
     fail_missing_assembly(added->identity().full_name());
   {
-    const std::lock_guard lock(bindings_mutex_);
+    const std::lock_guard lock(bindings_->mutex);
     const auto [place, is_new] = bindings_->loaded.emplace(binding_key(added->identity()), added);
     if (!is_new) {
       if (std::ranges::equal(build_id(*place->second), build_id(*added))) return place->second;
@@ -297,7 +297,7 @@ Assembly* LoadContext::load(std::shared_ptr<const PeFile> file) {
 Assembly* LoadContext::adopt(std::unique_ptr<Assembly> assembly) {
   Assembly* added = assembly.get();
   {
-    const std::lock_guard lock(bindings_mutex_);
+    const std::lock_guard lock(bindings_->mutex);
     bindings_->owned.push_back(std::move(assembly));
   }
   if (world_.binder_hooks.loaded != nullptr) world_.binder_hooks.loaded(added);
@@ -305,7 +305,8 @@ Assembly* LoadContext::adopt(std::unique_ptr<Assembly> assembly) {
 }
 
 std::vector<Assembly*> LoadContext::assemblies() const {
-  const std::lock_guard lock(bindings_mutex_);
+  if (bindings_.if_made() == nullptr) return {};
+  const std::lock_guard lock(bindings_->mutex);
   std::vector<Assembly*> all;
   for (const auto& assembly : bindings_->owned) all.push_back(assembly.get());
   return all;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/on_demand.h"
 #include "gc/contract.h"
 #include "vm/failure.h"
 #include "vm/loader/intern_table.h"
@@ -142,8 +143,9 @@ class LoadContext final : public gc::Annex {
 
   std::vector<Assembly*> assemblies() const;
 
-  InternTable<Type> constructed_types;
-  InternTable<Method> constructed_methods;
+  // A program may have many thousands of dynamic methods, whose contexts need neither these nor bindings.
+  OnDemand<InternTable<Type>> constructed_types;
+  OnDemand<InternTable<Method>> constructed_methods;
 
   // A GC handle to the managed AssemblyLoadContext, or 0 while there is none.
   std::atomic<intptr_t> managed_handle = 0;
@@ -179,8 +181,7 @@ class LoadContext final : public gc::Annex {
   Arena arena_;
   const void* claimed_chunk_ = nullptr;
   std::vector<const void*> claimed_;  // Its ranges in the AnnexTable.
-  mutable std::mutex bindings_mutex_;
-  std::unique_ptr<Bindings> bindings_;
+  OnDemand<Bindings> bindings_;
 };
 
 }  // namespace hunch::vm

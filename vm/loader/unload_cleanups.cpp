@@ -1,6 +1,7 @@
 #include "vm/loader/unload_cleanups.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace hunch::vm {
 

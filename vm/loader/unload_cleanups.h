@@ -1,8 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <mutex>
-#include <vector>
 
 #include "base/function_ref.h"
 
@@ -26,7 +26,7 @@ class UnloadCleanups {
 
  private:
   std::mutex mutex_;
-  std::vector<Cleanup> cleanups_;
+  std::deque<Cleanup> cleanups_;
 };
 
 }  // namespace hunch::vm

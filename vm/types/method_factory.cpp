@@ -116,7 +116,7 @@ Method* MethodFactory::instantiate(Method* generic, TypeList arguments) {
   const auto matches = [&](const Method* method) {
     return method->uninstantiated_ == generic && std::ranges::equal(method->instantiation(), arguments);
   };
-  return context.constructed_methods.intern(hash_construction(generic, 0, arguments), matches, [&] {
+  return context.constructed_methods->intern(hash_construction(generic, 0, arguments), matches, [&] {
     Method* method = make(generic->owner_, context, generic->kind_, generic->name_);
     method->token_ = generic->token_;
     method->attributes_ = generic->attributes_;
@@ -133,7 +133,7 @@ Method* MethodFactory::stub(Method* target, StubKind kind) {
     return method->stub_target_ == target && method->stub_kind_ == kind;
   };
   const uint64_t hash = hash_construction(target, static_cast<uint64_t>(kind), {});
-  return target->context().constructed_methods.intern(hash, matches, [&] {
+  return target->context().constructed_methods->intern(hash, matches, [&] {
     Method* method = make(target->owner_, target->context(), MethodKind::Stub, target->name_);
     method->attributes_ = member_flags::is_public | (is_static_stub(kind) ? member_flags::is_static : 0);
     method->stub_kind_ = kind;

@@ -173,7 +173,7 @@ Type* TypeFactory::instantiate(Type* definition, TypeList arguments) {
   const auto matches = [&](const Type* type) {
     return type->definition_ == definition && std::ranges::equal(type->instantiation(), arguments);
   };
-  return context.constructed_types.intern(hash_construction(definition, 0, arguments), matches, [&] {
+  return context.constructed_types->intern(hash_construction(definition, 0, arguments), matches, [&] {
     Type* type = make(context, definition->module_, definition->element_type_);
     type->token_ = definition->token_;
     type->attributes_ = definition->attributes_;
@@ -195,7 +195,7 @@ Type* TypeFactory::derive(Type* element, ElementType shape, uint32_t rank) {
     return type->element_ == element && type->element_type_ == shape && type->rank_ == rank;
   };
   const uint64_t hash = hash_construction(element, rank << 8 | static_cast<uint32_t>(shape), {});
-  return element->context().constructed_types.intern(hash, matches, [&] {
+  return element->context().constructed_types->intern(hash, matches, [&] {
     Type* type = make(element->context(), element->module_, shape);
     type->element_ = element;
     type->rank_ = static_cast<uint8_t>(rank);
@@ -221,7 +221,7 @@ Type* TypeFactory::function_pointer(const Signature& signature) {
   LoadContext& context = owning_context(result->context(), signature.parameters);
   const uint64_t hash =
       hash_construction(result, static_cast<uint32_t>(ElementType::FunctionPointer), signature.parameters);
-  return context.constructed_types.intern(hash, matches, [&] {
+  return context.constructed_types->intern(hash, matches, [&] {
     Type* type = make(context, result->module_, ElementType::FunctionPointer);
     type->function_signature_ =
         context.make<Signature>(result, context.copy(signature.parameters), signature.has_this, convention);

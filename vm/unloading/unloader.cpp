@@ -17,7 +17,9 @@ namespace hunch::vm {
 namespace {
 
 // What a context typically costs outside the heap, so that dead ones bring on a major collection.
-size_t typical_size_of(Lifetime lifetime) { return lifetime == Lifetime::OfLoadContext ? 256 << 10 : 16 << 10; }
+size_t typical_size_of(Lifetime lifetime) {
+  return lifetime == Lifetime::OfLoadContext ? 256 << 10 : lifetime == Lifetime::OfDynamicAssembly ? 16 << 10 : 4 << 10;
+}
 
 // The program may still have the AssemblyLoadContext, which must not lead back here.
 void disconnect_managed_object(const LoadContext& context) {
