@@ -28,8 +28,7 @@ constexpr uint32_t locals = 65'535;
 constexpr uint32_t stack_depth = 65'535;
 constexpr uint32_t clauses = 32'768;
 constexpr uint32_t clause_nesting = 1'000;
-// A finally handler is compiled once for each way out of it, which multiplies when they are nested.
-constexpr uint32_t finally_copies = 100'000;
+// Of finally handlers. Each counts with those within it, and a small one again for each of its first few ways out.
 constexpr uint32_t copied_il_in_bytes = 4 << 20;
 constexpr uint32_t ir_instructions = 8'000'000;
 // Values that are live at a block's start or at a call, and references in a frame: each is counted at every place.

@@ -1,4 +1,5 @@
 #include "jit/import/importer.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
@@ -8,7 +9,6 @@ using Part = ClauseRange::Part;
 
 Importer::Scope* Importer::make_scope(Scope* parent, const ClauseRange* finally) {
   const size_t size = finally ? finally->end - finally->start : body_.il.size();
-  scope_count_++;
   copied_il_bytes_ += finally ? size : 0;
   check_limits();
   auto* scope = graph_.arena.make<Scope>(parent, finally);
@@ -63,14 +63,54 @@ void Importer::import_landing_pad(Clause& clause) {
   want_landing_pad(clause.outer);
   stack_.clear();
   if (clause.region->kind == vm::ClauseKind::Finally) {
-    scope_ = make_scope(clause.scope, handler);
-    scope_->exception = clause.exception;
-    scope_->unwind_target = builder_.emit(Opcode::UnwindTarget, ValueType::I64);
+    Instruction* unwind_target = builder_.emit(Opcode::UnwindTarget, ValueType::I64);
+    const Passage passage = make_passage(clause, nullptr);
+    enter_passage(passage);
+    scope_ = passage.copy;
+    if (SharedFinally* shared = scope_->shared) {
+      shared->exception_slot = graph_.add_slot(layout_of(Scalar::Ref));
+      shared->unwind_target_slot = graph_.add_slot(layout_of(Scalar::I64));
+      builder_.store(Scalar::Ref, shared->exception_slot, 0, clause.exception);
+      builder_.store(Scalar::I64, shared->unwind_target_slot, 0, unwind_target);
+    } else {
+      scope_->exception = clause.exception;
+      scope_->unwind_target = unwind_target;
+    }
   } else {
     scope_ = clause.scope;
     push(clause.exception);
   }
   jump_to(handler->start);
+}
+
+Importer::Passage Importer::copy_finally(Scope* parent, const ClauseRange* handler, Label* continuation) {
+  Scope* copy = make_scope(parent, handler);
+  copy->continuation = continuation;
+  return {copy};
+}
+
+Importer::Passage Importer::make_passage(Clause& clause, Label* continuation) {
+  const ClauseRange* handler = clause.range->partner;
+  if (!clause.shared && clause.copy_count < tuning::max_finally_copies &&
+      copied_il_bytes_ + (handler->end - handler->start) <= body_.il.size() + tuning::spare_finally_bytes) {
+    clause.copy_count++;
+    return copy_finally(clause.scope, handler, continuation);
+  }
+  if (!clause.shared) {
+    clause.shared =
+        graph_.arena.make<SharedFinally>(make_scope(clause.scope, handler), graph_.add_slot(layout_of(Scalar::I32)));
+    clause.shared->copy->shared = clause.shared;
+    shared_finallys_.push_back(graph_.arena, clause.shared);
+  }
+  SharedFinally& shared = *clause.shared;
+  shared.ways.push_back(graph_.arena, continuation);
+  if (shared.fork && continuation) reach(*continuation);
+  return {shared.copy, static_cast<uint32_t>(shared.ways.size() - 1)};
+}
+
+void Importer::enter_passage(const Passage& passage) {
+  if (const SharedFinally* shared = passage.copy->shared)
+    builder_.store(Scalar::I32, shared->way_slot, 0, graph_.i32(passage.number));
 }
 
 void Importer::import_leave() {
@@ -83,10 +123,13 @@ void Importer::import_leave() {
     if (left->part == Part::Try && left->clause->kind == Kind::Finally) handlers.push_back(left->partner);
   }
   for (size_t index = handlers.size(); index-- > 0;) {
-    Scope*& copy = finally_copies_[{handlers[index], next}];
-    if (!copy) copy = make_scope(scope_, handlers[index]);
-    copy->continuation = next;
-    next = &label_at(copy, handlers[index]->start);
+    Passage& passage = passages_[{handlers[index], next}];
+    if (!passage.copy) {
+      Clause* clause = protector_of(scope_, handlers[index]->partner);
+      passage = clause ? make_passage(*clause, next) : copy_finally(scope_, handlers[index], next);
+    }
+    enter_passage(passage);
+    next = &label_at(passage.copy, handlers[index]->start);
   }
   builder_.jump(reach(*next));
 }
@@ -94,8 +137,37 @@ void Importer::import_leave() {
 void Importer::import_endfinally() {
   if (!scope_->finally) fail_invalid_il("endfinally is outside a finally handler");
   stack_.clear();
+  if (SharedFinally* shared = scope_->shared) {
+    if (!shared->fork) {
+      shared->fork = graph_.add_block(builder_.block()->region);
+      shared->end_offset = il_.offset;
+      for (Label* way : shared->ways) {
+        if (way) reach(*way);
+      }
+    }
+    return builder_.jump(shared->fork);
+  }
   if (scope_->continuation) return builder_.jump(reach(*scope_->continuation));
   builder_.throw_with(vm::Helper::ResumeUnwinding, {scope_->exception, scope_->unwind_target});
+}
+
+void Importer::close_fork(const SharedFinally& shared) {
+  if (!shared.fork) return;
+  builder_.origin.il_offset = shared.end_offset;
+  builder_.move_to(shared.fork);
+  if (shared.ways.size() > 1) {
+    builder_.emit(Opcode::Switch, ValueType::Void, {builder_.load(Scalar::I32, shared.way_slot)});
+  } else {
+    builder_.emit(Opcode::Jump, ValueType::Void);
+  }
+  for (const Label* way : shared.ways) {
+    Block* next = way ? way->block : graph_.add_block(shared.fork->region);
+    graph_.add_edge(shared.fork, next, 1.0F / static_cast<float>(shared.ways.size()));
+    if (way) continue;
+    builder_.move_to(next);
+    builder_.throw_with(vm::Helper::ResumeUnwinding, {builder_.load(Scalar::Ref, shared.exception_slot),
+                                                      builder_.load(Scalar::I64, shared.unwind_target_slot)});
+  }
 }
 
 void Importer::import_rethrow() {

@@ -54,6 +54,7 @@ std::span<Slot*> Importer::run() {
       import_landing_pad(*work.clause);
     }
   }
+  for (const SharedFinally* shared : shared_finallys_) close_fork(*shared);
   if (monitor_) import_monitor_pad();
   if (!takes_address_.empty()) expose_addresses_taken_elsewhere();
   return unit.counts && !builder_.optimizes && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method
@@ -119,7 +120,6 @@ void Importer::check_limits() const {
   check_limit(stack_.size(), vm::limits::stack_depth, "values on its stack");
   check_limit(carried_values_, vm::limits::live_values, "values on the stacks of all its jumps");
   check_limit(graph_.instruction_id_limit(), vm::limits::ir_instructions, "operations");
-  check_limit(scope_count_, vm::limits::finally_copies, "copies of finally handlers");
   check_limit(copied_il_bytes_, vm::limits::copied_il_in_bytes, "bytes in copies of finally handlers");
 }
 

@@ -14,7 +14,8 @@
 // slots and the evaluation stack in SSA values, with phis where paths meet.
 //
 // A finally handler is imported once for the exceptional path and once for each place that a `leave` goes on to, so
-// every copy is straight code with one successor. Each copy is a Scope, with blocks of its own.
+// every copy is straight code with one successor. Each copy is a Scope, with blocks of its own. Past a budget, the
+// remaining ways through a handler share one copy, which ends by switching on a number that they have left in a slot.
 //
 // The members are defined by family: importer.cpp has the walk, and import_*.cpp the rest.
 namespace hunch::jit {
@@ -29,6 +30,7 @@ class Importer {
  private:
   struct Label;
   struct Scope;
+  struct SharedFinally;
 
   struct Variable {
     const vm::ValueLayout* layout;
@@ -44,6 +46,8 @@ class Importer {
     Region* region;
     Instruction* exception;
     bool is_pad_wanted;
+    uint32_t copy_count;  // Of its finally handler.
+    SharedFinally* shared;
   };
 
   // A copy of the method's body, or of a finally handler.
@@ -59,6 +63,23 @@ class Importer {
     std::span<Clause*> clauses;           // One for each of the ranges, if it is a try that code has been found in.
     uint32_t entry;                       // Where an OSR entry comes into this copy of the body, or 0.
     Scope* outer_loop;
+    SharedFinally* shared;  // If this is that copy, which has no continuation of its own.
+  };
+
+  struct SharedFinally {
+    Scope* copy;
+    Instruction* way_slot;
+    ArenaVector<Label*> ways;  // Null for the exceptional path, which resumes unwinding with the next two.
+    Instruction* exception_slot;
+    Instruction* unwind_target_slot;
+    Block* fork;  // Where the handler ends, if it does. It stays open until all the ways are known.
+    uint32_t end_offset;
+  };
+
+  // One way through a finally handler. It has a number if its copy is shared.
+  struct Passage {
+    Scope* copy;
+    uint32_t number;
   };
 
   // A jump that carries values on the stack. Its block stays open until the target's phis are known.
@@ -164,8 +185,12 @@ class Importer {
   Region* region_of(const Clause* clause) const { return clause ? clause->region : base_region_; }
   void want_landing_pad(Clause* clause);
   void import_landing_pad(Clause& clause);
+  Passage copy_finally(Scope* parent, const ClauseRange* handler, Label* continuation);
+  Passage make_passage(Clause& clause, Label* continuation);
+  void enter_passage(const Passage& passage);
   void import_leave();
   void import_endfinally();
+  void close_fork(const SharedFinally& shared);
   void import_rethrow();
   void enter_monitor();
   void call_monitor(const char* name);
@@ -235,8 +260,8 @@ class Importer {
   std::span<bool> takes_address_;  // By offset, for what has been imported. Empty unless variables moved on trial.
 
   std::priority_queue<Work, ScratchVector<Work>> work_{ArenaAllocator<Work>(graph_.arena)};
-  std::map<std::pair<const ClauseRange*, const Label*>, Scope*> finally_copies_;  // By their continuations.
-  size_t scope_count_ = 0;
+  std::map<std::pair<const ClauseRange*, const Label*>, Passage> passages_;  // By their handlers and continuations.
+  ArenaVector<SharedFinally*> shared_finallys_;
   size_t copied_il_bytes_ = 0;
   size_t carried_values_ = 0;  // That jumps have taken with them.
   uint32_t body_copies_ = 1;

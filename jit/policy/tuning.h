@@ -18,6 +18,11 @@ constexpr size_t max_accessor_size_in_bytes = 16;
 // OSR code that starts in an inner loop has a copy of the body for each loop around it, up to this many.
 constexpr uint32_t max_osr_body_copies = 4;
 
+// A finally handler is copied for so many of the ways through it, while all the copies together are no larger than the
+// method's IL and this much more. The other ways share a copy, which costs each a store and a switch.
+constexpr uint32_t max_finally_copies = 8;
+constexpr size_t spare_finally_bytes = 1024;
+
 // A few runs prove little, so each edge starts with this many. One that jumps back starts with so many times more.
 constexpr float edge_doubt = 0.02F;
 constexpr float loop_edge_bias = 8;
@@ -132,6 +137,17 @@ constexpr size_t max_resumed_loops_size = 4000;
 
 // Simplifying
 
+// A graph is crowded if its variables are live in more blocks, summed over them all, than the first figure and the
+// second for each block. Most would be spilled, which makes worse code than slots do, in a time that grows with that
+// sum.
+constexpr size_t free_live_blocks = 16384;
+constexpr size_t max_live_variables = 32;
+
+// There a variable becomes a value only if it is live in no more blocks than this for each access. An access counts so
+// many times more for each loop around it.
+constexpr float live_blocks_per_access = 8;
+constexpr float accesses_per_loop = 8;
+
 // Each reshaping can open the way for another, as when a delegate goes and then its closure can.
 constexpr int max_reshaping_rounds = 6;
 
@@ -156,12 +172,18 @@ constexpr float min_merge_share = 0.1F;
 constexpr size_t max_threaded_block_size = 12;
 constexpr float min_threaded_share = 0.2F;
 
+// What one run may copy in all, phis included. Each copy can give every later join more of those.
+constexpr size_t threading_budget = 2000;
+
 // A branch that mostly goes one way is predicted well, and selects do the work of both arms every time.
 constexpr float min_select_probability = 0.1F;
 constexpr size_t max_select_arm_size = 2;
 constexpr size_t max_selects = 2;
 
 // Loops
+
+// A loop around more levels of loops than this is treated as any other cycle. Work on a loop walks all those inside it.
+constexpr int max_loop_height = 24;
 
 // Inverting copies a loop's test, to save a jump on each trip.
 constexpr size_t max_inverted_test_size = 24;
@@ -253,6 +275,7 @@ constexpr uint32_t max_bytes_copied_by_words = 64;
 
 constexpr int max_register_hint_depth = 3;     // Users of users, for the register in which a value is expected.
 constexpr int max_vector_store_distance = 16;  // Instructions back, for the store that gives an intrinsic its operand.
+constexpr int max_address_depth = 16;          // Bases of bases, for what an address points into.
 constexpr int max_operand_range_depth = 3;     // Operands of operands, for a value's range.
 
 // A direct answer is cheap to look for. A chain of reasoning branches at each fact, so it sees fewer.

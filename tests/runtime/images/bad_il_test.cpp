@@ -163,8 +163,8 @@ TEST_F(BadIl, MethodsHaveLimits) {
   EXPECT_EQ(verdict({Ret}), "a signature has more than 65535 locals");
 }
 
-// try {} finally { try {} finally { ... } } doubles the copies with each level.
-TEST_F(BadIl, FinallyHandlersCannotMultiplyWithoutLimit) {
+// try {} finally { try {} finally { ... } } would double the copies with each level.
+TEST_F(BadIl, FinallyHandlersDoNotMultiply) {
   constexpr uint32_t levels = 40;
   constexpr uint32_t end = 6 * levels + 1;
   Blob il;
@@ -173,8 +173,7 @@ TEST_F(BadIl, FinallyHandlersCannotMultiplyWithoutLimit) {
     il = il + with(LongLeave, end - i - (5 * i + 5));
     clauses.insert(clauses.begin(), {Kind::Finally, 5 * i, 5 * i + 5, 5 * i + 5, end - i});
   }
-  EXPECT_THAT(verdict_on({define(il + Blob(levels + 1, Endfinally) + Blob{Ret}, clauses), vm::Tier::Baseline}),
-              HasSubstr("copies of finally handlers"));
+  EXPECT_EQ(verdict(il + Blob(levels + 1, Endfinally) + Blob{Ret}, clauses), "");
 }
 
 }  // namespace
