@@ -75,7 +75,6 @@ Compilation compile(const Unit& requested, const CompileOptions& options) {
   const Unit unit = within_limits(requested);
   Compilation compilation{};
   Graph graph;
-  graph.is_relocatable = options.is_relocatable;
   graph.blocks.reserve(32);
   graph.slots.reserve(16);
   const PassRunner runner{graph, options.dumps_ir};

@@ -16,7 +16,6 @@ struct CompileOptions {
   GuessPolicy guess_policy;
   bool dumps_ir = false;  // On stderr.
   bool lists_code = false;
-  bool is_relocatable = false;  // No managed code has run, so the code assumes nothing of any class's statics.
   LinkReader* links = nullptr;  // For a side exit that an image froze.
 };
 

@@ -10,10 +10,10 @@ void LiveRange::mark(Block* block) {
   blocks_.push_back(block);
 }
 
-void LiveRange::add_use(Block* block) {
+void LiveRange::add_use(Block* block, size_t enough) {
   size_t next = blocks_.size();
   mark(block);
-  while (next < blocks_.size()) {
+  while (next < blocks_.size() && blocks_.size() <= enough) {
     const Block* live = blocks_[next++];
     for (Block* predecessor : live->predecessors) {
       if (!is_defined_in(predecessor)) mark(predecessor);

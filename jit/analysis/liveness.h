@@ -18,7 +18,8 @@ class LiveRange {
   }
   void add_definition(const Block* block) { defined_in_[block->id] = generation_; }
   // A use that no definition in the same block precedes.
-  void add_use(Block* block);
+  // The range is left unfinished once it has more than `enough` blocks.
+  void add_use(Block* block, size_t enough = SIZE_MAX);
 
   bool is_defined_in(const Block* block) const { return defined_in_[block->id] == generation_; }
   bool is_live_in(const Block* block) const { return live_in_[block->id] == generation_; }

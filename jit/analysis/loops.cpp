@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/policy/tuning.h"
+
 namespace hunch::jit {
 
 Loops::Loops(const Graph& graph, const Dominators& dominators) {
@@ -17,6 +19,7 @@ Loops::Loops(const Graph& graph, const Dominators& dominators) {
     }
     if (!latches.empty()) gather(*header, latches, dominators);
   }
+  forget_tall_loops();
   for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) {
     if (loop->parent) loop->depth = loop->parent->depth + 1;
   }
@@ -38,6 +41,7 @@ void Loops::gather(Block* header, std::vector<Block*>& pending, const Dominators
       if (inner == loop) continue;
       inner->parent = loop;
       loop->is_innermost = false;
+      loop->height = std::max(loop->height, inner->height + 1);
       block = inner->header;
     } else {
       innermost_[block->id] = loop;
@@ -45,6 +49,18 @@ void Loops::gather(Block* header, std::vector<Block*>& pending, const Dominators
     pending.insert(pending.end(), block->predecessors.begin(), block->predecessors.end());
     for (Block* thrower : dominators.throwers(block)) pending.push_back(thrower);
   }
+}
+
+void Loops::forget_tall_loops() {
+  const auto is_tall = [](const Loop& loop) { return loop.height > tuning::max_loop_height; };
+  if (std::ranges::none_of(loops_, is_tall)) return;
+  for (Loop*& loop : innermost_) {
+    if (loop && is_tall(*loop)) loop = nullptr;
+  }
+  for (Loop& loop : loops_) {
+    if (loop.parent && is_tall(*loop.parent)) loop.parent = nullptr;
+  }
+  loops_.remove_if(is_tall);
 }
 
 bool Loops::contains(const Loop& loop, const Block* block) const {

@@ -7,10 +7,12 @@
 namespace hunch::jit {
 
 // A cycle that is entered only at its header. Other cycles, which `goto` and state machines make, are not loops here.
+// Nor is one that has very many levels of loops inside it.
 struct Loop {
   Block* header;
   Loop* parent = nullptr;
   int depth = 1;
+  int height = 1;  // The levels of loops from here inwards.
   bool is_innermost = true;
   std::vector<Block*> blocks;  // In reverse postorder, with those of inner loops.
 };
@@ -36,6 +38,7 @@ class Loops {
   bool is_exit(const Block* from, const Block* to) const { return loop_of(from) && !contains(*loop_of(from), to); }
 
  private:
+  void forget_tall_loops();
   void gather(Block* header, std::vector<Block*>& pending, const Dominators& dominators);
 
   std::list<Loop> loops_;

@@ -96,7 +96,9 @@ std::vector<SlotUse> classify_slots(const Graph& graph, std::span<Instruction* c
   for (const Slot* slot : graph.slots) {
     if (slot->is_exposed || slot->is_pinned) continue;
     const auto [is_read, is_irregular] = seen[slot->id];
-    uses[slot->id] = !is_read ? SlotUse::Unread : is_irregular ? SlotUse::InMemory : SlotUse::ByPieces;
+    uses[slot->id] = !is_read                               ? SlotUse::Unread
+                     : is_irregular || slot->is_crowded_out ? SlotUse::InMemory
+                                                            : SlotUse::ByPieces;
   }
   return uses;
 }

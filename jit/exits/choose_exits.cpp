@@ -23,7 +23,8 @@ bool depends_on_its_frame(const Block* block) {
 }
 
 bool is_promotable(const Instruction* address) {
-  return address->is(SlotAddress) && !address->slot->is_exposed && !address->slot->layout->pieces.empty();
+  return address->is(SlotAddress) && !address->slot->is_exposed && !address->slot->is_crowded_out &&
+         !address->slot->layout->pieces.empty();
 }
 
 float weight_of_uses(const TrackedObject& object) {

@@ -141,7 +141,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
   if (glance.has_localloc) return {false, "it uses stackalloc"};
-  if (has_untried_filter(callee) && !graph_.is_relocatable) return {false, "its filter may not compile"};
+  if (has_untried_filter(callee) && !graph_.is_ahead_of_time) return {false, "its filter may not compile"};
   if (count_activations(caller, callee) > tuning::max_inlined_recursion) return {false, "it is recursive"};
   return judge_size(call, glance.instruction_count, weight);
 }

@@ -1,4 +1,5 @@
 #include "jit/ir/fold_rules.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/classes.h"
 #include "vm/jit_interface/layouts.h"
 
@@ -121,7 +122,7 @@ bool fold_access(Graph& graph, Instruction* instruction) {
 bool fold_barrier(Instruction* instruction) {
   if (!instruction->has(Flag::Barrier)) return false;
   const Instruction* base = instruction->operand(0);
-  while (base->is(Address)) base = base->operand(0);
+  for (int depth = 0; base->is(Address) && depth < tuning::max_address_depth; depth++) base = base->operand(0);
   const bool is_root = base->is(SlotAddress) || (base->is_constant() && base->symbol == Symbol::Static);
   const Instruction* value = instruction->operand(1);
   if (!is_root && (instruction->is(Copy) || !value->is_constant() || value->immediate != 0)) return false;
@@ -148,6 +149,13 @@ bool fold_null_check(Instruction* instruction) {
 }
 
 bool is_never_null(const Instruction* pointer) {
+  // An object is checked before its fields or elements are addressed. A byref, such as a span's, need not be.
+  for (int depth = 0; pointer->is(Address) && !pointer->has(Flag::NotNull); depth++) {
+    pointer = pointer->operand(0);
+    if (pointer->is_integer() || depth == tuning::max_address_depth) return false;
+    if (pointer->type == ValueType::Ref) return true;
+    if (!pointer->has(Flag::NotNull) && !is_traced(pointer->type) && !pointer->is_floating()) return false;
+  }
   if (pointer->has(Flag::NotNull)) return true;
   switch (pointer->opcode) {
     case Constant: return pointer->immediate != 0;
@@ -159,13 +167,6 @@ bool is_never_null(const Instruction* pointer) {
     case NewObject:
     case NewVector:
     case FindTarget: return true;
-    case Address: {
-      // An object is checked before its fields or elements are addressed. A byref, such as a span's, need not be.
-      const Instruction* base = pointer->operand(0);
-      if (base->is_integer()) return false;
-      return base->type == ValueType::Ref || base->has(Flag::NotNull) ||
-             ((is_traced(base->type) || base->is_floating()) && is_never_null(base));
-    }
     default: return false;
   }
 }

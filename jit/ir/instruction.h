@@ -99,6 +99,7 @@ struct Slot {
   const vm::ValueLayout* layout;
   bool is_pinned;   // What it points at must not move.
   bool is_exposed;  // Read from outside the graph: by a filter, by the collector if pinned, or on stack replacement.
+  bool is_crowded_out;  // It is not worth promoting, among so many others.
   int32_t frame_offset;
 };
 

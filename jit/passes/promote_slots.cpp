@@ -1,11 +1,14 @@
 #include "jit/passes/promote_slots.h"
 
+#include <cmath>
+
 #include "jit/analysis/liveness.h"
 #include "jit/analysis/slot_uses.h"
 #include "jit/ir/fold.h"
 #include "jit/ir/vector_builder.h"
 #include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 
@@ -19,6 +22,7 @@ struct Variable {
   vm::Piece piece;
   ArenaVector<Block*> stored_in;
   ArenaVector<Block*> loaded_in;  // Before any store in the same block.
+  float accesses;                 // Weighed by the loops around them. Counted only in a crowded graph.
   bool stays_in_memory;
   Instruction* value;  // At the point that renaming has reached; null if there is none yet.
 };
@@ -34,10 +38,17 @@ struct Access {
   Instruction* instruction;
 };
 
+// The `index`th edge into a join that has merges.
+struct Inflow {
+  const Block* join;
+  size_t index;
+};
+
 struct BlockState {
   uint32_t first_access;
   uint32_t access_count;
   ArenaVector<Merge> merges;
+  ArenaVector<Inflow> inflows;   // Of its successors.
   ArenaVector<Block*> frontier;  // The joins where the block's dominance ends.
   const Variable* last_merged;
 };
@@ -49,6 +60,7 @@ class Promoter {
 
   bool changed = false;
   bool freed_an_address = false;
+  bool must_repeat = false;  // It has promoted nothing, having found that some slots should stay.
 
   void run() {
     if (std::all_of(uses_.begin(), uses_.end(), [](SlotUse use) { return use == SlotUse::InMemory; })) return;
@@ -62,8 +74,7 @@ class Promoter {
       for (Instruction* part = before ? before->next : block->first; part != after; part = part->next)
         note_access(part);
     }
-    if (!variables_.empty()) replace_accesses();
-    remove_slots();
+    if (variables_.empty() || replace_accesses()) remove_slots();
   }
 
  private:
@@ -146,7 +157,8 @@ class Promoter {
 
   BlockState& state_of(const Block* block) const { return states_[dominators_->position(block)]; }
 
-  void replace_accesses() {
+  // Returns false if it has crowded slots out instead.
+  bool replace_accesses() {
     dominators_ = &flow_.dominators();
     states_ = arena_.array<BlockState>(dominators_->order().size());
     for (size_t i = accesses_.size(); i-- > 0;) {
@@ -154,13 +166,62 @@ class Promoter {
       state.first_access = i;
       state.access_count++;
     }
-    if (std::ranges::any_of(variables_, may_merge)) place_merges();
+    if (std::ranges::any_of(variables_, may_merge)) {
+      LiveRange range(graph_, *dominators_);
+      if (is_crowded(range) && crowd_out(range)) return false;
+      place_merges(range);
+    }
     shadowed_.reserve(states_.size() + accesses_.size());
     dominators_->walk([&](Block* block) { rename(block); }, [&](Block*) { leave_scope(); });
+    return true;
   }
 
   static bool may_merge(const Variable* variable) {
     return !variable->loaded_in.empty() && !variable->stored_in.empty();
+  }
+
+  // Returns how many blocks it has, or more than `enough`.
+  static size_t find_range(const Variable& variable, LiveRange& range, size_t enough = SIZE_MAX) {
+    range.restart();
+    for (const Block* block : variable.stored_in) range.add_definition(block);
+    for (Block* block : variable.loaded_in) range.add_use(block, enough);
+    return range.blocks().size();
+  }
+
+  size_t room() const { return tuning::free_live_blocks + tuning::max_live_variables * states_.size(); }
+
+  bool is_crowded(LiveRange& range) const {
+    if (std::ranges::count_if(variables_, may_merge) * states_.size() <= room()) return false;
+    size_t total = 0;
+    return std::ranges::any_of(variables_, [&](const Variable* variable) {
+      return may_merge(variable) && (total += find_range(*variable, range)) > room();
+    });
+  }
+
+  // Keeps in memory the variables that are live for long and seldom used. Returns whether there were any.
+  bool crowd_out(LiveRange& range) {
+    const Loops& loops = flow_.loops();
+    for (const auto [variable, access] : accesses_) {
+      const Loop* loop = loops.loop_of(access->block);
+      variable->accesses += std::pow(tuning::accesses_per_loop, static_cast<float>(loop ? loop->depth : 0));
+    }
+    std::ranges::sort(variables_, std::greater<>(), [](const Variable* variable) {
+      return std::pair(variable->accesses, variable->slot_address->id);
+    });
+    size_t left = room();
+    for (const Variable* variable : variables_) {
+      Slot* slot = variable->slot_address->slot;
+      if (!may_merge(variable) || slot->is_crowded_out) continue;
+      // Only loops can earn a variable more than its own blocks' share, and what they earn comes out of the room.
+      const auto least = static_cast<size_t>(tuning::live_blocks_per_access) *
+                         (variable->loaded_in.size() + variable->stored_in.size());
+      const auto allowed = static_cast<size_t>(
+          std::min(tuning::live_blocks_per_access * variable->accesses, static_cast<float>(least + left)));
+      const size_t size = find_range(*variable, range, allowed);
+      left -= std::min(left, size - std::min(size, least));
+      if (size > allowed) slot->is_crowded_out = must_repeat = true;
+    }
+    return must_repeat;
   }
 
   void find_frontiers() {
@@ -178,15 +239,12 @@ class Promoter {
   }
 
   // Values merge at the iterated frontier of a variable's stores, where it is live.
-  void place_merges() {
+  void place_merges(LiveRange& range) {
     find_frontiers();
-    LiveRange range(graph_, *dominators_);
     std::vector<Block*> pending;
     for (Variable* variable : variables_) {
       if (!may_merge(variable)) continue;
-      range.restart();
-      for (const Block* block : variable->stored_in) range.add_definition(block);
-      for (Block* block : variable->loaded_in) range.add_use(block);
+      find_range(*variable, range);
       pending.assign(variable->stored_in.begin(), variable->stored_in.end());
       while (!pending.empty()) {
         const Block* block = pending.back();
@@ -214,6 +272,10 @@ class Promoter {
       merge->operand_storage = graph_.arena.array<Instruction*>(merge->operand_count).data();
     }
     merge->origin = join->first->origin;
+    if (state_of(join).merges.empty()) {
+      for (size_t i = 0; i < join->predecessors.size(); i++)
+        state_of(join->predecessors[i]).inflows.push_back(arena_, {join, i});
+    }
     state_of(join).merges.push_back(arena_, {variable, merge});
   }
 
@@ -248,7 +310,9 @@ class Promoter {
         rename_store(access, variable);
       }
     }
-    for (const Edge& edge : block->successors) fill_phis(edge.target, block);
+    for (const auto [join, index] : state.inflows) {
+      for (const auto& [variable, phi] : state_of(join).merges) phi->set_operand(index, value_of(variable));
+    }
   }
 
   static uint32_t lane_index(const Instruction* access, const Variable* vector) {
@@ -288,15 +352,6 @@ class Promoter {
     changed = true;
   }
 
-  void fill_phis(const Block* join, const Block* predecessor) {
-    const ArenaVector<Merge>& merges = state_of(join).merges;
-    if (merges.empty()) return;
-    for (size_t i = 0; i < join->predecessors.size(); i++) {
-      if (join->predecessors[i] != predecessor) continue;
-      for (const auto& [variable, phi] : merges) phi->set_operand(i, value_of(variable));
-    }
-  }
-
   void remove_slots() {
     for (const Variable* variable : variables_) {
       if (variable->stays_in_memory) uses_[variable->slot_address->slot->id] = SlotUse::InMemory;
@@ -330,7 +385,7 @@ bool promote_slots(Graph& graph, ControlFlow& flow) {
     Promoter promoter(graph, flow);
     promoter.run();
     changed |= promoter.changed;
-    if (!promoter.freed_an_address) break;
+    if (!promoter.freed_an_address && !promoter.must_repeat) break;
     // What went through the address becomes a plain access to its slot.
     for (const Block* block : graph.blocks) {
       for (Instruction* instruction : *block) fold(graph, instruction);

@@ -11,6 +11,8 @@ class Graph;
 // A variable that reaches a landing pad with several values would need a phi there, which pads cannot have. It keeps
 // its stores, and the pad loads it; every other load still goes.
 //
+// Where far more variables are live than there are registers, over many blocks, those that are seldom used stay slots.
+//
 // Promoting a byref to a slot frees that slot in turn, so the pass repeats while that happens.
 bool promote_slots(Graph& graph, ControlFlow& flow);
 

@@ -67,8 +67,10 @@ bool is_small_join(Block* block) {
 
 std::vector<Thread> find_threads(Graph& graph, const Dominators& dominators) {
   std::vector<Thread> threads;
+  size_t copied = 0;
   for (Block* block : dominators.order()) {
     if (!is_small_join(block) || starts_cycle(block, dominators)) continue;
+    const size_t old_count = threads.size();
     Thread by_outcome[] = {{block, false}, {block, true}};
     for (size_t i = 0; i < block->predecessors.size(); i++) {
       if (const std::optional<bool> outcome = outcome_from(graph, block, i, dominators)) {
@@ -80,6 +82,10 @@ std::vector<Thread> find_threads(Graph& graph, const Dominators& dominators) {
     for (Thread& thread : by_outcome) {
       if (!thread.sources.empty()) threads.push_back(std::move(thread));
     }
+    for (const Instruction* part = block->first; part; part = part->next) copied += threads.size() - old_count;
+    if (copied <= tuning::threading_budget) continue;
+    threads.resize(old_count);
+    break;
   }
   return threads;
 }
