@@ -20,7 +20,7 @@ from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all, matching, name_o
 from chart import bar_chart
 from projects import DOTNET, newest, publish, published_assembly, references
 
-NOT_SUITES = ("micro", "collector")
+NOT_SUITES = ("micro", "collector", "cliffs")
 TIMEOUT_SECONDS = 300
 HELLO_RUNS = 21
 COMPILER_RUNS = 5
