@@ -45,11 +45,14 @@ def compiler_inputs(source: Path) -> list[Path]:
     return [source] if is_ours(source) or source.suffix == ".il" else [source, ROOT / "scripts/implicit_usings.cs"]
 
 
-def compile_source(source: Path) -> Path:
+def compile_source(source: Path, edit: Path | None = None) -> Path:
+    """`edit` is a C# file to put first, in another build of the same name."""
     if not source.is_file():
         raise CompileError(f"{source}: no such file")
     assembly = assembly_path(source)
     inputs = compiler_inputs(source)
+    if edit:
+        assembly, inputs = assembly.parent / edit.stem / assembly.name, [edit, *inputs]
     compiler = ILASM if source.suffix == ".il" else CSC
     fingerprint = hashlib.sha256(b"".join(path.read_bytes() for path in [*inputs, compiler])).hexdigest()
     stamp = assembly.with_suffix(".sha256")
@@ -64,6 +67,15 @@ def compile_source(source: Path) -> Path:
         raise CompileError((result.stdout + result.stderr).strip())
     stamp.write_text(fingerprint)
     return assembly
+
+
+def with_other_version_id(assembly: Path) -> bytes:
+    """The assembly's contents with another MVID, which is the least that an edit changes."""
+    contents = bytearray(assembly.read_bytes())
+    metadata = contents.index(b"BSJB\x01\x00\x01\x00")
+    header = contents.index(b"#GUID\0", metadata) - 8
+    contents[metadata + int.from_bytes(contents[header : header + 4], "little")] ^= 1
+    return bytes(contents)
 
 
 def compile_all(sources: Sequence[Path]) -> list[Path]:

@@ -10,14 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source
+from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source, with_other_version_id
 from projects import DOTNET, newest, publish, published_assembly, references
-from run_programs import excerpt
+from run_programs import USED_CACHE, excerpt
 
 SOURCES = ROOT / "tests/ecosystem"
 TIMEOUT_SECONDS = 600
@@ -37,6 +37,7 @@ class Host:
     command: list[str]
     folder: Path
     variables: dict[str, str] = field(default_factory=dict)
+    reports: list[str] = field(default_factory=list)  # What each run wrote to stderr.
 
     def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
         """Returns the output."""
@@ -58,6 +59,7 @@ class Host:
         if result.returncode != exit_code:
             lines = (result.stderr or result.stdout).splitlines()
             raise JobError("\n".join([f"{command[0]} exited with {result.returncode}", *lines[-20:]]))
+        self.reports.append(result.stderr)
         return result.stdout
 
     def digest(self, name: str) -> str:
@@ -86,6 +88,22 @@ class TrainingHost(Host):
             trainer.run(*arguments, exit_code=exit_code, cwd=cwd)
             packer = PackingHost([*self.command, f"--profile={profile}"], self.folder)
             return packer.run(*arguments, exit_code=exit_code, cwd=cwd)
+
+
+@dataclass(frozen=True)
+class EditingHost(Host):
+    """Runs another build of each assembly, in a folder of links to what lies beside it."""
+
+    def run(self, *arguments: str | Path, exit_code: int = 0, cwd: Path | None = None) -> str:
+        index = next(index for index, argument in enumerate(arguments) if str(argument).endswith(".dll"))
+        assembly = self.folder / arguments[index]
+        with tempfile.TemporaryDirectory() as folder:
+            for path in assembly.parent.iterdir():
+                if path != assembly:
+                    Path(folder, path.name).symlink_to(path)
+            edited = Path(folder, assembly.name)
+            edited.write_bytes(with_other_version_id(assembly))
+            return super().run(*arguments[:index], edited, *arguments[index + 1 :], exit_code=exit_code, cwd=cwd)
 
 
 def run_unit_tests(host: Host) -> str:
@@ -205,6 +223,8 @@ JOBS: dict[str, Callable[[Host], str]] = {
 # These take long, so they run only when a filter names them.
 LONG_JOBS = {"reflection_whole"}
 
+# What this one tests is a child, which BenchmarkDotNet starts with none of our options.
+UNCACHED_JOBS = {"benchmarks_in_child"}
 
 # The jobs of --packed, and hunch-pack's options for each. The roots are those that its warnings call for.
 PACKED_JOBS: dict[str, list[str]] = {
@@ -230,25 +250,45 @@ def processor_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_job(name: str, command: list[str], host: type[Host] = Host) -> tuple[str, str]:
+def run_job(name: str, command: list[str], kind: type[Host] = Host, needs_cache: bool = False) -> tuple[str, str]:
     """Returns the job's text, and how long it took."""
     start, processor_start = time.monotonic(), processor_seconds()
     with tempfile.TemporaryDirectory() as folder:
-        text = JOBS[name](host(command, Path(folder).resolve()))
+        host = kind(command, Path(folder).resolve())
+        text = JOBS[name](host)
+    if needs_cache and not USED_CACHE.search(host.reports[0].encode()):
+        raise JobError("no code was taken from the cache")
     return text, f"{time.monotonic() - start:.2f} s ({processor_seconds() - processor_start:.2f} of CPU)"
 
 
-def check(name: str, command: list[str], host: type[Host]) -> bool:
+def run_with_cache(name: str, command: list[str], state: str) -> Iterator[tuple[str, str]]:
+    """The runs that fill the cache count too, unless they are of another build."""
+    with tempfile.TemporaryDirectory() as cache:
+        # Checked mode does without the class library's image, which a user's cache is stacked on.
+        command = ["env", "--unset=HUNCH_CHECKED", *command, f"--cache={cache}"]
+        first = run_job(name, command, EditingHost if state == "edited" else Host)
+        if not any(Path(cache).glob("*/*.code")):
+            raise JobError("nothing was saved in the cache")
+        if state != "edited":
+            yield first
+        if state != "cold":
+            yield run_job(name, [*command, "--stats"], needs_cache=True)
+
+
+def check(name: str, command: list[str], host: type[Host], cache_state: str | None = None) -> bool:
+    our_times = []
     try:
         expected, their_time = run_job(name, [DOTNET])
-        actual, our_time = run_job(name, command, host)
-        if actual != expected:
-            differences = difflib.unified_diff(expected.splitlines(), actual.splitlines(), n=0, lineterm="")
-            raise JobError("\n".join(["output differs (- dotnet, + corerun):", *excerpt(list(differences)[2:])]))
+        runs = run_with_cache(name, command, cache_state) if cache_state else [run_job(name, command, host)]
+        for actual, our_time in runs:
+            our_times.append(our_time)
+            if actual != expected:
+                differences = difflib.unified_diff(expected.splitlines(), actual.splitlines(), n=0, lineterm="")
+                raise JobError("\n".join(["output differs (- dotnet, + corerun):", *excerpt(list(differences)[2:])]))
     except JobError as error:
         print(f"FAIL {name}: {error}", flush=True)
         return False
-    print(f"{name}: {our_time}, and {their_time} on dotnet", flush=True)
+    print(f"{name}: {', then '.join(our_times)}, and {their_time} on dotnet", flush=True)
     return True
 
 
@@ -259,7 +299,14 @@ def main() -> int:
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--tier=1")
     parser.add_argument("--packed", action="store_true", help="run what hunch-pack makes of each program")
     parser.add_argument("--image", action="store_true", help="with --packed: save a profile first, and pack with it")
+    parser.add_argument(
+        "--cache",
+        choices=["cold", "warm", "edited"],
+        help="use a code cache: an empty one, then also the one that this leaves, or one that another build left",
+    )
     arguments = parser.parse_intermixed_args()
+    if arguments.cache and arguments.packed:
+        parser.error("--cache does not go with --packed")
     if arguments.image and not arguments.packed:
         parser.error("--image needs --packed")
     jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
@@ -274,7 +321,8 @@ def main() -> int:
         host = TrainingHost if arguments.image else PackingHost
         passed = sum(check(name, [str(ROOT / "build/hunch-pack"), *PACKED_JOBS[name]], host) for name in names)
     else:
-        passed = sum(check(name, [str(arguments.corerun.resolve()), *arguments.option], Host) for name in names)
+        command = [str(arguments.corerun.resolve()), *arguments.option]
+        passed = sum(check(name, command, Host, None if name in UNCACHED_JOBS else arguments.cache) for name in names)
     print(f"ecosystem: {passed} of {len(names)} passed")
     return 0 if passed == len(names) else 1
 

@@ -17,7 +17,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from assemblies import CORES, PROGRAM_ENVIRONMENT, ROOT, compile_all, matching, name_of
+from assemblies import (
+    CORES,
+    MEASURED_ENVIRONMENT,
+    PROGRAM_ENVIRONMENT,
+    ROOT,
+    compile_all,
+    compile_source,
+    matching,
+    name_of,
+    with_other_version_id,
+)
 
 PROGRAMS = ROOT / "tests/programs"
 MODES: dict[str, list[str]] = {
@@ -30,6 +40,18 @@ MODES: dict[str, list[str]] = {
     "gc+tiering": ["--stress=gc,tiering"],
     "image": [],
 }
+# Each of these starts with an empty code cache, and checks every run: see `runs_with_cache`.
+CACHE_MODES = {
+    "cold": [],
+    "warm": [],
+    "warm+tiering": MODES["tiering"],
+    "edited": [],
+    "edited+tiering": MODES["tiering"],
+}
+# Checked mode does without the class library's image, so these do without checked mode, as a user does.
+UNCHECKED_MODES = ("cold", "warm")
+EDIT = PROGRAMS / "edit.cs"
+USED_CACHE = re.compile(rb"^cache: [1-9]\d* methods supplied", re.MULTILINE)
 IGNORED_FILE = "hunch: ignoring the "
 USED_IMAGE = re.compile(rb"^image: \d+ methods, of which [1-9]\d* bound", re.MULTILINE)
 EXCERPT_LINES = 6
@@ -42,6 +64,8 @@ class Run:
     source: Path
     mode: str
     command: list[str]
+    cache: Path | None = None
+    is_cache_warm: bool = False
 
 
 def find_programs(filters: list[str]) -> list[Path]:
@@ -73,10 +97,30 @@ def options_for(mode: str, corerun: Path, assembly: Path) -> Iterator[list[str]]
         yield [f"--profile={profile}", f"--image={image}", "--stats"]
 
 
-def environment_for(source: Path) -> dict[str, str]:
+def edited_build(source: Path, assembly: Path, folder: Path) -> Path:
+    if source.suffix == ".cs":
+        return compile_source(source, EDIT)
+    (folder / assembly.name).write_bytes(with_other_version_id(assembly))
+    return folder / assembly.name
+
+
+def runs_with_cache(mode: str, corerun: Path, source: Path, assembly: Path, folder: Path) -> Iterator[Run]:
+    """The first run has no --stats, so that it exits as a user's does. The third has code from two runs."""
+    cache = folder / "cache"
+    command = [str(corerun), *CACHE_MODES[mode], f"--cache={cache}"]
+    if mode.startswith("edited"):
+        run_quietly(*command, edited_build(source, assembly, folder))
+    else:
+        yield Run(source, mode, [*command, str(assembly)], cache)
+    for _ in range({"cold": 0, "warm": 2}.get(mode, 1)):
+        yield Run(source, mode, [*command, "--stats", str(assembly)], cache, is_cache_warm=True)
+
+
+def environment_for(run: Run) -> dict[str, str]:
     """The programs in limits/ use up memory, so the compiler may rightly give up on them."""
-    left_out = "HUNCH_REQUIRE_TIER1" if source.parent.name == "limits" else None
-    return {name: value for name, value in PROGRAM_ENVIRONMENT.items() if name != left_out}
+    environment = MEASURED_ENVIRONMENT if run.mode in UNCHECKED_MODES else PROGRAM_ENVIRONMENT
+    left_out = "HUNCH_REQUIRE_TIER1" if run.source.parent.name == "limits" else None
+    return {name: value for name, value in environment.items() if name != left_out}
 
 
 def expected_exit_code(source: Path) -> int:
@@ -98,7 +142,7 @@ def find_problems(run: Run, timeout: float) -> list[str]:
     try:
         result = subprocess.run(
             run.command,
-            env=environment_for(run.source),
+            env=environment_for(run),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=timeout,
@@ -124,6 +168,10 @@ def find_problems(run: Run, timeout: float) -> list[str]:
     # A program that aborts saves no profile, and so has no image.
     if run.mode == "image" and result.returncode >= 0 and not USED_IMAGE.search(result.stderr):
         problems.append("no code was taken from an image")
+    if run.cache and result.returncode >= 0 and not any(run.cache.glob("*/*.code")):
+        problems.append("nothing was saved in the cache")
+    if run.is_cache_warm and result.returncode >= 0 and not USED_CACHE.search(result.stderr):
+        problems.append("no code was taken from the cache")
     if problems and result.stderr:
         problems += ["stderr:", *excerpt(lines_of(result.stderr))]
     return problems
@@ -144,7 +192,13 @@ def check(run: Run, timeout: float) -> bool:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a program's group/name")
-    parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all but image)")
+    parser.add_argument(
+        "-m",
+        "--mode",
+        action="append",
+        choices=[*MODES, *CACHE_MODES],
+        help="may repeat (default: all that save nothing)",
+    )
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
@@ -162,6 +216,10 @@ def main() -> int:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
 
     def check_in_mode(mode: str, source: Path, assembly: Path) -> bool:
+        if mode in CACHE_MODES:
+            with tempfile.TemporaryDirectory() as folder:
+                runs = runs_with_cache(mode, corerun, source, assembly, Path(folder))
+                return all(check(run, arguments.timeout) for run in runs)
         with options_for(mode, corerun, assembly) as options:
             return check(Run(source, mode, [str(corerun), *options, str(assembly)]), arguments.timeout)
 

@@ -1,5 +1,5 @@
 // A process can start CoreCLR only once, so each test runs in a child. Set HUNCH_TESTED_CORECLR to a libcoreclr.so to
-// check the expectations against that. It passes all but RefusesMisuse, where it asserts.
+// check the expectations against that. It passes all but RefusesMisuse, where it asserts, and the test of our cache.
 
 #include <dlfcn.h>
 
@@ -46,9 +46,10 @@ class CoreClr : public ::testing::Test {
       if (file.extension() == ".dll") trusted += file.string() + ':';
     }
     const std::string folder = fs::path(component_path()).parent_path();
-    const char* names[] = {"TRUSTED_PLATFORM_ASSEMBLIES", "APP_PATHS", "System.Globalization.Invariant", "suffix"};
-    const char* values[] = {trusted.c_str(), folder.c_str(), "true", "!"};
-    return call(library, "coreclr_initialize", "/proc/self/exe", "test", 4, names, values, &host, &domain);
+    const char* names[] = {"TRUSTED_PLATFORM_ASSEMBLIES", "APP_PATHS", "System.Globalization.Invariant", "suffix",
+                           "Hunch.Cache"};
+    const char* values[] = {trusted.c_str(), folder.c_str(), "true", "!", cache.c_str()};
+    return call(library, "coreclr_initialize", "/proc/self/exe", "test", 5, names, values, &host, &domain);
   }
 
   template <typename Function>
@@ -100,12 +101,22 @@ class CoreClr : public ::testing::Test {
   }
 
   const std::string library = tested_library();
+  std::string cache;
   void* host = nullptr;
   unsigned domain = 0;
 };
 
 TEST_F(CoreClr, CreatesDelegates) { EXPECT_EXIT(use_delegates(), ::testing::ExitedWithCode(7), "atexit"); }
 TEST_F(CoreClr, ExecutesAnAssembly) { EXPECT_EXIT(run_main(), ::testing::ExitedWithCode(43), "a\\+b"); }
+TEST_F(CoreClr, KeepsACacheWhereAPropertySays) {
+  // The child runs this test from its start, so the folder's name cannot be a random one.
+  cache = HUNCH_BUILD_DIR "/coreclr_cache";
+  fs::remove_all(cache);
+  EXPECT_EXIT(run_main(), ::testing::ExitedWithCode(43), "a\\+b");
+  const Outcome shown = run_corerun({"--show-cache", "--cache=" + cache});
+  if (shown.exit_code != 0) GTEST_SKIP() << shown.err;  // Others can write to the checkout.
+  EXPECT_THAT(shown.out, ::testing::HasSubstr(program_invocation_short_name));
+}
 TEST_F(CoreClr, RefusesMisuse) { EXPECT_EXIT(misuse(), ::testing::ExitedWithCode(0), "runtime already"); }
 
 // The private installation that docs/hosting.md describes. It has no JIT, so CoreCLR could not run from it.
