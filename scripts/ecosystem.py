@@ -103,7 +103,9 @@ class EditingHost(Host):
                     Path(folder, path.name).symlink_to(path)
             edited = Path(folder, assembly.name)
             edited.write_bytes(with_other_version_id(assembly))
-            return super().run(*arguments[:index], edited, *arguments[index + 1 :], exit_code=exit_code, cwd=cwd)
+            # MSBuild would look for its SDK around the copy.
+            host = Host(self.command, self.folder, self.variables | {"MSBUILD_EXE_PATH": str(assembly)})
+            return host.run(*arguments[:index], edited, *arguments[index + 1 :], exit_code=exit_code, cwd=cwd)
 
 
 def run_unit_tests(host: Host) -> str:
@@ -310,6 +312,8 @@ def main() -> int:
     if arguments.image and not arguments.packed:
         parser.error("--image needs --packed")
     jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
+    if arguments.cache:
+        jobs = [name for name in jobs if name not in UNCACHED_JOBS]
     names = [name for name in jobs if any(text in name for text in arguments.filters)]
     if not arguments.filters:
         names = [name for name in jobs if name not in LONG_JOBS]
@@ -322,7 +326,7 @@ def main() -> int:
         passed = sum(check(name, [str(ROOT / "build/hunch-pack"), *PACKED_JOBS[name]], host) for name in names)
     else:
         command = [str(arguments.corerun.resolve()), *arguments.option]
-        passed = sum(check(name, command, Host, None if name in UNCACHED_JOBS else arguments.cache) for name in names)
+        passed = sum(check(name, command, Host, arguments.cache) for name in names)
     print(f"ecosystem: {passed} of {len(names)} passed")
     return 0 if passed == len(names) else 1
 

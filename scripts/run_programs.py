@@ -41,7 +41,7 @@ MODES: dict[str, list[str]] = {
     "image": [],
 }
 # Each of these starts with an empty code cache, and checks every run: see `runs_with_cache`.
-CACHE_MODES = {
+CACHE_MODES: dict[str, list[str]] = {
     "cold": [],
     "warm": [],
     "warm+tiering": MODES["tiering"],
