@@ -37,16 +37,8 @@ MappedFile::MappedFile(const std::string& path) {
   if (error != 0) throw std::system_error(error, std::generic_category());
 }
 
-MappedFile::MappedFile(int descriptor) {
-  if (const int error = map(descriptor)) throw std::system_error(error, std::generic_category());
-}
-
 MappedFile::~MappedFile() {
   if (!contents_.empty()) munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
-}
-
-void MappedFile::release_pages() const {
-  if (!contents_.empty()) madvise(const_cast<uint8_t*>(contents_.data()), contents_.size(), MADV_DONTNEED);
 }
 
 }  // namespace hunch

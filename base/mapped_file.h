@@ -25,8 +25,6 @@ class MappedFile {
  public:
   // Throws a std::system_error.
   explicit MappedFile(const std::string& path);
-  // Likewise. The descriptor remains the caller's, who may close it at once.
-  explicit MappedFile(int descriptor);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -35,9 +33,6 @@ class MappedFile {
 
   // As it was when the file was mapped. Zeros if nothing is mapped, as for an empty file.
   const FileStamp& stamp() const { return stamp_; }
-
-  // Takes the pages that have been read out of the process's resident memory. They come back when they are next read.
-  void release_pages() const;
 
  private:
   int map(int descriptor);

@@ -13,6 +13,10 @@ namespace hunch::runtime {
 CacheWriter::Image::Image(std::unique_ptr<CacheFolder::Draft> draft, vm::World& world, FileHashes& hashes)
     : draft(std::move(draft)), writer(world, hashes, world.containment != nullptr) {}
 
+void CacheWriter::Image::append(std::span<const uint8_t> bytes) const {
+  if (!draft->append(bytes)) throw Error{"the cache cannot be written"};
+}
+
 CacheWriter::~CacheWriter() {
   close();
   if (thread_.joinable()) thread_.join();
@@ -81,7 +85,7 @@ bool CacheWriter::write_next_batch() {
   if (!batch.empty() || hashes_.has_new_stamps()) {
     Image& open = image();
     for (const CompiledMethod& compiled : batch) open.writer.add(compiled);
-    if (!open.draft->append(open.writer.take_blocks())) throw Error{"the cache cannot be written"};
+    open.writer.flush([&](std::span<const uint8_t> bytes) { open.append(bytes); });
   }
   if (image_ && (is_last || is_due(*image_, batch.empty()))) commit();
   return !is_last;
@@ -103,9 +107,8 @@ bool CacheWriter::is_due(const Image& image, bool is_quiet) const {
 void CacheWriter::commit() {
   ImageWriter& writer = image_->writer;
   if (writer.method_count() > 0 || hashes_.has_new_stamps()) {
-    const std::vector<uint8_t> rest = writer.finish();
-    if (!image_->draft->append(rest)) throw Error{"the cache cannot be written"};
-    if (commit_(*image_->draft, writer.size_in_bytes() + rest.size())) saved_count_ += writer.method_count();
+    writer.finish([&](std::span<const uint8_t> bytes) { image_->append(bytes); });
+    if (commit_(*image_->draft, writer.size_in_bytes())) saved_count_ += writer.method_count();
   }
   image_ = nullptr;
   commit_interval_ = std::max<Clock::duration>(4 * commit_interval_, tuning::least_time_between_commits);

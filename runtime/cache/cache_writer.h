@@ -38,6 +38,7 @@ class CacheWriter {
 
   struct Image {
     Image(std::unique_ptr<CacheFolder::Draft> draft, vm::World& world, FileHashes& hashes);
+    void append(std::span<const uint8_t> bytes) const;
 
     std::unique_ptr<CacheFolder::Draft> draft;
     ImageWriter writer;

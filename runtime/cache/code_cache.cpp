@@ -56,7 +56,7 @@ void CodeCache::close() {
 
 // Roughly how much would have to be compiled again without it.
 double CodeCache::worth_of(const CacheFolder::Entry& file) {
-  const auto size = static_cast<double>(file.file->contents().size());
+  const auto size = static_cast<double>(file.file.size_in_bytes());
   const auto entry = std::ranges::find(entries_, file.name, &Entry::name);
   if (entry == entries_.end()) return size;
   const LoadedImage::Use use = entry->image->use();
@@ -69,7 +69,7 @@ bool CodeCache::commit(CacheFolder::Draft& draft, size_t size_in_bytes) {
   // Runs that start together compile much the same, so only the one that did most need be kept.
   bool is_outdone = false;
   for (const auto& [name, file] : files)
-    is_outdone |= accounted_.insert(name).second && file->contents().size() * 5 >= size_in_bytes * 4;
+    is_outdone |= accounted_.insert(name).second && file.size_in_bytes() * 5 >= size_in_bytes * 4;
   if (is_outdone || !draft.commit()) return false;
   for (const CacheFolder::Entry& file : folder_.entries()) accounted_.insert(file.name);
 

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
-#include <system_error>
 
 #include "runtime/cache_folder/file_names.h"
 #include "runtime/cache_folder/trust.h"
@@ -81,13 +80,7 @@ std::vector<CacheFolder::Entry> CacheFolder::entries() const {
   std::vector<Entry> entries;
   for (const std::string& name : names) {
     if (!is_entry_name(name)) continue;
-    const Descriptor file = open_trusted_file(folder, name, O_RDONLY);
-    if (!file) continue;
-    try {
-      entries.push_back({name, std::make_unique<MappedFile>(file.number())});
-    } catch (const std::system_error&) {
-      continue;  // As when the address space is limited.
-    }
+    if (Descriptor file = open_trusted_file(folder, name, O_RDONLY)) entries.push_back({name, std::move(file)});
   }
   return entries;
 }

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/mapped_file.h"
 #include "runtime/cache_folder/descriptor.h"
 #include "runtime/options/options.h"
 
@@ -22,7 +21,7 @@ class CacheFolder {
  public:
   struct Entry {
     std::string name;
-    std::unique_ptr<MappedFile> file;
+    Descriptor file;  // Open for reading.
   };
 
   // An entry that is being written. It is invisible until it is committed, and gone if it is destroyed or the process
@@ -62,7 +61,7 @@ class CacheFolder {
   // Puts off the entry's eviction. It writes at most once in an hour.
   void note_used(const std::string& name) const;
 
-  // Whoever has the entry mapped may go on using it.
+  // Whoever has the entry open may go on using it.
   void remove(const std::string& name) const;
 
   // Brings the whole cache within its limit, removing the least recently used first. It usually lists no folder.

@@ -73,6 +73,15 @@ std::optional<struct stat> Descriptor::status_inside(const std::string& name) co
   return status;
 }
 
+uint64_t Descriptor::size_in_bytes() const {
+  const std::optional<struct stat> known = status();
+  return known ? known->st_size : 0;
+}
+
+bool Descriptor::read(uint64_t offset, std::span<uint8_t> bytes) const {
+  return pread(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes);
+}
+
 std::vector<std::string> Descriptor::names() const {
   std::vector<std::string> names;
   if (!*this || lseek(number_, 0, SEEK_SET) != 0) return names;

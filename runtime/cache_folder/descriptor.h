@@ -33,6 +33,11 @@ class Descriptor {
   std::optional<struct stat> status() const;
   std::optional<struct stat> status_inside(const std::string& name) const;  // Follows no link.
 
+  uint64_t size_in_bytes() const;  // 0 if it is unknown.
+
+  // Fails unless it fills `bytes`. Threads may share the descriptor.
+  bool read(uint64_t offset, std::span<uint8_t> bytes) const;
+
   // All that is in a folder, without "." and "..".
   std::vector<std::string> names() const;
 

@@ -12,7 +12,7 @@
 
 namespace hunch::runtime {
 
-AssemblyMatcher::AssemblyMatcher(vm::World& world, FileHashes& hashes, ImageView& image)
+AssemblyMatcher::AssemblyMatcher(vm::World& world, FileHashes& hashes, ImageFile& image)
     : world_(world),
       hashes_(hashes),
       image_(image),

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/image/file_hashes.h"
-#include "runtime/image/image_view.h"
+#include "runtime/image/image_file.h"
 
 namespace hunch::vm {
 class Module;
@@ -20,7 +20,7 @@ namespace hunch::runtime {
 // in native mode.
 class AssemblyMatcher {
  public:
-  AssemblyMatcher(vm::World& world, FileHashes& hashes, ImageView& image);
+  AssemblyMatcher(vm::World& world, FileHashes& hashes, ImageFile& image);
 
   // Whether they are here unchanged. With a count, so is all that the first so many references led to, and those lead
   // there again. It loads nothing. A no may turn into a yes as the program loads more, but never the reverse.
@@ -62,7 +62,7 @@ class AssemblyMatcher {
 
   vm::World& world_;
   FileHashes& hashes_;
-  ImageView& image_;
+  ImageFile& image_;
   const std::span<const AssemblyRecord> records_;
   std::mutex mutex_;
   std::vector<Slot> slots_;

@@ -47,7 +47,7 @@ AssemblyId AssemblyTable::id_of(vm::Module* module) {
 
 AssemblyTable::SetId AssemblyTable::intern(std::vector<AssemblyId> members) {
   const auto [known, is_new] = set_ids_.try_emplace(members, sets_.size());
-  if (is_new) sets_.push_back({std::move(members)});
+  if (is_new) sets_.push_back(std::move(members));
   return known->second;
 }
 
@@ -55,13 +55,8 @@ AssemblyTable::SetId AssemblyTable::unite_others(SetId a, SetId b) {
   SetId& both = unions_[uint64_t{a} << 32 | b];
   if (both != 0) return both;
   std::vector<AssemblyId> members;
-  std::ranges::set_union(sets_[a].members, sets_[b].members, std::back_inserter(members));
+  std::ranges::set_union(sets_[a], sets_[b], std::back_inserter(members));
   return both = intern(std::move(members));
-}
-
-FileSpan<AssemblyId> AssemblyTable::write(SetId set) {
-  if (sets_[set].written.count == 0) sets_[set].written = buffer_.add(sets_[set].members);
-  return sets_[set].written;
 }
 
 // Returns false if the reference must wait.
@@ -97,7 +92,7 @@ void AssemblyTable::close_over(SetId set, uint32_t reference_count) {
     } while (closed_entry_count_ < entries_.size());
     spread_unknowns();
   }
-  if (std::ranges::any_of(sets_[set].members, [&](AssemblyId id) { return entries_[id].reaches_unknown; }))
+  if (std::ranges::any_of(sets_[set], [&](AssemblyId id) { return entries_[id].reaches_unknown; }))
     refuse_to_save("code that may rest on an assembly with no file");
 }
 
@@ -105,15 +100,15 @@ bool AssemblyTable::has_file_changed_in_place() const {
   return std::ranges::any_of(entries_, [](const Entry& entry) { return is_changed_in_place(entry.module->file()); });
 }
 
-FileSpan<AssemblyRecord> AssemblyTable::finish() {
+FileSpan<AssemblyRecord> AssemblyTable::write(ImageBuffer& tables) {
   std::vector<AssemblyRecord> records;
   for (Entry& entry : entries_) {
     std::ranges::sort(entry.references, {}, &ReferenceRecord::order);
     records.push_back({entry.hash, static_cast<uint32_t>(entry.module->file().contents().size()),
-                       is_in_default_context(entry.module) ? 1U : 0U, buffer_.add(entry.module->assembly()->name()),
-                       buffer_.add(entry.references)});
+                       is_in_default_context(entry.module) ? 1U : 0U, tables.add(entry.module->assembly()->name()),
+                       tables.add(entry.references)});
   }
-  return buffer_.add(records);
+  return tables.add(records);
 }
 
 }  // namespace hunch::runtime

@@ -24,21 +24,20 @@ class AssemblyTable {
   // Sets of assemblies are interned. 0 is the empty one.
   using SetId = uint32_t;
 
-  AssemblyTable(vm::World& world, FileHashes& hashes, ImageBuffer& buffer)
-      : world_(world), hashes_(hashes), buffer_(buffer) {}
+  AssemblyTable(vm::World& world, FileHashes& hashes) : world_(world), hashes_(hashes) {}
 
   // Refuses a module that no other process could recognise.
   AssemblyId id_of(vm::Module* module);
 
   SetId set_of(AssemblyId id) { return intern({id}); }
   SetId unite(SetId a, SetId b) { return a == b || b == 0 ? a : a == 0 ? b : unite_others(a, b); }
-  FileSpan<AssemblyId> write(SetId set);
+  const std::vector<AssemblyId>& members_of(SetId set) const { return sets_[set]; }
 
   // Adds what the first `reference_count` references lead to. Refuses if the set then reaches a module with no id.
   void close_over(SetId set, uint32_t reference_count);
 
   bool has_file_changed_in_place() const;
-  FileSpan<AssemblyRecord> finish();
+  FileSpan<AssemblyRecord> write(ImageBuffer& tables);
 
  private:
   struct Entry {
@@ -46,11 +45,6 @@ class AssemblyTable {
     uint64_t hash;
     std::vector<ReferenceRecord> references;
     bool reaches_unknown = false;
-  };
-
-  struct Set {
-    std::vector<AssemblyId> members;
-    FileSpan<AssemblyId> written;
   };
 
   std::optional<AssemblyId> try_id_of(vm::Module* module);
@@ -61,10 +55,9 @@ class AssemblyTable {
 
   vm::World& world_;
   FileHashes& hashes_;
-  ImageBuffer& buffer_;
   std::vector<Entry> entries_;
   std::unordered_map<vm::Module*, std::optional<AssemblyId>> ids_;
-  std::vector<Set> sets_{1};
+  std::vector<std::vector<AssemblyId>> sets_{1};
   std::map<std::vector<AssemblyId>, SetId> set_ids_;
   std::unordered_map<uint64_t, SetId> unions_;
   uint32_t seen_reference_count_ = 0;

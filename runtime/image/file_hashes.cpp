@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <memory>
 
+#include "runtime/image/image_file.h"
 #include "runtime/image/tuning.h"
-#include "vm/loader/intern_table.h"
 #include "vm/metadata/pe_file.h"
 
 namespace hunch::runtime {
@@ -25,20 +24,17 @@ bool is_trustworthy(const FileStamp& stamp) {
 // It is read, since the pages of its mapping would count as resident, and the program may have written to some.
 std::optional<uint64_t> read_and_hash(const vm::PeFile& file) {
   constexpr size_t piece_size = 64 << 10;
-  const auto piece = std::make_unique_for_overwrite<char[]>(piece_size);
-  const int descriptor = open(file.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return std::nullopt;
+  const auto piece = std::make_unique_for_overwrite<uint8_t[]>(piece_size);
+  const Descriptor descriptor = Descriptor::open(file.path(), O_RDONLY);
+  const size_t size = file.contents().size();
   uint64_t hash = 0;
-  size_t left = file.contents().size();
-  for (size_t size = 0; left > 0; left -= size) {
-    size = std::min(left, piece_size);
-    if (read(descriptor, piece.get(), size) != static_cast<ssize_t>(size)) break;
-    hash = mix_hash(hash, vm::hash_name({piece.get(), size}));
+  for (size_t offset = 0; offset < size; offset += piece_size) {
+    const std::span bytes(piece.get(), std::min(size - offset, piece_size));
+    if (!descriptor.read(offset, bytes)) return std::nullopt;
+    hash = mix_hash(hash, checksum_of(bytes));
   }
-  struct stat status{};
-  const bool is_same = left == 0 && fstat(descriptor, &status) == 0 && stamp_of(status) == file.mapping()->stamp();
-  close(descriptor);
-  return is_same ? std::optional(hash) : std::nullopt;
+  const std::optional<struct stat> status = descriptor.status();
+  return status && stamp_of(*status) == file.mapping()->stamp() ? std::optional(hash) : std::nullopt;
 }
 
 }  // namespace

@@ -8,17 +8,17 @@
 #include "runtime/names/stable_name.h"
 #include "vm/code/code.h"
 
-// An image as it lies in its file, to be read in place. Only the build that wrote one reads it, so there is no version,
-// and all but the start of the header may change freely. It is written from front to back:
+// An image as it lies in its file. Only the build that wrote one reads it, so there is no version, and all but the
+// start of the header may change freely. It is written from front to back:
 //
-//   ImageHeader | the methods' records | the tables | a checksum for each block of those | ImageTrailer
+//   ImageHeader | a record for each method and profile | the tables | a checksum for each block of those | ImageTrailer
 //
-// No record has padding, which could carry this process's memory into the file.
+// Nothing here has padding, which could carry this process's memory into the file.
 namespace hunch::runtime {
 
 template <typename T>
 struct FileSpan {
-  uint32_t offset;  // From the start of the file.
+  uint32_t offset;  // From the start of the record that it is in, or else of the tables.
   uint32_t count;
 };
 
@@ -100,6 +100,12 @@ struct CodeRecord {
   FileSpan<int32_t> variable_offsets;
 };
 
+// A MethodRecord or a ProfileRecord follows, and then its arrays.
+struct RecordHeader {
+  uint64_t checksum;       // Of all the rest.
+  uint64_t size_in_bytes;  // With this header. A multiple of 8.
+};
+
 // A method's code, and all that must hold for it to run.
 struct MethodRecord {
   LinkId method;
@@ -157,8 +163,11 @@ struct ImageTables {
   FileSpan<AssemblyRecord> assemblies;
   FileSpan<KnownFile> files;
   FileSpan<LinkRecord> links;
-  FileSpan<IndexEntry> index;  // Their count is a power of two.
-  uint64_t method_count;
+  FileSpan<IndexEntry> index;  // A search starts at `first_slot`, and never runs off the end.
+  uint32_t index_range;
+  uint32_t method_count;
+
+  uint32_t first_slot(uint32_t hash) const { return uint64_t{hash} * index_range >> 32; }
 };
 
 constexpr std::string_view image_signature = "HUNCHIMG";
@@ -172,13 +181,14 @@ struct ImageHeader {
   uint64_t may_be_contained;
 };
 
-// A block is checked when it is first read, since a run reads little of some images.
-constexpr uint32_t image_block_in_bytes = 8192;
+// The tables are read a block at a time, since a run needs little of some images.
+constexpr uint32_t table_block_in_bytes = 4096;
 
 struct ImageTrailer {
   ImageTables tables;
-  FileSpan<uint64_t> block_checksums;
-  uint64_t checksum;  // Of those, and of the fields above.
+  uint32_t tables_start;  // In the file.
+  uint32_t block_count;
+  uint64_t checksum;  // Of the header, the blocks' checksums and the fields above.
 };
 
 }  // namespace hunch::runtime

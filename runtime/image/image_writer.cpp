@@ -1,13 +1,14 @@
 #include "runtime/image/image_writer.h"
 
 #include <algorithm>
-#include <bit>
+#include <utility>
 
 #include "base/result.h"
+#include "runtime/image/image_file.h"
 #include "runtime/image/image_header.h"
+#include "runtime/image/tuning.h"
 #include "runtime/image/type_references.h"
 #include "vm/failure.h"
-#include "vm/loader/intern_table.h"
 #include "vm/loader/unsafe_accessor.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
@@ -15,8 +16,9 @@
 namespace hunch::runtime {
 
 ImageWriter::ImageWriter(vm::World& world, FileHashes& hashes, bool may_be_contained)
-    : hashes_(hashes), assemblies_(world, hashes, buffer_) {
-  buffer_.add_one(own_header(may_be_contained));
+    : hashes_(hashes), header_(own_header(may_be_contained)), assemblies_(world, hashes) {
+  unflushed_.add_one(header_);
+  tables_.bytes.reserve(tuning::reserved_tables_in_bytes);
 }
 
 bool ImageWriter::add(const CompiledMethod& compiled) {
@@ -38,6 +40,7 @@ bool ImageWriter::add(const CompiledMethod& compiled) {
 void ImageWriter::add_method(const CompiledMethod& compiled) {
   vm::Method* method = compiled.method();
   links_.take_assemblies();
+  record_.bytes.assign(sizeof(RecordHeader) + sizeof(MethodRecord), 0);
   MethodRecord record{.method = links_.link_to(method), .reference_count = compiled.reference_count};
   std::vector<LinkId> own_loads;
   std::vector<LinkId> inlined_loads;
@@ -62,15 +65,15 @@ void ImageWriter::add_method(const CompiledMethod& compiled) {
   record.code = describe(compiled);
   const AssemblyTable::SetId named = links_.take_assemblies();
   assemblies_.close_over(named, compiled.reference_count);
-  record.assemblies = assemblies_.write(named);
-  record.own_loads = buffer_.add(own_loads);
-  record.inlined_loads = buffer_.add(inlined_loads);
-  record.guesses = buffer_.add(guesses);
+  record.assemblies = record_.add(assemblies_.members_of(named));
+  record.own_loads = record_.add(own_loads);
+  record.inlined_loads = record_.add(inlined_loads);
+  record.guesses = record_.add(guesses);
   record.il_size_in_bytes = method->body() != nullptr ? method->body()->il.size() : 0;
   const bool is_optimized = record.code.tier == vm::Tier::Optimized;
   if (is_optimized) record.instructions_per_call = std::min(method->state.load()->instructions_per_call.load(), 1e9F);
-  listed_.push_back(
-      {hash_of_name(method), buffer_.add_one(record), is_optimized ? RecordKind::Tier1 : RecordKind::Tier0});
+  record_.overwrite(sizeof(RecordHeader), record);
+  end_record(method, is_optimized ? RecordKind::Tier1 : RecordKind::Tier0);
   method_count_++;
 }
 
@@ -86,13 +89,13 @@ void ImageWriter::add_loads(vm::Method* method, std::vector<LinkId>& loads) {
 CodeRecord ImageWriter::describe(const CompiledMethod& compiled) {
   const vm::Code& code = *compiled.code;
   if (code.size_in_bytes >> RelocationRecord::offset_bits != 0) refuse_to_save("so large a method");
-  std::vector<uint8_t> bytes(code.start, code.start + code.size_in_bytes);
+  const FileSpan<uint8_t> bytes = record_.add(std::span(code.start, code.size_in_bytes));
   std::vector<RelocationRecord> relocations;
   relocations.reserve(compiled.relocations.size());
   for (const auto& [offset, reference] : compiled.relocations) {
     relocations.push_back(
         {offset, reference.addend, reference.is_hashed, reference.is_wide(), links_.number_of(reference.link)});
-    jit::relocate(&bytes[offset], reference.is_wide(), 0);
+    jit::relocate(&record_.bytes[bytes.offset + offset], reference.is_wide(), 0);
   }
   std::vector<InlinedRecord> methods;
   for (const vm::InlinedMethod& inlined : code.methods)
@@ -101,15 +104,15 @@ CodeRecord ImageWriter::describe(const CompiledMethod& compiled) {
   return {.tier = code.tier,
           .entry_kind = code.entry_kind,
           .saved_registers = code.saved_registers,
-          .bytes = buffer_.add(bytes),
-          .relocations = buffer_.add(relocations),
-          .safepoints = buffer_.add(code.safepoints),
-          .stack_maps = buffer_.add(code.stack_maps),
-          .spilled_roots = buffer_.add(code.spilled_roots),
-          .frame_roots = buffer_.add(code.frame_roots),
-          .methods = buffer_.add(methods),
-          .regions = buffer_.add(regions),
-          .variable_offsets = buffer_.add(code.variable_offsets)};
+          .bytes = bytes,
+          .relocations = record_.add(relocations),
+          .safepoints = record_.add(code.safepoints),
+          .stack_maps = record_.add(code.stack_maps),
+          .spilled_roots = record_.add(code.spilled_roots),
+          .frame_roots = record_.add(code.frame_roots),
+          .methods = record_.add(methods),
+          .regions = record_.add(regions),
+          .variable_offsets = record_.add(code.variable_offsets)};
 }
 
 std::vector<RegionRecord> ImageWriter::describe_regions(const CompiledMethod& compiled) {
@@ -119,9 +122,9 @@ std::vector<RegionRecord> ImageWriter::describe_regions(const CompiledMethod& co
     RegionRecord record{static_cast<uint32_t>(region.kind), region.parent, region.depth, region.landing_pad_offset,
                         region.caught_type != nullptr ? links_.link_to(region.caught_type) : no_link};
     if (const vm::Filter* filter = region.filter) {
-      record.filter = buffer_.add_one(describe(*next_filter++));
+      record.filter = record_.add_one(describe(*next_filter++));
       record.filter_il_offset = filter->il_offset;
-      record.filter_variable_offsets = buffer_.add(filter->variable_offsets);
+      record.filter_variable_offsets = record_.add(filter->variable_offsets);
     }
     records.push_back(record);
   }
@@ -142,30 +145,59 @@ void ImageWriter::add_profile(const ProfileSnapshot& profile) {
   });
   vm::ByteWriter bytes;
   write_probes(probes, bytes);
-  const uint64_t hash = vm::hash_name(vm::as_text(bytes.bytes()));
+  const uint64_t hash = checksum_of(bytes.bytes());
   if (std::exchange(profile_hashes_[profile.method], hash) == hash) return;
-  const ProfileRecord record{method, assemblies_.write(named), buffer_.add(bytes.bytes())};
-  listed_.push_back({hash_of_name(profile.method), buffer_.add_one(record), RecordKind::Profile});
+  record_.bytes.assign(sizeof(RecordHeader) + sizeof(ProfileRecord), 0);
+  const ProfileRecord record{method, record_.add(assemblies_.members_of(named)), record_.add(bytes.bytes())};
+  record_.overwrite(sizeof(RecordHeader), record);
+  end_record(profile.method, RecordKind::Profile);
 }
 
-FileSpan<IndexEntry> ImageWriter::add_index() {
-  std::vector<IndexEntry> index(std::bit_ceil(listed_.size() * 3 / 2 + 1));
+void ImageWriter::end_record(vm::Method* method, RecordKind kind) {
+  record_.pad_to(alignof(RecordHeader));
+  record_.overwrite(offsetof(RecordHeader, size_in_bytes), uint64_t{record_.bytes.size()});
+  record_.overwrite(0, checksum_of(std::span(record_.bytes).subspan(sizeof(uint64_t))));
+  listed_.push_back({static_cast<uint32_t>(hash_of_name(method) >> 32), static_cast<uint32_t>(size_in_bytes_), kind});
+  unflushed_.add(record_.bytes);
+  size_in_bytes_ += record_.bytes.size();
+}
+
+void ImageWriter::add_index(ImageTables& tables) {
+  tables.index_range = listed_.size() * 4 / 3 + 1;
+  std::vector<IndexEntry> index(tables.index_range + 1);
   for (const auto [hash, record, kind] : listed_) {
-    const uint32_t high = hash >> 32;
-    size_t place = high;
-    while (index[place & (index.size() - 1)].record_in_words != 0) place++;
-    index[place & (index.size() - 1)] = {high, record / 4, static_cast<uint32_t>(kind)};
+    size_t slot = tables.first_slot(hash);
+    while (index[slot].record_in_words != 0) slot++;
+    index[slot] = {hash, record / 4, static_cast<uint32_t>(kind)};
+    if (slot + 1 == index.size()) index.emplace_back();
   }
-  return buffer_.add(index);
+  tables.index = tables_.add(index);
 }
 
-std::vector<uint8_t> ImageWriter::finish() {
+void ImageWriter::flush(Sink write) {
+  write(unflushed_.bytes);
+  unflushed_.bytes.clear();
+}
+
+void ImageWriter::finish(Sink write) {
   if (assemblies_.has_file_changed_in_place()) throw Error{"an assembly was changed while it was compiled"};
-  return buffer_.finish({.assemblies = assemblies_.finish(),
-                         .files = buffer_.add(hashes_.stamped()),
-                         .links = buffer_.add(links_.records()),
-                         .index = add_index(),
-                         .method_count = method_count_});
+  flush(write);
+  ImageTrailer trailer{.tables = {.assemblies = assemblies_.write(tables_),
+                                  .files = tables_.add(hashes_.stamped()),
+                                  .links = tables_.add(links_.records()),
+                                  .method_count = method_count_},
+                       .tables_start = static_cast<uint32_t>(size_in_bytes_)};
+  add_index(trailer.tables);
+  tables_.pad_to(table_block_in_bytes);
+  std::vector<uint64_t> checksums;
+  for (size_t start = 0; start < tables_.bytes.size(); start += table_block_in_bytes)
+    checksums.push_back(checksum_of(std::span(tables_.bytes).subspan(start, table_block_in_bytes)));
+  trailer.block_count = checksums.size();
+  trailer.checksum = checksum_of(header_, checksums, trailer);
+  tables_.add(checksums);
+  tables_.add_one(trailer);
+  write(tables_.bytes);
+  size_in_bytes_ += tables_.bytes.size();
 }
 
 }  // namespace hunch::runtime

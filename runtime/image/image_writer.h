@@ -17,16 +17,17 @@ class ImageWriter {
   bool add(const CompiledMethod& compiled);
 
   size_t method_count() const { return method_count_; }
-  size_t size_in_bytes() const { return buffer_.size(); }
+  size_t size_in_bytes() const { return size_in_bytes_; }
 
-  // The file is what any calls of the first return, and then what the second does. That throws an Error if an
-  // assembly has been written to meanwhile.
-  std::vector<uint8_t> take_blocks() { return buffer_.take_blocks(); }
-  std::vector<uint8_t> finish();
+  // Each hands on the next bytes of the file. The second is called last, and throws an Error if an assembly has been
+  // written to meanwhile.
+  using Sink = FunctionRef<void(std::span<const uint8_t>)>;
+  void flush(Sink write);
+  void finish(Sink write);
 
  private:
   struct Listed {
-    uint64_t hash;
+    uint32_t hash;
     uint32_t record;
     RecordKind kind;
   };
@@ -36,14 +37,19 @@ class ImageWriter {
   CodeRecord describe(const CompiledMethod& compiled);
   std::vector<RegionRecord> describe_regions(const CompiledMethod& compiled);
   void add_profile(const ProfileSnapshot& profile);
-  FileSpan<IndexEntry> add_index();
+  void end_record(vm::Method* method, RecordKind kind);
+  void add_index(ImageTables& tables);
 
   FileHashes& hashes_;
-  ImageBuffer buffer_;
+  const ImageHeader header_;
+  ImageBuffer record_;
+  ImageBuffer unflushed_;
+  size_t size_in_bytes_ = sizeof header_;
+  ImageBuffer tables_;
   AssemblyTable assemblies_;
-  LinkEncoder links_{buffer_, assemblies_};
+  LinkEncoder links_{tables_, assemblies_};
   std::vector<Listed> listed_;
-  size_t method_count_ = 0;
+  uint32_t method_count_ = 0;
   std::unordered_map<vm::Method*, uint64_t> profile_hashes_;
 };
 

@@ -16,7 +16,7 @@ namespace hunch::runtime {
 
 using Kind = LinkRecord::Kind;
 
-LinkDecoder::LinkDecoder(vm::World& world, ImageView& image, AssemblyMatcher& assemblies)
+LinkDecoder::LinkDecoder(vm::World& world, ImageFile& image, AssemblyMatcher& assemblies)
     : world_(world),
       image_(image),
       assemblies_(assemblies),

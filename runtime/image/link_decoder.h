@@ -12,7 +12,7 @@ namespace hunch::runtime {
 // load, and throws a Failure if it cannot.
 class LinkDecoder final : public jit::LinkReader {
  public:
-  LinkDecoder(vm::World& world, ImageView& image, AssemblyMatcher& assemblies);
+  LinkDecoder(vm::World& world, ImageFile& image, AssemblyMatcher& assemblies);
 
   int64_t value(LinkId id) {
     const int64_t known = values_[id].load(std::memory_order_acquire);
@@ -39,7 +39,7 @@ class LinkDecoder final : public jit::LinkReader {
   const void* make_exit(const LinkRecord& record);
 
   vm::World& world_;
-  ImageView& image_;
+  ImageFile& image_;
   AssemblyMatcher& assemblies_;
   const os::Reservation memory_;
   std::atomic<int64_t>* const values_ = memory_.as<std::atomic<int64_t>>();

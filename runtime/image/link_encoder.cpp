@@ -4,6 +4,7 @@
 
 #include "base/os_own_file.h"
 #include "jit/ir/graph.h"
+#include "runtime/image/tuning.h"
 #include "vm/code/side_exit.h"
 #include "vm/loader/module.h"
 #include "vm/objects/object.h"
@@ -38,6 +39,11 @@ class FragileLinks final : public jit::LinkWriter {
 };
 
 }  // namespace
+
+LinkEncoder::LinkEncoder(ImageBuffer& tables, AssemblyTable& assemblies) : tables_(tables), assemblies_(assemblies) {
+  records_.reserve(tuning::reserved_links);
+  known_.reserve(tuning::reserved_links);
+}
 
 LinkId& LinkEncoder::slot_of(jit::Link link) {
   for (size_t place = mix_hash(reinterpret_cast<uintptr_t>(link.subject), static_cast<uint8_t>(link.symbol)) >> 40;;
@@ -97,7 +103,7 @@ LinkRecord LinkEncoder::describe(jit::Link link) {
       return {.kind = Kind::Field, .base = link_to(field->owner()), .number = field->token()};
     }
     case Symbol::String: {
-      const FileSpan<char16_t> text = buffer_.add(static_cast<vm::String*>(subject)->view());
+      const FileSpan<char16_t> text = tables_.add(static_cast<vm::String*>(subject)->view());
       return {.kind = Kind::String, .number = text.count, .items = text.offset};
     }
     case Symbol::SideExit: return describe_exit(*static_cast<vm::SideExit*>(subject));
@@ -122,7 +128,7 @@ LinkRecord LinkEncoder::describe_name(const std::optional<NameStep>& step) {
   const LinkId base = std::visit([&](auto* named) { return link_to(named); }, step->base);
   std::vector<LinkId> ids;
   for (vm::Type* argument : step->arguments) ids.push_back(link_to(argument));
-  return {Kind::Name, step->kind, static_cast<uint16_t>(ids.size()), base, step->number, buffer_.add(ids).offset};
+  return {Kind::Name, step->kind, static_cast<uint16_t>(ids.size()), base, step->number, tables_.add(ids).offset};
 }
 
 LinkRecord LinkEncoder::describe_exit(const vm::SideExit& exit) {
@@ -130,13 +136,13 @@ LinkRecord LinkEncoder::describe_exit(const vm::SideExit& exit) {
     jit::Graph graph;
     thaw(graph, exit.frozen_graph);
     FragileLinks links(*this);
-    const FileSpan<uint8_t> frozen = buffer_.add(freeze(graph, &links));
-    graphs_[exit.frozen_graph.data()] = {.frozen_graph = frozen, .fragile_links = buffer_.add(links.found)};
+    const FileSpan<uint8_t> frozen = tables_.add(freeze(graph, &links));
+    graphs_[exit.frozen_graph.data()] = {.frozen_graph = frozen, .fragile_links = tables_.add(links.found)};
   }
   ExitRecord record = graphs_[exit.frozen_graph.data()];
   record.il_offset = exit.il_offset;
   record.number = exit.number;
-  return {.kind = Kind::SideExit, .base = link_to(exit.method), .items = buffer_.add_one(record)};
+  return {.kind = Kind::SideExit, .base = link_to(exit.method), .items = tables_.add_one(record)};
 }
 
 }  // namespace hunch::runtime

@@ -18,7 +18,7 @@ namespace hunch::runtime {
 // throws a NotSupported failure for what no other process could find.
 class LinkEncoder final : public jit::LinkWriter {
  public:
-  LinkEncoder(ImageBuffer& buffer, AssemblyTable& assemblies) : buffer_(buffer), assemblies_(assemblies) {}
+  LinkEncoder(ImageBuffer& tables, AssemblyTable& assemblies);
 
   LinkId number_of(jit::Link link) override;
   LinkId link_to(vm::Module* module) { return number_of({jit::Symbol::None, module}); }
@@ -48,7 +48,7 @@ class LinkEncoder final : public jit::LinkWriter {
   LinkRecord describe_name(const std::optional<NameStep>& step);
   LinkRecord describe_exit(const vm::SideExit& exit);
 
-  ImageBuffer& buffer_;
+  ImageBuffer& tables_;
   AssemblyTable& assemblies_;
   std::vector<LinkRecord> records_;
   std::vector<Known> known_;                                       // Beside `records_`.

@@ -15,7 +15,7 @@
 
 namespace hunch::runtime {
 
-LoadedImage::LoadedImage(vm::World& world, FileHashes& hashes, std::unique_ptr<MappedFile> file) try
+LoadedImage::LoadedImage(vm::World& world, FileHashes& hashes, Descriptor file) try
     : world_(world),
       image_(std::move(file), world.containment != nullptr),
       assemblies_(world, hashes, image_),
@@ -37,8 +37,8 @@ LoadedImage::Records LoadedImage::find(uint64_t hash_of_name) try {
   const FileSpan<IndexEntry> index = image_.tables().index;
   const uint32_t high = hash_of_name >> 32;
   // Of two records of a kind, the later is met last.
-  for (uint32_t place = high;; place++) {
-    const IndexEntry entry = image_.item(index, place & (index.count - 1));
+  for (uint32_t place = image_.tables().first_slot(high);; place++) {
+    const IndexEntry entry = image_.item(index, place);
     if (entry.record_in_words == 0) return records;
     if (entry.hash == high) records[entry.kind] = entry.record_in_words * 4U;
   }
@@ -47,41 +47,45 @@ LoadedImage::Records LoadedImage::find(uint64_t hash_of_name) try {
 }
 
 // Names may share a hash, and so do those of one assembly in two contexts.
-bool LoadedImage::is_of(vm::Method* method, LinkId link, FileSpan<AssemblyId> assemblies) {
-  return assemblies_.has(image_[assemblies]) && links_.bind_if_loaded(link) && links_.get<vm::Method>(link) == method;
+bool LoadedImage::is_of(vm::Method* method, LinkId link, std::span<const AssemblyId> assemblies) {
+  return assemblies_.has(assemblies) && links_.bind_if_loaded(link) && links_.get<vm::Method>(link) == method;
 }
 
-bool LoadedImage::rests_on_what_is_here(const MethodRecord& record) {
-  return assemblies_.has(image_[record.assemblies], record.reference_count) &&
-         std::ranges::all_of(image_[record.guesses], [&](LinkId guess) { return links_.bind_if_loaded(guess); });
+bool LoadedImage::rests_on_what_is_here(const ImageRecord& record) {
+  const auto& saved = record.at<MethodRecord>();
+  return assemblies_.has(record[saved.assemblies], saved.reference_count) &&
+         std::ranges::all_of(record[saved.guesses], [&](LinkId guess) { return links_.bind_if_loaded(guess); });
 }
 
-bool LoadedImage::was_declined(uint32_t record) {
+bool LoadedImage::was_declined(uint32_t offset) {
   const std::lock_guard lock(declined_mutex_);
-  return declined_.contains(record);
+  return declined_.contains(offset);
 }
 
-bool LoadedImage::holds(vm::Method* method, uint32_t record) try {
-  const auto& saved = image_.at<MethodRecord>(record);
-  return !was_declined(record) && is_of(method, saved.method, saved.assemblies) && rests_on_what_is_here(saved);
+bool LoadedImage::holds(vm::Method* method, uint32_t offset) try {
+  const ImageRecord record(image_, offset);
+  const auto& saved = record.at<MethodRecord>();
+  return !was_declined(offset) && is_of(method, saved.method, record[saved.assemblies]) &&
+         rests_on_what_is_here(record);
 } catch (const vm::Failure&) {
   return false;
 }
 
-BoundCode LoadedImage::bind(vm::Method* method, uint32_t record) try {
-  const auto& saved = image_.at<MethodRecord>(record);
+BoundCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
+  const ImageRecord record(image_, offset);
+  const auto& saved = record.at<MethodRecord>();
   const bool is_optimized = saved.code.tier == vm::Tier::Optimized;
-  if (is_optimized && was_declined(record)) return {};
+  if (is_optimized && was_declined(offset)) return {};
   // These loads may bring some of the record's assemblies, so at first only the method's own must be here.
   if (!links_.bind_if_loaded(saved.method) || links_.get<vm::Method>(saved.method) != method) return {};
-  for (const LinkId load : image_[saved.own_loads]) links_.value(load);
-  if (!rests_on_what_is_here(saved)) return {};
+  for (const LinkId load : record[saved.own_loads]) links_.value(load);
+  if (!rests_on_what_is_here(record)) return {};
 
   // As for the inliner, what may never run must not reach the program.
   std::optional<vm::ManagedCodeBan> ban;
   if (is_optimized) ban.emplace();
-  for (const LinkId load : image_[saved.inlined_loads]) links_.value(load);
-  const vm::Code* code = bind_code(saved.code);
+  for (const LinkId load : record[saved.inlined_loads]) links_.value(load);
+  const vm::Code* code = bind_code(record, saved.code);
   bound_count_.fetch_add(1, std::memory_order_relaxed);
   if (is_optimized) {
     optimized_count_.fetch_add(1, std::memory_order_relaxed);
@@ -91,52 +95,53 @@ BoundCode LoadedImage::bind(vm::Method* method, uint32_t record) try {
 } catch (const vm::Failure& failure) {
   // The compiler will meet the same trouble, if it is any, and throw where the program does.
   const std::lock_guard lock(declined_mutex_);
-  if (!failure.is_provisional) declined_.insert(record);
+  if (!failure.is_provisional) declined_.insert(offset);
   return {};
 }
 
-const vm::Code* LoadedImage::bind_code(const CodeRecord& record) {
-  const std::span<const uint8_t> saved_bytes = image_[record.bytes];
-  std::vector<uint8_t> bytes(saved_bytes.begin(), saved_bytes.end());
-  for (const RelocationRecord relocation : image_[record.relocations]) {
+const vm::Code* LoadedImage::bind_code(const ImageRecord& record, const CodeRecord& saved) {
+  const std::span<uint8_t> bytes = record[saved.bytes];
+  for (const RelocationRecord relocation : record[saved.relocations]) {
     const jit::Reference reference{
         {}, links_.value(relocation.link), static_cast<uint8_t>(relocation.addend), relocation.is_hashed != 0};
     if (reference.is_wide() && relocation.is_wide == 0) vm::fail(vm::FailureKind::OutOfMemory, "the low 2 GB are full");
     jit::relocate(&bytes[relocation.offset], relocation.is_wide != 0, reference.value());
   }
-  auto* code = world_.default_context().make<vm::Code>(vm::Code{.saved_registers = record.saved_registers,
-                                                                .tier = record.tier,
-                                                                .entry_kind = record.entry_kind,
-                                                                .safepoints = image_[record.safepoints],
-                                                                .stack_maps = image_[record.stack_maps],
-                                                                .spilled_roots = image_[record.spilled_roots],
-                                                                .frame_roots = image_[record.frame_roots],
-                                                                .methods = bind_methods(record),
-                                                                .regions = bind_regions(record),
-                                                                .variable_offsets = image_[record.variable_offsets]});
+  vm::LoadContext& context = world_.default_context();
+  auto* code = context.make<vm::Code>(vm::Code{.saved_registers = saved.saved_registers,
+                                               .tier = saved.tier,
+                                               .entry_kind = saved.entry_kind,
+                                               .safepoints = context.copy(record[saved.safepoints]),
+                                               .stack_maps = context.copy(record[saved.stack_maps]),
+                                               .spilled_roots = context.copy(record[saved.spilled_roots]),
+                                               .frame_roots = context.copy(record[saved.frame_roots]),
+                                               .methods = bind_methods(record[saved.methods]),
+                                               .regions = bind_regions(record, record[saved.regions]),
+                                               .variable_offsets = context.copy(record[saved.variable_offsets])});
   world_.code->space.add(bytes, code->alignment(), code);
   return code;
 }
 
-std::span<const vm::InlinedMethod> LoadedImage::bind_methods(const CodeRecord& record) {
-  const auto methods = world_.default_context().array<vm::InlinedMethod>(record.methods.count);
-  std::ranges::transform(image_[record.methods], methods.begin(), [&](const InlinedRecord& inlined) {
+std::span<const vm::InlinedMethod> LoadedImage::bind_methods(std::span<const InlinedRecord> saved) {
+  const auto methods = world_.default_context().array<vm::InlinedMethod>(saved.size());
+  std::ranges::transform(saved, methods.begin(), [&](const InlinedRecord& inlined) {
     return vm::InlinedMethod{links_.get<vm::Method>(inlined.method), inlined.caller_il_offset,
                              static_cast<uint16_t>(inlined.caller)};
   });
   return methods;
 }
 
-std::span<const vm::CodeRegion> LoadedImage::bind_regions(const CodeRecord& record) {
-  if (record.regions.count == 0) return {};
+std::span<const vm::CodeRegion> LoadedImage::bind_regions(const ImageRecord& record,
+                                                          std::span<const RegionRecord> saved) {
+  if (saved.empty()) return {};
   vm::LoadContext& context = world_.default_context();
-  const auto regions = context.array<vm::CodeRegion>(record.regions.count);
-  std::ranges::transform(image_[record.regions], regions.begin(), [&](const RegionRecord& region) {
+  const auto regions = context.array<vm::CodeRegion>(saved.size());
+  std::ranges::transform(saved, regions.begin(), [&](const RegionRecord& region) {
     vm::Filter* filter = nullptr;
     if (region.filter != 0) {
-      const vm::Code* code = bind_code(image_.at<CodeRecord>(region.filter));
+      const vm::Code* code = bind_code(record, record.at<CodeRecord>(region.filter));
       filter = context.make<vm::Filter>(code->methods[0].method, region.filter_il_offset,
-                                        image_[region.filter_variable_offsets], false, code->start);
+                                        context.copy(record[region.filter_variable_offsets]), false, code->start);
     }
     return vm::CodeRegion{
         static_cast<vm::ClauseKind>(region.kind), region.parent, region.depth, region.landing_pad_offset,
@@ -145,11 +150,12 @@ std::span<const vm::CodeRegion> LoadedImage::bind_regions(const CodeRecord& reco
   return regions;
 }
 
-const vm::MethodProfile* LoadedImage::restore_profile(vm::Method* method, uint32_t record) try {
+const vm::MethodProfile* LoadedImage::restore_profile(vm::Method* method, uint32_t offset) try {
   const vm::ManagedCodeBan ban;
-  const auto& saved = image_.at<ProfileRecord>(record);
-  if (!is_of(method, saved.method, saved.assemblies)) return nullptr;
-  vm::ByteReader reader(image_[saved.probes]);
+  const ImageRecord record(image_, offset);
+  const auto& saved = record.at<ProfileRecord>();
+  if (!is_of(method, saved.method, record[saved.assemblies])) return nullptr;
+  vm::ByteReader reader(record[saved.probes]);
   return restore_probes(method, read_probes(reader), [&](LinkId target, bool is_method) -> const void* {
     if (!links_.bind_if_loaded(target)) return nullptr;
     const void* record = links_.get<void>(target);
@@ -163,7 +169,6 @@ const vm::MethodProfile* LoadedImage::restore_profile(vm::Method* method, uint32
 LoadedImage::Use LoadedImage::use() {
   const std::lock_guard lock(declined_mutex_);
   return {.method_count = image_.tables().method_count,
-          .size_in_bytes = image_.size_in_bytes(),
           .bound_count = bound_count_,
           .optimized_count = optimized_count_,
           .declined_count = declined_.size(),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <unordered_set>
@@ -26,7 +25,7 @@ class LoadedImage {
   using Records = std::array<uint32_t, record_kind_count>;
 
   // These two throw an Error whose reason is the cause alone.
-  LoadedImage(vm::World& world, FileHashes& hashes, std::unique_ptr<MappedFile> file);
+  LoadedImage(vm::World& world, FileHashes& hashes, Descriptor file);
   // Checks at once what is otherwise checked on demand: every block, and every assembly.
   void require_whole();
 
@@ -34,13 +33,13 @@ class LoadedImage {
 
   // Copies the method's code into the code space, with this process's addresses in it. The method has a state.
   // There is no code if the record does not hold, at least for now. It may run the program's resolvers.
-  BoundCode bind(vm::Method* method, uint32_t record);
+  BoundCode bind(vm::Method* method, uint32_t offset);
 
   // Whether `bind` would accept the record as things are.
-  bool holds(vm::Method* method, uint32_t record);
+  bool holds(vm::Method* method, uint32_t offset);
 
   // Null if the record does not hold. A target that is not loaded counts among those that found no room.
-  const vm::MethodProfile* restore_profile(vm::Method* method, uint32_t record);
+  const vm::MethodProfile* restore_profile(vm::Method* method, uint32_t offset);
 
   // What to thaw a graph with, or null if it is not one of the image's.
   jit::LinkReader* links_for(std::span<const uint8_t> frozen_graph) {
@@ -49,7 +48,6 @@ class LoadedImage {
 
   struct Use {
     size_t method_count;
-    size_t size_in_bytes;
     size_t bound_count;
     size_t optimized_count;  // Of those bound.
     size_t declined_count;
@@ -59,15 +57,15 @@ class LoadedImage {
   Use use();
 
  private:
-  bool is_of(vm::Method* method, LinkId link, FileSpan<AssemblyId> assemblies);
-  bool rests_on_what_is_here(const MethodRecord& record);
-  bool was_declined(uint32_t record);
-  const vm::Code* bind_code(const CodeRecord& record);
-  std::span<const vm::InlinedMethod> bind_methods(const CodeRecord& record);
-  std::span<const vm::CodeRegion> bind_regions(const CodeRecord& record);
+  bool is_of(vm::Method* method, LinkId link, std::span<const AssemblyId> assemblies);
+  bool rests_on_what_is_here(const ImageRecord& record);
+  bool was_declined(uint32_t offset);
+  const vm::Code* bind_code(const ImageRecord& record, const CodeRecord& saved);
+  std::span<const vm::InlinedMethod> bind_methods(std::span<const InlinedRecord> saved);
+  std::span<const vm::CodeRegion> bind_regions(const ImageRecord& record, std::span<const RegionRecord> saved);
 
   vm::World& world_;
-  ImageView image_;
+  ImageFile image_;
   AssemblyMatcher assemblies_;
   LinkDecoder links_;
   std::atomic<size_t> bound_count_ = 0;

@@ -47,7 +47,8 @@ ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::str
   for (const CompiledMethod& method : methods) {
     if (method.code != nullptr) writer.add(method);
   }
-  const std::vector<uint8_t> contents = writer.finish();
+  std::vector<uint8_t> contents;
+  writer.finish([&](std::span<const uint8_t> bytes) { contents.insert(contents.end(), bytes.begin(), bytes.end()); });
   replace_file(path, contents);
   return {writer.method_count(), records.size() - writer.method_count(), contents.size()};
 }

@@ -5,8 +5,9 @@
 
 namespace hunch::runtime::tuning {
 
-// Code is copied out of an image, so its pages are given back whenever this much more has been read.
-constexpr size_t resident_image_in_bytes = 2 << 20;
+// A writer reserves this much, since growing would leave resident copies behind, and untouched memory costs nothing.
+constexpr size_t reserved_links = 200'000;
+constexpr size_t reserved_tables_in_bytes = 6 << 20;
 
 // A smaller file is hashed in a few microseconds, so nothing rests on its stamp.
 constexpr size_t least_stamped_file_in_bytes = 32 << 10;

@@ -1,8 +1,10 @@
 #include "runtime/tiering/saved_work.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
@@ -30,10 +32,10 @@ bool allows_unnamed_images(const Options& options) {
 }
 
 // Throws an Error whose reason is the cause alone.
-std::unique_ptr<LoadedImage> open_image(vm::World& world, FileHashes& hashes, const std::string& path) try {
-  return std::make_unique<LoadedImage>(world, hashes, std::make_unique<MappedFile>(path));
-} catch (const std::system_error& error) {
-  throw Error{error.code().message()};
+std::unique_ptr<LoadedImage> open_image(vm::World& world, FileHashes& hashes, const std::string& path) {
+  Descriptor file = Descriptor::open(path, O_RDONLY);
+  if (!file) throw Error{std::generic_category().message(errno)};
+  return std::make_unique<LoadedImage>(world, hashes, std::move(file));
 }
 
 void print_use(std::string_view name, LoadedImage& image) {

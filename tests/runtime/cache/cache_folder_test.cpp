@@ -37,10 +37,15 @@ bool add(const CacheFolder& folder, std::string_view text) {
   return draft && draft->append(bytes_of(text)) && draft->commit();
 }
 
+std::string text_of(const CacheFolder::Entry& entry) {
+  std::vector<uint8_t> bytes(entry.file.size_in_bytes());
+  EXPECT_TRUE(entry.file.read(0, bytes));
+  return {bytes.begin(), bytes.end()};
+}
+
 std::vector<std::string> texts_in(const CacheFolder& folder) {
   std::vector<std::string> texts;
-  for (const CacheFolder::Entry& entry : folder.entries())
-    texts.emplace_back(entry.file->contents().begin(), entry.file->contents().end());
+  for (const CacheFolder::Entry& entry : folder.entries()) texts.push_back(text_of(entry));
   return texts;
 }
 
@@ -114,9 +119,7 @@ TEST_F(CacheFolderTest, ARemovedEntryStaysReadableToThoseWhoHaveIt) {
   const std::vector<CacheFolder::Entry> entries = folder.entries();
   folder.remove(entries.at(0).name);
   EXPECT_THAT(texts_in(folder), IsEmpty());
-  entries[0].file->release_pages();
-  EXPECT_EQ(entries[0].file->contents()[3], 't');
-  EXPECT_EQ(entries[0].file->stamp().size_in_bytes, 4);
+  EXPECT_EQ(text_of(entries[0]), "text");
 }
 
 TEST_F(CacheFolderTest, ProgramsAndKeysAreKeptApartWhateverTheirNames) {
