@@ -112,7 +112,10 @@ bool AssemblyMatcher::verify(AssemblyId root, uint32_t reference_count) {
 
 vm::Module* AssemblyMatcher::find_loaded(AssemblyId id) {
   const std::lock_guard lock(mutex_);
-  return identify(id) ? slots_[id].module : nullptr;
+  const Slot& slot = slots_[id];
+  const bool is_yet_to_load = slot.module == nullptr && records_[id].is_in_default_context != 0 &&
+                              world_.default_context().find_bound({name_of(id)}) == nullptr;
+  return !is_yet_to_load && identify(id) ? slot.module : nullptr;
 }
 
 vm::Module* AssemblyMatcher::load(AssemblyId id) {

@@ -16,9 +16,17 @@ namespace {
 
 bool is_trustworthy(const FileStamp& stamp) {
   const std::chrono::nanoseconds changed(stamp.changed_in_nanoseconds);
-  // Coarse times are those of a file system that rounds them, or of one that was built with made-up ones.
-  return stamp.size_in_bytes >= tuning::least_stamped_file_in_bytes && changed.count() % 1'000'000 != 0 &&
-         std::chrono::system_clock::now().time_since_epoch() - changed >= tuning::least_stamp_age;
+  const bool is_rounded = changed.count() % 1'000'000 == 0;
+  // Reproducible images of file systems have times near zero.
+  return stamp.size_in_bytes >= tuning::least_stamped_file_in_bytes && changed > std::chrono::years(30) &&
+         std::chrono::system_clock::now().time_since_epoch() - changed >=
+             (is_rounded ? tuning::least_rounded_stamp_age : tuning::least_stamp_age);
+}
+
+// They hold the compiler's time or its hash, which tells two builds apart even where an image makes up its files'
+// times.
+uint64_t hash_headers(const vm::PeFile& file) {
+  return checksum_of(file.contents().first(std::min<size_t>(file.contents().size(), 512)));
 }
 
 // It is read, since the pages of its mapping would count as resident, and the program may have written to some.
@@ -48,7 +56,7 @@ std::optional<uint64_t> FileHashes::recall(const vm::PeFile& file) {
   const std::lock_guard lock(mutex_);
   if (const auto known = hashed_.find(&file); known != hashed_.end()) return known->second.hash;
   const auto known = std::ranges::find(learnt_, file.mapping()->stamp(), &KnownFile::stamp);
-  if (known == learnt_.end()) return std::nullopt;
+  if (known == learnt_.end() || known->hash_of_headers != hash_headers(file)) return std::nullopt;
   hashed_[&file] = {known->hash, true};
   return known->hash;
 }
@@ -70,7 +78,7 @@ std::vector<KnownFile> FileHashes::stamped() {
   has_new_stamps_ = false;
   std::vector<KnownFile> files;
   for (const auto& [file, hashed] : hashed_) {
-    if (hashed.is_stamped) files.push_back({file->mapping()->stamp(), hashed.hash});
+    if (hashed.is_stamped) files.push_back({file->mapping()->stamp(), hash_headers(*file), hashed.hash});
   }
   return files;
 }

@@ -153,9 +153,10 @@ struct AssemblyRecord {
   FileSpan<ReferenceRecord> references;  // In order.
 };
 
-// A file that still has the stamp need not be hashed.
+// A file that still has the stamp and the headers need not be hashed.
 struct KnownFile {
   FileStamp stamp;
+  uint64_t hash_of_headers;
   uint64_t hash;
 };
 

@@ -20,18 +20,19 @@ bool can_be_saved(vm::Method* method) {
 
 BoundCode ImageStack::bind(vm::Method* method, vm::Tier least_tier) const {
   const uint64_t hash = hash_of_name(method);
-  auto first_tier0 = images_.end();
-  for (auto image = images_.begin(); image != images_.end(); ++image) {
-    const LoadedImage::Records records = (*image)->find(hash);
+  size_t first_index = images_.size();
+  uint32_t first_record = 0;
+  for (size_t i = 0; i < images_.size(); i++) {
+    const LoadedImage::Records records = images_[i]->find(hash);
     if (const uint32_t record = record_of(records, RecordKind::Tier1)) {
-      if (const BoundCode bound = (*image)->bind(method, record); bound.code != nullptr) return bound;
+      if (const BoundCode bound = images_[i]->bind(method, record); bound.code != nullptr) return bound;
     }
-    if (record_of(records, RecordKind::Tier0) != 0) first_tier0 = std::min(first_tier0, image);
+    if (first_record == 0 && (first_record = record_of(records, RecordKind::Tier0)) != 0) first_index = i;
   }
-  if (least_tier == vm::Tier::Optimized) return {};
-  for (auto image = first_tier0; image != images_.end(); ++image) {
-    if (const uint32_t record = record_of((*image)->find(hash), RecordKind::Tier0)) {
-      if (const BoundCode bound = (*image)->bind(method, record); bound.code != nullptr) return bound;
+  for (size_t i = first_index; i < images_.size() && least_tier != vm::Tier::Optimized; i++) {
+    if (const uint32_t record =
+            i == first_index ? first_record : record_of(images_[i]->find(hash), RecordKind::Tier0)) {
+      if (const BoundCode bound = images_[i]->bind(method, record); bound.code != nullptr) return bound;
     }
   }
   return {};

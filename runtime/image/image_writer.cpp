@@ -163,7 +163,7 @@ void ImageWriter::end_record(vm::Method* method, RecordKind kind) {
 }
 
 void ImageWriter::add_index(ImageTables& tables) {
-  tables.index_range = listed_.size() * 4 / 3 + 1;
+  tables.index_range = 2 * listed_.size() + 1;
   std::vector<IndexEntry> index(tables.index_range + 1);
   for (const auto [hash, record, kind] : listed_) {
     size_t slot = tables.first_slot(hash);

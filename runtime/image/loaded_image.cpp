@@ -53,8 +53,8 @@ bool LoadedImage::is_of(vm::Method* method, LinkId link, std::span<const Assembl
 
 bool LoadedImage::rests_on_what_is_here(const ImageRecord& record) {
   const auto& saved = record.at<MethodRecord>();
-  return assemblies_.has(record[saved.assemblies], saved.reference_count) &&
-         std::ranges::all_of(record[saved.guesses], [&](LinkId guess) { return links_.bind_if_loaded(guess); });
+  return std::ranges::all_of(record[saved.guesses], [&](LinkId guess) { return links_.bind_if_loaded(guess); }) &&
+         assemblies_.has(record[saved.assemblies], saved.reference_count);
 }
 
 bool LoadedImage::was_declined(uint32_t offset) {

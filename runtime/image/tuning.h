@@ -12,7 +12,8 @@ constexpr size_t reserved_tables_in_bytes = 6 << 20;
 // A smaller file is hashed in a few microseconds, so nothing rests on its stamp.
 constexpr size_t least_stamped_file_in_bytes = 32 << 10;
 
-// Until the kernel's clock has ticked, another change would leave a file's time as it is.
+// Until the kernel's clock has ticked, another change would leave a file's time as it is. Some file systems round it.
 constexpr std::chrono::milliseconds least_stamp_age{20};
+constexpr std::chrono::milliseconds least_rounded_stamp_age{3000};
 
 }  // namespace hunch::runtime::tuning
