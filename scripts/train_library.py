@@ -70,8 +70,8 @@ def profile_of(run: Run, corerun: Path) -> list[Method]:
         return decode(Path(folder, "saved.profile").read_bytes())
 
 
-def add_probe(total: Probe, probe: Probe, shared: frozenset[str]) -> None:
-    """A target of the program's own counts as a miss: another program will have others."""
+def add_probe(total: Probe, probe: Probe, own: frozenset[str]) -> None:
+    """A target outside the method's `own` assemblies counts as a miss: another program may never load it."""
     seen = sum(probe.edge_counts) + sum(probe.targets.values()) + probe.overflow_count
 
     def vote(count: int) -> int:
@@ -80,7 +80,7 @@ def add_probe(total: Probe, probe: Probe, shared: frozenset[str]) -> None:
     total.edge_counts = [sum_ + vote(count) for sum_, count in zip(total.edge_counts, probe.edge_counts, strict=True)]
     total.overflow_count += vote(probe.overflow_count)
     for target, count in probe.targets.items():
-        if target.assemblies <= shared:
+        if target.assemblies <= own:
             total.targets[target] = total.targets.get(target, 0) + vote(count)
         else:
             total.overflow_count += vote(count)
@@ -104,7 +104,7 @@ def merge(hellos: list[list[Method]], others: list[list[Method]], shared: frozen
         merit[method.name] += 3 if method.heat & (WAS_HOT | HAD_HOT_LOOP) else 1 if method.heat & WAS_WARM else 0
         for place, probe in method.probes.items():
             empty = Probe([0] * len(probe.edge_counts), probe.holds_methods)
-            add_probe(total.probes.setdefault(place, empty), probe, shared)
+            add_probe(total.probes.setdefault(place, empty), probe, method.name.assemblies | {"System.Private.CoreLib"})
 
     first = dict.fromkeys(method.name for run in hellos for method in run if method.name in merged)
     rest = [name for name, _ in users.most_common() if name not in first]

@@ -36,6 +36,7 @@ int precompile_library(Options options) {
   os::widen_main_stack();
   options.profile_path = library_folder() / "common.profile";
   options.saved_image_path = library_image_path();
+  options.saves_library_image = true;
   Result<LaunchPlan> plan = plan_all_frameworks(options, HostEnvironment::of_this_process());
   if (!plan) return refuse(plan.error());
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));

@@ -116,8 +116,9 @@ struct MethodRecord {
   FileSpan<LinkId> own_loads;
   FileSpan<LinkId> inlined_loads;
   FileSpan<LinkId> guesses;  // It waits until the program itself has loaded their assemblies.
-  uint32_t il_size_in_bytes;
-  uint32_t instructions_per_call;  // See vm::MethodState.
+  uint32_t il_size_in_bytes : 31;
+  uint32_t is_for_any_program : 1;  // It is tier 1, but by the profile of others.
+  uint32_t instructions_per_call;   // See vm::MethodState.
   CodeRecord code;
 };
 

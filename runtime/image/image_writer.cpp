@@ -70,6 +70,7 @@ void ImageWriter::add_method(const CompiledMethod& compiled) {
   record.inlined_loads = record_.add(inlined_loads);
   record.guesses = record_.add(guesses);
   record.il_size_in_bytes = method->body() != nullptr ? method->body()->il.size() : 0;
+  record.is_for_any_program = compiled.is_for_any_program;
   const bool is_optimized = record.code.tier == vm::Tier::Optimized;
   if (is_optimized) record.instructions_per_call = std::min(method->state.load()->instructions_per_call.load(), 1e9F);
   record_.overwrite(sizeof(RecordHeader), record);

@@ -91,7 +91,7 @@ BoundCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
     optimized_count_.fetch_add(1, std::memory_order_relaxed);
     method->state.load()->instructions_per_call = static_cast<float>(saved.instructions_per_call);
   }
-  return {code, saved.il_size_in_bytes};
+  return {code, saved.il_size_in_bytes, saved.is_for_any_program != 0};
 } catch (const vm::Failure& failure) {
   // The compiler will meet the same trouble, if it is any, and throw where the program does.
   const std::lock_guard lock(declined_mutex_);

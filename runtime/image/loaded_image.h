@@ -16,6 +16,7 @@ namespace hunch::runtime {
 struct BoundCode {
   const vm::Code* code = nullptr;
   uint32_t il_size_in_bytes = 0;
+  bool is_for_any_program = false;  // See MethodRecord.
 };
 
 // An image whose methods the running program takes up one at a time. Any thread, in native mode.

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "runtime/image/image_writer.h"
+#include "runtime/image/tuning.h"
 #include "runtime/profiles/loaded_profile.h"
 #include "vm/failure.h"
 #include "vm/jit_interface/records.h"
@@ -10,36 +11,36 @@ namespace hunch::runtime {
 namespace {
 
 // For a method that ran only a few times, tier 1 is four times the size and starts no sooner.
-jit::Unit unit_for(vm::Method* method, const SavedMethod& record) {
+jit::Unit unit_for(vm::Method* method, const SavedMethod& record, bool is_for_any_program) {
   const bool counts = !method->is_no_optimization();
+  bool optimizes = counts && record.heat != 0;
+  if (optimizes && is_for_any_program)
+    optimizes = method->body() != nullptr && method->body()->il.size() >= tuning::least_optimized_library_il_in_bytes;
   return {.method = method,
-          .tier = counts && record.heat != 0 ? vm::Tier::Optimized : vm::Tier::Baseline,
+          .tier = optimizes ? vm::Tier::Optimized : vm::Tier::Baseline,
           .counts = counts,
           .portability = jit::Portability::AheadOfTime};
 }
 
 }  // namespace
 
-ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path,
+ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path, bool is_for_any_program,
                         FunctionRef<CompiledMethod(const jit::Unit&)> compile) {
   refuse_to_replace_other_kind(path, image_signature, "an image");
   const std::vector<SavedMethod>& records = profile.file().methods;
   std::vector<CompiledMethod> methods(records.size());
-  const auto try_to_compile = [&](size_t index) {
+  for (size_t count = 0; count < records.size(); count++) {
+    // Callees go first, because the inliner asks how long they run. But a small program uses only the start of the
+    // library's image, which must then rest on few assemblies.
+    const size_t index = is_for_any_program ? count : records.size() - 1 - count;
     try {
       if (vm::Method* method = profile.method_of(records[index]))
-        methods[index] = compile(unit_for(method, records[index]));
+        methods[index] = compile(unit_for(method, records[index], is_for_any_program));
     } catch (const vm::Failure&) {
-      return;  // It needs something that only the running program can load, if that can.
+      continue;  // It needs something that only the running program can load, if that can.
     }
-  };
-  // Tier 0 goes in the order of first calls, so that early methods rest on few assemblies. In tier 1 callees go first,
-  // because the inliner asks how long they run.
-  for (size_t index = 0; index < records.size(); index++) {
-    if (records[index].heat == 0) try_to_compile(index);
-  }
-  for (size_t index = records.size(); index-- > 0;) {
-    if (records[index].heat != 0) try_to_compile(index);
+    methods[index].is_for_any_program = is_for_any_program;
+    if (is_for_any_program) methods[index].profiles.clear();
   }
 
   FileHashes hashes;

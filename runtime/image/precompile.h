@@ -21,7 +21,7 @@ struct ImageSummary {
 
 // Compiles what the profile saw run, and replaces the file with an image of it. No managed code has run in the world.
 // Throws an Error if the file cannot be written, or is there and is not an image.
-ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path,
+ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::string& path, bool is_for_any_program,
                         FunctionRef<CompiledMethod(const jit::Unit&)> compile);
 
 }  // namespace hunch::runtime

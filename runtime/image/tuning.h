@@ -9,6 +9,10 @@ namespace hunch::runtime::tuning {
 constexpr size_t reserved_links = 200'000;
 constexpr size_t reserved_tables_in_bytes = 6 << 20;
 
+// A smaller method of the class library is likely to be inlined, and so needs a profile from the program itself. It
+// gets one soonest in tier 0.
+constexpr size_t least_optimized_library_il_in_bytes = 48;
+
 // A smaller file is hashed in a few microseconds, so nothing rests on its stamp.
 constexpr size_t least_stamped_file_in_bytes = 32 << 10;
 

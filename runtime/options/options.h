@@ -46,7 +46,8 @@ struct Options {
   std::string cache_path;  // The code cache's folder, which is absolute and need not exist. Empty for no cache.
   uint64_t cache_limit_in_bytes = default_cache_limit_in_bytes;
 
-  std::string library_image_path;  // The installation's precompiled class library, unless empty.
+  std::string library_image_path;    // The installation's precompiled class library, unless empty.
+  bool saves_library_image = false;  // The image to be saved is that one, so its profile is of other programs.
 
   // Reports. A pattern selects methods by name; an empty one selects all.
   bool stats = false;

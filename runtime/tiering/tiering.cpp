@@ -58,10 +58,11 @@ void Tiering::open_images() { saved_->open_images(world_, options_); }
 
 ImageSummary Tiering::save_image() {
   if (!saved_->profile) throw Error{"an image needs a profile, to say which methods run"};
-  return precompile(world_, *saved_->profile, options_.saved_image_path, [&](const jit::Unit& unit) {
-    state_of(unit.method);
-    return compiler_.compile_whole(unit);
-  });
+  return precompile(world_, *saved_->profile, options_.saved_image_path, options_.saves_library_image,
+                    [&](const jit::Unit& unit) {
+                      state_of(unit.method);
+                      return compiler_.compile_whole(unit);
+                    });
 }
 
 void Tiering::close_cache() {
@@ -112,9 +113,13 @@ const void* Tiering::compile_first(vm::Method* method) {
 
 // Null if no image has such code.
 const void* Tiering::take_saved(vm::MethodState& state, Tier least_tier) {
-  const vm::Code* code = compiler_.bind_saved(state.method, least_tier);
-  if (code && code->tier == Tier::Optimized) install_portable_code(state, code->start);
-  return code ? code->start : nullptr;
+  const BoundCode bound = compiler_.bind_saved(state.method, least_tier);
+  if (!bound.code) return nullptr;
+  if (bound.code->tier == Tier::Optimized) {
+    state.has_portable_code = true;
+    if (!bound.is_for_any_program) install_portable_code(state, bound.code->start);
+  }
+  return bound.code->start;
 }
 
 jit::Unit Tiering::first_unit(vm::Method* method) {
@@ -169,10 +174,11 @@ void Tiering::method_is_hot(vm::MethodState& state) {
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
   const TierState now = state.status.load().state;
   const bool is_counting = now == TierState::Counting;
-  if (is_counting && heat <= tuning::startup_heat_to_probe && !saved_->images.empty() && can_be_saved(state.method)) {
+  if (is_counting && heat <= tuning::startup_heat_to_probe && !state.has_portable_code && !saved_->images.empty() &&
+      can_be_saved(state.method)) {
     // At its first call, saved tier-1 code may have guessed at an assembly that had not loaded.
     const vm::ManagedCodeBan ban;
-    if (take_saved(state, Tier::Optimized)) return;
+    if (take_saved(state, Tier::Optimized) && state.status.load().state == TierState::Portable) return;
   }
   if (now == TierState::Portable || (is_counting && saved_->knows_as(state.method, SavedMethod::was_hot))) {
     move_up({&state}, false);
@@ -226,6 +232,8 @@ void Tiering::move_up_at_start(TierSubject subject, bool probes_next, uint32_t h
     heat_to_move = tuning::startup_heat_to_overtake;
   }
   if (heat >= heat_to_move) return move_up(subject, probes_next);
+  // The library's tier-1 code is good enough until then.
+  if (subject.method_state->has_portable_code && !subject.osr_entry) return;
   if (probes_next && heat >= tuning::startup_heat_to_probe && machine_.advance(subject, BecameWarm))
     request(Job::Probes, subject);
 }
@@ -245,6 +253,7 @@ void Tiering::serve(Job job, TierSubject subject) {
 void Tiering::add_probes(TierSubject subject) {
   const auto [code, needs_caller] = try_compile(subject, Tier::Probing, ProbesFailed);
   if (code && !subject.osr_entry) {
+    subject.method_state->has_portable_code = false;  // Any that it has is not for this program.
     // Other threads ran the first code meanwhile, and what they counted there is no profile.
     subject.method_state->calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
     subject.method_state->iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
@@ -281,7 +290,6 @@ void Tiering::make_portable_code(vm::MethodState& state) {
 }
 
 void Tiering::install_portable_code(vm::MethodState& state, const void* code) {
-  state.has_portable_code = true;
   const float calls = tuning::portable_instructions_until_hot /
                       std::max(state.instructions_per_call.load(), tuning::least_instructions_per_call);
   if (!is_stressed_) state.calls_left.store(std::max(static_cast<int32_t>(calls), 1), std::memory_order_relaxed);

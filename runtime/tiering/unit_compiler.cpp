@@ -75,8 +75,8 @@ jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
       status.stale_guesses < tuning::max_stale_guesses)
     options.guess_policy.revisable = state;
   // A side exit that another input takes would cost a compilation in every run.
-  if (unit.portability != jit::Portability::WhileRunning && !options_.no_gdv &&
-      status.lost_exits < tuning::max_lost_exits) {
+  const bool may_exit = unit.portability != jit::Portability::WhileRunning && !options_.saves_library_image;
+  if (may_exit && !options_.no_gdv && status.lost_exits < tuning::max_lost_exits) {
     using enum jit::ExitPolicy;
     options.guess_policy.exits = options_.stress_guards ? All : options_.stress_tiering ? Unproven : Proven;
   }
@@ -158,16 +158,16 @@ UnitCompiler::Attempt UnitCompiler::try_compile(const jit::Unit& unit) {
 }
 
 // It counts as compiled, so that a program sees the same in its first run and in later ones.
-const vm::Code* UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
+BoundCode UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
   const vm::NativeScope lets_collections_run;
   const auto start = std::chrono::steady_clock::now();
   BoundCode bound;
   vm::with_ample_stack([&] { bound = saved_.images.bind(method, least_tier); });
-  if (!bound.code) return nullptr;
+  if (!bound.code) return {};
   count(bound.il_size_in_bytes, std::chrono::steady_clock::now() - start);
   reports_.record_bound(*bound.code);
   vm::go_to_managed_code();
-  return bound.code;
+  return bound;
 }
 
 }  // namespace hunch::runtime

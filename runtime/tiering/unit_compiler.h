@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/image/compiled_method.h"
+#include "runtime/image/loaded_image.h"
 #include "runtime/options/options.h"
 #include "runtime/tiering/reports.h"
 #include "vm/threads/compilation_totals.h"
@@ -35,8 +36,8 @@ class UnitCompiler {
   // For a method that has code to go on with. Throws only what ends the program's call.
   Attempt try_compile(const jit::Unit& unit);
 
-  // Null if no image has code for the method, which has a state, of that tier or above.
-  const vm::Code* bind_saved(vm::Method* method, vm::Tier least_tier);
+  // No code if no image has any for the method, which has a state, of that tier or above.
+  BoundCode bind_saved(vm::Method* method, vm::Tier least_tier);
 
  private:
   jit::CompileOptions options_for(const jit::Unit& unit);
