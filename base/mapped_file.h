@@ -1,10 +1,10 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <span>
 #include <string>
-
-struct stat;
 
 namespace hunch {
 
