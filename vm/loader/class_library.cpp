@@ -20,9 +20,7 @@ bool is_framework_key(Bytes key) {
          std::ranges::count(endings, ByteReader(key.last(sizeof(uint64_t))).read<uint64_t>()) != 0;
 }
 
-}  // namespace
-
-bool is_of_class_library(const Module& module) {
+bool lies_with_core_library(const Module& module) {
   const Module* core_library = module.world().core_library();
   if (&module == core_library) return true;
   const Assembly* assembly = module.assembly();
@@ -33,6 +31,15 @@ bool is_of_class_library(const Module& module) {
   // An installation has each framework in shared/NAME/VERSION.
   const std::string_view frameworks = parent_of(parent_of(core_folder));
   return frameworks.ends_with("/shared") && parent_of(parent_of(folder)) == frameworks;
+}
+
+}  // namespace
+
+bool is_of_class_library(const Module& module) {
+  using enum Module::Origin;
+  if (module.known_origin.load(std::memory_order_relaxed) == Unknown)
+    module.known_origin.store(lies_with_core_library(module) ? ClassLibrary : Elsewhere, std::memory_order_relaxed);
+  return module.known_origin.load(std::memory_order_relaxed) == ClassLibrary;
 }
 
 }  // namespace hunch::vm

@@ -208,51 +208,67 @@ Type* Module::resolve_member_parent(Token member, const GenericContext& generics
   return table_of(parent) == Table::ModuleRef ? global_type() : resolve_type(parent, generics);
 }
 
+// Of a MethodDef or a Field. A search would miss the processor's cache at nearly every step, so each run of a few rows
+// remembers its last answer.
+Type* Module::owner_of(Token member) {
+  constexpr uint32_t rows_in_run = 8;
+  const bool is_field = table_of(member) == Table::Field;
+  const auto search = [&] {
+    return resolve_type(metadata_->list_owner(is_field ? column::type_def_fields : column::type_def_methods, member));
+  };
+  if (builder_ != nullptr || !metadata_->is_valid(member)) return search();
+  std::atomic<void*>& last_answer = lazily(caches_[static_cast<size_t>(table_of(member))], [&] {
+    return context_.array<std::atomic<void*>>(metadata_->row_count(table_of(member)) / rows_in_run + 1).data();
+  })[row_of(member) / rows_in_run];
+  auto* owner = static_cast<Type*>(last_answer.load(std::memory_order_acquire));
+  if (owner == nullptr || !(is_field ? owner->shared()->fields : owner->shared()->methods).contains(member))
+    last_answer.store(owner = search(), std::memory_order_release);
+  return owner;
+}
+
 Method* Module::resolve_method(Token token, const GenericContext& generics) {
   switch (table_of(token)) {
-    case Table::MethodDef:
-      return resolve_type(metadata_->list_owner(column::type_def_methods, token))->method_for(token);
+    case Table::MethodDef: return owner_of(token)->method_for(token);
     case Table::MemberRef: return resolve_method_reference(token, generics);
     case Table::MethodSpec: break;
     default: fail_token_kind(token, "a method");
   }
   Method* generic = resolve_method(metadata_->get(column::method_spec_method, token), generics);
   SignatureDecoder decoder(*this, metadata_->get(column::method_spec_instantiation, token), generics);
-  return generic->instantiate(decoder.method_instantiation());
+  TypeBuffer buffer;
+  return generic->instantiate(decoder.method_instantiation(buffer));
 }
 
 // The search runs once, on the parent's definition. Each instantiation then takes the member with the same token.
 Method* Module::resolve_method_reference(Token token, const GenericContext& generics) {
   const Token parent_token = metadata_->get(column::member_ref_parent, token);
   if (table_of(parent_token) == Table::MethodDef) return resolve_method(parent_token);
-  const std::string_view name = metadata_->get(column::member_ref_name, token);
+  const auto name = [&] { return metadata_->get(column::member_ref_name, token); };
   const Bytes blob = metadata_->get(column::member_ref_signature, token);
   if (has_field_signature(blob)) fail_token_kind(token, "a method");
 
   Type* parent = resolve_member_parent(token, generics);
   if (parent->is_array()) {
-    Method* method = parent->try_find_method(name, static_cast<int>(read_method_header(blob).parameter_count));
+    Method* method = parent->try_find_method(name(), static_cast<int>(read_method_header(blob).parameter_count));
     if (method != nullptr) return method;
   }
   Method* found = cached<Method>(token, [&] {
     Type* open = parent->definition();
     Method* method =
-        open->shared() == nullptr ? nullptr : find_referenced_method(open, name, {this, blob, open->instantiation()});
+        open->shared() == nullptr ? nullptr : find_referenced_method(open, name(), {this, blob, open->instantiation()});
     if (method == nullptr) {
       fail(FailureKind::MissingMethod,
-           fmt::format("Method not found: '{}'.", describe_method_reference(*this, open, name, blob)));
+           fmt::format("Method not found: '{}'.", describe_method_reference(*this, open, name(), blob)));
     }
     return method;
   });
   Type* owner = parent->find_ancestor(found->owner()->definition());
-  if (owner == nullptr) fail(FailureKind::MissingMethod, fmt::format("Method not found: '{}'.", name));
+  if (owner == nullptr) fail(FailureKind::MissingMethod, fmt::format("Method not found: '{}'.", name()));
   return owner->method_for(found->token());
 }
 
 Field* Module::resolve_field(Token token, const GenericContext& generics) {
-  if (table_of(token) == Table::Field) {
-    return resolve_type(metadata_->list_owner(column::type_def_fields, token))->field_for(token);
-  }
+  if (table_of(token) == Table::Field) return owner_of(token)->field_for(token);
   if (!is_field(token)) fail_token_kind(token, "a field");
   Type* parent = resolve_member_parent(token, generics);
   const auto fail_missing = [&] {

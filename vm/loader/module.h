@@ -71,11 +71,15 @@ class Module {
   // The root that holds its RuntimeModule, once reflection has asked for one.
   std::atomic<Object**> exposed_object = nullptr;
 
+  enum class Origin : uint8_t { Unknown, ClassLibrary, Elsewhere };
+  mutable std::atomic<Origin> known_origin = Origin::Unknown;  // See is_of_class_library().
+
  private:
   std::atomic<void*>& cache_of(Token token);
   template <typename T, typename Compute>
   T* cached(Token token, const Compute& compute);
 
+  Type* owner_of(Token member);
   std::span<const Token> name_index();
   Token find_type_row(QualifiedName name);
   Type* resolve_type_reference(Token token);

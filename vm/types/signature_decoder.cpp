@@ -143,11 +143,12 @@ Type* SignatureDecoder::type() {
     case GenericInstance: {
       Type* definition = type();
       if (definition->shared() == nullptr) fail_bad_image("a signature gives arguments to what is no class or struct");
-      return definition->instantiate(type_list());
+      TypeBuffer buffer;
+      return definition->instantiate(type_list(buffer));
     }
     case FunctionPointer: {
-      std::vector<Type*> parameters;
-      return Type::function_pointer(read_signature(parameters));
+      TypeBuffer buffer;
+      return Type::function_pointer(read_signature(buffer));
     }
     case Internal: return handle_type();
     default: return module_.world().primitive_type(code);
@@ -182,8 +183,8 @@ Type* SignatureDecoder::variable(TypeList arguments) {
   return arguments[index];
 }
 
-std::vector<Type*> SignatureDecoder::type_list() {
-  std::vector<Type*> types(reader_.count());
+TypeList SignatureDecoder::type_list(TypeBuffer& buffer) {
+  const std::span<Type*> types = buffer.take(reader_.count());
   for (Type*& item : types) item = type();
   return types;
 }
@@ -193,12 +194,12 @@ Type* SignatureDecoder::field_type() {
   return type();
 }
 
-std::vector<Type*> SignatureDecoder::method_instantiation() {
+TypeList SignatureDecoder::method_instantiation(TypeBuffer& buffer) {
   expect_kind(reader_, signature_flags::method_instantiation);
-  return type_list();
+  return type_list(buffer);
 }
 
-Signature SignatureDecoder::read_signature(std::vector<Type*>& parameters) {
+Signature SignatureDecoder::read_signature(TypeBuffer& buffer) {
   const MethodHeader header = read_method_header(reader_);
   const uint8_t kind = header.flags & signature_flags::kind_mask;
   Signature signature{
@@ -217,7 +218,7 @@ Signature SignatureDecoder::read_signature(std::vector<Type*>& parameters) {
     }
   }
   signature.return_type = type();
-  parameters.resize(header.parameter_count);
+  const std::span<Type*> parameters = buffer.take(header.parameter_count);
   for (Type*& parameter : parameters) {
     if (peek_code(reader_) == Sentinel) reader_.byte();
     parameter = type();
@@ -228,9 +229,9 @@ Signature SignatureDecoder::read_signature(std::vector<Type*>& parameters) {
 }
 
 const Signature* SignatureDecoder::method_signature(LoadContext& context) {
-  std::vector<Type*> parameters;
-  Signature signature = read_signature(parameters);
-  signature.parameters = context.copy(parameters);
+  TypeBuffer buffer;
+  Signature signature = read_signature(buffer);
+  signature.parameters = context.copy(signature.parameters);
   return context.make<Signature>(signature);
 }
 

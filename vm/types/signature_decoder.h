@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "vm/metadata/byte_reader.h"
-#include "vm/types/signature.h"
+#include "vm/types/type_buffer.h"
 
 namespace hunch::vm {
 
@@ -48,7 +48,7 @@ class SignatureDecoder {
 
   Type* type();
   Type* field_type();
-  std::vector<Type*> method_instantiation();
+  TypeList method_instantiation(TypeBuffer& buffer);
 
   // These results live in `context`.
   const Signature* method_signature(LoadContext& context);
@@ -66,8 +66,8 @@ class SignatureDecoder {
   Type* token_type();
   Type* handle_type();
   Type* variable(TypeList arguments);
-  std::vector<Type*> type_list();
-  Signature read_signature(std::vector<Type*>& parameters);
+  TypeList type_list(TypeBuffer& buffer);
+  Signature read_signature(TypeBuffer& buffer);
 
   Module& module_;
   ByteReader reader_;
