@@ -43,6 +43,7 @@ class Emitter {
   std::span<const EmittedSafepoint> finish();
 
   bool annotates = false;  // Whether the listing gets comments.
+  bool favors_size = false;
 
  protected:
   Emitter(MacroAssembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame);
@@ -152,6 +153,7 @@ class Emitter {
   void expand_find_target();
 
   // expand_barriers.cpp
+  void mark_cards_from_scratch(uint32_t count);
   void mark_cards(uint32_t offset, uint32_t count);
   void expand_barrier();
 

@@ -177,6 +177,7 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   const std::unique_ptr<MacroAssembler> assembler = make_assembler({lists, graph.is_relocatable});
   const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);
   emitter->annotates = lists;
+  emitter->favors_size = !optimizes;
   const std::span<const CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
   const std::span<const EmittedSafepoint> safepoints = emitter->finish();
   MachineCode emitted = assembler->finish();
@@ -185,7 +186,9 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   tables.add_safepoints(safepoints, allocation);
   vm::Code* code = tables.finish(graph, variables);
   vm::install_code(unit.method, emitted.bytes, code);
-  return {code, std::move(emitted.relocations), std::move(emitted.listing)};
+  const vm::MethodBody* body = unit.method->body();
+  return {code, std::move(emitted.relocations), std::move(emitted.listing),
+          body ? static_cast<uint32_t>(body->il.size()) : 0};
 }
 
 }  // namespace hunch::jit

@@ -13,6 +13,8 @@ struct GeneratedCode {
   const vm::Code* code;
   std::vector<Relocation> relocations;  // If the graph is relocatable.
   std::string listing;
+  uint32_t il_size_in_bytes;
+  bool is_copy;  // See stencils.h.
 };
 
 // Allocates registers for a lowered graph, emits it, and adds it to the code space with the tables that the collector

@@ -13,7 +13,7 @@ void check_transfer(const ClauseTree& clauses, const IlInstruction& source, uint
 // For any instruction of a method that has exception clauses.
 void check_placement(const ClauseTree& clauses, const IlInstruction& instruction);
 
-inline bool is_prefix(Il opcode) {
+constexpr bool is_prefix(Il opcode) {
   using enum Il;
   return (opcode >= Unaligned && opcode <= Tail) || opcode == Constrained || opcode == No || opcode == Readonly;
 }

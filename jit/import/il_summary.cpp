@@ -1,6 +1,6 @@
 #include "jit/import/il_summary.h"
 
-#include <algorithm>
+#include <array>
 
 #include "jit/import/il_rules.h"
 #include "jit/policy/method_limits.h"
@@ -11,16 +11,31 @@
 namespace hunch::jit {
 namespace {
 
-bool is_call(const IlInstruction& instruction) {
+// What matters of an opcode, as bits. Most instructions need no more than these to be added to the method's.
+namespace trait {
+constexpr uint8_t calls = 1, returns = 2, allocates_stack = 4, unlike_accessor = 8, names_variable = 16;
+constexpr uint8_t is_unusual = 32;  // It is a prefix, or control does not simply go on.
+}  // namespace trait
+
+constexpr uint8_t traits_of(const IlInstruction& instruction) {
   using enum Il;
-  return instruction.is_in(Jmp, Calli) || instruction.opcode == Callvirt || instruction.opcode == Newobj;
+  const Il opcode = instruction.opcode;
+  const auto bit_if = [](bool holds, uint8_t bit) { return holds ? bit : 0; };
+  const bool suits_accessor =
+      opcode == Ldarg || opcode == Ret || instruction.is_in(Ldnull, LdcR8) || instruction.is_in(Ldfld, Stfld);
+  return bit_if(instruction.is_in(Jmp, Calli) || opcode == Callvirt || opcode == Newobj, trait::calls) |
+         bit_if(opcode == Ret || opcode == Jmp, trait::returns) | bit_if(opcode == Localloc, trait::allocates_stack) |
+         bit_if(!suits_accessor, trait::unlike_accessor) |
+         bit_if(instruction.is_in(Ldarg, Stloc), trait::names_variable) |
+         bit_if(is_prefix(opcode) || instruction.is_branch() || opcode == Switch || !instruction.falls_through(),
+                trait::is_unusual);
 }
 
-bool suits_accessor(const IlInstruction& instruction) {
-  using enum Il;
-  return instruction.opcode == Ldarg || instruction.opcode == Ret || instruction.is_in(Ldnull, LdcR8) ||
-         instruction.is_in(Ldfld, Stfld);
-}
+constexpr std::array<uint8_t, vm::il_opcode_limit> opcode_traits = [] {
+  std::array<uint8_t, vm::il_opcode_limit> all{};
+  for (size_t code = 0; code < all.size(); code++) all[code] = traits_of({static_cast<Il>(code)});
+  return all;
+}();
 
 class Scanner {
  public:
@@ -32,8 +47,6 @@ class Scanner {
   }
 
   IlSummary scan() {
-    summary_.is_accessor =
-        body_.il.size() <= tuning::max_accessor_size_in_bytes && body_.locals.empty() && body_.clauses.empty();
     summary_.has_branch = !body_.clauses.empty();
     add_way_in(0, true);
     for (const ClauseRange& range : summary_.clauses.ranges()) {
@@ -44,12 +57,17 @@ class Scanner {
       add_way_in(range.start, true);
     }
     if (summary_.offsets[0].starts_handler) fail_invalid_il("the method starts in a handler");
+    uint8_t all_traits = 0;
     for (uint32_t offset = 0; offset < body_.il.size();) {
       const IlInstruction instruction = read_il(body_.il, offset);
-      scan(instruction);
+      all_traits |= scan(instruction);
       offset = instruction.end;
     }
-    for (const IlSummary::Offset& offset : summary_.offsets.first(body_.il.size())) {
+    summary_.has_return = (all_traits & trait::returns) != 0;
+    summary_.has_localloc = (all_traits & trait::allocates_stack) != 0;
+    summary_.is_accessor = (all_traits & trait::unlike_accessor) == 0 && body_.locals.empty() && !has_clauses_ &&
+                           body_.il.size() <= tuning::max_accessor_size_in_bytes;
+    for (const IlSummary::Offset& offset : summary_.offsets.first(summary_.has_branch ? body_.il.size() : 0)) {
       if (offset.starts_block && !offset.is_instruction)
         fail_invalid_il("a branch goes into the middle of an instruction");
     }
@@ -57,16 +75,24 @@ class Scanner {
   }
 
  private:
-  void scan(const IlInstruction& instruction) {
+  // Returns its traits.
+  uint8_t scan(const IlInstruction& instruction) {
+    const uint8_t traits = opcode_traits[static_cast<size_t>(instruction.opcode)];
     summary_.offsets[instruction.offset].is_instruction = true;
     summary_.instruction_count++;
-    summary_.has_return |= instruction.opcode == Il::Ret || instruction.opcode == Il::Jmp;
-    summary_.has_localloc |= instruction.opcode == Il::Localloc;
+    summary_.call_count += traits & trait::calls;
+    if ((traits & trait::names_variable) != 0) note_variable(instruction);
+    if (has_clauses_ || (traits & trait::is_unusual) != 0) {
+      scan_control(instruction);
+    } else {
+      add_way_in(instruction.end, false);
+    }
+    return traits;
+  }
+
+  void scan_control(const IlInstruction& instruction) {
     if (has_clauses_) check_placement(summary_.clauses, instruction);
     if (is_prefix(instruction.opcode)) check_prefix(body_.il, instruction);
-    summary_.call_count += is_call(instruction) ? 1 : 0;
-    summary_.is_accessor = summary_.is_accessor && suits_accessor(instruction);
-    if (instruction.is_in(Il::Ldarg, Il::Stloc)) note_variable(instruction);
     if (instruction.is_branch()) add_branch(instruction, instruction.operand);
     const bool is_switch = instruction.opcode == Il::Switch;
     summary_.has_branch |= instruction.is_branch() || is_switch;
@@ -82,7 +108,7 @@ class Scanner {
 
   void add_way_in(uint32_t target, bool starts_block) {
     IlSummary::Offset& offset = summary_.offsets[target];
-    if (offset.ways_in < 2) offset.ways_in++;
+    offset.ways_in = offset.ways_in == 0 ? 1 : 2;
     offset.starts_block |= starts_block;
   }
 
@@ -103,7 +129,7 @@ class Scanner {
     variable.is_loaded |= instruction.opcode == Il::Ldarg || instruction.opcode == Il::Ldloc;
     variable.is_stored |= instruction.opcode == Il::Starg || instruction.opcode == Il::Stloc;
     variable.is_address_taken |= instruction.opcode == Il::Ldarga || instruction.opcode == Il::Ldloca;
-    variable.is_used_by_filter |= filter_at(instruction.offset) != nullptr;
+    variable.is_used_by_filter |= has_clauses_ && filter_at(instruction.offset) != nullptr;
   }
 
   const ClauseRange* filter_at(uint32_t offset) const { return summary_.clauses.at(offset, ClauseRange::Part::Filter); }

@@ -30,6 +30,11 @@ std::optional<Value> pick_pieces(const Value& whole, uint32_t offset, const vm::
   return value;
 }
 
+bool faults_if_null(const Instruction* object, int64_t offset) {
+  return object->type == ValueType::Ref && !object->is_floating() && !object->has(Flag::NotNull) &&
+         offset < unmapped_bytes;
+}
+
 }  // namespace
 
 void Importer::load_indirect(const vm::ValueLayout& layout) {
@@ -49,17 +54,19 @@ void Importer::import_instance_field(vm::Field* field) {
   const int64_t offset = field->offset() + (owner->is_value_type() ? 0 : int64_t{vm::offsets::object_data});
 
   Instruction* base = holder.parts[0];
+  Flag flags = owner->is_value_type() || owner->is_string() ? access_flags() : access_flags() | Flag::Field;
   const bool is_by_value = holder.layout || base->type == ValueType::I32 || is_float(base->type);
   if (is_by_value) {
     if (il_.opcode != Il::Ldfld || !owner->is_value_type()) fail_invalid_il("a field is reached through a value");
     if (!holder.layout) return push(holder);  // The one field of a primitive or an enum.
     if (const std::optional<Value> picked = pick_pieces(holder, offset, layout)) return push(*picked);
     base = builder_.spill(holder, *holder.layout);
+  } else if (!builder_.optimizes && il_.opcode != Il::Ldflda && !layout.is_struct && faults_if_null(base, offset)) {
+    flags = flags | Flag::ChecksNull;  // Lowering would come to the same, at the cost of another instruction.
   } else if (il_.opcode != Il::Ldflda || is_traced(base->type)) {
     builder_.null_check(base);
   }
   if (il_.opcode == Il::Ldflda) return push(builder_.address(base, offset));
-  const Flag flags = owner->is_value_type() || owner->is_string() ? access_flags() : access_flags() | Flag::Field;
   if (il_.opcode == Il::Ldfld) return push(builder_.load_value(layout, base, offset, flags));
   builder_.store_value(layout, base, offset, stored, flags);
 }
@@ -74,7 +81,7 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
   if (opcode == Il::Ldsfld && owner->is_string() && field->name() == "Empty") {
     return push(builder_.string_literal(owner->context(), u""));
   }
-  if (opcode == Il::Ldsfld && field->name() == "IsLittleEndian" && owner->is_named("System", "BitConverter")) {
+  if (opcode == Il::Ldsfld && owner->is_named("System", "BitConverter") && field->name() == "IsLittleEndian") {
     return push(graph_.i32(std::endian::native == std::endian::little ? 1 : 0));
   }
   // Code of another module may come here before any of this one's has run.

@@ -1,6 +1,6 @@
 #include "jit/intrinsics/intrinsics.h"
 
-#include <unordered_map>
+#include <algorithm>
 
 #include "jit/intrinsics/instruction_sets.h"
 #include "vm/jit_interface/records.h"
@@ -50,8 +50,9 @@ Expansion expand_ascii_searcher(const IntrinsicCall& call) {
 using Family = Expansion (*)(const IntrinsicCall&);
 
 Family family_of(vm::Type* owner) {
-  // Never destroyed: threads may still be compiling while a host's process exits.
-  static const auto& families = *new std::unordered_map<std::string_view, Family>{
+  // Few names even have the length of one of these, so a search is quicker than a hash.
+  using Row = std::pair<std::string_view, Family>;
+  static constexpr Row families[] = {
       {"BinaryPrimitives", expand_binary_primitives},
       {"BitConverter", expand_bit_converter},
       {"BitOperations", expand_bit_operations},
@@ -86,16 +87,17 @@ Family family_of(vm::Type* owner) {
       {"Vector64", expand_vector},
       {"Volatile", expand_volatile},
   };
-  const auto found = families.find(owner->name());
-  return found != families.end() && !owner->namespace_name().empty() ? found->second : nullptr;
+  const Row* found = std::ranges::find(families, owner->name(), &Row::first);
+  return found != std::end(families) && !owner->namespace_name().empty() ? found->second : nullptr;
 }
 
 Expansion expand(const IntrinsicCall& call) {
   vm::Method* method = call.method;
   if (const Family family = family_of(method->owner())) return family(call);
   if (call.name == "PackSources" && method->owner()->name() == "Default") return expand_ascii_searcher(call);
-  const std::optional<bool> is_supported = is_supported_instruction_set(method->owner());
-  if (!is_supported || !method->is_static()) return std::nullopt;
+  const std::optional<bool> is_supported =
+      method->is_static() ? is_supported_instruction_set(method->owner()) : std::nullopt;
+  if (!is_supported) return std::nullopt;
   if (call.name == "get_IsSupported") return call.truth(*is_supported);
   if (!*is_supported) vm::fail(vm::FailureKind::PlatformNotSupported);
   return expand_instruction(call);

@@ -82,6 +82,8 @@ Demands demands_of_selected(const Instruction* instruction) {
 
 bool can_encode_operand(const Instruction* instruction, size_t index) {
   const Instruction* operand = instruction->operand(index);
+  // A variable of tier 0, which is by far the commonest case.
+  if (!operand->is_constant() && (instruction->is(Opcode::Load) || instruction->is(Opcode::Store))) return index == 0;
   const bool is_immediate =
       operand->is_constant() && !uses_float_register(operand->type) && fits_int32(operand->immediate);
   const bool is_literal = operand->is_constant() && uses_float_register(operand->type);

@@ -59,6 +59,17 @@ void Selector::probe_stack() {
   as_.mov(x86::rsp, scratch);
 }
 
+void Selector::clear_traced_slots() {
+  constexpr int32_t max_bytes_cleared_by_words = 40;
+  const int32_t size = frame_.traced_end - frame_.traced_start;
+  if (size <= 8 || size > max_bytes_cleared_by_words || !favors_size)
+    return copy_or_clear(x86::ptr(x86::rbp, frame_.traced_start), std::nullopt, size);
+  // About as short as with vectors, and the Encoder has a short cut for it.
+  as_.xor_(scratch.r32(), scratch.r32());
+  for (int32_t offset = frame_.traced_start; offset < frame_.traced_end; offset += 8)
+    as_.mov(x86::ptr(x86::rbp, offset), scratch);
+}
+
 void Selector::enter_frame() {
   assembler_.push_frame(0);
   for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) as_.push(x86::gpq(first_of(left)));
@@ -69,7 +80,7 @@ void Selector::enter_frame() {
   } else if (rest != 0) {
     as_.sub(x86::rsp, rest);
   }
-  copy_or_clear(x86::ptr(x86::rbp, frame_.traced_start), std::nullopt, frame_.traced_end - frame_.traced_start);
+  clear_traced_slots();
   if (frame_.stack_top_offset != 0) as_.mov(x86::ptr(x86::rbp, frame_.stack_top_offset), x86::rsp);
 }
 

@@ -79,6 +79,7 @@ class Selector final : public Emitter {
   void move_if_different(const x86::Xmm& to, const x86::Xmm& from);
   void move_vector(const Move& move);
   void probe_stack();
+  void clear_traced_slots();
   void emit_stack_allocate();
   // Compares the first two operands, and returns the flags that mean `condition`. Float equality needs parity too.
   x86::CondCode compare(Condition condition);

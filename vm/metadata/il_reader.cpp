@@ -9,7 +9,6 @@ namespace hunch::vm {
 namespace {
 
 constexpr uint32_t two_byte_prefix = 0xFE;
-constexpr uint32_t code_count = 0x200;
 
 // How an instruction is encoded. Its operand is `implied`, plus what follows the opcode, plus its end if it branches.
 struct Form {
@@ -44,9 +43,9 @@ constexpr Form form_of(int code) {
   return opcode == Unaligned || opcode == No ? Form{opcode, 1} : Form{opcode};
 }
 
-constexpr std::array<Form, code_count> forms = [] {
-  std::array<Form, code_count> all{};
-  for (uint32_t code = 0; code < code_count; code++) all[code] = form_of(static_cast<int>(code));
+constexpr std::array<Form, il_opcode_limit> forms = [] {
+  std::array<Form, il_opcode_limit> all{};
+  for (uint32_t code = 0; code < il_opcode_limit; code++) all[code] = form_of(static_cast<int>(code));
   return all;
 }();
 

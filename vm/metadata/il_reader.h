@@ -32,6 +32,8 @@ enum class Il : uint16_t {
 };
 // clang-format on
 
+constexpr size_t il_opcode_limit = 0x200;
+
 struct IlInstruction {
   Il opcode;
   uint32_t offset;

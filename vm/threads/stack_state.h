@@ -36,12 +36,13 @@ enum class ThrowMode : uint8_t {
 
 // The part of a thread that records its managed stack. It starts zeroed.
 struct StackState {
+  // Every slow path names these two, so they come first, where x64 reaches them with a one-byte offset.
+  const void* runtime_stub;  // Here, so that machine code needs no relocation to reach it.
+  uint64_t helper_arguments[3];
   ExitFrame exit;
   EntryFrame* entry;  // The newest.
   WaitingCall* waiting_call;
-  uint64_t unwind_target;    // Handed to a landing pad: the handler that the first pass chose.
-  const void* runtime_stub;  // Here, so that machine code needs no relocation to reach it.
-  uint64_t helper_arguments[3];
+  uint64_t unwind_target;  // Handed to a landing pad: the handler that the first pass chose.
   ThrowMode throw_mode;
   bool next_entry_is_outermost;  // See invoke.h.
 };
