@@ -12,6 +12,7 @@
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
 #include "jit/policy/tuning.h"
+#include "jit/stencils.h"
 #include "vm/jit_interface/output.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
@@ -69,10 +70,7 @@ Unit within_limits(Unit unit) {
   return unit;
 }
 
-}  // namespace
-
-Compilation compile(const Unit& requested, const CompileOptions& options) {
-  const Unit unit = within_limits(requested);
+Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
   Compilation compilation{};
   Graph graph;
   graph.blocks.reserve(32);
@@ -93,6 +91,14 @@ Compilation compile(const Unit& requested, const CompileOptions& options) {
   static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
   compilation.assumptions = graph.assumptions.settle(unit.method);
   return compilation;
+}
+
+}  // namespace
+
+Compilation compile(const Unit& requested, const CompileOptions& options) {
+  const Unit unit = within_limits(requested);
+  if (options.dumps_ir || options.lists_code) return compile_anew(unit, options);
+  return copy_or_compile(unit, [&](const Unit& same) { return compile_anew(same, options); });
 }
 
 }  // namespace hunch::jit

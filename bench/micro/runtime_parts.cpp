@@ -64,6 +64,7 @@ void load_every_corelib_type(benchmark::State& state) {
 BENCHMARK(load_every_corelib_type)->Iterations(20)->Unit(benchmark::kMillisecond);
 
 // Instantiations of `generic` over object[*][*], object[*][,] and so on, none of which has run.
+// No stencil is cut from an instantiation over an array, so each of these is really compiled.
 std::vector<vm::Method*> fresh_instantiations(vm::Method* generic) {
   vm::Type* object = generic->world().core_type(vm::CoreType::Object);
   std::vector<vm::Method*> methods;

@@ -2,10 +2,16 @@
 #include "jit/import/synthetic_bodies.h"
 #include "jit/ir/fold.h"
 #include "jit/marshal/marshal.h"
+#include "vm/jit_interface/premises.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
+
+vm::Method* constrained_target(vm::Type* constraint, vm::Method* declaration) {
+  vm::note_question(vm::Question::Constrained, constraint, declaration);
+  return vm::resolve_constrained(constraint, declaration);
+}
 
 void refuse_null_target(ValueBuilder& builder, Instruction* target) {
   static constexpr vm::StoredFailure failure{vm::FailureKind::Argument,
@@ -82,7 +88,7 @@ void Importer::call_virtual(vm::Method* method, std::span<const Value> arguments
 void Importer::import_constrained_call(vm::Method* method, std::span<Value> arguments) {
   vm::Type* constraint = prefixes_.constraint;
   if (method->is_static() || constraint->is_value_type()) {
-    if (vm::Method* target = vm::resolve_constrained(constraint, method)) {
+    if (vm::Method* target = constrained_target(constraint, method)) {
       return push_result(builder_.call_method(target, arguments));
     }
   }
@@ -167,7 +173,7 @@ void Importer::import_function_pointer() {
       return push(builder_.emit_with_payload(Opcode::FindTarget, ValueType::I64, {builder_.type_of(object)}, method));
     }
   } else if (prefixes_.constraint) {
-    method = vm::resolve_constrained(prefixes_.constraint, method);
+    method = constrained_target(prefixes_.constraint, method);
     if (!method) fail_invalid_il("a static virtual method has no implementation");
   } else if (method->is_abstract()) {
     vm::fail_bad_image("ldftn names an abstract method");

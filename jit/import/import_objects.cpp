@@ -2,6 +2,7 @@
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/ir/class_facts.h"
 #include "jit/values/nullable_boxes.h"
+#include "vm/jit_interface/premises.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
@@ -49,7 +50,9 @@ bool Importer::fold_box_use(vm::Type* type, const Value& value) {
         return true;
       }
       case Il::Isinst: {
-        const bool matches = vm::is_assignable(boxed_form(type), boxed_form(accessed_type(*next)));
+        vm::Type* target = boxed_form(accessed_type(*next));
+        vm::note_question(vm::Question::IsAssignable, boxed_form(type), target);
+        const bool matches = vm::is_assignable(boxed_form(type), target);
         skip(*next);
         if (matches) break;
         push(graph_.zero(ValueType::Ref));

@@ -1,6 +1,7 @@
 #include "jit/import/importer.h"
 
 #include "jit/policy/method_limits.h"
+#include "vm/jit_interface/premises.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
@@ -18,7 +19,7 @@ Importer::Importer(BodyBuilder& builder)
       graph_(builder.graph),
       method_(builder.method),
       body_(*method_->body()),
-      resolver_(method_->resolver()),
+      resolver_(vm::resolver_to_compile(method_)),
       summary_(summarize_il(method_, graph_.arena)),
       argument_count_(vm::argument_count(method_)),
       base_region_(builder.outer_region) {

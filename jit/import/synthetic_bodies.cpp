@@ -6,6 +6,7 @@
 #include "jit/marshal/marshal.h"
 #include "jit/values/native_calls.h"
 #include "vm/jit_interface/interop.h"
+#include "vm/jit_interface/premises.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
@@ -102,6 +103,7 @@ bool build_activation(BodyBuilder& builder) {
       !method->owner()->is_named("System", "Activator")) {
     return false;
   }
+  vm::note_unrepeatable();
   vm::Type* type = method->instantiation()[0];
   vm::Method* constructor = type->is_array() ? nullptr : type->default_constructor();
   if (constructor ? !constructor->is_public() || type->is_abstract() : !type->is_value_type()) return false;

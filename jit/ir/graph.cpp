@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/check.h"
+#include "vm/jit_interface/classes.h"
 
 namespace hunch::jit {
 
@@ -110,6 +111,7 @@ Instruction* Graph::constant(ValueType type, int64_t bits, Symbol symbol, const 
   for (Instruction* known = constants_->bucket_of(bits); known; known = known->next) {
     if (known->immediate == bits && known->type == type && known->symbol == symbol) return known;
   }
+  if (symbol != Symbol::None) vm::note_constant({symbol, payload});
   Instruction* value = make(Opcode::Constant, type);
   value->immediate = bits;
   value->symbol = symbol;

@@ -6,6 +6,7 @@
 #include "vm/code/code_space.h"
 #include "vm/code/native_binding.h"
 #include "vm/code/stubs.h"
+#include "vm/loader/intern_table.h"
 #include "vm/threads/compilation_totals.h"
 
 namespace hunch::vm {
@@ -61,6 +62,8 @@ class CodeServices {
   CodeSpace space;
   Stubs stubs{};
   CompilationTotals compiled;
+
+  InternTable<std::atomic<const void*>> families;  // See family_cell().
 
   std::mutex cache_mutex;
   std::unordered_map<const Type*, const ValueLayout*> layouts;

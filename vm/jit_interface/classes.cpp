@@ -2,6 +2,7 @@
 
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/failure.h"
+#include "vm/jit_interface/premises.h"
 #include "vm/objects/object.h"
 #include "vm/types/casting.h"
 #include "vm/types/field.h"
@@ -24,6 +25,7 @@ auto unless_it_fails(const Ask& ask) -> decltype(ask()) {
 }  // namespace
 
 ClassTraits traits_of(const Type* type) {
+  note_question(Question::Traits, type);
   return {.is_object = type->is(CoreType::Object),
           .is_string = type->is_string(),
           .is_delegate = type->is_delegate(),
@@ -36,19 +38,25 @@ InstanceShape shape_of(Type* type) {
   return {type->flags, type->base_size, type->component_size(), type->field_bytes(), type->has_finalizer()};
 }
 
-bool is_loaded(const Type* type) { return type->is_loaded(); }
+bool is_loaded(const Type* type) {
+  note_unrepeatable();
+  return type->is_loaded();
+}
 
 std::optional<bool> passes_cast(Type* type, Type* target) {
+  note_question(Question::PassesCast, type, target);
   return unless_it_fails(
       [&] { return is_decided_by_object(type, target) ? std::nullopt : std::optional(is_instance_of(type, target)); });
 }
 
 std::optional<bool> passes_unbox(Type* type, Type* target) {
+  note_question(Question::PassesUnbox, type, target);
   return unless_it_fails([&] { return std::optional(can_unbox(type, target)); });
 }
 
 // Behind a cast that will fail, the receiver may be of any class.
 Method* virtual_target(Type* receiver, Method* declaration) {
+  note_question(Question::VirtualTarget, receiver, declaration);
   return unless_it_fails(
       [&] { return is_assignable(receiver, declaration->owner()) ? resolve_virtual(receiver, declaration) : nullptr; });
 }

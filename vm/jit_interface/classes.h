@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "vm/code/value_layout.h"
+#include "vm/jit_interface/links.h"
 
 // What the optimiser may ask about classes and methods, which it knows only as addresses. The answers never change, and
 // no question fails. tests/jit/support/fake_vm.cpp answers them with no VM behind it.
@@ -48,6 +49,9 @@ std::optional<Scalar> result_scalar(Method* method);
 // About frozen objects, which never move or change. Each takes the object's address.
 Type* class_of_frozen(int64_t object);
 std::u16string_view text_of_frozen(int64_t string);
+
+// The compiler has made a constant of this, which it may compare with others: see premises.h.
+void note_constant(Link link);
 
 std::string display_name(Type* type);
 std::string display_name(Method* method);

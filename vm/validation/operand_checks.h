@@ -16,6 +16,8 @@ class OperandChecks {
  public:
   explicit OperandChecks(Method* user);
 
+  bool is_on() const { return user_ != nullptr; }
+
   // The method's own type, parameters and locals.
   void check_variables() const;
 

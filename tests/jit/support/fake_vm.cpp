@@ -79,6 +79,8 @@ std::string display_name(Type* type) { return std::string(fake(type).name); }
 std::string display_name(Method* method) { return std::string(fake_member(method).name); }
 std::string display_name(const Field* field) { return std::string(fake_member(field).name); }
 
+void note_constant(Link /*link*/) {}
+
 int64_t value_of(Link link) {
   return reinterpret_cast<int64_t>(link.symbol == Symbol::Static ? &fake_member(link.subject).value : link.subject);
 }
