@@ -1,5 +1,6 @@
 // Whatever befalls the cache costs only time, and prints nothing.
 
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
