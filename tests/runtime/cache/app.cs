@@ -84,6 +84,9 @@ static class Program
         return GC.GetAllocatedBytesForCurrentThread() == before;
     }
 
+    [MethodImpl(Apart)]
+    static int VectorSize() => System.Numerics.Vector.IsHardwareAccelerated ? System.Numerics.Vector<byte>.Count : 0;
+
     static void Main(string[] args)
     {
         long total = 0;
@@ -113,6 +116,14 @@ static class Program
                 long end = Environment.TickCount64 + 20_000;
                 while (!IsGuessed(animal, portion) && Environment.TickCount64 < end) total++;
                 Console.WriteLine(Environment.TickCount64 >= end ? "never guessed" : total == 0 ? "guessed at once" : "guessed later");
+                break;
+            case "serve":
+                Console.WriteLine(Work());
+                Thread.Sleep(60_000);
+                break;
+            case "vectors":
+                for (int i = 0; i < 20_000; i++) total += VectorSize();
+                Console.WriteLine(total);
                 break;
             case "compile":  // Keeps the cache's writer busy until it is killed.
                 Console.WriteLine(Work());

@@ -162,6 +162,14 @@ TEST_F(CacheMishaps, AProcessIsKilledWhileItWrites) {
   EXPECT_EQ(warm_up().out, expected);
 }
 
+TEST_F(CacheMishaps, AServerThatNeverExitsSavesItsCodeToo) {
+  const char* kill_once_saved = R"sh(
+    "$@" & until ls "$HOME"/.cache/hunch/*/*.code; do kill -0 $! || exit 1; sleep 0.05; done
+    kill -KILL $!)sh";
+  ASSERT_EQ(run_through({"sh", "-c", kill_once_saved, "sh"}, {"serve"}).exit_code, 0);
+  EXPECT_GT(run().supplied, 0);
+}
+
 TEST_F(CacheMishaps, TwentyProcessesAtOnceWhileItIsCleared) {
   for (const bool is_cleared : {true, false, false}) {
     std::vector<std::future<Outcome>> runs(20);

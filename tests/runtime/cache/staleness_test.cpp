@@ -100,6 +100,14 @@ TEST_P(CacheStaleness, AnotherBuildThatTheProgramResolvesIsSeen) {
   expect_new_result(before, {"streamed", built("inner", "INLINEE")});
 }
 
+TEST_P(CacheStaleness, CodeForOtherInstructionsIsNotUsed) {
+  EXPECT_NE(warm_up_fully({"vectors"}).out, "0\n");
+  environment.emplace_back("DOTNET_EnableHWIntrinsic=0");
+  const CachedRun without_vectors = run({"vectors"});
+  EXPECT_EQ(without_vectors.out, "0\n");
+  EXPECT_EQ(without_vectors.supplied, 0);
+}
+
 TEST_P(CacheStaleness, AGuessFromEarlierRunsIsRevised) {
   // Tier 1 is compiled in the background, so it may take a few runs to reach the cache.
   CachedRun dogs = warm_up({"guess", "dogs"});
