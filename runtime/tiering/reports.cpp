@@ -100,6 +100,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   const std::lock_guard lock(mutex_);
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
+  copies_ += compilation.is_copy ? 1 : 0;
   osr_entries_ += unit.entry_kind == vm::EntryKind::Osr ? 1 : 0;
   if (!compilation.listing.empty()) {
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
@@ -158,6 +159,7 @@ void Reports::print_statistics() {
     fmt::print(stderr, "{}: {} methods, {} bytes, {:.1f} ms\n", tier_names[tier], totals.count, totals.bytes,
                std::chrono::duration<double, std::milli>(totals.time).count());
   }
+  fmt::print(stderr, "tier-0 copies: {}\n", copies_);
   fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", osr_entries_, failures_.size());
   for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
   fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);

@@ -55,6 +55,7 @@ class Reports {
   File json_;
   File perf_map_;
   Totals by_tier_[3] = {};
+  size_t copies_ = 0;
   size_t osr_entries_ = 0;
   size_t side_exits_ = 0;
   size_t taken_exits_ = 0;

@@ -17,6 +17,7 @@
 #include "vm/loader/world.h"
 #include "vm/profile/miss_counter.h"
 #include "vm/types/method.h"
+#include "vm/types/substitution.h"
 
 namespace hunch::runtime {
 
@@ -169,6 +170,13 @@ vm::NativeBinding Tiering::find_native(vm::Method* method) {
 // A saved profile is for start-up above all, so a run that saves one does not wait.
 bool Tiering::is_starting_up() const { return !is_stressed_ && !saved_->saver && startup_.is_starting_up(); }
 
+bool Tiering::must_wait_for_probes(const vm::MethodState& state, uint32_t heat) {
+  if (heat < tuning::startup_heat_to_probe && is_starting_up()) return true;
+  const bool is_rationed = heat < tuning::heat_to_exceed_ration && !is_stressed_ && !saved_->saver &&
+                           !state.status.load().is_warm() && vm::Variants::of(state.method);
+  return is_rationed && !ration_.take();
+}
+
 void Tiering::method_is_hot(vm::MethodState& state) {
   state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
@@ -181,8 +189,10 @@ void Tiering::method_is_hot(vm::MethodState& state) {
     if (take_saved(state, Tier::Optimized) && state.status.load().state == TierState::Portable) return;
   }
   if (now == TierState::Portable || (is_counting && saved_->knows_as(state.method, SavedMethod::was_hot))) {
-    move_up({&state}, false);
-  } else if (is_starting_up()) {
+    return move_up({&state}, false);
+  }
+  if (is_counting && must_wait_for_probes(state, heat)) return;
+  if (is_starting_up()) {
     move_up_at_start({&state}, is_counting, heat);
   } else {
     move_up({&state}, is_counting);
@@ -196,6 +206,7 @@ const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running
   const bool is_known_hot = is_counting && saved_->knows_as(state.method, SavedMethod::had_hot_loop);
   const bool probes_next = is_counting && !is_known_hot;
   const bool is_at_start = !is_known_hot && is_starting_up();
+  if (probes_next && must_wait_for_probes(state, heat)) return nullptr;
   if (is_at_start && heat < tuning::startup_heat_to_probe) return nullptr;
   // If the method is called again, that call moves the whole of it up.
   if (state.status.load().state < TierState::Portable) state.calls_left.store(0, std::memory_order_relaxed);

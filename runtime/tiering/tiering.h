@@ -7,6 +7,7 @@
 #include "runtime/options/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/reports.h"
+#include "runtime/tiering/sibling_ration.h"
 #include "runtime/tiering/startup_meter.h"
 #include "runtime/tiering/tier_machine.h"
 #include "runtime/tiering/tuning.h"
@@ -62,6 +63,7 @@ class Tiering final : public vm::CodeProvider {
   const void* take_saved(vm::MethodState& state, vm::Tier least_tier);
   jit::Unit first_unit(vm::Method* method);
   bool is_starting_up() const;
+  bool must_wait_for_probes(const vm::MethodState& state, uint32_t heat);
   void move_up(TierSubject subject, bool probes_next);
   void move_up_at_start(TierSubject subject, bool probes_next, uint32_t heat);
   void request(Job job, TierSubject subject);
@@ -84,6 +86,7 @@ class Tiering final : public vm::CodeProvider {
   UnitCompiler compiler_;
   TierMachine machine_;
   StartupMeter startup_;
+  SiblingRation ration_;
   std::mutex unresolved_mutex_;
   std::vector<vm::Method*> unresolved_;
   CompileQueue queue_;  // Last, so that its thread stops first.

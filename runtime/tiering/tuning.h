@@ -29,6 +29,13 @@ constexpr std::chrono::milliseconds longest_startup_burst{50};
 constexpr uint32_t startup_heat_to_probe = 3;
 constexpr uint32_t startup_heat_to_optimize = 40;
 
+// Of the instantiations over reference types, so many may get probes at once, and then one in each such time. With what
+// goes on to tier 1, that takes about a tenth of a core. The C# compiler stays within it.
+constexpr int siblings_probed_at_once = 2000;
+constexpr std::chrono::microseconds time_to_earn_sibling_probes{1000};
+// One that has used up its counters this many times would have repaid its compilation, and does not wait its turn.
+constexpr uint32_t heat_to_exceed_ration = 64;
+
 // Portable code can be saved, so the idle core makes it as soon as there is a profile. It does not wait for one once
 // the method has the heat above, and tier 1 proper does not wait for it beyond this.
 constexpr uint32_t startup_heat_to_overtake = 4 * startup_heat_to_optimize;

@@ -93,7 +93,7 @@ jit::Compilation UnitCompiler::run_jit(const jit::Unit& unit) {
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
   reports_.record(unit, compilation, time);
   if (saved_.saver) saved_.saver->note_compiled(unit);
-  count(unit.method->body() ? std::ssize(unit.method->body()->il) : 0, time);
+  count(compilation.il_size_in_bytes, time);
   return compilation;
 }
 

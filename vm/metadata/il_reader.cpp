@@ -54,7 +54,7 @@ void require_bytes(std::span<const uint8_t> il, uint64_t end) {
 }
 
 // The processor could not predict a branch on the size.
-int64_t read_operand(std::span<const uint8_t> bytes, Form form) {
+int64_t read_operand(std::span<const uint8_t> bytes, const Form& form) {
   uint64_t word = 0;
   if (bytes.size() >= sizeof word) {
     std::memcpy(&word, bytes.data(), sizeof word);
@@ -76,7 +76,7 @@ IlInstruction read_il(std::span<const uint8_t> il, uint32_t offset) {
     require_bytes(il, cursor + 1);
     code = 0x100 + il[cursor++];
   }
-  const Form form = forms[code];
+  const Form& form = forms[code];
   uint32_t end = cursor + form.operand_size;
   require_bytes(il, end);
   const int64_t operand =
