@@ -124,18 +124,18 @@ void Runtime::load_core_library() {
 vm::Assembly& Runtime::start() {
   const vm::ManagedScope managed;
   world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+  install_binder_hooks(*world_);
   tiering_->open_images();
   set_properties(*world_, plan_.properties);
-  install_binder_hooks(*world_);
   return *world_->entry_assembly;
 }
 
 std::optional<Error> Runtime::start_without_app() {
   const vm::ManagedScope managed;
   try {
+    install_binder_hooks(*world_);
     tiering_->open_images();
     set_properties(*world_, plan_.properties);
-    install_binder_hooks(*world_);
     return std::nullopt;
   } catch (const vm::Failure& failure) {
     return Error{failure.message};

@@ -38,6 +38,14 @@ void CacheWriter::start_thread() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
+void CacheWriter::note_first_call(vm::Method* method) try {
+  const uint32_t hash = index_hash(method);
+  const std::lock_guard lock(first_calls_mutex_);
+  if (first_calls_.size() < tuning::max_first_calls) first_calls_.push_back(hash);
+} catch (const std::bad_alloc&) {
+  return;
+}
+
 void CacheWriter::add(CompiledMethod compiled) try {
   const std::lock_guard lock(mutex_);
   if (is_closing_ || waiting_.size() >= tuning::max_waiting_methods) return;
@@ -107,7 +115,10 @@ bool CacheWriter::is_due(const Image& image, bool is_quiet) const {
 void CacheWriter::commit() {
   ImageWriter& writer = image_->writer;
   if (writer.method_count() > 0 || hashes_.has_new_stamps()) {
-    writer.finish([&](std::span<const uint8_t> bytes) { image_->append(bytes); });
+    std::unique_lock lock(first_calls_mutex_);
+    const std::vector<uint32_t> first_calls = first_calls_;
+    lock.unlock();
+    writer.finish([&](std::span<const uint8_t> bytes) { image_->append(bytes); }, first_calls);
     if (commit_(*image_->draft, writer.size_in_bytes())) saved_count_ += writer.method_count();
   }
   image_ = nullptr;

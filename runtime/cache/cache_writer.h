@@ -25,8 +25,9 @@ class CacheWriter {
   CacheWriter& operator=(const CacheWriter&) = delete;
   ~CacheWriter();
 
-  // Any thread, for these three.
+  // Any thread, for these four.
   bool is_open() const { return !is_closing_.load(std::memory_order_relaxed); }
+  void note_first_call(vm::Method* method);
   void add(CompiledMethod compiled);
   // Commits what it has been given, and takes no more.
   void close();
@@ -57,6 +58,9 @@ class CacheWriter {
   CacheFolder& folder_;
   const Commit commit_;
   std::atomic<size_t> saved_count_ = 0;
+
+  std::mutex first_calls_mutex_;
+  std::vector<uint32_t> first_calls_;
 
   std::mutex mutex_;
   std::condition_variable has_news_;

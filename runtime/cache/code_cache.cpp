@@ -47,6 +47,10 @@ void CodeCache::add_images_to(ImageStack& stack) {
   for (const Entry& entry : entries_) stack.add(*entry.image);
 }
 
+std::span<const uint32_t> CodeCache::earlier_first_calls() {
+  return entries_.empty() ? std::span<const uint32_t>() : entries_.front().image->first_calls();
+}
+
 void CodeCache::close() {
   writer_.close();
   for (const Entry& entry : entries_) {

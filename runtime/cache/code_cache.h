@@ -19,8 +19,12 @@ class CodeCache {
 
   void add_images_to(ImageStack& stack);
 
+  // Those of the last run that saved anything: see ImageTables.
+  std::span<const uint32_t> earlier_first_calls();
+
   // Any thread, for the rest.
   bool takes_code() const { return writer_.is_open(); }
+  void note_first_call(vm::Method* method) { writer_.note_first_call(method); }
   void save(CompiledMethod compiled) { writer_.add(std::move(compiled)); }
   void close();
   std::string describe_use();

@@ -18,6 +18,9 @@ constexpr std::chrono::seconds age_before_commit{10};
 constexpr std::chrono::seconds least_time_between_commits{4};
 constexpr size_t max_image_in_bytes = size_t{256} << 20;
 
+// So many are remembered in order, for the next run to bind ahead.
+constexpr size_t max_first_calls = 200'000;
+
 // The last write takes about a millisecond. Exit gives up on one that takes this long.
 constexpr std::chrono::milliseconds longest_wait_at_exit{200};
 

@@ -64,7 +64,7 @@ bool AssemblyMatcher::identify_in_other_context(AssemblyId id) {
   for (vm::Assembly* assembly : world_.loaded_assemblies()) {
     vm::Module* module = assembly->module();
     if (&module->context() == &world_.default_context() || assembly->name() != name_of(id)) continue;
-    if (std::ranges::find(slots_, module, &Slot::module) != slots_.end()) continue;
+    if (std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.module == module; })) continue;
     if (!has_contents(id, module->file())) continue;
     slots_[id].module = module;
     return true;
@@ -111,11 +111,12 @@ bool AssemblyMatcher::verify(AssemblyId root, uint32_t reference_count) {
 }
 
 vm::Module* AssemblyMatcher::find_loaded(AssemblyId id) {
-  const std::lock_guard lock(mutex_);
   const Slot& slot = slots_[id];
-  const bool is_yet_to_load = slot.module == nullptr && records_[id].is_in_default_context != 0 &&
-                              world_.default_context().find_bound({name_of(id)}) == nullptr;
-  return !is_yet_to_load && identify(id) ? slot.module : nullptr;
+  if (vm::Module* module = slot.module) return module;
+  const std::lock_guard lock(mutex_);
+  const bool is_yet_to_load =
+      records_[id].is_in_default_context != 0 && world_.default_context().find_bound({name_of(id)}) == nullptr;
+  return !is_yet_to_load && identify(id) ? slot.module.load() : nullptr;
 }
 
 vm::Module* AssemblyMatcher::load(AssemblyId id) {

@@ -49,7 +49,7 @@ class AssemblyMatcher {
     uint32_t verified_references;
     const vm::PeFile* file;  // Whichever has its name in the default context.
     bool has_changed;
-    vm::Module* module;
+    std::atomic<vm::Module*> module;
   };
 
   std::string_view name_of(AssemblyId id);

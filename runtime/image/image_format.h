@@ -117,7 +117,7 @@ struct MethodRecord {
   FileSpan<LinkId> inlined_loads;
   FileSpan<LinkId> guesses;  // It waits until the program itself has loaded their assemblies.
   uint32_t il_size_in_bytes : 31;
-  uint32_t is_for_any_program : 1;  // It is tier 1, but by the profile of others.
+  uint32_t is_for_any_program : 1;  // See vm::SavedCode.
   uint32_t instructions_per_call;   // See vm::MethodState.
   CodeRecord code;
 };
@@ -131,9 +131,11 @@ struct ProfileRecord {
 enum class RecordKind : uint8_t { Tier0, Tier1, Profile };
 constexpr size_t record_kind_count = 3;
 
+inline uint32_t index_hash(vm::Method* method) { return hash_of_name(method) >> 32; }
+
 // A slot of a hash table with linear probing, by the hash of a method's name. It is all zeros if empty.
 struct IndexEntry {
-  uint32_t hash;  // The high half.
+  uint32_t hash;  // See index_hash.
   uint32_t record_in_words : 30;
   uint32_t kind : 2;
 };
@@ -165,7 +167,8 @@ struct ImageTables {
   FileSpan<AssemblyRecord> assemblies;
   FileSpan<KnownFile> files;
   FileSpan<LinkRecord> links;
-  FileSpan<IndexEntry> index;  // A search starts at `first_slot`, and never runs off the end.
+  FileSpan<IndexEntry> index;      // A search starts at `first_slot`, and never runs off the end.
+  FileSpan<uint32_t> first_calls;  // Of the run that wrote it, in order, by their hashes in an index.
   uint32_t index_range;
   uint32_t method_count;
 

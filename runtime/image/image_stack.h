@@ -10,10 +10,18 @@ namespace hunch::runtime {
 class ImageStack {
  public:
   void add(LoadedImage& image) { images_.push_back(&image); }
+
+  // The best record of code under the hash, whether or not it holds. No image if there is none.
+  struct Place {
+    LoadedImage* image;
+    uint32_t offset;
+  };
+  Place find(uint32_t hash) const;
+
   bool empty() const { return images_.empty(); }
 
   // The best code that holds, of `least_tier` or above. See LoadedImage for these four.
-  BoundCode bind(vm::Method* method, vm::Tier least_tier) const;
+  vm::SavedCode bind(vm::Method* method, vm::Tier least_tier) const;
   bool has_tier0(vm::Method* method) const;
   const vm::MethodProfile* restore_profile(vm::Method* method) const;
   jit::LinkReader* links_for(std::span<const uint8_t> frozen_graph) const;

@@ -158,7 +158,7 @@ void ImageWriter::end_record(vm::Method* method, RecordKind kind) {
   record_.pad_to(alignof(RecordHeader));
   record_.overwrite(offsetof(RecordHeader, size_in_bytes), uint64_t{record_.bytes.size()});
   record_.overwrite(0, checksum_of(std::span(record_.bytes).subspan(sizeof(uint64_t))));
-  listed_.push_back({static_cast<uint32_t>(hash_of_name(method) >> 32), static_cast<uint32_t>(size_in_bytes_), kind});
+  listed_.push_back({index_hash(method), static_cast<uint32_t>(size_in_bytes_), kind});
   unflushed_.add(record_.bytes);
   size_in_bytes_ += record_.bytes.size();
 }
@@ -180,12 +180,13 @@ void ImageWriter::flush(Sink write) {
   unflushed_.bytes.clear();
 }
 
-void ImageWriter::finish(Sink write) {
+void ImageWriter::finish(Sink write, std::span<const uint32_t> first_calls) {
   if (assemblies_.has_file_changed_in_place()) throw Error{"an assembly was changed while it was compiled"};
   flush(write);
   ImageTrailer trailer{.tables = {.assemblies = assemblies_.write(tables_),
                                   .files = tables_.add(hashes_.stamped()),
                                   .links = tables_.add(links_.records()),
+                                  .first_calls = tables_.add(first_calls),
                                   .method_count = method_count_},
                        .tables_start = static_cast<uint32_t>(size_in_bytes_)};
   add_index(trailer.tables);

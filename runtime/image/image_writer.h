@@ -23,7 +23,7 @@ class ImageWriter {
   // written to meanwhile.
   using Sink = FunctionRef<void(std::span<const uint8_t>)>;
   void flush(Sink write);
-  void finish(Sink write);
+  void finish(Sink write, std::span<const uint32_t> first_calls = {});
 
  private:
   struct Listed {

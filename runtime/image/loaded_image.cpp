@@ -31,19 +31,30 @@ void LoadedImage::require_whole() try {
   throw Error{"it is damaged"};
 }
 
-LoadedImage::Records LoadedImage::find(uint64_t hash_of_name) try {
+LoadedImage::Records LoadedImage::find(uint32_t hash) try {
   Records records{};
   if (image_.is_damaged()) return records;
   const FileSpan<IndexEntry> index = image_.tables().index;
-  const uint32_t high = hash_of_name >> 32;
   // Of two records of a kind, the later is met last.
-  for (uint32_t place = image_.tables().first_slot(high);; place++) {
+  for (uint32_t place = image_.tables().first_slot(hash);; place++) {
     const IndexEntry entry = image_.item(index, place);
     if (entry.record_in_words == 0) return records;
-    if (entry.hash == high) records[entry.kind] = entry.record_in_words * 4U;
+    if (entry.hash == hash) records[entry.kind] = entry.record_in_words * 4U;
   }
 } catch (const vm::Failure&) {
   return {};
+}
+
+std::span<const uint32_t> LoadedImage::first_calls() try {
+  return image_[image_.tables().first_calls];
+} catch (const vm::Failure&) {
+  return {};
+}
+
+bool LoadedImage::is_loaded(AssemblyId id) try {
+  return assemblies_.find_loaded(id) != nullptr;
+} catch (const vm::Failure&) {
+  return false;
 }
 
 // Names may share a hash, and so do those of one assembly in two contexts.
@@ -71,13 +82,35 @@ bool LoadedImage::holds(vm::Method* method, uint32_t offset) try {
   return false;
 }
 
-BoundCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
+vm::SavedCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
   const ImageRecord record(image_, offset);
   const auto& saved = record.at<MethodRecord>();
-  const bool is_optimized = saved.code.tier == vm::Tier::Optimized;
-  if (is_optimized && was_declined(offset)) return {};
-  // These loads may bring some of the record's assemblies, so at first only the method's own must be here.
+  if (saved.code.tier == vm::Tier::Optimized && was_declined(offset)) return {};
+  // Its own loads may bring some of the record's assemblies, so at first only the method's must be here.
   if (!links_.bind_if_loaded(saved.method) || links_.get<vm::Method>(saved.method) != method) return {};
+  return bind(method, record);
+} catch (const vm::Failure& failure) {
+  // The compiler will meet the same trouble, if it is any, and throw where the program does.
+  const std::lock_guard lock(declined_mutex_);
+  if (!failure.is_provisional) declined_.insert(offset);
+  return {};
+}
+
+LoadedImage::Attempt LoadedImage::bind_ahead(uint32_t offset, FunctionRef<bool(vm::Method*)> wants) try {
+  const ImageRecord record(image_, offset);
+  const auto& saved = record.at<MethodRecord>();
+  for (const AssemblyId id : record[saved.assemblies]) {
+    if (!is_loaded(id)) return {.missing = id};
+  }
+  auto* method = links_.get<vm::Method>(saved.method);
+  return wants(method) ? Attempt{method, bind(method, record)} : Attempt{};
+} catch (const vm::Failure&) {
+  return {};
+}
+
+vm::SavedCode LoadedImage::bind(vm::Method* method, const ImageRecord& record) {
+  const auto& saved = record.at<MethodRecord>();
+  const bool is_optimized = saved.code.tier == vm::Tier::Optimized;
   for (const LinkId load : record[saved.own_loads]) links_.value(load);
   if (!rests_on_what_is_here(record)) return {};
 
@@ -92,11 +125,6 @@ BoundCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
     method->state.load()->instructions_per_call = static_cast<float>(saved.instructions_per_call);
   }
   return {code, saved.il_size_in_bytes, saved.is_for_any_program != 0};
-} catch (const vm::Failure& failure) {
-  // The compiler will meet the same trouble, if it is any, and throw where the program does.
-  const std::lock_guard lock(declined_mutex_);
-  if (!failure.is_provisional) declined_.insert(offset);
-  return {};
 }
 
 const vm::Code* LoadedImage::bind_code(const ImageRecord& record, const CodeRecord& saved) {

@@ -5,19 +5,11 @@
 #include <string>
 #include <unordered_set>
 
+#include "base/function_ref.h"
 #include "runtime/image/link_decoder.h"
-
-namespace hunch::vm {
-struct MethodProfile;
-}  // namespace hunch::vm
+#include "vm/profile/method_state.h"
 
 namespace hunch::runtime {
-
-struct BoundCode {
-  const vm::Code* code = nullptr;
-  uint32_t il_size_in_bytes = 0;
-  bool is_for_any_program = false;  // See MethodRecord.
-};
 
 // An image whose methods the running program takes up one at a time. Any thread, in native mode.
 class LoadedImage {
@@ -30,11 +22,22 @@ class LoadedImage {
   // Checks at once what is otherwise checked on demand: every block, and every assembly.
   void require_whole();
 
-  Records find(uint64_t hash_of_name);
+  Records find(uint32_t hash);
+  std::span<const uint32_t> first_calls();
 
   // Copies the method's code into the code space, with this process's addresses in it. The method has a state.
   // There is no code if the record does not hold, at least for now. It may run the program's resolvers.
-  BoundCode bind(vm::Method* method, uint32_t offset);
+  vm::SavedCode bind(vm::Method* method, uint32_t offset);
+
+  // Binds the record for whichever method it is of, unless `wants` declines that. The thread may load no assembly, so
+  // this may name one that the program must load first.
+  struct Attempt {
+    vm::Method* method = nullptr;
+    vm::SavedCode bound;
+    std::optional<AssemblyId> missing;
+  };
+  Attempt bind_ahead(uint32_t offset, FunctionRef<bool(vm::Method*)> wants);
+  bool is_loaded(AssemblyId id);
 
   // Whether `bind` would accept the record as things are.
   bool holds(vm::Method* method, uint32_t offset);
@@ -60,6 +63,7 @@ class LoadedImage {
  private:
   bool is_of(vm::Method* method, LinkId link, std::span<const AssemblyId> assemblies);
   bool rests_on_what_is_here(const ImageRecord& record);
+  vm::SavedCode bind(vm::Method* method, const ImageRecord& record);
   bool was_declined(uint32_t offset);
   const vm::Code* bind_code(const ImageRecord& record, const CodeRecord& saved);
   std::span<const vm::InlinedMethod> bind_methods(std::span<const InlinedRecord> saved);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/memory_reserve.h"
+#include "base/os_limits.h"
 #include "base/result.h"
 #include "jit/codegen/stubs.h"
 #include "runtime/corelib/native_table.h"
@@ -55,7 +56,14 @@ Tiering::Tiering(vm::World& world, const Options& options)
 
 Tiering::~Tiering() = default;
 
-void Tiering::open_images() { saved_->open_images(world_, options_); }
+void Tiering::open_images() {
+  saved_->open_images(world_, options_);
+  const std::span<const uint32_t> calls =
+      saved_->cache ? saved_->cache->earlier_first_calls() : std::span<const uint32_t>();
+  if (calls.size() < tuning::least_methods_to_bind_ahead || os::processor_count() == 1) return;
+  early_binder_ = std::make_unique<EarlyBinder>(
+      world_, saved_->images, calls, [this](vm::Method* method) -> vm::MethodState& { return state_of(method); });
+}
 
 ImageSummary Tiering::save_image() {
   if (!saved_->profile) throw Error{"an image needs a profile, to say which methods run"};
@@ -71,6 +79,7 @@ void Tiering::close_cache() {
 }
 
 void Tiering::finish() {
+  if (early_binder_) early_binder_->stop();
   queue_.stop();
   close_cache();
   saved_->save_profile(world_);
@@ -104,17 +113,19 @@ const void* Tiering::code_for(vm::Method* method) {
 }
 
 const void* Tiering::compile_first(vm::Method* method) {
+  const bool would_cache = saved_->would_cache(method);
+  if (would_cache) saved_->cache->note_first_call(method);
   if (!saved_->images.empty() && can_be_saved(method)) {
     if (const void* code = take_saved(state_of(method), Tier::Baseline)) return code;
   }
   jit::Unit unit = first_unit(method);
-  if (saved_->would_cache(method)) unit.portability = jit::Portability::WhileRunning;
+  if (would_cache) unit.portability = jit::Portability::WhileRunning;
   return compiler_.compile_or_fall_back(unit);
 }
 
 // Null if no image has such code.
 const void* Tiering::take_saved(vm::MethodState& state, Tier least_tier) {
-  const BoundCode bound = compiler_.bind_saved(state.method, least_tier);
+  const vm::SavedCode bound = compiler_.bind_saved(state.method, least_tier);
   if (!bound.code) return nullptr;
   if (bound.code->tier == Tier::Optimized) {
     state.has_portable_code = true;

@@ -6,6 +6,7 @@
 #include "runtime/image/precompile.h"
 #include "runtime/options/options.h"
 #include "runtime/tiering/compile_queue.h"
+#include "runtime/tiering/early_binder.h"
 #include "runtime/tiering/reports.h"
 #include "runtime/tiering/sibling_ration.h"
 #include "runtime/tiering/startup_meter.h"
@@ -89,7 +90,9 @@ class Tiering final : public vm::CodeProvider {
   SiblingRation ration_;
   std::mutex unresolved_mutex_;
   std::vector<vm::Method*> unresolved_;
-  CompileQueue queue_;  // Last, so that its thread stops first.
+  // Last, so that their threads stop first.
+  std::unique_ptr<EarlyBinder> early_binder_;
+  CompileQueue queue_;
 };
 
 }  // namespace hunch::runtime

@@ -57,6 +57,12 @@ constexpr uint32_t max_stale_guesses = 3;
 constexpr uint32_t exits_to_lose = 8;
 constexpr uint32_t max_lost_exits = 2;
 
+// Binding takes a few microseconds, so fewer methods than this do not repay a thread that binds ahead.
+constexpr size_t least_methods_to_bind_ahead = 1'500;
+// While all that is left waits for assemblies, it looks this often, and gives up once nothing has loaded for this long.
+constexpr std::chrono::microseconds rest_between_looks{300};
+constexpr std::chrono::milliseconds longest_wait_for_assembly{300};
+
 // Under a tighter `ulimit -v` or `-d`, only an image that the user names is opened.
 constexpr size_t least_mapping_limit_for_images = size_t{2} << 30;
 

@@ -158,11 +158,12 @@ UnitCompiler::Attempt UnitCompiler::try_compile(const jit::Unit& unit) {
 }
 
 // It counts as compiled, so that a program sees the same in its first run and in later ones.
-BoundCode UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
+vm::SavedCode UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
   const vm::NativeScope lets_collections_run;
   const auto start = std::chrono::steady_clock::now();
-  BoundCode bound;
-  vm::with_ample_stack([&] { bound = saved_.images.bind(method, least_tier); });
+  const vm::SavedCode* ready = method->state.load()->bound_ahead.exchange(nullptr);
+  vm::SavedCode bound = ready && ready->code->tier >= least_tier ? *ready : vm::SavedCode{};
+  if (!bound.code) vm::with_ample_stack([&] { bound = saved_.images.bind(method, least_tier); });
   if (!bound.code) return {};
   count(bound.il_size_in_bytes, std::chrono::steady_clock::now() - start);
   reports_.record_bound(*bound.code);

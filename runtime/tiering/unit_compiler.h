@@ -37,7 +37,7 @@ class UnitCompiler {
   Attempt try_compile(const jit::Unit& unit);
 
   // No code if no image has any for the method, which has a state, of that tier or above.
-  BoundCode bind_saved(vm::Method* method, vm::Tier least_tier);
+  vm::SavedCode bind_saved(vm::Method* method, vm::Tier least_tier);
 
  private:
   jit::CompileOptions options_for(const jit::Unit& unit);

@@ -11,6 +11,7 @@
 #include "gc/heap.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/loading_ban.h"
 #include "vm/loader/unload_cleanups.h"
 #include "vm/loader/world.h"
 #include "vm/threads/thread.h"
@@ -254,6 +255,7 @@ std::shared_ptr<const PeFile> LoadContext::open(const std::string& path, bool ke
 const PeFile& LoadContext::open_ahead(const std::string& path) { return *open(path, true); }
 
 Assembly* LoadContext::load_file(const std::string& path) {
+  LoadingBan::check();
   try {
     return load(open(path, false));
   } catch (Failure& failure) {

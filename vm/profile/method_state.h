@@ -42,6 +42,13 @@ struct OsrEntry {
   std::atomic<TierStatus> status;
 };
 
+// Code from an image, which is ready to run.
+struct SavedCode {
+  const Code* code = nullptr;
+  uint32_t il_size_in_bytes = 0;
+  bool is_for_any_program = false;  // It is tier 1, but by the profile of others.
+};
+
 // What the runtime has learnt of a method by running it.
 struct MethodState {
   Method* method;
@@ -53,7 +60,8 @@ struct MethodState {
   std::atomic<float> instructions_per_call;  // As tier 1 estimated them, or 0.
   std::atomic<bool> has_portable_code;       // Saved, bound or asked for, in tier 1.
   std::atomic<const MethodProfile*> profile;
-  OsrEntry* osr_entries;  // Guarded by the TierMachine.
+  std::atomic<const SavedCode*> bound_ahead;  // For its first call to take.
+  OsrEntry* osr_entries;                      // Guarded by the TierMachine.
 
   uint32_t revision() const {
     const TierStatus now = status;
