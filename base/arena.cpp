@@ -56,7 +56,7 @@ size_t usual_chunk_size(Arena::Placement placement, size_t previous_size) {
   switch (placement) {
     case Arena::Placement::Scratch: return scratch_size;
     // The least is what a small dynamic method needs.
-    case Arena::Placement::Small: return std::clamp<size_t>(2 * previous_size, 1280, 32 << 10);
+    case Arena::Placement::Small: return std::clamp<size_t>(2 * previous_size, 1 << 10, 32 << 10);
     // Mapped pages are zeroed only when touched, so mapped chunks can start large.
     case Arena::Placement::PreferLow: return std::clamp<size_t>(2 * previous_size, 256 << 10, os::huge_page_size);
     default: return os::huge_page_size;

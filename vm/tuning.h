@@ -58,6 +58,10 @@ constexpr size_t code_page_batch = 32 << 10;
 // A context that can unload takes room in blocks. Larger ones would waste more on a context with little code.
 constexpr size_t reusable_code_block_size = 16 << 10;
 
+// Of the calls that the shared stub forwards to dynamic methods, one in so many compiles a stub of that method's own.
+// That saves a jump on each call, and can inline the method.
+constexpr int32_t forwards_per_compiled_stub = 250;
+
 // Tables
 
 // A type's table for interface calls and casts starts this large. Most types meet few keys.

@@ -38,6 +38,7 @@ class RuntimeStubWriter : StubWriter {
     const CodeLabel leave = as_.new_label();
     const CodeLabel runtime = as_.new_label();
     const CodeLabel compile = as_.new_label();
+    const CodeLabel forward = as_.new_label();
     emit_enter(leave);
 
     as_.bind(runtime);
@@ -50,6 +51,12 @@ class RuntimeStubWriter : StubWriter {
     emit_helper_call();
     as_.jump_to(machine_.scratch);
 
+    as_.bind(forward);
+    as_.count_down(Reference::to(Symbol::Data, &vm::stubs_of(code).forwards_left), compile);
+    for (size_t i = 1; i < machine_.arguments.generals.size(); i++) as_.load(argument(i - 1), argument(i));
+    as_.compute(Arithmetic::Subtract, work_, work_, Immediate{sizeof(vm::Method)});
+    as_.jump_to(Memory{work_});
+
     as_.bind(unwind_);
     call_function(vm::unwind_function());
     take_answer_and_restore();
@@ -61,6 +68,7 @@ class RuntimeStubWriter : StubWriter {
         .leave = start + as_.offset_of(leave),
         .runtime = start + as_.offset_of(runtime),
         .compile = start + as_.offset_of(compile),
+        .forward = start + as_.offset_of(forward),
         .argument_registers = machine_.arguments.generals,
         .float_argument_register_count = static_cast<uint32_t>(machine_.arguments.floats.size()),
         .stack_arguments_index = machine_.saved_registers.word_count,

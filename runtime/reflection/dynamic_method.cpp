@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "runtime/reflection/native_lists.h"
+#include "vm/code/code_services.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/load_context.h"
@@ -167,6 +168,18 @@ class DynamicResolver final : public vm::TokenResolver {
   std::atomic<const std::span<ScopeEntry>*> scope_ = nullptr;
 };
 
+bool is_scalar(const Type* type) { return !type->is_value_type() || type->is_primitive() || type->is_void(); }
+
+// A program may have many thousands of dynamic methods, and a stub's code costs as much as a small one's.
+void share_delegate_stub(Method* method) {
+  const vm::Signature& signature = method->signature();
+  const vm::Stubs& stubs = method->world().code->stubs;
+  if (signature.parameters.size() < stubs.argument_registers.size() && is_scalar(signature.return_type) &&
+      std::ranges::all_of(signature.parameters, is_scalar)) {
+    method->stub(vm::StubKind::OpenDelegate)->entry = stubs.forward;
+  }
+}
+
 void create(QCallModule handle, const char* name, const uint8_t* signature, uint32_t size, ObjectHandleOnStack managed,
             ObjectHandleOnStack result) {
   Module* module = handle.module;
@@ -179,8 +192,9 @@ void create(QCallModule handle, const char* name, const uint8_t* signature, uint
   managed.get()->header().hash_and_flags |= gc::finalizer_suppressed_bit;
   auto* resolver = context.make<DynamicResolver>(context, module, root);
   const vm::Signature* types = resolver->read_signature({signature, size});
-  result.set(
-      vm::runtime_method_stub_object(Method::make_dynamic(context, module->global_type(), name, types, resolver)));
+  Method* method = Method::make_dynamic(context, module->global_type(), name, types, resolver);
+  share_delegate_stub(method);
+  result.set(vm::runtime_method_stub_object(method));
 }
 
 }  // namespace

@@ -15,6 +15,11 @@ struct Stubs {
   const void* runtime;
   // Every method's first entry. It does the same, for Helper::CompileCallee, and then jumps to the result.
   const void* compile;
+  // The first entry of a dynamic method's OpenDelegate stub, if every argument has a register. It drops the first and
+  // jumps to the method, whose record lies just before the stub's. When the count runs out it goes to `compile`
+  // instead, so only the stubs that are called often get code of their own.
+  const void* forward;
+  int32_t forwards_left;
 
   std::span<const uint8_t> argument_registers;  // For integers and pointers.
   uint32_t float_argument_register_count;

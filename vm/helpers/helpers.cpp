@@ -25,6 +25,7 @@
 #include "vm/services/class_initialization.h"
 #include "vm/services/dynamic_interfaces.h"
 #include "vm/threads/stack_limits.h"
+#include "vm/tuning.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -192,6 +193,10 @@ const void* compile_callee(Method* callee) {
   const SavedErrno saved;
   const WaitingCallScope waiting(callee);
   if (callee->kind() == MethodKind::Defined) ensure_module_initialized(callee->module());
+  Stubs& stubs = callee->world().code->stubs;
+  if (const void* shared = stubs.forward;
+      callee->stub_kind() == StubKind::OpenDelegate && callee->entry.compare_exchange_strong(shared, stubs.compile))
+    std::atomic_ref(stubs.forwards_left).store(tuning::forwards_per_compiled_stub, std::memory_order_relaxed);
   return provider().code_for(callee);
 }
 

@@ -99,7 +99,13 @@ Method* MethodFactory::define_array_method(Type* array, uint32_t index) {
 
 Method* MethodFactory::define_dynamic(LoadContext& context, Type* owner, std::string_view name,
                                       const Signature* signature, TokenResolver* resolver) {
-  Method* method = make(owner, context, MethodKind::Dynamic, context.copy_text(name));
+  // Its OpenDelegate stub follows it, which spares its context a table. See Stubs::forward.
+  auto* records = static_cast<Method*>(context.allocate(2 * sizeof(Method)));
+  auto* method = new (records) Method(owner, context, MethodKind::Dynamic, context.copy_text(name));
+  auto* stub = new (records + 1) Method(owner, context, MethodKind::Stub, method->name_);
+  stub->attributes_ = member_flags::is_public;
+  stub->stub_kind_ = StubKind::OpenDelegate;
+  stub->stub_target_ = method;
   method->attributes_ = member_flags::is_public | member_flags::is_static;
   method->signature_ = signature;
   method->resolver_ = resolver;
@@ -129,6 +135,7 @@ Method* MethodFactory::instantiate(Method* generic, TypeList arguments) {
 }
 
 Method* MethodFactory::stub(Method* target, StubKind kind) {
+  if (target->kind_ == MethodKind::Dynamic && kind == StubKind::OpenDelegate) return target + 1;
   const auto matches = [&](const Method* method) {
     return method->stub_target_ == target && method->stub_kind_ == kind;
   };
