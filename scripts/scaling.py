@@ -21,7 +21,7 @@ SHAPES = {
     "exits": 500,
     "dominoes": 500,
     "gotos": 500,
-    "expression": 500,
+    "expression": 300,
     "pointers": 1000,
     "inlined": 500,
     "locals": 500,
