@@ -13,7 +13,8 @@ Loops::Loops(const Graph& graph, const Dominators& dominators) {
   std::vector<Block*> latches;
   for (auto header = order.rbegin(); header != order.rend(); ++header) {
     for (Block* predecessor : (*header)->predecessors) {
-      if (dominators.is_reachable(predecessor) && dominators.dominates(*header, predecessor)) {
+      if (dominators.position(predecessor) >= dominators.position(*header) &&
+          dominators.dominates(*header, predecessor)) {
         latches.push_back(predecessor);
       }
     }

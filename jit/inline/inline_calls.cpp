@@ -105,7 +105,7 @@ class Inliner {
     const int32_t guess = call->call->guess;
     InlineVerdict verdict{false, "it cannot be loaded"};
     try {
-      verdict = inline_policy_->judge(call, weight);
+      verdict = inline_policy_->judge(call, only_if_trivial ? 0 : weight);
       if (only_if_trivial && !verdict.is_trivial) return;
       if (guess >= 0) {
         guesses_[guess].is_inlined = verdict.inlines;

@@ -72,7 +72,8 @@ Glance glance_at(std::span<const uint8_t> il, uint32_t enough) {
 
 // No rule of `judge_size` allows more.
 uint32_t largest_conceivable(const vm::Method* callee, float weight) {
-  return std::max(callee->is_aggressive_inlining() ? tuning::max_marked_callee_size : tuning::max_freeing_callee_size,
+  const bool is_marked = callee->is_aggressive_inlining() && tuning::largest_callee(weight) != 0;
+  return std::max(is_marked ? tuning::max_marked_callee_size : tuning::max_freeing_callee_size,
                   tuning::largest_callee(weight) * 3 / 2);
 }
 

@@ -134,8 +134,14 @@ bool fold_null_check(Instruction* instruction) {
   const Instruction* pointer = instruction->operand(0);
   if (is_never_null(pointer)) return fold_away(instruction);
   // An access near a null byref must throw too. It absorbs the Address, so the check is best made on the base.
-  if (pointer->is(Address) && pointer->operand(0)->type == ValueType::Byref && !pointer->operand(0)->is_constant()) {
-    instruction->set_operand(0, pointer->operand(0));
+  Instruction* base = instruction->operand(0);
+  for (int depth = 0;
+       base->is(Address) && base->operand(0)->type == ValueType::Byref && !base->operand(0)->is_constant(); depth++) {
+    if (depth == tuning::max_address_depth) return false;
+    base = base->operand(0);
+  }
+  if (base != pointer) {
+    instruction->set_operand(0, base);
     return true;
   }
   // Likewise for a pointer, but only a short way past it: null and a long offset make a plain address.

@@ -77,8 +77,9 @@ class WeightEstimator {
     for (const Block* block : blocks) {
       const double flow = of(block).flow = std::min(of(block).flow * of(block).trips, tuning::max_weight);
       for (const Edge& edge : block->successors) {
-        const bool is_way_out = loops_.is_exit(block, edge.target) && !of(edge.target).is_doomed;
-        const double passing = flow * std::max<double>(edge.probability, is_way_out ? 1 / tuning::max_trips : 0);
+        const bool is_unseen_way_out = edge.probability < 1 / tuning::max_trips && loops_.is_exit(block, edge.target) &&
+                                       !of(edge.target).is_doomed;
+        const double passing = flow * (is_unseen_way_out ? 1 / tuning::max_trips : edge.probability);
         if (edge.target == blocks.front()) returning += passing;
         const bool is_forward = dominators_.position(edge.target) > dominators_.position(block);
         (is_forward ? of(edge.target).flow : of(edge.target).retreating) += passing;

@@ -12,6 +12,9 @@ using enum Opcode;
 
 namespace {
 
+// Each edge that is bypassed copies the inputs of every phi at its new target.
+constexpr size_t max_rebuilt_inputs = 128;
+
 bool fold_phi(Instruction* phi) {
   Instruction* only = nullptr;
   for (Instruction* input : phi->operands()) {
@@ -205,6 +208,7 @@ class FlowSimplifier {
       // In front of any other join a block dominates nothing, so its phis can feed only those of the join.
       if (block->first->is(Phi) && (leads_to_header || target->predecessors.size() == 1)) continue;
       const size_t count = block->predecessors.size();
+      if (target->first->is(Phi) && count + target->predecessors.size() > max_rebuilt_inputs) continue;
       for (size_t i = count; i-- > 0;) bypass(block, i);
       may_gain_more_ |= !block->predecessors.empty() && block->predecessors.size() < count;
     }
