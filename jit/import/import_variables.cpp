@@ -117,12 +117,16 @@ void Importer::import_variable_access() {
   switch (il_.opcode) {
     case Il::Ldarg:
     case Il::Ldloc:
-      return push(variable.address ? builder_.load_value(*variable.layout, variable.address) : variable.value);
+      if (!variable.address) return push(variable.value);
+      if (!variable.layout->is_struct) return push(builder_.load(variable.layout->pieces[0].scalar, variable.address));
+      return push(builder_.load_value(*variable.layout, variable.address));
     case Il::Ldarga:
     case Il::Ldloca:
       if (!takes_address_.empty()) takes_address_[il_.offset] = true;
       return push(variable.address);
-    default: return builder_.store_value(*variable.layout, variable.address, 0, pop());
+    default:
+      if (!variable.layout->is_struct) return builder_.store_value(*variable.layout, variable.address, 0, pop_scalar());
+      return builder_.store_value(*variable.layout, variable.address, 0, pop());
   }
 }
 

@@ -138,7 +138,7 @@ void Importer::import_instructions(uint32_t offset) {
   while (true) {
     check_limits();
     if (builder_.temporaries.is_any_in_use()) free_temporaries();
-    il_ = read_il(body_.il, offset);
+    new (&il_) IlInstruction(read_il(body_.il, offset));  // To copy what was just written stalls the processor.
     next_offset_ = il_.end;
     builder_.origin.il_offset = offset;
     import_instruction();
@@ -230,6 +230,13 @@ Value Importer::pop() {
   const Value value = stack_.back();
   stack_.pop_back();
   return value;
+}
+
+Instruction* Importer::pop_scalar() {
+  if (stack_.empty() || stack_.back().layout) return pop().scalar();
+  Instruction* scalar = stack_.back().parts[0];
+  stack_.pop_back();
+  return scalar;
 }
 
 Instruction* Importer::pop_pointer() {

@@ -136,8 +136,9 @@ class Importer {
   std::optional<IlInstruction> peek() const;
   void skip(const IlInstruction& instruction) { next_offset_ = instruction.end; }
   void push(const Value& value) { stack_.push_back(value); }
+  void push(Instruction* scalar) { stack_.emplace_back(scalar); }
   Value pop();
-  Instruction* pop_scalar() { return pop().scalar(); }
+  Instruction* pop_scalar();
   Instruction* pop_as(ValueType type) { return builder_.coerce(pop_scalar(), type); }
   Instruction* pop_pointer();
   std::span<Value> pop_arguments(size_t count);

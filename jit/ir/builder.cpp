@@ -15,6 +15,9 @@ ValueType address_type(const Instruction* base) { return is_traced(base->type) ?
 Instruction* Builder::add(Instruction* instruction) {
   instruction->origin = origin;
   block_->insert(instruction, position_);
+  // The commonest instruction of all, to which no rule applies.
+  if (instruction->is(Load) && instruction->operand_count == 1 && instruction->operand(0)->is(SlotAddress))
+    return instruction;
   fold(graph, instruction);
   return instruction->resolved();
 }

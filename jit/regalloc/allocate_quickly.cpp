@@ -132,11 +132,11 @@ class QuickAllocator {
       const Storage from = locate(operand);
       if (!to.is_register()) {
         result_.outgoing_count = std::max(result_.outgoing_count, to.index + 1);
-        moves_.push_back({to, from});
+        moves_.emplace_back(to, from);
       } else if (!from.is_register()) {
-        loads_.push_back({to, from});
+        loads_.emplace_back(to, from);
       } else if (from.index != to.index) {
-        parallel_.push_back({to, from});
+        parallel_.emplace_back(to, from);
       }
     });
     if (!parallel_.empty()) sequence_moves(parallel_, moves_);
@@ -147,7 +147,7 @@ class QuickAllocator {
   std::span<const Move> fill_phis(const Block* from, const Block* to) {
     const size_t way_in = to->index_of_predecessor(from);
     for (const Instruction* phi = to->first; phi->is(Opcode::Phi); phi = phi->next)
-      parallel_.push_back({home_of(phi), locate(phi->operand(way_in))});
+      parallel_.emplace_back(home_of(phi), locate(phi->operand(way_in)));
     sequence_moves(parallel_, moves_);
     return take_moves();
   }
@@ -217,7 +217,7 @@ class QuickAllocator {
 
   void save(Register number) {
     const Instruction* value = occupants_[number];
-    if (!std::exchange(place_of(value).is_in_home, true)) moves_.push_back({home_of(value), Storage::in(number)});
+    if (!std::exchange(place_of(value).is_in_home, true)) moves_.emplace_back(home_of(value), Storage::in(number));
   }
 
   void evict(Register number) {
@@ -229,7 +229,7 @@ class QuickAllocator {
   Register load(const Instruction* value, RegisterSet locked) {
     if (place_of(value).is_in_register) return place_of(value).number;
     const Register number = choose_register(value, locked, 0);
-    moves_.push_back({Storage::in(number), locate(value)});
+    moves_.emplace_back(Storage::in(number), locate(value));
     if (!value->is_floating()) put(number, value);
     return number;
   }
