@@ -47,8 +47,10 @@ void CacheWriter::note_first_call(vm::Method* method) try {
 }
 
 void CacheWriter::add(CompiledMethod compiled) try {
-  const std::lock_guard lock(mutex_);
-  if (is_closing_ || waiting_.size() >= tuning::max_waiting_methods) return;
+  std::unique_lock lock(mutex_);
+  const auto has_room = [&] { return is_closing_ || waiting_.size() < tuning::max_waiting_methods; };
+  is_stalled_ = is_stalled_ ? !has_room() : !has_news_.wait_for(lock, tuning::longest_wait_for_room, has_room);
+  if (is_closing_ || is_stalled_) return;
   waiting_.push_back(std::move(compiled));
   start_thread();
   if (std::exchange(is_asleep_, false) || waiting_.size() == tuning::methods_per_batch) has_news_.notify_all();
@@ -89,6 +91,7 @@ bool CacheWriter::write_next_batch() {
   const std::vector<CompiledMethod> batch = std::exchange(waiting_, {});
   const bool is_last = is_closing_;
   lock.unlock();
+  if (batch.size() >= tuning::max_waiting_methods) has_news_.notify_all();
 
   if (!batch.empty() || hashes_.has_new_stamps()) {
     Image& open = image();

@@ -25,7 +25,7 @@ class CacheWriter {
   CacheWriter& operator=(const CacheWriter&) = delete;
   ~CacheWriter();
 
-  // Any thread, for these four.
+  // Any thread, for these four. The third may wait, so its thread is in native mode.
   bool is_open() const { return !is_closing_.load(std::memory_order_relaxed); }
   void note_first_call(vm::Method* method);
   void add(CompiledMethod compiled);
@@ -67,6 +67,7 @@ class CacheWriter {
   std::vector<CompiledMethod> waiting_;
   std::atomic<bool> is_closing_ = false;
   bool is_asleep_ = false;  // With no time limit.
+  bool is_stalled_ = false;
   bool is_running_ = false;
   std::thread thread_;
 

@@ -7,8 +7,10 @@ namespace hunch::runtime::tuning {
 
 // The writer wakes for this many methods, so that exit finds little left to write.
 constexpr size_t methods_per_batch = 128;
-// It drops what comes while this many wait, as they would for a disk that has stalled.
-constexpr size_t max_waiting_methods = 20'000;
+// When this many wait, the next yields its core to the writer, for they take a kilobyte each. If that does not help, as
+// with a disk that has stalled, methods are dropped until there is room.
+constexpr size_t max_waiting_methods = 768;
+constexpr std::chrono::milliseconds longest_wait_for_room{100};
 
 // A server may never exit, so an image is also committed once nothing has been compiled for a moment, or once it is
 // old.

@@ -25,6 +25,7 @@ struct FileSpan {
 // An index into ImageTables::links.
 using LinkId = uint32_t;
 constexpr LinkId no_link = UINT32_MAX;
+constexpr LinkId own_state = no_link - 1;  // In a relocation, the MethodState of the code's own method.
 
 // An index into ImageTables::assemblies.
 using AssemblyId = uint32_t;

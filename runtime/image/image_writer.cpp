@@ -14,10 +14,39 @@
 #include "vm/types/method.h"
 
 namespace hunch::runtime {
+namespace {
+
+// Writes the tables. Each starts a block, so that the large ones need no copy.
+struct BlockWriter {
+  template <typename T>
+  FileSpan<T> add(std::span<const T> items) {
+    const FileSpan<T> place{static_cast<uint32_t>(checksums.size() * table_block_in_bytes),
+                            static_cast<uint32_t>(items.size())};
+    const std::span bytes(reinterpret_cast<const uint8_t*>(items.data()), items.size_bytes());
+    const size_t whole_size = bytes.size() - bytes.size() % table_block_in_bytes;
+    add_blocks(bytes.first(whole_size));
+    std::array<uint8_t, table_block_in_bytes> last{};
+    std::ranges::copy(bytes.subspan(whole_size), last.begin());
+    add_blocks(last);
+    return place;
+  }
+
+  void add_blocks(std::span<const uint8_t> bytes) {
+    for (size_t start = 0; start < bytes.size(); start += table_block_in_bytes)
+      checksums.push_back(checksum_of(bytes.subspan(start, table_block_in_bytes)));
+    write(bytes);
+  }
+
+  ImageWriter::Sink write;
+  std::vector<uint64_t> checksums;
+};
+
+}  // namespace
 
 ImageWriter::ImageWriter(vm::World& world, FileHashes& hashes, bool may_be_contained)
     : hashes_(hashes), header_(own_header(may_be_contained)), assemblies_(world, hashes) {
   unflushed_.add_one(header_);
+  listed_.reserve(tuning::reserved_links);
   tables_.bytes.reserve(tuning::reserved_tables_in_bytes);
 }
 
@@ -94,8 +123,9 @@ CodeRecord ImageWriter::describe(const CompiledMethod& compiled) {
   std::vector<RelocationRecord> relocations;
   relocations.reserve(compiled.relocations.size());
   for (const auto& [offset, reference] : compiled.relocations) {
-    relocations.push_back(
-        {offset, reference.addend, reference.is_hashed, reference.is_wide(), links_.number_of(reference.link)});
+    const bool is_own_state = reference.link == jit::Link{jit::Symbol::State, compiled.method()};
+    relocations.push_back({offset, reference.addend, reference.is_hashed, reference.is_wide(),
+                           is_own_state ? own_state : links_.number_of(reference.link)});
     jit::relocate(&record_.bytes[bytes.offset + offset], reference.is_wide(), 0);
   }
   std::vector<InlinedRecord> methods;
@@ -163,8 +193,7 @@ void ImageWriter::end_record(vm::Method* method, RecordKind kind) {
   size_in_bytes_ += record_.bytes.size();
 }
 
-void ImageWriter::add_index(ImageTables& tables) {
-  tables.index_range = 2 * listed_.size() + 1;
+std::vector<IndexEntry> ImageWriter::make_index(const ImageTables& tables) const {
   std::vector<IndexEntry> index(tables.index_range + 1);
   for (const auto [hash, record, kind] : listed_) {
     size_t slot = tables.first_slot(hash);
@@ -172,7 +201,7 @@ void ImageWriter::add_index(ImageTables& tables) {
     index[slot] = {hash, record / 4, static_cast<uint32_t>(kind)};
     if (slot + 1 == index.size()) index.emplace_back();
   }
-  tables.index = tables_.add(index);
+  return index;
 }
 
 void ImageWriter::flush(Sink write) {
@@ -185,21 +214,20 @@ void ImageWriter::finish(Sink write, std::span<const uint32_t> first_calls) {
   flush(write);
   ImageTrailer trailer{.tables = {.assemblies = assemblies_.write(tables_),
                                   .files = tables_.add(hashes_.stamped()),
-                                  .links = tables_.add(links_.records()),
-                                  .first_calls = tables_.add(first_calls),
+                                  .index_range = static_cast<uint32_t>(2 * listed_.size() + 1),
                                   .method_count = method_count_},
                        .tables_start = static_cast<uint32_t>(size_in_bytes_)};
-  add_index(trailer.tables);
-  tables_.pad_to(table_block_in_bytes);
-  std::vector<uint64_t> checksums;
-  for (size_t start = 0; start < tables_.bytes.size(); start += table_block_in_bytes)
-    checksums.push_back(checksum_of(std::span(tables_.bytes).subspan(start, table_block_in_bytes)));
-  trailer.block_count = checksums.size();
-  trailer.checksum = checksum_of(header_, checksums, trailer);
-  tables_.add(checksums);
-  tables_.add_one(trailer);
-  write(tables_.bytes);
-  size_in_bytes_ += tables_.bytes.size();
+  BlockWriter blocks{write};
+  blocks.add(std::span<const uint8_t>(tables_.bytes));
+  trailer.tables.links = blocks.add(std::span(links_.records()));
+  trailer.tables.first_calls = blocks.add(first_calls);
+  trailer.tables.index = blocks.add<IndexEntry>(make_index(trailer.tables));
+  trailer.block_count = blocks.checksums.size();
+  trailer.checksum = checksum_of(header_, blocks.checksums, trailer);
+  unflushed_.add(blocks.checksums);
+  unflushed_.add_one(trailer);
+  size_in_bytes_ += blocks.checksums.size() * table_block_in_bytes + unflushed_.bytes.size();
+  flush(write);
 }
 
 }  // namespace hunch::runtime

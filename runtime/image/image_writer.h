@@ -38,7 +38,7 @@ class ImageWriter {
   std::vector<RegionRecord> describe_regions(const CompiledMethod& compiled);
   void add_profile(const ProfileSnapshot& profile);
   void end_record(vm::Method* method, RecordKind kind);
-  void add_index(ImageTables& tables);
+  std::vector<IndexEntry> make_index(const ImageTables& tables) const;
 
   FileHashes& hashes_;
   const ImageHeader header_;

@@ -128,10 +128,12 @@ vm::SavedCode LoadedImage::bind(vm::Method* method, const ImageRecord& record) {
 }
 
 const vm::Code* LoadedImage::bind_code(const ImageRecord& record, const CodeRecord& saved) {
+  const std::span<const vm::InlinedMethod> methods = bind_methods(record[saved.methods]);
   const std::span<uint8_t> bytes = record[saved.bytes];
   for (const RelocationRecord relocation : record[saved.relocations]) {
-    const jit::Reference reference{
-        {}, links_.value(relocation.link), static_cast<uint8_t>(relocation.addend), relocation.is_hashed != 0};
+    const int64_t value = relocation.link == own_state ? reinterpret_cast<int64_t>(methods[0].method->state.load())
+                                                       : links_.value(relocation.link);
+    const jit::Reference reference{{}, value, static_cast<uint8_t>(relocation.addend), relocation.is_hashed != 0};
     if (reference.is_wide() && relocation.is_wide == 0) vm::fail(vm::FailureKind::OutOfMemory, "the low 2 GB are full");
     jit::relocate(&bytes[relocation.offset], relocation.is_wide != 0, reference.value());
   }
@@ -143,7 +145,7 @@ const vm::Code* LoadedImage::bind_code(const ImageRecord& record, const CodeReco
                                                .stack_maps = context.copy(record[saved.stack_maps]),
                                                .spilled_roots = context.copy(record[saved.spilled_roots]),
                                                .frame_roots = context.copy(record[saved.frame_roots]),
-                                               .methods = bind_methods(record[saved.methods]),
+                                               .methods = methods,
                                                .regions = bind_regions(record, record[saved.regions]),
                                                .variable_offsets = context.copy(record[saved.variable_offsets])});
   world_.code->space.add(bytes, code->alignment(), code);

@@ -7,7 +7,7 @@ namespace hunch::runtime::tuning {
 
 // A writer reserves this much, since growing would leave resident copies behind, and untouched memory costs nothing.
 constexpr size_t reserved_links = 200'000;
-constexpr size_t reserved_tables_in_bytes = 6 << 20;
+constexpr size_t reserved_tables_in_bytes = 2 << 20;
 
 // A smaller method of the class library is likely to be inlined, and so needs a profile from the program itself. It
 // gets one soonest in tier 0.
