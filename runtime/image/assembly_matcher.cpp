@@ -12,6 +12,15 @@
 
 namespace hunch::runtime {
 
+std::vector<vm::Module*> copies_of(vm::World& world, std::string_view name) {
+  std::vector<vm::Module*> copies;
+  for (vm::Assembly* assembly : world.loaded_assemblies()) {
+    if (&assembly->context() != &world.default_context() && assembly->name() == name)
+      copies.push_back(assembly->module());
+  }
+  return copies;
+}
+
 AssemblyMatcher::AssemblyMatcher(vm::World& world, FileHashes& hashes, ImageFile& image)
     : world_(world),
       hashes_(hashes),
@@ -33,7 +42,7 @@ bool AssemblyMatcher::has_contents(AssemblyId id, const vm::PeFile& file) {
 bool AssemblyMatcher::identify(AssemblyId id) {
   if (slots_[id].module != nullptr) return true;
   if (slots_[id].has_changed) return false;
-  return records_[id].is_in_default_context != 0 ? identify_by_name(id) : identify_in_other_context(id);
+  return records_[id].copy == 0 ? identify_by_name(id) : identify_in_other_context(id);
 }
 
 bool AssemblyMatcher::identify_by_name(AssemblyId id) {
@@ -61,15 +70,16 @@ bool AssemblyMatcher::identify_by_name(AssemblyId id) {
 
 // One file may be loaded into several contexts, and code tells their types apart, so no two slots share a module.
 bool AssemblyMatcher::identify_in_other_context(AssemblyId id) {
-  for (vm::Assembly* assembly : world_.loaded_assemblies()) {
-    vm::Module* module = assembly->module();
-    if (&module->context() == &world_.default_context() || assembly->name() != name_of(id)) continue;
-    if (std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.module == module; })) continue;
-    if (!has_contents(id, module->file())) continue;
-    slots_[id].module = module;
-    return true;
+  const std::vector<vm::Module*> copies = copies_of(world_, name_of(id));
+  if (records_[id].copy > copies.size()) return false;
+  vm::Module* module = copies[records_[id].copy - 1];
+  if (std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.module == module; })) return false;
+  if (!has_contents(id, module->file())) {
+    has_found_change_ = slots_[id].has_changed = true;
+    return false;
   }
-  return false;
+  slots_[id].module = module;
+  return true;
 }
 
 bool AssemblyMatcher::holds(AssemblyId from, const ReferenceRecord& reference) {
@@ -114,8 +124,7 @@ vm::Module* AssemblyMatcher::find_loaded(AssemblyId id) {
   const Slot& slot = slots_[id];
   if (vm::Module* module = slot.module) return module;
   const std::lock_guard lock(mutex_);
-  const bool is_yet_to_load =
-      records_[id].is_in_default_context != 0 && world_.default_context().find_bound({name_of(id)}) == nullptr;
+  const bool is_yet_to_load = records_[id].copy == 0 && world_.default_context().find_bound({name_of(id)}) == nullptr;
   return !is_yet_to_load && identify(id) ? slot.module.load() : nullptr;
 }
 

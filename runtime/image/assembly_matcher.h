@@ -15,6 +15,9 @@ class World;
 
 namespace hunch::runtime {
 
+// The modules of that name in permanent contexts other than the default one, from the oldest context on.
+std::vector<vm::Module*> copies_of(vm::World& world, std::string_view name);
+
 // Pairs the assemblies of an image with this process's, by their contents, each when code first needs it. One that the
 // default context has yet to load is opened ahead, so that the file that was checked is the one that loads. Any thread,
 // in native mode.

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "runtime/image/assembly_matcher.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -15,6 +16,12 @@ namespace {
 
 bool is_in_default_context(const vm::Module* module) {
   return &module->context() == &module->world().default_context();
+}
+
+uint32_t copy_number_of(vm::Module* module) {
+  if (is_in_default_context(module)) return 0;
+  const std::vector<vm::Module*> copies = copies_of(module->world(), module->assembly()->name());
+  return std::ranges::find(copies, module) - copies.begin() + 1;
 }
 
 bool is_foreseeable(const vm::ReferenceLog::Entry& entry) {
@@ -105,7 +112,7 @@ FileSpan<AssemblyRecord> AssemblyTable::write(ImageBuffer& tables) {
   for (Entry& entry : entries_) {
     std::ranges::sort(entry.references, {}, &ReferenceRecord::order);
     records.push_back({entry.hash, static_cast<uint32_t>(entry.module->file().contents().size()),
-                       is_in_default_context(entry.module) ? 1U : 0U, tables.add(entry.module->assembly()->name()),
+                       copy_number_of(entry.module), tables.add(entry.module->assembly()->name()),
                        tables.add(entry.references)});
   }
   return tables.add(records);

@@ -152,7 +152,7 @@ struct ReferenceRecord {
 struct AssemblyRecord {
   uint64_t hash;  // Of the whole file.
   uint32_t size_in_bytes;
-  uint32_t is_in_default_context;
+  uint32_t copy;  // 0 in the default context. Otherwise it counts from 1 in `copies_of` its name.
   FileSpan<char> name;
   FileSpan<ReferenceRecord> references;  // In order.
 };
