@@ -141,6 +141,13 @@ struct IndexEntry {
   uint32_t kind : 2;
 };
 
+struct Index {
+  FileSpan<IndexEntry> slots;  // A search starts at `first_slot`, and never runs off the end.
+  uint32_t range;
+
+  uint32_t first_slot(uint32_t hash) const { return uint64_t{hash} * range >> 32; }
+};
+
 // An AssemblyRef, and what it was bound to.
 struct ReferenceRecord {
   uint32_t order;  // Its place in the vm::ReferenceLog.
@@ -168,12 +175,10 @@ struct ImageTables {
   FileSpan<AssemblyRecord> assemblies;
   FileSpan<KnownFile> files;
   FileSpan<LinkRecord> links;
-  FileSpan<IndexEntry> index;      // A search starts at `first_slot`, and never runs off the end.
+  // The first has all the records of the earliest methods, so that a small program reads few blocks of the second.
+  std::array<Index, 2> indexes;
   FileSpan<uint32_t> first_calls;  // Of the run that wrote it, in order, by their hashes in an index.
-  uint32_t index_range;
-  uint32_t method_count;
-
-  uint32_t first_slot(uint32_t hash) const { return uint64_t{hash} * index_range >> 32; }
+  uint64_t method_count;
 };
 
 constexpr std::string_view image_signature = "HUNCHIMG";

@@ -1,6 +1,7 @@
 #include "runtime/image/image_writer.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "base/result.h"
@@ -40,6 +41,28 @@ struct BlockWriter {
   ImageWriter::Sink write;
   std::vector<uint64_t> checksums;
 };
+
+Index add_index(BlockWriter& blocks, std::span<const IndexEntry> entries, FunctionRef<bool(IndexEntry)> belongs) {
+  Index index{.range = static_cast<uint32_t>(2 * std::ranges::count_if(entries, belongs) + 1)};
+  std::vector<IndexEntry> slots(index.range + 1);
+  for (const IndexEntry entry : entries) {
+    if (!belongs(entry)) continue;
+    size_t slot = index.first_slot(entry.hash);
+    while (slots[slot].record_in_words != 0) slot++;
+    slots[slot] = entry;
+    if (slot + 1 == slots.size()) slots.emplace_back();
+  }
+  index.slots = blocks.add<IndexEntry>(slots);
+  return index;
+}
+
+std::array<Index, 2> add_indexes(BlockWriter& blocks, std::span<const IndexEntry> entries) {
+  std::unordered_set<uint32_t> earliest;
+  for (const IndexEntry entry : entries.first(std::min(entries.size(), tuning::records_in_first_index)))
+    earliest.insert(entry.hash);
+  return {add_index(blocks, entries, [&](IndexEntry entry) { return earliest.contains(entry.hash); }),
+          add_index(blocks, entries, [&](IndexEntry entry) { return !earliest.contains(entry.hash); })};
+}
 
 }  // namespace
 
@@ -188,20 +211,9 @@ void ImageWriter::end_record(vm::Method* method, RecordKind kind) {
   record_.pad_to(alignof(RecordHeader));
   record_.overwrite(offsetof(RecordHeader, size_in_bytes), uint64_t{record_.bytes.size()});
   record_.overwrite(0, checksum_of(std::span(record_.bytes).subspan(sizeof(uint64_t))));
-  listed_.push_back({index_hash(method), static_cast<uint32_t>(size_in_bytes_), kind});
+  listed_.push_back({index_hash(method), static_cast<uint32_t>(size_in_bytes_ / 4), static_cast<uint32_t>(kind)});
   unflushed_.add(record_.bytes);
   size_in_bytes_ += record_.bytes.size();
-}
-
-std::vector<IndexEntry> ImageWriter::make_index(const ImageTables& tables) const {
-  std::vector<IndexEntry> index(tables.index_range + 1);
-  for (const auto [hash, record, kind] : listed_) {
-    size_t slot = tables.first_slot(hash);
-    while (index[slot].record_in_words != 0) slot++;
-    index[slot] = {hash, record / 4, static_cast<uint32_t>(kind)};
-    if (slot + 1 == index.size()) index.emplace_back();
-  }
-  return index;
 }
 
 void ImageWriter::flush(Sink write) {
@@ -214,14 +226,13 @@ void ImageWriter::finish(Sink write, std::span<const uint32_t> first_calls) {
   flush(write);
   ImageTrailer trailer{.tables = {.assemblies = assemblies_.write(tables_),
                                   .files = tables_.add(hashes_.stamped()),
-                                  .index_range = static_cast<uint32_t>(2 * listed_.size() + 1),
                                   .method_count = method_count_},
                        .tables_start = static_cast<uint32_t>(size_in_bytes_)};
   BlockWriter blocks{write};
   blocks.add(std::span<const uint8_t>(tables_.bytes));
   trailer.tables.links = blocks.add(std::span(links_.records()));
   trailer.tables.first_calls = blocks.add(first_calls);
-  trailer.tables.index = blocks.add<IndexEntry>(make_index(trailer.tables));
+  trailer.tables.indexes = add_indexes(blocks, listed_);
   trailer.block_count = blocks.checksums.size();
   trailer.checksum = checksum_of(header_, blocks.checksums, trailer);
   unflushed_.add(blocks.checksums);

@@ -26,19 +26,12 @@ class ImageWriter {
   void finish(Sink write, std::span<const uint32_t> first_calls = {});
 
  private:
-  struct Listed {
-    uint32_t hash;
-    uint32_t record;
-    RecordKind kind;
-  };
-
   void add_method(const CompiledMethod& compiled);
   void add_loads(vm::Method* method, std::vector<LinkId>& loads);
   CodeRecord describe(const CompiledMethod& compiled);
   std::vector<RegionRecord> describe_regions(const CompiledMethod& compiled);
   void add_profile(const ProfileSnapshot& profile);
   void end_record(vm::Method* method, RecordKind kind);
-  std::vector<IndexEntry> make_index(const ImageTables& tables) const;
 
   FileHashes& hashes_;
   const ImageHeader header_;
@@ -48,7 +41,7 @@ class ImageWriter {
   ImageBuffer tables_;
   AssemblyTable assemblies_;
   LinkEncoder links_{tables_, assemblies_};
-  std::vector<Listed> listed_;
+  std::vector<IndexEntry> listed_;
   uint32_t method_count_ = 0;
   std::unordered_map<vm::Method*, uint64_t> profile_hashes_;
 };

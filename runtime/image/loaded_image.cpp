@@ -34,13 +34,16 @@ void LoadedImage::require_whole() try {
 LoadedImage::Records LoadedImage::find(uint32_t hash) try {
   Records records{};
   if (image_.is_damaged()) return records;
-  const FileSpan<IndexEntry> index = image_.tables().index;
-  // Of two records of a kind, the later is met last.
-  for (uint32_t place = image_.tables().first_slot(hash);; place++) {
-    const IndexEntry entry = image_.item(index, place);
-    if (entry.record_in_words == 0) return records;
-    if (entry.hash == hash) records[entry.kind] = entry.record_in_words * 4U;
+  for (const Index& index : image_.tables().indexes) {
+    // Of two records of a kind, the later is met last.
+    for (uint32_t slot = index.first_slot(hash);; slot++) {
+      const IndexEntry entry = image_.item(index.slots, slot);
+      if (entry.record_in_words == 0) break;
+      if (entry.hash == hash) records[entry.kind] = entry.record_in_words * 4U;
+    }
+    if (records != Records{}) break;
   }
+  return records;
 } catch (const vm::Failure&) {
   return {};
 }

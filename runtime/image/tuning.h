@@ -9,6 +9,9 @@ namespace hunch::runtime::tuning {
 constexpr size_t reserved_links = 200'000;
 constexpr size_t reserved_tables_in_bytes = 2 << 20;
 
+// Hello world, on any kind of console, calls fewer.
+constexpr size_t records_in_first_index = 1024;
+
 // A smaller method of the class library is likely to be inlined, and so needs a profile from the program itself. It
 // gets one soonest in tier 0.
 constexpr size_t least_optimized_library_il_in_bytes = 48;
