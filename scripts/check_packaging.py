@@ -104,6 +104,7 @@ def check_install(folder: Path) -> None:
     run("cmake", "--install", BUILD, "--prefix", folder / "first place")
     prefix = (folder / "first place").rename(folder / "moved prefix")
     check_prefix(prefix, folder)
+    require((prefix / "libexec/hunch/library.image").exists(), "installing did not precompile the class library")
 
     for command in ("corerun", "hunch-pack"):
         manual = (prefix / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")
@@ -125,6 +126,9 @@ def check_deb(folder: Path) -> None:
     require("libc6" in dependencies and "libmimalloc" in dependencies, f"the .deb depends on {dependencies}")
     run("dpkg-deb", "--extract", package, folder / "root")
     check_prefix(folder / "root/usr", folder)
+    require(not list(folder.glob("root/**/*.image")), "the .deb holds code for the processor that built it")
+    require("--precompile-library" in run("dpkg-deb", "--info", package, "postinst"), "the .deb precompiles nothing")
+    run(folder / "root/usr/bin/corerun", "--precompile-library")
 
 
 def commit_working_files(repository: Path) -> None:

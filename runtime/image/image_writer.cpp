@@ -9,6 +9,7 @@
 #include "runtime/image/image_header.h"
 #include "runtime/image/tuning.h"
 #include "runtime/image/type_references.h"
+#include "runtime/names/fingerprint.h"
 #include "vm/failure.h"
 #include "vm/loader/unsafe_accessor.h"
 #include "vm/profile/method_state.h"
@@ -121,7 +122,7 @@ void ImageWriter::add_method(const CompiledMethod& compiled) {
   record.own_loads = record_.add(own_loads);
   record.inlined_loads = record_.add(inlined_loads);
   record.guesses = record_.add(guesses);
-  record.il_size_in_bytes = method->body() != nullptr ? method->body()->il.size() : 0;
+  record.il_size_in_bytes = il_body_of(method).value_or(vm::IlBody{}).il.size();
   record.is_for_any_program = compiled.is_for_any_program;
   const bool is_optimized = record.code.tier == vm::Tier::Optimized;
   if (is_optimized) record.instructions_per_call = std::min(method->state.load()->instructions_per_call.load(), 1e9F);

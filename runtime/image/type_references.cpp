@@ -1,5 +1,6 @@
 #include "runtime/image/type_references.h"
 
+#include "runtime/names/fingerprint.h"
 #include "vm/loader/module.h"
 #include "vm/loader/recursion_guard.h"
 #include "vm/metadata/il_reader.h"
@@ -41,13 +42,12 @@ struct Finder {
 }  // namespace
 
 void for_each_type_reference(vm::Method* method, FunctionRef<void(Token)> visit) {
-  if (method->kind() != vm::MethodKind::Defined || method->module()->is_core_library()) return;
-  const vm::MethodBody* body = method->body();
-  if (body == nullptr) return;
+  if (method->module()->is_core_library()) return;
+  const vm::IlBody body = il_body_of(method).value_or(vm::IlBody{});
   const Finder finder{method->module()->metadata(), visit};
-  if (vm::row_of(body->locals_signature) != 0) finder.token(body->locals_signature);
-  for (uint32_t offset = 0; offset < body->il.size();) {
-    const vm::IlInstruction instruction = vm::read_il(body->il, offset);
+  if (vm::row_of(body.locals_signature) != 0) finder.token(body.locals_signature);
+  for (uint32_t offset = 0; offset < body.il.size();) {
+    const vm::IlInstruction instruction = vm::read_il(body.il, offset);
     if (instruction.has_token()) finder.token(instruction.token());
     offset = instruction.end;
   }

@@ -10,7 +10,7 @@ class Method;
 namespace hunch::runtime {
 
 // Visits each TypeRef that the method's IL and locals name, at any depth of a signature, and perhaps more than once.
-// Its body is loaded, if it has one. Resolves nothing. Throws a Failure for malformed metadata.
+// Loads nothing. Throws a Failure for malformed metadata.
 void for_each_type_reference(vm::Method* method, FunctionRef<void(vm::Token)> visit);
 
 }  // namespace hunch::runtime

@@ -86,6 +86,13 @@ class Speller {
 
 }  // namespace
 
+std::optional<vm::IlBody> il_body_of(vm::Method* method) {
+  if (method->kind() != vm::MethodKind::Defined) return std::nullopt;
+  const vm::Metadata& metadata = method->module()->metadata();
+  const uint32_t address = metadata.get(column::method_def_address, method->token());
+  return address != 0 ? std::optional(vm::parse_il_body(metadata.data_at(address))) : std::nullopt;
+}
+
 uint64_t hash_signature(vm::Method* method) {
   Speller speller(method->module()->metadata());
   speller.signature(method->signature_blob());
@@ -93,10 +100,8 @@ uint64_t hash_signature(vm::Method* method) {
 }
 
 uint64_t hash_body(vm::Method* method) {
-  if (method->kind() != vm::MethodKind::Defined) return 0;
-  const vm::Metadata& metadata = method->module()->metadata();
-  const uint32_t address = metadata.get(column::method_def_address, method->token());
-  return address != 0 ? hash_body(metadata, vm::parse_il_body(metadata.data_at(address))) : 0;
+  const std::optional<vm::IlBody> body = il_body_of(method);
+  return body ? hash_body(method->module()->metadata(), *body) : 0;
 }
 
 uint64_t hash_body(const vm::Metadata& metadata, const vm::IlBody& body) {

@@ -1,16 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+
+#include "vm/metadata/il_body.h"
 
 namespace hunch::vm {
 class Metadata;
 class Method;
-struct IlBody;
 }  // namespace hunch::vm
 
 // Hashes that stay the same when an assembly is built again around an unchanged method: each token counts as the names
 // that it stands for. They load nothing, and throw a Failure for malformed metadata.
 namespace hunch::runtime {
+
+// As its file holds it, if that has one.
+std::optional<vm::IlBody> il_body_of(vm::Method* method);
 
 // Tells a method from its overloads.
 uint64_t hash_signature(vm::Method* method);

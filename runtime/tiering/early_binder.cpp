@@ -77,7 +77,9 @@ void EarlyBinder::bind(uint32_t call) {
   const auto [method, bound, missing] = image->bind_ahead(
       offset, [&](vm::Method* found) { return !vm::has_code(found) && state_of_(found).bound_ahead == nullptr; });
   if (missing) waiting_[{image, *missing}].push_back(call);
-  if (bound.code != nullptr) method->state.load()->bound_ahead = method->context().make<vm::SavedCode>(bound);
+  if (bound.code == nullptr) return;
+  bound_count_++;
+  method->state.load()->bound_ahead = method->context().make<vm::SavedCode>(bound);
 }
 
 void EarlyBinder::release_waiting() {

@@ -24,6 +24,7 @@ class EarlyBinder {
   ~EarlyBinder() { stop(); }
 
   void stop();
+  size_t bound_count() const { return bound_count_; }
 
  private:
   // Calls are indexes into `first_calls_`.
@@ -40,6 +41,7 @@ class EarlyBinder {
   const StateOf state_of_;
   std::map<std::pair<LoadedImage*, AssemblyId>, Calls> waiting_;  // For that assembly to load.
   Calls released_;                                                // The earliest last.
+  std::atomic<size_t> bound_count_ = 0;
   std::atomic<bool> is_stopped_ = false;
   std::thread thread_;
 };

@@ -1,5 +1,7 @@
 #include "runtime/tiering/tiering.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -86,6 +88,7 @@ void Tiering::finish() {
   if (!options_.stats) return;
   reports_.print_statistics();
   saved_->print_statistics();
+  if (early_binder_) fmt::print(stderr, "bound ahead: {} methods\n", early_binder_->bound_count());
 }
 
 vm::MethodState& Tiering::state_of(vm::Method* method) const {

@@ -87,6 +87,8 @@ TEST_F(RuntimeRace, AMethodOnlyMovesUpWhileOthersUnload) {
         if (turn == 15 * number) world.heap->collect(gc::Collection::Major);
       }
     });
+    // At start-up the background compiler adds the probes.
+    while (step->state.load()->status.load().state == vm::TierState::AddingProbes) std::this_thread::yield();
     EXPECT_NE(step->state.load()->profile, nullptr);
   }
   EXPECT_EQ(count_contexts_after_collecting(), 0U);

@@ -98,6 +98,16 @@ static class Program
             case "plug-in":
                 Console.WriteLine($"{Work()} {WorkIn(new PlugInContext(args[1], false))} {WorkIn(new PlugInContext(args[1], true))}");
                 break;
+            case "two plug-ins":
+                Console.WriteLine($"{WorkIn(new PlugInContext(args[1], false))} {WorkIn(new PlugInContext(args[2], false))}");
+                break;
+            case "late":  // Calls thousands of methods, and only then needs the libraries.
+                foreach (Type type in typeof(object).Assembly.GetExportedTypes())
+                    if (type.IsClass && !type.IsGenericType) ((System.Collections.IList)Activator.CreateInstance(typeof(List<>).MakeGenericType(type))).Add(null);
+                Thread.Sleep(100);
+                Console.Write(Array.Exists(AppDomain.CurrentDomain.GetAssemblies(), loaded => loaded.GetName().Name is "outer" or "inner"));
+                Console.WriteLine($" {Work()}");
+                break;
             case "resolved":  // The app's folder has no inner.dll.
                 AssemblyLoadContext.Default.Resolving += (context, _) => context.LoadFromAssemblyPath(args[1]);
                 Console.WriteLine(Work());

@@ -93,6 +93,17 @@ TEST_P(CacheStaleness, APlugInsOwnBuildOfALibraryIsSeen) {
   }
 }
 
+TEST_P(CacheStaleness, EachCopyOfAPlugInHasItsOwnCode) {
+  const fs::path first = directory.path() + "/first";
+  const fs::path second = directory.path() + "/second";
+  for (const fs::path& folder : {first, second}) install(built("outer"), folder);
+  install(built("inner"), first);
+  install(built("inner", "STRUCT_LAYOUT"), second);
+  const CachedRun before = warm_up_fully({"two plug-ins", first, second});
+  EXPECT_EQ(before.out, output_without_cache({"two plug-ins", first, second}));
+  expect_new_result(before, {"two plug-ins", second, first});
+}
+
 TEST_P(CacheStaleness, AnotherBuildThatTheProgramResolvesIsSeen) {
   fs::remove(app_folder / "inner.dll");
   const CachedRun before = warm_up_fully({"resolved", built("inner")});
