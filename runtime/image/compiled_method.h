@@ -22,6 +22,7 @@ struct CompiledMethod {
   std::vector<CompiledMethod> filters;  // In the order of their regions.
   uint32_t reference_count;             // The size of the vm::ReferenceLog when it was done.
   std::vector<ProfileSnapshot> profiles;
+  bool is_copy = false;             // Of a sibling's code.
   bool is_for_any_program = false;  // See vm::SavedCode.
 
   vm::Method* method() const { return code->methods[0].method; }

@@ -57,6 +57,10 @@ constexpr uint32_t max_stale_guesses = 3;
 constexpr uint32_t exits_to_lose = 8;
 constexpr uint32_t max_lost_exits = 2;
 
+// Copying a sibling's code is as quick as binding saved code, but cannot be done ahead. Beyond this many in a run,
+// saving copies costs more memory than that is worth.
+constexpr uint32_t max_saved_copies = 20'000;
+
 // Binding takes a few microseconds, so fewer methods than this do not repay a thread that binds ahead.
 constexpr size_t least_methods_to_bind_ahead = 1'500;
 // While all that is left waits for assemblies, it looks this often, and gives up once nothing has loaded for this long.

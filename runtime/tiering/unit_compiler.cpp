@@ -115,6 +115,7 @@ CompiledMethod UnitCompiler::compile_whole(const jit::Unit& unit) {
   for (const jit::ExitNote& exit : compilation.exits) {
     if (exit.must_not_fail) exit.record->code = compile(continuation_of(*exit.record));
   }
+  compiled.is_copy = compilation.is_copy;
   compiled.reference_count = unit.method->world().reference_log().size();
   if (unit.portability != jit::Portability::None && unit.tier == Tier::Optimized) compiled.take_profiles();
   return compiled;
@@ -123,7 +124,8 @@ CompiledMethod UnitCompiler::compile_whole(const jit::Unit& unit) {
 const void* UnitCompiler::compile(const jit::Unit& unit) {
   CompiledMethod compiled = compile_whole(unit);
   const vm::Code& code = *compiled.code;
-  if (unit.portability == jit::Portability::WhileRunning) {
+  if (unit.portability == jit::Portability::WhileRunning &&
+      (!compiled.is_copy || ++copy_count_ <= tuning::max_saved_copies)) {
     const vm::NativeScope lets_collections_run;
     // Compiling may have bound the very reference that saved code waited for.
     if (code.tier == Tier::Optimized || !saved_.images.has_tier0(unit.method)) saved_.cache->save(std::move(compiled));

@@ -48,6 +48,7 @@ class UnitCompiler {
   Reports& reports_;
   const SavedWork& saved_;
   vm::CompilationTotals& totals_;
+  std::atomic<uint32_t> copy_count_ = 0;
   uint64_t guard_spoiling_counter_ = 0;
 };
 
