@@ -28,7 +28,7 @@ constexpr std::chrono::milliseconds longest_wait_at_exit{200};
 
 // Every first call searches each of a program's images. What a dropped one held is compiled and saved again when a run
 // needs it, and that is all the merging there is.
-constexpr size_t max_images = 10;
+constexpr size_t max_images = 6;
 // What an image is worth for a byte that this run did not use, against one that it did.
 constexpr double worth_of_unused = 1.0 / 16;
 

@@ -35,6 +35,7 @@ LoadedImage::Records LoadedImage::find(uint32_t hash) try {
   Records records{};
   if (image_.is_damaged()) return records;
   for (const Index& index : image_.tables().indexes) {
+    if (index.range == 1) break;  // It is empty.
     // Of two records of a kind, the later is met last.
     for (uint32_t slot = index.first_slot(hash);; slot++) {
       const IndexEntry entry = image_.item(index.slots, slot);

@@ -40,8 +40,9 @@ constexpr uint32_t heat_to_exceed_ration = 64;
 // the method has the heat above, and tier 1 proper does not wait for it beyond this.
 constexpr uint32_t startup_heat_to_overtake = 4 * startup_heat_to_optimize;
 
-// The program leaves a core idle if this share of one went unused over this long. The kernel's figures lag by a tick.
-constexpr double least_idle_share = 0.6;
+// The program leaves a core idle if this share of one went unused over this long. Two busy threads leave a third
+// two thirds of one. The kernel's figures lag by a tick.
+constexpr double least_idle_share = 0.8;
 constexpr std::chrono::milliseconds idle_core_window{12};
 
 // Tier 1 can do better than portable code, since it knows which classes are initialised and what their statics hold.
