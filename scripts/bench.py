@@ -186,7 +186,7 @@ def main() -> int:
     workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name not in NOT_SUITES]
     sources = matching(workloads, arguments.filters)
 
-    print("Hunch runs with no code cache. See --programs for first and later runs with one.\n")
+    print("Hunch runs with no code cache unless an option names one. See --programs for first and later runs.\n")
     groups: dict[str, dict[str, float]] = {}
     outcomes = []
     for suite, members in itertools.groupby(sources, key=lambda source: source.parent.name):
