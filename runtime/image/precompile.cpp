@@ -45,11 +45,14 @@ ImageSummary precompile(vm::World& world, LoadedProfile& profile, const std::str
 
   FileHashes hashes;
   ImageWriter writer(world, hashes, vm::can_be_embedded());
+  std::vector<uint32_t> first_calls;
   for (const CompiledMethod& method : methods) {
-    if (method.code != nullptr) writer.add(method);
+    if (method.code != nullptr && writer.add(method) && !is_for_any_program)
+      first_calls.push_back(index_hash(method.method()));
   }
   std::vector<uint8_t> contents;
-  writer.finish([&](std::span<const uint8_t> bytes) { contents.insert(contents.end(), bytes.begin(), bytes.end()); });
+  writer.finish([&](std::span<const uint8_t> bytes) { contents.insert(contents.end(), bytes.begin(), bytes.end()); },
+                first_calls);
   replace_file(path, contents);
   return {writer.method_count(), records.size() - writer.method_count(), contents.size()};
 }

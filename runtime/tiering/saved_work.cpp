@@ -89,6 +89,11 @@ const vm::MethodProfile* SavedWork::restore_profile(vm::Method* method) const {
   return !images.empty() && can_be_saved(method) ? images.restore_profile(method) : nullptr;
 }
 
+std::span<const uint32_t> SavedWork::earlier_first_calls() const {
+  const std::span<const uint32_t> cached = cache ? cache->earlier_first_calls() : std::span<const uint32_t>();
+  return cached.empty() && image ? image->first_calls() : cached;
+}
+
 void SavedWork::save_profile(vm::World& world) const {
   try {
     if (saver) saver->save(world, profile.get());

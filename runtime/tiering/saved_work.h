@@ -24,6 +24,9 @@ struct SavedWork {
   // From the profile, or else from an image. Null if neither has one.
   const vm::MethodProfile* restore_profile(vm::Method* method) const;
 
+  // By the cache, or else by the named image. See ImageTables.
+  std::span<const uint32_t> earlier_first_calls() const;
+
   bool would_cache(vm::Method* method) const { return cache && cache->takes_code() && can_be_saved(method); }
 
   // Warns if it cannot.

@@ -60,8 +60,7 @@ Tiering::~Tiering() = default;
 
 void Tiering::open_images() {
   saved_->open_images(world_, options_);
-  const std::span<const uint32_t> calls =
-      saved_->cache ? saved_->cache->earlier_first_calls() : std::span<const uint32_t>();
+  const std::span<const uint32_t> calls = saved_->earlier_first_calls();
   if (calls.size() < tuning::least_methods_to_bind_ahead || os::processor_count() == 1) return;
   early_binder_ = std::make_unique<EarlyBinder>(
       world_, saved_->images, calls, [this](vm::Method* method) -> vm::MethodState& { return state_of(method); });
