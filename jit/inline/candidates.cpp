@@ -20,6 +20,11 @@ bool is_small(vm::Method* target) {
   }
 }
 
+vm::LoadContext& context_of_key(const Instruction* call, const void* key) {
+  return is_virtual(call) ? static_cast<const vm::Type*>(key)->context()
+                          : static_cast<const vm::Method*>(key)->context();
+}
+
 // Code keeps what it guesses loaded, and a guess must not stop a plug-in from unloading.
 bool may_guess(const Instruction* call, const Candidate& candidate) {
   // What a dynamic method keeps alive is known only once its IL has been read.
@@ -125,11 +130,6 @@ vm::Method* compiled_method(const Instruction* instruction) {
   const InlineFrame* frame = instruction->origin.frame;
   while (frame->caller) frame = frame->caller;
   return frame->method;
-}
-
-vm::LoadContext& context_of_key(const Instruction* call, const void* key) {
-  return is_virtual(call) ? static_cast<const vm::Type*>(key)->context()
-                          : static_cast<const vm::Method*>(key)->context();
 }
 
 }  // namespace hunch::jit

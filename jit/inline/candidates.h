@@ -42,7 +42,6 @@ vm::Method* without_stubs(vm::Method* method);
 
 // The method whose code `instruction` is part of.
 vm::Method* compiled_method(const Instruction* instruction);
-vm::LoadContext& context_of_key(const Instruction* call, const void* key);
 
 inline bool is_virtual(const Instruction* call) { return call->call->kind == CallKind::Virtual; }
 

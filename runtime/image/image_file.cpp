@@ -62,12 +62,16 @@ void ImageFile::require(bool is_sound) {
   if (is_damaged_) vm::fail_bad_image("it is damaged");
 }
 
+void ImageFile::read_block(size_t block, uint8_t* place) {
+  const std::span bytes(place, table_block_in_bytes);
+  require(file_.read(trailer_.tables_start + block * table_block_in_bytes, bytes) &&
+          checksum_of(bytes) == checksums_[block]);
+}
+
 void ImageFile::fetch_block(size_t block) {
   const std::lock_guard lock(fetch_mutex_);
   if (is_fetched_[block]) return;
-  const std::span bytes(memory_.as<uint8_t>() + block * table_block_in_bytes, table_block_in_bytes);
-  require(file_.read(trailer_.tables_start + block * table_block_in_bytes, bytes) &&
-          checksum_of(bytes) == checksums_[block]);
+  read_block(block, memory_.as<uint8_t>() + block * table_block_in_bytes);
   is_fetched_[block] = true;
 }
 
@@ -97,9 +101,7 @@ void ImageFile::check_all() {
     }
     buffer.resize(std::max(buffer.size(), size));
   }
-  const std::span block(buffer.data(), table_block_in_bytes);
-  for (size_t i = 0; i < checksums_.size(); i++)
-    require(file_.read(trailer_.tables_start + i * block.size(), block) && checksum_of(block) == checksums_[i]);
+  for (size_t block = 0; block < checksums_.size(); block++) read_block(block, buffer.data());
 }
 
 // The tables come after the records, and are longer than this first read.

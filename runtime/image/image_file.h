@@ -56,6 +56,7 @@ class ImageFile {
       if (!is_fetched_[block].load(std::memory_order_acquire)) fetch_block(block);
     }
   }
+  void read_block(size_t block, uint8_t* place);
   void fetch_block(size_t block);
   void require(bool is_sound);
   // Of the record at `offset`, which `bytes` start with.

@@ -62,8 +62,12 @@ bool LoadedImage::is_loaded(AssemblyId id) try {
 }
 
 // Names may share a hash, and so do those of one assembly in two contexts.
+bool LoadedImage::leads_to(LinkId link, vm::Method* method) {
+  return links_.bind_if_loaded(link) && links_.get<vm::Method>(link) == method;
+}
+
 bool LoadedImage::is_of(vm::Method* method, LinkId link, std::span<const AssemblyId> assemblies) {
-  return assemblies_.has(assemblies) && links_.bind_if_loaded(link) && links_.get<vm::Method>(link) == method;
+  return assemblies_.has(assemblies) && leads_to(link, method);
 }
 
 bool LoadedImage::rests_on_what_is_here(const ImageRecord& record) {
@@ -91,7 +95,7 @@ vm::SavedCode LoadedImage::bind(vm::Method* method, uint32_t offset) try {
   const auto& saved = record.at<MethodRecord>();
   if (saved.code.tier == vm::Tier::Optimized && was_declined(offset)) return {};
   // Its own loads may bring some of the record's assemblies, so at first only the method's must be here.
-  if (!links_.bind_if_loaded(saved.method) || links_.get<vm::Method>(saved.method) != method) return {};
+  if (!leads_to(saved.method, method)) return {};
   return bind(method, record);
 } catch (const vm::Failure& failure) {
   // The compiler will meet the same trouble, if it is any, and throw where the program does.

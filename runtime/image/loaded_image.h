@@ -61,6 +61,7 @@ class LoadedImage {
   Use use();
 
  private:
+  bool leads_to(LinkId link, vm::Method* method);
   bool is_of(vm::Method* method, LinkId link, std::span<const AssemblyId> assemblies);
   bool rests_on_what_is_here(const ImageRecord& record);
   vm::SavedCode bind(vm::Method* method, const ImageRecord& record);
