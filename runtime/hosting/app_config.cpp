@@ -13,10 +13,14 @@ namespace {
 constexpr const char* roll_forward_names[] = {"Disable", "LatestPatch", "Minor", "LatestMinor", "Major", "LatestMajor"};
 
 void read_policy(const Json& holder, FrameworkReference& reference) {
+  const auto choose = [&](RollForward policy) {
+    reference.roll_forward = policy;
+    reference.has_default_policy = false;
+  };
   if (const Json older = holder.value("rollForwardOnNoCandidateFx", Json()); !older.is_null())
-    reference.roll_forward = parse_no_candidate_policy(older.dump(), R"("rollForwardOnNoCandidateFx")");
+    choose(parse_no_candidate_policy(older.dump(), R"("rollForwardOnNoCandidateFx")"));
   if (const std::string& policy = string_member(holder, "rollForward"); !policy.empty())
-    reference.roll_forward = parse_roll_forward(policy, R"("rollForward")");
+    choose(parse_roll_forward(policy, R"("rollForward")"));
   if (const Json applies = holder.value("applyPatches", Json()); !applies.is_null()) {
     expect_type(applies, Json::value_t::boolean, R"("applyPatches")");
     reference.applies_patches = applies.get<bool>();

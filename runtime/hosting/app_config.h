@@ -27,6 +27,7 @@ struct FrameworkReference {
   // dotnet's default is Minor, but it can be installed in every version, and Hunch cannot.
   RollForward roll_forward = RollForward::Major;
   bool applies_patches = true;
+  bool has_default_policy = true;
 };
 
 // What the runtimeconfig.json of an app or of a framework says.

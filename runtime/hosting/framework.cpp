@@ -15,11 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view corelib_file = "System.Private.CoreLib.dll";
-
 bool holds_corelib(const fs::path& directory) {
   std::error_code ignored;
-  return fs::is_regular_file(directory / corelib_file, ignored);
+  return fs::is_regular_file(directory / core_library_file, ignored);
 }
 
 // Newest first.
@@ -51,7 +49,7 @@ std::string describe(const std::string& dotnet_root, const InstalledVersions& ve
   return found.empty() ? dotnet_root : fmt::format("{} (has {})", dotnet_root, found);
 }
 
-// Microsoft's frameworks are released together, so each must be of the version that Hunch supports.
+// Microsoft's frameworks are released together, so each must be of a release that Hunch supports.
 bool is_part_of_dotnet(const FrameworkReference& reference) { return reference.name.starts_with("Microsoft."); }
 
 bool may_roll_to(const FrameworkReference& wanted, const Version& version) {
@@ -64,9 +62,7 @@ bool may_roll_to(const FrameworkReference& wanted, const Version& version) {
 
 // The newest patch of the nearest minor version, or the latest of all if the policy says so. Empty if none will do.
 fs::path choose_version(const FrameworkReference& wanted, InstalledVersions versions, bool prefers_release) {
-  std::erase_if(versions, [&](const auto& each) {
-    return !may_roll_to(wanted, each.first) || (is_part_of_dotnet(wanted) && !is_supported(each.first));
-  });
+  std::erase_if(versions, [&](const auto& each) { return !may_roll_to(wanted, each.first); });
   const auto is_preview = [](const auto& each) { return !each.first.is_release(); };
   if (prefers_release && !std::ranges::all_of(versions, is_preview)) std::erase_if(versions, is_preview);
   if (versions.empty()) return {};
@@ -79,50 +75,78 @@ fs::path choose_version(const FrameworkReference& wanted, InstalledVersions vers
       ->second;
 }
 
-void check_can_reach_supported_version(const FrameworkReference& wanted) {
-  if (is_supported(wanted.version) || may_roll_to(wanted, oldest_supported_version)) return;
-  const std::string remedy =
-      wanted.version > oldest_supported_version
-          ? fmt::format("build it for net{}.{}", oldest_supported_version.major, oldest_supported_version.minor)
-          : fmt::format("its roll-forward policy is {}, so set DOTNET_ROLL_FORWARD=Major",
-                        name_of(wanted.roll_forward));
-  throw Error{fmt::format("needs {} {}, but Hunch runs only on {}; {}", wanted.name, wanted.version.to_string(),
-                          supported_versions(), remedy)};
+// The releases that the policy allows, of those that Hunch supports. `only` narrows them to one.
+std::vector<unsigned> releases_for(const FrameworkReference& wanted, std::optional<unsigned> only) {
+  std::vector<unsigned> releases;
+  for (const unsigned release : supported_releases) {
+    const bool is_own = wanted.version.has_minor_of({release, 0});
+    if (only.value_or(release) == release && (is_own || may_roll_to(wanted, {release, 0}))) releases.push_back(release);
+  }
+  if (!releases.empty()) return releases;
+
+  const unsigned newest = only.value_or(std::ranges::max(supported_releases));
+  const std::string obstacle = only ? fmt::format("the class library that was chosen is {}.0", *only)
+                                    : "Hunch runs only on " + supported_versions();
+  const std::string remedy = wanted.version > Version{newest, 0}
+                                 ? fmt::format("build it for net{}.0", newest)
+                                 : fmt::format("its roll-forward policy is {}, so set DOTNET_ROLL_FORWARD=Major",
+                                               name_of(wanted.roll_forward));
+  throw Error{fmt::format("needs {} {}, but {}; {}", wanted.name, wanted.version.to_string(), obstacle, remedy)};
 }
 
-std::string describe_need(const FrameworkReference& wanted) {
+std::string describe_need(const FrameworkReference& wanted, const std::vector<unsigned>& releases) {
   const std::string version = wanted.version.to_string();
   if (wanted.roll_forward == RollForward::Disable) return version + " exactly";
   if (!is_part_of_dotnet(wanted)) return fmt::format("{} (roll-forward {})", version, name_of(wanted.roll_forward));
   const bool needs_patch = is_supported(wanted.version) && wanted.version.patch > 0;
-  return supported_versions() + (needs_patch ? ", at least " + version : "");
+  return describe_releases(releases) + (needs_patch ? ", at least " + version : "");
+}
+
+void apply_policy_variables(FrameworkReference& wanted, const HostEnvironment& environment) {
+  const std::string older = environment.setting("ROLL_FORWARD_ON_NO_CANDIDATE_FX");
+  const std::string newer = environment.setting("ROLL_FORWARD");
+  if (!older.empty()) wanted.roll_forward = parse_no_candidate_policy(older, "DOTNET_ROLL_FORWARD_ON_NO_CANDIDATE_FX");
+  if (!newer.empty()) wanted.roll_forward = parse_roll_forward(newer, "DOTNET_ROLL_FORWARD");
+  wanted.has_default_policy &= older.empty() && newer.empty();
 }
 
 // Looks no further than the first installation that has a version which will do.
-std::string find_framework(FrameworkReference wanted, const HostEnvironment& environment) {
-  if (const std::string policy = environment.setting("ROLL_FORWARD_ON_NO_CANDIDATE_FX"); !policy.empty()) {
-    wanted.roll_forward = parse_no_candidate_policy(policy, "DOTNET_ROLL_FORWARD_ON_NO_CANDIDATE_FX");
-  }
-  if (const std::string policy = environment.setting("ROLL_FORWARD"); !policy.empty()) {
-    wanted.roll_forward = parse_roll_forward(policy, "DOTNET_ROLL_FORWARD");
-  }
-  if (is_part_of_dotnet(wanted)) check_can_reach_supported_version(wanted);
-
+std::string find_framework(FrameworkReference wanted, std::optional<unsigned> only_release,
+                           const HostEnvironment& environment) {
+  apply_policy_variables(wanted, environment);
+  const std::vector<unsigned> releases =
+      is_part_of_dotnet(wanted) ? releases_for(wanted, only_release) : std::vector<unsigned>();
   const bool prefers_release = wanted.version.is_release() && environment.setting("ROLL_FORWARD_TO_PRERELEASE") != "1";
+
+  // By default, what dotnet would choose in any installation comes before a later major version in an earlier one.
+  fs::path fallback;
   std::string places;
   for (const std::string& root : environment.dotnet_roots) {
-    const InstalledVersions versions = installed_versions(root, wanted.name);
-    if (const fs::path folder = choose_version(wanted, versions, prefers_release); !folder.empty())
-      return fs::absolute(folder);
+    InstalledVersions versions = installed_versions(root, wanted.name);
     places += (places.empty() ? "" : ", ") + describe(root, versions);
+    std::erase_if(versions, [&](const auto& each) {
+      return is_part_of_dotnet(wanted) &&
+             (each.first.minor != 0 || std::ranges::count(releases, each.first.major) == 0);
+    });
+    const fs::path folder = choose_version(wanted, versions, prefers_release);
+    if (folder.empty()) continue;
+    if (!wanted.has_default_policy || !is_supported(wanted.version)) return fs::absolute(folder);
+    FrameworkReference as_dotnet = wanted;
+    as_dotnet.roll_forward = RollForward::Minor;
+    if (const fs::path own = choose_version(as_dotnet, versions, prefers_release); !own.empty())
+      return fs::absolute(own);
+    if (fallback.empty()) fallback = folder;
   }
+  if (!fallback.empty()) return fs::absolute(fallback);
   throw Error{fmt::format("needs {} {}; looked in {}; install it, or set DOTNET_ROOT to where it is", wanted.name,
-                          describe_need(wanted), places)};
+                          describe_need(wanted, releases), places)};
 }
 
 // The highest version that is asked for, under the strictest policy of those that ask for that minor version.
 FrameworkReference combine_references(std::string_view name, const std::vector<FrameworkReference>& references) {
-  FrameworkReference combined{std::string(name), {}, RollForward::LatestMajor};
+  FrameworkReference combined{std::string(name)};
+  if (std::ranges::count(references, name, &FrameworkReference::name) == 0) return combined;
+  combined.roll_forward = RollForward::LatestMajor;
   for (const FrameworkReference& reference : references) {
     if (reference.name == name) combined.version = std::max(combined.version, reference.version);
   }
@@ -130,17 +154,12 @@ FrameworkReference combine_references(std::string_view name, const std::vector<F
     if (reference.name != name || !reference.version.has_minor_of(combined.version)) continue;
     combined.roll_forward = std::min(combined.roll_forward, reference.roll_forward);
     combined.applies_patches &= reference.applies_patches;
+    combined.has_default_policy &= reference.has_default_policy;
   }
   return combined;
 }
 
 }  // namespace
-
-bool is_supported(const Version& version) { return version.has_minor_of(oldest_supported_version); }
-
-std::string supported_versions() {
-  return fmt::format("{}.{}.x", oldest_supported_version.major, oldest_supported_version.minor);
-}
 
 std::vector<Framework> find_frameworks(std::vector<FrameworkReference> references, const std::string& base_directory,
                                        const HostEnvironment& environment) {
@@ -148,14 +167,15 @@ std::vector<Framework> find_frameworks(std::vector<FrameworkReference> reference
   for (size_t i = 0; i < references.size(); i++) {
     const std::string name = references[i].name;
     if (std::ranges::find(frameworks, name, &Framework::name) != frameworks.end()) continue;
-    const std::string directory = find_framework(combine_references(name, references), environment);
+    const std::optional<unsigned> release = base_directory.empty() ? std::nullopt : release_in_folder(base_directory);
+    const std::string directory = find_framework(combine_references(name, references), release, environment);
     const AppConfig config = read_app_config(fmt::format("{}/{}.runtimeconfig.json", directory, name));
     references.insert(references.end(), config.frameworks.begin(), config.frameworks.end());
     frameworks.push_back({name, directory, config});
   }
   // Last, because each of the others may ask for a higher patch of it.
   if (base_directory.empty()) {
-    frameworks[0].directory = find_framework(combine_references(base_framework_name, references), environment);
+    frameworks[0].directory = find_framework(combine_references(base_framework_name, references), {}, environment);
   }
   return frameworks;
 }
@@ -188,7 +208,7 @@ std::string check_framework_directory(const std::string& directory, std::string_
   std::error_code error;
   const fs::path full_path = fs::canonical(directory, error);
   if (error) throw refusal(fmt::format("cannot be opened: {}", error.message()));
-  if (!holds_corelib(full_path)) throw refusal(fmt::format("has no {}", corelib_file));
+  if (!holds_corelib(full_path)) throw refusal(fmt::format("has no {}", core_library_file));
   const std::optional<Version> version = Version::parse(full_path.filename().native());
   if (version && !is_supported(*version)) throw refusal("is version " + version->to_string());
   return full_path.string();

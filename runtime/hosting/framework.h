@@ -6,18 +6,12 @@
 
 #include "runtime/hosting/app_config.h"
 #include "runtime/hosting/host_environment.h"
+#include "runtime/hosting/releases.h"
 
 namespace hunch::runtime {
 
 // The framework that holds CoreLib. Others, such as ASP.NET Core, build on it.
 inline constexpr std::string_view base_framework_name = "Microsoft.NETCore.App";
-
-// What CoreLib expects of its runtime is private and changes with each release, so Hunch runs on 10.0.x alone.
-// Apps that were built for an older .NET run on that too.
-inline const Version oldest_supported_version{10, 0, 0, "0"};
-
-bool is_supported(const Version& version);
-std::string supported_versions();  // "10.0.x"
 
 // An installed framework.
 struct Framework {
@@ -29,7 +23,8 @@ struct Framework {
 };
 
 // Finds the frameworks that `references` name, and those that they build on. The base framework comes first, and is in
-// `base_directory` unless that is empty. An error says which version is needed, where we looked and what was there.
+// `base_directory` unless that is empty. Microsoft's others are then of that release. An error says which version is
+// needed, where we looked and what was there.
 std::vector<Framework> find_frameworks(std::vector<FrameworkReference> references, const std::string& base_directory,
                                        const HostEnvironment& environment);
 

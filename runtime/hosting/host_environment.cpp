@@ -58,6 +58,12 @@ fs::path installation_linked_by_dev() {
   return real_directory_of(real_directory_of("/proc/self/exe") / "framework").parent_path().parent_path();
 }
 
+// It links build/installation to the releases that are later than its SDK.
+fs::path installation_assembled_by_dev() {
+  std::error_code ignored;
+  return fs::canonical(real_directory_of("/proc/self/exe") / "installation", ignored);
+}
+
 }  // namespace
 
 std::string HostEnvironment::setting(std::string_view name) const {
@@ -83,6 +89,7 @@ HostEnvironment HostEnvironment::of_this_process() {
       "/usr/local/share/dotnet",
       home.empty() ? "" : home + "/.dotnet",
       installation_linked_by_dev(),
+      installation_assembled_by_dev(),
   };
   std::vector<std::string>& roots = environment.dotnet_roots;
   for (const std::string& candidate : candidates) {

@@ -52,6 +52,13 @@ std::vector<Framework> locate_frameworks(const AppConfig& config, const Options&
   return find_frameworks(config.frameworks, base_directory, environment);
 }
 
+// For an app that names no framework. Any supported release will do unless it was compiled for one after the oldest.
+std::vector<FrameworkReference> frameworks_implied_by(const std::string& app_path) {
+  const unsigned release = release_targeted_by(app_path).value_or(0);
+  if (release <= supported_releases[0]) return {};
+  return {{std::string(base_framework_name), {release, 0, 0}}};
+}
+
 bool is_on(const Properties& properties, std::string_view name) {
   const auto found = properties.find(name);
   return found != properties.end() && strcasecmp(found->second.c_str(), "true") == 0;
@@ -188,6 +195,7 @@ LaunchPlan assemble_plan(const Component& app, AppConfig config, std::vector<Fra
 LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
   const fs::path full_path = locate_file(app_path);
   AppConfig config = read_app_config(companion_file(full_path, ".runtimeconfig.json", options.config_path));
+  if (config.frameworks.empty()) config.frameworks = frameworks_implied_by(full_path);
   std::vector<Framework> frameworks;
   try {
     frameworks = locate_frameworks(config, options, environment);
@@ -239,7 +247,7 @@ Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment&
 
 Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnvironment& environment) {
   try {
-    return make_plan_without_app({{{"Microsoft.AspNetCore.App", {10, 0, 0}}}}, options, environment);
+    return make_plan_without_app({{{"Microsoft.AspNetCore.App", {supported_releases[0], 0, 0}}}}, options, environment);
   } catch (const Error&) {
     return plan_embedding(options, environment);
   }
@@ -247,14 +255,13 @@ Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnviron
 
 Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,
                                         const HostEnvironment& environment) {
-  constexpr const char* core_library = "System.Private.CoreLib.dll";
   LaunchPlan plan{{}, own_directory, std::move(properties)};
   plan.properties.try_emplace(assemblies_property);
   plan.properties.try_emplace(native_directories_property);
   for (const std::string& path : plan.assembly_paths()) {
-    if (path.ends_with(core_library)) plan.framework_directory = fs::path(path).parent_path();
+    if (path.ends_with(core_library_file)) plan.framework_directory = fs::path(path).parent_path();
   }
-  plan.further_assembly_paths.push_back(fs::path(plan.framework_directory) / core_library);
+  plan.further_assembly_paths.push_back(fs::path(plan.framework_directory) / core_library_file);
   add_app_paths(plan);
   plan.runtime_identifiers = portable_identifiers(environment);
   try {

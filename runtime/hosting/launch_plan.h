@@ -41,7 +41,7 @@ struct LaunchPlan {
   std::vector<std::string> native_search_directories() const;
 };
 
-// Finds the app, its configuration, its frameworks and its libraries. Opens no assembly.
+// Finds the app, its configuration, its frameworks and its libraries. Loads no assembly.
 Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& options, const HostEnvironment& environment);
 
 // The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.

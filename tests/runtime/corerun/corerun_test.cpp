@@ -70,7 +70,7 @@ TEST(CorerunRefuses, AnAssemblyCutShortAnywhere) {
 
 TEST(CorerunRefuses, AMissingFramework) {
   const TemporaryDirectory empty;
-  const std::string cause = "needs Microsoft.NETCore.App 10.0.x; looked in " + empty.path();
+  const std::string cause = "needs Microsoft.NETCore.App 10.0.x or 11.0.x; looked in " + empty.path();
   expect_refusal(run_corerun({"-c", empty.path(), program("echo")}), cause);
   expect_refusal(run_corerun({program("echo")}, {"CORE_ROOT=" + empty.path()}), cause);
 }

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <map>
+
 #include "base/os_limits.h"
 #include "runtime/hosting/platform.h"
 #include "tests/support/paths.h"
@@ -90,7 +93,89 @@ TEST_F(LaunchPlanTest, RollsForwardButNeverBack) {
   require("10.0.6");
   EXPECT_THAT(plan().error().reason, HasSubstr("at least 10.0.6"));
   require("11.0.0");
-  EXPECT_THAT(plan().error().reason, HasSubstr("11.0.0, but Hunch runs only on 10.0.x"));
+  EXPECT_THAT(plan().error().reason, HasSubstr("needs Microsoft.NETCore.App 11.0.x; looked in"));
+}
+
+TEST_F(LaunchPlanTest, RefusesALaterReleaseByName) {
+  const std::string supported = install("first", "11.0.2");
+  const std::string later = install("first", "12.0.0");
+  require("12.0.0");
+  EXPECT_THAT(plan().error().reason,
+              HasSubstr("12.0.0, but Hunch runs only on 10.0.x or 11.0.x; build it for net11.0"));
+  require("11.0.0");
+  environment.settings["ROLL_FORWARD"] = "LatestMajor";
+  EXPECT_EQ(plan()->framework_directory, supported);
+  options.clr_path = later;
+  EXPECT_THAT(plan().error().reason, HasSubstr("which is version 12.0.0"));
+}
+
+TEST_F(LaunchPlanTest, ChoosesBetweenReleasesByThePolicy) {
+  const std::string ten = install("first", "10.0.5");
+  install("first", "11.0.0");
+  const std::string eleven = install("first", "11.0.2");
+  const auto chosen = [&](std::string_view version, const std::string& policy) {
+    require(version);
+    environment.settings["ROLL_FORWARD"] = policy;
+    return plan() ? plan()->framework_directory : "";
+  };
+  for (const std::string policy : {"", "LatestPatch", "Minor", "LatestMinor", "Major"}) {
+    EXPECT_EQ(chosen("10.0.0", policy), ten) << policy;
+    EXPECT_EQ(chosen("11.0.0", policy), eleven) << policy;
+  }
+  EXPECT_EQ(chosen("10.0.0", "LatestMajor"), eleven);
+  EXPECT_EQ(chosen("10.0.6", "Major"), eleven);
+  EXPECT_EQ(chosen("10.0.6", "LatestMinor"), "");
+  EXPECT_EQ(chosen("8.0.0", ""), ten);
+  EXPECT_EQ(chosen("8.0.0", "LatestMajor"), eleven);
+}
+
+TEST_F(LaunchPlanTest, ByDefaultLeavesTheAppsReleaseOnlyIfNoInstallationHasIt) {
+  const std::string eleven = install("first", "11.0.0");
+  require("10.0.0");
+  EXPECT_EQ(plan()->framework_directory, eleven);
+  const std::string ten = install("second", "10.0.5");
+  EXPECT_EQ(plan()->framework_directory, ten);
+  environment.settings["ROLL_FORWARD"] = "Major";
+  EXPECT_EQ(plan()->framework_directory, eleven);
+}
+
+TEST_F(LaunchPlanTest, KeepsMicrosoftsFrameworksOnOneRelease) {
+  std::map<std::string, std::string> bases, webs;
+  for (const std::string version : {"10.0.5", "11.0.0"}) {
+    bases[version] = install("first", version);
+    const std::string web = "first/shared/Microsoft.AspNetCore.App/" + version;
+    webs[version] = at(web);
+    disk.write(web + "/Microsoft.AspNetCore.App.runtimeconfig.json",
+               R"({"runtimeOptions": {"rollForward": "LatestPatch", "framework": {"name": "Microsoft.NETCore.App",
+                   "version": ")" +
+                   version + R"("}}})");
+  }
+  const auto expect_release = [&](const std::string& version) {
+    EXPECT_THAT(plan()->framework_directories, ElementsAre(bases[version], webs[version]));
+  };
+  require("11.0.0", "Microsoft.AspNetCore.App");
+  expect_release("11.0.0");
+  require("10.0.0", "Microsoft.AspNetCore.App");
+  expect_release("10.0.5");
+  environment.settings["ROLL_FORWARD"] = "LatestMajor";
+  expect_release("11.0.0");
+  options.clr_path = bases["10.0.5"];
+  expect_release("10.0.5");
+  require("11.0.0", "Microsoft.AspNetCore.App");
+  EXPECT_THAT(plan().error().reason, HasSubstr("11.0.0, but the class library that was chosen is 10.0"));
+}
+
+TEST_F(LaunchPlanTest, WithoutAConfigurationTakesTheOldestReleaseThatTheAssemblyAllows) {
+  const std::string ten = install("first", "10.0.5");
+  const std::string eleven = install("first", "11.0.0");
+  EXPECT_EQ(plan_embedding(options, environment)->framework_directory, ten);
+  for (const auto& [release, framework] : {std::pair(10u, ten), {11u, eleven}}) {
+    std::filesystem::copy_file(testing::compiled_assembly("examples/hello.cs", release), app,
+                               std::filesystem::copy_options::overwrite_existing);
+    EXPECT_EQ(plan()->framework_directory, framework);
+  }
+  environment.settings["ROLL_FORWARD"] = "LatestMajor";
+  EXPECT_EQ(plan_embedding(options, environment)->framework_directory, eleven);
 }
 
 TEST_F(LaunchPlanTest, AddsFurtherFrameworks) {
