@@ -26,6 +26,7 @@ fetch_sysroot() {
 # The same version as the host's, so that one recorded output serves both.
 fetch_arm64_framework() {
   fetch_framework "$arm64_cache" linux-arm64 "$(basename "$(readlink "$root/build/framework")")"
+  ((${release:?} == 10)) || fetch_framework "$arm64_cache" linux-arm64 "${later_version:?}"
 }
 
 set_up_arm64() {

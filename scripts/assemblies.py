@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Compiles each C# or IL file to an assembly under build/assemblies, unless it is up to date, and prints its path."""
+"""Compiles each C# or IL file to an assembly under build/, unless it is up to date, and prints its path."""
 
+import argparse
 import hashlib
 import os
 import subprocess
@@ -9,7 +10,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from releases import ROOT as ROOT
+from releases import SDK_RELEASE, parse_with_release, release
+
 CORES = len(os.sched_getaffinity(0))
 CSC = ROOT / "scripts/csc"
 ILASM = ROOT / "scripts/ilasm"
@@ -36,7 +39,8 @@ def assembly_path(source: Path) -> Path:
         relative = source.relative_to(ROOT)
     else:
         relative = Path("other", hashlib.sha256(bytes(source.parent)).hexdigest()[:16], source.name)
-    return (ROOT / "build/assemblies" / relative).with_suffix(".dll")
+    folder = "assemblies" if release() == SDK_RELEASE else f"assemblies{release()}"
+    return (ROOT / "build" / folder / relative).with_suffix(".dll")
 
 
 def compiler_inputs(source: Path) -> list[Path]:
@@ -98,5 +102,7 @@ def matching(sources: Sequence[Path], filters: Sequence[str]) -> list[Path]:
 
 
 if __name__ == "__main__":
-    for compiled in compile_all([Path(argument) for argument in sys.argv[1:]]):
+    command_line = argparse.ArgumentParser(description=__doc__)
+    command_line.add_argument("files", nargs="*", type=Path, metavar="FILE")
+    for compiled in compile_all(parse_with_release(command_line).files):
         print(compiled)

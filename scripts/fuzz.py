@@ -17,7 +17,7 @@ from pathlib import Path
 from assemblies import CORES, CSC, PROGRAM_ENVIRONMENT, ROOT
 from fuzz_bodies import Statement
 from fuzz_program import generate, source_of
-from projects import DOTNET
+from releases import dotnet, parse_with_release
 from run_programs import IGNORED_FILE, MODES, options_for
 
 BATCH_SIZE = 25
@@ -47,7 +47,7 @@ def execute(command: list[str], settings: dict[str, str]) -> subprocess.Complete
 
 
 def expected_output(assembly: Path) -> str:
-    result = execute([DOTNET, str(assembly)], UNOPTIMISED)
+    result = execute([dotnet(), str(assembly)], UNOPTIMISED)
     if result.returncode != 0:
         sys.exit(f"dotnet failed on a generated program:\n{result.stderr[:2000]}")
     return result.stdout
@@ -144,7 +144,7 @@ def main() -> int:
     parser.add_argument("-m", "--mode", action="append", choices=MODES, help="only this mode; may be repeated")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
-    arguments = parser.parse_args()
+    arguments = parse_with_release(parser)
     subjects = [Subject(arguments.corerun.resolve(), mode) for mode in arguments.mode or MODES]
     seeds = range(arguments.first, arguments.first + arguments.count)
     batches = [seeds[start : start + BATCH_SIZE] for start in range(0, len(seeds), BATCH_SIZE)]

@@ -28,6 +28,7 @@ from assemblies import (
     name_of,
     with_other_version_id,
 )
+from releases import SDK_RELEASE, dotnet, parse_with_release, release
 
 PROGRAMS = ROOT / "tests/programs"
 MODES: dict[str, list[str]] = {
@@ -68,8 +69,29 @@ class Run:
     is_cache_warm: bool = False
 
 
+def directive(source: Path, name: str, default: int) -> int:
+    """The number in a line such as `// exit: 134`."""
+    line = re.search(rf"^// {name}: (\d+)", source.read_text(encoding="utf-8"), re.MULTILINE)
+    return int(line[1]) if line else default
+
+
+def first_release(source: Path) -> int:
+    return directive(source, "dotnet", SDK_RELEASE)
+
+
 def find_programs(filters: list[str]) -> list[Path]:
-    return matching(sorted([*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")]), filters)
+    sources = matching(sorted([*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")]), filters)
+    return [source for source in sources if first_release(source) <= release()]
+
+
+def record_path(source: Path, major: int) -> Path:
+    return source.with_suffix(".out" if major == first_release(source) else f".net{major}.out")
+
+
+def expected_output(source: Path, major: int) -> bytes:
+    """A later release has a record of its own only if it prints something else than the one before."""
+    record = record_path(source, major)
+    return record.read_bytes() if record.exists() or major == first_release(source) else expected_output(source, major - 1)
 
 
 def run_quietly(*command: str | Path) -> None:
@@ -124,8 +146,29 @@ def environment_for(run: Run) -> dict[str, str]:
 
 
 def expected_exit_code(source: Path) -> int:
-    directive = re.match(r"// exit: (\d+)", source.read_text(encoding="utf-8"))
-    return int(directive[1]) if directive else 0
+    return directive(source, "exit", 0)
+
+
+def exit_code_of(result: subprocess.CompletedProcess[bytes]) -> int:
+    """A shell reports death by a signal as 128 plus its number, and the records are written that way."""
+    return result.returncode if result.returncode >= 0 else 128 - result.returncode
+
+
+def record(source: Path, assembly: Path) -> bool:
+    """Saves what dotnet prints."""
+    command = [dotnet(), str(assembly)]
+    result = subprocess.run(
+        command, env=MEASURED_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=False
+    )
+    if exit_code_of(result) != expected_exit_code(source):
+        title = f"FAIL {name_of(source)}: exit code {exit_code_of(result)} on dotnet"
+        print("\n".join([title, *excerpt(lines_of(result.stderr))]))
+        return False
+    if release() > first_release(source) and result.stdout == expected_output(source, release() - 1):
+        record_path(source, release()).unlink(missing_ok=True)
+    else:
+        record_path(source, release()).write_bytes(result.stdout)
+    return True
 
 
 def excerpt(lines: list[str]) -> list[str]:
@@ -152,12 +195,11 @@ def find_problems(run: Run, timeout: float) -> list[str]:
         return [f"timed out after {timeout:g} s and {len(lines_of(expired.stdout or b''))} lines of output"]
 
     problems = []
-    # A shell reports death by a signal as 128 plus its number, and the records are written that way.
-    exit_code = result.returncode if result.returncode >= 0 else 128 - result.returncode
+    exit_code = exit_code_of(result)
     if exit_code != expected_exit_code(run.source):
         cause = f" ({signal.strsignal(-result.returncode)})" if result.returncode < 0 else ""
         problems.append(f"exit code {exit_code}{cause}, expected {expected_exit_code(run.source)}")
-    expected = run.source.with_suffix(".out").read_bytes()
+    expected = expected_output(run.source, release())
     if result.stdout != expected:
         differences = list(difflib.unified_diff(lines_of(expected), lines_of(result.stdout), n=0, lineterm=""))[2:]
         missing = [line for line in differences if line.startswith("-")]
@@ -202,18 +244,22 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
-    return parser.parse_intermixed_args()
+    parser.add_argument("--record", action="store_true", help="run dotnet instead, and save what it prints")
+    return parse_with_release(parser)
 
 
 def main() -> int:
     arguments = parse_arguments()
-    corerun = arguments.corerun.resolve()
-    if not corerun.is_file():
-        sys.exit(f"{corerun} does not exist: run ./dev build")
     sources = find_programs(arguments.filters)
     if not sources:
         sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
+    if arguments.record:
+        recorded = list(map(record, sources, compile_all(sources)))
+        return 0 if all(recorded) else 1
+    corerun = arguments.corerun.resolve()
+    if not corerun.is_file():
+        sys.exit(f"{corerun} does not exist: run ./dev build")
 
     def check_in_mode(mode: str, source: Path, assembly: Path) -> bool:
         if mode in CACHE_MODES:

@@ -7,7 +7,14 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 build_packages=(g++ cmake ninja-build ccache python3 libasmjit-dev libmimalloc-dev libxxhash-dev libgtest-dev
   libgmock-dev libbenchmark-dev libfmt-dev libmd-dev libutfcpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev libicu-dev)
 
+# The release of .NET to compile for and run on. 10 is the SDK's, and each later one is assembled from NuGet.
+release=${HUNCH_DOTNET-10}
+later_version=11.0.0 later_compiler=5.12.0
+later_installation=$root/.cache/dotnet-$later_version
+
 say() { echo "dev: $*" >&2; }
+
+choose_release() { export HUNCH_DOTNET=$1 && release=$1; }
 
 die() {
   say "$@"
@@ -76,6 +83,12 @@ set_up() {
   framework=$(newest "$DOTNET_ROOT"/shared/Microsoft.NETCore.App/10.0.*)
   mkdir -p "$root/build"
   [[ $root/build/framework -ef $framework ]] || ln -sfn "$framework" "$root/build/framework"
+  ((release == 10)) || set_up_later_release
+}
+
+set_up_later_release() {
+  assemble_later_installation
+  [[ $root/build/installation -ef $later_installation ]] || ln -sfn "$later_installation" "$root/build/installation"
 }
 
 host_platform() { echo "linux-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')"; }
@@ -100,15 +113,32 @@ XML
   rm -rf "$work"
 }
 
-# Makes FOLDER an installation that has only a class library, from NuGet: fetch_framework FOLDER PLATFORM VERSION
+# Adds a framework from NuGet to the installation in FOLDER: fetch_framework FOLDER PLATFORM VERSION [NAME]
 fetch_framework() {
-  local package=$1/package framework=$1/shared/Microsoft.NETCore.App/$3
+  local name=${4-Microsoft.NETCore.App} package=$1/package-$$
+  local framework=$1/shared/$name/$3
   [[ -d $framework ]] && return
-  fetch_package "$package" "Microsoft.NETCore.App.Runtime.$2" "$3"
+  fetch_package "$package" "$name.Runtime.$2" "$3"
   mkdir -p "$package/framework" "${framework%/*}"
-  cp "$package/runtimes/$2"/{lib/net10.0,native}/* "$package/framework"
-  mv "$package/framework" "$framework"
+  find "$package/runtimes/$2" -type f -exec mv --target-directory "$package/framework" {} +
+  mv --no-target-directory "$package/framework" "$framework" 2>/dev/null || [[ -d $framework ]]
   rm -rf "$package"
+}
+
+# Its `dotnet` runs programs, ASP.NET Core's too. It has reference assemblies and a compiler, but no SDK.
+assemble_later_installation() {
+  local home=$later_installation name
+  [[ -x $home/dotnet ]] && return
+  for name in Microsoft.NETCore.App Microsoft.AspNetCore.App; do
+    fetch_framework "$home" "$(host_platform)" "$later_version" "$name"
+  done
+  fetch_package "$home/packs/Microsoft.NETCore.App.Ref/$later_version" Microsoft.NETCore.App.Ref "$later_version"
+  fetch_package "$home/compiler" Microsoft.Net.Compilers.Toolset "$later_compiler"
+  mkdir -p "$home/host/fxr/$later_version"
+  cp "$home/shared/Microsoft.NETCore.App/$later_version/libhostfxr.so" "$home/host/fxr/$later_version"
+  # The launcher does no more than find the newest hostfxr. It comes last, to show that the rest is there.
+  cp "$DOTNET_ROOT/dotnet" "$home/dotnet.$$"
+  mv "$home/dotnet.$$" "$home/dotnet"
 }
 
 # Lets dotnet run the assembly too: write_runtime_config FILE.dll
@@ -116,8 +146,8 @@ write_runtime_config() {
   cat >"${1%.dll}.runtimeconfig.json" <<JSON
 {
   "runtimeOptions": {
-    "tfm": "net10.0",
-    "framework": { "name": "Microsoft.NETCore.App", "version": "10.0.0" }
+    "tfm": "net$release.0",
+    "framework": { "name": "Microsoft.NETCore.App", "version": "$release.0.0" }
   }
 }
 JSON

@@ -5,11 +5,14 @@
 
 namespace hunch::testing {
 
-// The folder of the .NET 10 class library. The build folder's `framework` link, which ./dev makes, leads there.
+// The release of .NET that the tests run on: 10, or what `./dev test --dotnet` has put in HUNCH_DOTNET.
+unsigned tested_release();
+
+// The folder of its class library. A link in the build folder, which ./dev makes, leads there.
 std::string framework_directory();
 
 // The assembly of a C# source of this repository, such as "examples/hello.cs". Compiles it if it is out of date.
-std::string compiled_assembly(std::string_view source);
+std::string compiled_assembly(std::string_view source, unsigned release = tested_release());
 
 // A new empty folder that is removed, with all that is in it, at the end of its scope.
 class TemporaryDirectory {
