@@ -46,6 +46,8 @@ def assembly_path(source: Path) -> Path:
 def compiler_inputs(source: Path) -> list[Path]:
     if source.is_relative_to(ROOT / "bench"):
         return [source, ROOT / "bench/harness.cs"]
+    if source.parent == ROOT / "tests/programs/async" and source.suffix == ".cs":
+        return [source, ROOT / "tests/programs/async_harness.cs"]
     return [source] if is_ours(source) or source.suffix == ".il" else [source, ROOT / "scripts/implicit_usings.cs"]
 
 

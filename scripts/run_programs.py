@@ -154,11 +154,11 @@ def exit_code_of(result: subprocess.CompletedProcess[bytes]) -> int:
     return result.returncode if result.returncode >= 0 else 128 - result.returncode
 
 
-def record(source: Path, assembly: Path) -> bool:
+def record(source: Path, assembly: Path, timeout: float) -> bool:
     """Saves what dotnet prints."""
     command = [dotnet(), str(assembly)]
     result = subprocess.run(
-        command, env=MEASURED_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=False
+        command, env=MEASURED_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False
     )
     if exit_code_of(result) != expected_exit_code(source):
         title = f"FAIL {name_of(source)}: exit code {exit_code_of(result)} on dotnet"
@@ -255,7 +255,7 @@ def main() -> int:
         sys.exit(f"no program matches {' '.join(arguments.filters)}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Some programs abort on purpose.
     if arguments.record:
-        recorded = list(map(record, sources, compile_all(sources)))
+        recorded = list(map(record, sources, compile_all(sources), itertools.repeat(arguments.timeout)))
         return 0 if all(recorded) else 1
     corerun = arguments.corerun.resolve()
     if not corerun.is_file():

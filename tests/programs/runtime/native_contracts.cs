@@ -171,7 +171,7 @@ unsafe class Program
         Show("open generic delegate", () => Delegate.CreateDelegate(typeof(Action), typeof(Program).GetMethod("Open"), false));
         foreach (object value in new object[] { (short)7, 8L, null })
             Show($"int from {value?.GetType().Name}", () => { Point point = new(); typeof(Point).GetField("X").SetValueDirect(__makeref(point), value); return point.X; });
-        Show("wait for nothing", () => new SynchronizationContext().Wait([], false, Timeout.Infinite));
+        Show("wait for nothing", () => new SynchronizationContext().Wait([], false, 1));
         byte[] large = new byte[100_000];
         GC.Collect();
         Show("large generation", () => GC.GetGCMemoryInfo().GenerationInfo[3].SizeAfterBytes >= 100_000);
