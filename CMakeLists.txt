@@ -110,10 +110,13 @@ target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}" HU
 target_link_options(corerun PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1)
 
 # An image is for one build alone. Without .NET there is none, and corerun says so and works all the same.
-set(library_profile ${PROJECT_SOURCE_DIR}/runtime/library/common.profile)
-configure_file(${library_profile} precompiled/common.profile COPYONLY)
+file(GLOB library_profiles CONFIGURE_DEPENDS runtime/library/*.profile)
+foreach(profile IN LISTS library_profiles)
+  get_filename_component(name ${profile} NAME)
+  configure_file(${profile} precompiled/${name} COPYONLY)
+endforeach()
 if(HUNCH_PRECOMPILE)
-  set_target_properties(corerun PROPERTIES LINK_DEPENDS ${library_profile})
+  set_target_properties(corerun PROPERTIES LINK_DEPENDS "${library_profiles}")
   add_custom_command(TARGET corerun POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E env --unset=HUNCH_CHECKED $<TARGET_FILE:corerun> --precompile-library || true)
 endif()

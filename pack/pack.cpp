@@ -162,7 +162,7 @@ class Packer {
       folder_.add(named_after_app(".image"), std::vector<uint8_t>());
       properties_[runtime::image_property] = named_after_app(".image");
     }
-    const Json framework{{"name", runtime::base_framework_name}, {"version", "10.0.0"}};
+    const Json framework{{"name", runtime::base_framework_name}, {"version", fmt::format("{}.0.0", plan_.release())}};
     const Json config{
         {"runtimeOptions", {{"includedFrameworks", Json::array({framework})}, {"configProperties", properties_}}}};
     const std::string text = config.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -6,7 +6,7 @@ install(TARGETS corerun hunch EXPORT hunch INCLUDES DESTINATION ${CMAKE_INSTALL_
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/include/hunch.h TYPE INCLUDE)
 
 # The image is for one processor and one version of .NET, so no package holds it.
-install(FILES ${library_profile} DESTINATION ${installed_runtime})
+install(FILES ${library_profiles} DESTINATION ${installed_runtime})
 if(HUNCH_PRECOMPILE)
   install(CODE "if(\"\$ENV{DESTDIR}\" STREQUAL \"\" AND NOT CMAKE_INSTALL_PREFIX MATCHES _CPack_Packages)
                   execute_process(COMMAND \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/corerun\" --precompile-library)
@@ -37,8 +37,8 @@ set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|[.]cache|[.]gi
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME hunch-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "Hunch" CACHE STRING "The maintainer that the .deb names")
-set(CPACK_PACKAGE_DESCRIPTION "Hunch runs unmodified assemblies on the .NET 10 class library, which must be
-installed separately. This package has the corerun and hunch-pack commands,
+set(CPACK_PACKAGE_DESCRIPTION "Hunch runs unmodified assemblies on the .NET 10 or 11 class library, which must
+be installed separately. This package has the corerun and hunch-pack commands,
 and the library and header for hosts.")
 set(CPACK_STRIP_FILES ON)
 
@@ -48,7 +48,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # Not a dependency: Debian has no package of .NET, and a copy unpacked in any folder serves as well.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS dotnet-runtime-10.0)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dotnet-runtime-10.0 | dotnet-runtime-11.0")
 configure_file(postinst.in postinst @ONLY)
 configure_file(prerm.in prerm @ONLY)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/postinst ${CMAKE_CURRENT_BINARY_DIR}/prerm)

@@ -50,6 +50,7 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
   Result<LaunchPlan> plan = plan_launch(program.app_path, program.options, environment);
   if (!plan) return refuse(plan.error().reason);
   Options options = program.options;
+  if (program.library_image_for) options.library_image_path = program.library_image_for(plan->release());
   if (program.rebuilds_image) {
     if (plan->settings.image_path.empty())
       return refuse("it was packed without a profile, so it has no image to rebuild");

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs each workload on corerun and dotnet in turn, then hello world and the C# compiler, then the micro benchmarks.
 
-A ratio is Hunch's speed over .NET's, so above 1 means that Hunch is faster.
+A ratio is Hunch's speed over .NET's, so above 1 means that Hunch is faster. Both use the same class library.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from pathlib import Path
 
 from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all, matching, name_of
 from chart import bar_chart
-from projects import DOTNET, newest, publish, published_assembly, references
+from projects import publish, published_assembly, references
+from releases import NEWEST_RELEASE, SDK_RELEASE, dotnet, newest, parse_with_release, release, rival
 
 NOT_SUITES = ("micro", "collector", "cliffs")
 TIMEOUT_SECONDS = 300
@@ -107,7 +108,7 @@ def build_suite(suite: str, sources: list[Path]) -> list[Path]:
 def bench_suite(runtimes: Runtimes, suite: str, sources: list[Path], rounds: int) -> dict[str, float]:
     """Returns the ratio of each workload that did not fail."""
     assemblies = build_suite(suite, sources)
-    print_row(suite, "Hunch ms", ".NET ms", "ratio", "first call", "Hunch MB", ".NET MB")
+    print_row(suite, "Hunch ms", f"{rival()} ms", "ratio", "first call", "Hunch MB", f"{rival()} MB")
     ratios = {}
     for source, assembly in zip(sources, assemblies, strict=True):
         try:
@@ -137,7 +138,7 @@ def peak_memory_mb(command: list[str]) -> float:
 
 def bench_process(runtimes: Runtimes, title: str, arguments: list[str], runs: int) -> dict[str, float]:
     """Measures a program from start to exit. Returns its ratio of speed, or nothing if it failed."""
-    print_row(f"{title} (median of {runs})", "Hunch", ".NET", "ratio")
+    print_row(f"{title} (median of {runs})", "Hunch", rival(), "ratio")
     ratios = []
     for label, probe in (("time, ms", elapsed_ms), ("peak memory, MB", peak_memory_mb)):
         try:
@@ -156,13 +157,22 @@ def bench_hello(runtimes: Runtimes) -> dict[str, float]:
     return bench_process(runtimes, "hello world", [str(compile_all([ROOT / "examples/hello.cs"])[0])], HELLO_RUNS)
 
 
+def warn_of_unused_precompiled_code() -> None:
+    if release() != SDK_RELEASE:
+        print(
+            f"The SDK's tools and PowerShell carry code that was precompiled for .NET {SDK_RELEASE},\n"
+            f"which {rival()} ignores. That favours Hunch. Use --dotnet {SDK_RELEASE} to compare with them as they ship.\n"
+        )
+
+
 def compiler_command(folder: str) -> list[str]:
-    """The SDK's compiler, whose code is precompiled for .NET, compiles one small file."""
+    """The SDK's compiler compiles one small file."""
     compiler = [str(newest("sdk/10.*/Roslyn/bincore/csc.dll")), "-nologo", "-noconfig", "-optimize", *references()]
     return [*compiler, f"-out:{folder}/out.dll", str(ROOT / "examples/generic_delegate.cs")]
 
 
 def bench_compiler(runtimes: Runtimes) -> dict[str, float]:
+    warn_of_unused_precompiled_code()
     with tempfile.TemporaryDirectory() as folder:
         return bench_process(runtimes, "C# compiler", compiler_command(folder), COMPILER_RUNS)
 
@@ -174,7 +184,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-c", "--corerun", default=str(ROOT / "build/corerun"), help="the executable to measure")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--no-gdv")
     parser.add_argument("--chart", type=Path, default=ROOT / "build/performance.svg", help="where to draw the ratios")
-    arguments = parser.parse_intermixed_args()
+    arguments = parse_with_release(parser, NEWEST_RELEASE)
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
@@ -182,7 +192,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    runtimes = Runtimes([arguments.corerun, *arguments.option], [DOTNET])
+    runtimes = Runtimes([arguments.corerun, *arguments.option], [dotnet()])
     workloads = [source for source in sorted(ROOT.glob("bench/*/*.cs")) if source.parent.name not in NOT_SUITES]
     sources = matching(workloads, arguments.filters)
 
@@ -199,11 +209,12 @@ def main() -> int:
             groups.setdefault("cold start", {}).update(ratios)
             outcomes.append(bool(ratios))
     if measured := {group: ratios for group, ratios in groups.items() if ratios}:
-        arguments.chart.write_text(bar_chart("Hunch's speed over .NET 10's", measured))
+        arguments.chart.write_text(bar_chart(f"Hunch's speed over {rival()}'s", measured))
         print(f"The chart is {arguments.chart}\n", flush=True)
     if not arguments.filters or "micro" in arguments.filters:
         outcomes.append(subprocess.run([ROOT / "build/micro_benchmarks"], check=False).returncode == 0)
     if not arguments.filters or "embedding" in arguments.filters:
+        print(f"OnCoreClr is {rival()}.", flush=True)
         outcomes.append(subprocess.run([ROOT / "build/embedding_benchmarks"], check=False).returncode == 0)
     if not outcomes:
         sys.exit(f"no workload matches {' '.join(arguments.filters)}")

@@ -13,7 +13,7 @@ from pathlib import Path
 from assemblies import ROOT, compile_source, matching
 from bench import WorkloadError
 from bench_programs import Cost, print_row, run_once
-from projects import DOTNET
+from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
 
 
 def median_costs(source: Path, corerun: Path, runs: int, scale: int) -> list[Cost]:
@@ -22,7 +22,7 @@ def median_costs(source: Path, corerun: Path, runs: int, scale: int) -> list[Cos
     rounds = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as cache:
-            commands = ([DOTNET], [str(corerun), f"--cache={cache}"])
+            commands = ([dotnet()], [str(corerun), f"--cache={cache}"])
             results = [run_once(lambda host: host.run(assembly, str(scale)), command, True) for command in commands]
         if results[0][0] != results[1][0]:
             raise WorkloadError(f"{source.stem} has another result than on dotnet")
@@ -39,12 +39,12 @@ def main() -> int:
     parser.add_argument("-r", "--runs", type=int, default=5, help="runs of each program on each runtime")
     parser.add_argument("-s", "--scale", type=int, default=10, help="the size of each program's work (default: 10)")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to measure")
-    arguments = parser.parse_intermixed_args()
+    arguments = parse_with_release(parser, NEWEST_RELEASE)
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     sources = matching(sorted((ROOT / "bench/cliffs").glob("*.cs")), arguments.filters)
 
-    print(f"{'':<22}{'.NET':>18}{'Hunch':>36}")
+    print(f"{'':<22}{rival():>18}{'Hunch':>36}")
     print_row(f"median of {arguments.runs}", "ms", "MB", "ms", "share", "MB", "share")
     for source in sources:
         try:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all
 from bench import WorkloadError, run_and_weigh
-from projects import DOTNET
+from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
 
 SHAPES = ("steady", "cache", "queue", "trees", "graph")
 MEGABYTES = (100, 1024)
@@ -47,7 +47,7 @@ def main() -> int:
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a case's name, such as queue/100")
     parser.add_argument("-r", "--rounds", type=int, default=1, help="runs of each case on each runtime")
     parser.add_argument("-c", "--corerun", default=str(ROOT / "build/corerun"), help="the executable to measure")
-    arguments = parser.parse_intermixed_args()
+    arguments = parse_with_release(parser, NEWEST_RELEASE)
     cases = [f"{shape}/{size}" for size in MEGABYTES for shape in SHAPES]
     cases = [case for case in cases if not arguments.filters or any(text in case for text in arguments.filters)]
     if not cases or arguments.rounds < 1:
@@ -56,12 +56,12 @@ def main() -> int:
     assembly = str(compile_all([ROOT / "bench/collector/live_heap.cs"])[0])
     for case in cases:
         try:
-            cells = compare((arguments.corerun, DOTNET), [assembly, *case.split("/")], arguments.rounds)
+            cells = compare((arguments.corerun, dotnet()), [assembly, *case.split("/")], arguments.rounds)
         except WorkloadError as error:
             sys.exit(f"{case}: {error}")
         if case == cases[0]:
-            print(f"{'Hunch / .NET':<14}" + "".join(f"{name:>24}" for name in cells))
-        print(f"{case:<14}" + "".join(f"{cell:>24}" for cell in cells.values()), flush=True)
+            print(f"{'Hunch / ' + rival():<16}" + "".join(f"{name:>24}" for name in cells))
+        print(f"{case:<16}" + "".join(f"{cell:>24}" for cell in cells.values()), flush=True)
     return 0
 
 

@@ -18,8 +18,9 @@ from bench import (
     compiler_command,
     measure,
     print_row,
+    warn_of_unused_precompiled_code,
 )
-from projects import DOTNET
+from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
 
 WORKLOAD_RUNS = 3
 
@@ -38,18 +39,18 @@ def bench_start(title: str, command: list[str], runs: int, *options: str) -> boo
     assembly, *arguments = command
     with tempfile.TemporaryDirectory() as folder:
         launcher = pack(Path(assembly), arguments, Path(folder), *options)
-        return bool(bench_process(Runtimes([launcher], [DOTNET, assembly]), title, arguments, runs))
+        return bool(bench_process(Runtimes([launcher], [dotnet(), assembly]), title, arguments, runs))
 
 
 def bench_first_calls(sources: list[Path]) -> None:
-    print_row(f"dispatch, ms (median of {WORKLOAD_RUNS})", "first", "warm", "first/warm", ".NET first")
+    print_row(f"dispatch's first call, ms (median of {WORKLOAD_RUNS})", "first", "warm", "first/warm", rival())
     for source, assembly in zip(sources, build_suite("dispatch", sources), strict=True):
         with tempfile.TemporaryDirectory() as folder:
             launcher = pack(assembly, [], Path(folder))
             runs = [measure([launcher]) for _ in range(WORKLOAD_RUNS)]
         first = statistics.median(run.first_call_ns for run in runs) / 1e6
         warm = statistics.median(run.best_ns for run in runs) / 1e6
-        theirs = measure([DOTNET, str(assembly)]).first_call_ns / 1e6
+        theirs = measure([dotnet(), str(assembly)]).first_call_ns / 1e6
         print_row(f"  {source.stem}", *(f"{figure:.2f}" for figure in (first, warm, first / warm, theirs)))
 
 
@@ -58,13 +59,14 @@ def main() -> int:
     parser.add_argument(
         "filters", nargs="*", metavar="FILTER", help="hello, csc, or part of a dispatch workload's name"
     )
-    filters = parser.parse_args().filters
+    filters = parse_with_release(parser, NEWEST_RELEASE).filters
     outcomes = []
     if not filters or "hello" in filters:
         hello = [str(compile_all([ROOT / "examples/hello.cs"])[0])]
         outcomes.append(bench_start("hello world", hello, HELLO_RUNS))
         outcomes.append(bench_start("trimmed hello", hello, HELLO_RUNS, "--trim"))
     if not filters or "csc" in filters:
+        warn_of_unused_precompiled_code()
         with tempfile.TemporaryDirectory() as folder:
             outcomes.append(bench_start("C# compiler", compiler_command(folder), COMPILER_RUNS))
     if sources := matching(sorted(ROOT.glob("bench/dispatch/*.cs")), filters):

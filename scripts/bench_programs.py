@@ -19,8 +19,9 @@ from pathlib import Path
 
 import ecosystem
 from assemblies import ROOT, compile_source
-from bench import TIMEOUT_SECONDS, WorkloadError
-from projects import DOTNET, publish, published_assembly
+from bench import TIMEOUT_SECONDS, WorkloadError, warn_of_unused_precompiled_code
+from projects import publish, published_assembly
+from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
 
 INPUTS = ROOT / "bench/programs"
 HELLO_ROUNDS_PER_RUN = 5
@@ -121,7 +122,7 @@ def run_round(name: str, hunch: list[str], weighs: bool) -> list[Cost]:
         cold, warm = ([hunch[0], f"--cache={caches}/{state}", *hunch[1:]] for state in ("cold", "warm"))
         for _ in range(2):
             run_once(program.earlier, warm, weighs)
-        results = [run_once(program.measured, command, weighs) for command in ([DOTNET], cold, warm)]
+        results = [run_once(program.measured, command, weighs) for command in ([dotnet()], cold, warm)]
     if len({text for text, _ in results}) != 1:
         raise WorkloadError(f"{name} has another result than on dotnet")
     return [cost for _, cost in results]
@@ -158,7 +159,7 @@ def main() -> int:
     parser.add_argument("-r", "--runs", type=int, default=5, help="runs of each program on each runtime")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to measure")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--stats")
-    arguments = parser.parse_intermixed_args()
+    arguments = parse_with_release(parser, NEWEST_RELEASE)
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     names = [name for name in PROGRAMS if not arguments.filters or any(text in name for text in arguments.filters)]
@@ -167,7 +168,8 @@ def main() -> int:
 
     publish(ecosystem.SOURCES / "ecosystem.slnx")
     hunch = [str(arguments.corerun.resolve()), *arguments.option]
-    print(f"{'':<22}{'.NET':>18}{'Hunch, first run':>36}{'Hunch, later run':>36}")
+    warn_of_unused_precompiled_code()
+    print(f"{'':<22}{rival():>18}{'Hunch, first run':>36}{'Hunch, later run':>36}")
     print_row(f"median of {arguments.runs}", "ms", "MB", *2 * ["ms", "share", "MB", "share"])
     try:
         shares = {name: compare(name, hunch, arguments.runs) for name in names}

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from abi_program import sources
 from assemblies import CSC, PROGRAM_ENVIRONMENT, ROOT
+from releases import parse_with_release
 from run_programs import MODES
 
 BATCH_SIZE = 250
@@ -45,7 +46,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=1000, help="how many signatures (default: 1000)")
     parser.add_argument("--compiler", default="gcc", help="a C compiler for corerun's processor")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
-    arguments = parser.parse_args()
+    arguments = parse_with_release(parser)
     end = arguments.first + arguments.count
     for first in range(arguments.first, end, BATCH_SIZE):
         seeds = range(first, min(first + BATCH_SIZE, end))

@@ -104,7 +104,7 @@ def check_install(folder: Path) -> None:
     run("cmake", "--install", BUILD, "--prefix", folder / "first place")
     prefix = (folder / "first place").rename(folder / "moved prefix")
     check_prefix(prefix, folder)
-    require((prefix / "libexec/hunch/library.image").exists(), "installing did not precompile the class library")
+    require((prefix / "libexec/hunch/library-10.image").exists(), "installing did not precompile the class library")
 
     for command in ("corerun", "hunch-pack"):
         manual = (prefix / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")

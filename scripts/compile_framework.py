@@ -9,13 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from assemblies import CORES, ROOT
+from releases import frameworks, parse_with_release
 
 TOTALS = re.compile(r"^\S+: (\d+) types, (\d+) methods, (\d+) failures\n", re.MULTILINE)
 
 
 def compile_assembly(corerun: Path, assembly: Path) -> list[int]:
     """Returns the numbers of types, methods and failures. A crash is one failure."""
-    command = [str(corerun), "--compile-all", str(assembly)]
+    command = [str(corerun), f"--clr-path={assembly.parent}", "--compile-all", str(assembly)]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(f"FAIL {assembly.name}, with exit code {result.returncode}\n{result.stdout}", end="", flush=True)
@@ -28,8 +29,8 @@ def main() -> int:
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of an assembly's file name")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-j", "--jobs", type=int, default=CORES, help="runs at a time (default: one for each core)")
-    arguments = parser.parse_intermixed_args()
-    largest_first = sorted((ROOT / "build/framework").glob("*.dll"), key=lambda path: -path.stat().st_size)
+    arguments = parse_with_release(parser)
+    largest_first = sorted(frameworks()[0].glob("*.dll"), key=lambda path: -path.stat().st_size)
     assemblies = [path for path in largest_first if any(text in path.name for text in arguments.filters or [""])]
     if not assemblies:
         sys.exit(f"no assembly matches {' '.join(arguments.filters)}")

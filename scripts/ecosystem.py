@@ -16,7 +16,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source, with_other_version_id
-from projects import DOTNET, newest, publish, published_assembly, references
+from projects import publish, published_assembly, references, sdk_launcher
+from releases import dotnet, frameworks, newest, parse_with_release
 from run_programs import USED_CACHE, excerpt
 
 SOURCES = ROOT / "tests/ecosystem"
@@ -124,12 +125,12 @@ def run_benchmarks_in_process(host: Host) -> str:
 
 def run_benchmarks_in_child(host: Host) -> str:
     """On dotnet there is no corerun to point at, so BenchmarkDotNet works in process there."""
-    if host.command == [DOTNET]:
+    if host.command == [dotnet()]:
         return run_benchmarks_in_process(host)
     # BenchmarkDotNet copies the folder that corerun is in, and finds the project through the working directory.
     (host.folder / "runtime").mkdir()
     corerun = shutil.copy(host.command[0], host.folder / "runtime")
-    options = ["--coreRun", corerun, "--cli", shutil.which(DOTNET), "--artifacts", host.folder]
+    options = ["--coreRun", corerun, "--cli", sdk_launcher(), "--artifacts", host.folder]
     return host.run(published_assembly("benchmarks"), *BRIEF_BENCHMARK, *options, "--buildTimeout", "500", cwd=SOURCES)
 
 
@@ -161,7 +162,7 @@ def compile_and_run_fsharp(host: Host, source: Path = SOURCES / "fsharp/program.
 def call_instructions(host: Host) -> str:
     """The second run has corerun optimise every method."""
     assembly = compile_source(SOURCES / "instruction_sets.cs")
-    if host.command != [DOTNET]:
+    if host.command != [dotnet()]:
         return host.run(assembly) + host.run("--tier=1", assembly)
     # Hunch stops at AVX2, so dotnet must choose among the same instructions.
     return 2 * replace(host, variables={"DOTNET_EnableAVX512": "0"}).run(assembly)
@@ -172,7 +173,7 @@ def build_project(host: Host, project: Path = SOURCES / "msbuild/greeter.csproj"
     shutil.copytree(project.parent, host.folder, dirs_exist_ok=True)
     options = ["-restore", "-nologo", "-verbosity:minimal", "-nodeReuse:false", "-p:UseSharedCompilation=false"]
     options += [f"-p:RestoreSources={host.folder}", f"-p:PathMap={host.folder}=/", "-p:OutputPath=out"]
-    builder = replace(host, variables={"DOTNET_HOST_PATH": str(shutil.which(DOTNET))})
+    builder = replace(host, variables={"DOTNET_HOST_PATH": sdk_launcher()})
     builder.run(newest("sdk/10.*/MSBuild.dll"), *options, project.name)
     products = sorted(path.name for path in (host.folder / "out").iterdir())
     return "".join(host.digest(f"out/{name}") for name in products) + host.run(f"out/{project.stem}.dll")
@@ -188,8 +189,7 @@ def walk_reflection(stride: int) -> Callable[[Host], str]:
     """Takes every type, or one in `stride`, of the class library and ASP.NET Core."""
 
     def walk(host: Host) -> str:
-        folders = [(ROOT / "build/framework").resolve(), newest("shared/Microsoft.AspNetCore.App/10.*")]
-        return host.run(compile_source(SOURCES / "reflection.cs"), str(stride), *folders)
+        return host.run(compile_source(SOURCES / "reflection.cs"), str(stride), *frameworks())
 
     return walk
 
@@ -280,7 +280,7 @@ def run_with_cache(name: str, command: list[str], state: str) -> Iterator[tuple[
 def check(name: str, command: list[str], host: type[Host], cache_state: str | None = None) -> bool:
     our_times = []
     try:
-        expected, their_time = run_job(name, [DOTNET])
+        expected, their_time = run_job(name, [dotnet()])
         runs = run_with_cache(name, command, cache_state) if cache_state else [run_job(name, command, host)]
         for actual, our_time in runs:
             our_times.append(our_time)
@@ -306,7 +306,7 @@ def main() -> int:
         choices=["cold", "warm", "edited"],
         help="use a code cache: an empty one, then also the one that this leaves, or one that another build left",
     )
-    arguments = parser.parse_intermixed_args()
+    arguments = parse_with_release(parser)
     if arguments.cache and arguments.packed:
         parser.error("--cache does not go with --packed")
     if arguments.image and not arguments.packed:

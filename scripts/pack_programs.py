@@ -16,6 +16,7 @@ from enum import Enum
 from pathlib import Path
 
 from assemblies import CORES, ROOT, compile_all, name_of
+from releases import parse_with_release
 from run_programs import Run, excerpt, find_problems, find_programs, save_profile
 
 WITH_PROFILE = "--profile"
@@ -89,7 +90,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the programs that had warnings")
-    return parser.parse_intermixed_args()
+    return parse_with_release(parser)
 
 
 def main() -> int:

@@ -7,18 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from assemblies import ROOT
-
-DOTNET = os.path.join(os.environ.get("DOTNET_ROOT", ""), "dotnet")
+from releases import ROOT, SDK_RELEASE, installation, newest
 
 # A solution's Directory.Build.props must name this as its ArtifactsPath.
 ARTIFACTS = ROOT / "build/projects"
 
 
-def newest(pattern: str) -> Path:
-    """The file or folder of the .NET installation whose path has the highest version."""
-    paths = (ROOT / "build/framework").resolve().parents[2].glob(pattern)
-    return max(paths, key=lambda path: [int(part) for part in str(path).replace("/", ".").split(".") if part.isdigit()])
+def sdk_launcher() -> str:
+    return str(installation(SDK_RELEASE) / "dotnet")
 
 
 def references() -> list[str]:
@@ -36,8 +32,12 @@ def publish(solution: Path, *other_inputs: Path) -> None:
 
     stamp.unlink(missing_ok=True)
     print(f"dev: restoring and building {solution.relative_to(ROOT)}", file=sys.stderr)
-    command = [DOTNET, "publish", str(solution), "--configuration=Release", "-maxCpuCount:1", "-p:ArtifactsPivots=any"]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    command = [sdk_launcher(), "publish", str(solution), "--configuration=Release", "-maxCpuCount:1"]
+    command += ["-p:ArtifactsPivots=any"]
+    environment = os.environ | {"DOTNET_ROOT": str(installation(SDK_RELEASE))}
+    result = subprocess.run(
+        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         sys.exit((result.stdout + result.stderr).strip())
     stamp.write_text(fingerprint)

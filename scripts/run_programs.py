@@ -91,7 +91,9 @@ def record_path(source: Path, major: int) -> Path:
 def expected_output(source: Path, major: int) -> bytes:
     """A later release has a record of its own only if it prints something else than the one before."""
     record = record_path(source, major)
-    return record.read_bytes() if record.exists() or major == first_release(source) else expected_output(source, major - 1)
+    return (
+        record.read_bytes() if record.exists() or major == first_release(source) else expected_output(source, major - 1)
+    )
 
 
 def run_quietly(*command: str | Path) -> None:

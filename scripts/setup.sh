@@ -182,4 +182,8 @@ build_in() {
 build() {
   configure
   build_in "$root/build" "$@"
+  # The release may have been fetched since corerun was linked.
+  if [[ -x $root/build/corerun && ! -e $root/build/precompiled/library-$release.image ]]; then
+    quietly env --unset=HUNCH_CHECKED "$root/build/corerun" --precompile-library || true
+  fi
 }

@@ -19,6 +19,7 @@ from urllib.parse import quote, urlsplit
 
 from assemblies import MEASURED_ENVIRONMENT, ROOT
 from projects import publish, published_assembly
+from releases import parse_with_release
 
 SOURCES = ROOT / "tests/ecosystem"
 CLIENTS = 4
@@ -203,7 +204,7 @@ def main() -> int:
     parser.add_argument("--rate", type=float, default=400, help="requests a second (default: 400)")
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to test")
     parser.add_argument("-o", "--option", action="append", default=[], help="for corerun, as in --option=--stats")
-    arguments = parser.parse_args()
+    arguments = parse_with_release(parser)
     seconds = round(arguments.minutes * 60)
     if seconds < 6 or arguments.rate <= 0:
         parser.error("it needs at least six seconds, and a rate above zero")

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from assemblies import ROOT, compile_source
 from profile_file import HAD_HOT_LOOP, HISTOGRAM_CAPACITY, WAS_HOT, WAS_WARM, Method, Name, Probe, decode, encode
-from projects import DOTNET, newest, publish, published_assembly
+from projects import publish, published_assembly
+from releases import dotnet, frameworks, parse_with_release, release
 
 LIBRARY = ROOT / "runtime/library"
-FRAMEWORKS = ("Microsoft.NETCore.App", "Microsoft.AspNetCore.App")
 TIMEOUT_SECONDS = 300
 
 # A method that is optimised takes twenty times as long to compile, and four times the room.
@@ -45,7 +45,7 @@ def training_runs() -> list[Run]:
     tools, services = (str(published_assembly(project)) for project in ("tools", "services"))
     runs = [Run([tools, "console"], has_terminal=True), Run([tools, "cultures"], {})]
     for assembly in (tools, services):
-        names = subprocess.run([DOTNET, assembly], capture_output=True, text=True, check=True).stdout.split()
+        names = subprocess.run([dotnet(), assembly], capture_output=True, text=True, check=True).stdout.split()
         runs += [Run([assembly, name]) for name in names]
     return runs
 
@@ -54,7 +54,9 @@ def profile_of(run: Run, corerun: Path) -> list[Method]:
     """The program sees nothing of the user's environment but where .NET is, so no proxy and no home."""
     keyboard, terminal = pty.openpty()
     with tempfile.TemporaryDirectory() as folder, open(keyboard, "rb"), open(terminal, "rb"):
-        inherited = {name: os.environ[name] for name in ("PATH", "DOTNET_ROOT") if name in os.environ}
+        inherited = {
+            name: os.environ[name] for name in ("PATH", "DOTNET_ROOT", "DOTNET_ROLL_FORWARD") if name in os.environ
+        }
         result = subprocess.run(
             [corerun, "--cache=off", "--save-profile=saved.profile", *run.arguments],
             cwd=folder,
@@ -120,16 +122,17 @@ def merge(hellos: list[list[Method]], others: list[list[Method]], shared: frozen
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-c", "--corerun", type=Path, default=ROOT / "build/corerun", help="the executable to run")
-    parser.add_argument("-o", "--output", type=Path, default=LIBRARY / "common.profile", help="the file to write")
-    arguments = parser.parse_args()
+    parser.add_argument("-o", "--output", type=Path, help="the file to write, if not the release's own")
+    arguments = parse_with_release(parser)
     corerun = arguments.corerun.resolve()
-    shared = frozenset(path.stem for name in FRAMEWORKS for path in newest(f"shared/{name}/10.*").glob("*.dll"))
+    shared = frozenset(path.stem for folder in frameworks() for path in folder.glob("*.dll"))
 
     hellos, others = ([profile_of(run, corerun) for run in runs] for runs in (hello_runs(), training_runs()))
     methods = merge(hellos, others, shared)
-    size = arguments.output.write_bytes(encode(methods))
+    output = arguments.output or LIBRARY / f"common-{release()}.profile"
+    size = output.write_bytes(encode(methods))
     optimized = sum(method.heat != 0 for method in methods)
-    print(f"{arguments.output}: {len(methods)} methods, of which {optimized} are to be optimised, in {size} bytes")
+    print(f"{output}: {len(methods)} methods, of which {optimized} are to be optimised, in {size} bytes")
     return 0
 
 

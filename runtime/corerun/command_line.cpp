@@ -175,7 +175,7 @@ Result<CommandLine> parse_command_line(int argc, char* const* argv) {
 std::string_view help_text() {
   return R"(usage: corerun [options] app.dll [arguments]
 
-Runs a .NET program on Hunch, with the installed .NET 10 class library.
+Runs a .NET program on Hunch, with the installed .NET 10 or 11 class library.
 
   -c, --clr-path=FOLDER      Use the class library in FOLDER.
   -p, --property=NAME=VALUE  Set a runtime property, overriding app.runtimeconfig.json.

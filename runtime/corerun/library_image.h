@@ -6,10 +6,10 @@
 
 namespace hunch::runtime {
 
-// The installation's image of the class library's commonly used code, which serves every program. It need not exist.
-std::string library_image_path();
+// The installation's image of one release's commonly used code, which serves every program. It need not exist.
+std::string library_image_path(unsigned release);
 
-// Compiles it for this processor and the frameworks that are installed now. Returns an exit code.
-int precompile_library(Options options);
+// Compiles one for each release that is installed now, for this processor. Returns an exit code.
+int precompile_library(const Options& options);
 
 }  // namespace hunch::runtime

@@ -11,14 +11,14 @@
 namespace hunch::runtime {
 namespace {
 
-int run(CommandLine& command_line) {
-  command_line.options.library_image_path = library_image_path();
+int run(const CommandLine& command_line) {
   return run_main_program({.name = "corerun",
                            .app_path = command_line.app_path,
                            .arguments = command_line.app_arguments,
                            .options = command_line.options,
                            .cache_choice = command_line.cache_choice,
-                           .compiles_all = command_line.compiles_all},
+                           .compiles_all = command_line.compiles_all,
+                           .library_image_for = library_image_path},
                           HostEnvironment::of_this_process());
 }
 

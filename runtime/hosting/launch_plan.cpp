@@ -219,6 +219,8 @@ LaunchPlan make_plan_without_app(AppConfig config, const Options& options, const
 
 }  // namespace
 
+unsigned LaunchPlan::release() const { return release_in_folder(framework_directory).value_or(0); }
+
 std::vector<std::string> LaunchPlan::assembly_paths() const {
   return split_path_list(properties.at(assemblies_property));
 }
@@ -245,12 +247,25 @@ Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment&
   }
 }
 
-Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnvironment& environment) {
-  try {
-    return make_plan_without_app({{{"Microsoft.AspNetCore.App", {supported_releases[0], 0, 0}}}}, options, environment);
-  } catch (const Error&) {
-    return plan_embedding(options, environment);
+Result<std::vector<LaunchPlan>> plan_each_release(const Options& options, const HostEnvironment& environment) {
+  HostEnvironment without_policy = environment;
+  std::erase_if(without_policy.settings, [](const auto& each) { return each.first.starts_with("ROLL_FORWARD"); });
+  if (Result<LaunchPlan> any = plan_embedding(options, without_policy); !any) return any.error();
+  std::vector<LaunchPlan> plans;
+  for (const unsigned release : supported_releases) {
+    for (const std::string_view name : {std::string_view("Microsoft.AspNetCore.App"), base_framework_name}) {
+      try {
+        const FrameworkReference wanted{std::string(name), {release, 0, 0}, RollForward::LatestPatch};
+        LaunchPlan plan = make_plan_without_app({{wanted}}, options, without_policy);
+        if (plan.release() == release) plans.push_back(std::move(plan));
+        break;
+      } catch (const Error&) {
+        continue;  // It is not installed.
+      }
+    }
   }
+  if (plans.empty()) return Error{fmt::format("found no release of {}", supported_versions())};
+  return plans;
 }
 
 Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,

@@ -36,6 +36,9 @@ struct LaunchPlan {
   std::vector<std::string> framework_directories;
   Properties chosen_properties;
 
+  // The major version of the class library, or 0 if it cannot be read.
+  unsigned release() const;
+
   // The assemblies that the default load context binds by name. No two have the same file name.
   std::vector<std::string> assembly_paths() const;
   std::vector<std::string> native_search_directories() const;
@@ -47,8 +50,8 @@ Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& optio
 // The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.
 Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment& environment);
 
-// The same for no program at all: the base framework, and ASP.NET Core's if it is installed.
-Result<LaunchPlan> plan_all_frameworks(const Options& options, const HostEnvironment& environment);
+// The same for no program at all: for each release that is installed, its base framework and any ASP.NET Core.
+Result<std::vector<LaunchPlan>> plan_each_release(const Options& options, const HostEnvironment& environment);
 
 // For a host that has done the finding, as hostpolicy does. CoreLib is in its trusted list, or else in `own_directory`.
 Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,

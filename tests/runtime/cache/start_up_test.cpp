@@ -1,5 +1,7 @@
 // What spares a run the compiler, besides its own earlier code: the class library's image, and the other core.
 
+#include <fmt/core.h>
+
 #include <fstream>
 
 #include "tests/runtime/cache/cached_app.h"
@@ -29,7 +31,9 @@ TEST_F(CachedStartUp, TheLibraryImageServesAFirstRunAndDamageToItCostsOnlyTime) 
   const fs::path installation = directory.path() + "/hunch";
   fs::create_directories(installation / "precompiled");
   fs::copy_file(HUNCH_BUILD_DIR "/corerun", installation / "corerun");
-  fs::copy_file(HUNCH_BUILD_DIR "/precompiled/common.profile", installation / "precompiled/common.profile");
+  const std::string profile = fmt::format("precompiled/common-{}.profile", tested_release());
+  const std::string image = fmt::format("precompiled/library-{}.image", tested_release());
+  fs::copy_file(HUNCH_BUILD_DIR "/" + profile, installation / profile);
   const auto run_installed = [&](std::vector<std::string> words) {
     words.insert(words.begin(), {installation / "corerun", "--clr-path=" + framework_directory(), "--cache=off"});
     return run_plainly(words);
@@ -37,13 +41,12 @@ TEST_F(CachedStartUp, TheLibraryImageServesAFirstRunAndDamageToItCostsOnlyTime) 
   const std::string app = app_folder / "app.dll";
   EXPECT_THAT(run_installed({"--stats", app, "work"}).err, HasSubstr("library: not used, since No such file"));
 
-  ASSERT_THAT(run_installed({"--precompile-library"}).out, HasSubstr("library.image: "));
+  ASSERT_THAT(run_installed({"--precompile-library"}).out, HasSubstr(image + ": "));
   const Outcome first = run_installed({"--stats", app, "work"});
   EXPECT_EQ(first.out, expected);
   EXPECT_THAT(first.err, ContainsRegex("library: [0-9]+ methods, of which [3-9][0-9][0-9] bound and 0 declined"));
 
-  std::fstream(installation / "precompiled/library.image", std::ios::in | std::ios::out).seekp(20'000)
-      << std::string(50'000, 'x');
+  std::fstream(installation / image, std::ios::in | std::ios::out).seekp(20'000) << std::string(50'000, 'x');
   const Outcome damaged = run_installed({app, "work"});
   EXPECT_EQ(damaged.out, expected);
   EXPECT_EQ(damaged.err, "");
