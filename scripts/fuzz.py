@@ -29,7 +29,8 @@ UNOPTIMISED = {"DOTNET_TieredCompilation": "0", "DOTNET_JITMinOpts": "1"}
 def build(programs: list[Statement], folder: str) -> Path:
     source, assembly = Path(folder, "programs.cs"), Path(folder, "programs.dll")
     source.write_text(source_of(programs))
-    command = [str(CSC), str(assembly), str(source), str(ROOT / "tests/fuzz/driver.cs"), "-warn:0"]
+    drivers = [str(ROOT / "tests/fuzz" / name) for name in ("driver.cs", "async_driver.cs")]
+    command = [str(CSC), str(assembly), str(source), *drivers, "-warn:0"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         sys.exit(f"a generated program does not compile:\n{result.stdout[:2000]}")

@@ -186,6 +186,24 @@ class BodyWriter:
     banned: re.Pattern[str]  # Forms that this method goes without, so that methods differ in kind.
     names_used: int = field(default=0, init=False)
 
+    def leaves(self, kind: str) -> list[str]:
+        return LEAVES.get(kind, [])
+
+    def forms(self, kind: str) -> list[str]:
+        return FORMS.get(kind, [])
+
+    def statements(self) -> list[str]:
+        return STATEMENTS
+
+    def branches(self) -> list[list[str]]:
+        return BRANCHES
+
+    def loops(self) -> list[str]:
+        return LOOPS
+
+    def declarations(self) -> str:
+        return DECLARATIONS
+
     def pick(self, forms: list[str]) -> str:
         return self.chance.choice([form for form in forms if not self.banned.search(form)] or forms)
 
@@ -200,7 +218,7 @@ class BodyWriter:
         if kind in WORDS:
             return self.fill(self.pick(WORDS[kind]), depth)
         is_leaf = depth <= 0 or self.chance.random() < 0.25
-        text = self.fill(self.pick((LEAVES if is_leaf else FORMS)[kind]), depth - 1)
+        text = self.fill(self.pick(self.leaves(kind) if is_leaf else self.forms(kind)), depth - 1)
         return f"({text})" if text.startswith(("(", "new")) or kind == "bool" else text
 
     def block(self, size: int, loops: int, may_leave: bool) -> list[Statement]:
@@ -212,14 +230,16 @@ class BodyWriter:
         return statements
 
     def simple(self, may_leave: bool) -> Statement:
-        form = "if (<rare>) return <int>;" if may_leave and self.chance.random() < 0.04 else self.pick(STATEMENTS)
+        form = (
+            "if (<rare>) return <int>;" if may_leave and self.chance.random() < 0.04 else self.pick(self.statements())
+        )
         return Statement([self.fill(form, 3) + "\n"])
 
     def compound(self, size: int, loops: int, may_leave: bool) -> Statement:
         self.names_used += 1
         number = str(self.names_used)
         is_loop = loops > 0 and self.chance.random() < 0.45
-        heads = [self.pick(LOOPS)] if is_loop else self.chance.choice(BRANCHES)
+        heads = [self.pick(self.loops())] if is_loop else self.chance.choice(self.branches())
         parts: list[str | list[Statement]] = []
         for head in heads:
             body = self.block(max(size // len(heads), 1), loops - is_loop, may_leave and head != "finally")
@@ -228,4 +248,4 @@ class BodyWriter:
 
     def body(self, size: int, loops: int) -> Statement:
         """For a method with the variables `x`, `node` and `function`."""
-        return Statement(["{\n" + DECLARATIONS, self.block(size, loops, may_leave=True), RESULT + "}\n"])
+        return Statement(["{\n" + self.declarations(), self.block(size, loops, may_leave=True), RESULT + "}\n"])

@@ -1,11 +1,11 @@
 // Pasted into the namespace of each generated program, so that no two share a profile.
-interface IOp
+partial interface IOp
 {
     int Apply(int x);
     int Twice(int x) => Apply(Apply(x));
 }
 
-struct Pair : IOp
+partial struct Pair : IOp
 {
     public int X;
     public long Y;
@@ -24,14 +24,14 @@ struct Big
     public static Big Swapped(Big big) => big with { First = big.Second, Second = big.First };
 }
 
-struct Wrapper<T>(T inner) : IOp where T : IOp
+partial struct Wrapper<T>(T inner) : IOp where T : IOp
 {
     T inner = inner;
 
     public int Apply(int x) => inner.Apply(x + 1) - 1;
 }
 
-sealed class Cell : IDisposable
+sealed partial class Cell : IDisposable
 {
     public int Value;
     public Cell Inner;
@@ -39,7 +39,7 @@ sealed class Cell : IDisposable
     public void Dispose() => Trace.Mix(Value);
 }
 
-abstract class Node : IOp
+abstract partial class Node : IOp
 {
     public static int Shared;
     public int A;
@@ -60,7 +60,7 @@ static class Generic<T>
     public static int Count(int x) => x + Calls++ + (typeof(T).IsValueType ? 1 : 2);
 }
 
-static class Helpers
+static partial class Helpers
 {
     public static int Size<T>(int x) => x + typeof(T).Name.Length;
     public static int Closed(this Node node, int x) => node == null ? -x : node.A - x;
