@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ struct ProgramSettings {
   size_t total_memory_in_bytes = 0;  // In place of the machine's or the container's, unless 0.
   size_t high_memory_percent = 0;
   size_t default_stack_in_bytes = 0;  // 0 leaves it to ulimit -s.
+  const std::map<std::string, std::string, std::less<>>* properties = nullptr;
   std::vector<std::string> runtime_identifiers;
   std::vector<std::string> app_folders;  // APP_PATHS.
 

@@ -18,8 +18,9 @@ using vm::StubKind;
 void build_multicast(BodyBuilder& builder, vm::Method* invoke) {
   Graph& graph = builder.graph;
   Instruction* delegate = builder.arguments[0].scalar();
-  Instruction* list = builder.load(Scalar::Ref, delegate, vm::offsets::delegate_invocation_list);
-  Instruction* count = builder.load(Scalar::I64, delegate, vm::offsets::delegate_invocation_count);
+  const vm::contract::Dialect& dialect = vm::dialect_of(invoke->world());
+  Instruction* list = builder.load(Scalar::Ref, delegate, vm::offsets::object_data + dialect.delegate_list);
+  Instruction* count = builder.load(Scalar::I64, delegate, vm::offsets::object_data + dialect.delegate_count);
   Instruction* position = builder.add_cleared_slot(layout_of(Scalar::I64));
   builder.continue_in(builder.outer_region);
   Block* loop = builder.block();

@@ -38,6 +38,8 @@ Expansion expand_span_helpers(const IntrinsicCall& call);
 Expansion expand_ordinal(const IntrinsicCall& call);
 Expansion expand_string(const IntrinsicCall& call);
 
+Expansion expand_layout_marshaler(const IntrinsicCall& call);
+
 Expansion expand_object(const IntrinsicCall& call);
 Expansion expand_type(const IntrinsicCall& call);
 Expansion expand_enum(const IntrinsicCall& call);

@@ -14,11 +14,20 @@ Expansion expand_gc(const IntrinsicCall& call) {
   return Value();
 }
 
-// Every iterator compares this with the value that it was made under, to choose whether to be its own enumerator.
-Expansion expand_environment(const IntrinsicCall& call) {
-  if (call.name != "get_CurrentManagedThreadId") return std::nullopt;
+Instruction* current_thread_id(const IntrinsicCall& call) {
   Instruction* thread = call.builder.emit(Opcode::CurrentThread, ValueType::I64);
   return call.builder.load(Scalar::I32, thread, vm::offsets::thread_id, Flag::Immutable);
+}
+
+// Every iterator compares this with the value that it was made under, to choose whether to be its own enumerator.
+Expansion expand_environment(const IntrinsicCall& call) {
+  return call.name == "get_CurrentManagedThreadId" ? Expansion(current_thread_id(call)) : std::nullopt;
+}
+
+// Its IL reads a thread static that the runtime is expected to have set.
+Expansion expand_managed_thread_id(const IntrinsicCall& call) {
+  const bool is_id = call.name == "get_Current" || call.name == "get_CurrentManagedThreadIdUnchecked";
+  return is_id ? Expansion(current_thread_id(call)) : std::nullopt;
 }
 
 Expansion expand_thread(const IntrinsicCall& call) {
@@ -56,12 +65,14 @@ Family family_of(vm::Type* owner) {
       {"BinaryPrimitives", expand_binary_primitives},
       {"BitConverter", expand_bit_converter},
       {"BitOperations", expand_bit_operations},
+      {"BoxedLayoutTypeMarshaler`1", expand_layout_marshaler},
       {"Double", expand_float},
       {"Enum", expand_enum},
       {"Environment", expand_environment},
       {"GC", expand_gc},
       {"IndexOfAnyAsciiSearcher", expand_ascii_searcher},
       {"Interlocked", expand_interlocked},
+      {"ManagedThreadId", expand_managed_thread_id},
       {"Math", expand_math},
       {"MathF", expand_math},
       {"MemoryMarshal", expand_memory_marshal},

@@ -262,10 +262,13 @@ class OutgoingCall : Converter {
     const int32_t flags = (is_in ? 0x10000000 : 0) | (is_out ? 0x20000000 : 0) |
                           (place.form->encoding == vm::Encoding::Utf8 ? 0x00FF0000 : 0);
     Instruction* marshaler = variable(layout_of(core_class(any_marshaler)));
-    Instruction* array_state =
-        variable(layout_of(core_class("System.StubHelpers.MngdNativeArrayMarshaler+MarshalerState")));
-    call(any_marshaler, ".ctor", {marshaler, array_state});
     before_.emplace_back([=, this] {
+      if (vm::dialect_of(world).any_marshaler_takes_value) {
+        call(any_marshaler, ".ctor", {marshaler, object_at(place.managed), graph.i32(flags)});
+      } else {
+        vm::Type* array_state = core_class("System.StubHelpers.MngdNativeArrayMarshaler+MarshalerState");
+        call(any_marshaler, ".ctor", {marshaler, variable(layout_of(array_state))});
+      }
       set_pointer(place.native,
                   call(any_marshaler, "ConvertToNative", {marshaler, object_at(place.managed), graph.i32(flags)}));
     });

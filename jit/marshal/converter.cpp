@@ -372,7 +372,7 @@ void Converter::delegate_to_native(const Place& place) {
   set_pointer(place.native, graph.i64(0));
   unless_null(delegate, [&] {
     set_pointer(place.native, call(marshal, "GetFunctionPointerForDelegate", {delegate}));
-    if (!cleanup_list) return;
+    if (!cleanup_list || !vm::dialect_of(world).cleanup_list_keeps_delegates) return;
     unless_null(cleanup_list, [&] { call(stub_helpers, "KeepAliveViaCleanupList", {cleanup_list, delegate}); });
   });
 }

@@ -6,14 +6,9 @@
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
-namespace {
-
-// CoreLib's numbers.
-enum class Operation : uint8_t { ToNative, ToManaged, Destroy };
-
-}  // namespace
 
 void convert_structure(ValueBuilder& builder, vm::Type* type, std::span<const Value> arguments) {
+  using Operation = vm::StructureOperation;
   Instruction* managed = arguments[0].scalar();
   Instruction* native = arguments[1].scalar();
   Converter converter(builder, builder.origin.frame->method);

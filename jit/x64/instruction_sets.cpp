@@ -289,8 +289,8 @@ bool supports_instruction_set(std::string_view family, std::string_view name, st
 
 Expansion expand_instruction(const IntrinsicCall& call) {
   using namespace x64;
-  if (call.name == "CpuId") return std::nullopt;
-  if (call.name == "__cpuidex") {
+  if (call.name == "CpuId" && call.arguments.size() == 2) return std::nullopt;
+  if (call.name == "CpuId" || call.name == "__cpuidex") {
     call.builder.call_leaf(reinterpret_cast<const void*>(identify_processor), ValueType::Void,
                            {call[0], call[1], call[2]});
     return Value();

@@ -3,6 +3,7 @@
 #include "pack/trim/linker_xml.h"
 #include "pack/trim/scanner.h"
 #include "vm/contract/contract.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/types/contract_check.h"
@@ -31,7 +32,7 @@ void keep_member(Scanner& scanner, Type* type, std::string_view name) {
 
 void keep_runtime_roots(Scanner& scanner, World& world) {
   using contract::Kind;
-  for (const contract::Row& row : contract::rows(contract_version(world))) {
+  for (const contract::Row& row : contract::rows(library_version(world))) {
     // Instance fields always stay.
     const bool is_member = row.kind == Kind::Call || (row.kind == Kind::Field && row.is_static());
     // A class library that was trimmed before may lack the type.

@@ -117,7 +117,8 @@ Answer ask_object(Wrapper& wrapper, const Guid& id, void** result) {
     vm::World& world = world_of(wrapper);
     world.threads->attach();
     const vm::ManagedScope managed;
-    vm::Method* ask = world.find_core_type(interop_services, "ComWrappers")->find_method("CallICustomQueryInterface");
+    vm::Method* ask =
+        world.find_core_type(interop_services, "ComWrappers")->find_method("CallICustomQueryInterface", 3);
     auto* holder = static_cast<vm::Object*>(wrapper.handle->target);
     try {
       if (holder != nullptr) return static_cast<Answer>(vm::call<int32_t>(ask, holder, &id, result));

@@ -2,7 +2,7 @@
 
 #include "runtime/natives/native.h"
 
-// The natives outside reflection, each list defined in the file of the same name.
+// The natives that all versions share, outside reflection, each list defined in the file of the same name.
 namespace hunch::runtime {
 
 NativeList array_natives();
@@ -18,7 +18,6 @@ NativeList host_policy_natives();
 NativeList jit_info_natives();
 NativeList marshal_natives();
 NativeList math_natives();
-NativeList monitor_natives();
 NativeList native_library_natives();
 NativeList runtime_helpers_natives();
 NativeList stack_trace_natives();
@@ -27,7 +26,5 @@ NativeList stub_helpers_natives();
 NativeList thread_natives();
 NativeList tracing_natives();
 NativeList type_mapping_natives();
-NativeList wait_handle_natives();
 
-// For natives, whose thread is always attached.
 }  // namespace hunch::runtime

@@ -7,6 +7,7 @@
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
 #include "vm/contract/values.h"
+#include "vm/loader/library_version.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 #include "vm/objects/root.h"
@@ -108,11 +109,15 @@ void get_memory_info(vm::Object* info, int32_t /*kind*/) {
   set("_totalCommittedBytes", statistics.nursery_budget_bytes + statistics.old_bytes + statistics.large_bytes);
   set("_finalizationPendingCount", statistics.pending_finalizers);
   set("_index", statistics.collections);
-  set("_pauseDuration0", statistics.last_pause_nanoseconds / nanoseconds_per_tick);
   vm::field<int32_t>(info, "_pauseTimePercentage") = pause_share(statistics);
-  vm::field<GenerationInfo>(info, "_generationInfo0").size_after = statistics.young_bytes;
-  vm::field<GenerationInfo>(info, "_generationInfo2").size_after = statistics.old_bytes;
-  vm::field<GenerationInfo>(info, "_generationInfo3").size_after = statistics.large_bytes;
+
+  const contract::Dialect& dialect = vm::dialect_of(this_world());
+  const auto array = [&](std::string_view name) { return info->data() + info->type->find_field(name)->offset(); };
+  *reinterpret_cast<uint64_t*>(array(dialect.pauses_field)) = statistics.last_pause_nanoseconds / nanoseconds_per_tick;
+  auto* generations = reinterpret_cast<GenerationInfo*>(array(dialect.generations_field));
+  generations[0].size_after = statistics.young_bytes;
+  generations[2].size_after = statistics.old_bytes;
+  generations[3].size_after = statistics.large_bytes;
 }
 
 void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {

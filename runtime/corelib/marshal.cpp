@@ -9,7 +9,6 @@
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
 #include "vm/interop/native_signature.h"
-#include "vm/loader/publish.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
@@ -44,23 +43,6 @@ intptr_t offset_of(vm::Field* field) {
   vm::fail(vm::FailureKind::Argument,
            fmt::format("Field passed in is not a marshaled member of the type '{}'.", field->owner()->full_name()),
            "fieldName");
-}
-
-vm::Method* structure_stub(vm::Type* type, const vm::NativeLayout& layout) {
-  return vm::lazily(*layout.structure_stub, [&] {
-    vm::Type* marshal = this_world().find_core_type("System.Runtime.InteropServices", "Marshal");
-    return marshal->find_method("DestroyStructure", 1)->instantiate(type)->stub(vm::StubKind::Structure);
-  });
-}
-
-// With no stub, CoreLib copies the bytes.
-Bool32 find_structure_stub(intptr_t handle, vm::Method** stub, size_t* size) {
-  vm::Type* type = vm::Type::from_handle(handle);
-  if (!vm::has_native_layout(type)) return 0;
-  const vm::NativeLayout& layout = vm::native_layout(type);
-  *stub = layout.is_blittable ? nullptr : structure_stub(type, layout);
-  *size = layout.size;
-  return 1;
 }
 
 void prelink(vm::Method* method) {
@@ -103,7 +85,6 @@ NativeList marshal_natives() {
       native<offset_of>("MarshalNative_OffsetOf"),
       native<prelink>("MarshalNative_Prelink"),
       native<size_of>("MarshalNative_SizeOfHelper"),
-      native<find_structure_stub>("MarshalNative_TryGetStructMarshalStub"),
       leaf<last_error>("System.Runtime.InteropServices.Marshal::GetLastPInvokeError"),
       leaf<set_last_error>("System.Runtime.InteropServices.Marshal::SetLastPInvokeError"),
   };

@@ -9,6 +9,7 @@
 #include "vm/contract/values.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/failure.h"
+#include "vm/loader/library_version.h"
 #include "vm/metadata/il_body.h"
 #include "vm/objects/root.h"
 #include "vm/types/contract_check.h"
@@ -53,11 +54,8 @@ static_assert(Array::length_offset == first_field + array_length &&
 static_assert(String::length_offset == first_field + string_length &&
               String::chars_offset == first_field + string_chars);
 static_assert(offsetof(Delegate, target) == first_field + delegate_target);
-static_assert(offsetof(Delegate, method_base) == first_field + delegate_method_base);
 static_assert(offsetof(Delegate, method_pointer) == first_field + delegate_method_pointer);
 static_assert(offsetof(Delegate, open_target) == first_field + delegate_open_target);
-static_assert(offsetof(Delegate, invocation_list) == first_field + delegate_invocation_list);
-static_assert(offsetof(Delegate, invocation_count) == first_field + delegate_invocation_count);
 
 static_assert(offsetof(QCallTypeHandle, object) == qcall_type_object &&
               offsetof(QCallTypeHandle, handle) == qcall_type);
@@ -78,7 +76,7 @@ static_assert(offsetof(FatClause, handler_length) == clause_handler_length);
 void check_mirrored_layouts(World& world) {
   std::string_view type_name;
   Type* type = nullptr;
-  for (const Row& row : offset_rows(contract_version(world))) {
+  for (const Row& row : offset_rows(library_version(world))) {
     if (std::exchange(type_name, row.type) != row.type) type = find_contract_type(world, row.type);
     if (type == nullptr) continue;  // It was trimmed away.
     const auto fields = type->instance_fields();

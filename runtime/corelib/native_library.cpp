@@ -2,12 +2,11 @@
 
 #include "runtime/corelib/native_library.h"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
-
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
+#include "runtime/reflection/assembly_load_context.h"
 #include "runtime/reflection/handles.h"
+#include "vm/dispatch/virtual_dispatch.h"
 #include "vm/execution/invoke.h"
 #include "vm/interop/interop_services.h"
 #include "vm/loader/load_context.h"
@@ -48,7 +47,7 @@ Method* load_context_method(std::string_view name) {
 void* ask_import_resolver(std::string_view name, Assembly* assembly, SearchPath flags) {
   Type* type = this_world().find_core_type(interop_services, "NativeLibrary");
   if (*static_cast<Object**>(type->find_field("s_nativeDllResolveMap")->static_address()) == nullptr) return nullptr;
-  Method* method = type->find_method("LoadLibraryCallbackStub");
+  Method* method = type->find_method("LoadLibraryCallbackStub", 4);
   const Root<> text(vm::new_string(name));
   Object* requester = assembly_object(assembly);
   return vm::call<void*>(method, text.get(), requester, flags.has_value(), flags.value_or(0));
@@ -56,17 +55,18 @@ void* ask_import_resolver(std::string_view name, Assembly* assembly, SearchPath 
 
 void* ask_load_context(std::string_view name, vm::LoadContext& context) {
   if (&context == &this_world().default_context() || context.managed_handle == 0) return nullptr;
-  Method* method = load_context_method("ResolveUnmanagedDll");
-  return vm::call<void*>(method, vm::new_string(name), context.managed_handle.load());
+  Method* method = vm::resolve_virtual(context_object(context)->type, load_context_method("LoadUnmanagedDll"));
+  const Root<> text(vm::new_string(name));
+  return vm::call<void*>(method, context_object(context), text.get());
 }
 
 void* raise_resolving_event(std::string_view name, Assembly* assembly) {
-  const intptr_t context = assembly->context().binder().managed_handle;
-  if (context == 0) return nullptr;
-  Method* method = load_context_method("ResolveUnmanagedDllUsingEvent");
+  const vm::LoadContext& context = assembly->context().binder();
+  if (context.managed_handle == 0) return nullptr;
+  Method* method = load_context_method("GetResolvedUnmanagedDll");
   const Root<> text(vm::new_string(name));
   Object* requester = assembly_object(assembly);
-  return vm::call<void*>(method, text.get(), requester, context);
+  return vm::call<void*>(method, context_object(context), requester, text.get());
 }
 
 // The load context's own method, then `search`, then the context's event.
@@ -79,17 +79,6 @@ void* find_library(std::string_view name, Assembly* assembly, FunctionRef<void*(
     if (void* library = raise_resolving_event(name, assembly)) return library;
     throw;
   }
-}
-
-void* load_from_path(const char16_t* wide_path, Bool32 must_succeed) {
-  const std::string path = to_utf8(wide_path);
-  // To dlopen, that would be the program itself.
-  if (path.empty() && must_succeed != 0) vm::fail_missing_library(path, "The path is empty.\n");
-  if (path.empty()) return nullptr;
-  const vm::NativeScope blocking;
-  void* library = dlopen(path == "libc" ? vm::library_spellings(path)[0].c_str() : path.c_str(), RTLD_LAZY);
-  if (library != nullptr || must_succeed == 0) return library;
-  vm::fail_missing_library(path, fmt::format("{}\n", dlerror()));
 }
 
 void* load_by_name(const char16_t* wide_name, QCallAssembly caller, Bool32 has_flags, uint32_t flags,
@@ -106,20 +95,6 @@ void* load_by_name(const char16_t* wide_name, QCallAssembly caller, Bool32 has_f
   }
 }
 
-void free_library(void* library) {
-  const vm::NativeScope blocking;
-  if (dlclose(library) != 0) vm::fail(FailureKind::InvalidOperation, dlerror());
-}
-
-void* find_symbol(void* library, const char16_t* wide_name, Bool32 must_succeed) {
-  const std::string name = to_utf8(wide_name);
-  const vm::NativeScope blocking;
-  void* address = vm::find_export(library, name.c_str());
-  if (address != nullptr || must_succeed == 0) return address;
-  vm::fail(FailureKind::EntryPointNotFound,
-           fmt::format("Unable to find an entry point named '{}' in shared library.", name));
-}
-
 }  // namespace
 
 void* load_library_of(Method* pinvoke) {
@@ -134,10 +109,7 @@ void* load_library_of(Method* pinvoke) {
 
 NativeList native_library_natives() {
   static const Native natives[] = {
-      native<free_library>("NativeLibrary_FreeLib"),
-      native<find_symbol>("NativeLibrary_GetSymbol"),
       native<load_by_name>("NativeLibrary_LoadByName"),
-      native<load_from_path>("NativeLibrary_LoadFromPath"),
   };
   return natives;
 }

@@ -6,8 +6,11 @@
 #include <unordered_map>
 
 #include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/net10/natives.h"
+#include "runtime/corelib/net11/natives.h"
 #include "runtime/reflection/reflection_natives.h"
 #include "vm/failure.h"
+#include "vm/loader/library_version.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -45,10 +48,16 @@ char passing_code_of_type(vm::Type* type) {
   return passing_code(type->value_size(), element == vm::ElementType::R4 || element == vm::ElementType::R8);
 }
 
+std::string parameter_list(vm::Method* method) {
+  std::string text = "(";
+  for (vm::Type* type : method->signature().parameters) text += (text.size() > 1 ? ", " : "") + type->display_name();
+  return text + ")";
+}
+
 class NativeTable {
  public:
-  NativeTable() {
-    for (const NativeList list : all_natives()) {
+  explicit NativeTable(uint16_t major_version) {
+    for (const NativeList list : all_natives(major_version)) {
       for (const Native& native : list) add(native);
     }
   }
@@ -64,6 +73,7 @@ class NativeTable {
       const Member& member = entry->second;
       if (!is_name_of(member.type_name, method->owner())) continue;
       if (member.parameter_count != any_count && member.parameter_count != method->parameter_count()) continue;
+      if (!member.parameters.empty() && member.parameters != parameter_list(method)) continue;
       return is_overload_of_fcall(method) ? nullptr : member.native;
     }
     return nullptr;
@@ -76,6 +86,7 @@ class NativeTable {
     const Native* native;
     std::string_view type_name;
     uint32_t parameter_count = any_count;
+    std::string_view parameters;  // Empty for any.
   };
 
   void add(const Native& native) {
@@ -90,12 +101,23 @@ class NativeTable {
       std::from_chars(method_name.data() + slash + 1, method_name.data() + method_name.size(), member.parameter_count);
       method_name = method_name.substr(0, slash);
     }
+    if (const size_t bracket = method_name.find('('); bracket != std::string_view::npos) {
+      member.parameters = method_name.substr(bracket);
+      method_name = method_name.substr(0, bracket);
+    }
     members_.emplace(method_name, member);
   }
 
   std::unordered_map<std::string_view, const Native*> entry_points_;
   std::unordered_multimap<std::string_view, Member> members_;  // By the method's own name, so that a miss is one hash.
 };
+
+template <uint16_t major_version>
+const NativeTable& table_of() {
+  // Never destroyed: threads may still be compiling while a host's process exits.
+  static const NativeTable& table = *new NativeTable(major_version);
+  return table;
+}
 
 }  // namespace
 
@@ -111,27 +133,40 @@ bool fits(const Native& native, vm::Method* method) {
   return result == given || result == passing_code_of<void> || (is_integer && is_narrower);
 }
 
-std::vector<NativeList> all_natives() {
-  std::vector<NativeList> lists = reflection_natives();
-  lists.insert(lists.end(), {array_natives(),          buffer_natives(),
-                             com_wrappers_natives(),   debugger_natives(),
-                             environment_natives(),    environment_variable_natives(),
-                             exception_natives(),      gc_natives(),
-                             gc_handle_natives(),      host_policy_natives(),
-                             jit_info_natives(),       marshal_natives(),
-                             math_natives(),           monitor_natives(),
-                             native_library_natives(), runtime_helpers_natives(),
-                             stack_trace_natives(),    string_natives(),
-                             stub_helpers_natives(),   thread_natives(),
-                             tracing_natives(),        type_mapping_natives(),
-                             wait_handle_natives()});
+std::vector<NativeList> all_natives(uint16_t major_version) {
+  std::vector<NativeList> lists = major_version == 10 ? net10::own_natives() : net11::own_natives();
+  for (const NativeList list : reflection_natives()) lists.push_back(list);
+  lists.insert(lists.end(), {array_natives(),
+                             buffer_natives(),
+                             com_wrappers_natives(),
+                             debugger_natives(),
+                             environment_natives(),
+                             environment_variable_natives(),
+                             exception_natives(),
+                             gc_natives(),
+                             gc_handle_natives(),
+                             host_policy_natives(),
+                             jit_info_natives(),
+                             marshal_natives(),
+                             math_natives(),
+                             native_library_natives(),
+                             runtime_helpers_natives(),
+                             stack_trace_natives(),
+                             string_natives(),
+                             stub_helpers_natives(),
+                             thread_natives(),
+                             tracing_natives(),
+                             type_mapping_natives()});
   return lists;
 }
 
+const Native* find_native_by_name(vm::Method* method) {
+  const NativeTable& table = vm::library_version(method->world()) == 10 ? table_of<10>() : table_of<11>();
+  return method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
+}
+
 const Native* find_native(vm::Method* method) {
-  // Never destroyed: threads may still be compiling while a host's process exits.
-  static const NativeTable& table = *new NativeTable();
-  const Native* native = method->kind() == vm::MethodKind::Defined ? table.find(method) : nullptr;
+  const Native* native = find_native_by_name(method);
   if (native == nullptr || fits(*native, method)) return native;
   vm::fail(vm::FailureKind::NotImplemented,
            fmt::format("This class library declares the native method '{}' with a signature that Hunch does not know.",

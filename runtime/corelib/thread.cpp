@@ -12,23 +12,12 @@
 namespace hunch::runtime {
 namespace {
 
-using vm::Deadline;
 using vm::ManagedThread;
 
 void initialize(ObjectHandleOnStack thread) { std::make_shared<ManagedThread>(this_world())->bind(thread.get()); }
 void current_thread(ObjectHandleOnStack result) { result.set(ManagedThread::current().object()); }
 uint64_t current_native_id() { return gettid(); }
 
-void start(ManagedThread* thread, int32_t stack_size, int32_t /*priority*/, Bool32 /*is_pooled*/,
-           const char16_t* name) {
-  thread->start(stack_size, name != nullptr ? to_utf8(name) : std::string());
-}
-
-Bool32 join(ObjectHandleOnStack thread, int32_t milliseconds) {
-  return ManagedThread::of(thread.get()).join(Deadline::after_milliseconds(milliseconds));
-}
-
-void interrupt(ManagedThread* thread) { thread->interrupt(); }
 int32_t state(const ManagedThread* thread) { return thread->state(); }
 Bool32 is_background(const ManagedThread* thread) { return thread->is_background(); }
 void set_background(ManagedThread* thread, Bool32 value) { thread->set_background(value != 0); }
@@ -46,8 +35,6 @@ void set_priority(ObjectHandleOnStack thread, int32_t priority) {
   }
   vm::field<int32_t>(thread.get(), "_priority") = priority;
 }
-
-void sleep_for(int32_t milliseconds) { ManagedThread::current().sleep(Deadline::after_milliseconds(milliseconds)); }
 
 void spin(int32_t turns) {
   for (int32_t turn = 0; turn < turns; ++turn) {
@@ -77,14 +64,10 @@ NativeList thread_natives() {
       leaf<state>("ThreadNative_GetThreadState"),
       native<set_name>("ThreadNative_InformThreadNameChange"),
       native<initialize>("ThreadNative_Initialize"),
-      leaf<interrupt>("ThreadNative_Interrupt"),
-      native<join>("ThreadNative_Join"),
       native<poll>("ThreadNative_PollGC"),
       leaf<set_background>("ThreadNative_SetIsBackground"),
       native<set_priority>("ThreadNative_SetPriority"),
-      native<sleep_for>("ThreadNative_Sleep"),
       native<spin>("ThreadNative_SpinWait"),
-      native<start>("ThreadNative_Start"),
       native<yield>("ThreadNative_YieldThread"),
       leaf<is_poll_requested>("System.Threading.Thread::CatchAtSafePoint"),
       leaf<most_turns_per_spin>("System.Threading.Thread::get_OptimalMaxSpinWaitsPerSpinIteration"),

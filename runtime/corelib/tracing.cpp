@@ -41,7 +41,7 @@ uintptr_t nothing() { return 0; }
 // Each new listener calls this, before it is shown the sources that exist.
 void create_default_sources() {
   vm::Type* event_source = this_world().find_core_type("System.Diagnostics.Tracing", "EventSource");
-  vm::call(event_source->find_method("InitializeDefaultEventSources"));
+  vm::call(event_source->find_method("InitializeDefaultEventSources", 0));
 }
 
 // EventSource.GetSources, which must show the default sources too. A trimmed class library may lack all of these.

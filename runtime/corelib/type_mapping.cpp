@@ -1,5 +1,7 @@
 // TypeMapping, whose maps are spelled out by generic attributes on assemblies.
 
+#include "runtime/corelib/type_mapping.h"
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -9,29 +11,28 @@
 #include "vm/execution/invoke.h"
 
 namespace hunch::runtime {
-namespace {
 
 namespace contract = vm::contract;
 
 // CoreLib's CallbackContext, on the caller's stack.
-struct MapsInProgress {
+struct TypeMapsInProgress {
   Object* current_assembly;
 };
-static_assert(offsetof(MapsInProgress, current_assembly) == contract::type_map_assembly);
+static_assert(offsetof(TypeMapsInProgress, current_assembly) == contract::type_map_assembly);
 
 // CoreLib's ProcessAttributesCallbackArg.
-struct Entry {
+struct TypeMapEntry {
   const char* key;
   const char* type_name;
   int32_t key_size;
   int32_t type_name_size;
 };
-static_assert(offsetof(Entry, key) == contract::type_map_key);
-static_assert(offsetof(Entry, type_name) == contract::type_map_type_name);
-static_assert(offsetof(Entry, key_size) == contract::type_map_key_size);
-static_assert(offsetof(Entry, type_name_size) == contract::type_map_type_name_size);
+static_assert(offsetof(TypeMapEntry, key) == contract::type_map_key);
+static_assert(offsetof(TypeMapEntry, type_name) == contract::type_map_type_name);
+static_assert(offsetof(TypeMapEntry, key_size) == contract::type_map_key_size);
+static_assert(offsetof(TypeMapEntry, type_name_size) == contract::type_map_type_name_size);
 
-using AddEntry = Bool32 (*)(MapsInProgress*, const Entry*);
+namespace {
 
 // A reader at the arguments of each of the assembly's attributes of the class `name<group>`.
 std::vector<vm::ByteReader> find_attributes(Assembly* assembly, std::string_view name, Type* group) {
@@ -57,11 +58,12 @@ std::string_view read_text(vm::ByteReader& arguments) {
 }
 
 // Returns false if CoreLib refused one. It keeps the exception.
-bool add_entries(std::vector<vm::ByteReader> attributes, AddEntry add, MapsInProgress* maps) {
+bool add_entries(std::vector<vm::ByteReader> attributes, AddTypeMapEntry add, TypeMapsInProgress* maps) {
   return std::ranges::all_of(attributes, [&](vm::ByteReader& arguments) {
     const std::string_view key = read_text(arguments);
     const std::string_view type = read_text(arguments);
-    const Entry entry{key.data(), type.data(), static_cast<int32_t>(key.size()), static_cast<int32_t>(type.size())};
+    const TypeMapEntry entry{key.data(), type.data(), static_cast<int32_t>(key.size()),
+                             static_cast<int32_t>(type.size())};
     const vm::NativeScope calling_back;
     return add(maps, &entry) != 0;
   });
@@ -81,31 +83,12 @@ Assembly* load_target(std::string_view text, Assembly* requester) {
                                        requesting, /*throwOnFileNotFound=*/true));
 }
 
-void process_attributes(QCallAssembly root, QCallTypeHandle group, AddEntry add_external, AddEntry add_proxy,
-                        MapsInProgress* maps) {
-  std::vector<Assembly*> assemblies{root.assembly};
-  for (size_t next = 0; next < assemblies.size(); ++next) {
-    Assembly* assembly = assemblies[next];
-    const auto attributes = [&](std::string_view name) { return find_attributes(assembly, name, group.type()); };
-    for (vm::ByteReader& arguments : attributes("TypeMapAssemblyTargetAttribute`1")) {
-      Assembly* target = load_target(read_text(arguments), assembly);
-      if (std::ranges::count(assemblies, target) == 0) assemblies.push_back(target);
-    }
-    maps->current_assembly = assembly_object(assembly);
-    if (add_external && !add_entries(attributes("TypeMapAttribute`1"), add_external, maps)) return;
-    if (add_proxy && !add_entries(attributes("TypeMapAssociationAttribute`1"), add_proxy, maps)) return;
-  }
-}
-
 // It must equal the hash that CoreLib makes of the type's parsed name, so it is that.
 int32_t hash_type(QCallTypeHandle handle) {
   std::string name = handle.type()->full_name();
   if (handle.type()->is_generic_definition()) name.resize(name.find('['));
   const std::u16string text = to_utf16(name);
-  struct {
-    const char16_t* start;
-    size_t length;
-  } span{text.data(), text.size()};
+  Span<const char16_t> span{text.data(), static_cast<int32_t>(text.size())};
   bool throws = true;
   uint64_t default_options = 0;
   void* arguments[] = {&span, &throws, &default_options};
@@ -120,9 +103,24 @@ int32_t hash_type(QCallTypeHandle handle) {
 
 }  // namespace
 
+void read_type_maps(QCallAssembly root, QCallTypeHandle group, AddTypeMapEntry add_external, AddTypeMapEntry add_proxy,
+                    TypeMapsInProgress* maps) {
+  std::vector<Assembly*> assemblies{root.assembly};
+  for (size_t next = 0; next < assemblies.size(); ++next) {
+    Assembly* assembly = assemblies[next];
+    const auto attributes = [&](std::string_view name) { return find_attributes(assembly, name, group.type()); };
+    for (vm::ByteReader& arguments : attributes("TypeMapAssemblyTargetAttribute`1")) {
+      Assembly* target = load_target(read_text(arguments), assembly);
+      if (std::ranges::count(assemblies, target) == 0) assemblies.push_back(target);
+    }
+    maps->current_assembly = assembly_object(assembly);
+    if (add_external && !add_entries(attributes("TypeMapAttribute`1"), add_external, maps)) return;
+    if (add_proxy && !add_entries(attributes("TypeMapAssociationAttribute`1"), add_proxy, maps)) return;
+  }
+}
+
 NativeList type_mapping_natives() {
   static const Native natives[] = {
-      native<process_attributes>("TypeMapLazyDictionary_ProcessAttributes"),
       native<hash_type>("VersionResilientHashCode_TypeHashCode"),
   };
   return natives;

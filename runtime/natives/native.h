@@ -13,8 +13,8 @@ namespace hunch::runtime {
 // A C++ function that stands behind a CoreLib method.
 //
 // A QCall is named by its entry point ("Buffer_MemMove"). An FCall is named "Namespace.Type::Method", with
-// "Outer+Inner" for a nested type and "/N" appended (N parameters) where overloads need telling apart. A name of
-// that form also replaces a method that has IL.
+// "Outer+Inner" for a nested type and, where overloads need telling apart, "/N" appended (N parameters) or their types,
+// as in "(object, int)". A name of that form also replaces a method that has IL.
 //
 // The function takes the managed parameters, `this` first, by the platform's C convention. It runs in managed
 // mode, so it may touch references, and must root those it keeps across an allocation, a call or a wait.

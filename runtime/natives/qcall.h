@@ -46,6 +46,13 @@ struct QCallAssembly {
   vm::Assembly* assembly;
 };
 
+// A Span<T> or a ReadOnlySpan<T>. It is not a root.
+template <typename T>
+struct Span {
+  T* start;
+  int32_t length;
+};
+
 // Interop.BOOL, and a `bool` marshalled as one.
 using Bool32 = int32_t;
 

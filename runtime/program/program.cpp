@@ -12,6 +12,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
 #include "vm/program_settings.h"
@@ -35,8 +36,18 @@ class WideTexts {
   std::vector<const char16_t*> pointers_;
 };
 
-vm::Method* system_method(vm::World& world, std::string_view class_name, std::string_view name) {
-  return world.find_core_type("System", class_name)->find_method(name);
+vm::Method* system_method(vm::World& world, std::string_view class_name, std::string_view name, int parameter_count) {
+  return world.find_core_type("System", class_name)->find_method(name, parameter_count);
+}
+
+// Calls a method that is there for the runtime alone, with arguments that are not objects.
+template <typename... Args>
+void call_entry_point(vm::World& world, std::string_view class_name, std::string_view name, Args... args) {
+  if (!vm::dialect_of(world).has_unmanaged_entry_points)
+    return vm::call(system_method(world, class_name, name, sizeof...(Args)), args...);
+  vm::Root<> exception;
+  vm::call(system_method(world, class_name, name, sizeof...(Args) + 1), args..., exception.address());
+  if (exception != nullptr) vm::throw_exception(exception);
 }
 
 // Whether CoreLib has filled a static field that starts as null. A trimmed one may lack the field.
@@ -58,7 +69,7 @@ bool can_be_main(vm::Method* method) {
 
 void run_startup_hooks(vm::World& world) {
   const char16_t* hooks_from_a_debugger = u"";
-  vm::call(system_method(world, "StartupHookProvider", "ManagedStartup"), hooks_from_a_debugger);
+  call_entry_point(world, "StartupHookProvider", "ManagedStartup", hooks_from_a_debugger);
 }
 
 // An async Main needs nothing special: the compiler wraps it in an entry point that waits for the task.
@@ -92,13 +103,14 @@ void set_properties(vm::World& world, const Properties& properties) {
     names.add(name);
     values.add(value);
   }
-  vm::call(system_method(world, "AppContext", "Setup"), names.data(), values.data(), names.count());
+  world.settings->properties = &properties;
+  call_entry_point(world, "AppContext", "Setup", names.data(), values.data(), names.count());
 }
 
 vm::Object* set_command_line(vm::World& world, const std::string& app_path, std::span<const std::string> arguments) {
   WideTexts texts;
   for (const std::string& argument : arguments) texts.add(argument);
-  return vm::call<vm::Object*>(system_method(world, "Environment", "InitializeCommandLineArgs"),
+  return vm::call<vm::Object*>(system_method(world, "Environment", "InitializeCommandLineArgs", 3),
                                to_utf16(app_path).c_str(), texts.count(), texts.data());
 }
 
@@ -126,10 +138,10 @@ void raise_process_exit(vm::World& world) {
   try {
     if (has_used(world, {"System.Diagnostics.Tracing", "EventListener"}, "s_EventSources") ||
         has_used(world, {"System.Runtime.Loader", "AssemblyLoadContext"}, "s_allContexts")) {
-      vm::call(system_method(world, "AppContext", "OnProcessExit"));
+      vm::call(system_method(world, "AppContext", "OnProcessExit", 0));
     } else {
       // The rest of it would take two dozen methods to find that it has nothing to do.
-      vm::call(system_method(world, "AppDomain", "OnProcessExit"));
+      vm::call(system_method(world, "AppDomain", "OnProcessExit", 0));
     }
   } catch (const vm::PendingException&) {
     vm::report_unhandled_exception(vm::take_pending_exception());

@@ -1,5 +1,7 @@
 // System.Runtime.Loader.AssemblyLoadContext, whose native handle is a LoadContext*, and the loader's calls into it.
 
+#include "runtime/reflection/assembly_load_context.h"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -45,8 +47,9 @@ void refuse_if_collectible(const LoadContext& context, const Assembly* answer, s
 
 Assembly* ask(LoadContext& context, std::string_view method_name, const vm::AssemblyName& name) {
   if (context.managed_handle == 0) return nullptr;
-  Method* method = managed_class(context.world())->find_method(method_name, 2);
-  Assembly* answer = assembly_of(vm::call<Object*>(method, context.managed_handle.load(), new_assembly_name(name)));
+  Method* method = managed_class(context.world())->find_method(method_name, 1);
+  Object* wanted = new_assembly_name(name);
+  Assembly* answer = assembly_of(vm::call<Object*>(method, context_object(context), wanted));
   if (answer != nullptr && answer->is_dynamic()) {
     throw_new("System", "InvalidOperationException",
               "Dynamically emitted assemblies are unsupported for AssemblyLoadContext resolution.");
@@ -77,22 +80,21 @@ Assembly* ask_contexts(LoadContext& context, const vm::AssemblyName& name) {
   vm::World& world = context.world();
   Assembly* found = nullptr;
   if (&context != &world.default_context()) {
-    found = ask(context, "Resolve", name);
+    found = ask(context, "ResolveUsingLoad", name);
     if (found == nullptr && name.culture.empty()) found = world.default_context().find_known(name);
     if (found == nullptr && name.culture.empty()) found = find_in_app_folders(world, name);
-    if (found == nullptr && name.culture.empty())
-      found = ask(world.default_context(), "ResolveUsingResolvingEvent", name);
+    if (found == nullptr && name.culture.empty()) found = ask(world.default_context(), "ResolveUsingEvent", name);
   }
   if (found == nullptr && !name.culture.empty()) {
-    vm::call(managed_class(world)->find_method("InitializeDefaultContext"));
+    vm::call<Object*>(managed_class(world)->find_method("get_Default"));
     found = ask(context, "ResolveSatelliteAssembly", name);
   }
-  return found != nullptr ? found : ask(context, "ResolveUsingResolvingEvent", name);
+  return found != nullptr ? found : ask(context, "ResolveUsingEvent", name);
 }
 
 Assembly* raise_assembly_resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
   if (!has_handlers(context.world(), "AssemblyResolve")) return nullptr;
-  Method* method = managed_class(context.world())->find_method("OnAssemblyResolve");
+  Method* method = managed_class(context.world())->find_method("OnAssemblyResolve", 2);
   const Root<vm::String> text(vm::new_string(vm::to_utf8(new_full_name(name)).append(name.processor_text())));
   Object* requester_object = requester != nullptr ? assembly_object(requester) : nullptr;
   Assembly* answer = assembly_of(vm::call<Object*>(method, requester_object, text.get()));
@@ -134,7 +136,7 @@ void announce(Assembly* assembly) {
   world.code->provider.retry_unresolved();
   if (vm::ManagedCodeBan::applies() || !has_handlers(world, "AssemblyLoad")) return;
   const vm::ManagedScope managed;
-  Method* method = managed_class(world)->find_method("OnAssemblyLoad");
+  Method* method = managed_class(world)->find_method("OnAssemblyLoad", 1);
   vm::call(method, assembly_object(assembly));
 }
 
@@ -143,7 +145,7 @@ void ask_to_finish(vm::Module& module, Token type_def) {
   vm::ManagedCodeBan::check();
   const vm::ManagedScope managed;
   const auto [space, name] = module.metadata().type_name(type_def);
-  Method* raise = managed_class(module.world())->find_method("OnTypeResolve");
+  Method* raise = managed_class(module.world())->find_method("OnTypeResolve", 2);
   const Root<> text(vm::new_string(fmt::format("{}{}{}", space, space.empty() ? "" : ".", name)));
   Object* assembly = assembly_object(module.assembly());
   vm::call<Object*>(raise, assembly, text.get());
@@ -245,21 +247,6 @@ uint32_t error_of_path(const std::string& path) {
   }
 }
 
-void load_from_path(LoadContext* context, const char16_t* path_text, const char16_t*, ObjectHandleOnStack result) {
-  if (path_text == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "assemblyPath");
-  const std::string path = to_utf8(path_text);
-  try {
-    result.set(assembly_object(load_unless_trusted(*context, vm::PeFile::open(path))));
-  } catch (vm::Failure& failure) {
-    if (failure.kind == FailureKind::FileLoad && failure.subject.empty()) throw;  // Another build is loaded.
-    if (const uint32_t error = error_of_path(path)) vm::throw_exception(new_load_error(path, error));
-    if (failure.subject.empty()) failure.subject = path;
-    if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
-    failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);
-    throw;
-  }
-}
-
 void load_from_memory(LoadContext* context, const uint8_t* start, uint32_t size, const uint8_t* symbols,
                       uint32_t symbols_size, ObjectHandleOnStack result) {
   if (context->is_collectible()) current_world().heap->add_memory_pressure(size_t{size} + symbols_size);
@@ -275,6 +262,25 @@ void start_profile(const char16_t*, LoadContext*) {}
 
 }  // namespace
 
+Object* context_object(const LoadContext& context) {
+  return static_cast<Object*>(reinterpret_cast<gc::Handle*>(context.managed_handle.load())->target);
+}
+
+void load_assembly_file(LoadContext* context, const char16_t* path_text, ObjectHandleOnStack result) {
+  if (path_text == nullptr) vm::fail(FailureKind::ArgumentNull, {}, "assemblyPath");
+  const std::string path = to_utf8(path_text);
+  try {
+    result.set(assembly_object(load_unless_trusted(*context, vm::PeFile::open(path))));
+  } catch (vm::Failure& failure) {
+    if (failure.kind == FailureKind::FileLoad && failure.subject.empty()) throw;  // Another build is loaded.
+    if (const uint32_t error = error_of_path(path)) vm::throw_exception(new_load_error(path, error));
+    if (failure.subject.empty()) failure.subject = path;
+    if (failure.kind == FailureKind::FileNotFound) vm::fail_missing_assembly(path);
+    failure.message = fmt::format("Could not load file or assembly '{}': {}.", path, failure.message);
+    throw;
+  }
+}
+
 void install_binder_hooks(vm::World& world) {
   world.binder_hooks = {&resolve, &require_announcer, &announce, &ask_to_finish, &resolve_accessor_type};
 }
@@ -285,7 +291,6 @@ NativeList assembly_load_context_natives() {
       native<&begin_unloading>("AssemblyNative_PrepareForAssemblyLoadContextRelease"),
       native<&get_context_of>("AssemblyNative_GetLoadContextForAssembly"),
       native<&load_by_name>("AssemblyNative_InternalLoad"),
-      native<&load_from_path>("AssemblyNative_LoadFromPath"),
       native<&load_from_memory>("AssemblyNative_LoadFromStream"),
       native<&get_accessor_argument>("UnsafeAccessors_ResolveGenericParamToTypeHandle"),
       native<&set_profile_root>("MultiCoreJIT_InternalSetProfileRoot"),

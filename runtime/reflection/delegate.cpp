@@ -1,4 +1,6 @@
-// System.Delegate: binding through reflection, and finding a delegate's method again.
+// System.Delegate: what the natives of every version share.
+
+#include "runtime/reflection/delegate.h"
 
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
@@ -49,69 +51,49 @@ bool can_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) 
   return passes_as(signature.return_type, invoke.return_type, flags);
 }
 
-bool try_bind(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, int32_t flags) {
-  Type* delegate_type = delegate.get()->type;
-  Type* target_type = target.get() != nullptr ? target.get()->type : nullptr;
-  if (method->is_generic_definition() || !can_bind(delegate_type, target_type, method, flags)) return false;
+std::optional<vm::DelegateBinding> try_bind(Type* delegate_type, Type* target, Method* method, int32_t flags) {
+  if (method->is_generic_definition() || !can_bind(delegate_type, target, method, flags)) return std::nullopt;
   if (method->contains_generic_parameters()) {
     vm::fail(FailureKind::InvalidOperation,
              "Could not execute the method because either the method itself or the containing type is not fully "
              "instantiated.");
   }
-  if (target_type != nullptr && !method->is_static()) method = vm::resolve_virtual(target_type, method);
+  if (target != nullptr && !method->is_static()) method = vm::resolve_virtual(target, method);
   const vm::DelegateBinding binding = vm::choose_binding(delegate_type, method);
   if (method->is_generic() && binding.method_pointer->stub_kind() == vm::StubKind::OpenVirtualDelegate)
     vm::fail(FailureKind::NotSupported);
-  vm::bind_delegate(delegate.get(), target.get(), binding);
-  return true;
+  return binding;
 }
 
-Bool32 bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method, QCallTypeHandle,
-                      int32_t flags) {
+Method* get_multicast_invoke(Type* type) { return vm::delegate_invoke_method(type)->stub(vm::StubKind::Multicast); }
+
+}  // namespace
+
+std::optional<vm::DelegateBinding> bind_to_method(Type* delegate_type, Type* target, Method* method, int32_t flags) {
   if (method->is_generic_definition()) {
     vm::fail(
         FailureKind::Argument,
         "Cannot bind to the target method because its signature is not compatible with that of the delegate type.");
   }
-  return try_bind(delegate, target, method, flags);
+  return try_bind(delegate_type, target, method, flags);
 }
 
-Bool32 bind_to_name(ObjectHandleOnStack delegate, ObjectHandleOnStack target, QCallTypeHandle owner, const char* name,
-                    int32_t flags) {
-  for (Type* level = owner.type(); level != nullptr; level = level->parent()) {
+std::optional<vm::DelegateBinding> bind_to_name(Type* delegate_type, Type* target, Type* owner, const char* name,
+                                                int32_t flags) {
+  for (Type* level = owner; level != nullptr; level = level->parent()) {
     for (uint32_t i = 0; i < level->method_count(); ++i) {
       Method* method = level->method_at(i);
       const bool has_name = (flags & contract::bind_ignoring_case) != 0 ? equal_ignoring_case(method->name(), name)
                                                                         : method->name() == name;
-      if (has_name && try_bind(delegate, target, method, flags)) return true;
+      if (!has_name) continue;
+      if (const auto binding = try_bind(delegate_type, target, method, flags)) return binding;
     }
   }
-  return false;
+  return std::nullopt;
 }
-
-void construct(ObjectHandleOnStack delegate, ObjectHandleOnStack target, Method* method) {
-  vm::construct_delegate(delegate.get(), target.get(), method);
-}
-
-Method* get_multicast_invoke(Type* type) { return vm::delegate_invoke_method(type)->stub(vm::StubKind::Multicast); }
-
-void find_method(ObjectHandleOnStack delegate, ObjectHandleOnStack result) {
-  result.set(vm::runtime_method_stub_object(vm::delegate_target_method(delegate.get())));
-}
-
-Bool32 have_same_method(ObjectHandleOnStack left, ObjectHandleOnStack right) {
-  return vm::delegate_target_method(left.get()) == vm::delegate_target_method(right.get());
-}
-
-}  // namespace
 
 NativeList delegate_natives() {
   static const Native natives[] = {
-      native<&bind_to_method>("Delegate_BindToMethodInfo"),
-      native<&bind_to_name>("Delegate_BindToMethodName"),
-      native<&construct>("Delegate_Construct"),
-      native<&find_method>("Delegate_FindMethodHandle"),
-      native<&have_same_method>("Delegate_InternalEqualMethodHandles"),
       native<&get_multicast_invoke>("System.Delegate::GetMulticastInvoke/1"),
       native<&vm::delegate_invoke_method>("System.Delegate::GetInvokeMethod/1"),
   };

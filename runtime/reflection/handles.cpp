@@ -95,14 +95,23 @@ std::string full_name_of(Assembly* assembly) {
 
 Type* resolve_type_name(std::string_view name, Assembly* requester, Method* unsafe_accessor) {
   vm::World& world = current_world();
+  Type* character = world.core_type(CoreType::Char);
   Type* boolean = world.core_type(CoreType::Boolean);
-  Type* const parameters[] = {world.core_type(CoreType::Char)->pointer_type(),
+  Type* const parameters[] = {world.find_core_type("System", "ReadOnlySpan`1")->instantiate({&character, 1}),
                               world.core_type(CoreType::RuntimeAssembly), boolean, boolean,
                               world.core_type(CoreType::IntPtr)};
   Method* helper =
       world.find_core_type("System.Reflection", "TypeNameResolver")->find_method("GetTypeHelper", parameters);
   const std::u16string text = to_utf16(name);
-  return type_of(vm::call<Object*>(helper, text.c_str(), assembly_object(requester), true, false, unsafe_accessor));
+  Span<const char16_t> span{text.data(), static_cast<int32_t>(text.size())};
+  Root<> assembly(assembly_object(requester));
+  bool must_exist = true;
+  bool needs_assembly_name = false;
+  void* arguments[] = {&span, assembly.address(), &must_exist, &needs_assembly_name,
+                       static_cast<void*>(&unsafe_accessor)};
+  Root<> type;
+  vm::invoke(helper, arguments, type.address());
+  return type_of(type);
 }
 
 Method* find_caller(uint32_t levels_up) {

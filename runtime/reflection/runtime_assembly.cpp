@@ -30,7 +30,6 @@ const vm::Metadata& metadata_of(QCallAssembly handle) { return handle.assembly->
 Object* get_manifest_module(Object* assembly) { return module_object(assembly_of(assembly)->module()); }
 Token get_token(Object*) { return assembly_row; }
 bool is_dynamic(Assembly* assembly) { return assembly->is_dynamic(); }
-Bool32 is_collectible(QCallAssembly handle) { return handle.assembly->context().is_collectible(); }
 uint32_t get_flags(QCallAssembly handle) { return handle.assembly->identity().flags; }
 uint32_t get_hash_algorithm(QCallAssembly handle) {
   return metadata_of(handle).get(column::assembly_hash_algorithm, assembly_row);
@@ -226,8 +225,9 @@ std::optional<Resource> find_resource(QCallAssembly handle, const char16_t* name
   if (*name == 0) vm::fail(FailureKind::Argument, "String cannot have zero length.");
   const std::string text = to_utf8(name);
   if (const std::optional<Resource> own = find_resource(handle.assembly, text)) return own;
-  Method* raise =
-      current_world().find_core_type("System.Runtime.Loader", "AssemblyLoadContext")->find_method("OnResourceResolve");
+  Method* raise = current_world()
+                      .find_core_type("System.Runtime.Loader", "AssemblyLoadContext")
+                      ->find_method("OnResourceResolve", 2);
   vm::String* argument = vm::new_string(text);
   Assembly* other = assembly_of(vm::call<Object*>(raise, *handle.object, argument));
   return other != nullptr ? find_resource(other, text) : std::nullopt;
@@ -263,7 +263,6 @@ NativeList runtime_assembly_natives() {
       native<&get_manifest_module>("System.Reflection.RuntimeAssembly::GetManifestModule/1"),
       leaf<&get_token>("System.Reflection.RuntimeAssembly::GetTokenInternal"),
       leaf<&is_dynamic>("System.Reflection.RuntimeAssembly::GetIsDynamic"),
-      native<&is_collectible>("AssemblyNative_GetIsCollectible"),
       native<&get_simple_name>("AssemblyNative_GetSimpleName"),
       native<&get_full_name>("AssemblyNative_GetFullName"),
       native<&get_version>("AssemblyNative_GetVersion"),

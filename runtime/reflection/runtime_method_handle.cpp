@@ -25,7 +25,6 @@ bool is_generic_definition(Method* method) { return method->is_generic_definitio
 size_t count_generic_parameters(Method* method) { return method->instantiation().size(); }
 bool is_dynamic(Method* method) { return method->kind() == vm::MethodKind::Dynamic; }
 bool is_constructor(Method* method) { return method->is_constructor() || method->is_class_constructor(); }
-Bool32 is_collectible(Method* method) { return method->context().is_collectible(); }
 Object* get_resolver(Method* method) { return is_dynamic(method) ? managed_resolver_of(method) : nullptr; }
 Object* get_loader_allocator(Method* method) { return method->context().anchor(); }
 
@@ -199,7 +198,6 @@ NativeList runtime_method_handle_natives() {
       native<&get_instantiation>("RuntimeMethodHandle_GetMethodInstantiation"),
       native<&construct_instantiation>("RuntimeMethodHandle_ConstructInstantiation"),
       native<&get_function_pointer>("RuntimeMethodHandle_GetFunctionPointer"),
-      native<&is_collectible>("RuntimeMethodHandle_GetIsCollectible"),
       native<&is_attribute_visible>("RuntimeMethodHandle_IsCAVisibleFromDecoratedType"),
       native<&get_body>("RuntimeMethodHandle_GetMethodBody"),
       native<&get_current_method>("MethodBase_GetCurrentMethod"),

@@ -1,5 +1,7 @@
 // System.ModuleHandle and System.Reflection.RuntimeModule.
 
+#include "runtime/reflection/runtime_module.h"
+
 #include <fmt/core.h>
 
 #include "runtime/reflection/handles.h"
@@ -99,7 +101,9 @@ void get_scope_name(QCallModule handle, StringHandleOnStack result) {
   vm::throw_exception(exception);
 }
 
-void get_types(QCallModule handle, ObjectHandleOnStack result) {
+}  // namespace
+
+void list_types(QCallModule handle, ObjectHandleOnStack result) {
   std::vector<Object*> objects;
   std::vector<Object*> failures(handle.module->metadata().row_count(Table::TypeDef));
   const vm::RootedReferences rooted(failures);
@@ -128,8 +132,6 @@ void get_types(QCallModule handle, ObjectHandleOnStack result) {
   result.set(types);
 }
 
-}  // namespace
-
 NativeList runtime_module_natives() {
   static const Native natives[] = {
       native<&resolve_type>("ModuleHandle_ResolveType"),
@@ -141,7 +143,6 @@ NativeList runtime_module_natives() {
       native<&get_pe_kind>("ModuleHandle_GetPEKind"),
       native<&get_path>("RuntimeModule_GetFullyQualifiedName"),
       native<&get_scope_name>("RuntimeModule_GetScopeName"),
-      native<&get_types>("RuntimeModule_GetTypes"),
   };
   return natives;
 }

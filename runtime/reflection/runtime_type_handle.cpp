@@ -35,7 +35,6 @@ bool contains_generic_variables(Object* type) { return type_of(type)->contains_g
 bool is_unmanaged_function_pointer(Object* type) {
   return type_of(type)->is_function_pointer() && type_of(type)->function_signature().is_unmanaged();
 }
-Bool32 is_collectible(QCallTypeHandle handle) { return handle.type()->context().is_collectible(); }
 
 // No two types share a canonical form, but CoreLib asks in order to match members of one definition.
 bool have_same_definition(Object* left, Object* right) {
@@ -286,7 +285,6 @@ NativeList runtime_type_handle_natives() {
       native<&get_declaring_method>("RuntimeTypeHandle_GetDeclaringMethodForGenericParameter"),
       native<&get_definition>("RuntimeTypeHandle_GetGenericTypeDefinition"),
       native<&get_is_visible>("RuntimeTypeHandle_IsVisible"),
-      native<&is_collectible>("RuntimeTypeHandle_IsCollectible"),
       native<&construct_name>("RuntimeTypeHandle_ConstructName"),
       native<&instantiate>("RuntimeTypeHandle_Instantiate"),
       native<&satisfies_constraints>("RuntimeTypeHandle_SatisfiesConstraints"),

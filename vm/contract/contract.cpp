@@ -22,21 +22,48 @@ namespace {
 #define LOADS(id, method, value) DETAIL("L" method "\t" #value "\n")
 #define IN_SOME_RELEASES(row) DETAIL("?" row)
 
+// Each table twice: whole, and with only its types and offsets.
+struct Table {
+  std::string_view whole;
+  std::string_view offsets;
+};
+
 #define DETAIL(line) line
+constexpr char common[] =
+#include "vm/contract/common.inc"
+    ;
 constexpr char net10[] =
 #include "vm/contract/net10/contract.inc"
+    ;
+constexpr char net11[] =
+#include "vm/contract/net11/async.inc"
+#include "vm/contract/net11/contract.inc"
     ;
 #undef DETAIL
 
 #define DETAIL(line)
+constexpr char common_offsets[] =
+#include "vm/contract/common.inc"
+    ;
 constexpr char net10_offsets[] =
 #include "vm/contract/net10/contract.inc"
     ;
+constexpr char net11_offsets[] =
+#include "vm/contract/net11/async.inc"
+#include "vm/contract/net11/contract.inc"
+    ;
+
+Table own_table(uint16_t major_version) {
+  switch (major_version) {
+    case 10: return {net10, net10_offsets};
+    case 11: return {net11, net11_offsets};
+    default: return {};
+  }
+}
 
 bool is_type(Kind kind) { return kind == Kind::Type || kind == Kind::TypeIfUsed; }
 
-std::vector<Row> parse(std::string_view table, bool lists_types) {
-  std::vector<Row> parsed;
+void parse(std::string_view table, bool lists_types, std::vector<Row>& parsed) {
   std::string_view type;
   while (!table.empty()) {
     std::string_view line = table.substr(0, table.find('\n'));
@@ -53,6 +80,13 @@ std::vector<Row> parse(std::string_view table, bool lists_types) {
     const int64_t value = tab == std::string_view::npos ? 0 : std::strtoll(&line[tab + 1], nullptr, 0);
     parsed.push_back({kind, type, line.substr(0, tab), value, !is_optional});
   }
+}
+
+std::vector<Row> parse_both(std::string_view shared, std::string_view own, bool lists_types) {
+  std::vector<Row> parsed;
+  if (own.empty()) return parsed;
+  parse(shared, lists_types, parsed);
+  parse(own, lists_types, parsed);
   return parsed;
 }
 
@@ -70,7 +104,10 @@ bool Row::covers(std::string_view type_name) const {
   return type.ends_with('*') ? type_name.starts_with(type.substr(0, type.size() - 1)) : type_name == type;
 }
 
-std::vector<Row> rows(uint16_t major_version) { return parse(major_version == 10 ? net10 : "", true); }
-std::vector<Row> offset_rows(uint16_t major_version) { return parse(major_version == 10 ? net10_offsets : "", false); }
+std::vector<Row> rows(uint16_t major_version) { return parse_both(common, own_table(major_version).whole, true); }
+
+std::vector<Row> offset_rows(uint16_t major_version) {
+  return parse_both(common_offsets, own_table(major_version).offsets, false);
+}
 
 }  // namespace hunch::vm::contract

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-// All that the runtime takes for granted about CoreLib. Each version of .NET has one table, in a folder of its own,
-// which explains its rows. This reads a table as data, and values.h offers its numbers as constants.
+// All that the runtime takes for granted about CoreLib. A version's table is common.inc, which explains the rows, and
+// then the files in that version's folder. This reads a table as data, and values.h offers its numbers as constants.
 namespace hunch::vm::contract {
 
 enum class Kind : char {

@@ -21,7 +21,16 @@ namespace hunch::vm::contract {
 #define CONSTANT(id, name, value) inline constexpr auto id = value;
 #define LOADS(id, method, value) inline constexpr auto id = value;
 
+#include "vm/contract/common.inc"
+
+namespace net10 {
 #include "vm/contract/net10/contract.inc"
+}
+
+namespace net11 {
+#include "vm/contract/net11/async.inc"
+#include "vm/contract/net11/contract.inc"
+}  // namespace net11
 
 #undef TYPE
 #undef TYPE_IF_USED

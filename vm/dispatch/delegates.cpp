@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "vm/failure.h"
+#include "vm/loader/library_version.h"
 #include "vm/objects/barriers.h"
 #include "vm/types/literal_names.h"
 #include "vm/types/method.h"
@@ -27,6 +28,11 @@ Method* first_in_slot(Method* method) {
 }
 
 }  // namespace
+
+bool Delegate::is_multicast() const { return method_pointer->stub_kind() == StubKind::Multicast; }
+bool Delegate::wraps_native_function() const { return method_pointer->stub_kind() == StubKind::NativeFunction; }
+Array*& Delegate::invocation_list() { return at<Array*>(data_offset + dialect_of(type->world()).delegate_list); }
+intptr_t& Delegate::invocation_count() { return at<intptr_t>(data_offset + dialect_of(type->world()).delegate_count); }
 
 Method* delegate_invoke_method(Type* delegate_type) { return named_method(delegate_type, "Invoke"); }
 
@@ -64,11 +70,9 @@ void bind_delegate(Object* object, Object* target, const DelegateBinding& bindin
 
 Method* delegate_target_method(Object* object) {
   auto* delegate = static_cast<Delegate*>(object);
-  if (delegate->invocation_count < 0) return delegate_invoke_method(object->type);  // It wraps a native function.
-  if (delegate->invocation_count > 0) {
-    return delegate_target_method(
-        static_cast<Array*>(delegate->invocation_list)->span<Object*>()[delegate->invocation_count - 1]);
-  }
+  if (delegate->is_multicast())
+    return delegate_target_method(delegate->invocation_list()->span<Object*>()[delegate->invocation_count() - 1]);
+  // The stub of one that wraps a native function has Invoke for its target.
   return delegate->open_target != nullptr ? delegate->method_pointer->stub_target()
                                           : without_unboxing(delegate->method_pointer);
 }

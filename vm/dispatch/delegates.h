@@ -12,12 +12,17 @@ class Type;
 
 // System.MulticastDelegate. A call is always `method_pointer(target, arguments...)`.
 struct Delegate : Object {
-  Object* target;       // The delegate itself if it is open or multicast.
-  Object* method_base;  // CoreLib's cache of Delegate.Method.
+  Object* target;  // The delegate itself if it is open or multicast.
+  Object* helper;  // CoreLib's, which caches Delegate.Method there.
   Method* method_pointer;
   Method* open_target;  // CoreLib's _methodPtrAux: null for a closed delegate.
-  Object* invocation_list;
-  intptr_t invocation_count;
+
+  bool is_multicast() const;
+  bool wraps_native_function() const;  // The function is then in `open_target`.
+
+  // These lie where the class library's version has them, and serve other ends unless it is multicast.
+  Array*& invocation_list();
+  intptr_t& invocation_count();
 };
 
 // Fills in a new delegate, even one that is closed over a null `this`.

@@ -16,6 +16,7 @@
 #include "vm/execution/exception_support.h"
 #include "vm/execution/host.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
@@ -162,11 +163,16 @@ void notify_first_chance(Root<Object>& exception) {
   if (handlers == nullptr) return;
   try {
     if (exception->type->find_ancestor(world().core_type(CoreType::Exception)) == nullptr) return;
+    const Root<> domain(call<Object*>(world().find_core_type("System", "AppDomain")->find_method("get_CurrentDomain")));
+    if (dialect_of(world()).raises_first_chance_event) {
+      Type* const parameters[] = {world().core_type(CoreType::Exception), world().core_type(CoreType::Object)};
+      Method* raise = world().find_core_type("System", "AppContext")->find_method("OnFirstChanceException", parameters);
+      return call(raise, exception.get(), domain.get());
+    }
     Type* type = world().find_core_type("System.Runtime.ExceptionServices", "FirstChanceExceptionEventArgs");
     const Root<> arguments(new_object(type));
     call(type->find_method(".ctor", 1), arguments.get(), exception.get());
-    Object* domain = call<Object*>(world().find_core_type("System", "AppDomain")->find_method("get_CurrentDomain"));
-    call(delegate_invoke_method(handlers->type), handlers.get(), domain, arguments.get());
+    call(delegate_invoke_method(handlers->type), handlers.get(), domain.get(), arguments.get());
   } catch (...) {
     // A handler's own exception must not replace the one being thrown.
     take_pending_exception();
@@ -192,7 +198,7 @@ void announce_unhandled_exception(Object* exception) {
   const MemoryReserveScope cannot_fail;
   const Root<> root(exception);
   try {
-    Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException");
+    Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException", 1);
     call(raise_event, root.get());
   } catch (...) {
     take_pending_exception();

@@ -2,10 +2,10 @@
 
 #include "gc/heap.h"
 #include "vm/code/code_services.h"
-#include "vm/contract/values.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/failure.h"
 #include "vm/interop/native_signature.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/identity_hash.h"
@@ -15,16 +15,10 @@
 #include "vm/types/type.h"
 
 namespace hunch::vm {
-namespace {
-
-// CoreLib's mark, in `invocation_count`. The function is then in `open_target`.
-using contract::wraps_native_function;
-
-}  // namespace
 
 const void* DelegateThunks::pointer_for(Object* object) {
   const Root<Delegate> delegate(static_cast<Delegate*>(object));
-  if (delegate->invocation_count == wraps_native_function) return delegate->open_target;
+  if (delegate->wraps_native_function()) return delegate->open_target;
   if (!delegate->type->instantiation().empty())
     fail(FailureKind::Argument, "The specified Type must not be a generic type.", "delegate");
   Method* stub = delegate_invoke_method(delegate->type)->stub(StubKind::Callback);
@@ -80,7 +74,7 @@ Object* DelegateThunks::delegate_for(const void* pointer, Type* delegate_type) {
     delegate_signature(invoke, Direction::ToNative);
   auto* delegate = static_cast<Delegate*>(new_object(delegate_type));
   bind_delegate(delegate, nullptr, {stub, static_cast<Method*>(const_cast<void*>(pointer)), false});
-  delegate->invocation_count = wraps_native_function;
+  delegate->invocation_count() = dialect_of(world_).wraps_native_function;
   return delegate;
 }
 

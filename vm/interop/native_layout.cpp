@@ -9,7 +9,9 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/publish.h"
+#include "vm/loader/world.h"
 #include "vm/types/field.h"
+#include "vm/types/method.h"
 #include "vm/types/type.h"
 
 namespace hunch::vm {
@@ -113,6 +115,13 @@ const NativeLayout& native_layout(Type* type, int depth) {
 Bytes marshal_as_blob(Module* module, Token owner) {
   const Token row = module->metadata().find(column::field_marshal_parent, owner);
   return row == 0 ? Bytes() : module->metadata().get(column::field_marshal_native_type, row);
+}
+
+Method* structure_stub(Type* type) {
+  return lazily(*native_layout(type).structure_stub, [&] {
+    Type* marshal = type->world().find_core_type("System.Runtime.InteropServices", "Marshal");
+    return marshal->find_method("DestroyStructure", 1)->instantiate(type)->stub(StubKind::Structure);
+  });
 }
 
 }  // namespace hunch::vm

@@ -39,4 +39,8 @@ const NativeLayout& native_layout(Type* type, int depth = 0);
 // The [MarshalAs] of a field or a parameter. Empty if it has none.
 Bytes marshal_as_blob(Module* module, Token owner);
 
+// The StubKind::Structure of a type that has a native layout, and what it can be told to do. The numbers are CoreLib's.
+Method* structure_stub(Type* type);
+enum class StructureOperation : uint8_t { ToNative, ToManaged, Destroy };
+
 }  // namespace hunch::vm

@@ -19,8 +19,6 @@ static_assert(offsets::array_bounds == Array::bounds_offset);
 static_assert(offsets::delegate_target == offsetof(Delegate, target));
 static_assert(offsets::delegate_method == offsetof(Delegate, method_pointer));
 static_assert(offsets::delegate_open_target == offsetof(Delegate, open_target));
-static_assert(offsets::delegate_invocation_list == offsetof(Delegate, invocation_list));
-static_assert(offsets::delegate_invocation_count == offsetof(Delegate, invocation_count));
 static_assert(max_array_length == Array::max_length);
 
 const int32_t offsets::thread_id = offsetof(Thread, id);

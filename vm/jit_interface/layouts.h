@@ -23,8 +23,6 @@ constexpr int32_t array_bounds = 16;
 constexpr int32_t delegate_target = 8;
 constexpr int32_t delegate_method = 24;
 constexpr int32_t delegate_open_target = 32;
-constexpr int32_t delegate_invocation_list = 40;
-constexpr int32_t delegate_invocation_count = 48;
 
 // In a vm::Thread.
 extern const int32_t thread_id;

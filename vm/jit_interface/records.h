@@ -9,6 +9,7 @@
 #include "vm/jit_interface/assumptions.h"
 #include "vm/jit_interface/classes.h"
 #include "vm/jit_interface/layouts.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/token_resolver.h"
 #include "vm/metadata/il_reader.h"
 #include "vm/services/dynamic_interfaces.h"

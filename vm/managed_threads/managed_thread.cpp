@@ -14,6 +14,7 @@
 #include "vm/exceptions/guarded.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
 #include "vm/managed_threads/wait_notice.h"
@@ -168,8 +169,13 @@ void* ManagedThread::run(void* identity) {
   registry.attach_own(self.shared_from_this()).enter_managed_mode();
   try {
     Method* start_callback = self.world_.core_type(CoreType::Thread)->find_method("StartCallback");
+    Root<> object(self.object());
     treat_next_call_as_outermost();
-    call(start_callback, self.object());
+    if (dialect_of(self.world_).has_unmanaged_entry_points) {
+      call(start_callback, object.address());
+    } else {
+      call(start_callback, object.get());
+    }
   } catch (...) {
     set_pending_from_caught_exception();
     give_up_on_pending_exception();
@@ -202,7 +208,11 @@ bool ManagedThread::join(Deadline deadline) {
   if (current_state & state_unstarted) fail(FailureKind::ThreadState, "Thread has not been started.");
   if (current_state == state_stopped) return true;
   if (wants_notice_of_waits()) return wait_with_notice(exit_event_, deadline);
-  return world_.waitables->wait({&exit_event_, 1}, {.deadline = deadline}).has_value();
+  return wait_for_exit(deadline, Interruptible::Yes);
+}
+
+bool ManagedThread::wait_for_exit(Deadline deadline, Interruptible interruptible) {
+  return world_.waitables->wait({&exit_event_, 1}, {.deadline = deadline, .interruptible = interruptible}).has_value();
 }
 
 void ManagedThread::interrupt() {

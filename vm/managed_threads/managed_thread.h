@@ -68,8 +68,9 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   // Makes a native thread that runs the object's StartCallback. A `stack_size_in_bytes` of 0 is the default.
   void start(size_t stack_size_in_bytes, std::string name);
 
-  // Waits for the thread to end, and returns whether it did.
+  // These wait for the thread to end, and return whether it did. `join` lets a SynchronizationContext do the waiting.
   bool join(Deadline deadline);
+  bool wait_for_exit(Deadline deadline, Interruptible interruptible);
 
   // Ends the thread's interruptible wait, or its next one.
   void interrupt();

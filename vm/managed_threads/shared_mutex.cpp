@@ -86,11 +86,10 @@ void initialize(pthread_mutex_t& lock, const std::string& path) {
 
 std::unique_ptr<SharedMutex> SharedMutex::open(const Name& name, Opening opening) {
   std::unique_ptr<SharedMutex> mutex(new SharedMutex);
-  const std::string top = name.is_private_to_user ? fmt::format("/tmp/.dotnet-uid{}", geteuid()) : "/tmp/.dotnet";
-  mutex->root_ = top + "/shm";
+  mutex->root_ = name.folder + "/shm";
   const std::string folder = mutex->root_ + (name.is_global ? "/global" : fmt::format("/session{}", getsid(0)));
   mutex->path_ = folder + "/" + name.file;
-  make_folder(top, name.is_private_to_user);
+  make_folder(name.folder, name.is_private_to_user);
   make_folder(mutex->root_, name.is_private_to_user);
 
   // This goes before `mutex` does, whose destructor takes the same lock.

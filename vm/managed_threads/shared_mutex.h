@@ -15,6 +15,7 @@ namespace hunch::vm {
 class SharedMutex {
  public:
   struct Name {
+    std::string folder;  // Where the class library's version keeps the files of this user, or of all.
     std::string file;
     bool is_global;  // Otherwise it belongs to the terminal session.
     bool is_private_to_user;

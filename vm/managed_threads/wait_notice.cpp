@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vm/dispatch/virtual_dispatch.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/waitable.h"
@@ -33,7 +34,7 @@ bool wants_notice_of_waits() {
 
 bool wait_with_notice(const std::shared_ptr<Waitable>& event, Deadline deadline) {
   World& world = Thread::current().world();
-  Method* wait = context_class()->find_method("InvokeWaitMethodHelper");
+  Method* wait = resolve_virtual(current_context()->type, context_class()->find_method("Wait"));
   Array* handles = new_vector(world.core_type(CoreType::IntPtr)->vector_type(), 1);
   WaitableTable& table = *world.waitables;
   const intptr_t handle = *handles->elements<intptr_t>() = table.open(event);

@@ -32,19 +32,24 @@ const void* install(const void* function) {
   return reinterpret_cast<const void*>(wrapper);
 }
 
-// These wait in plain system calls. One that waits on a futex must not be here: the C library aborts at a strange
-// error.
+// These wait in plain system calls. One that waits through the C library's locks must not be here: that aborts at a
+// strange error.
 constexpr std::string_view blocking_calls[] = {"Accept",
                                                "Connect",
                                                "FLock",
                                                "LockFileRegion",
+                                               "LowLevelFutex_WaitOnAddress",
+                                               "LowLevelFutex_WaitOnAddressTimeout",
                                                "Open",
+                                               "OpenAt",
                                                "Poll",
                                                "PRead",
                                                "PWrite",
                                                "Read",
                                                "ReadEvents",
+                                               "ReadFromNonblocking",
                                                "ReadStdin",
+                                               "ReadV",
                                                "Receive",
                                                "ReceiveMessage",
                                                "Select",
@@ -52,6 +57,8 @@ constexpr std::string_view blocking_calls[] = {"Accept",
                                                "SendFile",
                                                "SendMessage",
                                                "Write",
+                                               "WriteToNonblocking",
+                                               "WriteV",
                                                "WaitForSocketEvents"};
 
 // Each takes at most nine integers, and both conventions let a caller pass more than the callee reads.

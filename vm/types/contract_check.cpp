@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <set>
 #include <tuple>
 
 #include "base/check.h"
 #include "vm/contract/contract.h"
-#include "vm/loader/assembly.h"
+#include "vm/loader/library_version.h"
+#include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
@@ -59,9 +62,16 @@ bool applies_to(Type* type) {
   return is_enforced.load(std::memory_order_relaxed) && !type->is_array() && type->module()->is_core_library();
 }
 
-void require_row(Kind kind, std::string_view macro, Type* owner, const std::string& text) {
+const Index& index_for(uint16_t version) {
   // Never destroyed: threads may still be compiling while a host's process exits.
-  static const Index& index = *new Index(contract_version(owner->world()));
+  static auto& indexes = *new std::map<uint16_t, Index>();
+  static constinit std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  return indexes.try_emplace(version, version).first->second;
+}
+
+void require_row(Kind kind, std::string_view macro, Type* owner, const std::string& text) {
+  const Index& index = index_for(library_version(owner->world()));
   const std::string type = qualified_definition_name(owner);
   if (index.has(kind, type, text)) return;
   fatal(fmt::format("the contract in vm/contract/ lacks {}(\"{}\") for {}", macro, text.empty() ? type : text, type));
@@ -83,8 +93,6 @@ std::string parameter_list(Method* method) {
 }
 
 }  // namespace
-
-uint16_t contract_version(World& world) { return world.core_library()->assembly()->identity().version[0]; }
 
 Type* find_contract_type(World& world, std::string_view name) {
   const size_t plus = name.rfind('+');

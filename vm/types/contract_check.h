@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,9 +11,6 @@ class Field;
 class Method;
 class Type;
 class World;
-
-// The major version of CoreLib, which chooses the table.
-uint16_t contract_version(World& world);
 
 // The type that a row names, or null.
 Type* find_contract_type(World& world, std::string_view name);

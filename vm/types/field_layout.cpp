@@ -210,6 +210,7 @@ class LayoutBuilder {
     };
     std::ranges::sort(pending,
                       [&](const Item* a, const Item* b) { return rank(a) != rank(b) ? rank(a) > rank(b) : a < b; });
+    if (type_->module()->is_core_library() && type_->is_named("System", "Delegate")) put_target_first(pending);
     while (layout_.size % word_size != 0) {
       const auto filler = std::ranges::find_if(
           pending, [&](const Item* item) { return !item->is_struct && layout_.size % item->size == 0; });
@@ -229,6 +230,13 @@ class LayoutBuilder {
       layout_.alignment = std::max(layout_.alignment, word_size);
     }
     grow_to(align_up(layout_.size, layout_.alignment));
+  }
+
+  // So that a call of a delegate is the same code, whichever order its class library declares the fields in.
+  void put_target_first(std::vector<Item*>& order) {
+    const auto is_target = [&](const Item* item) { return layout_.fields[item - items_.data()]->name() == "_target"; };
+    if (const auto target = std::ranges::find_if(order, is_target); target != order.end())
+      std::rotate(order.begin(), target, target + 1);
   }
 
   void collect_pointers() {

@@ -7,6 +7,7 @@
 #include "vm/contract/values.h"
 #include "vm/failure.h"
 #include "vm/limits.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
@@ -132,6 +133,8 @@ void TypeFactory::set_category_flags(Type* type) {
   if (type->argument_count_ != 0) flags |= type->is_generic_definition() ? generic_definition : generic_instantiation;
   if (type->contains_generic_parameters()) flags |= contains_generic_variables;
   if (type->context().is_collectible()) flags |= gc::TypeLayout::lies_in_annex;
+  if (type->context().is_collectible() && type->is_type_desc())
+    flags |= dialect_of(type->world()).collectible_type_desc_flag;
   if (type->is_delegate()) flags |= gc::TypeLayout::holds_addresses;
   type->flags = flags;
 }
@@ -158,6 +161,7 @@ Type* TypeFactory::define_generic_parameter(Module& module, Token generic_param)
   type->attributes_ = type_flags::is_public;
   type->set(Type::Trait::Open);
   type->set(Type::Trait::TypeDesc);
+  set_category_flags(type);
   return type;
 }
 
@@ -229,6 +233,7 @@ Type* TypeFactory::function_pointer(const Signature& signature) {
     type->set(Type::Trait::TypeDesc);
     inherit_from_parts(type, {&result, 1});
     inherit_from_parts(type, signature.parameters);
+    set_category_flags(type);
     return type;
   });
 }

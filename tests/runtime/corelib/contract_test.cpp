@@ -11,8 +11,10 @@
 #include <set>
 
 #include "runtime/corelib/native_table.h"
+#include "runtime/hosting/releases.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/metadata/il_reader.h"
@@ -102,7 +104,7 @@ class Contract : public ::testing::Test {
   Contract() {
     world.add_trusted_assembly(testing::framework_directory() + "/System.Private.CoreLib.dll");
     world.load_core_library();
-    table = rows(contract_version(world));
+    table = rows(library_version(world));
     for (const Token token : world.core_library()->metadata().rows(Table::TypeDef)) {
       Type* type = world.core_library()->resolve_type(token);
       types.emplace_back(qualified_definition_name(type), type);
@@ -125,6 +127,9 @@ class Contract : public ::testing::Test {
     };
     for (const auto& [name, type] : types) {
       for (Method* method : methods_of(type)) {
+        const runtime::Native* native = runtime::find_native_by_name(method);
+        if (native != nullptr && !runtime::fits(*native, method))
+          found.push_back(fmt::format("the function for {} does not fit {}", native->name, contract_text(method)));
         if (kind_of_native(method) == Kind::Native) require(Kind::Native, "NATIVE", name, contract_text(method));
         if (kind_of_native(method) == Kind::QCall) require(Kind::QCall, "QCALL", name, qcall_text(method));
       }
@@ -149,12 +154,22 @@ class Contract : public ::testing::Test {
     return fault_of(changed);
   }
 
-  // Those of the runtime's string literals that name something in CoreLib, and nothing in the table.
+  // Those of the runtime's string literals that name something in CoreLib, and nothing in any table.
   Texts unlisted_names() {
     // Namespaces, what ECMA-335 names, and words that CoreLib has by chance.
-    Texts listed = {"Internal", "System", "X86", "<Module>",    ".cctor", "BeginInvoke", "EndInvoke",
-                    "Invoke",   "Get",    "Set", "GetInstance", "Block",  "Equal",       "Scalar"};
-    for (const Row& row : table) {
+    Texts listed = {"Internal",    "System",    "X86",    "<Module>", ".cctor",
+                    "BeginInvoke", "EndInvoke", "Invoke", "Get",      "Set",
+                    "GetInstance", "Block",     "Equal",  "Scalar",   "millisecondsTimeout"};
+    // Code that serves all versions may name what only another one has a row for.
+    std::vector<Row> of_any_version = table;
+    Texts tested;
+    for (const Row& row : rows(library_version(world))) tested.insert(label(row.kind, row.type, row.text));
+    const auto is_tested = [&](const Row& row) { return tested.contains(label(row.kind, row.type, row.text)); };
+    for (const unsigned version : runtime::supported_releases) {
+      std::ranges::copy_if(rows(version), std::back_inserter(of_any_version),
+                           [&](const Row& row) { return !is_tested(row); });
+    }
+    for (const Row& row : of_any_version) {
       add_spellings(listed, row.type);
       listed.emplace(row.name());
       if (row.kind == Kind::AllIntrinsic)
@@ -191,7 +206,7 @@ class Contract : public ::testing::Test {
   }
 
   static std::optional<Kind> kind_of_native(Method* method) {
-    const runtime::Native* native = runtime::find_native(method);
+    const runtime::Native* native = runtime::find_native_by_name(method);
     if (native == nullptr) return std::nullopt;
     return native->name.find("::") == std::string_view::npos ? Kind::QCall : Kind::Native;
   }
@@ -273,8 +288,8 @@ TEST_F(Contract, AChangedRowIsFound) {
   EXPECT_THAT(fault_after(Kind::Call, "Setup", text("static Setup(): void")), HasSubstr("has static Setup(pNames: "));
   EXPECT_THAT(fault_after(Kind::Native, "TryGet", text("static TryGet(): int")),
               HasSubstr("has static TryGet(table: "));
-  EXPECT_THAT(fault_after(Kind::QCall, "Buffer_Clear", text("Buffer_Clear(): void")),
-              HasSubstr("has Buffer_Clear(b: "));
+  EXPECT_THAT(fault_after(Kind::QCall, "String_Intern", text("String_Intern(): void")),
+              HasSubstr("has String_Intern(src: "));
   EXPECT_EQ(fault_after(Kind::Field, "_HResult", text("_HResult: long")), "the library has _HResult: int");
   EXPECT_EQ(fault_after(Kind::Offset, "_methodPtr", next_value), "its offset is 16");
   EXPECT_EQ(fault_after(Kind::Constant, "CaselessMatching", next_value), "its value is 0x20");
@@ -292,8 +307,8 @@ TEST_F(Contract, AMissingRowIsFound) {
   const std::vector<std::string> found = differences();
   EXPECT_THAT(found, Contains(HasSubstr("CastCache lacks the row NATIVE(\"static TryGet(")));
   EXPECT_THAT(found, Contains(HasSubstr("BitOperations lacks the row INTRINSIC(\"static PopCount(")));
-  remove(Kind::Call, "ManagedStartup");
-  EXPECT_THAT(unlisted_names(), Contains("ManagedStartup in program.cpp"));
+  remove(Kind::Call, "InitializeCommandLineArgs");
+  EXPECT_THAT(unlisted_names(), Contains("InitializeCommandLineArgs in program.cpp"));
 }
 
 TEST_F(Contract, HasEveryNameInTheSource) {

@@ -9,6 +9,7 @@
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
 #include "vm/failure.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/types/method.h"
@@ -42,7 +43,7 @@ TEST_F(NativeTable, EveryNativeStandsBehindAMethodOfCoreLibAndFitsItsSignature) 
     }
   }
   std::vector<std::string_view> unbound;
-  for (const NativeList list : all_natives()) {
+  for (const NativeList list : all_natives(vm::library_version(world))) {
     for (const Native& native : list) {
       if (!bound.contains(&native)) unbound.push_back(native.name);
     }
@@ -73,16 +74,19 @@ TEST(MirroredLayouts, AClassLibraryThatLacksAFieldIsRefusedByName) {
   EXPECT_THAT(outcome.err, ::testing::HasSubstr("needs the field System.Delegate._methodPtrAux at offset 24"));
 }
 
-// The names in the first column of the table under "Natives that are left out".
-std::set<std::string> documented_omissions() {
+// The names in the first column of the table under "Natives that are left out", less those that are marked with
+// another version, as in "`Name` (10)".
+std::set<std::string> documented_omissions(uint16_t version) {
   std::istringstream page(testing::read_file(HUNCH_SOURCE_DIR "/docs/compatibility.md"));
   std::set<std::string> names;
   bool is_in_section = false;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("#")) is_in_section = line == "## Natives that are left out";
     if (!is_in_section || !line.starts_with("| `")) continue;
-    std::istringstream cell(line.substr(0, line.find('|', 1)));
-    for (std::string gap, name; std::getline(cell, gap, '`') && std::getline(cell, name, '`');) names.insert(name);
+    std::istringstream cell(line.substr(3, line.find('|', 1) - 3));
+    for (std::string name, gap; std::getline(cell, name, '`') && std::getline(cell, gap, '`');) {
+      if (!gap.starts_with(" (") || std::stoi(gap.substr(2)) == version) names.insert(name);
+    }
   }
   return names;
 }
@@ -99,7 +103,7 @@ TEST_F(NativeTable, EveryNativeOfCoreLibIsImplementedOrDocumented) {
       missing.insert(std::string(method->owner()->name()) + "::" + std::string(method->name()));
     }
   }
-  const std::set<std::string> documented = documented_omissions();
+  const std::set<std::string> documented = documented_omissions(vm::library_version(world));
   for (const std::string& name : missing) EXPECT_TRUE(documented.contains(name)) << name << " needs code or a reason";
   for (const std::string& name : documented) EXPECT_TRUE(missing.contains(name)) << name << " is not left out";
 }

@@ -1,27 +1,24 @@
 // Events, semaphores and mutexes, and the waits for them, with Win32's handles and result codes.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <system_error>
 
 #include "base/text.h"
-#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/net10/natives.h"
+#include "runtime/corelib/waits.h"
 #include "runtime/corelib/win32_error.h"
 #include "runtime/natives/qcall.h"
 #include "vm/failure.h"
 #include "vm/managed_threads/waitable.h"
 
-namespace hunch::runtime {
+namespace hunch::runtime::net10 {
 namespace {
 
-using vm::Deadline;
 using vm::Waitable;
-using Objects = std::span<const std::shared_ptr<Waitable>>;
-
-constexpr int32_t wait_abandoned = 0x80;
-constexpr int32_t wait_timed_out = 0x102;
 
 vm::WaitableTable& table() { return *this_world().waitables; }
 
@@ -62,7 +59,8 @@ intptr_t open_named_mutex(const char16_t* wide_name, Bool32 is_private, vm::Shar
   if (file.size() > NAME_MAX) return fail_with(Win32Error::NameTooLong);
   if (file.empty() || file.find_first_of("\\/") != std::string::npos) return fail_with(Win32Error::InvalidName);
   try {
-    const auto [mutex, is_new] = table().named_mutex({file, is_global, is_private != 0}, opening);
+    const std::string folder = is_private != 0 ? fmt::format("/tmp/.dotnet-uid{}", geteuid()) : "/tmp/.dotnet";
+    const auto [mutex, is_new] = table().named_mutex({folder, file, is_global, is_private != 0}, opening);
     if (mutex == nullptr) return fail_with(Win32Error::FileNotFound);
     const intptr_t handle = open(mutex);
     if (!is_new) errno = static_cast<int>(Win32Error::AlreadyExists);
@@ -81,22 +79,11 @@ intptr_t create_mutex(Bool32 is_owned, const char16_t* name, Bool32 is_private, 
   using enum vm::SharedMutex::Opening;
   if (name != nullptr && *name != u'\0')
     return open_named_mutex(name, is_private, is_owned != 0 ? CreateLocked : Create, {error_text, error_capacity});
-  const std::shared_ptr<Waitable> mutex = Waitable::mutex();
-  if (is_owned != 0) table().wait({&mutex, 1}, {.interruptible = vm::Interruptible::No});
-  return open(mutex);
-}
-
-// Null unless the handle is open, and of that kind. ManualEvent stands for both kinds of event.
-std::shared_ptr<Waitable> find(intptr_t handle, Waitable::Kind kind) {
-  const std::shared_ptr<Waitable> object = table().find(handle);
-  if (object == nullptr) return nullptr;
-  return (object->kind == Waitable::Kind::AutomaticEvent ? Waitable::Kind::ManualEvent : object->kind) == kind
-             ? object
-             : nullptr;
+  return open(new_mutex(is_owned != 0));
 }
 
 Bool32 reset_event(intptr_t handle) {
-  const std::shared_ptr<Waitable> event = find(handle, Waitable::Kind::ManualEvent);
+  const std::shared_ptr<Waitable> event = find_waitable(handle, Waitable::Kind::ManualEvent);
   if (event == nullptr) return fail_with(Win32Error::InvalidHandle);
   table().reset(*event);
   return 1;
@@ -108,7 +95,7 @@ Win32Error refusal_of(const Waitable& object) {
 
 template <Waitable::Kind kind>
 Bool32 signal_times(intptr_t handle, int32_t count, int32_t* previous_count) {
-  const std::shared_ptr<Waitable> object = find(handle, kind);
+  const std::shared_ptr<Waitable> object = find_waitable(handle, kind);
   if (object == nullptr) return fail_with(Win32Error::InvalidHandle);
   const std::optional<int32_t> previous = table().signal(*object, count);
   if (!previous) return fail_with(refusal_of(*object));
@@ -125,13 +112,6 @@ std::shared_ptr<Waitable> require(intptr_t handle) {
   std::shared_ptr<Waitable> object = table().find(handle);
   if (object == nullptr) vm::fail(vm::FailureKind::InvalidOperation, "The handle is invalid.");
   return object;
-}
-
-int32_t wait_for(Objects objects, int32_t milliseconds, vm::WaitOptions options) {
-  options.deadline = Deadline::after_milliseconds(milliseconds);
-  const std::optional<vm::WaitSuccess> success = table().wait(objects, options);
-  if (!success) return wait_timed_out;
-  return static_cast<int32_t>(success->index) + (success->was_abandoned ? wait_abandoned : 0);
 }
 
 int32_t wait_one(intptr_t handle, int32_t milliseconds, Bool32 is_trivial) {
@@ -191,4 +171,4 @@ NativeList wait_handle_natives() {
   return natives;
 }
 
-}  // namespace hunch::runtime
+}  // namespace hunch::runtime::net10

@@ -1,13 +1,13 @@
 #include "vm/managed_threads/monitor.h"
 
-#include "runtime/corelib/core_natives.h"
+#include "runtime/corelib/net10/natives.h"
 #include "runtime/natives/qcall.h"
 #include "vm/contract/values.h"
 
-namespace hunch::runtime {
+namespace hunch::runtime::net10 {
 namespace {
 
-namespace contract = vm::contract;
+namespace contract = vm::contract::net10;
 
 using vm::Deadline;
 using vm::MonitorTable;
@@ -64,4 +64,4 @@ NativeList monitor_natives() {
   return natives;
 }
 
-}  // namespace hunch::runtime
+}  // namespace hunch::runtime::net10
