@@ -4,6 +4,7 @@
 
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
+#include "jit/inline/await_costs.h"
 #include "jit/inline/guard_weights.h"
 #include "jit/inline/inline_calls.h"
 #include "jit/inline/inline_policy.h"
@@ -45,11 +46,12 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   }
 }
 
-void optimize_and_note_hoisting(const PassRunner& runner, std::span<Guess> guesses) {
+void optimize_and_note_effects(const PassRunner& runner, std::span<Guess> guesses) {
   const std::vector<float> before = weigh_guards(runner.graph, guesses);
   optimize(runner);
   const std::vector<float> after = weigh_guards(runner.graph, guesses);
   for (size_t i = 0; i < guesses.size(); i++) guesses[i].is_hoisted = after[i] < before[i] / 3;
+  note_await_costs(runner.graph, guesses);
 }
 
 void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* links) {
@@ -86,7 +88,7 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
     if (unit.tier == vm::Tier::Optimized)
       vm::without_managed_code([&] { speculate(runner, unit, options.guess_policy, compilation); });
   }
-  if (unit.tier == vm::Tier::Optimized) optimize_and_note_hoisting(runner, compilation.guesses);
+  if (unit.tier == vm::Tier::Optimized) optimize_and_note_effects(runner, compilation.guesses);
   lower(graph);
   static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
   compilation.assumptions = graph.assumptions.settle(unit.method);

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "jit/compiler.h"
@@ -12,6 +14,7 @@
 #include "vm/helpers/helpers.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/unsafe_accessor.h"
+#include "vm/types/async_methods.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -33,6 +36,17 @@ void name_the_attempt(int) {
 bool has_code_to_compile(vm::Method* method) {
   if (method->contains_generic_parameters() || vm::is_unsafe_accessor(method)) return false;
   return method->is_pinvoke() ? method->native_import().library != "QCall" : method->body() != nullptr;
+}
+
+// The method, and the forms in which it is awaited and resumed.
+std::vector<vm::Method*> forms_of(vm::Method* method) {
+  const vm::AsyncRole role = method->async_role();
+  std::vector<vm::Method*> forms;
+  if (role != vm::AsyncRole::Primitive) forms.push_back(method);
+  if (role != vm::AsyncRole::None || (vm::has_runtime_async(method->world()) && vm::is_declared_to_return_task(method)))
+    forms.push_back(method->stub(vm::StubKind::Awaited));
+  if (role != vm::AsyncRole::None) forms.push_back(forms.back()->stub(vm::StubKind::Resumed));
+  return forms;
 }
 
 // Some code is meant to throw, such as a processor's instruction where IsSupported is false.
@@ -82,11 +96,12 @@ class Survey {
     const std::string name = fmt::format("{}::{} ({:#010x})", type_name, method->name(), method->token());
     bool has_code = false;
     if (!attempt(name, [&] { has_code = has_code_to_compile(method); }) || !has_code) return;
-    if (attempt(name, [&] { check_every_instruction(method); }) &&
-        attempt(name + ", tier 0", [&] { jit::compile({method, vm::Tier::Baseline}, {}); }) &&
-        attempt(name + ", tier 1", [&] { jit::compile({method, vm::Tier::Optimized}, {}); })) {
-      methods++;
-    }
+    const auto compiles = [&](vm::Method* form) {
+      return attempt(name, [&] { check_every_instruction(form); }) &&
+             attempt(name + ", tier 0", [&] { jit::compile({form, vm::Tier::Baseline}, {}); }) &&
+             attempt(name + ", tier 1", [&] { jit::compile({form, vm::Tier::Optimized}, {}); });
+    };
+    if (std::ranges::all_of(forms_of(method), compiles)) methods++;
   }
 
   bool attempt(std::string what, FunctionRef<void()> action) {

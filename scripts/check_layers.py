@@ -51,6 +51,7 @@ FLOORS = [
     "jit/values",
     "jit/intrinsics",
     "jit/marshal",
+    "jit/async",
     "jit/import",
     "jit/inline",
     "jit/exits",

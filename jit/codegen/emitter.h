@@ -151,6 +151,8 @@ class Emitter {
   void expand_check_unbox();
   void expand_check_store();
   void expand_find_target();
+  void expand_find_awaited_target();
+  void load_hash(Register hash, Register key);
 
   // expand_barriers.cpp
   void mark_cards_from_scratch(uint32_t count);

@@ -99,14 +99,18 @@ void Emitter::expand_check_unbox() {
   assembler_.bind(done);
 }
 
+void Emitter::load_hash(Register hash, Register key) {
+  assembler_.load(hash, Immediate{static_cast<int64_t>(vm::lookup_multiplier)});
+  assembler_.compute(Arithmetic::Multiply, hash, hash, key);
+  assembler_.compute(Arithmetic::ShiftRight, hash, hash, Immediate{vm::lookup_shift});
+}
+
 void Emitter::expand_check_store() {
   const CodeLabel done = assembler_.new_label();
   const CodeLabel search = defer([=, this] {
     const CodeLabel slow = defer_helper(Helper::CheckStore, done, in(0), in(1));
     const Register entry = machine_.temporary;
-    assembler_.load(entry, Immediate{static_cast<int64_t>(vm::lookup_multiplier)});
-    assembler_.compute(Arithmetic::Multiply, entry, entry, scratch_);
-    assembler_.compute(Arithmetic::ShiftRight, entry, entry, Immediate{vm::lookup_shift});
+    load_hash(entry, scratch_);
     // The key has no general register left.
     assembler_.load(machine_.spare, scratch_);
     load_table_of(in(1));
@@ -120,13 +124,25 @@ void Emitter::expand_check_store() {
   assembler_.bind(done);
 }
 
+void Emitter::expand_find_awaited_target() {
+  const CodeLabel done = assembler_.new_label();
+  const CodeLabel slow =
+      defer_helper(Helper::FindAwaitedTarget, done, in(0), Reference::to(Symbol::Method, current_->method));
+  load_hash(out(), in(0));
+  assembler_.load(scratch_, Reference::to(Symbol::Type, current_->method->owner()));
+  assembler_.load(scratch_, table_of(scratch_));
+  assembler_.load(out(), search_table(out(), in(0), slow));
+  assembler_.bind(done);
+}
+
 void Emitter::expand_find_target() {
   vm::Method* method = current_->method;
+  if (method->is_awaited_form() && method->owner()->is_delegate()) return expand_find_awaited_target();
   const Reference key = Reference::to(Symbol::Method, method);
   const Register type = in(0);
   const CodeLabel done = assembler_.new_label();
   const CodeLabel slow = defer_helper(Helper::FindTarget, done, type, key);
-  if (method->owner()->is_interface() || method->is_generic()) {
+  if (!vm::has_vtable_slot(method)) {
     assembler_.load(scratch_, table_of(type));
     assembler_.load(out(), look_up(out(), key, slow));
   } else {

@@ -108,8 +108,8 @@ class TableBuilder {
 
   static uint16_t depth_of(const Region& region) {
     uint16_t depth = 0;
-    for (const InlineFrame* frame = region.landing_pad->first->origin.frame->caller; frame; frame = frame->caller) {
-      if (frame->method->kind() != vm::MethodKind::Stub) depth++;
+    for (const InlineFrame* frame = region.landing_pad->first->origin.frame; frame->caller; frame = frame->caller) {
+      if (frame->caller_il_offset < vm::forwarding_offset && frame->caller->method->shown_as()) depth++;
     }
     return depth;
   }

@@ -3,6 +3,7 @@
 #include "base/arena_allocator.h"
 #include "jit/ir/builder.h"
 #include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
@@ -19,6 +20,21 @@ Instruction* lower_virtual_call(Graph& graph, Instruction* call) {
   graph.append_operand(call, builder.emit_with_payload(Opcode::FindTarget, ValueType::I64, {type}, call->call->method));
   graph.edit_site(call).kind = CallKind::Indirect;
   return previous ? previous->next : call->block->first;
+}
+
+// It goes to the awaited form of the delegate's method. Returns the first of the instructions that now make it.
+Instruction* lower_awaited_delegate_call(Graph& graph, Instruction* call) {
+  Instruction* form =
+      Builder(graph, call)
+          .emit_with_payload(Opcode::FindTarget, ValueType::I64, {call->last_operand()}, call->call->method);
+  call->set_operand(call->operand_count - 1, form);
+  graph.edit_site(call).kind = CallKind::Indirect;
+  return form;
+}
+
+bool is_awaited_delegate_call(const Instruction* instruction) {
+  return instruction->is(Opcode::Call) && instruction->call->kind == CallKind::Delegate &&
+         instruction->call->method->is_awaited_form();
 }
 
 // take_side_exit(record); return record(operands...);
@@ -119,6 +135,7 @@ void lower(Graph& graph) {
     if (block->is_side_exit()) lower_side_exit(graph, block->last->previous);
     for (Instruction* instruction = block->first; instruction; instruction = instruction->next) {
       if (is_virtual_call(instruction)) instruction = lower_virtual_call(graph, instruction);
+      if (is_awaited_delegate_call(instruction)) instruction = lower_awaited_delegate_call(graph, instruction);
       lower_instruction(graph, instruction);
       // Lowering adds instructions, so there is room for some more.
       if (uses.size() < graph.instruction_id_limit()) uses.resize(graph.instruction_id_limit() * 5 / 4);

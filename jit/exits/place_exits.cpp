@@ -11,7 +11,7 @@ namespace hunch::jit {
 namespace {
 
 bool lies_in_clause(vm::Method* method, uint32_t il_offset) {
-  const vm::MethodBody* body = method->kind() != vm::MethodKind::Stub ? method->body() : nullptr;
+  const vm::MethodBody* body = method->async_role() != vm::AsyncRole::Launcher ? method->body() : nullptr;
   return body && std::ranges::any_of(body->clauses, [&](const vm::ExceptionClause& clause) {
            return (il_offset >= clause.try_start && il_offset < clause.try_end) ||
                   (il_offset >= clause.handler_start && il_offset < clause.handler_end);
@@ -41,7 +41,7 @@ std::vector<ExitNote> place_exits(Graph& graph, const Unit& unit, ExitPolicy pol
   const std::span<const uint8_t> frozen_graph = memory.copy(exits.frozen_graph);
   std::vector<ExitNote> notes;
   for (const auto& [instruction, choice, unseen_count] : exits.list) {
-    const Origin origin = instruction->origin;
+    const Origin origin{instruction->origin.frame, instruction->origin.plain_offset()};
     auto* record =
         memory.make<vm::SideExit>(nullptr, unit.method, origin.il_offset, static_cast<uint32_t>(instruction->immediate),
                                   frozen_graph, unseen_count, unit.entry_kind == vm::EntryKind::Method);

@@ -39,11 +39,12 @@ constexpr std::array<uint8_t, vm::il_opcode_limit> opcode_traits = [] {
 
 class Scanner {
  public:
-  Scanner(vm::Method* method, Arena& arena) : body_(*method->body()), argument_count_(vm::argument_count(method)) {
+  Scanner(vm::Method* method, size_t hidden_count, Arena& arena)
+      : body_(*method->body()), argument_count_(vm::argument_count(method)) {
     check_limit(body_.il.size(), vm::limits::il_size_in_bytes, "bytes of IL");
     summary_.clauses = ClauseTree(body_.clauses, body_.il.size(), arena);
     summary_.offsets = arena.array<IlSummary::Offset>(body_.il.size() + 1);
-    summary_.variables = arena.array<IlSummary::Variable>(argument_count_ + body_.locals.size());
+    summary_.variables = arena.array<IlSummary::Variable>(argument_count_ + body_.locals.size() + hidden_count);
   }
 
   IlSummary scan() {
@@ -142,6 +143,8 @@ class Scanner {
 
 }  // namespace
 
-IlSummary summarize_il(vm::Method* method, Arena& arena) { return Scanner(method, arena).scan(); }
+IlSummary summarize_il(vm::Method* method, Arena& arena, size_t hidden_count) {
+  return Scanner(method, hidden_count, arena).scan();
+}
 
 }  // namespace hunch::jit

@@ -28,7 +28,7 @@ struct IlSummary {
   };
 
   std::span<Offset> offsets;      // One more than there are bytes.
-  std::span<Variable> variables;  // The arguments, then the locals.
+  std::span<Variable> variables;  // The arguments, the locals, and then any that the importer has to itself.
   ClauseTree clauses;
   uint32_t instruction_count;
   uint32_t call_count;
@@ -40,6 +40,6 @@ struct IlSummary {
 };
 
 // Fails with InvalidProgram if the method is too large, its clauses are malformed or a branch goes where none may.
-IlSummary summarize_il(vm::Method* method, Arena& arena);
+IlSummary summarize_il(vm::Method* method, Arena& arena, size_t hidden_count = 0);
 
 }  // namespace hunch::jit

@@ -1,5 +1,6 @@
 #include "jit/import/import.h"
 
+#include "jit/async/adapters.h"
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
 #include "jit/intrinsics/intrinsics.h"
@@ -7,6 +8,14 @@
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
+namespace {
+
+bool build_without_importer(BodyBuilder& builder) {
+  if (builder.method->async_role() == vm::AsyncRole::None) return build_synthetic_body(builder);
+  return build_async_adapter(builder);
+}
+
+}  // namespace
 
 std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
   graph.is_relocatable = unit.portability != Portability::None;
@@ -15,7 +24,7 @@ std::span<Slot*> import_unit(Graph& graph, const Unit& unit) {
   if (unit.tier != vm::Tier::Baseline) vm::restore_profile(unit.method);
   BodyBuilder builder(graph, expand_intrinsic, unit);
   std::span<Slot*> variables;
-  if (unit.entry_kind != vm::EntryKind::Method || !build_synthetic_body(builder)) variables = Importer(builder).run();
+  if (unit.entry_kind != vm::EntryKind::Method || !build_without_importer(builder)) variables = Importer(builder).run();
   builder.publish_profile();
   return variables;
 }
@@ -26,7 +35,7 @@ InlinedBody import_inlined(Graph& graph, const InlineFrame& frame, std::span<Ins
   vm::assume_inlined(graph.assumptions, frame.method);
   InlinedBody body{};
   BodyBuilder builder(graph, expand_intrinsic, frame, arguments, region, body);
-  if (!build_synthetic_body(builder)) Importer(builder).run();
+  if (!build_without_importer(builder)) Importer(builder).run();
   return body;
 }
 

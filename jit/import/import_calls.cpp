@@ -1,3 +1,4 @@
+#include "jit/async/outcomes.h"
 #include "jit/import/importer.h"
 #include "jit/import/synthetic_bodies.h"
 #include "jit/ir/fold.h"
@@ -59,6 +60,13 @@ void Importer::import_call() {
     return push_result(call_function_pointer(builder_, signature, target, arguments));
   }
   vm::Method* method = accessed_method();
+  if (role_ == vm::AsyncRole::None) return import_call_of(method);
+  if (import_async_intrinsic(method)) return;
+  const std::optional<Await> await = find_await(method);
+  return await ? import_await(method, *await) : import_call_of(method);
+}
+
+void Importer::import_call_of(vm::Method* method) {
   const std::span<Value> arguments = pop_arguments(vm::argument_count(method));
   if (builder_.unit.tier != vm::Tier::Baseline) observe_arguments(method->signature(), arguments);
   if (prefixes_.constraint) return import_constrained_call(method, arguments);
@@ -66,7 +74,14 @@ void Importer::import_call() {
     return push_result(access_array(builder_, method, arguments, prefixes_.is_readonly));
   }
   if (il_.opcode == Il::Callvirt) return call_virtual(method, arguments);
-  push_result(builder_.call_method(vm::resolve_direct(method), arguments));
+  call_directly(vm::resolve_direct(method), arguments);
+}
+
+void Importer::call_directly(vm::Method* target, std::span<const Value> arguments) {
+  if (!prefixes_.awaited) return push_result(builder_.call_method(target, arguments));
+  if (vm::is_completed_task_maker(target))
+    return push(finished_outcome(builder_, prefixes_.awaited, arguments.empty() ? Value() : arguments[0]));
+  push(builder_.call_method(vm::awaited_target(prefixes_.awaited, target), arguments));
 }
 
 // A callee that takes a delegate or an interface has likely seen what all its callers pass.
@@ -82,15 +97,13 @@ void Importer::observe_arguments(const vm::Signature& signature, std::span<const
 void Importer::call_virtual(vm::Method* method, std::span<const Value> arguments) {
   vm::TargetHistogram* histogram =
       method->is_virtual() && !method->is_final() ? builder_.histogram_at(il_.offset) : nullptr;
-  push_result(builder_.call_virtual(method, arguments, histogram));
+  push_result(builder_.call_virtual(prefixes_.awaited ? prefixes_.awaited : method, arguments, histogram));
 }
 
 void Importer::import_constrained_call(vm::Method* method, std::span<Value> arguments) {
   vm::Type* constraint = prefixes_.constraint;
   if (method->is_static() || constraint->is_value_type()) {
-    if (vm::Method* target = constrained_target(constraint, method)) {
-      return push_result(builder_.call_method(target, arguments));
-    }
+    if (vm::Method* target = constrained_target(constraint, method)) return call_directly(target, arguments);
   }
   if (method->is_static()) fail_invalid_il("a static virtual method has no implementation");
   Instruction* address = builder_.coerce(arguments[0].scalar(), ValueType::Byref);
@@ -184,6 +197,7 @@ void Importer::import_function_pointer() {
 void Importer::import_jmp() {
   vm::Method* target = checks_.used(resolver_.resolve_method(il_.token()));
   refuse_in_filter();
+  if (role_ != vm::AsyncRole::None) fail_invalid_il("jmp is in an async method");
   if (!stack_.empty()) fail_invalid_il("jmp finds values on the stack");
   if (vm::argument_count(target) != argument_count_ ||
       target->signature().return_type->is_void() != method_->signature().return_type->is_void()) {

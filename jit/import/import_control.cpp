@@ -177,7 +177,7 @@ void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t>
     }
     builder_.move_to(graph_.add_block(from->region));
     graph_.add_edge(from, builder_.block(), share);
-    count(&counts[i]);
+    builder_.count(&counts[i]);
     jump_to(targets[i]);
   }
   for (size_t i = 0; i < targets.size(); i++) {
@@ -187,16 +187,13 @@ void Importer::end_with_edges(Instruction* terminator, std::span<const uint32_t>
   }
 }
 
-void Importer::count(std::atomic<uint32_t>* counter) {
-  builder_.emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(counter));
-}
-
 void Importer::refuse_in_filter() const {
   if (builder_.unit.entry_kind == vm::EntryKind::Filter) fail_invalid_il("a filter returns from its method");
 }
 
 void Importer::import_return() {
   refuse_in_filter();
+  if (role_ != vm::AsyncRole::None) return import_async_return();
   const Value value = vm::result_layout(method_->signature().return_type) ? pop() : Value();
   if (!stack_.empty()) fail_invalid_il("ret finds more than its result on the stack");
   if (monitor_) {

@@ -16,20 +16,6 @@ constexpr Scalar loaded_scalars[] = {I8, U8, I16, U16, I32, I32, I64, I64, F32, 
 constexpr Scalar stind_scalars[] = {Ref, I8, I16, I32, I64, F32, F64};
 constexpr Scalar stelem_scalars[] = {I64, I8, I16, I32, I64, F32, F64, Ref};
 
-// A field of a struct that is on the stack as pieces.
-std::optional<Value> pick_pieces(const Value& whole, uint32_t offset, const vm::ValueLayout& field) {
-  if (whole.is_in_memory() || !field.travels_in_registers()) return std::nullopt;
-  Value value;
-  if (field.is_struct) value.layout = &field;
-  const std::span<const vm::Piece> pieces = whole.layout->pieces;
-  for (size_t i = 0; i < field.pieces.size(); i++) {
-    const auto found = std::ranges::find(pieces, offset + field.pieces[i].offset, &vm::Piece::offset);
-    if (found == pieces.end() || found->scalar != field.pieces[i].scalar) return std::nullopt;
-    value.parts[i] = whole.parts[found - pieces.begin()];
-  }
-  return value;
-}
-
 bool faults_if_null(const Instruction* object, int64_t offset) {
   return object->type == ValueType::Ref && !object->is_floating() && !object->has(Flag::NotNull) &&
          offset < unmapped_bytes;
@@ -59,9 +45,9 @@ void Importer::import_instance_field(vm::Field* field) {
   if (is_by_value) {
     if (il_.opcode != Il::Ldfld || !owner->is_value_type()) fail_invalid_il("a field is reached through a value");
     if (!holder.layout) return push(holder);  // The one field of a primitive or an enum.
-    if (const std::optional<Value> picked = pick_pieces(holder, offset, layout)) return push(*picked);
-    base = builder_.spill(holder, *holder.layout);
-  } else if (!builder_.optimizes && il_.opcode != Il::Ldflda && !layout.is_struct && faults_if_null(base, offset)) {
+    return push(builder_.field_of(holder, offset, layout));
+  }
+  if (!builder_.optimizes && il_.opcode != Il::Ldflda && !layout.is_struct && faults_if_null(base, offset)) {
     flags = flags | Flag::ChecksNull;  // Lowering would come to the same, at the cost of another instruction.
   } else if (il_.opcode != Il::Ldflda || is_traced(base->type)) {
     builder_.null_check(base);
@@ -115,7 +101,8 @@ Value Importer::load_static(vm::Field* field, Instruction* address) {
       value.parts[i] = graph_.constant(value_type_of(scalar), known->bits);
     }
   }
-  return value;
+  // A method that was suspended while the class was being initialised saw another value, so no await may be left out.
+  return role_ == vm::AsyncRole::Resumer ? builder_.load_value(layout, builder_.spill(value, layout)) : value;
 }
 
 // Takes an array and an index, and checks both.

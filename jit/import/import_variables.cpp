@@ -3,7 +3,19 @@
 namespace hunch::jit {
 
 bool Importer::is_pinned(size_t index) const {
-  return index >= argument_count_ && body_.locals[index - argument_count_].is_pinned;
+  return index - argument_count_ < body_.locals.size() && body_.locals[index - argument_count_].is_pinned;
+}
+
+const vm::ValueLayout& Importer::layout_of_variable(size_t index) const {
+  if (index < argument_count_) return vm::argument_layout(source_, index);
+  const size_t local = index - argument_count_;
+  if (local < body_.locals.size()) return layout_of(body_.locals[local].type);
+  const bool is_result = role_ == vm::AsyncRole::Resumer && local - body_.locals.size() == result_variable;
+  return layout_of(is_result ? Scalar::Byref : Scalar::Ref);
+}
+
+Instruction* Importer::hidden_variable(size_t number) const {
+  return variables_[argument_count_ + body_.locals.size() + number].address;
 }
 
 Instruction* Importer::add_variable_slot(size_t index) {
@@ -23,7 +35,7 @@ bool Importer::must_live_in_frame(uint32_t argument) const {
   if (!summary_.has_loop && builder_.arguments[argument].is_in_memory()) return false;
   if (summary_.has_branch) return true;
   const bool is_seen_alive = summary_.call_count > (uses.is_loaded ? 1 : 0);
-  return is_seen_alive && !vm::argument_layout(method_, argument).traced.empty();
+  return is_seen_alive && !layout_of_variable(argument).traced.empty();
 }
 
 void Importer::create_variables() {
@@ -32,7 +44,7 @@ void Importer::create_variables() {
   for (uint32_t index = 0; index < argument_count_; index++) {
     const IlSummary::Variable uses = summary_.variables[index];
     const Value& argument = builder_.arguments[index];
-    Variable& variable = variables_[index] = {&vm::argument_layout(method_, index)};
+    Variable& variable = variables_[index] = {&layout_of_variable(index)};
     const bool needs_own_slot = must_live_in_frame(index);
     if (!needs_own_slot && argument.is_in_memory()) {
       variable.address = argument.parts[0];
@@ -45,7 +57,7 @@ void Importer::create_variables() {
     }
   }
   for (size_t index = argument_count_; index < variables_.size(); index++) {
-    const vm::ValueLayout& layout = layout_of(body_.locals[index - argument_count_].type);
+    const vm::ValueLayout& layout = layout_of_variable(index);
     variables_[index] = {&layout};
     Instruction* address = add_variable_slot(index);
     // A frame starts with its slots that hold references cleared, but an inlined method may run many times in one.
@@ -62,8 +74,7 @@ void Importer::adopt_variables() {
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
   for (size_t index = 0; index < variables_.size(); index++) {
     const IlSummary::Variable uses = summary_.variables[index];
-    const vm::ValueLayout& layout = index < argument_count_ ? vm::argument_layout(method_, index)
-                                                            : layout_of(body_.locals[index - argument_count_].type);
+    const vm::ValueLayout& layout = layout_of_variable(index);
     Instruction* old_home = builder_.address(frame, builder_.unit.variable_offsets[index]);
     variables_[index] = {&layout, old_home};
     const bool stays = (uses.is_address_taken && layout.pieces.empty()) || uses.is_used_by_filter || is_pinned(index);
@@ -110,8 +121,8 @@ std::span<Slot*> Importer::variable_slots(bool only_filtered) {
 }
 
 void Importer::import_variable_access() {
-  const std::span<Variable> choices =
-      il_.opcode >= Il::Ldloc ? variables_.subspan(argument_count_) : variables_.first(argument_count_);
+  const std::span<Variable> choices = il_.opcode >= Il::Ldloc ? variables_.subspan(argument_count_, body_.locals.size())
+                                                              : variables_.first(argument_count_);
   if (static_cast<size_t>(il_.operand) >= choices.size()) fail_invalid_il("there is no such argument or local");
   const Variable& variable = choices[il_.operand];
   switch (il_.opcode) {

@@ -12,16 +12,22 @@ bool is_scalar_access(const IlInstruction& instruction) {
   return instruction.is_in(LdindI1, StindR8) || instruction.opcode == StindI || instruction.is_in(Ldfld, Stsfld);
 }
 
+size_t count_hidden_variables(vm::AsyncRole role) {
+  return role == vm::AsyncRole::Body ? 3 : role == vm::AsyncRole::Resumer ? 2 : 0;
+}
+
 }  // namespace
 
 Importer::Importer(BodyBuilder& builder)
     : builder_(builder),
       graph_(builder.graph),
       method_(builder.method),
-      body_(*method_->body()),
-      resolver_(vm::resolver_to_compile(method_)),
-      summary_(summarize_il(method_, graph_.arena)),
-      argument_count_(vm::argument_count(method_)),
+      role_(method_->async_role()),
+      source_(method_->source()),
+      body_(*source_->body()),
+      resolver_(vm::resolver_to_compile(source_)),
+      summary_(summarize_il(source_, graph_.arena, count_hidden_variables(role_))),
+      argument_count_(vm::argument_count(source_)),
       base_region_(builder.outer_region) {
   stack_.reserve(16);
 }
@@ -40,7 +46,13 @@ std::span<Slot*> Importer::run() {
     if (builder_.optimizes) scope_->entry = unit.il_offset;
     if (unit.entry_kind == vm::EntryKind::Filter) push(builder_.arguments[1]);
   }
-  if (!builder_.optimizes && !summary_.has_branch && !monitor_ && !body_.il.empty()) {
+  const bool keeps_contexts = role_ == vm::AsyncRole::Body && unit.entry_kind != vm::EntryKind::Filter;
+  if (keeps_contexts) save_contexts();
+  if (resumer_entry_) {
+    // The awaits are found by walking from the start, though no code will come that way.
+    reach(label_at(scope_, 0));
+  } else if (!builder_.optimizes && !summary_.has_branch && base_region_ == builder_.outer_region &&
+             !body_.il.empty()) {
     import_block({scope_, 0});  // Values that stay within one block are the cheapest to allocate.
   } else {
     jump_to(unit.il_offset);
@@ -56,7 +68,9 @@ std::span<Slot*> Importer::run() {
     }
   }
   for (const SharedFinally* shared : shared_finallys_) close_fork(*shared);
+  if (keeps_contexts) import_contexts_pad();
   if (monitor_) import_monitor_pad();
+  if (resumer_entry_) close_resumer();
   if (!takes_address_.empty()) expose_addresses_taken_elsewhere();
   return unit.counts && !builder_.optimizes && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method
              ? variable_slots(false)
@@ -68,10 +82,11 @@ bool Importer::may_be_contained() const {
 }
 
 void Importer::enter_method() {
+  if (role_ == vm::AsyncRole::Resumer) return enter_resumer();
   create_variables();
   // Tier 1 would make the same code of an accessor, so that is never compiled again.
-  const bool is_final = summary_.is_accessor && !builder_.optimizes && !method_->is_synchronized() &&
-                        graph_.slots.empty() &&
+  const bool is_final = summary_.is_accessor && role_ == vm::AsyncRole::None && !builder_.optimizes &&
+                        !method_->is_synchronized() && graph_.slots.empty() &&
                         (method_->owner()->is_before_field_init() || !method_->owner()->class_constructor());
   if (!is_final) builder_.count_call();
   // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that,
@@ -107,7 +122,7 @@ void Importer::import_block(const Label& label) {
   has_left_block_ = false;
   blocks_before_ = graph_.blocks.size();
   try {
-    if (label.counter) count(label.counter);
+    if (label.counter) builder_.count(label.counter);
     if (summary_.offsets[label.offset].is_loop_header) begin_loop_iteration();
     import_instructions(label.offset);
   } catch (const vm::Failure& failure) {
@@ -156,7 +171,7 @@ void Importer::import_instruction() {
     case Il::Volatile: prefixes_.is_volatile = true; return;
     case Il::Readonly: prefixes_.is_readonly = true; return;
     case Il::Unaligned: prefixes_.is_unaligned = true; return;
-    case Il::Tail: prefixes_.is_tail = true; return;
+    case Il::Tail: prefixes_.is_tail = role_ == vm::AsyncRole::None; return;
     case Il::No: return;
     default: break;
   }
@@ -220,9 +235,9 @@ void Importer::import_other() {
   }
 }
 
-std::optional<IlInstruction> Importer::peek() const {
-  if (next_offset_ >= body_.il.size() || summary_.offsets[next_offset_].starts_block) return std::nullopt;
-  return read_il(body_.il, next_offset_);
+std::optional<IlInstruction> Importer::peek_at(uint32_t offset) const {
+  if (offset >= body_.il.size() || summary_.offsets[offset].starts_block) return std::nullopt;
+  return read_il(body_.il, offset);
 }
 
 Value Importer::pop() {

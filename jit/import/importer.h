@@ -5,6 +5,8 @@
 #include <queue>
 
 #include "base/arena_allocator.h"
+#include "jit/async/continuations.h"
+#include "jit/import/il_liveness.h"
 #include "jit/import/il_summary.h"
 #include "jit/values/body_builder.h"
 #include "jit/values/il.h"
@@ -117,7 +119,28 @@ class Importer {
     bool is_unaligned;
     bool is_readonly;
     bool is_tail;
+    vm::Method* awaited;  // No prefix: the awaited form of the callee, if the call is awaited.
   };
+
+  // A call whose outcome is taken at once, so that it needs no task.
+  struct Await {
+    vm::Method* form;
+    Scheduling scheduling;
+    bool is_forwarded;  // Its outcome is this method's.
+    uint32_t offset;    // Of the last of its instructions.
+    uint32_t end;
+  };
+
+  // Where a resumer carries on after one await.
+  struct ResumePoint {
+    uint32_t await_offset;
+    Block* block;
+    float weight;
+  };
+
+  // The variables that follow the locals in an async method's body, and in its resumer.
+  enum HiddenVariable : uint8_t { thread_variable, execution_variable, synchronization_variable };
+  enum ResumerVariable : uint8_t { continuation_variable, result_variable };
 
   using Layouts = std::vector<const vm::ValueLayout*>;
 
@@ -133,7 +156,8 @@ class Importer {
   void import_instruction();
   void import_other();
   // The next instruction, unless other paths lead to it too.
-  std::optional<IlInstruction> peek() const;
+  std::optional<IlInstruction> peek() const { return peek_at(next_offset_); }
+  std::optional<IlInstruction> peek_at(uint32_t offset) const;
   void skip(const IlInstruction& instruction) { next_offset_ = instruction.end; }
   void push(const Value& value) { stack_.push_back(value); }
   void push(Instruction* scalar) { stack_.emplace_back(scalar); }
@@ -151,6 +175,8 @@ class Importer {
   Flag access_flags() const { return prefixes_.is_volatile && !prefixes_.is_unaligned ? Flag::Volatile : Flag::None; }
 
   // import_variables.cpp
+  const vm::ValueLayout& layout_of_variable(size_t index) const;
+  Instruction* hidden_variable(size_t number) const;
   bool must_live_in_frame(uint32_t argument) const;
   void create_variables();
   void adopt_variables();
@@ -173,7 +199,6 @@ class Importer {
   void import_branch();
   void import_switch();
   void end_with_edges(Instruction* terminator, std::span<const uint32_t> targets);
-  void count(std::atomic<uint32_t>* counter);
   void refuse_in_filter() const;
   void import_return();
   void begin_loop_iteration();
@@ -233,6 +258,8 @@ class Importer {
 
   // import_calls.cpp
   void import_call();
+  void import_call_of(vm::Method* method);
+  void call_directly(vm::Method* target, std::span<const Value> arguments);
   void import_constrained_call(vm::Method* method, std::span<Value> arguments);
   void observe_arguments(const vm::Signature& signature, std::span<const Value> arguments);
   void call_virtual(vm::Method* method, std::span<const Value> arguments);
@@ -243,6 +270,28 @@ class Importer {
   void import_function_pointer();
   void import_jmp();
 
+  // import_awaits.cpp
+  bool import_async_intrinsic(vm::Method* method);
+  std::optional<Await> find_await(vm::Method* method);
+  std::optional<Await> match_await(vm::TaskType task);
+  std::optional<Await> match_return(vm::TaskType task);
+  vm::Method* peek_callee(const std::optional<IlInstruction>& instruction, std::string_view name);
+  void import_await(vm::Method* method, const Await& await);
+  void import_async_return();
+  void save_contexts();
+  Contexts saved_contexts();
+  void import_contexts_pad();
+
+  // import_suspensions.cpp
+  const BitSet& live_after_call(uint32_t end);
+  vm::Type* type_to_save(const vm::ValueLayout& layout) const;
+  const vm::ValueLayout& layout_to_save(const Value& value) const;
+  void import_suspension(const Await& await, Block* suspended, Instruction* callees);
+  Instruction* continuation_to_fill(vm::Type* type);
+  void enter_resumer();
+  void dispatch_to(std::span<const ResumePoint> points);
+  void close_resumer();
+
   // import_tail_calls.cpp
   std::optional<Layouts> tail_call_layouts();
   void import_tail_call();
@@ -252,9 +301,11 @@ class Importer {
   BodyBuilder& builder_;
   Graph& graph_;
   vm::Method* const method_;
+  const vm::AsyncRole role_;
+  vm::Method* const source_;  // Whose IL it is.
   const vm::MethodBody& body_;
   vm::TokenResolver& resolver_;
-  const vm::OperandChecks checks_{method_};
+  const vm::OperandChecks checks_{source_};
   const IlSummary summary_;
   const uint32_t argument_count_;
   std::span<Variable> variables_;
@@ -268,6 +319,11 @@ class Importer {
   uint32_t body_copies_ = 1;
   Region* base_region_;
   Instruction* monitor_ = nullptr;  // What a synchronized method locks.
+
+  std::optional<IlLiveness> liveness_;  // Found at the first await.
+  Block* resumer_entry_ = nullptr;      // It stays open until all the points are known.
+  std::vector<ResumePoint> resume_points_;
+  bool forwards_next_await_ = false;
 
   Scope* scope_ = nullptr;
   ScratchVector<Value> stack_{graph_.arena};

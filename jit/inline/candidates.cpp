@@ -4,6 +4,7 @@
 
 #include "jit/inline/call_surgery.h"
 #include "jit/policy/tuning.h"
+#include "vm/jit_interface/async.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
@@ -90,6 +91,8 @@ vm::Method* target_for(Graph& graph, const Instruction* call, const void* key) {
   vm::Method* target = is_virtual(call) ? vm::virtual_target(static_cast<vm::Type*>(record), call->call->method)
                                         : static_cast<vm::Method*>(record);
   try {
+    if (call->call->kind == CallKind::Delegate && call->call->method->is_awaited_form())
+      target = vm::awaited_target(call->call->method, target);
     // A malformed image may override a method with one of another signature.
     return target && fits_call(graph, call, target) ? target : nullptr;
   } catch (const vm::Failure&) {

@@ -17,7 +17,7 @@ namespace {
 GuessKind kind_of(const CallSite& site) {
   if (site.kind == CallKind::Delegate) return GuessKind::Delegate;
   if (site.kind == CallKind::Indirect) return GuessKind::FunctionPointer;
-  if (site.method->is_generic()) return GuessKind::GenericVirtual;
+  if (without_stubs(site.method)->is_generic()) return GuessKind::GenericVirtual;
   return site.method->owner()->is_interface() ? GuessKind::Interface : GuessKind::Virtual;
 }
 
@@ -100,9 +100,10 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
                           .frames_left = site.frames_left};
     ways.push_back({hit, builder.call(direct, arguments)});
     direct_calls.push_back(ways.back().results[0]);
-    guesses.push_back({without_stubs(call->origin.frame->method), call->origin.il_offset, kind_of(site), site.method,
-                       is_virtual(call) ? expected->class_type : nullptr, without_stubs(candidate.target),
+    guesses.push_back({without_stubs(call->origin.frame->method), call->origin.plain_offset(), kind_of(site),
+                       site.method, is_virtual(call) ? expected->class_type : nullptr, without_stubs(candidate.target),
                        candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
+    guesses.back().is_awaited = candidate.target->is_awaited_form();
     builder.move_to(miss);
   }
   builder.block()->predecessors[0]->successors[1].unseen_count =

@@ -15,7 +15,7 @@ std::vector<float> weigh_guards(const Graph& graph, std::span<const Guess> guess
       const Guess& guess = guesses[i];
       const bool is_its_key = expected->symbol == Symbol::Type ? expected->class_type == guess.receiver
                                                                : without_stubs(expected->method) == guess.target;
-      if (is_its_key && guess.il_offset == branch->origin.il_offset &&
+      if (is_its_key && guess.il_offset == branch->origin.plain_offset() &&
           guess.method == without_stubs(branch->origin.frame->method))
         weights[i] += block->weight;
     }

@@ -29,6 +29,9 @@ struct Guess {
   bool is_from_caller;      // It rests on what a caller passes, and not on what the site saw.
   bool exits = false;       // A miss takes a side exit.
   bool is_hoisted = false;  // Its guard has left a loop.
+  bool is_awaited = false;  // The call takes its target's outcome, and no task. The next two say what an inlinee keeps.
+  bool may_suspend = true;
+  bool saves_contexts = true;
 };
 
 struct GuessPolicy {

@@ -149,11 +149,13 @@ class Inliner {
 
     // What a stub forwards to is as hot as the stub, and is the real target of its guess. Other calls wait for their
     // weights, unless those cannot matter.
-    const bool is_stub = site.method->kind() == vm::MethodKind::Stub;
     for (const WeightedCall& inner : inner_calls) {
       if (inner.call->call->kind != CallKind::Direct || inner.call->call->is_droppable) continue;
-      if (is_stub) graph_.edit_site(inner.call).guess = site.guess;
-      consider(inner.call, weight, !is_stub);
+      const bool is_forwarded =
+          site.method->source()->kind() == vm::MethodKind::Stub &&
+          (!site.method->is_awaited_form() || without_stubs(inner.call->call->method) == without_stubs(site.method));
+      if (is_forwarded) graph_.edit_site(inner.call).guess = site.guess;
+      consider(inner.call, weight, !is_forwarded);
     }
   }
 

@@ -27,7 +27,8 @@ int count_activations(const InlineFrame* frame, const vm::Method* method) {
 InlineVerdict judge_without_il(vm::Method* callee) {
   if (callee->kind() == vm::MethodKind::Stub) {
     if (callee->stub_kind() == vm::StubKind::Multicast) return {false, "it is a multicast delegate"};
-    if (callee->stub_kind() >= vm::StubKind::NativeFunction) return {false, "it marshals"};
+    if (callee->stub_kind() >= vm::StubKind::NativeFunction && !callee->is_awaited_form())
+      return {false, "it marshals"};
     return {true, "it only forwards the call", false, true};
   }
   if (vm::is_in_core_library(callee) && vm::native_of(callee).is_leaf) {
@@ -37,8 +38,8 @@ InlineVerdict judge_without_il(vm::Method* callee) {
 }
 
 // The first call into a module runs its initializer, and inlined code would not.
-bool awaits_module_initializer(Graph& graph, vm::Method* callee, const vm::Method* caller) {
-  if (caller->kind() == vm::MethodKind::Defined && caller->module() == callee->module()) return false;
+bool awaits_module_initializer(Graph& graph, vm::Method* callee, vm::Method* caller) {
+  if (caller->source()->kind() == vm::MethodKind::Defined && caller->module() == callee->module()) return false;
   return vm::needs_initialization(graph.assumptions, vm::global_type(callee->module()));
 }
 
@@ -132,13 +133,17 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
     return {true, "its length is a small constant", false, true};
   const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
-  if (callee->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
+  if (callee->source()->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
     return {false, "its module is not initialised yet"};
+  if (callee->async_role() == vm::AsyncRole::Launcher && !callee->is_no_inlining() && !callee->is_no_optimization())
+    return judge_size(call, tuning::launcher_size, weight);
   if (callee->body()->il.size() > 8 * tuning::max_marked_callee_size) return {false, "it is too large"};
 
   const Glance glance = glance_at(callee->body()->il, largest_conceivable(callee, weight));
   // A placeholder for an intrinsic may only throw.
-  if (!glance.has_return && !callee->is_intrinsic()) return {false, "it never returns", true};
+  // So may an async method, but only after it has been suspended.
+  if (!glance.has_return && !callee->is_intrinsic() && callee->async_role() == vm::AsyncRole::None)
+    return {false, "it never returns", true};
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
   if (glance.has_localloc) return {false, "it uses stackalloc"};

@@ -114,7 +114,9 @@ struct InlineFrame {
 
 struct Origin {
   const InlineFrame* frame;
-  uint32_t il_offset;
+  uint32_t il_offset;  // It may have vm::forwarding_offset added.
+
+  uint32_t plain_offset() const { return il_offset & ~vm::forwarding_offset; }
 };
 
 enum class CallKind : uint8_t {

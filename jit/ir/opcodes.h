@@ -148,6 +148,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(CheckUnbox, "check_unbox", 1, 1, check | collects)   /* [class] */                                                 \
   V(CheckStore, "check_store", 2, 2, check | collects)   /* (array, value) Array covariance. */                        \
   V(FindTarget, "find_target", 1, 1, guarded | throws | collects) /* [method] (type) The override, as a Method*. */    \
+  /* Lowering also gives it the awaited form of an Invoke, and a delegate's Method* in place of the type. */           \
   V(InitializeClass, "initialize_class", 0, 0, anything) /* [class] Does nothing after another of the same class. */   \
   V(KeepAlive, "keep_alive", 1, 1, unique | kept)                                                                      \
   V(Witness, "witness", 1, 1, unique | kept)   /* A use that only `settle_moved_variables` removes. */                 \

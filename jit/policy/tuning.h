@@ -27,6 +27,9 @@ constexpr size_t spare_finally_bytes = 1024;
 constexpr float edge_doubt = 0.02F;
 constexpr float loop_edge_bias = 8;
 
+// So does the way on from an await that has not suspended its method, which most do not.
+constexpr float finishing_bias = 128;
+
 // A compare or a copy of a constant length up to these is done in line. Its code grows with the length, and the call
 // that it saves does not.
 constexpr int64_t max_compared_bytes = 32;
@@ -103,6 +106,9 @@ constexpr uint32_t largest_callee(float weight) {
 
 // No larger than the call itself, so it is always inlined.
 constexpr uint32_t trivial_callee_size = 10;
+
+// What a launcher counts as, whatever the size of its method.
+constexpr uint32_t launcher_size = 40;
 
 // For AggressiveInlining, whose author knows better: much of such a method often folds away.
 constexpr uint32_t max_marked_callee_size = 1500;

@@ -141,7 +141,8 @@ void BodyBuilder::return_from_call(const Value& value, uint8_t frames_left) {
 
 void BodyBuilder::initialize_owner() {
   vm::Type* owner = method->owner();
-  if (owner->is_before_field_init() || method->kind() != vm::MethodKind::Defined || method->is_class_constructor())
+  if (owner->is_before_field_init() || method->source()->kind() != vm::MethodKind::Defined ||
+      method->is_class_constructor())
     return;
   if (method->is_static() || method->is_constructor() || owner->is_value_type() || owner->is_interface()) {
     initialize_class(owner);
@@ -151,6 +152,10 @@ void BodyBuilder::initialize_owner() {
 void BodyBuilder::count_call() {
   if (!unit.counts) return;
   emit_with_payload(Opcode::CountCall, ValueType::Void, {}, method);
+}
+
+void BodyBuilder::count(std::atomic<uint32_t>* counter) {
+  emit_with_immediate(Opcode::Count, ValueType::Void, {}, reinterpret_cast<int64_t>(counter));
 }
 
 const vm::Probe* BodyBuilder::find_probe(vm::ProbePlace place) const {

@@ -35,6 +35,7 @@ class BodyBuilder : public ValueBuilder {
   void initialize_owner();
 
   void count_call();
+  void count(std::atomic<uint32_t>* counter);
 
   // The probe of the IL instruction at an offset. Probing code gets a new one if there is none yet, and baseline
   // code never gets one.

@@ -7,6 +7,23 @@
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
+namespace {
+
+// A field of a struct that is on the stack as pieces.
+std::optional<Value> pick_pieces(const Value& whole, uint32_t offset, const vm::ValueLayout& field) {
+  if (whole.is_in_memory() || !field.travels_in_registers()) return std::nullopt;
+  Value value;
+  if (field.is_struct) value.layout = &field;
+  const std::span<const vm::Piece> pieces = whole.layout->pieces;
+  for (size_t i = 0; i < field.pieces.size(); i++) {
+    const auto found = std::ranges::find(pieces, offset + field.pieces[i].offset, &vm::Piece::offset);
+    if (found == pieces.end() || found->scalar != field.pieces[i].scalar) return std::nullopt;
+    value.parts[i] = whole.parts[found - pieces.begin()];
+  }
+  return value;
+}
+
+}  // namespace
 
 Instruction* Value::scalar() const {
   if (!layout) return parts[0];
@@ -75,6 +92,11 @@ void ValueBuilder::store_value(const vm::ValueLayout& layout, Instruction* base,
   for (size_t i = 0; i < layout.pieces.size(); i++) {
     store(layout.pieces[i].scalar, base, offset + layout.pieces[i].offset, stored.parts[i], flags);
   }
+}
+
+Value ValueBuilder::field_of(const Value& whole, uint32_t offset, const vm::ValueLayout& layout) {
+  const std::optional<Value> picked = pick_pieces(whole, offset, layout);
+  return picked ? *picked : load_value(layout, spill(whole, *whole.layout), offset);
 }
 
 Instruction* ValueBuilder::spill(const Value& value, const vm::ValueLayout& layout) {

@@ -29,6 +29,8 @@ struct Value {
   Instruction* scalar() const;
 };
 
+bool is_delegate_invoke(vm::Method* method);  // Or its awaited form.
+
 // The operands of a call, as they are gathered.
 using Operands = ArenaVector<Instruction*>;
 
@@ -53,6 +55,7 @@ class ValueBuilder : public Builder {
   Value load_value(const vm::ValueLayout& layout, Instruction* base, int64_t offset = 0, Flag flags = Flag::None);
   void store_value(const vm::ValueLayout& layout, Instruction* base, int64_t offset, const Value& value,
                    Flag flags = Flag::None);
+  Value field_of(const Value& whole, uint32_t offset, const vm::ValueLayout& layout);  // Of a struct.
   // Returns the address of a temporary that holds `value`.
   Instruction* spill(const Value& value, const vm::ValueLayout& layout);
   // Pieces leave out the padding, which would otherwise show old stack contents to code that reads the bytes.

@@ -5,14 +5,12 @@
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
-namespace {
 
 bool is_delegate_invoke(vm::Method* method) {
+  if (method->is_awaited_form()) method = method->stub_target();
   return method->is_runtime_implemented() && method->kind() == vm::MethodKind::Defined &&
          method->owner()->is_delegate() && method->name() == "Invoke" && method->signature().has_this;
 }
-
-}  // namespace
 
 void ValueBuilder::pass(Operands& operands, const Value& value, const vm::ValueLayout& layout) {
   const Value passed = coerce(value, layout);

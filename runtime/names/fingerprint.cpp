@@ -100,7 +100,7 @@ uint64_t hash_signature(vm::Method* method) {
 }
 
 uint64_t hash_body(vm::Method* method) {
-  const std::optional<vm::IlBody> body = il_body_of(method);
+  const std::optional<vm::IlBody> body = il_body_of(method->source());
   return body ? hash_body(method->module()->metadata(), *body) : 0;
 }
 

@@ -4,6 +4,7 @@
 #include "vm/loader/assembly.h"
 #include "vm/loader/intern_table.h"
 #include "vm/types/method.h"
+#include "vm/types/suspension_point.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -43,6 +44,8 @@ std::optional<NameStep> last_step_of(vm::Type* type) {
     return NameStep{type->is_pointer() ? Pointer : ByRef, element};
   }
   if (type->is_type_desc()) return std::nullopt;
+  if (const vm::SuspensionPoint* point = type->suspension_point())
+    return NameStep{Continuation, point->method, point->il_offset, point->fields};
   if (type->definition() != type) return NameStep{TypeInstance, type->definition(), 0, type->instantiation()};
   return NameStep{Type, type->module(), type->token()};
 }
@@ -69,6 +72,7 @@ Named take_step(const NameStep& step) {
     case Method: return type()->method_at(step.number);
     case MethodInstance: return method()->instantiate(step.arguments);
     case Stub: return method()->stub(static_cast<vm::StubKind>(step.number));
+    case Continuation: return vm::suspension_point(method(), step.number, step.arguments).continuation_class;
     default: fatal("no step makes an assembly or a namespace");
   }
 }

@@ -35,10 +35,13 @@ enum class NameKind : uint8_t {
   Method = 8,          // In an exact type. The number is its index there.
   MethodInstance = 9,  // Of a method, with arguments.
   Stub = 10,           // Of a method. The number is a vm::StubKind.
+  Continuation = 11,   // Only in images. The class for an await in a method, with its fields. The number is its offset.
 };
 
-constexpr bool names_type(NameKind kind) { return kind >= NameKind::Type && kind <= NameKind::ByRef; }
-constexpr bool names_method(NameKind kind) { return kind >= NameKind::Method; }
+constexpr bool names_type(NameKind kind) {
+  return (kind >= NameKind::Type && kind <= NameKind::ByRef) || kind == NameKind::Continuation;
+}
+constexpr bool names_method(NameKind kind) { return kind >= NameKind::Method && kind <= NameKind::Stub; }
 
 using Named = std::variant<vm::Module*, vm::Type*, vm::Method*>;
 

@@ -7,6 +7,7 @@
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
+#include "vm/types/async_methods.h"
 #include "vm/types/constraints.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -17,12 +18,20 @@ namespace {
 
 using Kind = NameKind;
 
-static_assert(static_cast<int>(vm::StubKind::Unboxing) == 1 && static_cast<int>(vm::StubKind::Multicast) == 4,
+static_assert(static_cast<int>(vm::StubKind::Unboxing) == 1 && static_cast<int>(vm::StubKind::Multicast) == 4 &&
+                  static_cast<int>(vm::StubKind::Awaited) == 11 && static_cast<int>(vm::StubKind::Resumed) == 14,
               "Saved profiles hold these numbers");
 
 // Those that a delegate or a call site can lead to, and whose target says all that there is to them.
 bool is_nameable(vm::StubKind kind, vm::Method* target) {
   using enum vm::StubKind;
+  if (kind == Awaited || kind == AwaitedAsTask)
+    return vm::has_runtime_async(target->world()) && !target->is_awaited_form();
+  if (kind == WithoutResult) return target->stub_kind() == Awaited || target->stub_kind() == AwaitedAsTask;
+  if (kind == Resumed)
+    return target->async_role() == vm::AsyncRole::Body || target->async_role() == vm::AsyncRole::PrimitiveBody ||
+           target->stub_kind() == WithoutResult;
+  if (target->is_awaited_form()) return false;
   if (kind == Multicast) return target->owner()->is_delegate() && target->name() == "Invoke";
   if (kind == Unboxing) return target->owner()->is_value_type() && !target->is_static();
   return kind == OpenDelegate || (kind == OpenVirtualDelegate && target->is_virtual() && !target->is_static());
@@ -64,7 +73,7 @@ std::optional<NameId> Namer::name_of(vm::Type* type, int depth) {
   if (&type->context() != &type->world().default_context() || depth > NameTable::max_depth) return std::nullopt;
   if (const auto known = types_.find(type); known != types_.end()) return known->second;
   const std::optional<NameStep> step = last_step_of(type);
-  if (!step) return std::nullopt;
+  if (!step || step->kind == Kind::Continuation) return std::nullopt;
   const std::optional<NameId> id = step->kind == Kind::Type ? spell_definition(type, depth) : spell(*step, depth);
   return types_[type] = id;
 }

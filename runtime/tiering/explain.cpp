@@ -23,6 +23,14 @@ std::vector<std::string> method_context(const jit::Guess& guess) {
   return names;
 }
 
+std::string describe_await(const jit::Guess& guess) {
+  if (!guess.is_awaited) return {};
+  if (!guess.is_inlined) return "    awaited with no task\n";
+  return fmt::format("    awaited with no task, {}, and {}\n",
+                     guess.may_suspend ? "a continuation only if it waits" : "no continuation",
+                     guess.saves_contexts ? "its contexts saved" : "no context save");
+}
+
 }  // namespace
 
 std::string explain_as_text(const jit::Guess& guess) {
@@ -40,12 +48,12 @@ std::string explain_as_text(const jit::Guess& guess) {
       "  {} IL_{:04x}: {} call{}\n"
       "    guess {}{}, {}\n"
       "    class context {}, method context {}\n"
-      "    {}: {}\n",
+      "    {}: {}\n{}",
       guess.method->display_name(), guess.il_offset, name_of(guess.kind),
       guess.declaration ? " to " + guess.declaration->display_name() : "", guess.target->display_name(),
       guess.receiver ? " for a receiver of class " + guess.receiver->display_name() : "", likelihood,
       guess.target->owner()->display_name(), context.empty() ? "none" : "<" + context + ">",
-      guess.is_inlined ? "inlined" : "not inlined", guess.reason);
+      guess.is_inlined ? "inlined" : "not inlined", guess.reason, describe_await(guess));
 }
 
 std::string explain_as_text(const jit::ExitNote& exit) {
@@ -77,6 +85,8 @@ std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
       {"side_exit", guess.exits},
       {"inlined", guess.is_inlined},
       {"reason", guess.reason},
+      {"await",
+       guess.is_awaited ? Json{{"may_suspend", guess.may_suspend}, {"saves_contexts", guess.saves_contexts}} : Json()},
   };
   return line.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

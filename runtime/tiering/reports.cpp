@@ -63,7 +63,10 @@ bool is_in_dotnet_list(std::string_view patterns, vm::Method* method) {
 
 std::string describe(const jit::Unit& unit) {
   std::string text = fmt::format("{}, {}", unit.method->display_name(), tier_names[static_cast<int>(unit.tier)]);
-  if (unit.method->kind() == vm::MethodKind::Stub) text += ", stub";
+  if (unit.method->is_awaited_form())
+    text += unit.method->stub_kind() == vm::StubKind::Resumed ? ", resumed" : ", awaited";
+  if (unit.method->async_role() == vm::AsyncRole::Launcher) text += ", launcher";
+  if (unit.method->source()->kind() == vm::MethodKind::Stub) text += ", stub";
   const vm::MethodState* state = unit.method->state.load();
   if (unit.entry_kind == vm::EntryKind::Method) {
     const uint32_t revision = state ? state->revision() : 0;

@@ -57,6 +57,9 @@ struct Safepoint {
   uint32_t map;  // In Code::stack_maps.
 };
 
+// Added to the IL offset of a call that only passes an outcome on. Stack traces leave out the frame that makes it.
+constexpr uint32_t forwarding_offset = 1U << 31;
+
 struct InlinedMethod {
   Method* method;
   uint32_t caller_il_offset;

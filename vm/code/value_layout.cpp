@@ -117,7 +117,7 @@ const ValueLayout* make_struct_layout(Type* type) {
   const bool has_vector = std::ranges::any_of(pieces, [](const Piece& piece) { return is_vector(piece.scalar); });
   LoadContext& context = type->context();
   return context.make<ValueLayout>(size, type->alignment(), true, context.copy(pieces), context.copy(traced),
-                                   has_vector);
+                                   has_vector, type);
 }
 
 }  // namespace
@@ -138,6 +138,7 @@ const ValueLayout& argument_layout(Method* method, uint32_t index) {
   const Signature& signature = method->signature();
   if (!signature.has_this) return layout_of(signature.parameters[index]);
   if (index > 0) return layout_of(signature.parameters[index - 1]);
+  while (method->is_awaited_form()) method = method->stub_target();
   const bool is_unboxed = method->owner()->is_value_type() && method->kind() != MethodKind::Stub;
   return layout_of(is_unboxed ? Scalar::Byref : Scalar::Ref);
 }

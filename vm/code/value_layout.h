@@ -39,6 +39,7 @@ struct ValueLayout {
   std::span<const Piece> pieces;  // Sorted, disjoint, and covering all but padding. Empty past `max_listed_pieces`.
   std::span<const Piece> traced;  // Every reference and byref, sorted.
   bool has_vector;
+  Type* type;  // Null unless it is a program's struct.
 
   bool is_vector() const { return has_vector && pieces.size() == 1; }
   bool travels_in_registers() const {

@@ -19,6 +19,8 @@ struct Dialect {
   bool has_unmanaged_entry_points;
   bool raises_first_chance_event;  // Otherwise the runtime calls the handlers.
 
+  bool has_runtime_async;  // Otherwise MethodImplAttributes.Async means nothing.
+
   // The fields of GCMemoryInfoData at which these two arrays start.
   std::string_view generations_field;
   std::string_view pauses_field;

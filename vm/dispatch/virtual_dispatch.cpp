@@ -8,6 +8,7 @@
 #include "vm/failure.h"
 #include "vm/loader/class_library.h"
 #include "vm/threads/unseen_order.h"
+#include "vm/types/async_methods.h"
 #include "vm/types/casting.h"
 #include "vm/types/interface_dispatch.h"
 #include "vm/types/lookup_table.h"
@@ -26,6 +27,8 @@ Method* require_implementation(Type* receiver, Method* declaration) {
 }
 
 Method* find_entry(Type* receiver, Method* declaration) {
+  if (declaration->is_awaited_form())
+    return awaited_target(declaration, resolve_virtual(receiver, declaration->stub_target()));
   if (is_decided_by_object(receiver, declaration->owner()) && declaration->is_virtual()) {
     return declaration->stub(StubKind::DynamicInterface);
   }
@@ -53,9 +56,13 @@ Method* find_target(Type* receiver, Method* declaration) {
   return found != nullptr && has_arguments ? found->instantiate(declaration->instantiation()) : found;
 }
 
+bool has_vtable_slot(const Method* declaration) {
+  return !declaration->owner()->is_interface() && !declaration->is_generic() && !declaration->is_awaited_form();
+}
+
 Method* resolve_virtual(Type* receiver, Method* declaration) {
   if (!declaration->is_virtual()) return find_entry(receiver, declaration);
-  if (declaration->owner()->is_interface() || declaration->is_generic()) {
+  if (!has_vtable_slot(declaration)) {
     if (const auto known = find_in_lookup_table(receiver, declaration)) return reinterpret_cast<Method*>(*known);
     Method* target = find_entry(receiver, declaration);
     add_to_lookup_table(receiver, declaration, declaration->context(), reinterpret_cast<uintptr_t>(target));
@@ -70,6 +77,12 @@ Method* resolve_virtual(Type* receiver, Method* declaration) {
     receiver->vtable[slot].store(target, std::memory_order_release);
   }
   return target;
+}
+
+Method* resolve_awaited_delegate(Method* target, Method* invoke) {
+  Method* form = awaited_target(invoke, target);
+  add_to_lookup_table(invoke->owner(), target, target->context(), reinterpret_cast<uintptr_t>(form));
+  return form;
 }
 
 Method* resolve_direct(Method* method) {

@@ -26,4 +26,11 @@ Method* resolve_direct(Method* method);
 // or null, if the call must go through a reference: the one that is there, or a new box.
 Method* resolve_constrained(Type* constraint, Method* declaration);
 
+// Whether its overrides are cached in vtables. The others are in lookup tables.
+bool has_vtable_slot(const Method* declaration);
+
+// What an awaited call of a delegate runs, given its method pointer and the awaited form of its Invoke. The answer is
+// added to the lookup table of the delegate's class, under that pointer.
+Method* resolve_awaited_delegate(Method* target, Method* invoke);
+
 }  // namespace hunch::vm

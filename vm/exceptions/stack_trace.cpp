@@ -108,6 +108,16 @@ void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> f
   }
 }
 
+void extend_stack_trace(Root<Object>& exception, const LogicalFrame& frame) try {
+  World& world = Thread::current().world();
+  if (world.exception_support->is_shared(exception)) return;
+  const Root<> earlier(stored_stack_trace(exception));
+  Object* trace = append(world, earlier, {&frame, 1}, false);
+  store_reference(&world.exception_support->stack_trace_of(exception), trace);
+} catch (...) {
+  return;
+}
+
 std::vector<TraceFrame> read_stack_trace(Object* trace) {
   std::vector<Object*> segments;
   for (; trace != nullptr; trace = split(trace).earlier) segments.push_back(split(trace).segment);

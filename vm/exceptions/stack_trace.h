@@ -21,6 +21,9 @@ struct TraceFrame : LogicalFrame {
 // May collect. Runs no managed code and never throws.
 void record_stack_trace(Root<Object>& exception, std::span<const LogicalFrame> frames, bool is_rethrow);
 
+// Appends the frame of a suspended method that the exception passes through. Like the above, it never throws.
+void extend_stack_trace(Root<Object>& exception, const LogicalFrame& frame);
+
 // Lets an exception that the runtime throws more than once start afresh.
 void forget_stack_trace(Object* exception);
 

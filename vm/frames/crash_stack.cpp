@@ -95,8 +95,8 @@ class Activations {
     }
   }
 
-  void add(const Method* method) {
-    if (method->kind() != MethodKind::Stub && count_ < capacity) methods_[count_++] = method;
+  void add(Method* method) {
+    if (const Method* shown = method->shown_as(); shown != nullptr && count_ < capacity) methods_[count_++] = shown;
   }
 
   const Thread& thread_;

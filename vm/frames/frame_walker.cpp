@@ -36,8 +36,8 @@ bool FrameWalker::for_each_activation(FunctionRef<bool(const LogicalFrame&)> vis
   uint32_t il_offset = safepoint_->il_offset;
   for (uint16_t index = safepoint_->method; index != no_index;) {
     const InlinedMethod& inlined = code_->methods[index];
-    if (inlined.method->kind() != MethodKind::Stub && !visit({inlined.method, il_offset, safepoint_->code_offset}))
-      return false;
+    Method* shown = il_offset < forwarding_offset ? inlined.method->shown_as() : nullptr;
+    if (shown != nullptr && !visit({shown, il_offset, safepoint_->code_offset})) return false;
     il_offset = inlined.caller_il_offset;
     index = inlined.caller;
   }

@@ -192,7 +192,7 @@ void check_native_object(Object* object, Type* declared, Method* native) {
 const void* compile_callee(Method* callee) {
   const SavedErrno saved;
   const WaitingCallScope waiting(callee);
-  if (callee->kind() == MethodKind::Defined) ensure_module_initialized(callee->module());
+  if (callee->source()->kind() == MethodKind::Defined) ensure_module_initialized(callee->module());
   Stubs& stubs = callee->world().code->stubs;
   if (const void* shared = stubs.forward;
       callee->stub_kind() == StubKind::OpenDelegate && callee->entry.compare_exchange_strong(shared, stubs.compile))
@@ -251,6 +251,7 @@ const void* function_of(Helper helper) {
     case Helper::CheckStore: return guarded_at<ThrowSite::ArrayStore, check_store>();
     case Helper::FindTarget: return guarded<resolve_virtual>();
     case Helper::FindDynamicTarget: return guarded<find_dynamic_target>();
+    case Helper::FindAwaitedTarget: return guarded<resolve_awaited_delegate>();
     case Helper::InitializeClass: return guarded_at<ThrowSite::ClassConstructor, ensure_initialized>();
     case Helper::ThreadStatic: return guarded_at<ThrowSite::ClassConstructor, thread_static_address>();
     case Helper::MethodHandle: return guarded<runtime_method_stub_object>();

@@ -27,6 +27,7 @@
   V(CheckStore)          /* (array, value) */                                                 \
   V(FindTarget)          /* (Type*, Method*) */                                               \
   V(FindDynamicTarget)   /* (object, Method*) see dynamic_interfaces.h */                     \
+  V(FindAwaitedTarget)   /* (a delegate's Method*, the awaited form of its Invoke) */         \
   V(InitializeClass)     /* (Type*) */                                                        \
   V(ThreadStatic)        /* (Field*) */                                                       \
   V(MethodHandle)        /* (Method*) */                                                      \

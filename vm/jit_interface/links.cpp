@@ -22,6 +22,7 @@ int64_t value_of(Link link) {
     case Symbol::LoadedType: type->ensure_loaded(); return address(type);
     case Symbol::TypeHandle: type->ensure_loaded(); return type->handle();
     case Symbol::TypeObject: return address(runtime_type_object(type));
+    case Symbol::SuspensionPoint: return address(type->suspension_point());
     case Symbol::State: return address(method->state.load());
     case Symbol::Native: return address(method->world().code->provider.find_native(method).function);
     case Symbol::Import: return address(resolve_pinvoke(method));

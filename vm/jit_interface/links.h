@@ -11,6 +11,7 @@ enum class Symbol : uint8_t {
   LoadedType,         // [class] Likewise, for code that reads the record or makes an instance. Never of a Constant.
   TypeHandle,         // [class] As CoreLib has it.
   TypeObject,         // [class] Its frozen RuntimeType.
+  SuspensionPoint,    // [class] That of a continuation's class.
   Method,             // [method] Which is also a managed function pointer.
   State,              // [method] Its MethodState.
   Native,             // [method] The C++ function that stands for it.

@@ -47,6 +47,7 @@ constexpr uint16_t preserve_signature = 0x80;
 constexpr uint16_t aggressive_inlining = 0x100;
 constexpr uint16_t aggressive_optimization = 0x200;
 constexpr uint16_t internal_call = 0x1000;
+constexpr uint16_t async = 0x2000;
 }  // namespace implementation_flags
 
 namespace field_flags {

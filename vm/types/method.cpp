@@ -35,6 +35,12 @@ uint32_t Method::vtable_slot() {
   return slot_map(owner_->definition()).slot_of(token_);
 }
 
+Method* Method::shown_as() {
+  const bool stands_for_task = async_role_ == AsyncRole::PrimitiveBody && stub_kind_ == StubKind::AwaitedAsTask;
+  if (async_role_ == AsyncRole::Launcher || stands_for_task) return nullptr;
+  return source()->kind_ != MethodKind::Stub ? source() : nullptr;
+}
+
 bool Method::contains_generic_parameters() const {
   return owner_->contains_generic_parameters() ||
          std::ranges::any_of(instantiation(), &Type::contains_generic_parameters);
@@ -82,10 +88,12 @@ uint32_t Method::parameter_count() {
 }
 
 TokenResolver& Method::resolver() {
+  if (source() != this) return source()->resolver();
   return *lazily(resolver_, [&] { return make_metadata_resolver(this); });
 }
 
 const MethodBody* Method::body() {
+  if (source() != this) return source()->body();
   if (kind_ != MethodKind::Defined && kind_ != MethodKind::Dynamic) return nullptr;
   return lazily(body_, [&] { return resolver().load_body(); });
 }

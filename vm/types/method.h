@@ -42,6 +42,26 @@ enum class StubKind : uint8_t {
   HostEntry,            // Likewise, for a host: see vm/execution/host.h.
   NativeFunction,  // The signature of its target, a delegate's Invoke. Calls the C function that the delegate wraps.
   Structure,       // Converts a T for Marshal's methods. Its target is Marshal.DestroyStructure<T>, which only names T.
+
+  // The forms in which a method that returns a task is awaited. They take its arguments, and return its outcome: see
+  // async_methods.h.
+  Awaited,
+  AwaitedAsTask,  // What an async method throws is caught and thrown again, as if a task had held it meanwhile.
+  WithoutResult,  // Its target is one of those two. It is awaited as a plain Task.
+  Resumed,        // static Continuation(Continuation, ref byte result). Carries on where its target was suspended.
+};
+
+// The part that a method plays in runtime async. docs/async.md explains them.
+enum class AsyncRole : uint8_t {
+  None,
+  Launcher,   // An async method, as it is declared. It calls its body, and makes a task of the outcome.
+  Primitive,  // A method of CoreLib that can only be awaited, such as AsyncHelpers.Await.
+  // The rest are stubs.
+  Adapter,        // The JIT makes it up. Those below have the IL of their source.
+  Body,           // A launcher, awaited.
+  PrimitiveBody,  // A primitive, awaited.
+  Resumer,        // One of those two, resumed.
+  Forwarder,      // An ordinary method, awaited. It awaits the task that its IL returns.
 };
 
 struct LocalVariable {
@@ -123,7 +143,7 @@ class Method {
   Bytes signature_blob() const;  // Empty unless kind() is Defined.
   uint32_t parameter_count();    // Loads no types.
 
-  // Null if it has no IL. An [UnsafeAccessor] method has IL, made on demand.
+  // Null if its source has no IL. An [UnsafeAccessor] method has IL, made on demand.
   const MethodBody* body();
   TokenResolver& resolver();
 
@@ -133,6 +153,13 @@ class Method {
   Method* stub(StubKind kind);
   StubKind stub_kind() const { return stub_kind_; }
   Method* stub_target() const { return stub_target_; }  // Null unless it is a stub.
+
+  AsyncRole async_role() const { return async_role_; }
+  bool is_awaited_form() const { return async_role_ >= AsyncRole::Adapter; }
+  // The method whose IL it has. That is itself, but for some awaited forms.
+  Method* source() { return async_role_ > AsyncRole::Adapter ? stub_target_->source() : this; }
+  // What a stack trace calls a frame of it, or null if it shows none.
+  Method* shown_as();
 
  private:
   friend class MethodFactory;
@@ -159,6 +186,7 @@ class Method {
   uint16_t argument_count_ = 0;
   MethodKind kind_;
   StubKind stub_kind_ = StubKind::None;
+  AsyncRole async_role_ = AsyncRole::None;
   mutable std::atomic<Answer> is_intrinsic_ = Answer::Unknown;
 };
 

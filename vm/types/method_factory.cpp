@@ -5,6 +5,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
+#include "vm/types/async_methods.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -34,7 +35,7 @@ const Signature* make_array_signature(Type* array, MethodKind kind, uint32_t ind
 
 bool is_static_stub(StubKind kind) {
   return kind == StubKind::Invoke || kind == StubKind::Callback || kind == StubKind::HostEntry ||
-         kind == StubKind::Structure;
+         kind == StubKind::Structure || kind == StubKind::Resumed;
 }
 
 std::vector<Type*> static_stub_parameters(World& world, StubKind kind) {
@@ -76,6 +77,7 @@ Method* MethodFactory::define(Type* owner, Token method_def) {
     method->arguments_ = parameters.data();
     method->argument_count_ = static_cast<uint16_t>(parameters.size());
   }
+  if (method->implemented(implementation_flags::async)) method->async_role_ = role_of_marked_method(method);
   return method;
 }
 
@@ -127,6 +129,7 @@ Method* MethodFactory::instantiate(Method* generic, TypeList arguments) {
     method->token_ = generic->token_;
     method->attributes_ = generic->attributes_;
     method->implementation_ = generic->implementation_;
+    method->async_role_ = generic->async_role_;
     method->uninstantiated_ = generic;
     method->arguments_ = context.copy(arguments).data();
     method->argument_count_ = generic->argument_count_;
@@ -145,11 +148,17 @@ Method* MethodFactory::stub(Method* target, StubKind kind) {
     method->attributes_ = member_flags::is_public | (is_static_stub(kind) ? member_flags::is_static : 0);
     method->stub_kind_ = kind;
     method->stub_target_ = target;
+    if (kind < StubKind::Awaited) return method;
+    // It is dispatched, and inlined or not, as its target is.
+    method->async_role_ = role_of_awaited_form(target, kind);
+    if (kind <= StubKind::AwaitedAsTask) method->attributes_ = target->attributes_ & ~method_flags::pinvoke;
+    if (method->source() != method) method->implementation_ = target->implementation_;
     return method;
   });
 }
 
 const Signature* make_stub_signature(Method* target, StubKind kind) {
+  if (kind >= StubKind::Awaited) return make_awaited_signature(target, kind);
   LoadContext& context = target->context();
   if (is_static_stub(kind)) {
     const std::vector<Type*> parameters = static_stub_parameters(target->world(), kind);

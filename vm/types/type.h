@@ -32,6 +32,7 @@ class World;
 struct LookupTable;
 struct NativeLayout;
 struct Object;
+struct SuspensionPoint;
 struct TypeDefinition;
 struct ValueLayout;
 
@@ -212,6 +213,9 @@ class Type {
   // What all instantiations of its definition share. Null for arrays and for what is_type_desc().
   TypeDefinition* shared() const { return shared_; }
 
+  // Null unless the runtime made this class, for the continuations of one await.
+  const SuspensionPoint* suspension_point() const { return suspension_point_; }
+
   std::atomic<const NativeLayout*> known_native_layout = nullptr;  // See native_layout().
   std::atomic<const ValueLayout*> known_value_layout = nullptr;    // See layout_of().
   std::atomic<uint64_t> known_name_hash = 0;                       // Of the name that it has in any process.
@@ -257,6 +261,7 @@ class Type {
   LoadContext* context_;
   Module* module_;
   const Signature* function_signature_ = nullptr;
+  const SuspensionPoint* suspension_point_ = nullptr;
   std::span<Field* const> instance_fields_;
   std::atomic<Field*> fields_ = nullptr;
   std::atomic<std::atomic<Method*>*> methods_ = nullptr;

@@ -15,6 +15,7 @@ class TypeFactory {
   static Type* instantiate(Type* definition, TypeList arguments);
   static Type* derive(Type* element, ElementType shape, uint32_t rank);  // An array, a pointer or a byref.
   static Type* function_pointer(const Signature& signature);
+  static Type* continuation_class(Method* method, uint32_t il_offset, TypeList fields);  // See suspension_point.h.
 
  private:
   static Type* make(LoadContext& context, Module* module, ElementType element_type);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "vm/loader/module.h"
+#include "vm/types/async_methods.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 #include "vm/types/type_definition.h"
@@ -38,6 +39,9 @@ class MethodRow {
       return "is static and virtual outside an interface";
     if ((implementation_ & implementation_flags::synchronized) != 0 && owner_->is_value_type())
       return "is synchronized in a value type";
+    if ((implementation_ & implementation_flags::async) != 0 && has_runtime_async(owner_->world()) &&
+        !owner_->module()->is_core_library() && !is_declared_to_return_task(owner_->method_for(token_)))
+      return "is async but returns no task";
     if (is_runtime_implemented() ? !owner_->is_delegate() : code_type() != il_code && !is_native())
       return "is neither IL nor a native function";
 

@@ -91,9 +91,12 @@ sealed class Generic<U> : Step
 
 sealed class TaskOfOurOwn(int value) : Task<int>(() => value);
 
+// It is not a covariant override, which .NET 11.0.0 passes over when the call is awaited.
 sealed class Subclassed : Async
 {
-    public override TaskOfOurOwn Run(int i)
+    public override Task<int> Run(int i) => Own(i);
+
+    public static TaskOfOurOwn Own(int i)
     {
         var task = new TaskOfOurOwn(i);
         task.RunSynchronously();
@@ -223,6 +226,7 @@ static class Cases<Copy>
     ];
     static readonly Func<Step, int, Task<int>> Open = typeof(Step).GetMethod("Run").CreateDelegate<Func<Step, int, Task<int>>>();
     static readonly Func<int, Task> Widened = Functions[0];
+    static readonly Func<int, Task<int>> OfSubclass = Subclassed.Own;
     static readonly Func<int, ValueTask<int>> OfValueTask = ((IStep)Steps[0]).Twice;
 
     public static void All()
@@ -253,6 +257,7 @@ static class Cases<Copy>
         Hot.Check("one delegate", async i => await Functions[i < 480 ? 2 : i % Functions.Length](i));
         Hot.Check("every delegate", async i => await Functions[i % Functions.Length](i));
         Hot.Check("other delegates", async i => { await Widened(i); return await Open(Choose(i), i) + await OfValueTask(i); });
+        Hot.Check("a subclass of Task", async i => await OfSubclass(i));
         Hot.Check("function pointer", async i => await Pointers.Call(i));
     }
 }

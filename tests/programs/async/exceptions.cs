@@ -98,6 +98,13 @@ static class Traced
     [MethodImpl(Framed)] public static async Task Recursive(int depth) => await (depth == 0 ? Inner() : Recursive(depth - 1));
 
     [MethodImpl(Framed)]
+    public static async Task<Exception> CatchFaulted()
+    {
+        try { await Faulted(); }
+        catch (Boom boom) { return boom; }
+        return null;
+    }
+
     public static async Task<Exception> Catch(Func<Task> body)
     {
         try { await body(); }
@@ -139,7 +146,7 @@ static class Program
             int thrown = 0;
             EventHandler<FirstChanceExceptionEventArgs> count = (_, _) => thrown++;
             AppDomain.CurrentDomain.FirstChanceException += count;
-            Loop.Run(Traced.Catch(Traced.Faulted));
+            Loop.Run(Traced.CatchFaulted());
             AppDomain.CurrentDomain.FirstChanceException -= count;
             Console.WriteLine("first chances: " + thrown);
 
