@@ -89,8 +89,15 @@ void Importer::import_conversion(Scalar target, Flag signedness) {
   Instruction* value = pop_scalar();
   const ValueType type = value_type_of(target);
   if (is_float(value->type)) {
-    // .NET saturates to int, and then truncates to anything smaller.
-    value = builder_.emit(Opcode::FloatToInt, type, {value}, size_of(target) < 4 ? is_signed : signedness);
+    const bool is_small = size_of(target) < 4;
+    value = builder_.emit(Opcode::FloatToInt, type, {value}, is_small ? is_signed : signedness);
+    if (is_small && vm::behavior_of(method_->world()).saturates_small_conversions) {
+      const int32_t values = 1 << 8 * size_of(target);
+      Instruction* least = graph_.i32(signedness == is_signed ? -values / 2 : 0);
+      Instruction* most = graph_.i32(least->immediate + values - 1);
+      value = builder_.select(Condition::Less, value, least, least, value);
+      value = builder_.select(Condition::Greater, value, most, most, value);
+    }
   } else {
     value = builder_.coerce(type == ValueType::I64 ? builder_.widen(value, signedness) : value, type);
   }

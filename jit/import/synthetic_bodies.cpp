@@ -71,6 +71,13 @@ void build_invoke(BodyBuilder& builder, vm::Method* target) {
   builder.return_value({});
 }
 
+// It is static, so nothing overrides it.
+[[noreturn]] void refuse_abstract_target(vm::Method* target) {
+  if (!vm::behavior_of(target->world()).abstract_target_is_bad_image) vm::fail(vm::FailureKind::EntryPointNotFound);
+  vm::fail(vm::FailureKind::BadImageFormat,
+           "An attempt was made to load a program with an incorrect format.\n (0x8007000B)");
+}
+
 void build_stub(BodyBuilder& builder) {
   vm::Method* target = builder.method->stub_target();
   const std::span<Value> arguments = builder.arguments;
@@ -79,7 +86,7 @@ void build_stub(BodyBuilder& builder) {
       arguments[0] = builder.address(arguments[0].scalar(), vm::offsets::object_data);
       return builder.return_from_call(builder.call_method(target, arguments));
     case StubKind::OpenDelegate:
-      if (target->is_abstract()) vm::fail(vm::FailureKind::EntryPointNotFound);  // It is static: nothing overrides it.
+      if (target->is_abstract()) refuse_abstract_target(target);
       return builder.return_from_call(call_from_stub(builder, target, arguments.subspan(1)));
     case StubKind::OpenVirtualDelegate:
       return builder.return_from_call(builder.call_virtual(target, arguments.subspan(1), builder.histogram_at(0)));

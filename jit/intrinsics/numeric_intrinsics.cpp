@@ -93,8 +93,11 @@ Expansion expand_float(const IntrinsicCall& call) {
                        call.arguments);
   }
   if (!call.name.starts_with("ConvertToInteger") || !call.type_argument()->is_primitive()) return std::nullopt;
-  // .NET's JIT makes ConvertToInteger a cast, so a type smaller than int wraps, although the method's IL saturates.
+  // .NET's JIT makes ConvertToInteger a cast, so a type smaller than int may wrap, although the method's IL saturates.
   const Scalar target = layout_of(call.type_argument()).pieces[0].scalar;
+  if (call.name == "ConvertToInteger" && size_of(target) < 4 &&
+      vm::behavior_of(call.method->world()).saturates_small_conversions)
+    return std::nullopt;
   const vm::ElementType element = call.type_argument()->element_type();
   using enum vm::ElementType;
   const Flag signedness = element == U4 || element == U8 || element == U ? Flag::Unsigned : Flag::None;

@@ -1,5 +1,6 @@
 // Vector128, Vector256 and Vector<T> have one API, and scalar IL for all of it. So whatever is not expanded here is
 // still right, and most of it is written in terms of what is.
+#include <cctype>
 #include <unordered_map>
 
 #include "base/os_processor.h"
@@ -87,6 +88,55 @@ Instruction* multiply_add(const VectorCall& v) {
 Instruction* square_root(const VectorCall& v) { return v.is_float() ? v.emit(LaneSqrt, {v[0]}) : nullptr; }
 
 Instruction* shuffle(const VectorCall& v) { return v.shuffle(v[0], v[1]); }
+
+// Gives each lane of the result from those of the operands, which are numbered on from one to the next.
+using LaneSource = uint32_t (*)(uint32_t lane, uint32_t lane_count);
+
+// Each 16 bytes of the result are shuffled out of those 16 bytes of the operands that have a part in them.
+Instruction* rearrange(const VectorCall& v, LaneSource source_of) {
+  constexpr uint32_t part_size = 16;
+  const VectorBuilder bytes(v.call.builder, ValueType::V128, Scalar::U8, true);
+  const uint32_t part_count = size_of(v.type) / part_size;
+  Instruction* results[2] = {};
+  for (uint32_t to = 0; to < part_count; to++) {
+    for (uint32_t from = 0; from < part_count * v.count(); from++) {
+      VectorBytes indices{};
+      bool is_used = false;
+      for (uint32_t i = 0; i < part_size; i++) {
+        const uint32_t lane = (to * part_size + i) / v.lane_size();
+        const uint32_t byte = source_of(lane, v.lane_count()) * v.lane_size() + i % v.lane_size();
+        indices[i] = byte / part_size == from ? byte % part_size : UINT8_MAX;
+        is_used |= indices[i] != UINT8_MAX;
+      }
+      if (!is_used) continue;
+      Instruction* operand = v[from / part_count];
+      Instruction* picked =
+          bytes.shuffle(part_count == 1 ? operand : v.half(operand, from % part_count), bytes.literal(indices));
+      results[to] = results[to] ? bytes.emit(LaneOr, {results[to], picked}) : picked;
+    }
+  }
+  return part_count == 1 ? results[0] : v.call.builder.emit(JoinHalves, ValueType::V256, {results[0], results[1]});
+}
+
+template <uint32_t left_half, uint32_t right_half>
+Instruction* concatenate(const VectorCall& v) {
+  return rearrange(
+      v, [](uint32_t i, uint32_t n) { return i < n / 2 ? i + left_half * n / 2 : i + (1 + right_half) * n / 2; });
+}
+
+template <uint32_t which_half>
+Instruction* zip(const VectorCall& v) {
+  return rearrange(v, [](uint32_t i, uint32_t n) { return i % 2 * n + which_half * n / 2 + i / 2; });
+}
+
+template <uint32_t parity>
+Instruction* unzip(const VectorCall& v) {
+  return rearrange(v, [](uint32_t i, uint32_t) { return 2 * i + parity; });
+}
+
+Instruction* reverse(const VectorCall& v) {
+  return rearrange(v, [](uint32_t i, uint32_t n) { return n - 1 - i; });
+}
 
 Instruction* narrow_saturating(const VectorCall& v) {
   if (!v.is_unsigned) return nullptr;
@@ -212,6 +262,15 @@ Rule rule_for(std::string_view name) {
       {"ConvertToSingle", [](V v) { return v.is_unsigned ? nullptr : v.emit(LanesToFloats, {v[0]}); }},
       {"Shuffle", shuffle},
       {"ShuffleNative", shuffle},
+      {"ConcatLowerLower", concatenate<0, 0>},
+      {"ConcatLowerUpper", concatenate<0, 1>},
+      {"ConcatUpperLower", concatenate<1, 0>},
+      {"ConcatUpperUpper", concatenate<1, 1>},
+      {"ZipLower", zip<0>},
+      {"ZipUpper", zip<1>},
+      {"UnzipEven", unzip<0>},
+      {"UnzipOdd", unzip<1>},
+      {"Reverse", reverse},
       {"GetLower", half<0>},
       {"GetUpper", half<1>},
       {"WithLower", with_half<0>},
@@ -239,7 +298,8 @@ Rule rule_for(std::string_view name) {
   };
   const auto found = rules.find(name);
   if (found != rules.end()) return found->second;
-  return name.starts_with("As") || name == "op_Explicit" ? reinterpreted : nullptr;
+  const bool is_cast = name.starts_with("As") && (name.size() == 2 || std::isupper(name[2]) != 0);  // Unlike Asin.
+  return is_cast || name == "op_Explicit" ? reinterpreted : nullptr;
 }
 
 bool fits(std::string_view class_name, unsigned width_in_bytes) {

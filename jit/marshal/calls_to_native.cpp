@@ -21,12 +21,13 @@ constexpr std::string_view any_marshaler = "System.StubHelpers.AsAnyMarshaler";
 
 bool is_handle(const vm::NativeForm& form) { return form.is(SafeHandle) || form.is(CriticalHandle); }
 
-// Whether C can use the object where it lies. As on .NET, an array of structs is copied even if they are blittable,
-// unless they are decimals.
+// Whether C can use the object where it lies.
 bool is_pinnable(const vm::NativeForm& form) {
   if (form.is(String)) return form.encoding == vm::Encoding::Utf16;
   if (!form.is(Array) || !form.element->is(Copy)) return false;
-  return !layout_of(form.element->type).is_struct || form.element->type->is_named("System", "Decimal");
+  vm::Type* element = form.element->type;
+  return !layout_of(element).is_struct || element->is_named("System", "Decimal") ||
+         vm::behavior_of(element->world()).pins_arrays_of_structs;
 }
 
 // Each argument declares its variables at once, and adds steps to the phases of the call. So the clean-up, which is

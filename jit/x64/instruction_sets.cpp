@@ -182,6 +182,14 @@ Value expand_wide_division(const VectorCall& v) {
   return pair;
 }
 
+Value expand_wide_multiplication(const IntrinsicCall& call) {
+  const Flag signedness = call.parameter(0)->element_type() == vm::ElementType::U8 ? Flag::Unsigned : Flag::None;
+  Value pair = call.builder.binary(Mul, call[0], call[1]);
+  pair.parts[1] = call.builder.binary(MulHigh, call[0], call[1], signedness);
+  pair.layout = &layout_of(call.method->signature().return_type);
+  return pair;
+}
+
 Instruction* expand_access(const VectorCall& v, Rule rule, asmjit::InstId id, std::span<Instruction*> operands) {
   const ValueType type = result_type_of(v.call);
   if (!is_pointer(v.call.parameter(0))) std::swap(operands[0], operands[1]);
@@ -295,6 +303,7 @@ Expansion expand_instruction(const IntrinsicCall& call) {
                            {call[0], call[1], call[2]});
     return Value();
   }
+  if (call.name == "BigMul") return expand_wide_multiplication(call);
   if (call.arguments.empty()) {
     const asmjit::InstId id = find_instruction_row(call.name)->forms[0];
     build_hardware(call.builder, Opcode::HardwareWrite, ValueType::Void, {}, id, Shape::Plain);

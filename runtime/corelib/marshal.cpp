@@ -9,6 +9,7 @@
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
 #include "vm/interop/native_signature.h"
+#include "vm/loader/library_version.h"
 #include "vm/metadata/metadata.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
@@ -47,7 +48,12 @@ intptr_t offset_of(vm::Field* field) {
 
 void prelink(vm::Method* method) {
   if (!method->is_pinvoke() || method->native_import().library == "QCall") return;
-  vm::pinvoke_signature(method);
+  try {
+    vm::pinvoke_signature(method);
+  } catch (const vm::Failure& failure) {
+    const bool is_about_field = failure.message.starts_with("Cannot marshal field");
+    if (!is_about_field || vm::behavior_of(this_world()).prelink_checks_fields) throw;
+  }
   vm::resolve_pinvoke(method);
 }
 
@@ -60,7 +66,10 @@ void delegate_for_pointer(const void* pointer, QCallTypeHandle type, ObjectHandl
 }
 
 void exception_for(uint32_t error, intptr_t /*error_info*/, ObjectHandleOnStack result) {
-  const vm::QualifiedName name = vm::split_type_name(exception_class_for(error));
+  vm::QualifiedName name = vm::split_type_name(exception_class_for(error));
+  const bool is_obsolete = name.name == "ThreadStartException" || name.name == "InvalidOleVariantTypeException";
+  if (is_obsolete && !vm::behavior_of(this_world()).maps_obsolete_hresults)
+    name = {"System.Runtime.InteropServices", "COMException"};
   vm::Type* type = this_world().find_core_type(name.namespace_name, name.name);
   vm::Method* constructor = type->default_constructor();
   if (constructor == nullptr) return result.set(vm::create_exception({vm::FailureKind::MissingMethod, ".ctor"}));

@@ -7,6 +7,7 @@
 #include "vm/execution/invoke.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/native_layout.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/load_context.h"
 
 namespace hunch::runtime {
@@ -61,7 +62,7 @@ Object* cached_marshaler(const void* owner, vm::LoadContext& context, vm::Bytes 
   return *root;
 }
 
-// Assemblies that name a marshaler alike share it. Each remembers it too, to spare resolving the name.
+// Assemblies that name a marshaler alike may share it. Each remembers it too, to spare resolving the name.
 void get_custom_marshaler(Method* method, Token parameter, intptr_t /*type*/, ObjectHandleOnStack result) {
   Assembly* assembly = method->module()->assembly();
   const vm::Bytes marshal_as = vm::marshal_as_blob(method->module(), parameter);
@@ -71,8 +72,9 @@ void get_custom_marshaler(Method* method, Token parameter, intptr_t /*type*/, Ob
     read_text(reader);  // A GUID and a native type's name, both unused.
     read_text(reader);
     Type* type = resolve_type_name(read_text(reader), assembly);
-    return cached_marshaler(type, type->context(), marshal_as,
-                            [&] { return new_custom_marshaler(type, read_text(reader)); });
+    const auto make = [&] { return new_custom_marshaler(type, read_text(reader)); };
+    if (!vm::behavior_of(this_world()).shares_custom_marshalers) return make();
+    return cached_marshaler(type, type->context(), marshal_as, make);
   }));
 }
 

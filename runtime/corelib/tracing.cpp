@@ -11,6 +11,7 @@
 #include "runtime/corelib/core_natives.h"
 #include "vm/contract/values.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/monitor.h"
@@ -19,6 +20,7 @@
 #include "vm/objects/root.h"
 #include "vm/services/class_initialization.h"
 #include "vm/threads/thread_details.h"
+#include "vm/types/contract_check.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -53,8 +55,8 @@ vm::Object* list_sources() {
   vm::Type* listener = find("EventListener");
   vm::Field* registry = listener != nullptr ? listener->try_find_field("s_EventSources") : nullptr;
   if (registry == nullptr) return vm::new_vector(array_type, 0);
-  for (const char* name : {"NativeRuntimeEventSource", "RuntimeEventSource"}) {
-    if (vm::Type* source = find(name)) vm::ensure_initialized(source);
+  for (const std::string_view name : vm::behavior_of(this_world()).default_event_sources) {
+    if (vm::Type* source = vm::find_contract_type(this_world(), name)) vm::ensure_initialized(source);
   }
 
   const vm::Root<> list(*static_cast<vm::Object**>(registry->static_address()));

@@ -101,7 +101,13 @@ std::string describe_hresult(uint32_t error, std::string_view class_message) {
   constexpr uint32_t runtime_errors = 0x8013;
   std::string_view sentence;
   if (error >> 16 == win32_errors) sentence = describe_win32_error(static_cast<uint16_t>(error));
-  if (error >> 16 == runtime_errors) sentence = class_message;
+  if (error >> 16 == runtime_errors) {
+    // .NET's own table of texts starts at this number.
+    constexpr uint32_t first_text = 0x6000;
+    if (class_message.empty())
+      return fmt::format("Undefined resource string ID:0x{:X} (0x{:08X})", first_text + (error & 0xFFFF), error);
+    sentence = class_message;
+  }
   if (!sentence.empty()) return fmt::format("{} (0x{:08X})", sentence, error);
   const std::string_view name = error == 0x80004004 ? " (E_ABORT)" : error == 0x8000FFFF ? " (E_UNEXPECTED)" : "";
   return fmt::format("Error {} (0x{:08X}{})", error >> 16 == win32_errors ? error & 0xFFFF : error, error, name);

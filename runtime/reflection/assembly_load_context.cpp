@@ -15,8 +15,10 @@
 #include "vm/code/code_services.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
+#include "vm/loader/second_copy.h"
 #include "vm/loader/trimmed_names.h"
 #include "vm/program_settings.h"
 #include "vm/unloading/unloader.h"
@@ -124,6 +126,7 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
     }
     if (found == nullptr) found = raise_assembly_resolve(context, name, requester);
   } catch (const vm::PendingException&) {
+    vm::note_exception_reached_runtime();
     vm::throw_exception(new_load_error(name.full_name(), vm::take_pending_exception()));
   }
   if (found != nullptr || not_found == nullptr) return found;
@@ -218,6 +221,15 @@ void load_by_name(const AssemblyNameParts* parts, ObjectHandleOnStack requester,
   result.set(assembly_object(assembly));
 }
 
+[[noreturn]] void refuse_newer(const vm::AssemblyName& name, const Assembly& older) {
+  constexpr uint32_t version_mismatch = 0x80131040;
+  if (!vm::behavior_of(current_world()).describes_loaded_copy)
+    vm::throw_exception(new_load_error(name.full_name(), version_mismatch));
+  Object* exception = vm::create_exception({FailureKind::FileLoad, vm::describe_second_copy(name, older)});
+  hresult_of(exception) = version_mismatch;
+  vm::throw_exception(exception);
+}
+
 // In the default context, the app's own assembly stands in for any other file of its name, even before it has loaded.
 Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> file) {
   const bool is_default = &context == &current_world().default_context();
@@ -225,9 +237,7 @@ Assembly* load_unless_trusted(LoadContext& context, std::unique_ptr<vm::PeFile> 
     if (name->name == current_world().core_library()->assembly()->name()) vm::fail_missing_assembly(name->full_name());
     const bool is_trusted = name->culture.empty() && current_world().find_trusted_assembly(name->name) != nullptr;
     if (Assembly* own = is_trusted ? context.find_known(*name) : nullptr) return own;
-    constexpr uint32_t version_mismatch = 0x80131040;
-    if (is_trusted && context.find_known({.name = name->name}) != nullptr)
-      vm::throw_exception(new_load_error(name->full_name(), version_mismatch));
+    if (Assembly* older = is_trusted ? context.find_known({.name = name->name}) : nullptr) refuse_newer(*name, *older);
   }
   return refusing_references([&] { return context.load(std::move(file)); });
 }

@@ -4,7 +4,9 @@
 
 #include <map>
 
+#include "runtime/reflection/handles.h"
 #include "runtime/reflection/module_builder.h"
+#include "vm/loader/library_version.h"
 
 namespace hunch::runtime {
 namespace {
@@ -67,7 +69,10 @@ class Arguments {
 
 void set_layout(MetadataBuilder& builder, Token type, const Arguments& arguments) {
   constexpr uint32_t layout_and_format = 0x30018;
-  constexpr uint32_t by_kind[] = {vm::type_flags::sequential_layout, 0, vm::type_flags::explicit_layout, 0};
+  using vm::type_flags::explicit_layout, vm::type_flags::sequential_layout;
+  const uint32_t extended =
+      vm::behavior_of(current_world()).has_extended_layouts ? sequential_layout | explicit_layout : 0;
+  const uint32_t by_kind[] = {sequential_layout, extended, explicit_layout, 0};
   constexpr uint32_t ansi = 2;  // In CharSet. Unicode and Auto follow, as they do in the flags.
   const uint32_t format = (std::max(arguments.number("CharSet"), ansi) - ansi) * vm::type_flags::unicode_class;
   if (arguments.first.number >= std::size(by_kind) || format > layout_and_format)

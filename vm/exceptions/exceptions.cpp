@@ -179,6 +179,20 @@ void notify_first_chance(Root<Object>& exception) {
   }
 }
 
+void note_exception_reached_runtime() {
+  if (!behavior_of(world()).flattens_traces_at_runtime || abort_reason() != AbortReason::None) return;
+  const Root<> exception(take_pending_exception());
+  try {
+    Type* base = world().core_type(CoreType::Exception);
+    const bool is_shared = support().is_stack_overflow(exception) || exception == support().last_resort_exception();
+    if (!is_shared && exception->type->find_ancestor(base) != nullptr)
+      call(base->find_method("InternalPreserveStackTrace", 0), exception.get());
+  } catch (...) {
+    take_pending_exception();  // The exception matters more than the form of its trace.
+  }
+  Thread::current().pending_exception = exception;
+}
+
 std::string describe_exception(Object* exception) {
   const Root<> root(exception);
   try {

@@ -21,6 +21,10 @@ Object* construct_exception(Type* type, std::string_view text, Object* inner);
 // Raises AppDomain.FirstChanceException, if it has handlers. Never throws.
 void notify_first_chance(Root<Object>& exception);
 
+// The pending exception has left code that the runtime called unasked, such as a class constructor. Some versions of
+// .NET then keep its trace so far only as text. Never throws.
+void note_exception_reached_runtime();
+
 // What `exception.ToString()` returns, or its class and message if that throws.
 std::string describe_exception(Object* exception);
 

@@ -11,6 +11,7 @@
 #include "vm/loader/publish.h"
 #include "vm/loader/world.h"
 #include "vm/types/field.h"
+#include "vm/types/field_layout.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
 
@@ -39,12 +40,25 @@ NativeForm form_of(Field& field, int depth) {
                                       owner->context(), depth + 1});
   } catch (const Failure& failure) {
     if (failure.kind != FailureKind::MarshalDirective) throw;
-    fail(FailureKind::TypeLoad,
-         fmt::format("Cannot marshal field '{}' of type '{}': {}", field.name(), owner->full_name(), failure.message));
+    const std::string_view space = owner->namespace_name();
+    fail(FailureKind::TypeLoad, fmt::format("Cannot marshal field '{}' of type '{}{}{}': {}", field.name(), space,
+                                            space.empty() ? "" : ".", owner->name(), failure.message));
   }
 }
 
 NativeLayout scalar(uint32_t size, bool is_blittable) { return {size, size, is_blittable}; }
+
+// Nothing is converted, not even a bool or a char.
+NativeLayout managed_layout(Type* type) {
+  NativeLayout layout{type->value_size(), type->alignment(), true};
+  std::vector<NativeField> fields;
+  for (Field* field : type->instance_fields()) {
+    Type* part = field->type();
+    fields.push_back({field, field->offset(), {Conversion::Copy, part, part->value_size(), part->alignment()}});
+  }
+  layout.fields = type->context().copy(fields);
+  return layout;
+}
 
 NativeLayout compute_layout(Type* type, int depth) {
   if (depth > deepest_nesting) refuse(type, "contains a recursive definition so no meaningful size can be computed");
@@ -52,6 +66,7 @@ NativeLayout compute_layout(Type* type, int depth) {
   if (type->is(CoreType::Boolean)) return scalar(4, false);
   if (type->is(CoreType::Char)) return scalar(1, false);
   if (type->is_primitive() || type->is_type_desc()) return scalar(type->value_size(), true);
+  if (has_extended_layout(type)) return managed_layout(type);
 
   const Metadata& metadata = type->module()->metadata();
   const Token class_layout = metadata.find(column::class_layout_parent, type->token());

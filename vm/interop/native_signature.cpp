@@ -7,6 +7,7 @@
 #include "vm/failure.h"
 #include "vm/interop/native_layout.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/module.h"
 #include "vm/types/field.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -38,6 +39,15 @@ void check_value(Type* type) {
   if (contains_struct(
           type, [](Type* part) { return part->is_named("System", "Int128") || part->is_named("System", "UInt128"); }))
     refuse("System.Int128 and System.UInt128 cannot be passed by value to unmanaged.");
+  const auto is_ieee_decimal = [](Type* part) {
+    return part->module()->is_core_library() && part->namespace_name() == "System.Numerics" &&
+           (part->name() == "Decimal32" || part->name() == "Decimal64" || part->name() == "Decimal128");
+  };
+  if (contains_struct(type, is_ieee_decimal)) {
+    refuse(
+        "System.Numerics.Decimal32, System.Numerics.Decimal64, and System.Numerics.Decimal128 cannot be passed by "
+        "value to unmanaged.");
+  }
   if (type->namespace_name() == "System.Runtime.Intrinsics" && !type->instantiation().empty())
     refuse("Non-blittable generic types cannot be marshaled.");
 }

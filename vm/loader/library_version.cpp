@@ -7,5 +7,6 @@ namespace hunch::vm {
 
 uint16_t library_version(const World& world) { return world.core_library()->assembly()->identity().version[0]; }
 const contract::Dialect& dialect_of(const World& world) { return contract::dialect(library_version(world)); }
+const contract::Behavior& behavior_of(const World& world) { return contract::behavior(library_version(world)); }
 
 }  // namespace hunch::vm

@@ -11,7 +11,9 @@
 #include "gc/heap.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/library_version.h"
 #include "vm/loader/loading_ban.h"
+#include "vm/loader/second_copy.h"
 #include "vm/loader/unload_cleanups.h"
 #include "vm/loader/world.h"
 #include "vm/threads/thread.h"
@@ -222,7 +224,8 @@ Assembly* LoadContext::find_bound(const AssemblyName& name) const {
 Assembly* LoadContext::find_known(const AssemblyName& name) {
   const Module* core_library = world_.core_library();
   if (core_library != nullptr && name.name == core_library->assembly()->name()) return core_library->assembly();
-  if (name.processor() == AssemblyName::Processor::X86 || name.is_for_windows_runtime()) return nullptr;
+  if (name.processor() == AssemblyName::Processor::X86) return nullptr;
+  if (name.is_for_windows_runtime() && !behavior_of(world_).ignores_content_type) return nullptr;
   if (Assembly* assembly = find_bound(name)) return assembly;
   if (this != &world_.default_context()) return nullptr;
   const std::string* path = world_.find_trusted_assembly(binding_key(name));
@@ -280,9 +283,7 @@ Assembly* LoadContext::load(std::shared_ptr<const PeFile> file) {
     const auto [place, is_new] = bindings_->loaded.emplace(binding_key(added->identity()), added);
     if (!is_new) {
       if (std::ranges::equal(build_id(*place->second), build_id(*added))) return place->second;
-      fail(FailureKind::FileLoad,
-           fmt::format("Could not load file or assembly '{}'. Assembly with same name is already loaded",
-                       added->identity().full_name()));
+      fail(FailureKind::FileLoad, describe_second_copy(added->identity(), *place->second));
     }
     bindings_->owned.push_back(std::move(assembly));
   }

@@ -55,12 +55,13 @@ intptr_t WaitableTable::open(std::shared_ptr<Waitable> object) {
   return last_handle_;
 }
 
-bool WaitableTable::close(intptr_t handle) {
+bool WaitableTable::close(intptr_t handle, LastHandle last) {
   std::shared_ptr<Waitable> object;  // If this is the last reference, it goes after the lock.
   const std::lock_guard lock(mutex_);
   const auto entry = handles_.extract(handle);
   if (entry.empty()) return false;
   object = std::move(entry.mapped());
+  if (last == LastHandle::KeepsHeld) return true;
   const auto is_same = [&](const auto& other) { return other.second == object; };
   if (object->shared && object->owner == &ManagedThread::current() && std::ranges::none_of(handles_, is_same))
     abandon(*object);

@@ -38,6 +38,9 @@ struct Waitable : std::enable_shared_from_this<Waitable> {
   bool holds_shared = false;
 };
 
+// What it does to a named mutex when its owner closes the last handle.
+enum class LastHandle : bool { Abandons, KeepsHeld };
+
 struct WaitOptions {
   Deadline deadline;
   bool needs_all = false;
@@ -56,7 +59,7 @@ class WaitableTable {
  public:
   // Handles are never zero, and are not reused.
   intptr_t open(std::shared_ptr<Waitable> object);
-  bool close(intptr_t handle);
+  bool close(intptr_t handle, LastHandle last = LastHandle::Abandons);
   std::shared_ptr<Waitable> find(intptr_t handle);  // Null if it is not open.
 
   // Returns null, or throws, as SharedMutex::open does. The flag says whether the mutex was made just now.

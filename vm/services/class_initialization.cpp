@@ -32,6 +32,7 @@ Object* run_catching(Method* constructor) {
     return nullptr;
   } catch (...) {
     set_pending_from_caught_exception();
+    note_exception_reached_runtime();
     return take_pending_exception();
   }
 }

@@ -1,6 +1,7 @@
 #include "vm/services/dynamic_interfaces.h"
 
 #include "vm/dispatch/virtual_dispatch.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
@@ -20,6 +21,16 @@ Method* find_helper(World& world, LiteralName name) {
   return named_method(world.find_core_type("System.Runtime.InteropServices", "DynamicInterfaceCastableHelpers"), name);
 }
 
+template <typename Result, typename... Args>
+Result call_helper(Method* helper, Args... args) {
+  try {
+    return call<Result>(helper, args...);
+  } catch (const PendingException&) {
+    note_exception_reached_runtime();
+    throw;
+  }
+}
+
 }  // namespace
 
 bool passes_cast(Object* object, Type* target, bool must_pass, Remember remember) {
@@ -29,7 +40,7 @@ bool passes_cast(Object* object, Type* target, bool must_pass, Remember remember
   if (!is_decided_by_object(type, target)) return false;
   Method* ask = find_helper(type->world(), "IsInterfaceImplemented");
   Object* interface = runtime_type_object(target);
-  return call<uint8_t>(ask, rooted.get(), interface, must_pass) != 0;
+  return call_helper<uint8_t>(ask, rooted.get(), interface, must_pass) != 0;
 }
 
 Method* find_dynamic_target(Object* object, Method* declaration) {
@@ -39,7 +50,8 @@ Method* find_dynamic_target(Object* object, Method* declaration) {
   const Root<Object> rooted(object);
   Method* ask = find_helper(declaration->world(), "GetInterfaceImplementation");
   Object* interface = runtime_type_object(declaration->owner());
-  Method* target = resolve_virtual(type_of_runtime_type(call<Object*>(ask, rooted.get(), interface)), declaration);
+  Method* target =
+      resolve_virtual(type_of_runtime_type(call_helper<Object*>(ask, rooted.get(), interface)), declaration);
   if (!target->context().is_collectible())
     add_to_lookup_table(type, key, declaration->context(), reinterpret_cast<uintptr_t>(target));
   return target;

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "vm/execution/abort.h"
 #include "vm/loader/world.h"
 #include "vm/services/containment.h"
 #include "vm/threads/thread_details.h"
@@ -68,6 +69,10 @@ Word block(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word 
   is_waiting = true;
   const Word result = call_wrapped<&block<index>>(a, b, c, d, e, f, g, h, i);
   is_waiting = false;
+  // CoreLib takes this wait's cancellation for a spurious wake-up, and would wait again while the abort is held back.
+  if constexpr (blocking_calls[index].starts_with("LowLevelFutex")) {
+    if (abort_reason() == AbortReason::Shutdown) exhaust_abort_budget();
+  }
   return result;
 }
 

@@ -54,6 +54,7 @@ Item item_of(Type* owner, Field& field) {
 uint32_t abi_alignment(Type* type) {
   if (!type->module()->is_core_library()) return 0;
   if (type->is_named("System", "Int128") || type->is_named("System", "UInt128")) return 16;
+  if (type->is_named("System.Numerics", "Decimal128")) return 16;
   if (type->namespace_name() != "System.Runtime.Intrinsics") return 0;
   if (type->name() == "Vector128`1") return 16;
   if (type->name() == "Vector256`1") return std::min(32U, os::widest_alignment);
@@ -62,6 +63,25 @@ uint32_t abi_alignment(Type* type) {
 
 bool has_declared_layout(const Type* type) {
   return (type->attributes() & (type_flags::sequential_layout | type_flags::explicit_layout)) != 0;
+}
+
+bool has_automatic_layout(Field* field) {
+  Type* type = field->type();
+  if (type->underlying_element_type() != ElementType::ValueType) return false;
+  return !has_declared_layout(type) || std::ranges::any_of(type->instance_fields(), has_automatic_layout);
+}
+
+enum class ExtendedKind : uint8_t { Struct, Union };
+
+ExtendedKind extended_kind(Type* type) {
+  const auto value = type->module()->metadata().find_attribute(
+      type->token(), {"System.Runtime.InteropServices", "ExtendedLayoutAttribute"});
+  if (!value) fail_type_load(type, "its layout is extended, but no ExtendedLayoutAttribute says how");
+  ByteReader reader(*value);
+  reader.read<uint16_t>();  // The prolog.
+  const auto kind = reader.read<uint32_t>();
+  if (kind > static_cast<uint32_t>(ExtendedKind::Union)) fail_type_load(type, "its kind of extended layout is unknown");
+  return static_cast<ExtendedKind>(kind);
 }
 
 uint32_t class_layout_cell(const Type* type, NumberColumn column) {
@@ -88,7 +108,9 @@ class LayoutBuilder {
     if (type_->is_interface() && !items_.empty()) fail_type_load(type_, "it is an interface with an instance field");
 
     // Nothing outside the runtime can depend on the order of fields among which are references.
-    if (type_->has_explicit_layout()) {
+    if (has_extended_layout(type_)) {
+      place_as_in_c();
+    } else if (type_->has_explicit_layout()) {
       place_explicitly();
     } else if ((type_->attributes() & type_flags::sequential_layout) != 0 && !has_references() && base_.is_in_order) {
       place_in_order();
@@ -157,6 +179,16 @@ class LayoutBuilder {
     layout_.alignment = packed_alignment({.alignment = base_.alignment});
     for (Item& item : items_) append(item, packed_alignment(item));
     finish_declared_layout();
+  }
+
+  void place_as_in_c() {
+    if (!type_->is_value_type() || type_->is_byref_like() || items_.empty() || declares_references() ||
+        std::ranges::any_of(layout_.fields, has_automatic_layout))
+      fail_type_load(type_, "an extended layout is for a struct with fields, none a reference or of automatic layout");
+    const bool is_union = extended_kind(type_) == ExtendedKind::Union;
+    layout_.is_in_order = true;
+    for (Item& item : items_) place(item, is_union ? 0 : align_up(layout_.size, item.alignment), item.alignment);
+    grow_to(align_up(layout_.size, layout_.alignment));
   }
 
   // In a derived class, .NET counts the size of the base twice. An empty sequential base counts as one byte.
@@ -274,6 +306,11 @@ class LayoutBuilder {
 };
 
 }  // namespace
+
+bool has_extended_layout(const Type* type) {
+  constexpr uint32_t extended_layout = type_flags::sequential_layout | type_flags::explicit_layout;
+  return (type->attributes() & extended_layout) == extended_layout;
+}
 
 FieldLayout lay_out_fields(Type* type) { return LayoutBuilder(type).build(); }
 

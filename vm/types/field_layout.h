@@ -24,4 +24,7 @@ struct FieldLayout {
 // parent and the types of the fields that are structs, and leaves the types of reference fields unresolved.
 FieldLayout lay_out_fields(Type* type);
 
+// Whether it is a struct or a union of C, by its ExtendedLayoutAttribute. It counts as having an explicit layout too.
+bool has_extended_layout(const Type* type);
+
 }  // namespace hunch::vm

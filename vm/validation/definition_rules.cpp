@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "vm/loader/library_version.h"
 #include "vm/loader/module.h"
 #include "vm/types/async_methods.h"
 #include "vm/types/signature_decoder.h"
@@ -102,7 +103,8 @@ void check_delegate(Type* definition) {
 void check_kind(Type* definition) {
   if (definition->is_delegate()) check_delegate(definition);
   const uint32_t layout = definition->attributes() & layout_mask;
-  if (layout == layout_mask) fail_type_load(definition, "its layout is both sequential and explicit");
+  if (layout == layout_mask && !behavior_of(definition->world()).has_extended_layouts)
+    fail_type_load(definition, "its layout is both sequential and explicit");
   Type* parent = definition->parent();
   if (parent == nullptr || definition->is_value_type()) return;
   if (parent->is(CoreType::Array) || parent->is(CoreType::Delegate))

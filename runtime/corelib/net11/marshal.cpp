@@ -6,8 +6,9 @@ namespace hunch::runtime::net11 {
 namespace {
 
 Bool32 describe_layout(QCallTypeHandle handle, Bool32* is_blittable, uint32_t* size) {
-  if (!vm::has_native_layout(handle.type())) return 0;
-  const vm::NativeLayout& layout = vm::native_layout(handle.type());
+  Type* type = handle.type()->underlying_type();
+  if (!vm::has_native_layout(type)) return 0;
+  const vm::NativeLayout& layout = vm::native_layout(type);
   *is_blittable = layout.is_blittable;
   *size = layout.size;
   return 1;

@@ -10,6 +10,7 @@
 #include "runtime/corelib/waits.h"
 #include "runtime/reflection/handles.h"
 #include "vm/contract/values.h"
+#include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"
 #include "vm/execution/invoke.h"
 
@@ -52,7 +53,7 @@ Object* create_semaphore(int32_t count, int32_t maximum) {
   return new_safe_handle(Waitable::semaphore(count, maximum));
 }
 Object* create_mutex(bool is_owned) { return new_safe_handle(new_mutex(is_owned)); }
-void close_handle(intptr_t handle) { table().close(handle); }
+void close_handle(intptr_t handle) { table().close(handle, vm::LastHandle::KeepsHeld); }
 
 [[noreturn]] void throw_file_error(const std::system_error& error) {
   const int code = error.code().value();
@@ -120,12 +121,18 @@ int32_t wait_one(intptr_t handle, int32_t milliseconds, bool is_interruptible) {
   return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_interruptible}});
 }
 
+[[noreturn]] void refuse_duplicate(size_t index) {
+  const Root<> exception(vm::create_exception({FailureKind::DuplicateWaitObject}));
+  Object* name = vm::new_string(fmt::format("waitHandles[{}]", index));
+  vm::set_field(exception, "_paramName", name);
+  vm::throw_exception(exception);
+}
+
 int32_t wait_many(Span<const intptr_t> handles, bool needs_all, int32_t milliseconds) {
   std::vector<Shared> objects;
   for (const intptr_t handle : std::span(handles.start, handles.length)) {
     const Shared object = require(handle);
-    if (needs_all && std::ranges::count(objects, object) != 0)
-      vm::fail(FailureKind::DuplicateWaitObject, {}, fmt::format("waitHandles[{}]", objects.size()));
+    if (needs_all && std::ranges::count(objects, object) != 0) refuse_duplicate(objects.size());
     objects.push_back(object);
   }
   return wait_for(objects, milliseconds, {.needs_all = needs_all});

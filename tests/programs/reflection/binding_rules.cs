@@ -33,7 +33,7 @@ static class Program
 
     static string Describe(Exception e) => e is null ? "" :
         $"{e.GetType().Name} {e.HResult:x} [{(e as FileLoadException)?.FileName ?? (e as FileNotFoundException)?.FileName ?? (e as BadImageFormatException)?.FileName}] " +
-        $"{e.Message.ReplaceLineEndings("|")} {Describe(e.InnerException)}";
+        $"{e.Message.ReplaceLineEndings("|").Replace(typeof(Program).Assembly.Location, "APP")} {Describe(e.InnerException)}";
 
     static string Try(Func<Assembly> load)
     {

@@ -157,9 +157,9 @@ class Contract : public ::testing::Test {
   // Those of the runtime's string literals that name something in CoreLib, and nothing in any table.
   Texts unlisted_names() {
     // Namespaces, what ECMA-335 names, and words that CoreLib has by chance.
-    Texts listed = {"Internal",    "System",    "X86",    "<Module>", ".cctor",
-                    "BeginInvoke", "EndInvoke", "Invoke", "Get",      "Set",
-                    "GetInstance", "Block",     "Equal",  "Scalar",   "millisecondsTimeout"};
+    Texts listed = {
+        "Internal", "System", "X86",         "<Module>", ".cctor", "BeginInvoke", "EndInvoke", "Invoke",
+        "Get",      "Set",    "GetInstance", "Block",    "Equal",  "Reverse",     "Scalar",    "millisecondsTimeout"};
     // Code that serves all versions may name what only another one has a row for.
     std::vector<Row> of_any_version = table;
     Texts tested;
