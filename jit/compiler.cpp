@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/async/contexts.h"
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/await_costs.h"
@@ -24,7 +25,13 @@ namespace {
 void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy, Compilation& compilation) {
   simplify_for_inlining(runner);
   if (unit.entry_kind == vm::EntryKind::Method && HUNCH_RUN_PASS(runner, loop_tail_recursion)) simplify(runner);
-  inline_calls(runner, policy, compilation.guesses);
+  const auto inline_all = [&] {
+    inline_calls(runner, policy, compilation.guesses);
+    if (!drop_context_saves(runner.graph, unit.entry_kind != vm::EntryKind::Method)) return;
+    runner.report("drop_context_saves");
+    simplify(runner);
+  };
+  inline_all();
   if (settle_moved_variables(runner.graph)) {
     runner.report("settle_moved_variables");
     simplify(runner);
@@ -35,7 +42,7 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
     runner.report("place_exits");
     compilation.exits.insert(compilation.exits.end(), exits.begin(), exits.end());
     simplify(runner);
-    inline_calls(runner, policy, compilation.guesses);
+    inline_all();
   }
   if (vm::MethodState* state = unit.method->state.load(); state && unit.entry_kind == vm::EntryKind::Method)
     state->instructions_per_call = InlinePolicy(runner.graph).instructions_run();

@@ -1,6 +1,5 @@
 #include "jit/import/il_liveness.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include "jit/policy/method_limits.h"
@@ -14,7 +13,8 @@ IlLiveness::IlLiveness(vm::Method* method, const IlSummary& summary, Arena& aren
       argument_count_(vm::argument_count(method)),
       arena_(arena),
       node_at_(body_.il.size() + 1),
-      nodes_(1 + summary.clauses.ranges().size()) {
+      nodes_(1 + summary.clauses.ranges().size()),
+      last_to_store_(summary.variables.size()) {
   find_runs();
   check_limit(nodes_.size() * summary.variables.size() / 64, vm::limits::live_values,
               "variables to track across awaits");
@@ -68,12 +68,13 @@ void IlLiveness::note_access(Node& node, const IlInstruction& instruction) {
   const bool is_local = instruction.opcode >= Il::Ldloc;
   if (static_cast<size_t>(instruction.operand) >= (is_local ? body_.locals.size() : argument_count_)) return;
   const uint32_t variable = instruction.operand + (is_local ? argument_count_ : 0);
-  if (std::ranges::count(node.stored, variable) != 0) return;
+  if (last_to_store_[variable] == &node) return;
   const bool is_cleared = (instruction.opcode == Il::Ldloca || instruction.opcode == Il::Ldarga) &&
                           instruction.end < body_.il.size() && node_at_[instruction.end] == 0 &&
                           read_il(body_.il, instruction.end).opcode == Il::Initobj;
   if (instruction.opcode == Il::Starg || instruction.opcode == Il::Stloc || is_cleared) {
     node.stored.push_back(variable);
+    last_to_store_[variable] = &node;
   } else {
     node.live.insert(variable);
   }

@@ -35,8 +35,9 @@ class IlLiveness {
   const IlSummary& summary_;
   const uint32_t argument_count_;
   Arena& arena_;
-  std::vector<uint32_t> node_at_;  // By offset. 0 where no run starts.
-  std::vector<Node> nodes_;        // An unused one, one for each clause range, and then the runs.
+  std::vector<uint32_t> node_at_;           // By offset. 0 where no run starts.
+  std::vector<Node> nodes_;                 // An unused one, one for each clause range, and then the runs.
+  std::vector<const Node*> last_to_store_;  // By variable.
 };
 
 }  // namespace hunch::jit

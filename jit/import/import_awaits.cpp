@@ -8,8 +8,12 @@ namespace hunch::jit {
 using vm::AsyncRole;
 using vm::StubKind;
 
-// What CoreLib's primitives are written with.
+// How CoreLib asks whether it is being awaited, and what its primitives are written with.
 bool Importer::import_async_intrinsic(vm::Method* method) {
+  if (method->name() == "IsRuntimeAsync" && vm::is_in_core_library(method)) {
+    push(graph_.i32(1));
+    return true;
+  }
   if (source_->async_role() != AsyncRole::Primitive || method->owner() != source_->owner()) return false;
   if (method->name() == "TailAwait") {
     forwards_next_await_ = role_ == AsyncRole::PrimitiveBody;
@@ -137,7 +141,7 @@ void Importer::import_async_return() {
   if (role_ == AsyncRole::Body) {
     builder_.continue_in(builder_.outer_region);
     if (monitor_) call_monitor("Exit");
-    restore_contexts(builder_, saved_contexts());
+    restore_changed_contexts(builder_, saved_contexts());
   }
   if (role_ != AsyncRole::Resumer) return builder_.return_value(finished_outcome(builder_, method_, value));
   if (has_result) {

@@ -39,7 +39,8 @@ void note_await_costs(const Graph& graph, std::span<Guess> guesses) {
       for (Guess* guess : inlined) {
         if (!is_inside_target(instruction, *guess)) continue;
         guess->may_suspend |= may_suspend;
-        guess->saves_contexts |= callee == restorer;
+        guess->saves_contexts |=
+            callee == restorer || (is_exit && guess->target->async_role() == vm::AsyncRole::Launcher);
       }
     }
   }

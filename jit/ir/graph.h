@@ -105,6 +105,7 @@ class Graph {
   vm::Assumptions assumptions;
   bool is_relocatable = false;  // See Portability for these two.
   bool is_ahead_of_time = false;
+  bool saves_contexts = false;  // It has imported the start of an async method.
 
   Block* entry() const { return blocks.front(); }
   bool contains(Opcode opcode) const;

@@ -10,6 +10,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/in_flight.h"
 #include "vm/exceptions/stack_trace.h"
+#include "vm/exceptions/thread_contexts.h"
 #include "vm/exceptions/wrapped_objects.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/exception_support.h"
@@ -94,7 +95,7 @@ bool offer_first_chance(Thread& thread, Root<Object>& exception, bool keeps_trac
   return thrower.has_value();
 }
 
-uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace) {
+uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace, bool& leaves_unsaved_contexts) {
   std::vector<LogicalFrame> trace;
   trace.reserve(32);
   // Filters may read the trace, so it is stored in parts. It reaches as far as the method that has the clause, which
@@ -115,6 +116,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace)
     for (uint16_t index = frame.safepoint().region; index != no_index; index = regions[index].parent) {
       if (abort_reason() != AbortReason::None) return no_handler;
       if (regions[index].kind == ClauseKind::Filter) store_trace(regions[index].depth);
+      leaves_unsaved_contexts |= regions[index].kind == ClauseKind::UnsavedContexts;
       if (!handles(frame, regions[index], exception)) continue;
       store_trace(regions[index].depth);
       return name_handler(frame, index);
@@ -193,8 +195,11 @@ const void* unwind() noexcept try {
   thread.details().exceptions_being_dispatched++;
   Root<Object> exception(wrap_unless_exception(take_pending_exception()));
   const bool is_rethrow = mode == ThrowMode::Continue;
-  const uint64_t handler =
-      find_handler(thread, exception, offer_first_chance(thread, exception, is_rethrow) || is_rethrow);
+  const ContextsAtThrow contexts;
+  bool leaves_unsaved_contexts = false;
+  const bool keeps_trace = offer_first_chance(thread, exception, is_rethrow) || is_rethrow;
+  const uint64_t handler = find_handler(thread, exception, keeps_trace, leaves_unsaved_contexts);
+  if (leaves_unsaved_contexts && abort_reason() == AbortReason::None) contexts.restore();
   // Only once: a finally may throw another on the way out.
   if (handler == no_handler && abort_reason() == AbortReason::None && !std::exchange(thread.stack.entry->catches, true))
     announce_unhandled_exception(exception);

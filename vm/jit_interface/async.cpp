@@ -10,8 +10,6 @@
 namespace hunch::vm {
 namespace {
 
-Type* async_helpers(World& world) { return world.find_core_type("System.Runtime.CompilerServices", "AsyncHelpers"); }
-
 bool serves(Method* helper, TaskType task) {
   if (helper->is_generic() != (task.result != nullptr)) return false;
   const TypeList parameters = helper->signature().parameters;
@@ -33,7 +31,6 @@ Method* async_helper(World& world, std::string_view name, TaskType task) {
 }
 
 Method* async_helper(World& world, std::string_view name) { return async_helpers(world)->find_method(name); }
-Method* context_restorer(World& world) { return async_helper(world, "RestoreContexts"); }
 Field* await_state_field(World& world) { return async_helpers(world)->find_field("t_runtimeAsyncAwaitState"); }
 
 Method* completed_task_maker(World& world, TaskType task) {

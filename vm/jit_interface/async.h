@@ -14,8 +14,7 @@ class Field;
 // The overload of that name in AsyncHelpers that serves such a task, with its result as the argument if it is generic.
 Method* async_helper(World& world, std::string_view name, TaskType task);
 Method* async_helper(World& world, std::string_view name);  // One with no overloads.
-Method* context_restorer(World& world);
-Field* await_state_field(World& world);  // It is thread-static.
+Field* await_state_field(World& world);                     // It is thread-static.
 
 // Task.FromResult<T> or its like, which makes such a task that has completed.
 Method* completed_task_maker(World& world, TaskType task);

@@ -6,6 +6,7 @@
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/metadata/il_reader.h"
+#include "vm/types/literal_names.h"
 #include "vm/types/signature_decoder.h"
 #include "vm/types/type.h"
 
@@ -72,6 +73,9 @@ bool has_runtime_async(const World& world) { return dialect_of(world).has_runtim
 Type* continuation_type(World& world) {
   return world.find_core_type("System.Runtime.CompilerServices", "Continuation");
 }
+
+Type* async_helpers(World& world) { return world.find_core_type("System.Runtime.CompilerServices", "AsyncHelpers"); }
+Method* context_restorer(World& world) { return named_method(async_helpers(world), "RestoreContexts"); }
 
 Type* awaited_result(Method* form) {
   if (form->stub_kind() == StubKind::Resumed) form = form->stub_target();

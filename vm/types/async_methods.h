@@ -25,6 +25,8 @@ bool is_declared_to_return_task(const Method* method);
 
 bool has_runtime_async(const World& world);
 Type* continuation_type(World& world);
+Type* async_helpers(World& world);
+Method* context_restorer(World& world);
 
 // The type of the result in an awaited form's outcome, or null if there is none. For a resumer, that of its target.
 Type* awaited_result(Method* form);

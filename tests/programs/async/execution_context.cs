@@ -160,6 +160,22 @@ static class Cases<Copy>
         return See();
     }
 
+    // These two call nothing, so tier 1 saves no contexts for them. The caller's filter runs before they are left.
+    static readonly int[] Few = new int[5];
+    static async ValueTask<int> Element(int i) => Few[i % 7];
+    static async Task<int> Sliced(int i) => await Element(i) + Few.AsSpan(i % 9).Length;
+
+    static async Task<long> Filtered(int i)
+    {
+        try { await Element(i); }
+        catch (IndexOutOfRangeException) when ((Number.Value = i) >= 0) { See(); }
+        try { await Sliced(i); }
+        catch (Exception) when ((Number.Value = -i) <= 0) { See(); }
+        try { _ = Few[i % 6]; }
+        catch (IndexOutOfRangeException) when ((Number.Value = 2 * i) >= 0) { See(); }
+        return See();
+    }
+
     static void Check(string name, Func<int, Task<long>> round) => Hot.Check(name, i =>
     {
         See();
@@ -180,6 +196,7 @@ static class Cases<Copy>
         Check("synchronization contexts", SynchronizationContexts);
         Check("completer", Completer);
         Check("guessed", Guessed);
+        Check("filtered", Filtered);
         Console.WriteLine($"left behind: {Number.Value} {Watched.Value} {SynchronizationContext.Current}");
     }
 }
