@@ -25,7 +25,11 @@ bool is_near_handlers(const Block* block) {
     if (frame->method->is_synchronized() || lies_in_clause(frame->method, il_offset)) return true;
     il_offset = frame->caller_il_offset;
   }
-  return block->region != nullptr;
+  // Those of an awaited form that are not in its IL only restore contexts, or catch and throw again.
+  for (const Region* region = block->region; region; region = region->landing_pad->region) {
+    if (!region->landing_pad->first->origin.frame->method->is_awaited_form()) return true;
+  }
+  return false;
 }
 
 }  // namespace

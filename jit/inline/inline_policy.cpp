@@ -23,6 +23,14 @@ int count_activations(const InlineFrame* frame, const vm::Method* method) {
   return count;
 }
 
+// Whether the method being compiled is the launcher of the async body that it calls, or an adapter of that.
+bool is_only_wrapped(const Instruction* call) {
+  const InlineFrame* caller = call->origin.frame;
+  const vm::AsyncRole role = caller->method->async_role();
+  return !caller->caller && (role == vm::AsyncRole::Launcher || role == vm::AsyncRole::Adapter) &&
+         call->call->method->async_role() == vm::AsyncRole::Body;
+}
+
 // A call that leaves managed code empties the registers, and its caller would have to save them all.
 InlineVerdict judge_without_il(vm::Method* callee) {
   if (callee->kind() == vm::MethodKind::Stub) {
@@ -154,6 +162,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
 
 InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {
   if (size <= tuning::trivial_callee_size) return {true, "it is no larger than a call", false, true};
+  if (is_only_wrapped(call)) return {false, "it gets hot with its wrapper, and would be optimised twice"};
   const uint32_t allowed = tuning::largest_callee(weight);
   if (size > allowed && size <= tuning::max_freeing_callee_size && graph_size_ <= tuning::graph_limit / 2 &&
       call->operand_count > 0 && keeps_hot_value_in_memory(call->operand(0), weight)) {
