@@ -3,6 +3,7 @@
 
 import argparse
 import difflib
+import functools
 import hashlib
 import resource
 import shutil
@@ -16,8 +17,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source, with_other_version_id
-from projects import publish, published_assembly, references, sdk_launcher
-from releases import dotnet, frameworks, newest, parse_with_release
+from microsoft_trimmer import trim
+from projects import ARTIFACTS, publish, published_assembly, references, sdk_launcher
+from releases import SDK_RELEASE, dotnet, frameworks, newest, parse_with_release, release
 from run_programs import USED_CACHE, excerpt
 
 SOURCES = ROOT / "tests/ecosystem"
@@ -194,6 +196,16 @@ def walk_reflection(stride: int) -> Callable[[Host], str]:
     return walk
 
 
+@functools.cache
+def trimmed_app() -> Path:
+    published = published_assembly("trimmed")
+    if release() == SDK_RELEASE:
+        return published
+    folder = ARTIFACTS / f"trimmed{release()}"
+    shutil.rmtree(folder, ignore_errors=True)
+    return trim(SOURCES / "trimmed/program.cs", published, folder)
+
+
 def app(project: str, *arguments: str, exit_code: int = 0) -> Callable[[Host], str]:
     return lambda host: host.run(published_assembly(project), *arguments, exit_code=exit_code)
 
@@ -210,7 +222,7 @@ JOBS: dict[str, Callable[[Host], str]] = {
     "web": app("web"),
     "mvc": app("mvc"),
     "older": app("older"),
-    "trimmed": app("trimmed", exit_code=3),
+    "trimmed": lambda host: host.run(trimmed_app(), exit_code=3),
     "benchmarks_in_process": run_benchmarks_in_process,
     "benchmarks_in_child": run_benchmarks_in_child,
     "instruction_sets": call_instructions,
@@ -224,6 +236,9 @@ JOBS: dict[str, Callable[[Host], str]] = {
 
 # These take long, so they run only when a filter names them.
 LONG_JOBS = {"reflection_whole"}
+
+# BenchmarkDotNet builds the child for the release that it runs on, which takes that release's SDK.
+SDK_JOBS = {"benchmarks_in_child"}
 
 # What this one tests is a child, which BenchmarkDotNet starts with none of our options.
 UNCACHED_JOBS = {"benchmarks_in_child"}
@@ -314,6 +329,8 @@ def main() -> int:
     jobs = list(PACKED_JOBS) if arguments.packed else list(JOBS)
     if arguments.cache:
         jobs = [name for name in jobs if name not in UNCACHED_JOBS]
+    if release() != SDK_RELEASE:
+        jobs = [name for name in jobs if name not in SDK_JOBS]
     names = [name for name in jobs if any(text in name for text in arguments.filters)]
     if not arguments.filters:
         names = [name for name in jobs if name not in LONG_JOBS]

@@ -88,6 +88,7 @@ set_up() {
 
 set_up_later_release() {
   assemble_later_installation
+  fetch_package "$later_installation/trimmer" Microsoft.NET.ILLink.Tasks "$later_version"
   [[ $root/build/installation -ef $later_installation ]] || ln -sfn "$later_installation" "$root/build/installation"
 }
 
