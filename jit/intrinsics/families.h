@@ -38,6 +38,7 @@ Expansion expand_span_helpers(const IntrinsicCall& call);
 Expansion expand_ordinal(const IntrinsicCall& call);
 Expansion expand_string(const IntrinsicCall& call);
 
+Expansion expand_monitor(const IntrinsicCall& call);
 Expansion expand_layout_marshaler(const IntrinsicCall& call);
 
 Expansion expand_object(const IntrinsicCall& call);

@@ -76,6 +76,7 @@ Family family_of(vm::Type* owner) {
       {"Math", expand_math},
       {"MathF", expand_math},
       {"MemoryMarshal", expand_memory_marshal},
+      {"Monitor", expand_monitor},
       {"Object", expand_object},
       {"Ordinal", expand_ordinal},
       {"ReadOnlySpan`1", expand_span},

@@ -51,8 +51,7 @@ Native native(std::string_view name) {
 // `function` does none of those, so it is called with no transition.
 template <auto function>
 Native leaf(std::string_view name) {
-  if constexpr (vm::sanitizes_threads) return {name, vm::Leaf<function>::address(), true, signature_of(function)};
-  return {name, reinterpret_cast<const void*>(function), true, signature_of(function)};
+  return {name, vm::leaf_address<function>(), true, signature_of(function)};
 }
 
 using NativeList = std::span<const Native>;

@@ -19,6 +19,9 @@ struct Dialect {
   bool has_unmanaged_entry_points;
   bool raises_first_chance_event;  // Otherwise the runtime calls the handlers.
 
+  bool
+      has_managed_monitors;  // Which natives replace, so that Monitor's own methods have no quick way to the runtime's.
+
   bool has_runtime_async;  // Otherwise MethodImplAttributes.Async means nothing.
 
   // The fields of GCMemoryInfoData at which these two arrays start.

@@ -29,4 +29,11 @@ const void* guarded() {
   return reinterpret_cast<const void*>(&Guarded<function>::call);
 }
 
+// For a function that never throws, allocates or blocks.
+template <auto function>
+const void* leaf_address() {
+  if constexpr (sanitizes_threads) return Leaf<function>::address();
+  return reinterpret_cast<const void*>(function);
+}
+
 }  // namespace hunch::vm

@@ -41,8 +41,7 @@ Bool32 bind_name(Type* delegate_type, Type* target, QCallTypeHandle owner, const
 }
 
 // CoreLib compares and hashes delegates by this, and does not ask again once the delegate holds it.
-Method* find_method(HandleOnStack<vm::Delegate> handle) {
-  vm::Delegate* delegate = handle.get();
+Method* find_method(vm::Delegate* delegate) {
   Method* method = vm::delegate_target_method(delegate);
   if (!delegate->wraps_native_function() && !delegate->is_multicast())
     std::atomic_ref(delegate->at<Method*>(Object::data_offset + contract::delegate_extra_data))
@@ -59,7 +58,7 @@ NativeList delegate_natives() {
       native<bind_method>("Delegate_BindToMethodInfo"),
       native<bind_name>("Delegate_BindToMethodName"),
       native<wrap_method>("Delegate_CreateMethodInfo"),
-      native<find_method>("Delegate_GetMethodDesc"),
+      leaf<find_method>("System.Delegate::GetMethodDesc/0"),
   };
   return natives;
 }

@@ -30,7 +30,7 @@ bool enter_within(Object* object, int32_t milliseconds) {
 }
 
 void exit_or_fail(Object* object) {
-  if (MonitorTable::try_exit(object)) return;
+  if (MonitorTable::try_exit(require(object))) return;
   if (!MonitorTable::is_entered(object))
     vm::fail(FailureKind::SynchronizationLock, "The calling thread does not hold the lock.");
   monitors().exit(object);

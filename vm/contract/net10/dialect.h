@@ -12,6 +12,7 @@ inline constexpr Dialect dialect{
     .collectible_type_desc_flag = 0,
     .has_unmanaged_entry_points = false,
     .raises_first_chance_event = false,
+    .has_managed_monitors = false,
     .has_runtime_async = false,
     .generations_field = "_generationInfo0",
     .pauses_field = "_pauseDuration0",

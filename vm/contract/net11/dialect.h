@@ -12,6 +12,7 @@ inline constexpr Dialect dialect{
     .collectible_type_desc_flag = type_desc_is_collectible,
     .has_unmanaged_entry_points = true,
     .raises_first_chance_event = true,
+    .has_managed_monitors = true,
     .has_runtime_async = true,
     .generations_field = "_generationInfo",
     .pauses_field = "_pauseDurations",
