@@ -73,7 +73,7 @@ TEST_F(Layout, MirrorsWhatCoreLibReads) {
   EXPECT_EQ(int32->array_type(2)->base_size, 40);
   EXPECT_EQ(nullable->nullable_value_offset, 8);
   EXPECT_EQ(**nullable->nullable_argument, nullable->instantiation()[0]);
-  EXPECT_EQ(shape(type("System.MulticastDelegate")), (Numbers{32, 40, 48}));
+  EXPECT_EQ(type("System.Delegate")->find_field("_target")->offset(), 0);
 }
 
 TEST_F(Layout, AFinalizerIsInherited) {
