@@ -87,7 +87,9 @@ endfunction()
 
 # Reports, checks and stubs for native calls take little of any run, so they are compiled for size.
 file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp)
-list(APPEND seldom_run jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp)
+list(APPEND seldom_run jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
+     runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
+     vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp)
 set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS})
@@ -137,6 +139,12 @@ target_compile_definitions(hunch PRIVATE HUNCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hunch PRIVATE hunch_runtime)
 target_link_options(hunch PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1
                     LINKER:--version-script=${exports},--wrap=stderr,-z,nodelete)
+# Packed relocations are 85 KB smaller. They need glibc 2.36, as the static C++ library already does.
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--fatal-warnings,-z,pack-relative-relocs HUNCH_PACKS_RELOCATIONS)
+if(HUNCH_PACKS_RELOCATIONS)
+  target_link_options(hunch PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
 target_precompile_headers(hunch PRIVATE ${common_headers})
 
 # Never built: this gives the other back ends compile commands, so that the linter reads them too.
