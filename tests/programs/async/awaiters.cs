@@ -126,7 +126,7 @@ static class Cases<Copy>
 
     static async Task<long> Generic<T>(T awaiter) where T : IAwaiter<int> => await new Awaitable<T>(awaiter);
     static async Task<long> Throwing(int i) => await Generic(new Failing(i)) + await Generic<IAwaiter<int>>(new Failing(i / 5));
-    static async Task<long> Extended(int i) => await i + (await "text").Length + await await (dynamic)Task.FromResult(Maybe.Of(i));
+    static async Task<long> Extended(int i) => await i + (await "text").Length + await await Task.FromResult(Maybe.Of(i));
 
     static ValueTask<int> Typed(int i) => new(new Watched(i), 7);
     static ValueTask Untyped(int i) => new(new Watched(i), -8);
