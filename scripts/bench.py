@@ -161,7 +161,7 @@ def warn_of_unused_precompiled_code() -> None:
     if release() != SDK_RELEASE:
         print(
             f"The SDK's tools and PowerShell carry code that was precompiled for .NET {SDK_RELEASE},\n"
-            f"which {rival()} ignores. That favours Hunch. Use --dotnet {SDK_RELEASE} to compare with them as they ship.\n"
+            f"which {rival()} ignores. That favours Hunch: --dotnet {SDK_RELEASE} compares with them as they ship.\n"
         )
 
 
