@@ -85,11 +85,12 @@ function(hunch_layer name)
   target_precompile_headers(hunch_${name} PRIVATE ${common_headers})
 endfunction()
 
-# Reports, checks and stubs for native calls take little of any run, so they are compiled for size.
+# Reports, checks, the vectoriser and stubs for native calls take little of any run, so they are compiled for size.
 file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp)
 list(APPEND seldom_run jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
      runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
-     vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp)
+     vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp jit/passes/flat_loop.cpp jit/passes/loop_lanes.cpp
+     jit/passes/loop_terms.cpp jit/passes/vectorize_loops.cpp)
 set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS})

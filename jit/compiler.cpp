@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/os_processor.h"
 #include "jit/async/contexts.h"
 #include "jit/codegen/lower.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/await_costs.h"
+#include "jit/inline/candidates.h"
 #include "jit/inline/guard_weights.h"
 #include "jit/inline/inline_calls.h"
 #include "jit/inline/inline_policy.h"
@@ -53,12 +55,18 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   }
 }
 
-void optimize_and_note_effects(const PassRunner& runner, std::span<Guess> guesses) {
+void optimize_and_note_effects(const PassRunner& runner, Compilation& compilation) {
+  const unsigned vector_size =
+      std::min<unsigned>(os::widest_vector_in_bytes(), os::instruction_limits().accelerated_in_bytes);
+  if (vector_size != 0) runner.graph.vector_type = vector_size == 16 ? ValueType::V128 : ValueType::V256;
+  const std::span<Guess> guesses = compilation.guesses;
   const std::vector<float> before = weigh_guards(runner.graph, guesses);
   optimize(runner);
   const std::vector<float> after = weigh_guards(runner.graph, guesses);
   for (size_t i = 0; i < guesses.size(); i++) guesses[i].is_hoisted = after[i] < before[i] / 3;
   note_await_costs(runner.graph, guesses);
+  for (const auto& [origin, width, refusal] : runner.graph.loop_notes)
+    compilation.loops.push_back({without_stubs(origin.frame->method), origin.plain_offset(), width, refusal});
 }
 
 void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* links) {
@@ -95,7 +103,7 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
     if (unit.tier == vm::Tier::Optimized)
       vm::without_managed_code([&] { speculate(runner, unit, options.guess_policy, compilation); });
   }
-  if (unit.tier == vm::Tier::Optimized) optimize_and_note_effects(runner, compilation.guesses);
+  if (unit.tier == vm::Tier::Optimized) optimize_and_note_effects(runner, compilation);
   lower(graph);
   static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
   compilation.assumptions = graph.assumptions.settle(unit.method);

@@ -19,9 +19,18 @@ struct CompileOptions {
   LinkReader* links = nullptr;  // For a side exit that an image froze.
 };
 
+// What the vectoriser made of a hot innermost loop.
+struct LoopVerdict {
+  vm::Method* method;  // Whose IL has it.
+  uint32_t il_offset;
+  uint32_t width;  // How many trips it does at once, or 0 if it was refused.
+  std::string_view refusal;
+};
+
 struct Compilation : GeneratedCode {
   std::vector<Guess> guesses;
   std::vector<ExitNote> exits;
+  std::vector<LoopVerdict> loops;
   std::vector<vm::Assumption> assumptions;
 };
 

@@ -19,6 +19,7 @@ RUNS = [
     ("max", "--tier=0", "il_rare_opcodes"),
     ("max", "--tier=1", "long_reaches"),
     ("max", "--stress=tiering", "vectors"),
+    ("max", "--stress=tiering", "vector_loops"),
     ("max", "--stress=tiering", "native_calls"),
     ("cortex-a72", "--tier=0", "long_reaches"),
 ]

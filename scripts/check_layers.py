@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks that each folder includes only those below it, and that jit/ sees vm/ only through its interface.
 
-Also checks that only an architecture's own folders test for it.
+Also checks that only an architecture's own folders test for it, and that no two files define one type.
 """
 
 import re
@@ -174,6 +174,30 @@ def misplaced_architectures() -> Iterator[str]:
                 yield f"{file}:{number}: only base/{name}/ and jit/{name}/ may depend on {name}"
 
 
+def types_defined(text: str) -> Iterator[str]:
+    """The types in `text` that other files' code may name. The linker would mix up two of one name, and say nothing.
+
+    >>> list(types_defined("namespace a {\\nstruct B;\\nnamespace {\\nclass C {\\n}  // namespace\\nclass D {"))
+    ['a::D']
+    """
+    scopes: list[str] = []
+    for line in text.splitlines():
+        if opening := re.fullmatch(r"namespace ?([\w:]*) \{", line):
+            scopes.append(opening[1])
+        elif line.startswith("}  // namespace"):
+            scopes.pop()
+        elif (definition := re.match(r"(?:struct|class|enum class|enum|union) (\w+) [^;]*\{", line)) and all(scopes):
+            yield "::".join([*scopes, definition[1]])
+
+
+def types_defined_twice() -> Iterator[str]:
+    homes: dict[str, Path] = {}
+    for path in sorted(path for layer in LAYERS for path in (ROOT / layer).rglob("*") if path.suffix in (".cpp", ".h")):
+        for name in types_defined(path.read_text()):
+            if homes.setdefault(name, path) != path:
+                yield f"{path.relative_to(ROOT)}: {name} is also defined in {homes[name].relative_to(ROOT)}"
+
+
 def headers_within(header: str, found: set[str]) -> set[str]:
     for quote, name in INCLUDE.findall((ROOT / header).read_text()):
         if quote == '"' and name not in found and (ROOT / name).exists():
@@ -197,4 +221,4 @@ def violations() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join([*violations(), *misplaced_architectures()]) or None)
+    sys.exit("\n".join([*violations(), *misplaced_architectures(), *types_defined_twice()]) or None)

@@ -9,14 +9,14 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from assemblies import CORES, CSC, PROGRAM_ENVIRONMENT, ROOT
 from fuzz_bodies import Statement
-from fuzz_program import generate, source_of
+from fuzz_program import generate, generate_loops, source_of
 from releases import dotnet, parse_with_release
 from run_programs import IGNORED_FILE, MODES, options_for
 
@@ -25,11 +25,13 @@ TIMEOUT_SECONDS = 600
 # Optimised .NET drops some bounds checks that must throw.
 UNOPTIMISED = {"DOTNET_TieredCompilation": "0", "DOTNET_JITMinOpts": "1"}
 
+Generator = Callable[[int], Statement]
+
 
 def build(programs: list[Statement], folder: str) -> Path:
     source, assembly = Path(folder, "programs.cs"), Path(folder, "programs.dll")
     source.write_text(source_of(programs))
-    drivers = [str(ROOT / "tests/fuzz" / name) for name in ("driver.cs", "async_driver.cs")]
+    drivers = [str(ROOT / "tests/fuzz" / name) for name in ("driver.cs", "async_driver.cs", "loop_driver.cs")]
     command = [str(CSC), str(assembly), str(source), *drivers, "-warn:0"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
@@ -76,9 +78,9 @@ class Subject:
             return not self.agrees(assembly, expected_output(assembly))
 
 
-def first_to_differ(seeds: range, subjects: list[Subject]) -> Subject | None:
+def first_to_differ(write: Generator, seeds: range, subjects: list[Subject]) -> Subject | None:
     with tempfile.TemporaryDirectory() as folder:
-        assembly = build([generate(seed) for seed in seeds], folder)
+        assembly = build([write(seed) for seed in seeds], folder)
         expected = expected_output(assembly)
         return next((subject for subject in subjects if not subject.agrees(assembly, expected)), None)
 
@@ -127,8 +129,8 @@ def blame_passes(assembly: Path, expected: str, subject: Subject) -> list[str]:
     return [name for name in sorted(set(names)) if subject.agrees(assembly, expected, HUNCH_SKIP_PASSES=name)]
 
 
-def investigate(seeds: range, subject: Subject) -> None:
-    programs = [generate(seed) for seed in seeds]
+def investigate(write: Generator, seeds: range, subject: Subject) -> None:
+    programs = [write(seed) for seed in seeds]
     shrink(programs, subject)
     folder = ROOT / "build/fuzz" / str(seeds.start)
     folder.mkdir(parents=True, exist_ok=True)
@@ -145,19 +147,21 @@ def main() -> int:
     parser.add_argument("-m", "--mode", action="append", choices=MODES, help="only this mode; may be repeated")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=1000, help="how many programs")
+    parser.add_argument("--loops", action="store_true", help="programs of nothing but loops for the vectoriser")
     arguments = parse_with_release(parser)
+    write = generate_loops if arguments.loops else generate
     subjects = [Subject(arguments.corerun.resolve(), mode) for mode in arguments.mode or MODES]
     seeds = range(arguments.first, arguments.first + arguments.count)
     batches = [seeds[start : start + BATCH_SIZE] for start in range(0, len(seeds), BATCH_SIZE)]
 
     with ThreadPoolExecutor(CORES) as pool:
         for batch, subject in zip(
-            batches, pool.map(lambda batch: first_to_differ(batch, subjects), batches), strict=True
+            batches, pool.map(lambda batch: first_to_differ(write, batch, subjects), batches), strict=True
         ):
             if subject:
                 pool.shutdown(cancel_futures=True)
                 print(f"FAIL seeds {batch.start} to {batch[-1]} [{subject.mode}]", flush=True)
-                investigate(batch, subject)
+                investigate(write, batch, subject)
                 return 1
             if sys.stderr.isatty():
                 print(f"{batch.stop - seeds.start} of {len(seeds)}", end="\r", file=sys.stderr)

@@ -12,9 +12,12 @@ import re
 from assemblies import ROOT
 from fuzz_async import AsyncBodyWriter
 from fuzz_bodies import BodyWriter, Statement
+from fuzz_loops import write_loop
 from releases import SDK_RELEASE, parse_with_release, release
 
 ROUNDS = 48
+LOOPS = 2  # For the vectoriser, after the rounds.
+LOOPS_ALONE = 20
 # One seed in so many repeats each round, so that it reaches tier 1 without a stress mode, and in the background.
 LONG_SHARE = 25
 LONG_REPEATS = 2000
@@ -61,6 +64,7 @@ catch (Exception error) {{ Trace.Caught(error); }}
 Trace.Mix(Node.Shared + Table[0] + Table[1] + Pool[0].A + Pool[0].B + Pool[0].P.X);
 }}
 }}
+RunLoops();
 }}
 """
 
@@ -200,7 +204,14 @@ def generate(seed: int) -> Statement:
         below = names
     if has_async():
         parts += write_async_levels(chance, classes, below).parts
-    return Statement([*parts, "}\n}\n"])
+    loops_to_run = [write_loop(chance) for _ in range(LOOPS)]
+    return Statement([*parts, "static void RunLoops() {\n", loops_to_run, "}\n}\n}\n"])
+
+
+def generate_loops(seed: int) -> Statement:
+    chance = random.Random(seed)
+    loops = [write_loop(chance) for _ in range(LOOPS_ALONE)]
+    return Statement([f"namespace P{seed} {{ static class Program {{ public static void Run() {{\n", loops, "} } }\n"])
 
 
 def source_of(programs: list[Statement]) -> str:

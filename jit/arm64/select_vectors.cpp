@@ -169,6 +169,7 @@ void Selector::emit_vector_operation() {
     case LaneShiftLeft:
     case LaneShiftRight: return emit_lane_shift();
     case LanesToFloats: return emit(Inst::kIdScvtf_v, lanes(0));
+    case LanesToIntegers: return emit(Inst::kIdFcvtzs_v, lanes(0));
     case WidenHalf: return emit_widen_half();
     case NarrowPair: as_.uzp1(lanes_of(to, size / 2), lanes_of(from[0], size / 2), lanes_of(from[1], size / 2)); return;
     case ShuffleBytes: return emit(Inst::kIdTbl_v, lanes(0), lanes(1));

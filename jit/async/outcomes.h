@@ -18,7 +18,7 @@ Value finished_outcome(ValueBuilder& builder, vm::Method* form, const Value& res
 Value suspended_outcome(ValueBuilder& builder, vm::Method* form, Instruction* continuation);
 
 // What probing code counts at an await.
-enum AwaitCount : uint8_t { finished_count, suspended_count, resumed_count, await_counts };
+constexpr size_t finished_count = 0, suspended_count = 1, resumed_count = 2, await_counts = 3;
 
 // Branches on whether an outcome has a continuation. Goes on where it has none, and returns the other block, which lies
 // in `region`. The probe belongs to the builder's origin.

@@ -164,7 +164,7 @@ void Importer::save_contexts() {
 }
 
 Contexts Importer::saved_contexts() {
-  const auto load = [&](HiddenVariable variable) { return builder_.load(Scalar::Ref, hidden_variable(variable)); };
+  const auto load = [&](size_t variable) { return builder_.load(Scalar::Ref, hidden_variable(variable)); };
   return {load(thread_variable), load(execution_variable), load(synchronization_variable)};
 }
 

@@ -115,7 +115,8 @@ Instruction* Importer::pop_element_address(const vm::ValueLayout& layout, Instru
     length = builder_.widen(length, Flag::Unsigned);
   }
   builder_.emit(Opcode::BoundsCheck, ValueType::Void, {index, length});
-  return builder_.element_address(*array, builder_.widen(index, Flag::Unsigned), layout.size, vm::offsets::vector_data);
+  return builder_.element_address(*array, builder_.widen(index, Flag::Unsigned), layout.size, vm::offsets::vector_data,
+                                  Flag::InBounds);
 }
 
 void Importer::load_element(const vm::ValueLayout& layout) {

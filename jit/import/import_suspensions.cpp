@@ -25,11 +25,14 @@ vm::Type* Importer::type_to_save(const vm::ValueLayout& layout) const {
   return scalar == Scalar::Byref ? nullptr : vm::core_type(method_->world(), types[static_cast<int>(scalar)]);
 }
 
-// Folding may change how wide a value on the stack is, and whether a struct of one field is taken for that field.
-const vm::ValueLayout& Importer::layout_to_save(const Value& value) const {
-  if (value.is_in_memory() || value.part_count() > 1) return *value.layout;
+// Folding may change how wide a value on the stack is, and whether a struct of one field is taken for that field. So a
+// float is saved in both sizes, since converting would change a signalling NaN.
+Importer::Layouts Importer::layouts_to_save(const Value& value) const {
+  if (value.is_in_memory() || value.part_count() > 1)
+    return type_to_save(*value.layout) ? Layouts{value.layout} : Layouts{};
   const ValueType type = value.layout ? value_type_of(value.layout->pieces[0].scalar) : value.parts[0]->type;
-  return layout_of(type == ValueType::Ref ? Scalar::Ref : is_float(type) ? Scalar::F64 : Scalar::I64);
+  if (is_float(type)) return {&layout_of(Scalar::F32), &layout_of(Scalar::F64)};
+  return {&layout_of(type == ValueType::Ref ? Scalar::Ref : Scalar::I64)};
 }
 
 // Fills `suspended`, which saves the live variables and the stack and returns. A resumer also gets the way back.
@@ -44,7 +47,7 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
     if (type) types.push_back(type);
   });
   for (const Value& value : stack_) {
-    if (vm::Type* type = type_to_save(layout_to_save(value))) types.push_back(type);
+    for (const vm::ValueLayout* layout : layouts_to_save(value)) types.push_back(type_to_save(*layout));
   }
   carried_values_ += types.size();
   const bool is_resumer = role_ == vm::AsyncRole::Resumer;
@@ -62,8 +65,8 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
     save(*variable->layout,
          variable->address ? builder_.load_value(*variable->layout, variable->address) : variable->value);
   for (const Value& value : stack_) {
-    const bool is_byref = !value.layout && value.parts[0]->type == ValueType::Byref;
-    if (type_to_save(layout_to_save(value))) save(layout_to_save(value), is_byref ? graph_.i64(0) : value);
+    const bool is_byref = value.part_count() == 1 && value.parts[0]->type == ValueType::Byref && !value.is_in_memory();
+    for (const vm::ValueLayout* layout : layouts_to_save(value)) save(*layout, is_byref ? graph_.i64(0) : value);
   }
   frame.chain(continuation, callees, role_ == vm::AsyncRole::Body ? std::optional(saved_contexts()) : std::nullopt);
   if (monitor_) call_monitor("Exit");
@@ -85,8 +88,11 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
   const std::span<const Value> stack = graph_.arena.copy(stack_);
   for (Value& value : stack_) {
     const vm::ValueLayout& layout = value.layout ? *value.layout : layout_of(scalar_of(value.parts[0]->type));
-    value = type_to_save(layout_to_save(value)) ? builder_.coerce(frame.take_saved(continuation, field++), layout)
-                                                : builder_.load_value(layout, builder_.add_cleared_slot(layout));
+    const Layouts saved = layouts_to_save(value);
+    const size_t chosen = saved.size() > 1 && layout.pieces[0].scalar == Scalar::F64 ? 1 : 0;
+    value = saved.empty() ? builder_.load_value(layout, builder_.add_cleared_slot(layout))
+                          : builder_.coerce(frame.take_saved(continuation, field + chosen), layout);
+    field += saved.size();
   }
   builder_.continue_in(region);
   push_result(frame.take_result(continuation));
@@ -116,7 +122,7 @@ void Importer::enter_resumer() {
     variables_[index] = {&layout_of_variable(index)};
     add_variable_slot(index);
   }
-  for (const ResumerVariable variable : {continuation_variable, result_variable}) {
+  for (const size_t variable : {continuation_variable, result_variable}) {
     Instruction* address = hidden_variable(variable);
     builder_.store_value(*address->slot->layout, address, 0, builder_.arguments[variable]);
   }

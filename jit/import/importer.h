@@ -139,8 +139,8 @@ class Importer {
   };
 
   // The variables that follow the locals in an async method's body, and in its resumer.
-  enum HiddenVariable : uint8_t { thread_variable, execution_variable, synchronization_variable };
-  enum ResumerVariable : uint8_t { continuation_variable, result_variable };
+  static constexpr size_t thread_variable = 0, execution_variable = 1, synchronization_variable = 2;
+  static constexpr size_t continuation_variable = 0, result_variable = 1;
 
   using Layouts = std::vector<const vm::ValueLayout*>;
 
@@ -285,7 +285,7 @@ class Importer {
   // import_suspensions.cpp
   const BitSet& live_after_call(uint32_t end);
   vm::Type* type_to_save(const vm::ValueLayout& layout) const;
-  const vm::ValueLayout& layout_to_save(const Value& value) const;
+  Layouts layouts_to_save(const Value& value) const;
   void import_suspension(const Await& await, Block* suspended, Instruction* callees);
   Instruction* continuation_to_fill(vm::Type* type);
   void enter_resumer();

@@ -147,7 +147,7 @@ Expansion expand_span(const IntrinsicCall& call) {
   if (call.name == "get_Length") return length;
   builder.emit(Opcode::BoundsCheck, ValueType::Void, {call[1], length});
   return builder.element_address(builder.load(Scalar::Byref, span), builder.widen(call[1], Flag::Unsigned),
-                                 call.method->owner()->instantiation()[0]->value_size(), 0);
+                                 call.method->owner()->instantiation()[0]->value_size(), 0, Flag::InBounds);
 }
 
 Expansion expand_string(const IntrinsicCall& call) {
@@ -156,7 +156,7 @@ Expansion expand_string(const IntrinsicCall& call) {
   if (call.name == "get_Chars") {
     builder.emit(Opcode::BoundsCheck, ValueType::Void, {call[1], builder.length_of(call[0])});
     return builder.load(Scalar::U16, builder.element_address(call[0], builder.widen(call[1], Flag::Unsigned), 2,
-                                                             vm::offsets::string_chars));
+                                                             vm::offsets::string_chars, Flag::InBounds));
   }
   if (call.name != "FastAllocateString") return std::nullopt;
   return builder.emit_with_payload(Opcode::NewVector, ValueType::Ref, {builder.widen(call[call.arguments.size() - 1])},

@@ -74,11 +74,13 @@ Instruction* Builder::address(Instruction* base, int64_t offset) {
   return emit_with_immediate(Address, address_type(base), {base}, offset);
 }
 
-Instruction* Builder::element_address(Instruction* base, Instruction* index, uint32_t element_size, int64_t offset) {
+Instruction* Builder::element_address(Instruction* base, Instruction* index, uint32_t element_size, int64_t offset,
+                                      Flag flags) {
   const uint32_t scale = std::min(element_size & -element_size, 8U);
   if (element_size != scale) index = binary(Mul, index, graph.i64(element_size / scale));
   Instruction* instruction = graph.make(Address, address_type(base), {base, index});
   instruction->scale = scale;
+  instruction->flags = flags;
   instruction->immediate = offset;
   return add(instruction);
 }

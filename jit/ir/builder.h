@@ -51,7 +51,8 @@ class Builder {
 
   // Addresses made from a Ref or Byref are Byrefs. Loads and stores absorb them.
   Instruction* address(Instruction* base, int64_t offset);
-  Instruction* element_address(Instruction* base, Instruction* index, uint32_t element_size, int64_t offset);
+  Instruction* element_address(Instruction* base, Instruction* index, uint32_t element_size, int64_t offset,
+                               Flag flags = Flag::None);
   Instruction* load(Scalar scalar, Instruction* base, int64_t offset = 0, Flag flags = Flag::None);
   // Adds the Barrier flag where the value is a reference.
   void store(Scalar scalar, Instruction* base, int64_t offset, Instruction* value, Flag flags = Flag::None);

@@ -52,7 +52,9 @@ bool absorb_index(Instruction* access, Instruction* index) {
 
 bool absorb_base(Graph& graph, Instruction* access, Instruction* base) {
   if (base->is(Address)) {
+    const bool is_whole = !access->index() && access->immediate == 0;
     if ((base->index() && access->index()) || !add_displacement(access, base->immediate, 1)) return false;
+    if (is_whole && base->has(Flag::InBounds) && !access->is(Store)) access->set(Flag::InBounds);
     if (base->index()) set_index(graph, access, base->index(), base->scale);
   } else if (!is_integer_sum(base)) {
     return false;

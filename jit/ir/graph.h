@@ -87,6 +87,13 @@ struct MovedVariable {
   int32_t old_offset;
 };
 
+// What the vectoriser made of a loop.
+struct LoopNote {
+  Origin origin;
+  uint32_t width;  // How many trips it does at once, or 0 if it is refused for this reason.
+  std::string_view refusal;
+};
+
 class Graph {
  public:
   Graph();
@@ -102,8 +109,10 @@ class Graph {
   std::span<const ValueType> parameter_types;
   std::vector<Observation> observations;
   std::vector<MovedVariable> moved_variables;
+  std::vector<LoopNote> loop_notes;
   vm::Assumptions assumptions;
-  bool is_relocatable = false;  // See Portability for these two.
+  ValueType vector_type = ValueType::Void;  // The one that loops may be vectorised with.
+  bool is_relocatable = false;              // See Portability for these two.
   bool is_ahead_of_time = false;
   bool saves_contexts = false;  // It has imported the start of an async method.
 

@@ -76,7 +76,7 @@ constexpr Condition mirror(Condition condition) {
 enum class Rounding : uint8_t { Nearest, Down, Up, TowardZero };
 enum class FenceKind : uint8_t { Full, Acquire, Release };
 
-enum class Flag : uint8_t {
+enum class Flag : uint16_t {
   None = 0,
   Unsigned = 1 << 0,
   Volatile = 1 << 1,
@@ -86,6 +86,7 @@ enum class Flag : uint8_t {
   ChecksNull = 1 << 5,    // Set by lowering: this access stands in for the null check of its base.
   NeverReturns = 1 << 6,  // A call that always throws.
   Field = 1 << 7,         // An access to a field of its base, which is therefore neither an array nor a string.
+  InBounds = 1 << 8,      // An element, or its address, whose index has had a bounds check that may since have gone.
 };
 
 constexpr Flag operator|(Flag a, Flag b) { return static_cast<Flag>(static_cast<int>(a) | static_cast<int>(b)); }
@@ -152,9 +153,9 @@ struct Instruction {
   Scalar scalar;
   Condition condition;
   Symbol symbol;
-  Flag flags;
   uint8_t scale;  // 1, 2, 4 or 8 where there is an index.
-  uint32_t id;    // Dense within the graph, for side tables.
+  Flag flags;
+  uint32_t id;  // Dense within the graph, for side tables.
   uint32_t operand_count;
   Instruction** operand_storage;
   int64_t immediate;

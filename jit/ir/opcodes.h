@@ -108,6 +108,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(LaneShiftLeft, "lane_shl", 2, 2, pure)     /* By an I32 that is less than the width. Not for bytes. */             \
   V(LaneShiftRight, "lane_shr", 2, 2, pure)    /* Likewise. Lanes of 64 bits must be unsigned. */                      \
   V(LanesToFloats, "lanes_to_floats", 1, 1, pure) /* From signed I32s. */                                              \
+  V(LanesToIntegers, "lanes_to_integers", 1, 1, pure) /* Truncates F32s. NaN and 2^31 or more give anything. */        \
   V(WidenHalf, "widen_half", 1, 1, pure)       /* [immediate: index] */                                                \
   V(NarrowPair, "narrow_pair", 2, 2, pure)     /* Joins the lanes' lower halves. Their upper halves are zero. */       \
   V(ShuffleBytes, "shuffle_bytes", 2, 2, pure) /* (V128, indices) An index past 15 gives zero. */                      \

@@ -18,8 +18,8 @@ inline constexpr std::string_view value_type_names[] = {"void", "i32",   "i64", 
 inline constexpr std::string_view scalar_names[] = {"i8",  "u8",  "i16", "u16",   "i32",  "i64",
                                                     "f32", "f64", "ref", "byref", "v128", "v256"};
 inline constexpr std::string_view condition_names[] = {"eq", "ne", "lt", "ge", "gt", "le", "ult", "uge", "ugt", "ule"};
-inline constexpr std::string_view flag_names[] = {"unsigned", "volatile",    "immutable",     "barrier",
-                                                  "not_null", "checks_null", "never_returns", "field"};
+inline constexpr std::string_view flag_names[] = {"unsigned",    "volatile",      "immutable", "barrier",  "not_null",
+                                                  "checks_null", "never_returns", "field",     "in_bounds"};
 inline constexpr std::string_view call_kind_names[] = {"direct", "virtual", "delegate", "indirect",
                                                        "leaf",   "runtime", "native"};
 

@@ -161,6 +161,13 @@ Instruction* VectorBuilder::multiply_bytes(Instruction* left, Instruction* right
   return emit(LaneOr, {emit(LaneAnd, {pairs.emit(LaneMul, {left, right}), lower_bytes}), upper});
 }
 
+Instruction* VectorBuilder::to_integers(Instruction* floats) const {
+  Instruction* numbers = emit(LaneAnd, {floats, compare(Condition::Equal, floats, floats)});
+  Instruction* is_too_large = compare(Condition::GreaterEqual, floats, constant(std::bit_cast<uint32_t>(0x1p31F)));
+  const VectorBuilder integers = as_integers(4);
+  return integers.select(is_too_large, integers.constant(INT32_MAX), emit(LanesToIntegers, {numbers}));
+}
+
 Instruction* VectorBuilder::narrow(Instruction* lower, Instruction* upper) const {
   Instruction* mask = constant((uint64_t{1} << 4 * lane_size()) - 1);
   return emit(NarrowPair, {emit(LaneAnd, {lower, mask}), emit(LaneAnd, {upper, mask})});
@@ -187,14 +194,22 @@ Instruction* VectorBuilder::shuffle(Instruction* vector, Instruction* indices) c
 
 // In pairs, and the halves last, which is the order that the class library rounds floats in.
 Instruction* VectorBuilder::sum(Instruction* vector) const {
-  if (type == ValueType::V256) {
-    if (!is_float()) return halves().sum(halves().emit(LaneAdd, {half(vector, 0), half(vector, 1)}));
+  if (type == ValueType::V256 && is_float())
     return builder_.binary(Add, halves().sum(half(vector, 0)), halves().sum(half(vector, 1)));
+  return reduce(vector,
+                [](const VectorBuilder& lanes, Instruction* a, Instruction* b) { return lanes.emit(LaneAdd, {a, b}); });
+}
+
+Instruction* VectorBuilder::reduce(
+    Instruction* vector, FunctionRef<Instruction*(const VectorBuilder&, Instruction*, Instruction*)> combine) const {
+  if (type == ValueType::V256) {
+    Instruction* lower = half(vector, 0);
+    return halves().reduce(combine(halves(), lower, half(vector, 1)), combine);
   }
   for (uint32_t distance = lane_size(); distance < half_size; distance *= 2) {
     VectorBytes partners{};
     for (uint32_t i = 0; i < half_size; i++) partners[i] = i ^ distance;
-    vector = emit(LaneAdd, {vector, shuffle_bytes(vector, literal(partners))});
+    vector = combine(*this, vector, shuffle_bytes(vector, literal(partners)));
   }
   return extract(vector, 0);
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/function_ref.h"
 #include "jit/ir/builder.h"
 
 namespace hunch::jit {
@@ -22,6 +23,7 @@ class VectorBuilder {
   const Scalar lane;
   const bool is_unsigned;
 
+  Graph& graph() const { return builder_.graph; }
   uint32_t lane_size() const { return size_of(lane); }
   uint32_t lane_count() const { return size_of(type) / lane_size(); }
   bool is_float() const { return vm::is_float(lane); }
@@ -47,6 +49,7 @@ class VectorBuilder {
   Instruction* shift_left(Instruction* vector, Instruction* count) const;
   Instruction* shift_right(Instruction* vector, Instruction* count, bool is_logical) const;
   Instruction* multiply_bytes(Instruction* left, Instruction* right) const;
+  Instruction* to_integers(Instruction* floats) const;  // F32s, as FloatToInt makes them I32s.
   // Keeps the lower half of each lane.
   Instruction* narrow(Instruction* lower, Instruction* upper) const;
   // An index out of range gives zero. Returns null for a V256, and for lanes wider than a byte unless `indices` is
@@ -57,6 +60,8 @@ class VectorBuilder {
 
   // These yield scalars.
   Instruction* sum(Instruction* vector) const;
+  Instruction* reduce(Instruction* vector,
+                      FunctionRef<Instruction*(const VectorBuilder&, Instruction*, Instruction*)> combine) const;
   Instruction* has_any_bit(Instruction* vector) const;
   Instruction* sign_bits(Instruction* vector) const;
 

@@ -23,6 +23,7 @@
 #include "jit/passes/split_merges.h"
 #include "jit/passes/thread_jumps.h"
 #include "jit/passes/unroll_loops.h"
+#include "jit/passes/vectorize_loops.h"
 #include "jit/policy/tuning.h"
 
 namespace hunch::jit {
@@ -75,6 +76,7 @@ bool reshape(const PassRunner& runner) {
 void optimize_loops(const PassRunner& runner) {
   // Bounds checks are easiest to prove while a loop still tests at its top, so inversion waits for this.
   if (HUNCH_RUN_PASS(runner, split_loops)) simplify(runner);
+  if (HUNCH_RUN_PASS(runner, vectorize_loops)) clean_up(runner);
   if (HUNCH_RUN_PASS(runner, invert_loops)) clean_up(runner);
   // Hoisting costs no code, so it has the first try.
   if (!HUNCH_RUN_PASS(runner, hoist_invariants)) return;

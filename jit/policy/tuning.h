@@ -229,6 +229,29 @@ constexpr size_t max_unrolled_size = 18;
 constexpr float min_trips_to_unroll = 32;
 constexpr float min_unrolled_block_share = 0.95F;
 
+// Vectorising
+
+// The vector loop does no more trips than this, of counters whose steps are no longer, so its sums cannot overflow.
+constexpr int64_t max_vector_trips = 1 << 29;
+constexpr int64_t max_vector_step = 1 << 20;
+
+// Each pair of places, one of them written, may need a test in front of the loop. Those are taken to pass.
+constexpr size_t max_vector_places = 12;
+constexpr float vector_gate_probability = 0.995F;
+
+// A rare path ends the vector loop for the rest of the run, so few runs may take one.
+constexpr float max_unvectorized_share = 0.25F;
+
+// What a branch that goes the less likely way costs the loop itself. It is half a misprediction, since it may be none.
+constexpr float misprediction_cost = 30;
+
+// A vector instruction does less in a cycle than a scalar one, and later passes trim the loop itself.
+constexpr float max_vector_cost_share = 0.6F;
+constexpr float max_vector_loop_size = 400;
+
+// A test that skips a vector's conditional stores is worth making while it mostly does.
+constexpr float max_chance_to_skip_stores = 0.25F;
+
 // Safepoint polls
 
 // A strip ends with a mispredicted branch, which is under 1% of this many instructions. Even if many of them miss the

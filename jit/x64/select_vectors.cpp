@@ -217,6 +217,7 @@ void Selector::emit_vector_operation() {
     case LaneShiftLeft:
     case LaneShiftRight: return emit_lane_shift();
     case LanesToFloats: return emit(kIdVcvtdq2ps, vector(0));
+    case LanesToIntegers: return emit(kIdVcvttps2dq, vector(0));
     case WidenHalf: return emit_widen_half();
     case NarrowPair: return emit_narrow_pair();
     case ShuffleBytes:

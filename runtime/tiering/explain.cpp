@@ -66,6 +66,12 @@ std::string explain_as_text(const jit::ExitNote& exit) {
                      exit.il_offset, reason);
 }
 
+std::string explain_as_text(const jit::LoopVerdict& loop) {
+  return fmt::format("  {} IL_{:04x}: loop\n    {}\n", loop.method->display_name(), loop.il_offset,
+                     loop.width != 0 ? fmt::format("vectorised, {} trips at a time", loop.width)
+                                     : fmt::format("not vectorised: {}", loop.refusal));
+}
+
 std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
   using Json = nlohmann::ordered_json;
   const vm::MethodState* state = compiled->state.load();

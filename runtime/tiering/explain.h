@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "jit/exits/place_exits.h"
-#include "jit/inline/guess.h"
+#include "jit/compiler.h"
 
 namespace hunch::runtime {
 
 // A few indented lines.
 std::string explain_as_text(const jit::Guess& guess);
 std::string explain_as_text(const jit::ExitNote& exit);
+std::string explain_as_text(const jit::LoopVerdict& loop);
 
 // One JSON object, on one line. `compiled` is the method whose code holds the guard.
 std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled);

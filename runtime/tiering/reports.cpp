@@ -124,6 +124,11 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     if (selects(options_.explain, unit.method) || selects(options_.explain, exit.method))
       explanation += explain_as_text(exit);
   }
+  for (const jit::LoopVerdict& loop : compilation.loops) {
+    vector_loops_ += loop.width != 0 ? 1 : 0;
+    if (selects(options_.explain, unit.method) || selects(options_.explain, loop.method))
+      explanation += explain_as_text(loop);
+  }
   if (!explanation.empty()) fmt::print(stderr, "{}\n{}", describe(unit), explanation);
 }
 
@@ -167,6 +172,7 @@ void Reports::print_statistics() {
   for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
   fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);
   fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, taken_exits_);
+  fmt::print(stderr, "vectorised loops: {}\n", vector_loops_);
 }
 
 }  // namespace hunch::runtime

@@ -60,6 +60,7 @@ class Reports {
   size_t side_exits_ = 0;
   size_t taken_exits_ = 0;
   std::vector<std::string> failures_;
+  size_t vector_loops_ = 0;
   size_t guesses_ = 0;
   size_t inlined_guesses_ = 0;
 };

@@ -35,6 +35,7 @@
 #include "jit/passes/split_merges.h"
 #include "jit/passes/thread_jumps.h"
 #include "jit/passes/unroll_loops.h"
+#include "jit/passes/vectorize_loops.h"
 #include "tests/jit/support/sample_graphs.h"
 
 // Each tests/jit/<pass>/<case>.ir names passes on its `; run:` line, and ends with the text that they should leave.
@@ -68,6 +69,12 @@ bool move_on_trial(Graph& graph) {
   return true;
 }
 
+// Lets the passes after it use vectors of 16 bytes, whatever the processor has.
+bool allow_vectors(Graph& graph) {
+  graph.vector_type = ValueType::V128;
+  return true;
+}
+
 #define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(apply_facts),           PASS(convert_to_selects),   PASS(eliminate_dead_code),
@@ -80,6 +87,7 @@ const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(replace_allocations),   PASS(resume_at_first_exit), PASS(settle_moved_variables),
     PASS(simplify_flow),         PASS(split_loops),          PASS(split_merges),
     PASS(thread_jumps),          PASS(unroll_loops),         PASS(tier1),
+    PASS(allow_vectors),         PASS(vectorize_loops),
 };
 #undef PASS
 

@@ -115,7 +115,22 @@ static class Cases<Copy>
     }
 }
 
+static class Signalling
+{
+    static float Same(float value, int ignored) => value;
+
+    // The first argument waits on the evaluation stack.
+    static async Task<int> Bits(int bits) =>
+        BitConverter.SingleToInt32Bits(Same(BitConverter.Int32BitsToSingle(bits), await Maybe.Later(0)));
+
+    public static void Show() => Console.WriteLine($"a signalling NaN: {Loop.Run(Bits(0x7F800001)):x}");
+}
+
 static class Program
 {
-    static void Main() => Hot.AtEachPace(Cases<Late>.All, Cases<Rare>.All, Cases<Always>.All);
+    static void Main()
+    {
+        Signalling.Show();
+        Hot.AtEachPace(Cases<Late>.All, Cases<Rare>.All, Cases<Always>.All);
+    }
 }

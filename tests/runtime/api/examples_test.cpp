@@ -87,8 +87,8 @@ readelf -d "$build/libhunch.so" | grep -oP '(NEEDED|SONAME).*\[\K[^]]*' | grep -
 }
 
 #ifdef NDEBUG
-TEST(Library, IsUnderFourMegabytes) {
-  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'000'000);
+TEST(Library, IsUnderFourAndAHalfMegabytes) {
+  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'500'000);
 }
 #endif
 
