@@ -44,7 +44,7 @@ class Measurement:
     """The line that bench/harness.cs prints, and the size of the process."""
 
     checksum: int
-    best_ns: int
+    call_ns: int
     first_call_ns: int
     peak_mb: float
 
@@ -72,14 +72,14 @@ def run_and_weigh(command: list[str], environment: dict[str, str]) -> tuple[str,
 def measure(command: list[str]) -> Measurement:
     output, peak_mb = run_and_weigh(command, MEASURED_ENVIRONMENT)
     try:
-        checksum, best_ns, first_call_ns = map(int, output.split())
+        checksum, call_ns, first_call_ns = map(int, output.split())
     except ValueError as error:
         raise WorkloadError(f"{command[0]} printed {output!r}") from error
-    return Measurement(checksum, best_ns, first_call_ns, peak_mb)
+    return Measurement(checksum, call_ns, first_call_ns, peak_mb)
 
 
 def fastest(measurements: list[Measurement]) -> Measurement:
-    return min(measurements, key=lambda measurement: measurement.best_ns)
+    return min(measurements, key=lambda measurement: measurement.call_ns)
 
 
 def compare(runtimes: Runtimes, assembly: Path, rounds: int) -> tuple[Measurement, Measurement]:
@@ -116,8 +116,8 @@ def bench_suite(runtimes: Runtimes, suite: str, sources: list[Path], rounds: int
         except WorkloadError as error:
             print(f"  {name_of(source)} FAILED: {error}", flush=True)
             continue
-        ratios[source.stem] = ratio = theirs.best_ns / ours.best_ns
-        figures = (ours.best_ns / 1e6, theirs.best_ns / 1e6, ratio, theirs.first_call_ns / ours.first_call_ns)
+        ratios[source.stem] = ratio = theirs.call_ns / ours.call_ns
+        figures = (ours.call_ns / 1e6, theirs.call_ns / 1e6, ratio, theirs.first_call_ns / ours.first_call_ns)
         sizes = (f"{ours.peak_mb:.0f}", f"{theirs.peak_mb:.0f}")
         print_row(f"  {source.stem}", *(f"{figure:.2f}" for figure in figures), *sizes)
     if ratios:

@@ -49,7 +49,7 @@ def bench_first_calls(sources: list[Path]) -> None:
             launcher = pack(assembly, [], Path(folder))
             runs = [measure([launcher]) for _ in range(WORKLOAD_RUNS)]
         first = statistics.median(run.first_call_ns for run in runs) / 1e6
-        warm = statistics.median(run.best_ns for run in runs) / 1e6
+        warm = statistics.median(run.call_ns for run in runs) / 1e6
         theirs = measure([dotnet(), str(assembly)]).first_call_ns / 1e6
         print_row(f"  {source.stem}", *(f"{figure:.2f}" for figure in (first, warm, first / warm, theirs)))
 
