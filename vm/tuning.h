@@ -24,7 +24,10 @@ constexpr uint64_t old_profile_weight = samples_per_verdict / 4;
 // Waiting
 
 // A monitor is usually held briefly, and blocking costs both threads a system call.
-constexpr int monitor_spins = 64;
+// A thread that waits for one pauses twice as long after each look. Looking often would take the lock's cache line
+// from its owner, and hand the lock to and fro with all the data that it guards.
+constexpr int shortest_monitor_pause = 8;
+constexpr int longest_monitor_pause = 512;
 
 // The wait for a thread to reach a safepoint. It spins, since a running thread polls soon; then yields, since that
 // thread may need this processor; and then sleeps.

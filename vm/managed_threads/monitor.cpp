@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os_limits.h"
 #include "base/os_processor.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"
@@ -60,6 +61,16 @@ std::atomic<uint32_t>& lock_word(Object* object) { return object->header().lock;
 bool try_take(Object* object, uint32_t owner) {
   uint32_t free = 0;
   return lock_word(object).compare_exchange_strong(free, owner, std::memory_order_acquire, std::memory_order_relaxed);
+}
+
+bool spin_to_take(Object* object, uint32_t owner) {
+  // With one processor, the owner cannot run meanwhile.
+  static const int longest = os::processor_count() > 1 ? tuning::longest_monitor_pause : 0;
+  for (int length = tuning::shortest_monitor_pause; length <= longest; length *= 2) {
+    for (int i = 0; i < length; ++i) os::pause_processor();
+    if (lock_word(object).load(std::memory_order_relaxed) == 0 && try_take(object, owner)) return true;
+  }
+  return false;
 }
 
 void require_owner(Object* object) {
@@ -143,10 +154,7 @@ bool MonitorTable::acquire(const Root<>& object, Deadline deadline, Interruptibl
   Queue& queue = queue_of(object);
   for (;; was_woken = true) {
     const uint32_t owner = Thread::current().id | (was_woken ? contended_bit : 0);
-    for (int spin = 0; spin < tuning::monitor_spins; ++spin) {
-      if (lock_word(object).load(std::memory_order_relaxed) == 0 && try_take(object, owner)) return true;
-      os::pause_processor();
-    }
+    if (spin_to_take(object, owner)) return true;
 
     Blocked blocked{object, ManagedThread::current(), false};
     {
