@@ -122,8 +122,14 @@ class ThunkWriter : StubWriter {
   const void* install(vm::CodeServices& code) {
     as_.push_frame(frame_size);
     save_arguments();
-    if (callback_->finish != nullptr) emit_quick_host_call(vm::stubs_of(code).runtime);
+    const CodeLabel done = as_.new_label();
+    if (callback_->finish != nullptr && callback_->stub->stub_kind() == vm::StubKind::HostEntry) {
+      emit_quick_host_call(vm::stubs_of(code).runtime);
+    } else if (callback_->finish != nullptr) {
+      emit_quick_callback(vm::stubs_of(code), done);
+    }
     pass_frame_to(callback_->run);
+    as_.bind(done);
     size_t generals = 0;
     size_t floats = 0;
     for (const Register result : machine_.c_results)
@@ -167,6 +173,9 @@ class ThunkWriter : StubWriter {
               machine_.result_pointer != no_register ? machine_.result_pointer : generals[0]);
   }
 
+#define HUNCH_ENTRY_FIELD(field) \
+  HUNCH_FIELD(machine_.stack_pointer, vm::EntryFrame, field).plus(sizeof(vm::CallbackFrame))
+
   // A host's usual call: on an attached thread that has no managed frames, and of which nothing is requested. This does
   // what HostCall, ManagedScope and enter_managed_code would. Any other call falls through, with nothing changed.
   void emit_quick_host_call(const void* runtime_stub) {
@@ -178,8 +187,10 @@ class ThunkWriter : StubWriter {
     const CodeLabel unusual = as_.new_label();
 
     begin_host_call(unusual, back_out);
-    link_entry_record(runtime_stub);
-    call_host_entry(unwound);
+    as_.store(HUNCH_ENTRY_FIELD(previous_exit.frame_pointer), Immediate{0});
+    as_.store(HUNCH_ENTRY_FIELD(previous), Immediate{0});
+    link_entry_record(runtime_stub, true);
+    call_stub(unwound);
     as_.bind(returned);
     end_host_call(finish);
     as_.bind(done);
@@ -200,16 +211,67 @@ class ThunkWriter : StubWriter {
     as_.bind(unusual);
   }
 
-#define HUNCH_ENTRY_FIELD(field) \
-  HUNCH_FIELD(machine_.stack_pointer, vm::EntryFrame, field).plus(sizeof(vm::CallbackFrame))
+  // The same for a static method's usual callback: what run_callback would do, on an attached thread.
+  void emit_quick_callback(const vm::Stubs& stubs, CodeLabel done) {
+    const CodeLabel returned = as_.new_label();
+    const CodeLabel unwound = as_.new_label();
+    const CodeLabel failed = as_.new_label();
+    const CodeLabel back_out = as_.new_label();
+    const CodeLabel unusual = as_.new_label();
+    const Memory mode = field_of(caller_, thread_fields::mode);
+    const std::pair<Memory, Memory> saved[] = {
+        {field_of(caller_, thread_fields::exit_frame_pointer), HUNCH_ENTRY_FIELD(previous_exit.frame_pointer)},
+        {field_of(caller_, thread_fields::exit_return_address), HUNCH_ENTRY_FIELD(previous_exit.return_address)},
+        {field_of(caller_, thread_fields::exit_registers), HUNCH_ENTRY_FIELD(previous_exit.registers)},
+        {field_of(caller_, thread_fields::entry), HUNCH_ENTRY_FIELD(previous)}};
+
+    require_own_thread(unusual);
+    as_.branch(Condition::NotEqual, mode, Immediate{vm::native_thread_mode}, unusual);
+    as_.branch(Condition::Below, machine_.stack_pointer, field_of(caller_, thread_fields::stack_limit), unusual);
+    as_.load(work_, address_of(callback_->stub));
+    as_.load(argument(0), address_of(stubs.compile));
+    as_.branch(Condition::Equal, argument(0), Memory{work_}, unusual);
+    as_.store(mode, Immediate{vm::managed_thread_mode});
+    as_.branch(Condition::NotEqual, field_of(caller_, thread_fields::poll_requested).ordered(), Immediate{0}, back_out);
+    for (const auto& [of_thread, of_entry] : saved) copy_word(of_entry, of_thread);
+    link_entry_record(stubs.runtime, false);
+    call_stub(unwound);
+
+    as_.bind(returned);
+    for (const auto& [of_thread, of_entry] : saved) copy_word(of_thread, of_entry);
+    as_.branch(Condition::NotEqual, field_of(caller_, thread_fields::pending_exception), Immediate{0}, failed);
+    as_.store(mode.ordered(), Immediate{vm::native_thread_mode});
+    as_.jump(done);
+
+    as_.bind(unwound);
+    load_current_thread();
+    as_.jump(returned);
+
+    as_.bind(failed);
+    pass_frame_to(callback_->finish);
+    as_.jump(done);
+
+    as_.bind(back_out);
+    as_.store(mode.ordered(), Immediate{vm::native_thread_mode});
+    as_.bind(unusual);
+  }
+
+  void copy_word(const Memory& to, const Memory& from) {
+    as_.load(work_, from);
+    as_.store(to, work_);
+  }
 
   void load_current_thread() { as_.load_thread_local(caller_, vm::current_thread_offset()); }
 
-  void begin_host_call(CodeLabel unusual, CodeLabel back_out) {
+  void require_own_thread(CodeLabel unusual) {
     load_current_thread();
     as_.branch(Condition::Equal, caller_, Immediate{0}, unusual);
     as_.load(work_, address_of(&callback_->world));
     as_.branch(Condition::NotEqual, work_, field_of(caller_, thread_fields::world()), unusual);
+  }
+
+  void begin_host_call(CodeLabel unusual, CodeLabel back_out) {
+    require_own_thread(unusual);
     as_.load(work_, field_of(caller_, thread_fields::host_call_depth));
     as_.compute(Arithmetic::Or, work_, work_, field_of(caller_, thread_fields::poll_requested));
     as_.compute(Arithmetic::Or, work_, work_, field_of(caller_, thread_fields::entry));
@@ -220,10 +282,8 @@ class ThunkWriter : StubWriter {
                back_out);
   }
 
-  void link_entry_record(const void* runtime_stub) {
-    as_.store(HUNCH_ENTRY_FIELD(previous_exit.frame_pointer), Immediate{0});
-    as_.store(HUNCH_ENTRY_FIELD(previous), Immediate{0});
-    as_.store(HUNCH_ENTRY_FIELD(catches), Immediate{1});
+  void link_entry_record(const void* runtime_stub, bool catches) {
+    as_.store(HUNCH_ENTRY_FIELD(catches), Immediate{catches ? 1 : 0});
     as_.load_address(work_, HUNCH_ENTRY_FIELD(previous_exit));
     as_.store(field_of(caller_, thread_fields::entry), work_);
     as_.load(work_, address_of(runtime_stub));
@@ -231,7 +291,7 @@ class ThunkWriter : StubWriter {
   }
 
   // The entry frame looks as if it had been called, so that Stubs::leave returns to `unwound`.
-  void call_host_entry(CodeLabel unwound) {
+  void call_stub(CodeLabel unwound) {
     as_.load(argument(0), machine_.stack_pointer);
     as_.fake_call(unwound);
     as_.push_entry_frame();

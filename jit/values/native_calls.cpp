@@ -140,8 +140,11 @@ IncomingCall::IncomingCall(ValueBuilder& builder, Instruction* frame, std::span<
 void IncomingCall::finish() {
   FrameCursor out;
   for (const vm::Piece& piece : plan_.result) {
-    builder_.store(size_of(piece.scalar) < 4 ? Scalar::I32 : piece.scalar, frame_, out.next_register(piece.scalar),
-                   builder_.load(piece.scalar, result_, piece.offset));
+    // The thunk loads whole words, and would have to wait for a narrower store to reach the cache.
+    const bool is_narrow = size_of(piece.scalar) < 8;
+    Instruction* value = builder_.load(piece.scalar == Scalar::F32 ? Scalar::I32 : piece.scalar, result_, piece.offset);
+    builder_.store(is_narrow ? Scalar::I64 : piece.scalar, frame_, out.next_register(piece.scalar),
+                   is_narrow ? builder_.widen(value, Flag::Unsigned) : value);
   }
   // System V wants the buffer's address back.
   if (plan_.returns_through_pointer) builder_.store(Scalar::I64, frame_, out.next_register(Scalar::I64), result_);

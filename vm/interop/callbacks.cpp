@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/crash.h"
 #include "gc/heap.h"
 #include "vm/code/code_services.h"
 #include "vm/exceptions/exceptions.h"
@@ -10,6 +11,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
+#include "vm/threads/unseen_order.h"
 #include "vm/types/method.h"
 
 namespace hunch::vm {
@@ -19,6 +21,19 @@ Object* live_delegate(const Callback& callback) {
   if (callback.delegate == nullptr) return nullptr;
   if (void* delegate = callback.delegate->target) return static_cast<Object*>(delegate);
   fail(FailureKind::InvalidOperation, "A callback was made on a garbage collected delegate.");
+}
+
+// Nothing can be thrown through native code, so in a contained world it gets zeros.
+void return_zeros(CallbackFrame* frame) {
+  std::ranges::fill(frame->generals, 0);
+  std::ranges::fill(frame->floats, 0);
+}
+
+void finish_failed_callback(const Callback* callback, CallbackFrame* frame) noexcept {
+  if (!callback->world.containment) abort_as_explained();  // The unwinder has said why.
+  Thread::current().pending_exception = nullptr;
+  Thread::current().enter_native_mode();
+  return_zeros(frame);
 }
 
 }  // namespace
@@ -39,7 +54,9 @@ const void* callback_address(Method* method) {
     const std::lock_guard unloading(code.cache_mutex);
     code.callback_thunks.erase(method);
   });
-  return thunk = code.provider.make_callback_thunk(context.make<Callback>(method->world(), stub, nullptr, &context));
+  auto* callback = context.make<Callback>(method->world(), stub, nullptr, &context);
+  if (!sanitizes_threads) callback->finish = finish_failed_callback;
+  return thunk = code.provider.make_callback_thunk(callback);
 }
 
 void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {
@@ -58,9 +75,7 @@ void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {
     set_pending_from_caught_exception();
     give_up_on_pending_exception();
   }
-  // Nothing can be thrown through native code, so in a contained world it gets zeros.
-  std::ranges::fill(frame->generals, 0);
-  std::ranges::fill(frame->floats, 0);
+  return_zeros(frame);
 }
 
 }  // namespace hunch::vm

@@ -33,7 +33,7 @@ struct Callback {
   LoadContext* owner = nullptr;  // Frees the thunk. Those of delegates are reused instead.
   decltype(&run_callback) run = run_callback;
 
-  // If this is set, the thunk may do a HostCall's usual work itself and call the compiled stub, in place of `run`.
+  // If this is set, the thunk may do the usual work of `run` itself, and call the compiled stub.
   // When that leaves an exception or a request behind, it has this function end the call, from managed mode.
   decltype(&run_callback) finish = nullptr;
 };

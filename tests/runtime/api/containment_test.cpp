@@ -68,7 +68,7 @@ INSTANTIATE_TEST_SUITE_P(, ContainmentByTier, ::testing::Values(HUNCH_TIERED, HU
 TEST_P(ContainmentByTier, InterruptsRunningCode) {
   for (const char* name :
        {"Spin", "SpinInLock", "SpinInLibrary", "Count", "Divide", "Branch", "CatchAll", "SpinInFinally",
-        "ThrowFromFinally", "SpinInFilter", "SpinInReflection", "SpinInCallback", "DozeInC"}) {
+        "ThrowFromFinally", "SpinInFilter", "SpinInReflection", "SpinInCallback", "SpinInLaterCallback", "DozeInC"}) {
     expect_interrupted(name);
   }
   EXPECT_FALSE(call("HoldsLock").as.boolean);

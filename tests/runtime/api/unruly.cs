@@ -68,6 +68,9 @@ public static unsafe class Script
     [UnmanagedCallersOnly] static int SpinForC() { Spin(); return 1; }
     public static void SpinInCallback() { while (true) ((delegate* unmanaged<int>)&SpinForC)(); }
 
+    [UnmanagedCallersOnly] static void SpinLaterForC(int round) { if (round > 2) Spin(); }
+    public static void SpinInLaterCallback() { for (int i = 0; ; i++) ((delegate* unmanaged<int, void>)&SpinLaterForC)(i); }
+
     static class Slow
     {
         public static readonly int Value = 42;
