@@ -44,6 +44,19 @@ std::vector<Instruction*> slots_named_in(const Graph& graph, std::span<Block* co
   return addresses;
 }
 
+// A call passes no vector in a register. Returns the address of a copy, from which the continuation fills its own slot.
+Instruction* pass_in_copy(Graph& graph, const Exit& exit, Instruction* address) {
+  Instruction* copy = graph.add_slot(*address->slot->layout);
+  // The continuation starts with the exit's own block, so the copy is made in one before that.
+  Builder before(graph, split_edge(graph, exit.choice.from, exit.choice.successor_index)->last);
+  Builder after(graph, split_edge(graph, exit.instruction->block, 0)->last);
+  for (const auto [offset, scalar] : address->slot->layout->pieces) {
+    before.store(scalar, copy, offset, before.load(scalar, address, offset));
+    after.store(scalar, address, offset, after.load(scalar, copy, offset));
+  }
+  return copy;
+}
+
 // If the code that is left lets no pointer to a slot out, its contents can move to the continuation's frame, and it may
 // yet be promoted here. Any other slot stays where it is.
 void pass_slots(Graph& graph, std::span<const Exit> exits) {
@@ -53,13 +66,15 @@ void pass_slots(Graph& graph, std::span<const Exit> exits) {
   std::vector<std::vector<Instruction*>> after;
   for (const Exit& exit : exits)
     after.push_back(slots_named_in(graph, blocks_from(graph, exit.instruction->block, false)));
+  const std::vector<Slot*> slots(graph.slots.begin(), graph.slots.end());
   for (size_t i = 0; i < exits.size(); i++) {
     Instruction* exit = exits[i].instruction;
-    for (const Slot* slot : graph.slots) {
+    for (const Slot* slot : slots) {
       Instruction* address = before[slot->id];
       if (!address || !after[i][slot->id]) continue;
       if (uses[slot->id] != SlotUse::ByPieces || slot->layout->has_vector) {
-        graph.append_operand(exit, address);
+        graph.append_operand(exit,
+                             uses[slot->id] == SlotUse::ByPieces ? pass_in_copy(graph, exits[i], address) : address);
         continue;
       }
       for (const auto [offset, scalar] : slot->layout->pieces)

@@ -41,6 +41,8 @@ struct GuessPolicy {
   // If set, guesses that should seldom miss count their misses, and may ask for this method to be compiled again.
   vm::MethodState* revisable = nullptr;
   ExitPolicy exits = ExitPolicy::None;
+  // The program has much optimised code already, so calls outside hot loops must save more to be guessed or inlined.
+  bool saves_room = false;
 };
 
 }  // namespace hunch::jit

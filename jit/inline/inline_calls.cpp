@@ -38,7 +38,7 @@ class Inliner {
 
   // Returns whether the graph changed.
   bool run_round() {
-    inline_policy_.emplace(graph_);
+    inline_policy_.emplace(graph_, policy_.saves_room);
     std::vector<WeightedCall> calls = calls_in(graph_.blocks);
     std::ranges::sort(calls, std::greater<>(), &WeightedCall::weight);
     changed_ = false;
@@ -112,6 +112,7 @@ class Inliner {
         guesses_[guess].reason = verdict.reason;
       }
       if (verdict.inlines) return inline_call(call, weight);
+      if (verdict.waits) return;
     } catch (const vm::Failure&) {
       // The call will fail by itself, if it is reached.
       if (guess >= 0) guesses_[guess].is_inlined = false;

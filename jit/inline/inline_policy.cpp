@@ -6,6 +6,7 @@
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 #include "jit/values/il.h"
+#include "vm/jit_interface/interop.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
 
@@ -31,7 +32,19 @@ bool is_only_wrapped(const Instruction* call) {
          call->call->method->async_role() == vm::AsyncRole::Body;
 }
 
-// A call that leaves managed code empties the registers, and its caller would have to save them all.
+// A call that leaves managed code empties the registers, so the method that makes it saves them all. One that has not
+// run yet may not bind, and saved code would load its library early.
+InlineVerdict judge_pinvoke(const Graph& graph, vm::Method* callee, float weight) {
+  if (weight < tuning::least_weight_to_inline_pinvoke) return {false, "the call is too rare"};
+  if (graph.is_relocatable || !vm::has_code(callee)) return {false, "its library may not be loaded"};
+  if (callee->is_no_inlining()) return {false, "it is marked NoInlining"};
+  const vm::NativeSignature signature = vm::pinvoke_signature(callee);
+  const auto is_copied = [](const vm::NativeParameter& passed) { return passed.form.is(vm::Conversion::Copy); };
+  if (!std::ranges::all_of(signature.parameters, is_copied) || (signature.result && !is_copied(*signature.result)))
+    return {false, "it marshals"};
+  return {true, "it passes its arguments to C as they are"};
+}
+
 InlineVerdict judge_without_il(vm::Method* callee) {
   if (callee->kind() == vm::MethodKind::Stub) {
     if (callee->stub_kind() == vm::StubKind::Multicast) return {false, "it is a multicast delegate"};
@@ -82,17 +95,26 @@ Glance glance_at(std::span<const uint8_t> il, uint32_t enough) {
 // No rule of `judge_size` allows more.
 uint32_t largest_conceivable(const vm::Method* callee, float weight) {
   const bool is_marked = callee->is_aggressive_inlining() && tuning::largest_callee(weight) != 0;
-  return std::max(is_marked ? tuning::max_marked_callee_size : tuning::max_freeing_callee_size,
+  return std::max(is_marked ? tuning::max_marked_callee_size : tuning::max_size_to_free_variable,
                   tuning::largest_callee(weight) * 3 / 2);
 }
 
 }  // namespace
 
-InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.slot_id_limit()) {
+InlinePolicy::InlinePolicy(Graph& graph, bool saves_room)
+    : graph_(graph),
+      saves_room_(saves_room),
+      slot_weights_(graph.slot_id_limit()),
+      is_passed_often_(graph.slot_id_limit()) {
   for (const Block* block : graph.blocks) {
     for (const Instruction* access : *block) {
       graph_size_++;
       instructions_run_ += block->weight * (is_managed_call(access) ? tuning::call_cost : 1);
+      if (access->is(Opcode::Call) && !access->call->is_settled && block->weight >= tuning::hot_slot_weight) {
+        for (const Instruction* argument : access->operands()) {
+          if (argument->is(Opcode::SlotAddress)) is_passed_often_[argument->slot->id] = true;
+        }
+      }
       if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) continue;
       const Instruction* base = access->operand(0);
       if (base->is(Opcode::SlotAddress)) slot_weights_[base->slot->id] += block->weight;
@@ -102,12 +124,17 @@ InlinePolicy::InlinePolicy(Graph& graph) : graph_(graph), slot_weights_(graph.sl
 
 void InlinePolicy::count_added(std::span<Block* const> blocks) { graph_size_ += count_instructions(blocks); }
 
+const tuning::Room& InlinePolicy::room_for(float weight) const {
+  return saves_room_ && weight < tuning::weight_that_keeps_room ? tuning::scarce_room : tuning::ample_room;
+}
+
 // Compile time and spills grow faster than the graph, so the price of room rises with the square of its size. That
 // keeps the last of it for the hottest calls, however deep they lie.
 bool InlinePolicy::can_afford(uint32_t size, float weight) const {
-  const float crowding = static_cast<float>(graph_size_) / tuning::free_graph_size;
+  const tuning::Room& room = room_for(weight);
+  const float crowding = static_cast<float>(graph_size_) / room.free_graph_size;
   return crowding <= 1 || weight * tuning::call_cost >=
-                              instructions_run_ * tuning::least_saving * static_cast<float>(size) * crowding * crowding;
+                              instructions_run_ * room.least_saving * static_cast<float>(size) * crowding * crowding;
 }
 
 bool InlinePolicy::can_afford_guess(float weight) const {
@@ -119,6 +146,25 @@ bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float 
   if (argument->is(Opcode::NewObject)) return argument->block->weight > std::max(0.1F, 4 * weight);
   if (!argument->is(Opcode::SlotAddress) || argument->slot->id >= slot_weights_.size()) return false;
   return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= tuning::hot_slot_weight;
+}
+
+bool InlinePolicy::frees_hot_value(const Instruction* call, uint32_t size, float weight) const {
+  for (size_t i = 0; i < call->operand_count; i++) {
+    const Instruction* argument = call->operand(i);
+    // An object that is passed as anything but the receiver is usually kept.
+    const uint32_t largest = argument->is(Opcode::SlotAddress) ? tuning::max_size_to_free_variable
+                             : i == 0                          ? tuning::max_size_to_free_object
+                                                               : 0;
+    if (size <= largest && keeps_hot_value_in_memory(argument, weight)) return true;
+  }
+  return false;
+}
+
+bool InlinePolicy::shares_variable_with_hot_call(const Instruction* call) const {
+  return std::ranges::any_of(call->operands(), [&](const Instruction* argument) {
+    return argument->is(Opcode::SlotAddress) && argument->slot->id < is_passed_often_.size() &&
+           is_passed_often_[argument->slot->id];
+  });
 }
 
 // Such a callee would use up the room that its own inlining needs, and save only the call.
@@ -139,6 +185,8 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (graph_size_ > tuning::graph_limit) return {false, "the caller has grown too large"};
   if (call->operand_count > 0 && is_short_block_operation(callee, call->last_operand()))
     return {true, "its length is a small constant", false, true};
+  if (callee->is_pinvoke() && callee->kind() == vm::MethodKind::Defined && callee->native_import().library != "QCall")
+    return judge_pinvoke(graph_, callee, weight);
   const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
   if (callee->source()->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
@@ -163,11 +211,11 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
 InlineVerdict InlinePolicy::judge_size(const Instruction* call, uint32_t size, float weight) const {
   if (size <= tuning::trivial_callee_size) return {true, "it is no larger than a call", false, true};
   if (is_only_wrapped(call)) return {false, "it gets hot with its wrapper, and would be optimised twice"};
-  const uint32_t allowed = tuning::largest_callee(weight);
-  if (size > allowed && size <= tuning::max_freeing_callee_size && graph_size_ <= tuning::graph_limit / 2 &&
-      call->operand_count > 0 && keeps_hot_value_in_memory(call->operand(0), weight)) {
-    return {true, "the call would keep its receiver in memory"};
-  }
+  const uint32_t allowed = tuning::largest_callee(weight) / room_for(weight).callee_divisor;
+  if (size > allowed && graph_size_ <= tuning::graph_limit / 2 && frees_hot_value(call, size, weight))
+    return {true, "the call would keep a hot value in memory"};
+  if (size > allowed && size <= tuning::max_size_to_free_variable && shares_variable_with_hot_call(call))
+    return {.reason = "the call is too rare", .waits = true};
   if (allowed == 0) return {false, "the call is too rare"};
   if (call->call->method->is_aggressive_inlining() && size <= tuning::max_marked_callee_size &&
       can_afford(size / 4, weight))

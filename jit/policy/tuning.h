@@ -87,13 +87,20 @@ constexpr int max_inlining_rounds = 12;
 constexpr uint32_t max_inlining_depth = 20;
 constexpr int max_inlined_recursion = 1;
 
-// Compile time and spills grow faster than the graph. Past the first size a callee must earn its room, and at the
-// second inlining stops.
-constexpr uint32_t free_graph_size = 600;
+// Compile time and spills grow faster than the graph. At this size inlining stops.
 constexpr uint32_t graph_limit = 8000;
 
-// The share of a method's time that each instruction of a callee must save, in a graph just past the free size.
-constexpr float least_saving = 2e-6F;
+struct Room {
+  float free_graph_size;    // Past this, a callee must earn its room.
+  float least_saving;       // The share of a method's time that each of its instructions must then save.
+  uint32_t callee_divisor;  // Of `largest_callee`.
+};
+constexpr Room ample_room{600, 2e-6F, 1};
+
+// Once a program's optimised code has outgrown the processor's caches, another copy of a callee costs more misses than
+// its call did, and keeps other methods waiting for the compiler. A call in a long loop still repays one.
+constexpr Room scarce_room{150, 4e-4F, 2};
+constexpr float weight_that_keeps_room = 32;
 
 // About how many instructions inlining saves each time a call runs. For a callee with a long run, that hardly matters.
 constexpr float call_cost = 12;
@@ -114,8 +121,12 @@ constexpr uint32_t launcher_size = 40;
 constexpr uint32_t max_marked_callee_size = 1500;
 
 // However rare the call, if it alone would keep in memory an object or a variable whose accesses weigh this much.
-constexpr uint32_t max_freeing_callee_size = 40;
+constexpr uint32_t max_size_to_free_object = 40;
+constexpr uint32_t max_size_to_free_variable = 120;
 constexpr float hot_slot_weight = 20;
+
+// Its stub would save the registers as often as its caller then does.
+constexpr float least_weight_to_inline_pinvoke = 0.9F;
 
 // The room that a guess is charged for, before its target is known.
 constexpr uint32_t guess_size = 30;

@@ -51,6 +51,10 @@ constexpr float portable_instructions_until_hot = 3e7F;
 // What a call counts as at least, so that the tiniest method too is taken over within a million calls.
 constexpr float least_instructions_per_call = 30;
 
+// With more tier-1 code than this, a few times a core's own cache, further code is inlined sparingly. The hottest
+// methods come first, and so have had their room.
+constexpr size_t ample_optimized_size_in_bytes = 3'000'000;
+
 // How often stale guesses may have a method compiled again. One whose receivers keep changing must settle some time.
 constexpr uint32_t max_stale_guesses = 3;
 

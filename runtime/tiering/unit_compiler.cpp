@@ -9,6 +9,7 @@
 #include "vm/code/side_exit.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/reference_log.h"
 #include "vm/loader/world.h"
@@ -67,6 +68,7 @@ jit::Unit continuation_of(const vm::SideExit& exit) {
 jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
+  options.guess_policy.saves_room = optimized_size_in_bytes_ > tuning::ample_optimized_size_in_bytes;
   if (unit.exit) options.links = saved_.images.links_for(unit.exit->frozen_graph);
   vm::MethodState* state = unit.method->state.load();
   if (!state) return options;
@@ -124,6 +126,8 @@ CompiledMethod UnitCompiler::compile_whole(const jit::Unit& unit) {
 const void* UnitCompiler::compile(const jit::Unit& unit) {
   CompiledMethod compiled = compile_whole(unit);
   const vm::Code& code = *compiled.code;
+  if (code.tier == Tier::Optimized && !unit.method->context().is_collectible())
+    optimized_size_in_bytes_ += code.size_in_bytes;
   if (unit.portability == jit::Portability::WhileRunning &&
       (!compiled.is_copy || ++copy_count_ <= tuning::max_saved_copies)) {
     const vm::NativeScope lets_collections_run;

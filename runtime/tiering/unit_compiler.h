@@ -49,6 +49,7 @@ class UnitCompiler {
   const SavedWork& saved_;
   vm::CompilationTotals& totals_;
   std::atomic<uint32_t> copy_count_ = 0;
+  std::atomic<size_t> optimized_size_in_bytes_ = 0;  // Of all the tier-1 code so far that will never be unloaded.
   uint64_t guard_spoiling_counter_ = 0;
 };
 
