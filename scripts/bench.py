@@ -21,7 +21,7 @@ from chart import bar_chart
 from projects import publish, published_assembly, references
 from releases import NEWEST_RELEASE, SDK_RELEASE, dotnet, newest, parse_with_release, release, rival
 
-NOT_SUITES = ("micro", "collector", "cliffs")
+NOT_SUITES = ("micro", "collector", "cliffs", "services")
 TIMEOUT_SECONDS = 300
 HELLO_RUNS = 21
 COMPILER_RUNS = 5
