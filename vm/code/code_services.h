@@ -68,6 +68,7 @@ class CodeServices {
   std::mutex cache_mutex;
   std::unordered_map<const Type*, const ValueLayout*> layouts;
   std::unordered_map<const Method*, const void*> callback_thunks;
+  std::unordered_map<const Method*, const void*> import_cells;
 };
 
 }  // namespace hunch::vm

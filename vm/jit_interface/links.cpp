@@ -11,6 +11,21 @@
 #include "vm/types/type.h"
 
 namespace hunch::vm {
+namespace {
+
+const void* import_cell_of(Method* pinvoke) {
+  CodeServices& code = *pinvoke->world().code;
+  const std::lock_guard lock(code.cache_mutex);
+  const void*& cell = code.import_cells[pinvoke];
+  if (cell != nullptr) return cell;
+  pinvoke->context().on_unload([&code, pinvoke] {
+    const std::lock_guard unloading(code.cache_mutex);
+    code.import_cells.erase(pinvoke);
+  });
+  return cell = pinvoke->context().allocate(sizeof(void*));
+}
+
+}  // namespace
 
 int64_t value_of(Link link) {
   void* subject = const_cast<void*>(link.subject);
@@ -26,7 +41,7 @@ int64_t value_of(Link link) {
     case Symbol::State: return address(method->state.load());
     case Symbol::Native: return address(method->world().code->provider.find_native(method).function);
     case Symbol::Import: return address(resolve_pinvoke(method));
-    case Symbol::ImportCell: return address(method->context().allocate(sizeof(void*)));
+    case Symbol::ImportCell: return address(import_cell_of(method));
     case Symbol::Callback: return address(callback_address(method));
     case Symbol::Static: return address(field->static_address());
     case Symbol::ThreadStaticIndex: return field->thread_static_index();

@@ -16,7 +16,7 @@ enum class Symbol : uint8_t {
   State,              // [method] Its MethodState.
   Native,             // [method] The C++ function that stands for it.
   Import,             // [method] The C function of a P/Invoke.
-  ImportCell,         // [method] A new word to keep that function in.
+  ImportCell,         // [method] The word that keeps that function, so that it is bound once.
   Callback,           // [method] What C calls it by.
   Field,              // [field]
   Static,             // [field] Its storage.

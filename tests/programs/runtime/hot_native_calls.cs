@@ -7,7 +7,7 @@ using System.Runtime.InteropServices;
 
 static unsafe class Program
 {
-    [DllImport("libc")] static extern long labs(long value);
+    [DllImport("counted")] static extern long labs(long value);
     [DllImport("libc", SetLastError = true)] static extern int close(int descriptor);
     [DllImport("libc")] static extern void qsort(ref int first, nint count, nint size, delegate* unmanaged<int*, int*, int> compare);
     [DllImport("no-such-library")] static extern int Missing();
@@ -65,10 +65,16 @@ static unsafe class Program
 
     static void Main()
     {
+        int bindings = 0;
+        NativeLibrary.SetDllImportResolver(typeof(Program).Assembly, (name, _, _) =>
+        {
+            bindings += name == "counted" ? 1 : 0;
+            return name == "counted" ? NativeLibrary.Load("libc.so.6") : 0;
+        });
         long checksum = 0;
         for (int round = 0; round < 600; round++)
             checksum = Sort(round).Aggregate(checksum, (sum, next) => sum * 31 + next) + Sum(round % 20, false);
-        Console.WriteLine($"{checksum} {tracesThroughC == comparisons / 97} {tracesThroughC > 10}");
+        Console.WriteLine($"{checksum} {tracesThroughC == comparisons / 97} {tracesThroughC > 10} {bindings}");
         try
         {
             Sum(1, true);
