@@ -80,16 +80,22 @@ def say_hello(host: TimingHost) -> str:
     return host.run(compile_source(ROOT / "examples/hello.cs"))
 
 
-def serve_one_page(host: TimingHost, route: str) -> str:
-    def fetch(server: subprocess.Popen[str]) -> str:
-        address = server.stdout.readline().strip() if server.stdout else ""
-        if not address:
-            raise WorkloadError("the server did not start")
-        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(address + route, timeout=TIMEOUT_SECONDS) as response:
-            return str(response.read().decode())
+def address_of(server: subprocess.Popen[str]) -> str:
+    """A server prints that once it is listening."""
+    address = server.stdout.readline().strip() if server.stdout else ""
+    if not address:
+        raise WorkloadError("the server did not start")
+    return address
 
-    return host.measure([published_assembly("mvc"), "serve"], fetch)
+
+def fetch(url: str) -> str:
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with without_proxy.open(url, timeout=TIMEOUT_SECONDS) as response:
+        return str(response.read().decode())
+
+
+def serve_one_page(host: TimingHost, route: str) -> str:
+    return host.measure([published_assembly("mvc"), "serve"], lambda server: fetch(address_of(server) + route))
 
 
 PROGRAMS = {

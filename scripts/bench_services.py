@@ -11,12 +11,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
 from assemblies import MEASURED_ENVIRONMENT, ROOT
-from bench import TIMEOUT_SECONDS, WorkloadError, print_row, run, run_and_weigh
+from bench import WorkloadError, print_row, run, run_and_weigh
+from bench_programs import address_of, fetch
 from projects import publish, published_assembly
 from releases import NEWEST_RELEASE, dotnet, newest, parse_with_release, rival
 
@@ -69,14 +69,10 @@ def serve_json(host: list[str]) -> Outcome:
     command = [*host, str(published_assembly("json_endpoint"))]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=MEASURED_ENVIRONMENT, stdin=pipe, stdout=pipe, text=True) as server:
-        address = server.stdout.readline().strip() if server.stdout else ""
-        if not address:
-            raise WorkloadError("the server did not start")
-        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(address + ROUTE, timeout=TIMEOUT_SECONDS) as response:
-            answer = response.read().decode()
-        load(server.pid, address + ROUTE, WARMING_SECONDS)
-        cost = statistics.median(load(server.pid, address + ROUTE, LOAD_SECONDS) for _ in range(LOADS))
+        url = address_of(server) + ROUTE
+        answer = fetch(url)
+        load(server.pid, url, WARMING_SECONDS)
+        cost = statistics.median(load(server.pid, url, LOAD_SECONDS) for _ in range(LOADS))
         peak_kb = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
     return Outcome(answer, {"processor time for a request, µs": cost, "peak memory, MB": int(peak_kb) / 1024})
 
