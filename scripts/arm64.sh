@@ -23,17 +23,17 @@ fetch_sysroot() {
   rm -rf "$work"
 }
 
-# The same version as the host's, so that one recorded output serves both.
-fetch_arm64_framework() {
+# The same versions as the host's, so that one recorded output serves both. Tests of runtime async always need the later.
+fetch_arm64_frameworks() {
   fetch_framework "$arm64_cache" linux-arm64 "$(basename "$(readlink "$root/build/framework")")"
-  ((${release:?} == 10)) || fetch_framework "$arm64_cache" linux-arm64 "${later_version:?}"
+  fetch_framework "$arm64_cache" linux-arm64 "${later_version:?}"
 }
 
 set_up_arm64() {
   set_up
   install_packages g++-aarch64-linux-gnu qemu-user
   fetch_sysroot
-  fetch_arm64_framework
+  fetch_arm64_frameworks
 }
 
 # Leaves build/arm64/corerun, and beside it a script that runs it under qemu. QEMU_CPU chooses the processor.
