@@ -14,6 +14,7 @@ void pause_processor();
 
 // Of those that compiled code may use. 0 for none.
 unsigned widest_vector_in_bytes();
+extern const bool has_short_vectors;  // Whether it has instructions for vectors of 64 bits.
 
 enum class InstructionLevel : uint8_t { None, Sse2, Sse42, Avx, All };
 

@@ -1,6 +1,7 @@
 #include "jit/arm64/assembler.h"
 
 #include <asmjit/arm/a64utils.h>
+#include <fmt/core.h>
 
 #include "base/check.h"
 
@@ -17,8 +18,6 @@ using a64::Inst;
 using asmjit::Imm;
 
 constexpr a64::GpX link = a64::x30;
-
-bool fits_add_immediate(int64_t amount) { return amount > -4096 && amount < 4096; }
 
 bool is_narrow(const Source& source) {
   const auto* memory = std::get_if<Memory>(&source);
@@ -222,7 +221,7 @@ a64::CondCode Assembler::compare(Condition condition, const a64::Gp& left, const
 }
 
 void Assembler::jump_if(a64::CondCode code, CodeLabel target) {
-  if (!needs_far_branches) {
+  if (!is_long()) {
     as_.b(code, to_label(target));
     return;
   }
@@ -233,9 +232,23 @@ void Assembler::jump_if(a64::CondCode code, CodeLabel target) {
 }
 
 void Assembler::jump_if_zero(const a64::Gp& value, bool is_zero, CodeLabel target) {
-  if (needs_far_branches)
-    return jump_if(compare(is_zero ? Condition::Equal : Condition::NotEqual, value, Immediate{0}), target);
+  if (is_long()) return jump_if(compare(is_zero ? Condition::Equal : Condition::NotEqual, value, Immediate{0}), target);
   as_.emit(is_zero ? Inst::kIdCbz : Inst::kIdCbnz, value, to_label(target));
+}
+
+void Assembler::jump_on_bit(const a64::Gp& value, uint32_t bit, bool is_set, CodeLabel target) {
+  as_.emit(is_set ? Inst::kIdTbnz : Inst::kIdTbz, general(value.id(), bit < 32), Imm(bit), to_label(target));
+}
+
+void Assembler::emit_word(uint32_t word, Mnemonic mnemonic) {
+  asmjit::Logger* logger = as_.logger();
+  if (logger) {
+    const std::string_view name = encoding_of(mnemonic).name;
+    comment(fmt::format("  .inst 0x{:08X} ; {}\n", word, name.substr(0, name.find('_'))));
+    as_.code()->resetLogger();
+  }
+  as_.embed(&word, sizeof word);
+  if (logger) as_.code()->setLogger(logger);
 }
 
 void Assembler::branch(Condition condition, const Source& left, const Source& right, CodeLabel target) {
@@ -314,7 +327,7 @@ void Assembler::fake_call(CodeLabel returns_to) { as_.adr(link, to_label(returns
 void Assembler::drop_entry_frame() { pop_entry_frame(); }
 
 // All but the two scratch registers.
-void Assembler::transfer_all_registers(bool saves) {
+void Assembler::transfer_all_registers(bool saves, KeptVectors kept) {
   for (uint32_t i = 0; i < registers_of_each_class; i += 2) {
     if (i == link.id()) {
       as_.emit(saves ? Inst::kIdStr : Inst::kIdLdr, link, stack_word(i));
@@ -324,16 +337,19 @@ void Assembler::transfer_all_registers(bool saves) {
     as_.emit(saves ? Inst::kIdStp_v : Inst::kIdLdp_v, a64::d(i), a64::d(i + 1),
              stack_word(registers_of_each_class + i));
   }
+  for (uint32_t i = 0; kept == KeptVectors::Arguments && i < vector_argument_count; i += 2)
+    as_.emit(saves ? Inst::kIdStp_v : Inst::kIdLdp_v, a64::v(i).q(), a64::v(i + 1).q(),
+             stack_word(saved_vectors_index + 2 * i));
 }
 
-void Assembler::push_all_registers() {
-  as_.sub(a64::sp, a64::sp, 16 * registers_of_each_class);
-  transfer_all_registers(true);
+void Assembler::push_all_registers(KeptVectors kept) {
+  as_.sub(a64::sp, a64::sp, 8 * saved_word_count);
+  transfer_all_registers(true, kept);
 }
 
-void Assembler::pop_all_registers() {
-  transfer_all_registers(false);
-  as_.add(a64::sp, a64::sp, 16 * registers_of_each_class);
+void Assembler::pop_all_registers(KeptVectors kept) {
+  transfer_all_registers(false, kept);
+  as_.add(a64::sp, a64::sp, 8 * saved_word_count);
 }
 
 }  // namespace arm64

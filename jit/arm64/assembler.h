@@ -3,6 +3,7 @@
 #include <asmjit/arm.h>
 #include <asmjit/arm/a64assembler.h>
 
+#include "jit/arm64/mnemonics.h"
 #include "jit/arm64/registers.h"
 #include "jit/codegen/asmjit_assembler.h"
 
@@ -23,6 +24,8 @@ inline a64::Gp like(const a64::Gp& chosen, const a64::Gp& model) { return genera
 // The instruction that reads or writes `size_in_bytes` of a general register. A read fills the rest with zeros.
 asmjit::InstId load_instruction(uint32_t size_in_bytes, bool acquires = false);
 asmjit::InstId store_instruction(uint32_t size_in_bytes, bool releases = false);
+
+inline bool fits_add_immediate(int64_t amount) { return amount > -4096 && amount < 4096; }
 
 // Whether a load or store can hold the offset itself.
 bool fits_access(int64_t offset, uint32_t size_in_bytes);
@@ -45,9 +48,15 @@ class Assembler final : public AsmjitAssembler {
   a64::CondCode compare(Condition condition, const a64::Gp& left, const Source& right);
   void jump_if(a64::CondCode code, CodeLabel target);
   void jump_if_zero(const a64::Gp& value, bool is_zero, CodeLabel target);
+  void jump_on_bit(const a64::Gp& value, uint32_t bit, bool is_set, CodeLabel target);  // Only if `is_short`.
+  // An instruction that asmjit is not asked to encode.
+  void emit_word(uint32_t word, Mnemonic mnemonic);
 
-  // A conditional branch reaches only a megabyte, so a method that may be longer hops over plain ones.
-  bool needs_far_branches = false;
+  // The most bytes that the code can have. A conditional branch or a literal's load reaches only a megabyte, and a
+  // branch on a bit 32 KB.
+  size_t size_bound = 0;
+  bool is_long() const { return size_bound >= 1 << 20; }
+  bool is_short() const { return size_bound < 1 << 15; }
 
   void align_loop() override;
   void load(Register to, const Source& from) override;
@@ -75,8 +84,8 @@ class Assembler final : public AsmjitAssembler {
   void pop_entry_frame() override;
   void fake_call(CodeLabel returns_to) override;
   void drop_entry_frame() override;
-  void push_all_registers() override;
-  void pop_all_registers() override;
+  void push_all_registers(KeptVectors kept) override;
+  void pop_all_registers(KeptVectors kept) override;
 
  private:
   void load_reference(const a64::Gp& to, const Reference& reference);
@@ -85,7 +94,7 @@ class Assembler final : public AsmjitAssembler {
   a64::Gp in_register(const Source& source, const a64::Gp& spare);
   void count(asmjit::InstId instruction, const Reference& counter);
   void transfer_entry_registers(bool saves);
-  void transfer_all_registers(bool saves);
+  void transfer_all_registers(bool saves, KeptVectors kept);
 
   a64::Assembler as_;
 };

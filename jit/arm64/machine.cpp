@@ -1,18 +1,10 @@
-#include <sys/auxv.h>
-
 #include <cstring>
 
+#include "jit/arm64/hardware_operation.h"
 #include "jit/arm64/registers.h"
 #include "jit/codegen/relocation.h"
 
 namespace hunch::jit {
-
-bool arm64::has_atomic_instructions() {
-  constexpr uint64_t hwcap_atomics = 1 << 8;
-  return (getauxval(AT_HWCAP) & hwcap_atomics) != 0;
-}
-
-uint32_t processor_features() { return arm64::has_atomic_instructions() ? 1 : 0; }
 
 // The place holds a movz and then movks, from the lowest halfword up.
 void relocate(uint8_t* place, bool is_wide, int64_t value) {
@@ -46,7 +38,7 @@ const Machine& machine() {
       .thread = arm64::thread_register,
       .scratch = arm64::scratch_register,
       .spare = v0 + 31,
-      .saved_registers = {arm64::link_register, 2 * arm64::registers_of_each_class},
+      .saved_registers = {arm64::link_register, arm64::saved_word_count},
       .reach_of_jump_in_bytes = 127 << 20,
   };
   return arm64;
@@ -83,6 +75,8 @@ bool can_encode_operand(const Instruction* instruction, size_t index) {
     case Opcode::Branch:
     case Opcode::ThrowIf:
     case Opcode::BoundsCheck: return index == 1 && is_integer;
+    case Opcode::Hardware:
+      return index + 1 == instruction->operand_count && arm64::operation_of(instruction).choice_count != 0;
     case Opcode::Address:
     case Opcode::Load: return index == 0 && !operand->is_constant();
     case Opcode::Store:

@@ -15,10 +15,10 @@ constexpr Register frame_register = 29;
 constexpr Register link_register = 30;
 constexpr Register stack_register = 31;
 
-// Saved registers lie on the stack as the general ones and then the float ones.
+// Saved registers lie on the stack as the general ones, a word of each float one, and the vectors that carry arguments.
 constexpr uint32_t registers_of_each_class = 32;
-
-// Whether the processor has the Large System Extensions, which make each atomic operation one instruction.
-bool has_atomic_instructions();
+constexpr uint32_t vector_argument_count = 8;
+constexpr uint32_t saved_vectors_index = 2 * registers_of_each_class;
+constexpr uint32_t saved_word_count = saved_vectors_index + 2 * vector_argument_count;
 
 }  // namespace hunch::jit::arm64

@@ -10,6 +10,7 @@ using a64::Inst;
 void Selector::emit_logical(InstId instruction) {
   const uint32_t width = 8 * result().size();
   const uint64_t bits = static_cast<uint64_t>(current_->operand(1)->immediate) & (UINT64_MAX >> (64 - width));
+  if (current_->is(Opcode::And) && is_encoded(1) && leave_bit_to_branch(bits)) return;
   const bool fits = is_encoded(1) && a64::Utils::isLogicalImm(bits, width);
   as_.emit(instruction, result(), gp(0), fits ? Operand(asmjit::Imm(bits)) : Operand(in_register(1)));
 }
@@ -87,8 +88,9 @@ void Selector::emit_integer_operation() {
   const auto binary = [&](InstId instruction) { as_.emit(instruction, result(), gp(0), in_register(1)); };
   switch (current_->opcode) {
     case Add:
-      return is_encoded(1) ? assembler_.add_constant(result(), gp(0), current_->operand(1)->immediate)
-                           : binary(Inst::kIdAdd);
+      if (!is_encoded(1)) return binary(Inst::kIdAdd);
+      if (emit_sum_for_branch(current_->operand(1)->immediate)) return;
+      return assembler_.add_constant(result(), gp(0), current_->operand(1)->immediate);
     case Sub:
       if (!is_encoded(1) || current_->operand(1)->immediate == INT64_MIN) return binary(Inst::kIdSub);
       return assembler_.add_constant(result(), gp(0), -current_->operand(1)->immediate);

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "jit/arm64/features.h"
 #include "jit/arm64/selector.h"
 #include "jit/policy/tuning.h"
 
@@ -39,6 +40,7 @@ a64::Gp Selector::compute_address(const a64::Gp& spare) {
 }
 
 a64::Mem Selector::accessed(uint32_t size_in_bytes) {
+  if (const std::optional<a64::Mem> stepped = post_indexed()) return *stepped;
   Place place = base_place();
   if (!current_->index()) return reach(place, size_in_bytes);
   if (place.base.isSP()) return a64::ptr(compute_address(scratch));
@@ -179,7 +181,7 @@ void Selector::emit_atomic() {
   }
   const uint32_t size = size_of(current_->scalar);
   const a64::Mem place = a64::ptr(gp(0));
-  if (!has_atomic_instructions()) {
+  if (!has_feature(Feature::Atomics)) {
     emit_atomic_loop(result(), gp(1));
   } else if (current_->is(Opcode::CompareExchange)) {
     as_.mov(result(), gp(2));

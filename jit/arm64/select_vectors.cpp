@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/check.h"
+#include "jit/arm64/hardware_builder.h"
 #include "jit/arm64/selector.h"
 #include "jit/ir/vector_builder.h"
 
@@ -14,12 +17,6 @@ constexpr Register scratch_vector = first_float_register + 31;
 a64::Vec lanes_of(Register number, uint32_t lane_size) {
   const a64::VecV whole = a64::v(number - first_float_register);
   return lane_size == 1 ? whole.b16() : lane_size == 2 ? whole.h8() : lane_size == 4 ? whole.s4() : whole.d2();
-}
-
-// The lanes of the lower half.
-a64::Vec half_of(Register number, uint32_t lane_size) {
-  const a64::VecV whole = a64::v(number - first_float_register);
-  return lane_size == 1 ? whole.b8() : lane_size == 2 ? whole.h4() : whole.s2();
 }
 
 a64::Vec lane_of(Register number, uint32_t lane_size, uint32_t index) {
@@ -58,6 +55,19 @@ asmjit::InstId binary_instruction(const Instruction* operation) {
 }  // namespace
 
 void Selector::load_vector(Register to, uint64_t lower, uint64_t upper) {
+  constexpr uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+  if (upper == lower && lower == lower % 256 * each_byte) {
+    const auto byte = static_cast<uint32_t>(lower % 256);
+    const uint32_t word = encoding_of(Mnemonic::movi).word | byte / 32 << 16 | byte % 32 << 5;
+    return assembler_.emit_word(word | field_of(to), Mnemonic::movi);
+  }
+  if (!assembler_.is_long()) {
+    const std::array words = {lower, upper};
+    auto literal = std::ranges::find(literals_, words, &Literal::words);
+    if (literal == literals_.end()) literal = literals_.insert(literal, {as_.newLabel(), words});
+    as_.ldr(vector(to, ValueType::V128), a64::ptr(literal->label));
+    return;
+  }
   if (lower != 0) assembler_.load_constant(second_scratch, static_cast<int64_t>(lower));
   as_.dup(lanes_of(to, 8), lower != 0 ? second_scratch : a64::xzr);
   if (upper == lower) return;
@@ -65,16 +75,26 @@ void Selector::load_vector(Register to, uint64_t lower, uint64_t upper) {
   as_.ins(lane_of(to, 8, 1), second_scratch);
 }
 
+void Selector::emit_data() {
+  for (const Literal& literal : literals_) {
+    as_.align(asmjit::AlignMode::kData, sizeof literal.words);
+    as_.bind(literal.label);
+    as_.embed(literal.words.data(), sizeof literal.words);
+  }
+}
+
 void Selector::move_vector(Register to, Register from) {
   if (to != from) as_.orr(lanes_of(to, 1), lanes_of(from, 1), lanes_of(from, 1));
 }
 
-// Instructions that change a vector in place work in the scratch one, unless the result has that vector's register.
+// Instructions that change a vector in place work in the scratch one, if the result has another operand's register.
 Register Selector::begin_in_place(size_t index) {
   const Register source = assignment().operands[index];
-  if (source == assignment().result) return source;
-  move_vector(scratch_vector, source);
-  return scratch_vector;
+  const Register result = assignment().result;
+  const bool is_taken = std::count(assignment().operands, assignment().operands + current_->operand_count, result) != 0;
+  const Register work = is_taken && source != result ? scratch_vector : result;
+  move_vector(work, source);
+  return work;
 }
 
 void Selector::emit_lane_insertion() {
@@ -109,18 +129,11 @@ void Selector::emit_lane_shift() {
 }
 
 void Selector::emit_widen_half() {
-  const uint32_t size = size_of(current_->scalar);
-  const a64::Vec to = lanes_of(assignment().result, 2 * size);
-  Register from = assignment().operands[0];
-  if (current_->immediate != 0) {
-    as_.dup(lanes_of(scratch_vector, 8), lane_of(from, 8, 1));
-    from = scratch_vector;
-  }
-  if (is_float(current_->scalar)) {
-    as_.fcvtl(to, half_of(from, size));
-  } else {
-    as_.emit(current_->has(Flag::Unsigned) ? Inst::kIdUshll_v : Inst::kIdSshll_v, to, half_of(from, size), Imm(0));
-  }
+  const Mnemonic mnemonic = is_float(current_->scalar)      ? Mnemonic::fcvtl
+                            : current_->has(Flag::Unsigned) ? Mnemonic::ushll
+                                                            : Mnemonic::sshll;
+  const uint32_t word = word_of({mnemonic, size_of(current_->scalar), current_->immediate != 0});
+  assembler_.emit_word(word | field_of(assignment().result) | field_of(assignment().operands[0]) << 5, mnemonic);
 }
 
 // Brings each sign to the bottom of its lane, and then folds neighbouring lanes together until two are left.
@@ -154,6 +167,7 @@ void Selector::emit_vector_operation() {
       return load_vector(to, words[0], words[1]);
     }
     case ExtractLane:
+      if (has_floats && current_->immediate == 0) return move_vector(to, from[0]);
       if (has_floats) return emit(Inst::kIdDup_v, lane_of(from[0], size, current_->immediate));
       as_.umov(result(), lane_of(from[0], size, current_->immediate));
       return;

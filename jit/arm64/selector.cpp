@@ -3,17 +3,26 @@
 namespace hunch::jit {
 namespace {
 
-// An upper bound: no instruction takes this many bytes with its slow path, nor any move or edge. A copy's write
-// barrier grows with its size.
+// No instruction takes more, with its slow path or its literal. A copy's write barrier grows with its size.
+size_t bound_size_of(const Instruction* instruction) {
+  constexpr size_t simple_bytes = 64;
+  constexpr size_t usual_bytes = 256;
+  if (instruction->is(Opcode::Copy)) return 2 * usual_bytes + instruction->layout->size / 16;
+  if (instruction->is(Opcode::Hardware))
+    return simple_bytes + size_t{8} * arm64::operation_of(instruction).choice_count;
+  const bool is_simple = instruction->effects() == effect::pure || instruction->is(Opcode::Load) ||
+                         instruction->is(Opcode::Phi) || instruction->has_effect(effect::terminates);
+  return is_simple ? simple_bytes : usual_bytes;
+}
+
 size_t bound_code_size(const Graph& graph, const Allocation& allocation) {
-  constexpr size_t instruction_bytes = 256;
+  constexpr size_t prologue_bytes = 512;
   constexpr size_t move_bytes = 40;
-  size_t size = 0;
+  size_t size = prologue_bytes;
   for (const Block* block : graph.blocks) {
     for (const Instruction* instruction : *block) {
       const Assignment& assignment = allocation.assignments[instruction->id];
-      size += instruction_bytes + move_bytes * (assignment.moves.size() + 2 * assignment.vector_saves.size());
-      if (instruction->is(Opcode::Copy)) size += instruction_bytes + instruction->layout->size / 16;
+      size += bound_size_of(instruction) + move_bytes * (assignment.moves.size() + 2 * assignment.vector_saves.size());
     }
     for (const std::span<const Move>& moves : allocation.edge_moves[block->id]) size += move_bytes * (moves.size() + 1);
   }
@@ -25,7 +34,7 @@ size_t bound_code_size(const Graph& graph, const Allocation& allocation) {
 std::unique_ptr<Emitter> make_selector(MacroAssembler& assembler, Graph& graph, const Allocation& allocation,
                                        const Frame& frame) {
   auto& own_assembler = static_cast<arm64::Assembler&>(assembler);
-  own_assembler.needs_far_branches = bound_code_size(graph, allocation) >= 1 << 20;
+  own_assembler.size_bound = bound_code_size(graph, allocation);
   return std::make_unique<arm64::Selector>(own_assembler, graph.arena, allocation, frame);
 }
 
@@ -213,12 +222,6 @@ a64::CondCode Selector::compare(Condition condition) {
   return assembler_.compare(condition, gp(0), Immediate{right->immediate});
 }
 
-void Selector::jump_if(Condition condition, CodeLabel target) {
-  if (condition <= Condition::NotEqual && current_->operand(1)->is_integer(0))
-    return assembler_.jump_if_zero(gp(0), condition == Condition::Equal, target);
-  assembler_.jump_if(compare(condition), target);
-}
-
 // The table is a row of branches.
 void Selector::emit_switch(std::span<const CodeLabel> targets) {
   const Label table = as_.newLabel();
@@ -233,15 +236,20 @@ void Selector::emit_switch(std::span<const CodeLabel> targets) {
 
 void Selector::select() {
   using enum Opcode;
+  if (std::exchange(absorbed_, nullptr) == current_) return;
   switch (current_->opcode) {
+    case Hardware:
+    case HardwareWrite: return emit_hardware();
     case StackAllocate: return emit_stack_allocate();
     case BoundsCheck: return jump_if(Condition::AboveEqual, defer_throw());
     case Compare: as_.cset(result(), compare(current_->condition)); return;
     case Select: as_.csel(result(), gp(2), gp(3), compare(current_->condition)); return;
 
     case Address: return move_if_different(result(), compute_address(result()));
-    case Load: return emit_load();
-    case Store: return emit_store();
+    case Load:
+    case Store:
+      if (emit_pair()) return;
+      return current_->is(Load) ? emit_load() : emit_store();
     case Copy:
     case Clear: return emit_copy();
     case CompareExchange:

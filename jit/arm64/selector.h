@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "jit/arm64/assembler.h"
+#include "jit/arm64/hardware_operation.h"
 #include "jit/codegen/emitter.h"
 
 namespace hunch::jit::arm64 {
@@ -28,12 +29,26 @@ class Selector final : public Emitter {
   void emit_switch(std::span<const CodeLabel> targets) override;
   Register destination() override;
   void leave_frame() override;
+  void emit_data() override;
 
   // A base register and an offset of any size.
   struct Place {
     a64::Gp base;
     int64_t offset;
   };
+
+  struct Bit {
+    a64::Gp value;
+    uint32_t number;
+  };
+
+  struct Literal {
+    Label label;
+    std::array<uint64_t, 2> words;
+  };
+
+  // A register's number among those of its class.
+  static uint32_t field_of(Register number) { return number % first_float_register; }
 
   // The current instruction's operands and result.
   static a64::Vec vector(Register number, ValueType type) {
@@ -85,6 +100,21 @@ class Selector final : public Emitter {
   void emit_sign_bits();
   void emit_vector_operation();
 
+  // select_hardware.cpp
+  void emit_for_each_choice(const HardwareOperation& operation);
+  void emit_hardware();
+
+  // select_merged.cpp. Those that return false or nothing have emitted nothing.
+  static bool tests_sign(Condition condition) {
+    return condition == Condition::Less || condition == Condition::GreaterEqual;
+  }
+  const Assignment* next_without_moves() const;
+  bool emit_pair();
+  std::optional<a64::Mem> post_indexed();
+  const Instruction* branch_on_result() const;
+  bool emit_sum_for_branch(int64_t amount);
+  bool leave_bit_to_branch(uint64_t mask);
+
   // select_memory.cpp
   Place base_place() const;
   a64::Gp compute_address(const a64::Gp& spare);
@@ -99,6 +129,12 @@ class Selector final : public Emitter {
   Assembler& assembler_;
   a64::Assembler& as_ = assembler_.encoder();
   std::optional<a64::Gp> stored_at_;  // Left by a Store for the write barrier that follows it.
+  std::vector<Literal> literals_;
+
+  // What an instruction leaves for the next.
+  const Instruction* absorbed_ = nullptr;  // Its work has been done.
+  bool has_sign_in_flags_ = false;
+  std::optional<Bit> tested_bit_;
 };
 
 }  // namespace hunch::jit::arm64

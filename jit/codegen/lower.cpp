@@ -1,6 +1,7 @@
 #include "jit/codegen/lower.h"
 
 #include "base/arena_allocator.h"
+#include "jit/codegen/split_vectors.h"
 #include "jit/ir/builder.h"
 #include "vm/jit_interface/layouts.h"
 #include "vm/jit_interface/records.h"
@@ -130,12 +131,14 @@ void drop_unused(const Graph& graph, std::span<uint32_t> uses) {
 }  // namespace
 
 void lower(Graph& graph) {
+  split_vector_parameters(graph);
   ScratchVector<uint32_t> uses(graph.arena);
   for (const Block* block : graph.blocks) {
     if (block->is_side_exit()) lower_side_exit(graph, block->last->previous);
     for (Instruction* instruction = block->first; instruction; instruction = instruction->next) {
       if (is_virtual_call(instruction)) instruction = lower_virtual_call(graph, instruction);
       if (is_awaited_delegate_call(instruction)) instruction = lower_awaited_delegate_call(graph, instruction);
+      if (instruction->is(Opcode::Call)) instruction = split_vector_arguments(graph, instruction);
       lower_instruction(graph, instruction);
       // Lowering adds instructions, so there is room for some more.
       if (uses.size() < graph.instruction_id_limit()) uses.resize(graph.instruction_id_limit() * 5 / 4);

@@ -34,6 +34,9 @@ using Source = std::variant<Register, Immediate, Reference, Memory>;
 
 enum class Arithmetic : uint8_t { Add, Subtract, Multiply, And, Or, Xor, ShiftRight };
 
+// Which float registers are saved whole. Of the others, only a word is.
+enum class KeptVectors : uint8_t { None, Arguments };
+
 struct MachineCode {
   std::span<const uint8_t> bytes;  // Position-independent. They last as long as the assembler.
   std::vector<Relocation> relocations;
@@ -110,8 +113,8 @@ class MacroAssembler {
   virtual void drop_entry_frame() = 0;
 
   // Pushes every register, as Machine::saved_registers describes. Popping them leaves the scratch register alone.
-  virtual void push_all_registers() = 0;
-  virtual void pop_all_registers() = 0;
+  virtual void push_all_registers(KeptVectors kept) = 0;
+  virtual void pop_all_registers(KeptVectors kept) = 0;
 };
 
 // Each architecture's folder defines this.

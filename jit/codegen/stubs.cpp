@@ -42,13 +42,13 @@ class RuntimeStubWriter : StubWriter {
     emit_enter(leave);
 
     as_.bind(runtime);
-    emit_helper_call();
+    emit_helper_call(KeptVectors::None);
     as_.return_to_caller();
 
     as_.bind(compile);
     as_.store(field_of(machine_.thread, thread_fields::helper_arguments), machine_.call_target);
     as_.load(machine_.scratch, Immediate{static_cast<int64_t>(vm::Helper::CompileCallee)});
-    emit_helper_call();
+    emit_helper_call(KeptVectors::Arguments);
     as_.jump_to(machine_.scratch);
 
     as_.bind(forward);
@@ -59,7 +59,7 @@ class RuntimeStubWriter : StubWriter {
 
     as_.bind(unwind_);
     call_function(vm::unwind_function());
-    take_answer_and_restore();
+    take_answer_and_restore(KeptVectors::None);
     as_.jump_to(machine_.scratch);
 
     const uint8_t* start = vm::install_stub(code, as_.finish().bytes, nullptr);
@@ -92,8 +92,8 @@ class RuntimeStubWriter : StubWriter {
   }
 
   // Takes the helper's number in the scratch register and leaves its answer there.
-  void emit_helper_call() {
-    as_.push_all_registers();
+  void emit_helper_call(KeptVectors kept) {
+    as_.push_all_registers(kept);
     as_.load(work_, stack_word(machine_.saved_registers.return_address_index));
     as_.store(field_of(machine_.thread, thread_fields::exit_frame_pointer), machine_.frame_pointer);
     as_.store(field_of(machine_.thread, thread_fields::exit_return_address), work_);
@@ -103,12 +103,12 @@ class RuntimeStubWriter : StubWriter {
     as_.load(work_, address_of(vm::helper_table()));
     as_.call(Memory{.base = work_, .index = machine_.scratch, .scale = 8});
     as_.branch(Condition::NotEqual, field_of(machine_.thread, thread_fields::pending_exception), Immediate{0}, unwind_);
-    take_answer_and_restore();
+    take_answer_and_restore(kept);
   }
 
-  void take_answer_and_restore() {
+  void take_answer_and_restore(KeptVectors kept) {
     as_.load(machine_.scratch, machine_.results.generals[0]);
-    as_.pop_all_registers();
+    as_.pop_all_registers(kept);
   }
 
   const CodeLabel unwind_ = as_.new_label();

@@ -86,8 +86,8 @@ void Importer::import_static_field(vm::Field* field, Il opcode) {
 Value Importer::load_static(vm::Field* field, Instruction* address) {
   const vm::ValueLayout& layout = layout_of(field->type());
   const auto load = [&] { return builder_.load_value(layout, address, 0, access_flags()); };
-  if (!builder_.optimizes || !layout.travels_in_registers() || (layout.is_struct && !layout.traced.empty()))
-    return load();
+  const bool is_readable = layout.travels_in_registers() && !layout.has_vector;
+  if (!builder_.optimizes || !is_readable || (layout.is_struct && !layout.traced.empty())) return load();
   Value value;
   if (layout.is_struct) value.layout = &layout;
   for (size_t i = 0; i < layout.pieces.size(); i++) {

@@ -28,7 +28,7 @@ vm::Type* Importer::type_to_save(const vm::ValueLayout& layout) const {
 // Folding may change how wide a value on the stack is, and whether a struct of one field is taken for that field. So a
 // float is saved in both sizes, since converting would change a signalling NaN.
 Importer::Layouts Importer::layouts_to_save(const Value& value) const {
-  if (value.is_in_memory() || value.part_count() > 1)
+  if (value.is_in_memory() || value.part_count() > 1 || (value.layout && value.layout->has_vector))
     return type_to_save(*value.layout) ? Layouts{value.layout} : Layouts{};
   const ValueType type = value.layout ? value_type_of(value.layout->pieces[0].scalar) : value.parts[0]->type;
   if (is_float(type)) return {&layout_of(Scalar::F32), &layout_of(Scalar::F64)};

@@ -53,7 +53,8 @@ std::optional<bool> is_supported_instruction_set(vm::Type* type) {
 
 // SearchValues asks for an instruction set only to pack characters into bytes, which needs none.
 Expansion expand_ascii_searcher(const IntrinsicCall& call) {
-  return supports_instruction_set("X86", "Ssse3", "") ? std::nullopt : expand_vector(call);
+  const bool has_one = supports_instruction_set("X86", "Ssse3", "") || supports_instruction_set("Arm", "AdvSimd", "");
+  return has_one ? std::nullopt : expand_vector(call);
 }
 
 using Family = Expansion (*)(const IntrinsicCall&);
@@ -97,6 +98,7 @@ Family family_of(vm::Type* owner) {
       {"Vector256", expand_vector},
       {"Vector512", expand_vector},
       {"Vector64", expand_vector},
+      {"Vector64`1", expand_vector},
       {"Volatile", expand_volatile},
   };
   const Row* found = std::ranges::find(families, owner->name(), &Row::first);

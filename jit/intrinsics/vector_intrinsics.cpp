@@ -1,10 +1,10 @@
-// Vector128, Vector256 and Vector<T> have one API, and scalar IL for all of it. So whatever is not expanded here is
+// Vector64, 128, 256 and Vector<T> have one API, and scalar IL for all of it. So whatever is not expanded here is
 // still right, and most of it is written in terms of what is.
-#include <cctype>
 #include <unordered_map>
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/instruction_sets.h"
+#include "jit/intrinsics/short_vector_intrinsics.h"
 
 namespace hunch::jit {
 
@@ -186,17 +186,11 @@ bool has_constant_lane(const VectorCall& v) {
   return v.call[1]->is_integer() && static_cast<uint64_t>(v.call[1]->immediate) < v.lane_count();
 }
 
-// The address of a load or a store, which may have a count of lanes after it.
-Instruction* address_at(const VectorCall& v, uint32_t index) {
-  Instruction* base = v.call.checked_pointer(index);
-  return index + 1 == v.count() ? base : v.call.builder.element_address(base, v.call[index + 1], v.lane_size(), 0);
-}
-
-Instruction* load(const VectorCall& v) { return v.call.builder.load(scalar_of(v.type), address_at(v, 0)); }
+Instruction* load(const VectorCall& v) { return v.call.builder.load(scalar_of(v.type), v.address_at(0)); }
 
 Instruction* store(const VectorCall& v) {
   Instruction* vector = v[0];
-  v.call.builder.store(scalar_of(v.type), address_at(v, 1), 0, vector);
+  v.call.builder.store(scalar_of(v.type), v.address_at(1), 0, vector);
   return vector;
 }
 
@@ -298,13 +292,19 @@ Rule rule_for(std::string_view name) {
   };
   const auto found = rules.find(name);
   if (found != rules.end()) return found->second;
-  const bool is_cast = name.starts_with("As") && (name.size() == 2 || std::isupper(name[2]) != 0);  // Unlike Asin.
-  return is_cast || name == "op_Explicit" ? reinterpreted : nullptr;
+  return is_vector_cast(name) || name == "op_Explicit" ? reinterpreted : nullptr;
 }
 
 bool fits(std::string_view class_name, unsigned width_in_bytes) {
-  if (class_name.starts_with("Vector64") || class_name.starts_with("Vector512")) return false;
+  if (class_name.starts_with("Vector512") || (class_name.starts_with("Vector64") && !os::has_short_vectors))
+    return false;
   return width_in_bytes >= (class_name.starts_with("Vector256") ? 32 : 16);
+}
+
+Instruction* expand_by_name(const VectorCall& v) {
+  if (Instruction* native = expand_native_vector_operation(v)) return native;
+  const Rule rule = rule_for(v.call.name);
+  return rule ? rule(v) : nullptr;
 }
 
 }  // namespace
@@ -313,12 +313,11 @@ Expansion expand_vector(const IntrinsicCall& call) {
   const bool accelerates = fits(call.method->owner()->name(), os::widest_vector_in_bytes());
   if (call.name == "get_IsHardwareAccelerated" || call.name == "get_IsVectorizationSupported")
     return call.truth(accelerates && fits(call.method->owner()->name(), os::instruction_limits().accelerated_in_bytes));
-  vm::Type* vector = accelerates && call.method->is_static() ? first_vector_of(call) : nullptr;
+  const bool is_short = call.method->owner()->name().starts_with("Vector64");
+  vm::Type* vector = accelerates && call.method->is_static() ? first_vector_of(call, is_short) : nullptr;
   if (!vector) return std::nullopt;
-  const VectorCall v(call, vector_type_of(vector), vector->instantiation()[0]);
-  if (Instruction* native = expand_native_vector_operation(v)) return v.finish(native);
-  const Rule rule = rule_for(call.name);
-  return rule ? v.finish(rule(v)) : std::nullopt;
+  const VectorCall v(call, is_short ? ValueType::V128 : vector_type_of(vector), vector->instantiation()[0]);
+  return v.finish(is_short && !serves_short_vectors(call.name) ? expand_short_vector(v) : expand_by_name(v));
 }
 
 }  // namespace hunch::jit

@@ -313,10 +313,9 @@ constexpr uint32_t max_bytes_copied_by_words = 64;
 
 // How far the analyses look. Each bound keeps a pass linear in the size of its graph, and may lose a fact.
 
-constexpr int max_register_hint_depth = 3;     // Users of users, for the register in which a value is expected.
-constexpr int max_vector_store_distance = 16;  // Instructions back, for the store that gives an intrinsic its operand.
-constexpr int max_address_depth = 32;          // Bases of bases, for what an address points into.
-constexpr int max_operand_range_depth = 3;     // Operands of operands, for a value's range.
+constexpr int max_register_hint_depth = 3;  // Users of users, for the register in which a value is expected.
+constexpr int max_address_depth = 32;       // Bases of bases, for what an address points into.
+constexpr int max_operand_range_depth = 3;  // Operands of operands, for a value's range.
 
 // A direct answer is cheap to look for. A chain of reasoning branches at each fact, so it sees fewer.
 constexpr int max_facts_seen = 24;

@@ -159,7 +159,8 @@ class Allocator {
     for_each_passed(instruction, [&](const Instruction* operand, Storage place) {
       if (place.kind == Storage::Kind::Outgoing)
         result_.outgoing_count = std::max(result_.outgoing_count, place.index + 1);
-      parallel_.push_back({place, locate(operand, state_)});
+      parallel_.push_back({place, locate(operand, state_), room_for(operand)});
+      result_.has_wide_vectors |= operand->type == ValueType::V256;
     });
     sequence_moves(parallel_, moves_);
   }
@@ -171,9 +172,9 @@ class Allocator {
   }
 
   void finish_definition(Instruction* value) {
+    result_.has_wide_vectors |= value->type == ValueType::V256;
     if (!is_live(value)) return retire(value);
     note_if_traced(value);
-    result_.has_wide_vectors |= value->type == ValueType::V256;
     const Register number = state_.find(value);
     if (number != no_register && liveness_.of(value).is_live_at_landing_pad) save(number);
   }

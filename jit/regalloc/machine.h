@@ -28,7 +28,7 @@ struct RegisterSequence {
   std::span<const Register> floats;
 
   Register take(ValueType type) {
-    std::span<const Register>& left = is_float(type) ? floats : generals;
+    std::span<const Register>& left = uses_float_register(type) ? floats : generals;
     if (left.empty()) return no_register;
     const Register taken = left.front();
     left = left.subspan(1);
@@ -65,11 +65,12 @@ struct Machine {
 
 const Machine& machine();
 
-// How many of a managed call's scalars find no register.
+// The room taken by those of a managed call's scalars that find no register.
 inline uint32_t count_stack_words(std::span<const ValueType> types) {
   RegisterSequence registers = machine().arguments;
   uint32_t words = 0;
-  for (const ValueType type : types) words += registers.take(type) == no_register ? 1 : 0;
+  for (const ValueType type : types)
+    words += registers.take(type) == no_register ? vm::stack_words_of(scalar_of(type)) : 0;
   return words;
 }
 

@@ -1,7 +1,6 @@
 #include "jit/values/value_builder.h"
 
 #include "jit/ir/class_facts.h"
-#include "jit/policy/tuning.h"
 #include "jit/values/il.h"
 #include "jit/values/nullable_boxes.h"
 #include "vm/jit_interface/records.h"
@@ -62,9 +61,9 @@ Value ValueBuilder::coerce(const Value& value, const vm::ValueLayout& layout) {
   return load_value(layout, spill(value, *value.layout));
 }
 
-// The optimiser does best with a slot for each value, and so does `vector_in`.
+// The optimiser does best with a slot for each value.
 Instruction* ValueBuilder::add_temporary(const vm::ValueLayout& layout) {
-  return optimizes || layout.has_vector ? graph.add_slot(layout) : temporaries.take(graph, layout);
+  return optimizes ? graph.add_slot(layout) : temporaries.take(graph, layout);
 }
 
 Value ValueBuilder::load_value(const vm::ValueLayout& layout, Instruction* base, int64_t offset, Flag flags) {
@@ -124,25 +123,6 @@ Instruction* ValueBuilder::add_buffer(uint32_t size_in_bytes) {
   Instruction* buffer = graph.add_slot(*graph.arena.make<vm::ValueLayout>(size_in_bytes, 8U, true));
   buffer->slot->is_exposed = true;
   return buffer;
-}
-
-Value ValueBuilder::hold_vector(const vm::ValueLayout& layout, Instruction* vector) {
-  Value value = graph.add_slot(layout);
-  value.layout = &layout;
-  store(layout.pieces[0].scalar, value.parts[0], 0, vector);
-  return value;
-}
-
-// Looking back for the store shows intrinsics their constant operands.
-Instruction* ValueBuilder::vector_in(const Value& value) {
-  const Scalar scalar = value.layout->pieces[0].scalar;
-  const Instruction* earlier = block()->last;
-  for (int distance = 0; earlier && distance < tuning::max_vector_store_distance;
-       distance++, earlier = earlier->previous) {
-    if (earlier->is(Opcode::Store) && earlier->operand(0) == value.parts[0] && earlier->scalar == scalar)
-      return earlier->operand(1);
-  }
-  return load(scalar, value.parts[0]);
 }
 
 Value ValueBuilder::take_passed(const vm::ValueLayout& layout, std::span<Instruction* const>& scalars) {

@@ -62,9 +62,6 @@ class ValueBuilder : public Builder {
   void clear_padding(const vm::ValueLayout& layout, Instruction* slot);
   Instruction* add_cleared_slot(const vm::ValueLayout& layout);
   Instruction* add_buffer(uint32_t size_in_bytes);
-  // A vector is held in a temporary slot too, which tier 1 promotes.
-  Value hold_vector(const vm::ValueLayout& layout, Instruction* vector);
-  Instruction* vector_in(const Value& value);
   // The value that a call passes as `scalars`. Takes those from the front.
   static Value take_passed(const vm::ValueLayout& layout, std::span<Instruction* const>& scalars);
 

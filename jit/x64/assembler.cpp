@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/architecture.h"
 #include "base/check.h"
 #include "jit/policy/method_limits.h"
 
@@ -30,6 +31,14 @@ x86::Mem to_memory(const Memory& memory) {
   x86::Mem place = x86::ptr(x86::gpq(memory.base), memory.offset, memory.size_in_bytes);
   if (memory.index != no_register) place.setIndex(x86::gpq(memory.index), std::countr_zero(memory.scale));
   return place;
+}
+
+bool has_vectors_to_keep(KeptVectors kept) {
+  return kept == KeptVectors::Arguments && os::widest_vector_in_bytes() != 0;
+}
+
+x86::Mem saved_vector(uint32_t index) {
+  return x86::ymmword_ptr(x86::rsp, static_cast<int32_t>(8 * saved_vectors_index + 32 * index));
 }
 
 uint32_t size_of(const Source& source) {
@@ -293,18 +302,35 @@ void Assembler::drop_entry_frame() {
   as_.add(x86::rsp, 8 * (saved_on_entry.size() + 3));
 }
 
-void Assembler::push_all_registers() {
+void Assembler::push_all_registers(KeptVectors kept) {
   as_.sub(x86::rsp, 8 * saved_return_address_index);
+  if (has_vectors_to_keep(kept)) {
+    for (uint32_t i = 0; i < vector_argument_count; i++) as_.vmovups(saved_vector(i), x86::ymm(i));
+    as_.vzeroupper();
+  }
   for (uint32_t i = 0; i < registers_of_each_class; i++) {
     as_.mov(stack_word(i), x86::gpq(i));
     as_.movq(stack_word(registers_of_each_class + i), x86::xmm(i));
   }
 }
 
-void Assembler::pop_all_registers() {
+void Assembler::pop_all_registers(KeptVectors kept) {
   for (uint32_t i = 0; i < registers_of_each_class; i++) {
     if (i != number::rsp && i != number::r11) as_.mov(x86::gpq(i), stack_word(i));
     as_.movq(x86::xmm(i), stack_word(registers_of_each_class + i));
+  }
+  if (has_vectors_to_keep(kept)) {
+    for (uint32_t i = 0; i < vector_argument_count; i++) {
+      as_.vmovups(x86::ymm(i), saved_vector(i));
+      as_.vorps(x86::ymm15, x86::ymm(i == 0 ? 0 : 15), x86::ymm(i));
+    }
+    // Loading even zeros puts the upper halves in use, which slows code that has the old SSE encodings.
+    const asmjit::Label done = as_.newLabel();
+    as_.vextractf128(x86::xmm15, x86::ymm15, 1);
+    as_.vptest(x86::xmm15, x86::xmm15);
+    as_.jnz(done);
+    as_.vzeroupper();
+    as_.bind(done);
   }
   as_.add(x86::rsp, 8 * saved_return_address_index);
 }

@@ -50,8 +50,8 @@ class Assembler final : public AsmjitAssembler {
   void pop_entry_frame() override;
   void fake_call(CodeLabel returns_to) override;
   void drop_entry_frame() override;
-  void push_all_registers() override;
-  void pop_all_registers() override;
+  void push_all_registers(KeptVectors kept) override;
+  void pop_all_registers(KeptVectors kept) override;
 
  private:
   // asmjit's own labels, which cost more, serve only within one instruction of the IR, and for its data.

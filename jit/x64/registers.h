@@ -12,9 +12,12 @@ constexpr Register r8 = 8, r9 = 9, r10 = 10, r11 = 11, r12 = 12, r13 = 13, r14 =
 constexpr Register xmm(int index) { return first_float_register + index; }
 }  // namespace number
 
-// Saved registers lie on the stack as the general ones, the float ones, a word of padding and the return address.
+// Saved registers lie on the stack as the general ones, a word of each float one, the vectors that carry arguments, a
+// word of padding and the return address.
 constexpr uint32_t registers_of_each_class = 16;
-constexpr uint32_t saved_return_address_index = 2 * registers_of_each_class + 1;
+constexpr uint32_t vector_argument_count = 8;
+constexpr uint32_t saved_vectors_index = 2 * registers_of_each_class;
+constexpr uint32_t saved_return_address_index = saved_vectors_index + 4 * vector_argument_count + 1;
 
 // Whether the processor has the shifts and bit counts that came with x86-64-v3. The rest of v2 is assumed.
 bool has_bit_manipulation();

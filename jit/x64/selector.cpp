@@ -14,6 +14,11 @@ namespace {
 
 constexpr int32_t page_size = 4096;
 
+bool passes_wide_vector(const Instruction* instruction) {
+  return instruction && (instruction->is(Opcode::Call) || instruction->is(Opcode::Return)) &&
+         std::ranges::count(instruction->operands(), ValueType::V256, &Instruction::type) != 0;
+}
+
 }  // namespace
 
 asmjit::Operand Selector::operand(size_t index) {
@@ -86,7 +91,7 @@ void Selector::enter_frame() {
 
 // Other code may use the old SSE encodings, which are slow while the upper halves of the registers are in use.
 void Selector::prepare_for_call() {
-  if (allocation_.has_wide_vectors) as_.vzeroupper();
+  if (allocation_.has_wide_vectors && !passes_wide_vector(current_)) as_.vzeroupper();
 }
 
 void Selector::leave_frame() {

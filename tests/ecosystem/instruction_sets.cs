@@ -1,5 +1,6 @@
-// Calls every method of the x86 classes that the processor supports, and the portable methods that map to them, and
-// prints a digest of what each gives on seeded inputs. The text depends on the processor, so it is not recorded.
+// Calls every method of the x86 or Arm classes that the processor supports, and the portable methods that map to them,
+// and prints a digest of what each gives on seeded inputs. The text depends on the processor, so it is not recorded.
+// Given a number N, it takes only one method in N. Given a word after that, only those whose names have it.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -13,7 +14,7 @@ static unsafe class Program
 {
     const int Trials = 24;
     const int SlotSize = 64;
-    const int ResultSlot = 5;
+    const int ResultSlot = 16;
     const int MemorySize = 512;
 
     // A slot for each argument, and one for the result. A pointer's slot points into the middle of `memory`.
@@ -26,11 +27,12 @@ static unsafe class Program
     // Without those that always or never hold, where dotnet loses the upper lanes of CompareScalar.
     static readonly byte[] Comparisons = [.. Enumerable.Range(0, 32).Where(i => (i & 11) != 11).Select(i => (byte)i)];
 
-    static readonly Type[] Classes =
+    // By name, since .NET 10 lacks the last two.
+    static readonly string[] Classes =
     [
-        typeof(X86Base), typeof(Sse), typeof(Sse2), typeof(Sse3), typeof(Ssse3), typeof(Sse41), typeof(Sse42),
-        typeof(Avx), typeof(Avx2), typeof(Fma), typeof(Bmi1), typeof(Bmi2), typeof(Lzcnt), typeof(Popcnt),
-        typeof(Pclmulqdq), typeof(Aes),
+        "X86.X86Base", "X86.Sse", "X86.Sse2", "X86.Sse3", "X86.Ssse3", "X86.Sse41", "X86.Sse42", "X86.Avx", "X86.Avx2",
+        "X86.Fma", "X86.Bmi1", "X86.Bmi2", "X86.Lzcnt", "X86.Popcnt", "X86.Pclmulqdq", "X86.Aes",
+        "Arm.ArmBase", "Arm.AdvSimd", "Arm.Crc32", "Arm.Aes", "Arm.Sha1", "Arm.Sha256", "Arm.Dp", "Arm.Rdm", "Arm.Sha3", "Arm.Sm4",
     ];
 
     static readonly string[] PortableNames =
@@ -39,15 +41,33 @@ static unsafe class Program
         "Multiply", "Narrow", "NarrowWithSaturation", "Shuffle", "ToVector256", "WithLower", "WithUpper",
     ];
 
+    // These too, of Vector64 and Vector128, where Vector64 is accelerated.
+    static readonly string[] PortableNamesForArm =
+    [
+        "Abs", "Add", "AddSaturate", "AndNot", "AsByte", "Ceiling", "ConditionalSelect", "ConvertToInt64", "ConvertToUInt64",
+        "Create", "CreateScalar", "Equals", "EqualsAll", "EqualsAny", "ExtractMostSignificantBits", "Floor", "GetElement",
+        "GetLower", "GetUpper", "GreaterThanAny", "GreaterThanOrEqual", "LessThan", "LessThanAll", "Load", "Negate",
+        "OnesComplement", "ShiftLeft", "ShiftRightArithmetic", "ShiftRightLogical", "Sqrt", "Store", "Subtract",
+        "SubtractSaturate", "Sum", "ToScalar", "ToVector128", "Truncate", "WidenLower", "WidenUpper", "WithElement", "Xor",
+    ];
+
     static readonly Type[] PortableLanes = [typeof(byte), typeof(int), typeof(long), typeof(float), typeof(double)];
 
+    static int stride = 1, methodCount;
+    static string word = "";
+
     static Type LaneOf(Type type) =>
-        type.IsPointer ? type.GetElementType() : type.IsGenericType ? type.GenericTypeArguments[0] : type;
+        type.IsPointer ? type.GetElementType() : type.IsGenericType ? LaneOf(type.GenericTypeArguments[0]) : type;
 
     static int SizeOf(Type type) => System.Runtime.CompilerServices.RuntimeHelpers.SizeOf(type.TypeHandle);
 
-    static bool IsImmediate(ParameterInfo parameter) =>
-        parameter.CustomAttributes.Any(attribute => attribute.AttributeType.Name == "ConstantExpectedAttribute");
+    static CustomAttributeData ExpectationOf(ParameterInfo parameter) =>
+        parameter.CustomAttributes.FirstOrDefault(attribute => attribute.AttributeType.Name == "ConstantExpectedAttribute");
+
+    static bool IsImmediate(ParameterInfo parameter) => ExpectationOf(parameter) != null;
+
+    static byte? GreatestOf(ParameterInfo parameter) =>
+        ExpectationOf(parameter)?.NamedArguments.FirstOrDefault(limit => limit.MemberName == "Max").TypedValue.Value as byte?;
 
     // Small and extreme numbers are likely, so that lanes are often equal and counts are often in range.
     static void Fill(Random random, byte* start, int size, Type lane, bool isSmall)
@@ -70,6 +90,8 @@ static unsafe class Program
     {
         new Span<byte>(slots, (ResultSlot + 1) * SlotSize).Clear();
         new Span<byte>(memory, MemorySize).Clear();
+        // dotnet does not check the index of a lane in a tuple's vectors, and crashes.
+        bool mayBeOutOfRange = !parameters.Any(p => p.ParameterType.Name.StartsWith("ValueTuple"));
         foreach (ParameterInfo parameter in parameters)
         {
             Type type = parameter.ParameterType;
@@ -83,6 +105,8 @@ static unsafe class Program
                 *slot = Comparisons[random.Next(Comparisons.Length)];
             else if (parameter.Name == "scale")
                 *slot = (byte)(random.Next(8) == 0 ? 3 : 1 << random.Next(4));
+            else if (GreatestOf(parameter) is byte greatest)
+                *slot = (byte)(mayBeOutOfRange && random.Next(8) == 0 ? greatest + 1 + random.Next(2) * random.Next(256) : random.Next(greatest + 1));
             else
                 Fill(random, slot, SizeOf(type), LaneOf(type), parameter.Name is "index" or "indices" && type.IsGenericType);
         }
@@ -169,8 +193,10 @@ static unsafe class Program
 
     static void Check(MethodInfo method)
     {
+        if (++methodCount % stride != 0 || !method.Name.Contains(word))
+            return;
         ParameterInfo[] parameters = method.GetParameters();
-        var random = new Random(method.Name.Length);
+        var random = new Random(methodCount);
         uint variable = 0, constant = 0;
         Action caller = MakeCaller(method, parameters, false);
         for (int trial = 0; trial < Trials; trial++)
@@ -209,10 +235,27 @@ static unsafe class Program
             .Where(method => !method.IsSpecialName)
             .OrderBy(method => method.MetadataToken);
 
-    static void Main()
+    static void CheckPortable(Type type, string[] names)
     {
+        static bool IsPlain(Type type) => type.IsPrimitive || type.IsPointer || type.IsGenericParameter || type.Name.StartsWith("Vector");
+        foreach (MethodInfo method in MethodsOf(type).Where(method => names.Contains(method.Name)))
+        {
+            if (!method.GetParameters().All(parameter => IsPlain(parameter.ParameterType)))
+                continue;
+            if (method.IsGenericMethod)
+                Array.ForEach(PortableLanes, lane => Check(method.MakeGenericMethod(lane)));
+            else
+                Check(method);
+        }
+    }
+
+    static void Main(string[] args)
+    {
+        stride = args.Length > 0 ? int.Parse(args[0]) : 1;
+        word = args.Length > 1 ? args[1] : "";
+        IEnumerable<Type> classes = Classes.Select(name => typeof(object).Assembly.GetType("System.Runtime.Intrinsics." + name)).OfType<Type>();
         Console.SetOut(new System.IO.StreamWriter(Console.OpenStandardOutput()));
-        foreach (Type type in Classes.SelectMany(type => type.GetNestedTypes().Prepend(type)).Where(type => type.Name != "V512"))
+        foreach (Type type in classes.SelectMany(type => type.GetNestedTypes().Prepend(type)).Where(type => type.Name != "V512"))
         {
             bool isSupported = (bool)type.GetMethod("get_IsSupported").Invoke(null, null);
             Console.WriteLine($"{type}: {isSupported}");
@@ -222,14 +265,12 @@ static unsafe class Program
         if (X86Base.IsSupported)
             Console.WriteLine(X86Base.CpuId(0, 0));
         foreach (Type type in (Type[])[typeof(Vector128), typeof(Vector256), typeof(Math), typeof(MathF)])
+            CheckPortable(type, PortableNames);
+        Console.WriteLine($"Vector64: {Vector64.IsHardwareAccelerated}");
+        if (Vector64.IsHardwareAccelerated)
         {
-            foreach (MethodInfo method in MethodsOf(type).Where(method => PortableNames.Contains(method.Name)))
-            {
-                if (method.IsGenericMethod)
-                    Array.ForEach(PortableLanes, lane => Check(method.MakeGenericMethod(lane)));
-                else if (method.ReturnType != typeof(decimal))
-                    Check(method);
-            }
+            CheckPortable(typeof(Vector64), [.. PortableNames, .. PortableNamesForArm]);
+            CheckPortable(typeof(Vector128), PortableNamesForArm);
         }
         Console.Out.Flush();
     }

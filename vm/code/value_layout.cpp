@@ -80,6 +80,11 @@ bool fills_vector_register(Type* type) {
          type->module() == type->world().core_library() && type->value_size() <= os::widest_vector_in_bytes();
 }
 
+// It is held as a double, whose bits no move changes.
+bool is_short_vector(Type* type) {
+  return os::has_short_vectors && type->name() == "Vector64`1" && type->module() == type->world().core_library();
+}
+
 // CoreLib moves memory through structs that have a size and no fields.
 bool is_copying_block(Type* type) {
   return type->instance_fields().empty() && type->value_size() % 16 == 0 && os::widest_vector_in_bytes() != 0 &&
@@ -112,6 +117,7 @@ const ValueLayout* make_struct_layout(Type* type) {
   std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
   if (is_best_held_as_words(size, pieces)) pieces = cover_bytes(size, traced);
   if (fills_vector_register(type)) pieces = {{0, size == 16 ? Scalar::V128 : Scalar::V256}};
+  if (is_short_vector(type)) pieces = {{0, Scalar::F64}};
   if (is_copying_block(type)) pieces = cover_with_vectors(size);
   if (pieces.size() > max_listed_pieces) pieces.clear();
   const bool has_vector = std::ranges::any_of(pieces, [](const Piece& piece) { return is_vector(piece.scalar); });

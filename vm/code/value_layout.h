@@ -18,6 +18,7 @@ constexpr uint32_t size_of(Scalar scalar) {
 }
 constexpr bool is_float(Scalar scalar) { return scalar == Scalar::F32 || scalar == Scalar::F64; }
 constexpr bool is_vector(Scalar scalar) { return scalar >= Scalar::V128; }
+constexpr uint32_t stack_words_of(Scalar scalar) { return (size_of(scalar) + 7) / 8; }
 constexpr bool is_traced(Scalar scalar) { return scalar == Scalar::Ref || scalar == Scalar::Byref; }
 
 struct Piece {
@@ -25,9 +26,9 @@ struct Piece {
   Scalar scalar;
 };
 
-// A value of up to this many pieces is passed and returned as those pieces. Any other, or one with a vector, is passed
-// as the address of a copy that the callee may change, and returned through an address that follows the last argument.
-// So every argument of a managed call is a scalar, and static and instance calls look alike.
+// A value of up to this many pieces is passed and returned as those pieces, and a vector that fits a register is one.
+// Any other is passed as the address of a copy that the callee may change, and returned through an address that follows
+// the last argument. So every argument of a managed call is a scalar, and static and instance calls look alike.
 constexpr size_t max_pieces_in_registers = 4;
 constexpr size_t max_listed_pieces = 16;
 
@@ -42,9 +43,7 @@ struct ValueLayout {
   Type* type;  // Null unless it is a program's struct.
 
   bool is_vector() const { return has_vector && pieces.size() == 1; }
-  bool travels_in_registers() const {
-    return !pieces.empty() && pieces.size() <= max_pieces_in_registers && !has_vector;
-  }
+  bool travels_in_registers() const { return !pieces.empty() && pieces.size() <= max_pieces_in_registers; }
 };
 
 template <Scalar scalar>

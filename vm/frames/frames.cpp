@@ -32,8 +32,8 @@ void visit_arguments(const WaitingCall& call, const Stubs& stubs, gc::RootVisito
   uintptr_t* on_stack = call.registers + stubs.stack_arguments_index;
   for (uint32_t index = 0; index < argument_count(call.callee); index++) {
     for_each_passed_scalar(argument_layout(call.callee, index), [&](Scalar scalar) {
-      if (is_float(scalar)) {
-        if (floats++ >= stubs.float_argument_register_count) on_stack++;
+      if (is_float(scalar) || is_vector(scalar)) {
+        if (floats++ >= stubs.float_argument_register_count) on_stack += stack_words_of(scalar);
         return;
       }
       const bool in_register = generals < stubs.argument_registers.size();
