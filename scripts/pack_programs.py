@@ -49,31 +49,33 @@ class Verdict(Enum):
     FAILS = "FAIL"
 
 
-def pack_and_run(source: Path, assembly: Path, mode: str, roots: list[str], timeout: float) -> Attempt:
+def pack_and_run(source: Path, assembly: Path, mode: str, roots: list[str], arguments: argparse.Namespace) -> Attempt:
+    emulator = [str(arguments.build / "emulate")] if arguments.emulated else []
     options = MODES[mode] + roots
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder, "saved profile")
         if WITH_PROFILE in options:
             options = [option for option in options if option != WITH_PROFILE]
-            if save_profile(ROOT / "build/corerun", assembly, profile):
+            if save_profile(arguments.build / "corerun", assembly, profile):
                 options.append(f"--profile={profile}")
-        command = [str(ROOT / "build/hunch-pack"), str(assembly), "--quiet", "--output", folder, *options]
+        command = [*emulator, str(arguments.build / "hunch-pack"), str(assembly), "--quiet", "--output", folder]
+        command += options
         packing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
         messages = packing.stderr.splitlines()
         if packing.returncode != 0:
             return Attempt([], [f"hunch-pack exited with {packing.returncode}", *excerpt(messages)])
         warnings = [line for line in messages if line.startswith("warning: ")]
         settings = ["HUNCH_STATS=1"] if mode == "image" else []
-        run = Run(source, mode, ["env", *settings, f"{folder}/{assembly.stem}"])
-        return Attempt(warnings, find_problems(run, timeout))
+        run = Run(source, mode, ["env", *settings, *emulator, f"{folder}/{assembly.stem}"])
+        return Attempt(warnings, find_problems(run, arguments.timeout))
 
 
 def check(source: Path, assembly: Path, mode: str, arguments: argparse.Namespace) -> Verdict:
-    attempt = pack_and_run(source, assembly, mode, [], arguments.timeout)
+    attempt = pack_and_run(source, assembly, mode, [], arguments)
     verdict = Verdict.MATCHES_THOUGH_WARNED if attempt.warnings else Verdict.MATCHES
     if attempt.problems and attempt.warnings:
         roots = [f"--root={name}" for name in [assembly.stem, *FURTHER_ROOTS.get(name_of(source), [])]]
-        attempt = pack_and_run(source, assembly, mode, roots, arguments.timeout)
+        attempt = pack_and_run(source, assembly, mode, roots, arguments)
         verdict = Verdict.NEEDS_ROOTS
     title = f"{name_of(source)} [{mode}]"
     if attempt.problems:
@@ -90,7 +92,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-m", "--mode", action="append", choices=MODES, help="may repeat (default: all of them)")
     parser.add_argument("-t", "--timeout", type=float, default=120, help="seconds for each run (default: 120)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the programs that had warnings")
-    return parse_with_release(parser)
+    parser.add_argument("--emulated", action="store_true", help="use the cross build, under qemu")
+    arguments = parse_with_release(parser)
+    arguments.build = ROOT / ("build/arm64" if arguments.emulated else "build")
+    if arguments.emulated:
+        # To make an image hunch-pack starts the launcher, which qemu does not follow.
+        if "image" in (arguments.mode or []):
+            parser.error("the mode 'image' cannot be emulated")
+        arguments.mode = arguments.mode or [mode for mode in MODES if mode != "image"]
+    return arguments
 
 
 def main() -> int:
