@@ -106,11 +106,14 @@ run_arm64_host() {
     echo "$greeting" && [[ $greeting == 'Hello, C!!!' ]]
 }
 
-# But for those that start another arm64 program, which qemu does not follow.
+# But for those that start another arm64 program, which qemu does not follow, and those that measure resident memory,
+# which has qemu's own in it. The last two need the host's tools to read arm64's files.
 run_arm64_api_tests() {
+  local skipped='CoreClr.*:PrivateRoot.*:*.ExitThrowsAndFailFast*:Crashes.OnlyThose*:*.AThousandReloads*:Destroy.Cycles*'
+  skipped+=':Examples.*:Library.IsUnder*'
   local version=$later_version
   ((${release:?} != 10)) || version=$(basename "$(readlink "$root/build/framework")")
   build_arm64 api_tests
   HUNCH_TESTED_CORERUN=$arm64_build/emulated-corerun HUNCH_TESTED_FRAMEWORK=$arm64_cache/shared/Microsoft.NETCore.App/$version \
-    "$arm64_build/emulate" "$arm64_build/api_tests" --gtest_brief=1 --gtest_filter='-Examples.*:PrivateRoot.*'
+    "$arm64_build/emulate" "$arm64_build/api_tests" --gtest_brief=1 "--gtest_filter=-$skipped"
 }

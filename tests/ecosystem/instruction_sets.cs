@@ -1,6 +1,6 @@
 // Calls every method of the x86 or Arm classes that the processor supports, and the portable methods that map to them,
 // and prints a digest of what each gives on seeded inputs. The text depends on the processor, so it is not recorded.
-// Given a number N, it takes only one method in N. Given a word after that, only those whose names have it.
+// Given a number N, it takes only one method in N. Given words after that, only those whose names have one.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -54,7 +54,7 @@ static unsafe class Program
     static readonly Type[] PortableLanes = [typeof(byte), typeof(int), typeof(long), typeof(float), typeof(double)];
 
     static int stride = 1, methodCount;
-    static string word = "";
+    static string[] words;
 
     static Type LaneOf(Type type) =>
         type.IsPointer ? type.GetElementType() : type.IsGenericType ? LaneOf(type.GenericTypeArguments[0]) : type;
@@ -193,7 +193,7 @@ static unsafe class Program
 
     static void Check(MethodInfo method)
     {
-        if (++methodCount % stride != 0 || !method.Name.Contains(word))
+        if (++methodCount % stride != 0 || !words.Any(method.Name.Contains))
             return;
         ParameterInfo[] parameters = method.GetParameters();
         var random = new Random(methodCount);
@@ -252,7 +252,7 @@ static unsafe class Program
     static void Main(string[] args)
     {
         stride = args.Length > 0 ? int.Parse(args[0]) : 1;
-        word = args.Length > 1 ? args[1] : "";
+        words = args.Length > 1 ? args[1..] : [""];
         IEnumerable<Type> classes = Classes.Select(name => typeof(object).Assembly.GetType("System.Runtime.Intrinsics." + name)).OfType<Type>();
         Console.SetOut(new System.IO.StreamWriter(Console.OpenStandardOutput()));
         foreach (Type type in classes.SelectMany(type => type.GetNestedTypes().Prepend(type)).Where(type => type.Name != "V512"))
