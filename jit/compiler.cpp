@@ -5,6 +5,7 @@
 #include "base/os_processor.h"
 #include "jit/async/contexts.h"
 #include "jit/codegen/lower.h"
+#include "jit/exits/loop_exits.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/await_costs.h"
 #include "jit/inline/candidates.h"
@@ -13,6 +14,7 @@
 #include "jit/inline/inline_policy.h"
 #include "jit/ir/freeze.h"
 #include "jit/passes/loop_tail_recursion.h"
+#include "jit/passes/lower_assumptions.h"
 #include "jit/passes/pipeline.h"
 #include "jit/passes/settle_moved_variables.h"
 #include "jit/policy/tuning.h"
@@ -55,6 +57,12 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
   }
 }
 
+void let_loops_leave(const PassRunner& runner, const Unit& unit, const GuessPolicy& policy) {
+  if (!place_loop_exits(runner.graph, unit, policy.leaves_any_loop ? 0 : tuning::least_weight_for_loop_exit)) return;
+  runner.report("place_loop_exits");
+  simplify(runner);
+}
+
 void optimize_and_note_effects(const PassRunner& runner, Compilation& compilation) {
   const unsigned vector_size =
       std::min<unsigned>(os::widest_vector_in_bytes(), os::instruction_limits().accelerated_in_bytes);
@@ -65,16 +73,21 @@ void optimize_and_note_effects(const PassRunner& runner, Compilation& compilatio
   const std::vector<float> after = weigh_guards(runner.graph, guesses);
   for (size_t i = 0; i < guesses.size(); i++) guesses[i].is_hoisted = after[i] < before[i] / 3;
   note_await_costs(runner.graph, guesses);
+  HUNCH_RUN_PASS(runner, lower_assumptions);
   for (const auto& [origin, width, refusal] : runner.graph.loop_notes)
     compilation.loops.push_back({without_stubs(origin.frame->method), origin.plain_offset(), width, refusal});
 }
 
-void resume(const PassRunner& runner, const vm::SideExit& exit, LinkReader* links) {
-  thaw(runner.graph, exit.frozen_graph, links);
+void resume(const PassRunner& runner, const vm::SideExit& exit, const CompileOptions& options,
+            Compilation& compilation) {
+  thaw(runner.graph, exit.frozen_graph, options.links);
   vm::without_managed_code([&] {
+    reopen_guesses(runner.graph, exit);
     resume_at_exit(runner.graph, exit.number);
+    drop_failed_assumptions(runner.graph);
     runner.report("resume_at_exit");
     simplify(runner);
+    if (exit.misses) inline_calls(runner, options.guess_policy, compilation.guesses);
   });
 }
 
@@ -95,7 +108,7 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
   const PassRunner runner{graph, options.dumps_ir};
   std::span<Slot*> variables;
   if (unit.exit) {
-    resume(runner, *unit.exit, options.links);
+    resume(runner, *unit.exit, options, compilation);
   } else {
     variables = import_unit(graph, unit);
     runner.report("import");
@@ -103,9 +116,13 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
     if (unit.tier == vm::Tier::Optimized)
       vm::without_managed_code([&] { speculate(runner, unit, options.guess_policy, compilation); });
   }
-  if (unit.tier == vm::Tier::Optimized) optimize_and_note_effects(runner, compilation);
+  if (unit.tier == vm::Tier::Optimized) {
+    vm::without_managed_code([&] { let_loops_leave(runner, unit, options.guess_policy); });
+    optimize_and_note_effects(runner, compilation);
+  }
   lower(graph);
-  static_cast<GeneratedCode&>(compilation) = generate_code(graph, unit, variables, options.lists_code);
+  static_cast<GeneratedCode&>(compilation) = generate_code(
+      graph, unit, variables, {options.lists_code, options.makes_direct_calls && unit.tier == vm::Tier::Optimized});
   compilation.assumptions = graph.assumptions.settle(unit.method);
   return compilation;
 }

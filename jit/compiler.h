@@ -16,6 +16,7 @@ struct CompileOptions {
   GuessPolicy guess_policy;
   bool dumps_ir = false;  // On stderr.
   bool lists_code = false;
+  bool makes_direct_calls = false;
   LinkReader* links = nullptr;  // For a side exit that an image froze.
 };
 

@@ -43,6 +43,7 @@ FORMS = {
         *["a0[<index>]", "<array>[<small> & 1]", "(i0 < a0.Length && i0 - 3 >= 0 ? a0[i0 - 3] : -1)"],
         *["<func>(<int>)", "<op>.Apply(<int>)", "<node>.Apply(<int>)"] * 2,
         *["<op>.Twice(<int>)", "<node>.Pick(<int>, <int>, <int>)", "<node>.Pick(<pair>, <pair>, <int>).X"],
+        *["<node>.Weigh(<int>)", "n0.Weigh(<int>)", "((IScale)<node>).Scale(<int>)", "Program.Lend().Use(<int>)"],
         *["p0.Apply(<int>)", "<pair>.Peek(<int>)", "Helpers.Through(<pair>, <int>)", "Helpers.Through(<node>, <int>)"],
         *["Helpers.Invoke(<func>, <int>)", "Helpers.Down(<small>, <int>, <op>)", "Trace.Opaque(<int>)"],
         *["(<object> is int ? (int)box2 : <int>)", "((<object> as IOp)?.Apply(<int>) ?? 5)", "(<object> as int? ?? 3)"],

@@ -2,6 +2,7 @@
 """Writes the C# program of a seed: a class hierarchy, static methods in levels, and rounds that call the top one.
 
 The first rounds all go the same way, so that tier 1 bets on it. Later ones meet other classes and take other branches.
+Some classes load only then, in the middle of a method, and override what had one implementation.
 For a release with runtime async, the upper levels are async methods, and the later rounds may be the first to wait.
 """
 
@@ -54,7 +55,13 @@ public static readonly int[] Table = [5, -3, 8, int.MinValue, 1];
 public static readonly Function Steady = t => t ^ 9;
 public static readonly Node Fixed = new {first}();
 static readonly Node[] Pool = [{pool}];
-public static Node Choose(int k) => Pool[Trace.Round < {change} ? k % {early} : (k + Trace.Round) % Pool.Length];
+static Tool tool = new();
+static int requests;
+public static Tool Lend() {{ Arrive(); return tool; }}
+public static Node Choose(int k) {{
+Arrive();
+return Pool[Trace.Round < {change} ? k % {early} : (k + Trace.Round) % Pool.Length];
+}}
 public static void Run() {{
 for (Trace.Round = 0; Trace.Round < {rounds}; Trace.Round++) {{
 for (int repeat = 0; repeat < {repeats}; repeat++) {{
@@ -67,6 +74,15 @@ Trace.Mix(Node.Shared + Table[0] + Table[1] + Pool[0].A + Pool[0].B + Pool[0].P.
 RunLoops();
 }}
 """
+
+LATE_MEMBERS = [
+    "public override int Weigh(int x) => base.Weigh(x) ^ 77;",
+    "public override int Weigh(int x) => x % 5 == 2 ? throw new Boom(x) : A += 2;",
+    "int IScale.Scale(int x) => x + (int)B++;",
+    "public override int Apply(int x) => x * 11;",
+    "public override U Pick<U>(U first, U second, int x) => second;",
+]
+LATE_TOOL_MEMBERS = ["", "public override int Use(int x) => x * 9 - Wear--;"]
 
 ASYNC_FEATURES = ["Flowing|Store", "async_func|h0", "Pause|Done|Wait.Of", "WhenAll|ContinueWith|t0", "ConfigureAwait"]
 ASYNC_DISPATCH = DISPATCH + r"|RunAsync|TwiceAsync|async_func"
@@ -176,6 +192,22 @@ def short_override(chance: random.Random) -> Statement:
     return Statement([f"public override int Apply(int x) => {result};\n"])
 
 
+def write_late_classes(chance: random.Random, seed: int, classes: list[str]) -> tuple[str, str]:
+    """Returns their declarations, and the method of `Program` that brings an object of each in its turn."""
+    declarations = cases = ""
+    for index, turn in enumerate(sorted(chance.sample(range(40), chance.randint(1, 4)))):
+        if chance.random() < 0.35:
+            parent, members, kind, place = "Tool", chance.choice(LATE_TOOL_MEMBERS), "Tool", "tool"
+        else:
+            parent, members = f"{chance.choice(['Node', *classes])}, IScale", chance.choice(["", *LATE_MEMBERS])
+            kind, place = "Node", f"Pool[{chance.randrange(len(classes))}]"
+        declarations += f"class Late{index} : {parent} {{ {members} }}\n"
+        load = f'Trace.Load<{kind}>("P{seed}.Late{index}", {chance.choice(["true", "false"])})'
+        cases += f"case {turn}: {place} = {load}; break;\n"
+    arrive = f"static void Arrive() {{ if (Trace.Round > {chance.randint(7, 20)}) switch (requests++) {{\n{cases}}} }}\n"
+    return declarations, arrive
+
+
 def generate(seed: int) -> Statement:
     chance = random.Random(seed)
     declared = [f"K{index}" + ("<T>" if chance.random() < 0.3 else "") for index in range(chance.randint(2, 5))]
@@ -186,6 +218,9 @@ def generate(seed: int) -> Statement:
     for index, name in enumerate(declared):
         parts += write_class(chance, name, chance.choice(["Node", *classes[:index]]), classes).parts
 
+    late_classes, arrive = write_late_classes(chance, seed, classes)
+    parts.append(late_classes)
+
     pool = ", ".join(f"new {name} {{ A = {index} }}" for index, name in enumerate(classes))
     settings = {
         "change": chance.randint(8, 40),
@@ -195,6 +230,7 @@ def generate(seed: int) -> Statement:
         "top": "Drive" if has_async() else "M0_0",
     }
     parts.append("static class Program {" + CHOOSER.format(first=classes[-1], pool=pool, rounds=ROUNDS, **settings))
+    parts.append(arrive)
     below: list[str] = []
     for level, size, loops in LEVELS[:1] if has_async() else LEVELS:
         names = [f"M{level}_{index}" for index in range(chance.randint(1, 3) if level else 1)]

@@ -37,6 +37,7 @@ MODES: dict[str, list[str]] = {
     "tier1": ["--tier=1"],
     "tiering": ["--stress=tiering"],
     "guards": ["--stress=guards"],
+    "invalidation": ["--stress=invalidation"],
     "gc": ["--stress=gc"],
     "gc+tiering": ["--stress=gc,tiering"],
     "image": [],

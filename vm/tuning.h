@@ -14,12 +14,18 @@ constexpr int32_t misses_per_sample = 127;
 
 // More would make a truer new profile, and leave the stale code running longer.
 constexpr uint32_t samples_per_verdict = 64;
+constexpr uint32_t samples_per_hasty_verdict = 2;  // For --stress=invalidation.
 
 // Misses that are further apart than this cost a percent or two at most.
 constexpr std::chrono::nanoseconds longest_gap_between_misses{500};
 
 // What the old profile counts for, beside the samples. It is not dropped, since its receivers may come back.
 constexpr uint64_t old_profile_weight = samples_per_verdict / 4;
+
+// The class hierarchy
+
+// A base class or an interface with more classes than this gets no facts, since each class must check every one.
+constexpr size_t max_family_size = 512;
 
 // Waiting
 

@@ -31,6 +31,7 @@ UseKind classify(const Instruction* user, size_t index, const Instruction* base)
       return user->is(ThrowIf) ? UseKind::Escape : UseKind::Question;
     case NullCheck:
     case TypeOf:
+    case Assume:
     case Length:
     case TryCast:
     case CheckCast:

@@ -53,6 +53,8 @@ void Facts::add(const Relation& relation) {
   if (condition == Equal && left->is(TypeOf) && right->is_constant() && right->symbol == Symbol::Type) {
     push({left->operand(0), right, Equal, true});
   }
+  if (condition == NotEqual && left->is(Assume) && left->class_type && right->is_integer(0))
+    push({left->operand(0), left, Equal, true});
   if (condition == NotEqual && left->is(TryCast) && right->is_integer(0)) add({NotEqual, left->operand(0), right});
 }
 

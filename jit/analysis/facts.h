@@ -41,7 +41,7 @@ class Facts {
     const Instruction* subject;
     Instruction* other;
     Condition condition;
-    bool is_about_class;  // The subject's type is `other`.
+    bool is_about_class;  // The subject's type is the class of `other`.
     int previous;
   };
 

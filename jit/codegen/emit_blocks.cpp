@@ -84,6 +84,10 @@ class BlockEmitter {
       switch (instruction->opcode) {
         case Opcode::Jump: take_edge(block, 0); break;
         case Opcode::Branch: emit_branch(block); break;
+        case Opcode::IdleJump:
+          emitter_.idle_jump(instruction, label_of_edge(block, 1));
+          take_edge(block, 0);
+          break;
         case Opcode::Switch: emit_switch(block); break;
         default: emitter_.emit(instruction); break;
       }

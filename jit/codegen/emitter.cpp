@@ -46,8 +46,8 @@ void Emitter::emit(const Instruction* instruction) {
     case ThrowIf: return jump_if(instruction->condition, defer_throw());
     case Poll: return expand_poll();
     case Count:
-    case CountCall:
-    case CountMiss: return expand_count();
+    case CountCall: return expand_count();
+    case CountMiss: return expand_count_miss();
     case InitializeClass: return expand_initialize_class();
     case ThreadStatic: return expand_thread_static();
     case CallRuntime: return expand_runtime_call();
@@ -59,6 +59,7 @@ void Emitter::emit(const Instruction* instruction) {
 
     case NewObject: return expand_new_object();
     case NewVector: return expand_new_vector();
+    case Assume: return expand_assume();
     case TryCast: return expand_try_cast();
     case CheckCast: return expand_check_cast();
     case CheckUnbox: return expand_check_unbox();
@@ -79,6 +80,12 @@ void Emitter::branch(const Instruction* branch, bool outcome, CodeLabel target) 
 void Emitter::dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets) {
   begin(switch_instruction);
   emit_switch(targets);
+}
+
+void Emitter::idle_jump(const Instruction* instruction, CodeLabel target) {
+  idle_jumps_.push_back({reinterpret_cast<vm::HierarchyFact*>(instruction->immediate), assembler_.offset()});
+  if (annotates) assembler_.comment("  ; the next jump is a no-op until an assumption fails\n");
+  assembler_.jump(target);
 }
 
 CodeLabel Emitter::defer(std::function<void()> emit) {

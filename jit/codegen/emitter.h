@@ -5,9 +5,11 @@
 #include "base/arena_allocator.h"
 #include "jit/codegen/frame.h"
 #include "jit/codegen/macro_assembler.h"
+#include "jit/codegen/patchable.h"
 
 namespace hunch::vm {
 enum class Helper : uint8_t;
+struct HierarchyFact;
 struct ThreadField;
 }  // namespace hunch::vm
 
@@ -17,6 +19,12 @@ namespace hunch::jit {
 struct EmittedSafepoint {
   uint32_t offset;
   const Instruction* instruction;
+};
+
+// A jump that must be made idle, until the fact fails.
+struct EmittedJump {
+  vm::HierarchyFact* fact;
+  uint32_t offset;
 };
 
 // Emits IR instructions whose registers are chosen.
@@ -33,17 +41,22 @@ class Emitter {
 
   virtual void enter_frame() = 0;
   virtual void move(const Move& move) = 0;
-  // Any instruction but a Jump, a Branch or a Switch. Its moves have been made.
+  // Any instruction but one that has successors. Its moves have been made.
   void emit(const Instruction* instruction);
   // Goes to `target` if a Branch's condition is `outcome`.
   void branch(const Instruction* branch, bool outcome, CodeLabel target);
   void dispatch(const Instruction* switch_instruction, std::span<const CodeLabel> targets);
+  // For an IdleJump or an Assume.
+  void idle_jump(const Instruction* instruction, CodeLabel target);
 
   // Adds the slow paths and the data.
   std::span<const EmittedSafepoint> finish();
+  std::span<const EmittedJump> idle_jumps() const { return idle_jumps_; }
 
   bool annotates = false;  // Whether the listing gets comments.
   bool favors_size = false;
+  bool makes_direct_calls = false;
+  std::vector<DirectCall> direct_calls;
 
  protected:
   Emitter(MacroAssembler& assembler, Arena& arena, const Allocation& allocation, const Frame& frame);
@@ -128,6 +141,7 @@ class Emitter {
   void expand_null_check();
   void expand_poll();
   void expand_count();
+  void expand_count_miss();
   void expand_initialize_class();
   void expand_thread_static();
 
@@ -146,6 +160,7 @@ class Emitter {
   Memory search_table(Register entry, const Source& key, CodeLabel missing);
   Memory look_up(Register entry, const Reference& key, CodeLabel missing);
   void load_table_of(Register object);
+  void expand_assume();
   void expand_try_cast();
   void expand_check_cast();
   void expand_check_unbox();
@@ -164,6 +179,7 @@ class Emitter {
   const Register scratch_ = machine_.scratch;
   ScratchVector<EmittedSafepoint> safepoints_;
   ScratchVector<SlowPath> slow_paths_;
+  std::vector<EmittedJump> idle_jumps_;
 };
 
 // Each architecture's folder defines this. `assembler` is one that its `make_assembler` returned.

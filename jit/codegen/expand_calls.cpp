@@ -5,14 +5,20 @@
 
 namespace hunch::jit {
 
-// A Method's first word is its entry.
+// A Method's first word is its entry. Even a direct call passes the Method, since it may be aimed at the compiling
+// stub.
 void Emitter::expand_managed_call() {
   const CallSite& site = *current_->call;
   const Memory entry{machine_.call_target};
   prepare_for_call();
   if (site.kind == CallKind::Direct) assembler_.load(entry.base, Reference::to(Symbol::Method, site.method));
   if (site.frames_left == 0) {
-    assembler_.call(entry);
+    if (makes_direct_calls && site.kind == CallKind::Direct && vm::can_be_called_directly(site.method) &&
+        emit_direct_call(assembler_)) {
+      direct_calls.push_back({site.method, assembler_.offset() - 4});
+    } else {
+      assembler_.call(entry);
+    }
     return record_safepoint();
   }
   leave_frame();

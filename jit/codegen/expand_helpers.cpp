@@ -89,19 +89,24 @@ void Emitter::expand_poll() {
 }
 
 void Emitter::expand_count() {
-  const bool counts_call = current_->is(Opcode::CountCall);
-  const Reference record = counts_call
-                               ? Reference::to(Symbol::State, current_->method)
-                               : Reference::to(Symbol::Data, reinterpret_cast<const void*>(current_->immediate));
-  if (current_->is(Opcode::Count)) return assembler_.count_up(record);
+  if (current_->is(Opcode::Count))
+    return assembler_.count_up(Reference::to(Symbol::Data, reinterpret_cast<const void*>(current_->immediate)));
+  const Reference state = Reference::to(Symbol::State, current_->method);
   const CodeLabel done = assembler_.new_label();
-  if (counts_call) {
-    assembler_.count_down(record.plus(offsetof(vm::MethodState, calls_left)),
-                          defer_helper(Helper::MethodIsHot, done, record));
-  } else {
-    assembler_.count_down(record.plus(offsetof(vm::MissCounter, misses_left)),
-                          defer_helper(Helper::GuessMissed, done, record, in(0)));
-  }
+  assembler_.count_down(state.plus(offsetof(vm::MethodState, calls_left)),
+                        defer_helper(Helper::MethodIsHot, done, state));
+  assembler_.bind(done);
+}
+
+void Emitter::expand_count_miss() {
+  const auto* counter = reinterpret_cast<const vm::MissCounter*>(current_->immediate);
+  // Saved code finds its counter through the exit.
+  const Reference record = counter->loop_exit ? Reference::to(Symbol::MissCounter, counter->loop_exit)
+                                              : Reference::to(Symbol::Data, counter);
+  const CodeLabel done = assembler_.new_label();
+  assembler_.count_down(record.plus(offsetof(vm::MissCounter, misses_left)),
+                        defer_helper(Helper::GuessMissed, done, record, in(0)));
+  if (current_->type != ValueType::Void) assembler_.load(out(), Immediate{0});
   assembler_.bind(done);
 }
 

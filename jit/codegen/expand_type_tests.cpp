@@ -41,6 +41,15 @@ void Emitter::load_table_of(Register object) {
   assembler_.load(scratch_, table_of(scratch_));
 }
 
+// Only for one that is used as a value.
+void Emitter::expand_assume() {
+  const CodeLabel done = assembler_.new_label();
+  assembler_.load(out(), Immediate{0});
+  idle_jump(current_, done);
+  assembler_.load(out(), Immediate{1});
+  assembler_.bind(done);
+}
+
 void Emitter::expand_try_cast() {
   const vm::Type* type = current_->class_type;
   const Reference wanted = class_reference();

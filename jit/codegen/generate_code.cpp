@@ -166,17 +166,27 @@ void require_sound(Graph& graph, const Allocation& allocation, const Unit& unit)
   fatal(print(graph) + "the registers of " + unit.method->display_name() + " are wrongly allocated: " + fault);
 }
 
+void install(const Unit& unit, std::span<const uint8_t> emitted, std::span<const EmittedJump> jumps, vm::Code* code) {
+  if (jumps.empty()) return vm::install_code(unit.method, emitted, code);
+  std::vector bytes(emitted.begin(), emitted.end());
+  std::vector<vm::CodePatch> patches;
+  for (const EmittedJump& jump : jumps) patches.push_back(make_jump_idle(bytes, jump.offset));
+  vm::install_code(unit.method, bytes, code);
+  for (size_t i = 0; i < jumps.size(); i++) vm::watch_fact(jumps[i].fact, *code, patches[i]);
+}
+
 }  // namespace
 
-GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, bool lists) {
+GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* const> variables, CodeOptions options) {
   const bool optimizes = unit.tier == vm::Tier::Optimized;
   const std::optional<Allocation> quick = optimizes ? std::nullopt : allocate_quickly(graph);
   const Allocation allocation = quick ? *quick : allocate_registers(graph, optimizes);
   if (is_checked_mode()) require_sound(graph, allocation, unit);
   const Frame frame = lay_out_frame(graph, allocation);
-  const std::unique_ptr<MacroAssembler> assembler = make_assembler({lists, graph.is_relocatable});
+  const std::unique_ptr<MacroAssembler> assembler = make_assembler({options.lists, graph.is_relocatable});
   const std::unique_ptr<Emitter> emitter = make_selector(*assembler, graph, allocation, frame);
-  emitter->annotates = lists;
+  emitter->annotates = options.lists;
+  emitter->makes_direct_calls = options.makes_direct_calls;
   emitter->favors_size = !optimizes;
   const std::span<const CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
   const std::span<const EmittedSafepoint> safepoints = emitter->finish();
@@ -185,10 +195,14 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   TableBuilder tables(graph.arena, unit, frame, *assembler, labels);
   tables.add_safepoints(safepoints, allocation);
   vm::Code* code = tables.finish(graph, variables);
-  vm::install_code(unit.method, emitted.bytes, code);
+  install(unit, emitted.bytes, emitter->idle_jumps(), code);
   const vm::MethodBody* body = unit.method->body();
-  return {code, std::move(emitted.relocations), std::move(emitted.listing),
-          body ? static_cast<uint32_t>(body->il.size()) : 0};
+  return {code,
+          std::move(emitted.relocations),
+          std::move(emitted.listing),
+          body ? static_cast<uint32_t>(body->il.size()) : 0,
+          false,
+          std::move(emitter->direct_calls)};
 }
 
 }  // namespace hunch::jit

@@ -176,12 +176,13 @@ class ExitChooser {
 
 }  // namespace
 
+bool can_have_exits(const Graph& graph) { return std::ranges::none_of(graph.blocks, depends_on_its_frame); }
+
 std::vector<ExitChoice> choose_exits(const Graph& graph, ExitPolicy policy) {
   const auto has_unseen_edge = [](const Block* block) {
     return std::ranges::any_of(block->successors, [](const Edge& edge) { return edge.unseen_count != nullptr; });
   };
-  if (policy == ExitPolicy::None || std::ranges::none_of(graph.blocks, has_unseen_edge) ||
-      std::ranges::any_of(graph.blocks, depends_on_its_frame))
+  if (policy == ExitPolicy::None || std::ranges::none_of(graph.blocks, has_unseen_edge) || !can_have_exits(graph))
     return {};
   return ExitChooser(graph, policy).run();
 }

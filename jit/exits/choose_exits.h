@@ -22,10 +22,11 @@ struct ExitChoice {
   vm::Type* allocated;  // For an Allocation.
 };
 
+// Not with a filter or a tail call, since both depend on which frame they run in.
+bool can_have_exits(const Graph& graph);
+
 // Picks the unseen edges whose paths, by rejoining, spoil the usual one. Leaving out any other path would gain little,
-// and a wrong bet costs two more compilations.
-//
-// Picks none in a graph with a filter or a tail call, since both depend on which frame they run in. Needs weights.
+// and a wrong bet costs two more compilations. Needs weights.
 std::vector<ExitChoice> choose_exits(const Graph& graph, ExitPolicy policy);
 
 }  // namespace hunch::jit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/analysis/facts.h"
 #include "jit/inline/call_surgery.h"
 #include "jit/inline/candidates.h"
 #include "jit/ir/builder.h"
@@ -28,6 +29,73 @@ Instruction* spoil_every_other(Builder& builder, Instruction* key, uint64_t* cou
   return builder.binary(Opcode::Xor, key, builder.binary(Opcode::And, count, builder.graph.i64(1)));
 }
 
+// Builds the tests that go in front of a call, each with a direct call behind it.
+class GuardChain {
+ public:
+  GuardChain(Graph& graph, Instruction* call, std::vector<Guess>& guesses)
+      : builder(graph),
+        call_(call),
+        head_(call->block),
+        first_test_(graph.add_block(head_->region)),
+        guesses_(guesses) {
+    builder.origin = call->origin;
+    builder.move_to(first_test_);
+  }
+
+  Builder builder;  // At the next test.
+
+  // Returns the direct call. The branch to it is taken with `probability`.
+  Instruction* add(const Relation& test, float probability, const Candidate& candidate, vm::Type* receiver) {
+    const CallSite& site = *call_->call;
+    Block* hit = builder.graph.add_block(head_->region);
+    Block* miss = builder.graph.add_block(head_->region);
+    hit->weight = head_->weight * candidate.likelihood;
+    last_test_ = builder.block();
+    builder.branch(test.condition, test.left, test.right, hit, miss, std::min(probability, tuning::most_certain));
+    builder.move_to(hit);
+    const CallSite direct{.kind = CallKind::Direct,
+                          .method = candidate.target,
+                          .results = site.results,
+                          .guess = static_cast<int32_t>(guesses_.size()),
+                          .frames_left = site.frames_left};
+    ways_.push_back({hit, builder.call(direct, call_->operands().first(call_->argument_count()))});
+    guesses_.push_back({.method = without_stubs(call_->origin.frame->method),
+                        .il_offset = call_->origin.plain_offset(),
+                        .kind = kind_of(site),
+                        .declaration = site.method,
+                        .receiver = receiver,
+                        .target = without_stubs(candidate.target),
+                        .likelihood = candidate.likelihood,
+                        .reason = "the call was optimised away",
+                        .is_awaited = candidate.target->is_awaited_form()});
+    builder.move_to(miss);
+    return ways_.back().results[0];
+  }
+
+  void count_miss(Instruction* key, const vm::MissCounter* counter) {
+    builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {key}, reinterpret_cast<int64_t>(counter));
+  }
+
+  // Ends with the real call. For `unseen_count` see Edge.
+  void finish(std::atomic<uint32_t>* unseen_count) {
+    if (last_test_->successors.size() > 1) last_test_->successors[1].unseen_count = unseen_count;
+    CallSite fallback = *call_->call;
+    fallback.is_fallback = true;
+    ways_.push_back({builder.block(), builder.call(fallback, call_->operands())});
+    replace_call(builder.graph, call_, ways_);
+    builder.move_to(head_);
+    builder.jump(first_test_);
+  }
+
+ private:
+  Instruction* call_;
+  Block* head_;
+  Block* first_test_;
+  Block* last_test_ = nullptr;
+  std::vector<Guess>& guesses_;
+  std::vector<InlinedReturn> ways_;
+};
+
 }  // namespace
 
 bool devirtualize(Graph& graph, Instruction* call) {
@@ -50,10 +118,32 @@ bool devirtualize(Graph& graph, Instruction* call) {
   return true;
 }
 
+Instruction* assume_sole_target(Graph& graph, Instruction* call, std::vector<Guess>& guesses) {
+  const std::optional<vm::SoleTarget> sole =
+      vm::find_sole_target(compiled_method(call), without_stubs(call->call->method));
+  vm::Method* target = sole ? target_for(graph, call, sole->witness) : nullptr;
+  if (!target) return nullptr;
+  vm::Type* sole_class = sole->is_sole_class ? sole->witness : nullptr;
+  vm::TargetHistogram* histogram = histogram_of(graph, call);
+  Instruction* receiver = call->operand(0);
+  Instruction* assumption = graph.make(Opcode::Assume, ValueType::I32, {receiver});
+  assumption->immediate = reinterpret_cast<int64_t>(sole->fact);
+  assumption->class_type = sole_class;
+
+  GuardChain chain(graph, call, guesses);
+  Instruction* direct = chain.add({Condition::NotEqual, chain.builder.add(assumption), graph.i32(0)}, 1,
+                                  {sole->witness, 1, target}, sole_class);
+  guesses.back().is_assumed = true;
+  // The method is compiled again when the fact fails, so only a running loop needs to count.
+  chain.count_miss(chain.builder.type_of(receiver), nullptr);
+  chain.finish(histogram && histogram->overflow_count == 0 ? &histogram->overflow_count : nullptr);
+  return direct;
+}
+
 std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, const GuessPolicy& policy,
                                                const InlinePolicy& inline_policy, std::vector<Guess>& guesses) {
-  const CallSite& site = *call->call;
   vm::TargetHistogram* histogram = histogram_of(graph, call);
+  if (!histogram) return {};
   std::vector<Candidate> candidates;
   vm::read_histograms(compiled_method(call), [&] {
     candidates = choose_candidates(graph, call, *histogram);
@@ -69,55 +159,24 @@ std::vector<Instruction*> guard_likely_targets(Graph& graph, Instruction* call, 
     }
   });
   if (candidates.empty()) return {};
-  const std::span<Instruction*> operands = call->operands();
-  const std::span<Instruction*> arguments = operands.first(operands.size() - (is_virtual(call) ? 0 : 1));
-  Block* head = call->block;
-  Block* test = graph.add_block(head->region);
-  Block* first_test = test;
-  Builder builder(graph);
-  builder.origin = call->origin;
-  builder.move_to(test);
-  Instruction* true_key = is_virtual(call) ? builder.type_of(operands[0]) : operands.back();
-  Instruction* key = policy.spoiling_counter ? spoil_every_other(builder, true_key, policy.spoiling_counter) : true_key;
-
-  std::vector<InlinedReturn> ways;
+  GuardChain chain(graph, call, guesses);
+  Instruction* true_key = is_virtual(call) ? chain.builder.type_of(call->operand(0)) : call->last_operand();
+  Instruction* key =
+      policy.spoiling_counter ? spoil_every_other(chain.builder, true_key, policy.spoiling_counter) : true_key;
   std::vector<Instruction*> direct_calls;
   float rest = 1;
   for (const Candidate& candidate : candidates) {
-    Block* hit = graph.add_block(head->region);
-    Block* miss = graph.add_block(head->region);
-    hit->weight = head->weight * candidate.likelihood;
     Instruction* expected = graph.address_constant(candidate.key, is_virtual(call) ? Symbol::Type : Symbol::Method);
-    builder.branch(Condition::Equal, key, expected, hit, miss,
-                   std::min(candidate.likelihood / rest, tuning::most_certain));
+    direct_calls.push_back(chain.add({Condition::Equal, key, expected}, candidate.likelihood / rest, candidate,
+                                     is_virtual(call) ? expected->class_type : nullptr));
+    guesses.back().is_from_caller = histogram->is_of_argument;
     rest -= candidate.likelihood;
-
-    builder.move_to(hit);
-    const CallSite direct{.kind = CallKind::Direct,
-                          .method = candidate.target,
-                          .results = site.results,
-                          .guess = static_cast<int32_t>(guesses.size()),
-                          .frames_left = site.frames_left};
-    ways.push_back({hit, builder.call(direct, arguments)});
-    direct_calls.push_back(ways.back().results[0]);
-    guesses.push_back({without_stubs(call->origin.frame->method), call->origin.plain_offset(), kind_of(site),
-                       site.method, is_virtual(call) ? expected->class_type : nullptr, without_stubs(candidate.target),
-                       candidate.likelihood, false, "the call was optimised away", histogram->is_of_argument});
-    guesses.back().is_awaited = candidate.target->is_awaited_form();
-    builder.move_to(miss);
   }
-  builder.block()->predecessors[0]->successors[1].unseen_count =
-      count_of_misses(*histogram, candidates.size(), policy.exits);
-  if (policy.revisable && rest <= tuning::most_misses_watched) {
-    auto* counter = vm::MethodMemory(compiled_method(call)).make<vm::MissCounter>(policy.revisable, histogram);
-    builder.emit_with_immediate(Opcode::CountMiss, ValueType::Void, {true_key}, reinterpret_cast<int64_t>(counter));
+  if (rest <= tuning::most_misses_watched) {
+    const vm::MethodMemory memory(compiled_method(call));
+    chain.count_miss(true_key, policy.revisable ? memory.make<vm::MissCounter>(policy.revisable, histogram) : nullptr);
   }
-  CallSite fallback = site;
-  fallback.is_fallback = true;
-  ways.push_back({builder.block(), builder.call(fallback, operands)});
-  replace_call(graph, call, ways);
-  builder.move_to(head);
-  builder.jump(first_test);
+  chain.finish(count_of_misses(*histogram, candidates.size(), policy.exits));
   return direct_calls;
 }
 

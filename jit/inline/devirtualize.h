@@ -11,6 +11,14 @@ namespace hunch::jit {
 // Makes a virtual or indirect call direct, if the graph proves its target.
 bool devirtualize(Graph& graph, Instruction* call);
 
+// Puts a direct call in front of a virtual one, if all the classes that have loaded agree on its target:
+//
+//   r = call x.M()   =>   if (assume x) r = call A.M(x)
+//                         else r = call x.M()
+//
+// Appends to `guesses`, and returns the direct call, or null.
+Instruction* assume_sole_target(Graph& graph, Instruction* call, std::vector<Guess>& guesses);
+
 // Puts guards for the likely targets in front of a virtual or indirect call, each with a direct call behind it:
 //
 //   r = call x.M()   =>   if (type_of x == A) r = call A.M(x)

@@ -27,6 +27,7 @@ struct Guess {
   bool is_inlined;
   std::string_view reason;
   bool is_from_caller;      // It rests on what a caller passes, and not on what the site saw.
+  bool is_assumed = false;  // It has no guard, since the loaded classes allow no other target.
   bool exits = false;       // A miss takes a side exit.
   bool is_hoisted = false;  // Its guard has left a loop.
   bool is_awaited = false;  // The call takes its target's outcome, and no task. The next two say what an inlinee keeps.
@@ -41,6 +42,10 @@ struct GuessPolicy {
   // If set, guesses that should seldom miss count their misses, and may ask for this method to be compiled again.
   vm::MethodState* revisable = nullptr;
   ExitPolicy exits = ExitPolicy::None;
+  // A call whose method has one implementation so far may do without a guard.
+  bool assumes = false;
+  // Every loop gets exits for its stale guesses, however short.
+  bool leaves_any_loop = false;
   // The program has much optimised code already, so calls outside hot loops must save more to be guessed or inlined.
   bool saves_room = false;
 };

@@ -64,8 +64,10 @@ class Inliner {
   bool is_worth_guessing(const WeightedCall& call) const {
     const CallSite& site = *call.call->call;
     return policy_.guesses && site.kind != CallKind::Direct && !site.is_fallback && !site.is_settled &&
-           call.weight >= tuning::least_weight_to_guess && histogram_of(graph_, call.call);
+           call.weight >= tuning::least_weight_to_guess && (may_assume(call.call) || histogram_of(graph_, call.call));
   }
+
+  bool may_assume(const Instruction* call) const { return policy_.assumes && is_virtual(call); }
 
   static bool awaits_inlining(const Instruction* call) {
     const Instruction* source = call->call->kind == CallKind::Virtual ? call->operand(0) : call->last_operand();
@@ -91,8 +93,11 @@ class Inliner {
 
   void guess(Instruction* call, float weight) {
     call->block->weight = weight;
+    Instruction* assumed = may_assume(call) && inline_policy_->can_afford_guess(weight)
+                               ? assume_sole_target(graph_, call, guesses_)
+                               : nullptr;
     const std::vector<Instruction*> direct_calls =
-        guard_likely_targets(graph_, call, policy_, *inline_policy_, guesses_);
+        assumed ? std::vector{assumed} : guard_likely_targets(graph_, call, policy_, *inline_policy_, guesses_);
     if (direct_calls.empty()) graph_.edit_site(call).is_settled = true;
     for (Instruction* direct : direct_calls) {
       changed_ = true;

@@ -57,6 +57,7 @@ bool apply_rule(Graph& graph, Instruction* instruction) {
     case Exchange:
     case CompareExchange: return fold_barrier(instruction);
     case TypeOf:
+    case Assume:
     case Length:
     case TryCast:
     case CheckCast:

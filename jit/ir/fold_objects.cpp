@@ -62,6 +62,11 @@ bool fold_object_operation(Graph& graph, Instruction* instruction) {
       vm::Type* type = exact_class_of(operand);
       return type && fold_to(instruction, graph.type_constant(type));
     }
+    case Assume: {
+      // If the fact is about a method, the real call will do: its target is now known.
+      const vm::Type* type = exact_class_of(operand);
+      return type && fold_to(instruction, graph.i32(type == instruction->class_type ? 1 : 0));
+    }
     case TryCast: {
       const std::optional<bool> passes = is_known_to_pass(operand, instruction->class_type);
       return passes && fold_to(instruction, *passes ? operand : graph.zero(ValueType::Ref));

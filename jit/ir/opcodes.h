@@ -140,6 +140,9 @@ constexpr uint8_t terminator = unique | kept | terminates;
                                                                                                                        \
   /* Objects. Except for the two casts, an operand that is a reference has passed a null check. */                     \
   V(TypeOf, "type_of", 1, 1, guarded)          /* The vm::Type* of an object. */                                       \
+  /* [immediate: a vm::HierarchyFact*; class, if the fact gives it] 1 only if the object is from before the fact */    \
+  /* failed. It may be 0 at any time, which proves nothing. */                                                         \
+  V(Assume, "assume", 1, 1, pure)                                                                                      \
   V(Length, "length", 1, 1, guarded)           /* Of an array or string. An I32, never negative. */                    \
   V(NewObject, "new_object", 0, 0, unique | throws | collects) /* [class] Zeroed. A box, for a value type. */          \
   V(NewVector, "new_vector", 1, 1, unique | check | collects)  /* [class] (I64 length) */                              \
@@ -162,10 +165,12 @@ constexpr uint8_t terminator = unique | kept | terminates;
                                                                                                                        \
   V(Count, "count", 0, 0, unique | kept)       /* [immediate: the address of a 32-bit counter] */                      \
   V(CountCall, "count_call", 0, 0, unique | collects | kept) /* [method] May tier up. */                               \
-  V(CountMiss, "count_miss", 1, 1, unique | collects | kept) /* [immediate: a vm::MissCounter*] (class or target) */   \
+  /* [immediate: a vm::MissCounter*, or 0 until it gets a loop exit] With one of those, yields whether to take it. */  \
+  V(CountMiss, "count_miss", 1, 1, unique | collects | kept) /* (class or target) */                                   \
                                                                                                                        \
   V(Jump, "jump", 0, 0, terminator)                                                                                    \
   V(Branch, "branch", 2, 2, terminator)        /* [condition] To successor 0 if it holds, else to successor 1. */      \
+  V(IdleJump, "idle_jump", 0, 0, terminator)   /* [immediate: a fact] Lowered. To successor 0, or 1 once it fails. */  \
   V(Switch, "switch", 1, 1, terminator)        /* To successor (I32 operand), or the last if that is out of range. */  \
   V(Return, "return", 0, 4, terminator)                                                                                \
   V(Unreachable, "unreachable", 0, 0, terminator) /* Follows a side exit, or an instruction that always throws. */

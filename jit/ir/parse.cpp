@@ -235,7 +235,7 @@ class Parser {
     if (opcode == Call) {
       instruction->call = graph_.arena.make<CallSite>(call_kind, line_.peek() == '<' ? parse_method() : nullptr);
     }
-    if (has_class(opcode)) instruction->class_type = parse_class();
+    if (has_class(opcode) || (opcode == Assume && line_.peek() == '<')) instruction->class_type = parse_class();
     if (opcode == FindTarget) instruction->method = parse_method();
     if (opcode == ThreadStatic) instruction->field = parse_field();
     if (opcode == Copy || opcode == Clear) instruction->layout = parse_layout();

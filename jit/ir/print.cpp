@@ -121,6 +121,7 @@ class Printer {
   void print_payload(const Instruction* instruction) {
     const auto name = [&](std::string_view text) { text_ += fmt::format(" <{}>", text); };
     if (has_class(instruction->opcode)) return name(vm::display_name(instruction->class_type));
+    if (instruction->is(Assume) && instruction->class_type) name(vm::display_name(instruction->class_type));
     switch (instruction->opcode) {
       case Call:
         if (instruction->call->method) name(vm::display_name(instruction->call->method));

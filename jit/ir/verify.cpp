@@ -67,6 +67,7 @@ void check_types(const Instruction* instruction) {
     case Retype:
     case NullCheck:
     case TypeOf:
+    case Assume:
     case Length: return require(is_word(operand_type(0)), "its operand is not a word");
     case Address:
     case Load:
@@ -138,9 +139,9 @@ class Verifier {
     const size_t count = block->successors.size();
     const Instruction* last = block->last;
     require(last->is(Switch) ? count > 0
-                             : count == (last->is(Branch) ? 2U
-                                         : last->is(Jump) ? 1U
-                                                          : 0U),
+                             : count == (last->is(Branch) || last->is(IdleJump) ? 2U
+                                         : last->is(Jump)                       ? 1U
+                                                                                : 0U),
             "its successors do not match its terminator");
     const auto edges_agree = [](const Block* from, const Block* to) {
       return std::count(to->predecessors.begin(), to->predecessors.end(), from) ==

@@ -113,6 +113,8 @@ class FactApplier {
         if (!range_of(instruction->scalar).contains(facts_.range(instruction->operand(0)))) return false;
         replace(instruction, instruction->operand(0));
         return true;
+      case TypeOf:
+      case Assume: return apply_to_class(instruction);
       case TryCast:
       case CheckCast:
       case CheckUnbox: return apply_to_cast(instruction);
@@ -139,6 +141,14 @@ class FactApplier {
         facts_.decide({comparison->condition, comparison->operand(0), comparison->operand(1)});
     if (outcome) settle(graph_, comparison, *outcome);
     return outcome.has_value();
+  }
+
+  bool apply_to_class(Instruction* test) {
+    vm::Type* type = facts_.exact_class(test->operand(0));
+    // The real call would not learn the class, so a fact about a method stays.
+    if (!type || (test->is(Assume) && !test->class_type)) return false;
+    replace(test, test->is(TypeOf) ? graph_.type_constant(type) : graph_.i32(type == test->class_type ? 1 : 0));
+    return true;
   }
 
   bool apply_to_cast(Instruction* cast) {

@@ -39,7 +39,8 @@ std::vector<Candidate> find_candidates(const Graph& graph) {
 }
 
 bool tests_class(const Instruction* user) {
-  return user->is(TypeOf) || user->is(TryCast) || (user->is(Call) && user->call->kind == CallKind::Virtual);
+  return user->is(TypeOf) || user->is(Assume) || user->is(TryCast) ||
+         (user->is(Call) && user->call->kind == CallKind::Virtual);
 }
 
 void find_users(const Graph& graph, std::vector<Candidate>& candidates) {

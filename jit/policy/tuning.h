@@ -149,6 +149,14 @@ constexpr size_t max_values_live_at_exit = 48;
 // Each round can show more to inline, which has rare paths of its own, and each keeps a copy of the graph.
 constexpr int max_exit_rounds = 3;
 
+// A guess in a loop of this weight gets an exit, for when it goes stale. That costs a copy of the graph, and a shorter
+// loop soon ends and gets its method's new code.
+constexpr float least_weight_for_loop_exit = 32;
+// Each exit that a frame takes leaves it on the stack, so the code behind so many has no more.
+constexpr uint32_t max_exit_depth = 8;
+// How often a guard that has gone stale is taken to hit.
+constexpr float stale_guard_probability = 0.1F;
+
 // A continuation copies the loops around its exit, so that they are entered at the top and can be optimised.
 constexpr size_t max_resumed_loops_size = 4000;
 

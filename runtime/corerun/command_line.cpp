@@ -81,8 +81,9 @@ TierPolicy parse_tier(std::string_view tier) {
 bool& stress_flag(Options& options, std::string_view mode) {
   if (mode == "tiering") return options.stress_tiering;
   if (mode == "guards") return options.stress_guards;
+  if (mode == "invalidation") return options.stress_invalidation;
   if (mode == "gc") return options.stress_gc;
-  throw Error{fmt::format("--stress takes tiering, guards or gc, not '{}'", mode)};
+  throw Error{fmt::format("--stress takes tiering, guards, invalidation or gc, not '{}'", mode)};
 }
 
 void add_stress_modes(Options& options, std::string_view modes) {
@@ -215,6 +216,7 @@ Reports, on stderr. A PATTERN selects methods by name.
 Testing. Repeat --stress, or give a list with commas, to combine modes.
       --stress=tiering       Optimise almost at once, on the calling thread.
       --stress=guards        Make guesses that miss.
+      --stress=invalidation  Invalidate running code at random.
       --stress=gc            Collect often, moving objects, and verify the heap.
 
 Environment:

@@ -53,6 +53,7 @@ struct LinkRecord {
 struct ExitRecord {
   uint32_t il_offset;
   uint32_t number;
+  uint32_t is_loop_exit;
   FileSpan<uint8_t> frozen_graph;
   FileSpan<LinkId> fragile_links;  // Those of the graph that may not bind later, when it is too late to decline.
 };

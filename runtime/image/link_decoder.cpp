@@ -10,6 +10,7 @@
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/objects/string_literals.h"
+#include "vm/profile/miss_counter.h"
 #include "vm/types/type.h"
 
 namespace hunch::runtime {
@@ -92,8 +93,14 @@ const void* LinkDecoder::make_exit(const LinkRecord& record) {
   const auto& exit = image_.at<ExitRecord>(record.items);
   for (const LinkId id : image_[exit.fragile_links]) value(id);
   vm::LoadContext& context = world_.default_context();
-  return context.make<vm::SideExit>(nullptr, get<vm::Method>(record.base), exit.il_offset, exit.number,
-                                    image_[exit.frozen_graph], context.make<std::atomic<uint32_t>>(), false);
+  auto* made = context.make<vm::SideExit>(nullptr, get<vm::Method>(record.base), exit.il_offset, exit.number,
+                                          image_[exit.frozen_graph]);
+  if (exit.is_loop_exit != 0) {
+    made->misses = context.make<vm::MissCounter>(nullptr, nullptr, made);
+  } else {
+    made->profile_count = context.make<std::atomic<uint32_t>>();
+  }
+  return made;
 }
 
 }  // namespace hunch::runtime

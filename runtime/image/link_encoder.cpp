@@ -142,6 +142,7 @@ LinkRecord LinkEncoder::describe_exit(const vm::SideExit& exit) {
   ExitRecord record = graphs_[exit.frozen_graph.data()];
   record.il_offset = exit.il_offset;
   record.number = exit.number;
+  record.is_loop_exit = exit.misses != nullptr ? 1 : 0;
   return {.kind = Kind::SideExit, .base = link_to(exit.method), .items = tables_.add_one(record)};
 }
 

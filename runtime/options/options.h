@@ -62,9 +62,12 @@ struct Options {
     return disasm || dump_ir || explain || explain_json || !disassembled_methods.empty();
   }
 
-  bool stress_tiering = false;  // Tiny thresholds, and compile on the calling thread.
-  bool stress_guards = false;   // Guess wrongly.
-  bool stress_gc = false;       // Collect often, moving objects, and verify the heap.
+  bool stress_tiering = false;       // Tiny thresholds, and compile on the calling thread.
+  bool stress_guards = false;        // Guess wrongly.
+  bool stress_invalidation = false;  // Have assumptions fail at random, and loops leave their guesses at once.
+  bool stress_gc = false;            // Collect often, moving objects, and verify the heap.
+
+  bool hurries_tiers() const { return stress_tiering || stress_guards || stress_invalidation; }
 };
 
 }  // namespace hunch::runtime

@@ -1,7 +1,10 @@
 #include "runtime/tiering/compile_queue.h"
 
 #include <algorithm>
+#include <span>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include "base/memory_reserve.h"
 #include "runtime/tiering/tuning.h"
@@ -21,6 +24,24 @@ bool is_urgent(TierSubject subject) {
   return subject.state() == vm::TierState::Probing && heat_of(subject) >= tuning::startup_heat_to_optimize;
 }
 
+// Returns how many. The rest keep their order.
+size_t move_hottest_to_front(std::vector<TierSubject>& requests) {
+  const MemoryReserveScope loses_no_request;
+  // Other threads change the heat, so it is read once.
+  std::vector<std::tuple<bool, uint32_t, ptrdiff_t>> ranks;
+  ranks.reserve(requests.size());
+  for (const TierSubject request : requests)
+    ranks.emplace_back(is_urgent(request), heat_of(request), -std::ssize(ranks));
+  const size_t count = 1 + requests.size() / tuning::requests_per_pick;
+  std::ranges::partial_sort(ranks, ranks.begin() + static_cast<ptrdiff_t>(count), std::greater<>());
+  std::vector<TierSubject> hottest;
+  for (const auto& rank : std::span(ranks).first(count))
+    hottest.push_back(std::exchange(requests[-std::get<2>(rank)], {}));
+  std::erase_if(requests, [](TierSubject request) { return request.method_state == nullptr; });
+  requests.insert(requests.begin(), hottest.begin(), hottest.end());
+  return count;
+}
+
 }  // namespace
 
 bool CompileQueue::push(Job job, TierSubject subject) {
@@ -37,6 +58,11 @@ bool CompileQueue::push(Job job, TierSubject subject) {
   return true;
 }
 
+bool CompileQueue::has_backlog() {
+  const std::lock_guard lock(mutex_);
+  return !is_stopped_ && !requests_for(Job::Tier1).empty();
+}
+
 void CompileQueue::stop() {
   const vm::NativeScope lets_collections_run;
   {
@@ -49,6 +75,7 @@ void CompileQueue::stop() {
 
 void CompileQueue::drop_dead() {
   const std::lock_guard lock(mutex_);
+  picked_ = {};
   for (std::vector<TierSubject>& requests : requests_)
     std::erase_if(requests, [](TierSubject request) { return request.method_state->method->context().is_dead(); });
 }
@@ -73,10 +100,11 @@ std::optional<TierSubject> CompileQueue::take(Job job) {
   const std::lock_guard lock(mutex_);
   std::vector<TierSubject>& requests = requests_for(job);
   if (requests.empty()) return std::nullopt;
-  const auto hottest = std::ranges::max_element(
-      requests, {}, [](TierSubject request) { return std::pair(is_urgent(request), heat_of(request)); });
-  const TierSubject request = *hottest;
-  requests.erase(hottest);
+  size_t& picked = picked_[static_cast<size_t>(job)];
+  if (picked == 0) picked = move_hottest_to_front(requests);
+  const TierSubject request = requests.front();
+  requests.erase(requests.begin());
+  picked--;
   return request;
 }
 

@@ -31,6 +31,8 @@ class CompileQueue {
 
   // Returns false if the system has no thread to spare.
   bool push(Job job, TierSubject subject);
+  // Whether a request for tier 1 is waiting, and so more will soon be served.
+  bool has_backlog();
   // Drops the requests for methods of dead contexts.
   void drop_dead();
 
@@ -49,6 +51,7 @@ class CompileQueue {
   std::mutex mutex_;
   std::condition_variable has_news_;
   std::array<std::vector<TierSubject>, 3> requests_;
+  std::array<size_t, 3> picked_{};  // How many at the front of each are known to be the hottest.
   bool is_stopped_ = false;
   std::thread thread_;
 };

@@ -48,12 +48,13 @@ std::string explain_as_text(const jit::Guess& guess) {
       "  {} IL_{:04x}: {} call{}\n"
       "    guess {}{}, {}\n"
       "    class context {}, method context {}\n"
-      "    {}: {}\n{}",
+      "    {}: {}\n{}{}",
       guess.method->display_name(), guess.il_offset, name_of(guess.kind),
       guess.declaration ? " to " + guess.declaration->display_name() : "", guess.target->display_name(),
       guess.receiver ? " for a receiver of class " + guess.receiver->display_name() : "", likelihood,
       guess.target->owner()->display_name(), context.empty() ? "none" : "<" + context + ">",
-      guess.is_inlined ? "inlined" : "not inlined", guess.reason, describe_await(guess));
+      guess.is_inlined ? "inlined" : "not inlined", guess.reason, describe_await(guess),
+      guess.is_assumed ? "    no guard: the loaded classes have no other target\n" : "");
 }
 
 std::string explain_as_text(const jit::ExitNote& exit) {
@@ -87,6 +88,7 @@ std::string explain_as_json(const jit::Guess& guess, vm::Method* compiled) {
       {"likelihood", guess.likelihood},
       {"from_caller", guess.is_from_caller},
       {"revision", state ? state->revision() : 0},
+      {"guarded", !guess.is_assumed},
       {"hoisted", guess.is_hoisted},
       {"side_exit", guess.exits},
       {"inlined", guess.is_inlined},

@@ -114,6 +114,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
   std::string explanation;
   for (const jit::Guess& guess : compilation.guesses) {
     guesses_++;
+    assumed_guesses_ += guess.is_assumed ? 1 : 0;
     inlined_guesses_ += guess.is_inlined ? 1 : 0;
     if (selects(options_.explain, unit.method) || selects(options_.explain, guess.method))
       explanation += explain_as_text(guess);
@@ -139,6 +140,13 @@ void Reports::record_exit_taken(const jit::Unit& continuation) {
     fmt::print(stderr, "{}\n  a side exit was taken\n", describe(continuation));
 }
 
+void Reports::record_loop_left(const jit::Unit& continuation) {
+  const std::lock_guard lock(mutex_);
+  loops_left_++;
+  if (selects(options_.explain, continuation.method))
+    fmt::print(stderr, "{}\n  a running loop has left a stale guess\n", describe(continuation));
+}
+
 void Reports::record_bound(const vm::Code& code) {
   if (!perf_map_) return;
   const jit::Unit unit{.method = code.methods[0].method, .tier = code.tier, .entry_kind = code.entry_kind};
@@ -160,7 +168,7 @@ void Reports::record_failure(const jit::Unit& unit, std::string_view reason) {
   failures_.push_back(std::move(failure));
 }
 
-void Reports::print_statistics() {
+void Reports::print_statistics(size_t failed_assumptions) {
   const std::lock_guard lock(mutex_);
   for (size_t tier = 0; tier < std::size(by_tier_); tier++) {
     const Totals& totals = by_tier_[tier];
@@ -171,6 +179,8 @@ void Reports::print_statistics() {
   fmt::print(stderr, "loop entries: {}\ntier-1 failures: {}\n", osr_entries_, failures_.size());
   for (const std::string& failure : failures_) fmt::print(stderr, "  {}\n", failure);
   fmt::print(stderr, "guesses: {}, of which {} inlined\n", guesses_, inlined_guesses_);
+  fmt::print(stderr, "calls with no guard: {}\nfailed assumptions: {}\n", assumed_guesses_, failed_assumptions);
+  fmt::print(stderr, "loops that left a stale guess: {}\n", loops_left_);
   fmt::print(stderr, "side exits: {}, of which {} taken\n", side_exits_, taken_exits_);
   fmt::print(stderr, "vectorised loops: {}\n", vector_loops_);
 }

@@ -26,13 +26,16 @@ class Reports {
   // For the first time.
   void record_exit_taken(const jit::Unit& continuation);
 
+  // Its code is ready, and the loop is about to take it.
+  void record_loop_left(const jit::Unit& continuation);
+
   // The code came from an image.
   void record_bound(const vm::Code& code);
 
   // The unit could not be compiled, though its method could in tier 0. With HUNCH_REQUIRE_TIER1 set, that is fatal.
   void record_failure(const jit::Unit& unit, std::string_view reason);
 
-  void print_statistics();
+  void print_statistics(size_t failed_assumptions);
 
  private:
   struct Totals {
@@ -63,6 +66,8 @@ class Reports {
   size_t vector_loops_ = 0;
   size_t guesses_ = 0;
   size_t inlined_guesses_ = 0;
+  size_t assumed_guesses_ = 0;
+  size_t loops_left_ = 0;
 };
 
 }  // namespace hunch::runtime

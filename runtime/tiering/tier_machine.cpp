@@ -41,6 +41,7 @@ constexpr Transition transitions[] = {
     // Frames of older tier-1 code report these, whatever has become of the method since.
     {GuessesWentStale, ~in(AddingProbes, Queued), Queued},
     {ExitWasLost, ~in(AddingProbes), Queued},
+    {AssumptionFailed, in(Optimizing, Optimized), Queued},
     {Invalidated, any, Counting},
 };
 
@@ -62,6 +63,8 @@ bool passes_guard(TierEvent event, const vm::MethodState& state, vm::TierStatus&
     case BecameWarm: return !is_adding_probes(state);
     case GuessesWentStale: return status.stale_guesses++ < tuning::max_stale_guesses;
     case ExitWasLost: return status.lost_exits++ < tuning::max_lost_exits;
+    // The last of the code that assumes is still compiled again, and then assumes nothing.
+    case AssumptionFailed: return status.failed_assumptions++ < tuning::max_failed_assumptions;
     default: return true;
   }
 }

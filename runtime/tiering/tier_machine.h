@@ -21,8 +21,9 @@ enum class TierEvent : uint8_t {
   // The rest never happen to an OSR entry.
   PortableCodeCame,  // Brings code.
   GuessesWentStale,
-  ExitWasLost,  // One side exit has been taken too often.
-  Invalidated,  // Brings the stub that compiles.
+  ExitWasLost,       // One side exit has been taken too often.
+  AssumptionFailed,  // A new class has had its tier-1 code patched.
+  Invalidated,       // Brings the stub that compiles.
 };
 
 // What goes through the tiers: a whole method, or one of its OSR entries.

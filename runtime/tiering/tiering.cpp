@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/memory_reserve.h"
+#include "base/os_code.h"
 #include "base/os_limits.h"
 #include "base/result.h"
 #include "jit/codegen/stubs.h"
@@ -21,6 +22,7 @@
 #include "vm/profile/miss_counter.h"
 #include "vm/types/method.h"
 #include "vm/types/substitution.h"
+#include "vm/types/type.h"
 
 namespace hunch::runtime {
 
@@ -45,15 +47,17 @@ jit::Unit unit_for(TierSubject subject, Tier tier) {
 Tiering::Tiering(vm::World& world, const Options& options)
     : world_(world),
       options_(options),
-      is_stressed_(options.stress_tiering || options.stress_guards),
+      is_stressed_(options.hurries_tiers()),
       thresholds_(is_stressed_ ? tuning::stress_thresholds : tuning::usual_thresholds),
       reports_(options),
       saved_(std::make_unique<SavedWork>(world, options)),
-      compiler_(options, reports_, *saved_, services_.compiled),
+      compiler_(options, reports_, *saved_, services_, direct_calls_),
       queue_(world, [this](Job job, TierSubject subject) { serve(job, subject); }) {
   jit::install_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
+  world.before_first_instance = [](vm::Type* type) { type->world().code->hierarchy.add(type); };
+  if (options.stress_invalidation) invalidator_.emplace(services_.hierarchy);
 }
 
 Tiering::~Tiering() = default;
@@ -80,12 +84,13 @@ void Tiering::close_cache() {
 }
 
 void Tiering::finish() {
+  invalidator_.reset();
   if (early_binder_) early_binder_->stop();
   queue_.stop();
   close_cache();
   saved_->save_profile(world_);
   if (!options_.stats) return;
-  reports_.print_statistics();
+  reports_.print_statistics(services_.hierarchy.failure_count());
   saved_->print_statistics();
   if (early_binder_) fmt::print(stderr, "bound ahead: {} methods\n", early_binder_->bound_count());
 }
@@ -111,7 +116,9 @@ const void* Tiering::code_for(vm::Method* method) {
   startup_.note_first_call();
   // Threads that race here each compile, rather than wait for one that may be waiting for them.
   const void* code = compile_first(method);
-  return method->entry.compare_exchange_strong(entry, code) ? code : entry;
+  if (!method->entry.compare_exchange_strong(entry, code)) return entry;
+  aim_calls_at(method);
+  return code;
 }
 
 const void* Tiering::compile_first(vm::Method* method) {
@@ -158,6 +165,10 @@ void Tiering::retry_unresolved() {
     } else {
       method->entry = services_.stubs.compile;
     }
+    direct_calls_.note_new_entry(method);
+    direct_calls_.catch_up();
+    // Unlike a slower version, the old code is now wrong.
+    std::ignore = os::synchronize_all_processors();
   }
 }
 
@@ -262,27 +273,39 @@ void Tiering::move_up_at_start(TierSubject subject, bool probes_next, uint32_t h
     request(Job::Probes, subject);
 }
 
+void Tiering::install(TierSubject subject, TierEvent event, const void* code) {
+  machine_.advance(subject, event, code);
+  if (code && !subject.osr_entry) aim_calls_at(subject.method_state->method);
+}
+
+void Tiering::aim_calls_at(const vm::Method* method) {
+  direct_calls_.note_new_entry(method);
+  if (!queue_.has_backlog()) direct_calls_.catch_up();
+}
+
 void Tiering::request(Job job, TierSubject subject) {
   if (is_stressed_ || !queue_.push(job, subject)) serve(job, subject);
 }
 
 void Tiering::serve(Job job, TierSubject subject) {
   switch (job) {
-    case Job::Probes: return add_probes(subject);
-    case Job::Tier1: return optimize(subject);
-    case Job::Portable: return make_portable_code(*subject.method_state);
+    case Job::Probes: add_probes(subject); break;
+    case Job::Tier1: optimize(subject); break;
+    case Job::Portable: make_portable_code(*subject.method_state); break;
   }
+  if (!queue_.has_backlog()) direct_calls_.catch_up();
 }
 
 void Tiering::add_probes(TierSubject subject) {
   const auto [code, needs_caller] = try_compile(subject, Tier::Probing, ProbesFailed);
   if (code && !subject.osr_entry) {
     subject.method_state->has_portable_code = false;  // Any that it has is not for this program.
+    direct_calls_.aim_ahead(subject.method_state->method, code);
     // Other threads ran the first code meanwhile, and what they counted there is no profile.
     subject.method_state->calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
     subject.method_state->iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
   }
-  machine_.advance(subject, code ? ProbesCompiled : needs_caller ? ProbesNeedCaller : ProbesFailed, code);
+  install(subject, code ? ProbesCompiled : needs_caller ? ProbesNeedCaller : ProbesFailed, code);
 }
 
 void Tiering::request_tier1(TierSubject subject, TierEvent reason) {
@@ -294,9 +317,11 @@ void Tiering::optimize(TierSubject subject) {
   vm::MethodState& state = *subject.method_state;
   const auto [code, needs_caller] =
       admit_to_tier1(state.method) ? try_compile(subject, Tier::Optimized, Tier1Failed) : UnitCompiler::Attempt{};
-  machine_.advance(subject, code ? Tier1Compiled : needs_caller ? Tier1NeedsCaller : Tier1Failed, code);
-  // A revision means that any saved code guessed wrongly.
-  if (code && !subject.osr_entry && (!state.has_portable_code || state.revision() > 0) &&
+  install(subject, code ? Tier1Compiled : needs_caller ? Tier1NeedsCaller : Tier1Failed, code);
+  const vm::TierStatus status = state.status;
+  const bool is_saved_code_wrong = status.stale_guesses + status.lost_exits > 0;
+  if (code && !subject.osr_entry && (!state.has_portable_code || is_saved_code_wrong) &&
+      compiler_.optimized_size_in_bytes() < tuning::max_optimized_size_for_twins_in_bytes &&
       saved_->would_cache(state.method))
     request_portable_code(state);
 }
@@ -317,7 +342,7 @@ void Tiering::install_portable_code(vm::MethodState& state, const void* code) {
   const float calls = tuning::portable_instructions_until_hot /
                       std::max(state.instructions_per_call.load(), tuning::least_instructions_per_call);
   if (!is_stressed_) state.calls_left.store(std::max(static_cast<int32_t>(calls), 1), std::memory_order_relaxed);
-  machine_.advance({&state}, PortableCodeCame, code);
+  install({&state}, PortableCodeCame, code);
 }
 
 // An abort must not leave the state saying that a compilation is under way.
@@ -330,11 +355,51 @@ UnitCompiler::Attempt Tiering::try_compile(TierSubject subject, Tier tier, TierE
   }
 }
 
-void Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
-  if (counter.take_sample(target, is_stressed_)) request_tier1({counter.compiled}, GuessesWentStale);
+bool Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
+  if (counter.loop_exit && counter.loop_exit->code.load(std::memory_order_acquire)) return true;
+  using enum vm::Patience;
+  if (!counter.take_sample(target, options_.stress_invalidation ? None : is_stressed_ ? Untimed : Usual)) return false;
+  vm::MethodState* state = counter.compiled.exchange(nullptr);
+  if (!state) return counter.loop_exit && prepare_loop_exit(counter);
+  counter.revise_profile();
+  request_tier1({state}, GuessesWentStale);
+  // Misses that go on after later calls have new code come from a long loop.
+  if (counter.loop_exit) counter.start_again();
+  return false;
+}
+
+// If the compiler gives up, the counter stays at rest and the loop where it is.
+bool Tiering::prepare_loop_exit(vm::MissCounter& counter) {
+  vm::SideExit& exit = *counter.loop_exit;
+  const vm::MethodState* state = exit.method->state.load();
+  const TierState now = state && counter.profile ? state->status.load().state : TierState::Optimized;
+  if (now == TierState::Queued || now == TierState::Optimizing) {
+    counter.start_again();
+    return false;
+  }
+  const vm::ManagedCodeBan ban;
+  const void* code = compiler_.try_compile(continuation_of(exit)).code;
+  if (!code) return false;
+  reports_.record_loop_left(continuation_of(exit));
+  exit.code = code;
+  counter.misses_left = 0;
+  return true;
+}
+
+void Tiering::assumption_failed(const vm::Code& code) noexcept {
+  vm::Method* method = code.methods[0].method;
+  vm::MethodState* state = method->state.load();
+  if (!state || code.entry_kind != vm::EntryKind::Method) return;
+  if (state->status.load().state == TierState::Optimized && method->entry != code.start) return;
+  try {
+    if (machine_.advance({state}, AssumptionFailed)) queue_.push(Job::Tier1, {state});
+  } catch (const std::bad_alloc&) {
+    return;  // The method keeps its patched code.
+  }
 }
 
 void Tiering::take_side_exit(vm::SideExit& exit) {
+  if (exit.misses) return;
   if (!exit.code.load(std::memory_order_acquire)) {
     const void* code = compiler_.try_compile(continuation_of(exit)).code;
     // There is no other code to finish the call with. The next call that comes this way tries again.

@@ -7,6 +7,7 @@
 #include "runtime/options/options.h"
 #include "runtime/tiering/compile_queue.h"
 #include "runtime/tiering/early_binder.h"
+#include "runtime/tiering/random_invalidator.h"
 #include "runtime/tiering/reports.h"
 #include "runtime/tiering/sibling_ration.h"
 #include "runtime/tiering/startup_meter.h"
@@ -50,7 +51,8 @@ class Tiering final : public vm::CodeProvider {
   const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
-  void guess_missed(vm::MissCounter& counter, const void* target) override;
+  bool guess_missed(vm::MissCounter& counter, const void* target) override;
+  void assumption_failed(const vm::Code& code) noexcept override;
   void take_side_exit(vm::SideExit& exit) override;
   void restore_profile(vm::Method* method) override;
   void note_unresolved(vm::Method* method) override;
@@ -67,11 +69,14 @@ class Tiering final : public vm::CodeProvider {
   bool must_wait_for_probes(const vm::MethodState& state, uint32_t heat);
   void move_up(TierSubject subject, bool probes_next);
   void move_up_at_start(TierSubject subject, bool probes_next, uint32_t heat);
+  void install(TierSubject subject, TierEvent event, const void* code);
+  void aim_calls_at(const vm::Method* method);
   void request(Job job, TierSubject subject);
   void serve(Job job, TierSubject subject);
   void add_probes(TierSubject subject);
   void request_tier1(TierSubject subject, TierEvent reason);
   void optimize(TierSubject subject);
+  bool prepare_loop_exit(vm::MissCounter& counter);
   void request_portable_code(vm::MethodState& state);
   void make_portable_code(vm::MethodState& state);
   void install_portable_code(vm::MethodState& state, const void* code);
@@ -84,6 +89,7 @@ class Tiering final : public vm::CodeProvider {
   vm::CodeServices services_{*this};
   Reports reports_;
   const std::unique_ptr<SavedWork> saved_;
+  DirectCalls direct_calls_{services_.space};
   UnitCompiler compiler_;
   TierMachine machine_;
   StartupMeter startup_;
@@ -93,6 +99,7 @@ class Tiering final : public vm::CodeProvider {
   // Last, so that their threads stop first.
   std::unique_ptr<EarlyBinder> early_binder_;
   CompileQueue queue_;
+  std::optional<RandomInvalidator> invalidator_;
 };
 
 }  // namespace hunch::runtime

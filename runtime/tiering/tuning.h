@@ -55,8 +55,23 @@ constexpr float least_instructions_per_call = 30;
 // methods come first, and so have had their room.
 constexpr size_t ample_optimized_size_in_bytes = 3'000'000;
 
+// Beyond this much, what reaches tier 1 gets no portable twin for the cache. Each is as large as the code that runs,
+// and what gets hot so late matters little to the next start.
+constexpr size_t max_optimized_size_for_twins_in_bytes = 6'000'000;
+
+// While tier 1 has a backlog, this many direct calls may wait to be aimed at new code. That is about 50 ms of its work.
+constexpr size_t max_stale_calls = 256;
+
+// Finding the hottest request reads them all, so a long queue yields one in this many at a time.
+constexpr size_t requests_per_pick = 200;
+
 // How often stale guesses may have a method compiled again. One whose receivers keep changing must settle some time.
 constexpr uint32_t max_stale_guesses = 3;
+
+// A method whose assumptions about the class hierarchy have failed this often makes no more.
+constexpr uint32_t max_failed_assumptions = 3;
+// For --stress=invalidation. Most test programs end within a tenth of a second.
+constexpr std::chrono::microseconds time_between_random_invalidations{500};
 
 // A side exit that is taken this often was a bad bet. A method that has lost a few such bets makes no more.
 constexpr uint32_t exits_to_lose = 8;

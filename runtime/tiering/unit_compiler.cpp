@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "base/memory_reserve.h"
+#include "jit/codegen/patch_trial.h"
 #include "runtime/tiering/saved_work.h"
 #include "runtime/tiering/tuning.h"
+#include "vm/code/code_services.h"
 #include "vm/code/side_exit.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/failure.h"
@@ -65,14 +67,26 @@ jit::Unit continuation_of(const vm::SideExit& exit) {
   return {exit.method, Tier::Optimized, false, vm::EntryKind::Continuation, exit.il_offset, {}, &exit};
 }
 
+bool UnitCompiler::may_patch(const jit::Unit& unit) {
+  if (unit.tier != Tier::Optimized || unit.portability != jit::Portability::None ||
+      unit.method->context().is_collectible())
+    return false;
+  std::call_once(has_tried_patching_, [&] { can_patch_ = jit::can_patch_code(services_); });
+  return can_patch_;
+}
+
 jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
   jit::CompileOptions options = reports_.begin(unit);
   options.guess_policy = {!options_.no_gdv, options_.stress_guards ? &guard_spoiling_counter_ : nullptr};
   options.guess_policy.saves_room = optimized_size_in_bytes_ > tuning::ample_optimized_size_in_bytes;
+  options.makes_direct_calls = may_patch(unit);
+  options.guess_policy.assumes = may_patch(unit) && !options_.stress_guards;
+  options.guess_policy.leaves_any_loop = options_.stress_invalidation;
   if (unit.exit) options.links = saved_.images.links_for(unit.exit->frozen_graph);
   vm::MethodState* state = unit.method->state.load();
   if (!state) return options;
   const vm::TierStatus status = state->status;
+  if (status.failed_assumptions >= tuning::max_failed_assumptions) options.guess_policy.assumes = false;
   if (unit.portability == jit::Portability::None && unit.entry_kind == vm::EntryKind::Method &&
       status.stale_guesses < tuning::max_stale_guesses)
     options.guess_policy.revisable = state;
@@ -80,7 +94,7 @@ jit::CompileOptions UnitCompiler::options_for(const jit::Unit& unit) {
   const bool may_exit = unit.portability != jit::Portability::WhileRunning && !options_.saves_library_image;
   if (may_exit && !options_.no_gdv && status.lost_exits < tuning::max_lost_exits) {
     using enum jit::ExitPolicy;
-    options.guess_policy.exits = options_.stress_guards ? All : options_.stress_tiering ? Unproven : Proven;
+    options.guess_policy.exits = options_.stress_guards ? All : options_.hurries_tiers() ? Unproven : Proven;
   }
   return options;
 }
@@ -92,6 +106,7 @@ jit::Compilation UnitCompiler::run_jit(const jit::Unit& unit) {
   const auto start = std::chrono::steady_clock::now();
   jit::Compilation compilation{};
   vm::with_ample_stack([&] { compilation = jit::compile(unit, options); });
+  direct_calls_.add(*compilation.code, compilation.direct_calls);
   const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
   reports_.record(unit, compilation, time);
   if (saved_.saver) saved_.saver->note_compiled(unit);
@@ -100,7 +115,7 @@ jit::Compilation UnitCompiler::run_jit(const jit::Unit& unit) {
 }
 
 void UnitCompiler::count(int64_t il_size_in_bytes, std::chrono::nanoseconds time) {
-  totals_.add(il_size_in_bytes, time);
+  services_.compiled.add(il_size_in_bytes, time);
   if (vm::Thread* thread = vm::Thread::current_or_null()) thread->details().compiled.add(il_size_in_bytes, time);
 }
 
@@ -156,7 +171,7 @@ UnitCompiler::Attempt UnitCompiler::try_compile(const jit::Unit& unit) {
   } catch (...) {
     const MemoryReserveScope for_the_report;
     const vm::Failure failure = caught_failure();
-    const bool may_be_in_background = unit.tier == Tier::Optimized ? !unit.exit : vm::ManagedCodeBan::applies();
+    const bool may_be_in_background = (unit.tier == Tier::Optimized && !unit.exit) || vm::ManagedCodeBan::applies();
     if (failure.is_provisional && may_be_in_background) return {.needs_caller = true};
     reports_.record_failure(unit, failure.message);
     return {};

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <mutex>
+
 #include "runtime/image/compiled_method.h"
 #include "runtime/image/loaded_image.h"
 #include "runtime/options/options.h"
+#include "runtime/tiering/direct_calls.h"
 #include "runtime/tiering/reports.h"
-#include "vm/threads/compilation_totals.h"
+
+namespace hunch::vm {
+class CodeServices;
+}
 
 namespace hunch::runtime {
 
@@ -21,8 +27,9 @@ class UnitCompiler {
     bool needs_caller = false;   // It needs the program's resolvers, which only a caller of the method may run.
   };
 
-  UnitCompiler(const Options& options, Reports& reports, const SavedWork& saved, vm::CompilationTotals& totals)
-      : options_(options), reports_(reports), saved_(saved), totals_(totals) {}
+  UnitCompiler(const Options& options, Reports& reports, const SavedWork& saved, vm::CodeServices& services,
+               DirectCalls& direct_calls)
+      : options_(options), reports_(reports), saved_(saved), services_(services), direct_calls_(direct_calls) {}
 
   // With the filters and continuations that must be ready before it runs. Throws a Failure.
   CompiledMethod compile_whole(const jit::Unit& unit);
@@ -36,10 +43,14 @@ class UnitCompiler {
   // For a method that has code to go on with. Throws only what ends the program's call.
   Attempt try_compile(const jit::Unit& unit);
 
+  // Of all the tier-1 code so far that will never be unloaded.
+  size_t optimized_size_in_bytes() const { return optimized_size_in_bytes_; }
+
   // No code if no image has any for the method, which has a state, of that tier or above.
   vm::SavedCode bind_saved(vm::Method* method, vm::Tier least_tier);
 
  private:
+  bool may_patch(const jit::Unit& unit);
   jit::CompileOptions options_for(const jit::Unit& unit);
   jit::Compilation run_jit(const jit::Unit& unit);
   void count(int64_t il_size_in_bytes, std::chrono::nanoseconds time);
@@ -47,9 +58,12 @@ class UnitCompiler {
   const Options& options_;
   Reports& reports_;
   const SavedWork& saved_;
-  vm::CompilationTotals& totals_;
+  vm::CodeServices& services_;
+  DirectCalls& direct_calls_;
+  std::once_flag has_tried_patching_;
+  bool can_patch_ = false;
   std::atomic<uint32_t> copy_count_ = 0;
-  std::atomic<size_t> optimized_size_in_bytes_ = 0;  // Of all the tier-1 code so far that will never be unloaded.
+  std::atomic<size_t> optimized_size_in_bytes_ = 0;
   uint64_t guard_spoiling_counter_ = 0;
 };
 

@@ -39,7 +39,18 @@ sealed partial class Cell : IDisposable
     public void Dispose() => Trace.Mix(Value);
 }
 
-abstract partial class Node : IOp
+interface IScale { int Scale(int x); }
+
+// Only classes that load late derive from this.
+class Tool
+{
+    public int Wear;
+
+    public virtual int Use(int x) => x + Wear++;
+}
+
+// Only those give Weigh and Scale other code.
+abstract partial class Node : IOp, IScale
 {
     public static int Shared;
     public int A;
@@ -48,6 +59,8 @@ abstract partial class Node : IOp
     public Node Next;
     public Pair P;
 
+    public int Scale(int x) => x * 5 + C;
+    public virtual int Weigh(int x) => x - A;
     public virtual int Apply(int x) => x + A;
     public virtual T Pick<T>(T first, T second, int x) => (x & 1) == 0 ? first : second;
     public virtual void Visit(Cell cell, ref int x) => cell.Value += x++;

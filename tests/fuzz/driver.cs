@@ -27,6 +27,21 @@ static class Trace
 
     public static void Caught(Exception error) => Mix(error is Boom boom ? boom.Code : error.HResult);
 
+    // By name, so that nothing has loaded the class before.
+    public static T Load<T>(string name, bool onAnotherThread)
+    {
+        object made = null;
+        void Make() => made = Activator.CreateInstance(Type.GetType(name));
+        if (!onAnotherThread) Make();
+        else
+        {
+            var thread = new System.Threading.Thread(Make);
+            thread.Start();
+            thread.Join();
+        }
+        return (T)made;
+    }
+
     static void Main()
     {
         foreach (Type program in typeof(Trace).Assembly.GetTypes().Where(type => type.Name == "Program"))

@@ -19,6 +19,7 @@
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
 #include "jit/passes/loop_tail_recursion.h"
+#include "jit/passes/lower_assumptions.h"
 #include "jit/passes/number_values.h"
 #include "jit/passes/pack_floats.h"
 #include "jit/passes/peel_loops.h"
@@ -77,17 +78,39 @@ bool allow_vectors(Graph& graph) {
 
 #define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
-    PASS(apply_facts),           PASS(convert_to_selects),   PASS(eliminate_dead_code),
-    PASS(eliminate_dead_stores), PASS(estimate_weights),     PASS(expand_divisions),
-    PASS(hoist_invariants),      PASS(invert_loops),         PASS(lay_out_blocks),
-    PASS(loop_tail_recursion),   PASS(move_on_trial),        PASS(number_values),
-    PASS(pack_floats),           PASS(peel_loops),           PASS(place_exits),
-    PASS(place_polls),           PASS(predicate_loops),      PASS(promote_slots),
-    PASS(reduce_strength),       PASS(remove_barriers),      PASS(remove_polls),
-    PASS(replace_allocations),   PASS(resume_at_first_exit), PASS(settle_moved_variables),
-    PASS(simplify_flow),         PASS(split_loops),          PASS(split_merges),
-    PASS(thread_jumps),          PASS(unroll_loops),         PASS(tier1),
-    PASS(allow_vectors),         PASS(vectorize_loops),
+    PASS(apply_facts),
+    PASS(convert_to_selects),
+    PASS(eliminate_dead_code),
+    PASS(eliminate_dead_stores),
+    PASS(estimate_weights),
+    PASS(expand_divisions),
+    PASS(hoist_invariants),
+    PASS(invert_loops),
+    PASS(lay_out_blocks),
+    PASS(lower_assumptions),
+    PASS(loop_tail_recursion),
+    PASS(move_on_trial),
+    PASS(number_values),
+    PASS(pack_floats),
+    PASS(peel_loops),
+    PASS(place_exits),
+    PASS(place_polls),
+    PASS(predicate_loops),
+    PASS(promote_slots),
+    PASS(reduce_strength),
+    PASS(remove_barriers),
+    PASS(remove_polls),
+    PASS(replace_allocations),
+    PASS(resume_at_first_exit),
+    PASS(settle_moved_variables),
+    PASS(simplify_flow),
+    PASS(split_loops),
+    PASS(split_merges),
+    PASS(thread_jumps),
+    PASS(unroll_loops),
+    PASS(tier1),
+    PASS(allow_vectors),
+    PASS(vectorize_loops),
 };
 #undef PASS
 

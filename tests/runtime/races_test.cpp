@@ -106,7 +106,9 @@ TEST_F(RuntimeRace, ProfilesAndCachesForgetWhatUnloads) {
         vm::Type* square = load_copy("Square", anchor);
         EXPECT_EQ(vm::resolve_virtual(square, compare)->owner(), square->parent());
         for (int sample = 0; sample < 30; sample++) {
-          if (counter.take_sample(square, true)) counter.sample_count = 0;
+          if (!counter.take_sample(square, vm::Patience::Untimed)) continue;
+          counter.revise_profile();
+          counter.start_again();
         }
       }
       world.heap->collect(gc::Collection::Major);

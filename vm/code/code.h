@@ -83,6 +83,13 @@ struct CodeRegion {
   Filter* filter;
 };
 
+// One aligned store, which turns an idle jump into a real one while threads may be running it.
+struct CodePatch {
+  uint32_t offset;
+  uint32_t bits;
+  uint8_t size_in_bytes;  // 1 or 4.
+};
+
 struct Code {
   const uint8_t* start;
   uint32_t size_in_bytes;

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "vm/code/class_hierarchy.h"
 #include "vm/code/code_space.h"
 #include "vm/code/native_binding.h"
 #include "vm/code/stubs.h"
@@ -33,8 +34,10 @@ class CodeProvider {
   virtual void method_is_hot(MethodState& state) = 0;
   // Returns a cell that holds code to finish the method with, or null to stay in `running` for now.
   virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
-  // Tier-1 code has used up a counter, at a site that met `target`.
-  virtual void guess_missed(MissCounter& counter, const void* target) = 0;
+  // Tier-1 code has used up a counter, at a site that met `target`. Returns whether the site's loop exit is ready.
+  virtual bool guess_missed(MissCounter& counter, const void* target) = 0;
+  // `code` has been patched, so it is right but slower. A type is loading, so this neither blocks nor throws.
+  virtual void assumption_failed(const Code& code) noexcept = 0;
   // Gives the exit its continuation, if it has none yet.
   virtual void take_side_exit(SideExit& exit) = 0;
 
@@ -60,6 +63,7 @@ class CodeServices {
 
   CodeProvider& provider;
   CodeSpace space;
+  ClassHierarchy hierarchy{*this};
   Stubs stubs{};
   CompilationTotals compiled;
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/bits.h"
+#include "base/check.h"
 #include "base/memory_reserve.h"
 #include "base/os_code.h"
 #include "base/os_limits.h"
@@ -72,14 +73,38 @@ size_t CodeSpace::lend(size_t size_in_bytes, Code* code, LoadContext& owner) {
 
 const uint8_t* CodeSpace::add(std::span<const uint8_t> bytes, size_t alignment, Code* code, LoadContext* owner) {
   if (code) code->size_in_bytes = bytes.size();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  const size_t full_before = used_ / os::huge_page_size * os::huge_page_size;
   const size_t offset =
       owner && owner->is_collectible() ? lend(bytes.size(), code, *owner) : append(bytes.size(), alignment, code);
   uint8_t* start = views_.executable() + offset;
   std::memcpy(views_.writable() + offset, bytes.data(), bytes.size());
   os::publish_code({start, bytes.size()});
+  const size_t full = used_ / os::huge_page_size * os::huge_page_size;
+  lock.unlock();
+  if (full != full_before) views_.join_pages(full_before, full - full_before);
   return start;
 }
+
+void CodeSpace::patch(const uint8_t* start, CodePatch patch) const {
+  const size_t offset = start - views_.executable() + patch.offset;
+  uint8_t* place = views_.writable() + offset;
+  if (patch.size_in_bytes == 1) {
+    std::atomic_ref(*place).store(patch.bits);
+  } else {
+    std::atomic_ref(*reinterpret_cast<uint32_t*>(place)).store(patch.bits);
+  }
+  os::publish_code({views_.executable() + offset, patch.size_in_bytes});
+  views_.show_change_to_emulator(offset);
+}
+
+void CodeSpace::finish_patching(const uint8_t* place, const uint8_t* next) const {
+  const auto page_of = [&](const uint8_t* address) { return (address - views_.executable()) / os::huge_page_size; };
+  if (page_of(place) < used_ / os::huge_page_size && (!next || page_of(next) != page_of(place)))
+    views_.finish_writing(page_of(place) * os::huge_page_size, os::huge_page_size);
+}
+
+void CodeSpace::publish_patches() { HUNCH_CHECK(os::synchronize_all_processors()); }
 
 const Code* CodeSpace::find(uintptr_t address) const {
   const uintptr_t offset = address - reinterpret_cast<uintptr_t>(views_.executable());

@@ -13,7 +13,7 @@ namespace hunch::vm {
 class LoadContext;
 
 // The memory that holds machine code. It is mapped twice, once to write and once to run. Its first part is only
-// appended to, and its second part is for collectible contexts.
+// appended to and patched, and its second part is for collectible contexts.
 class CodeSpace {
  public:
   CodeSpace();
@@ -23,6 +23,13 @@ class CodeSpace {
   // Copies in position-independent code and returns its address. `code` is null for stubs, which have no managed frame.
   // It is freed with `owner`, if there is one.
   const uint8_t* add(std::span<const uint8_t> bytes, size_t alignment, Code* code, LoadContext* owner = nullptr);
+
+  // Other threads may go on with the old instruction until `publish_patches`. That needs
+  // os::synchronize_all_processors.
+  void patch(const uint8_t* start, CodePatch patch) const;
+  static void publish_patches();
+  // Unless `next` is on the same huge page, stops that of `place` from counting twice as resident.
+  void finish_patching(const uint8_t* place, const uint8_t* next) const;
 
   // The body that holds `address`, or null. Takes no lock, and is safe in a signal handler.
   const Code* find(uintptr_t address) const;

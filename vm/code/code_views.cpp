@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/bits.h"
 #include "base/check.h"
 #include "base/os_memory.h"
 #include "vm/failure.h"
@@ -20,17 +21,31 @@ uint8_t* map_view(int file, size_t size_in_bytes) {
   return or_null(mmap(nullptr, size_in_bytes, PROT_READ | PROT_WRITE, flags, file, 0));
 }
 
+// It starts at a huge page, as its pages must to be joined.
+uint8_t* map_again(uint8_t* view, size_t size_in_bytes) {
+  const size_t room_size = size_in_bytes + os::huge_page_size;
+  uint8_t* room = or_null(mmap(nullptr, room_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  if (room == nullptr) return nullptr;
+  auto* start = reinterpret_cast<uint8_t*>(align_up(reinterpret_cast<uintptr_t>(room), os::huge_page_size));
+  if (mremap(view, 0, size_in_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED) {
+    os::unmap(room, room_size);
+    return nullptr;
+  }
+  if (start != room) os::unmap(room, start - room);
+  os::unmap(start + size_in_bytes, room + room_size - (start + size_in_bytes));
+  return start;
+}
+
 }  // namespace
 
 // perf takes names from a map file only for anonymous memory. Emulators cannot map that twice, so they get a file.
 CodeViews::CodeViews(size_t size_in_bytes) : size_(size_in_bytes), writable_(map_view(-1, size_in_bytes)) {
-  if (writable_ != nullptr) executable_ = or_null(mremap(writable_, 0, size_, MREMAP_MAYMOVE));
+  if (writable_ != nullptr) executable_ = map_again(writable_, size_);
   if (executable_ == nullptr) {
     unmap();
-    const int file = memfd_create("hunch-code", MFD_CLOEXEC);
-    writable_ = file >= 0 && ftruncate(file, static_cast<off_t>(size_)) == 0 ? map_view(file, size_) : nullptr;
-    if (writable_ != nullptr) executable_ = map_view(file, size_);
-    if (file >= 0) close(file);
+    file_ = memfd_create("hunch-code", MFD_CLOEXEC);
+    writable_ = file_ >= 0 && ftruncate(file_, static_cast<off_t>(size_)) == 0 ? map_view(file_, size_) : nullptr;
+    if (writable_ != nullptr) executable_ = map_view(file_, size_);
   }
   if (executable_ == nullptr || mprotect(executable_, size_, PROT_READ | PROT_EXEC) != 0) {
     const int error = errno;
@@ -46,6 +61,7 @@ void CodeViews::unmap() const {
   for (uint8_t* view : {writable_, executable_}) {
     if (view != nullptr) os::unmap(view, size_);
   }
+  if (file_ >= 0) close(file_);
 }
 
 // These calls to madvise are hints: if one fails, the pages only stay as they are.
@@ -55,6 +71,20 @@ void CodeViews::include_in_dumps(size_t offset, size_t size_in_bytes) const {
 
 void CodeViews::finish_writing(size_t offset, size_t size_in_bytes) const {
   madvise(writable_ + offset, size_in_bytes, MADV_DONTNEED);
+}
+
+void CodeViews::join_pages(size_t offset, size_t size_in_bytes) const {
+  constexpr int collapse =
+      25;  // MADV_COLLAPSE, of Linux 6.1. It works even where shared memory gets no huge pages unasked.
+  madvise(executable_ + offset, size_in_bytes, collapse);
+}
+
+void CodeViews::show_change_to_emulator(size_t offset) const {
+  if (file_ < 0) return;
+  const auto page_size = static_cast<size_t>(getpagesize());
+  const size_t start = offset - offset % page_size;
+  HUNCH_CHECK(mmap(executable_ + start, page_size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_NORESERVE | MAP_FIXED, file_,
+                   static_cast<off_t>(start)) != MAP_FAILED);
 }
 
 void CodeViews::release(size_t offset, size_t size_in_bytes) const {

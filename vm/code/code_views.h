@@ -23,6 +23,12 @@ class CodeViews {
   // A page counts as resident once for each view, so the writable one lets go of those that are finished.
   void finish_writing(size_t offset, size_t size_in_bytes) const;
 
+  // Turns finished pages into huge ones. A large program's hot code lies on far more pages than a processor can map.
+  void join_pages(size_t offset, size_t size_in_bytes) const;
+
+  // Has an emulator forget what it has translated of the page that holds this byte. Threads may be running there.
+  void show_change_to_emulator(size_t offset) const;
+
   // Gives the pages back to the system.
   void release(size_t offset, size_t size_in_bytes) const;
 
@@ -30,6 +36,7 @@ class CodeViews {
   void unmap() const;
 
   size_t size_;
+  int file_ = -1;  // Only under an emulator.
   uint8_t* writable_ = nullptr;
   uint8_t* executable_ = nullptr;
 };

@@ -209,11 +209,11 @@ void method_is_hot(MethodState* state) try {
   return;
 }
 
-void guess_missed(MissCounter* counter, const void* target) try {
+uint64_t guess_missed(MissCounter* counter, const void* target) try {
   const SavedErrno saved;
-  provider().guess_missed(*counter, target);
+  return provider().guess_missed(*counter, target) ? 1 : 0;
 } catch (const std::bad_alloc&) {
-  return;
+  return 0;
 }
 
 const void* loop_is_hot(MethodState* state, uint32_t il_offset) try {

@@ -36,7 +36,7 @@
   V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */       \
   V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                            \
   V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */   \
-  V(GuessMissed)         /* (MissCounter*, Type* or Method*) */                               \
+  V(GuessMissed)         /* (MissCounter*, Type* or Method*) Whether to leave. */             \
   V(TakeSideExit)        /* (SideExit*) compiles its continuation if need be */               \
   V(MethodIsHot)         /* (MethodState*) */                                                 \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */

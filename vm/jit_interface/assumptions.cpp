@@ -118,4 +118,11 @@ void assume_guessed(Assumptions& assumptions, const Method* compiled, const Meth
 
 void assume_inlined(Assumptions& assumptions, const Method* method) { assumptions.add({MethodIsInlined, method}); }
 
+std::optional<SoleTarget> find_sole_target(const Method* compiled, Method* declaration) {
+  HierarchyFact* fact = compiled->world().code->hierarchy.find_fact(declaration->uninstantiated());
+  return fact ? std::optional(SoleTarget{fact, fact->witness, fact->declaration == nullptr}) : std::nullopt;
+}
+
+bool still_holds(const HierarchyFact* fact) { return fact->holds; }
+
 }  // namespace hunch::vm

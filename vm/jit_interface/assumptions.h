@@ -17,6 +17,7 @@ class Field;
 class LoadContext;
 class Method;
 class Type;
+struct HierarchyFact;
 
 struct Assumption {
   // Brackets name the subject.
@@ -87,5 +88,14 @@ void assume_guessed(Assumptions& assumptions, const Method* compiled, const Type
 void assume_guessed(Assumptions& assumptions, const Method* compiled, const Method* target);
 
 void assume_inlined(Assumptions& assumptions, const Method* method);
+
+// What the loaded classes settle of a virtual call. Code depends on it only through idle jumps: see class_hierarchy.h.
+struct SoleTarget {
+  HierarchyFact* fact;
+  Type* witness;  // A class that has the target.
+  bool is_sole_class;
+};
+std::optional<SoleTarget> find_sole_target(const Method* compiled, Method* declaration);
+bool still_holds(const HierarchyFact* fact);
 
 }  // namespace hunch::vm

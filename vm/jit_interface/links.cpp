@@ -1,6 +1,7 @@
 #include "vm/jit_interface/links.h"
 
 #include "vm/code/code_services.h"
+#include "vm/code/side_exit.h"
 #include "vm/interop/callbacks.h"
 #include "vm/interop/native_library.h"
 #include "vm/loader/load_context.h"
@@ -45,6 +46,7 @@ int64_t value_of(Link link) {
     case Symbol::Callback: return address(callback_address(method));
     case Symbol::Static: return address(field->static_address());
     case Symbol::ThreadStaticIndex: return field->thread_static_index();
+    case Symbol::MissCounter: return address(static_cast<SideExit*>(subject)->misses);
     default: return address(subject);
   }
 }

@@ -23,11 +23,13 @@ enum class Symbol : uint8_t {
   ThreadStaticIndex,  // [field]
   String,             // [frozen string] The subject itself, as for the next two.
   SideExit,           // [SideExit]
+  MissCounter,        // [SideExit] That of a loop exit.
   Data,               // Some other record or function of the runtime.
 };
 
-// For a symbol whose subject is a class, a method or a field, the one that stands for that record itself.
+// For a symbol whose subject is a class, a method, a field or an exit, the one that stands for that record itself.
 constexpr Symbol symbol_of_subject(Symbol symbol) {
+  if (symbol == Symbol::MissCounter) return Symbol::SideExit;
   return symbol < Symbol::Method ? Symbol::Type : symbol < Symbol::Field ? Symbol::Method : Symbol::Field;
 }
 

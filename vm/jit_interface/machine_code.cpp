@@ -4,7 +4,9 @@
 
 #include "vm/code/code_services.h"
 #include "vm/exceptions/unwinder.h"
+#include "vm/loader/load_context.h"
 #include "vm/threads/thread.h"
+#include "vm/types/method.h"
 
 namespace hunch::vm {
 
@@ -48,6 +50,15 @@ const void* unwind_function() { return reinterpret_cast<const void*>(unwind); }
 
 const uint8_t* install_stub(CodeServices& code, std::span<const uint8_t> bytes, LoadContext* owner) {
   return code.space.add(bytes, 16, nullptr, owner);
+}
+
+bool can_be_called_directly(const Method* method) {
+  return !method->context().is_collectible() && method->stub_kind() != StubKind::OpenDelegate;
+}
+
+void patch_stub(CodeServices& code, const uint8_t* start, CodePatch patch) {
+  code.space.patch(start, patch);
+  CodeSpace::publish_patches();
 }
 
 Stubs& stubs_of(CodeServices& code) { return code.stubs; }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "vm/code/code.h"
 #include "vm/code/stubs.h"
 #include "vm/frames/frames.h"
 #include "vm/types/lookup_table.h"
@@ -40,9 +41,13 @@ int32_t current_thread_offset();
 const void* safepoint_function();  // void(), for a thread that is back from native mode and is wanted.
 const void* unwind_function();     // Takes nothing, throws the pending exception, and returns where to resume.
 
+// Whether all the method's code will be within reach, and only the CodeProvider changes its entry word.
+bool can_be_called_directly(const Method* method);
+
 // Copies code that is no method's to executable memory, which lasts as long as `owner`, or as the world if that is
 // null.
 const uint8_t* install_stub(CodeServices& code, std::span<const uint8_t> bytes, LoadContext* owner);
+void patch_stub(CodeServices& code, const uint8_t* start, CodePatch patch);
 Stubs& stubs_of(CodeServices& code);
 
 }  // namespace hunch::vm

@@ -15,4 +15,8 @@ void install_code(const Method* method, std::span<const uint8_t> bytes, Code* co
   method->world().code->space.add(bytes, code->alignment(), code, &method->context());
 }
 
+void watch_fact(HierarchyFact* fact, const Code& code, CodePatch patch) {
+  code.methods[0].method->world().code->hierarchy.watch(*fact, code, patch);
+}
+
 }  // namespace hunch::vm

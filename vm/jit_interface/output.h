@@ -11,6 +11,8 @@
 // What a compilation hands to the VM: machine code, and the records that go with it.
 namespace hunch::vm {
 
+struct HierarchyFact;
+
 // Zeroed memory that lasts as long as a method does. Destructors never run.
 class MethodMemory {
  public:
@@ -42,5 +44,8 @@ class MethodMemory {
 
 // Copies `bytes` to executable memory that lasts as long as `method`, and sets where `code` lies.
 void install_code(const Method* method, std::span<const uint8_t> bytes, Code* code);
+
+// Has the patch applied to installed code once the fact fails, which may be now.
+void watch_fact(HierarchyFact* fact, const Code& code, CodePatch patch);
 
 }  // namespace hunch::vm

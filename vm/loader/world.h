@@ -83,6 +83,7 @@ class World {
   Host* host = nullptr;                // Null unless the runtime is embedded.
   Containment* containment = nullptr;  // Null if the program is the master of its process.
   BinderHooks binder_hooks;
+  void (*before_first_instance)(Type* type) = nullptr;  // As a type loads. Threads that race each call it.
   Assembly* entry_assembly = nullptr;
 
   // Lets the default context bind the file's name, less its extension, to `path`. The first path for a name wins.

@@ -26,8 +26,10 @@ enum class TierState : uint8_t {
 // Only the runtime's TierMachine changes one.
 struct alignas(4) TierStatus {
   TierState state;
-  uint8_t stale_guesses;  // How often those have had the method compiled again.
-  uint8_t lost_exits;     // How often side exits have.
+  // How often each of these has had the method compiled again.
+  uint8_t stale_guesses;
+  uint8_t lost_exits;
+  uint8_t failed_assumptions;
 
   bool is_warm() const { return state != TierState::Counting; }
   bool is_hot() const { return state >= TierState::Queued; }
@@ -65,7 +67,7 @@ struct MethodState {
 
   uint32_t revision() const {
     const TierStatus now = status;
-    return now.stale_guesses + now.lost_exits;
+    return now.stale_guesses + now.lost_exits + now.failed_assumptions;
   }
 };
 

@@ -18,30 +18,40 @@ void fade(TargetHistogram& histogram) {
 
 }  // namespace
 
-bool MissCounter::take_sample(const void* target, bool ignores_time) {
-  misses_left.store(tuning::misses_per_sample - 1, std::memory_order_relaxed);
+bool MissCounter::take_sample(const void* target, Patience patience) {
+  const bool is_patient = patience != Patience::None;
+  misses_left.store(is_patient ? tuning::misses_per_sample - 1 : 0, std::memory_order_relaxed);
   const uint32_t number = sample_count++;
   if (number == 0) first_sample_time = std::chrono::steady_clock::now();
   record_target(&samples, target);
-  if (number != tuning::samples_per_verdict) return false;
+  if (number != (is_patient ? tuning::samples_per_verdict : tuning::samples_per_hasty_verdict)) return false;
 
-  const bool is_stale =
-      ignores_time || std::chrono::steady_clock::now() - first_sample_time.load() <
-                          tuning::longest_gap_between_misses * tuning::misses_per_sample * tuning::samples_per_verdict;
-  // The samples do not keep their targets loaded, and another thread may be freeing one.
-  const Unloader::Postponement postponement(*Thread::current().world().unloader);
-  if (is_stale) fade(*profile);
-  for (TargetHistogram::Entry& entry : samples.entries) {
-    for (uint32_t count = entry.count.exchange(0); is_stale && count > 0; count--) record_target(profile, entry.target);
-  }
-  const uint32_t others = samples.overflow_count.exchange(0);
+  const bool is_stale = patience != Patience::Usual || std::chrono::steady_clock::now() - first_sample_time.load() <
+                                                           tuning::longest_gap_between_misses *
+                                                               tuning::misses_per_sample * tuning::samples_per_verdict;
   if (is_stale) {
-    profile->overflow_count += others;
     misses_left = INT32_MAX;
   } else {
-    sample_count = 0;
+    start_again();
   }
   return is_stale;
+}
+
+void MissCounter::revise_profile() const {
+  // The samples do not keep their targets loaded, and another thread may be freeing one.
+  const Unloader::Postponement postponement(*Thread::current().world().unloader);
+  fade(*profile);
+  for (const TargetHistogram::Entry& entry : samples.entries) {
+    for (uint32_t count = entry.count; count > 0; count--) record_target(profile, entry.target);
+  }
+  profile->overflow_count += samples.overflow_count;
+}
+
+void MissCounter::start_again() {
+  for (TargetHistogram::Entry& entry : samples.entries) entry.count = 0;
+  samples.overflow_count = 0;
+  sample_count = 0;
+  misses_left = 0;
 }
 
 }  // namespace hunch::vm

@@ -41,6 +41,7 @@ class TypeLoader {
     if (type_->shared() != nullptr) prepare_class();
     if (type_->is_enum()) enum_element_type_ = type_->underlying_element_type();
     const uint32_t slot_count = type_->is_interface() ? 0 : type_->vtable_size();
+    if (const auto announce = type_->world().before_first_instance) announce(type_);
 
     const std::lock_guard lock(type_->world().publication_mutex);
     if (type_->is_loaded()) return;

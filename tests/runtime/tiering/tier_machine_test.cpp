@@ -82,6 +82,7 @@ TEST_F(Tiers, HaveTheDocumentedTransitionsAndNoOthers) {
   for (auto [from, legal] : own) {
     legal[Invalidated] = Counting;
     if (from != AddingProbes) legal[GuessesWentStale] = legal[ExitWasLost] = Queued;
+    if (from == Optimizing || from == Optimized) legal[AssumptionFailed] = Queued;
     for (int number = 0; number <= static_cast<int>(Invalidated); number++) {
       SCOPED_TRACE(fmt::format("event {} in state {}", number, static_cast<int>(from)));
       const auto event = static_cast<TierEvent>(number);
@@ -95,8 +96,9 @@ TEST_F(Tiers, HaveTheDocumentedTransitionsAndNoOthers) {
 }
 
 TEST_F(Tiers, AreRevisedOnlyAFewTimes) {
-  for (const auto& [event, budget] :
-       {std::pair(GuessesWentStale, tuning::max_stale_guesses), {ExitWasLost, tuning::max_lost_exits}}) {
+  for (const auto& [event, budget] : {std::pair(GuessesWentStale, tuning::max_stale_guesses),
+                                      {ExitWasLost, tuning::max_lost_exits},
+                                      {AssumptionFailed, tuning::max_failed_assumptions}}) {
     put_in(Optimized);
     for (uint32_t i = 0; i < budget; i++)
       EXPECT_TRUE(advance(method, event) && advance(method, Tier1Started) && advance(method, Tier1Compiled));
