@@ -23,8 +23,6 @@ InstructionLevel allowed_instruction_level();
 
 // Makes machine code that was just written safe to run on every core. `code` is at its executable address.
 void publish_code(std::span<uint8_t> code);
-// Comes first, once: see register_for_barriers.
-void prepare_to_publish_code();
 
 // The registers of an interrupted thread, given the context that its signal handler received.
 uintptr_t interrupted_address(const void* context);

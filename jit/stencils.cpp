@@ -116,7 +116,8 @@ bool are_alike(const Compilation& copy, const Compilation& real) {
   const vm::Code& a = *copy.code;
   const vm::Code& b = *real.code;
   return have_same_bytes(bytes_of(a), bytes_of(b)) && a.saved_registers == b.saved_registers &&
-         have_same_bytes(a.safepoints, b.safepoints) && have_same_bytes(a.stack_maps, b.stack_maps) &&
+         have_same_bytes(a.safepoints.bytes, b.safepoints.bytes) &&
+         have_same_bytes(a.stack_maps.bytes, b.stack_maps.bytes) &&
          std::ranges::equal(a.spilled_roots, b.spilled_roots) && std::ranges::equal(a.frame_roots, b.frame_roots) &&
          std::ranges::equal(a.variable_offsets, b.variable_offsets) &&
          std::ranges::equal(a.regions, b.regions, {}, essence_of_region, essence_of_region) &&

@@ -35,7 +35,7 @@ void name_the_attempt(int) {
 // Natives are left out, since their table has its own test. So is an accessor, whose target may be meant to be absent.
 bool has_code_to_compile(vm::Method* method) {
   if (method->contains_generic_parameters() || vm::is_unsafe_accessor(method)) return false;
-  return method->is_pinvoke() ? method->native_import().library != "QCall" : method->body() != nullptr;
+  return method->is_pinvoke() ? !method->is_qcall() : method->body() != nullptr;
 }
 
 // The method, and the forms in which it is awaited and resumed.

@@ -31,8 +31,6 @@ void publish_code(std::span<uint8_t> code) {
   syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0);
 }
 
-void prepare_to_publish_code() { syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0); }
-
 uintptr_t interrupted_address(const void* context) { return machine_of(context).pc; }
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).regs[29]; }
 uintptr_t interrupted_stack_pointer(const void* context) { return machine_of(context).sp; }

@@ -34,7 +34,6 @@ InstructionLevel allowed_instruction_level() {
 
 // The processor keeps its instruction caches coherent by itself.
 void publish_code(std::span<uint8_t> /*code*/) {}
-void prepare_to_publish_code() {}
 
 uintptr_t interrupted_address(const void* context) { return machine_of(context).gregs[REG_RIP]; }
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).gregs[REG_RBP]; }

@@ -146,6 +146,9 @@ class Emitter {
   void expand_thread_static();
 
   // expand_calls.cpp
+  static bool is_slot_call(const Instruction* call);
+  void expand_slot_call();
+  void leave_frames();
   void expand_managed_call();
   void expand_c_call();
   void return_from_native_mode();

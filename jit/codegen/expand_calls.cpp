@@ -2,12 +2,38 @@
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
 #include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
+
+bool Emitter::is_slot_call(const Instruction* call) {
+  if (!call->is(Opcode::Call) || call->call->kind != CallKind::Indirect) return false;
+  const Instruction* target = call->last_operand();
+  return target == call->previous && target->is(Opcode::FindTarget) && target->method == call->call->method &&
+         vm::has_vtable_slot(target->method);
+}
+
+// The FindTarget before it has yielded the vtable. Its slots hold code, or a stub that needs to know the method.
+void Emitter::expand_slot_call() {
+  const CallSite& site = *current_->call;
+  const Memory slot{machine_.call_target, static_cast<int32_t>(8 * site.method->vtable_slot())};
+  prepare_for_call();
+  if (site.frames_left > 0) leave_frames();
+  assembler_.load(scratch_, Reference::to(Symbol::Method, site.method));
+  if (site.frames_left > 0) return assembler_.jump_to(slot);
+  assembler_.call(slot);
+  record_safepoint();
+}
+
+void Emitter::leave_frames() {
+  leave_frame();
+  if (current_->call->frames_left > 1) assembler_.pop_frame();  // A relay saves no registers.
+}
 
 // A Method's first word is its entry. Even a direct call passes the Method, since it may be aimed at the compiling
 // stub.
 void Emitter::expand_managed_call() {
+  if (is_slot_call(current_)) return expand_slot_call();
   const CallSite& site = *current_->call;
   const Memory entry{machine_.call_target};
   prepare_for_call();
@@ -21,8 +47,7 @@ void Emitter::expand_managed_call() {
     }
     return record_safepoint();
   }
-  leave_frame();
-  if (site.frames_left > 1) assembler_.pop_frame();  // A relay saves no registers.
+  leave_frames();
   assembler_.jump_to(entry);
 }
 

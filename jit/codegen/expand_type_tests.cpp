@@ -147,18 +147,12 @@ void Emitter::expand_find_awaited_target() {
 void Emitter::expand_find_target() {
   vm::Method* method = current_->method;
   if (method->is_awaited_form() && method->owner()->is_delegate()) return expand_find_awaited_target();
-  const Reference key = Reference::to(Symbol::Method, method);
   const Register type = in(0);
+  if (is_slot_call(current_->next)) return assembler_.load(out(), HUNCH_FIELD(type, vm::Type, vtable));
+  const Reference key = Reference::to(Symbol::Method, method);
   const CodeLabel done = assembler_.new_label();
-  const CodeLabel slow = defer_helper(Helper::FindTarget, done, type, key);
-  if (!vm::has_vtable_slot(method)) {
-    assembler_.load(scratch_, table_of(type));
-    assembler_.load(out(), look_up(out(), key, slow));
-  } else {
-    assembler_.load(out(), HUNCH_FIELD(type, vm::Type, vtable));
-    assembler_.load(out(), Memory{out(), static_cast<int32_t>(8 * method->vtable_slot())});
-    branch_if_zero(out(), slow);
-  }
+  assembler_.load(scratch_, table_of(type));
+  assembler_.load(out(), look_up(out(), key, defer_helper(Helper::FindTarget, done, type, key)));
   assembler_.bind(done);
 }
 

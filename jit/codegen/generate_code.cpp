@@ -29,7 +29,7 @@ class TableBuilder {
   }
 
   void add_safepoints(std::span<const EmittedSafepoint> safepoints, const Allocation& allocation) {
-    safepoints_ = memory_.array<vm::Safepoint>(safepoints.size());
+    safepoints_ = arena_.array<vm::Safepoint>(safepoints.size());
     std::ranges::transform(safepoints, safepoints_.begin(), [&](const EmittedSafepoint& safepoint) {
       const Instruction* instruction = safepoint.instruction;
       return vm::Safepoint{safepoint.offset, instruction->origin.il_offset, index_of(instruction->origin.frame),
@@ -43,8 +43,8 @@ class TableBuilder {
     code->saved_registers = frame_.saved_registers;
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
-    code->safepoints = safepoints_;
-    code->stack_maps = memory_.copy(stack_maps_);
+    code->safepoints = pack<vm::Safepoint>(safepoints_);
+    code->stack_maps = pack<vm::StackMap>(stack_maps_);
     code->spilled_roots = memory_.copy(spilled_roots_);
     code->frame_roots = roots_of_slots(graph);
     code->methods = memory_.copy(methods_);
@@ -54,6 +54,11 @@ class TableBuilder {
   }
 
  private:
+  template <typename Row>
+  vm::PackedTable<Row> pack(std::span<const Row> rows) const {
+    return vm::PackedTable<Row>::pack(rows, [&](size_t size) { return memory_.array<uint8_t>(size); });
+  }
+
   static uint16_t to_index(size_t index) {
     if (index >= vm::no_index) vm::fail(vm::FailureKind::InvalidProgram, "The method has too many exception clauses.");
     return index;

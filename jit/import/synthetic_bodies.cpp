@@ -174,7 +174,7 @@ bool is_unsupplied_internal_call(vm::Method* method) {
 Value build_without_il(BodyBuilder& builder) {
   vm::Method* method = builder.method;
   const std::span<Value> arguments = builder.arguments;
-  const bool is_qcall = method->is_pinvoke() && method->native_import().library == "QCall";
+  const bool is_qcall = method->is_qcall();
   if (method->is_pinvoke() && !is_qcall) return call_pinvoke(builder, arguments);
   if (method->owner()->is_array() && method->kind() != vm::MethodKind::ArrayConstructor) {
     return access_array(builder, method, arguments, false);

@@ -47,7 +47,7 @@ intptr_t offset_of(vm::Field* field) {
 }
 
 void prelink(vm::Method* method) {
-  if (!method->is_pinvoke() || method->native_import().library == "QCall") return;
+  if (!method->is_pinvoke() || method->is_qcall()) return;
   try {
     vm::pinvoke_signature(method);
   } catch (const vm::Failure& failure) {

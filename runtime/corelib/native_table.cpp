@@ -65,7 +65,7 @@ class NativeTable {
   const Native* find(vm::Method* method) const {
     if (method->is_pinvoke()) {
       const vm::NativeImport import = method->native_import();
-      const auto entry = import.library == "QCall" ? entry_points_.find(import.entry_point) : entry_points_.end();
+      const auto entry = method->is_qcall() ? entry_points_.find(import.entry_point) : entry_points_.end();
       if (entry != entry_points_.end()) return entry->second;
     }
     const auto [first, last] = members_.equal_range(method->name());

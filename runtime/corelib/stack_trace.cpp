@@ -24,7 +24,7 @@ namespace {
 bool is_hidden(const vm::TraceFrame& frame) {
   const vm::Method* method = frame.method;
   if (method->is_pinvoke()) {
-    return method->module()->is_core_library() && method->native_import().library == "QCall" &&
+    return method->module()->is_core_library() && method->is_qcall() &&
            method->name() != "ThrowInvalidCastExceptionInternal";  // See throw_sites.h.
   }
   return method->owner()->is(vm::CoreType::RuntimeMethodHandle) && method->name() == "InvokeMethod";

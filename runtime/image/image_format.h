@@ -93,8 +93,8 @@ struct CodeRecord {
   uint32_t saved_registers;
   FileSpan<uint8_t> bytes;
   FileSpan<RelocationRecord> relocations;
-  FileSpan<vm::Safepoint> safepoints;
-  FileSpan<vm::StackMap> stack_maps;
+  FileSpan<uint8_t> safepoints;
+  FileSpan<uint8_t> stack_maps;
   FileSpan<vm::FrameRoot> spilled_roots;
   FileSpan<vm::FrameRoot> frame_roots;
   FileSpan<InlinedRecord> methods;

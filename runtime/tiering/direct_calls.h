@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <span>
 #include <unordered_map>
@@ -8,12 +9,13 @@
 #include "jit/codegen/generate_code.h"
 
 namespace hunch::vm {
-class CodeSpace;
-}
+class CodeServices;
+class LoadContext;
+}  // namespace hunch::vm
 
 namespace hunch::runtime {
 
-// Keeps each direct call of tier 1 aimed at what its callee's entry word holds.
+// Keeps each vtable slot in use, and each direct call of tier 1, aimed at what its callee's entry word holds.
 //
 // A call through that word is as quick in a small program. In a large one the word and the branch's prediction have
 // both left the caches, and the processor waits for the first before it can fetch the callee.
@@ -21,12 +23,17 @@ namespace hunch::runtime {
 // A thread may take an old target for a moment longer, as it may have read an old entry word. Any thread may call.
 class DirectCalls {
  public:
-  explicit DirectCalls(const vm::CodeSpace& space) : space_(space) {}
+  using Slot = std::atomic<const void*>;
+
+  explicit DirectCalls(const vm::CodeServices& code) : code_(code) {}
 
   // Before the code can run.
   void add(const vm::Code& code, std::span<const jit::DirectCall> calls);
+  // The slot is forgotten when `owner` unloads.
+  void add(Slot& slot, vm::LoadContext& owner, const vm::Method* callee);
 
-  // After the method's entry word has changed. Its calls wait for `catch_up`, or until many do. Neither can fail.
+  // After the method's entry word has changed. Its direct calls wait for `catch_up`, or until many do. Neither can
+  // fail.
   void note_new_entry(const vm::Method* callee);
   void catch_up();
 
@@ -34,12 +41,19 @@ class DirectCalls {
   void aim_ahead(const vm::Method* callee, const void* code);
 
  private:
+  struct Callers {
+    std::vector<const uint8_t*> places;
+    std::vector<Slot*> slots;
+  };
+
+  void aim(Slot& slot, const void* code) const;
+  void forget(const Slot* slot, const vm::Method* callee);
   void aim(const uint8_t* place, const void* code, const uint8_t* next_place) const;
   void aim_stale_calls();
 
-  const vm::CodeSpace& space_;
+  const vm::CodeServices& code_;
   std::mutex mutex_;
-  std::unordered_map<const vm::Method*, std::vector<const uint8_t*>> places_;
+  std::unordered_map<const vm::Method*, Callers> callers_;
   std::vector<std::pair<const uint8_t*, const vm::Method*>> stale_;
 };
 

@@ -56,6 +56,7 @@ Tiering::Tiering(vm::World& world, const Options& options)
   jit::install_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
+  world.resolve_stub = services_.stubs.resolve;
   world.before_first_instance = [](vm::Type* type) { type->world().code->hierarchy.add(type); };
   if (options.stress_invalidation) invalidator_.emplace(services_.hierarchy);
 }
@@ -176,6 +177,10 @@ void Tiering::forget_dead_methods() {
   queue_.drop_dead();
   const std::lock_guard lock(unresolved_mutex_);
   std::erase_if(unresolved_, [](const vm::Method* method) { return method->context().is_dead(); });
+}
+
+void Tiering::fill_slot(vm::Type* type, uint32_t slot, vm::Method* target) {
+  direct_calls_.add(type->vtable[slot], type->context(), target);
 }
 
 const void* Tiering::compile_relay(const vm::TailCallRelay& relay) {

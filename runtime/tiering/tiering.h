@@ -29,7 +29,7 @@ namespace hunch::runtime {
 // for a TierMachine, and has a UnitCompiler make the code that the new state calls for.
 class Tiering final : public vm::CodeProvider {
  public:
-  // Sets `world.compile_stub` and `world.code`. CoreLib is not loaded yet.
+  // Sets the world's stubs and `world.code`. CoreLib is not loaded yet.
   Tiering(vm::World& world, const Options& options);
   ~Tiering() override;
 
@@ -47,6 +47,7 @@ class Tiering final : public vm::CodeProvider {
   void finish();
 
   const void* code_for(vm::Method* method) override;
+  void fill_slot(vm::Type* type, uint32_t slot, vm::Method* target) override;
   const void* compile_relay(const vm::TailCallRelay& relay) override;
   const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
@@ -89,7 +90,7 @@ class Tiering final : public vm::CodeProvider {
   vm::CodeServices services_{*this};
   Reports reports_;
   const std::unique_ptr<SavedWork> saved_;
-  DirectCalls direct_calls_{services_.space};
+  DirectCalls direct_calls_{services_};
   UnitCompiler compiler_;
   TierMachine machine_;
   StartupMeter startup_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "vm/code/clause.h"
+#include "vm/code/packed_table.h"
 
 // What the runtime knows of a body of machine code. Offsets into a frame count from its frame pointer, which points at
 // the caller's frame pointer, with the return address above it and the saved registers just below.
@@ -46,6 +48,10 @@ struct StackMap {
   uint32_t interior_registers;
   uint32_t first_root;  // In Code::spilled_roots.
   uint32_t root_count;
+
+  using Columns = std::array<uint32_t, 4>;
+  Columns columns() const { return std::bit_cast<Columns>(*this); }
+  static StackMap from(const Columns& columns) { return std::bit_cast<StackMap>(columns); }
 };
 
 // A place where the thread may stop or throw: a call, a poll or an access that checks for null.
@@ -55,6 +61,18 @@ struct Safepoint {
   uint16_t method;  // In Code::methods.
   uint16_t region;
   uint32_t map;  // In Code::stack_maps.
+
+  bool operator==(const Safepoint&) const = default;
+
+  // The forwarding bit and `no_index` are turned into small numbers.
+  using Columns = std::array<uint32_t, 5>;
+  Columns columns() const {
+    return {code_offset, std::rotl(il_offset, 1), method, static_cast<uint16_t>(region + 1), map};
+  }
+  static Safepoint from(const Columns& columns) {
+    return {columns[0], std::rotr(columns[1], 1), static_cast<uint16_t>(columns[2]),
+            static_cast<uint16_t>(columns[3] - 1), columns[4]};
+  }
 };
 
 // Added to the IL offset of a call that only passes an outcome on. Stack traces leave out the frame that makes it.
@@ -96,8 +114,8 @@ struct Code {
   uint32_t saved_registers;  // Pushed in ascending order of number.
   Tier tier;
   EntryKind entry_kind;
-  std::span<const Safepoint> safepoints;  // By offset.
-  std::span<const StackMap> stack_maps;
+  PackedTable<Safepoint> safepoints;  // By offset.
+  PackedTable<StackMap> stack_maps;
   std::span<const FrameRoot> spilled_roots;
   std::span<const FrameRoot> frame_roots;  // Live at every safepoint.
   std::span<const InlinedMethod> methods;  // The first is the one compiled.
@@ -105,7 +123,7 @@ struct Code {
   std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has OSR entries.
 
   size_t alignment() const { return tier == Tier::Optimized ? 64 : 16; }
-  const Safepoint* find_safepoint(uintptr_t address) const;
+  std::optional<Safepoint> find_safepoint(uintptr_t address) const;
 };
 
 }  // namespace hunch::vm

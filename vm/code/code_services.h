@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/function_ref.h"
 #include "vm/code/class_hierarchy.h"
 #include "vm/code/code_space.h"
 #include "vm/code/native_binding.h"
@@ -26,6 +27,8 @@ class CodeProvider {
 
   // Compiles the method if it has no code yet.
   virtual const void* code_for(Method* method) = 0;
+  // Keeps the slot of the class's vtable leading to the target's code.
+  virtual void fill_slot(Type* type, uint32_t slot, Method* target) = 0;
   virtual const void* compile_relay(const TailCallRelay& relay) = 0;
   // A native function that calls `run_callback` for `callback`.
   virtual const void* make_callback_thunk(const Callback* callback) = 0;
@@ -69,10 +72,15 @@ class CodeServices {
 
   InternTable<std::atomic<const void*>> families;  // See family_cell().
 
+  using MethodCache = std::unordered_map<const Method*, const void*>;
+
+  // Makes the method's entry the first time, under the lock, and drops it when the method unloads.
+  const void* remember(MethodCache& cache, Method* method, FunctionRef<const void*()> make);
+
   std::mutex cache_mutex;
   std::unordered_map<const Type*, const ValueLayout*> layouts;
-  std::unordered_map<const Method*, const void*> callback_thunks;
-  std::unordered_map<const Method*, const void*> import_cells;
+  MethodCache callback_thunks;
+  MethodCache import_cells;
 };
 
 }  // namespace hunch::vm

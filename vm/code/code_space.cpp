@@ -25,10 +25,12 @@ size_t capacity_within_share(size_t share) {
 
 }  // namespace
 
-const Safepoint* Code::find_safepoint(uintptr_t address) const {
+std::optional<Safepoint> Code::find_safepoint(uintptr_t address) const {
   const uintptr_t offset = address - reinterpret_cast<uintptr_t>(start);
-  const auto found = std::ranges::lower_bound(safepoints, offset, {}, &Safepoint::code_offset);
-  return found != safepoints.end() && found->code_offset == offset ? &*found : nullptr;
+  const size_t index = safepoints.lower_bound(offset);
+  if (index == safepoints.size()) return std::nullopt;
+  const Safepoint found = safepoints[index];
+  return found.code_offset == offset ? std::optional(found) : std::nullopt;
 }
 
 // A body is seldom under twice the least alignment.

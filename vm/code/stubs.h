@@ -15,6 +15,8 @@ struct Stubs {
   const void* runtime;
   // Every method's first entry. It does the same, for Helper::CompileCallee, and then jumps to the result.
   const void* compile;
+  // What an unused vtable slot holds. Likewise, for Helper::FillSlot, but its Method* is in the scratch register.
+  const void* resolve;
   // The first entry of a dynamic method's OpenDelegate stub, if every argument has a register. It drops the first and
   // jumps to the method, whose record lies just before the stub's. When the count runs out it goes to `compile`
   // instead, so only the stubs that are called often get code of their own.

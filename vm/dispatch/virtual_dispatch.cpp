@@ -7,7 +7,6 @@
 
 #include "vm/failure.h"
 #include "vm/loader/class_library.h"
-#include "vm/threads/unseen_order.h"
 #include "vm/types/async_methods.h"
 #include "vm/types/casting.h"
 #include "vm/types/interface_dispatch.h"
@@ -26,7 +25,9 @@ Method* require_implementation(Type* receiver, Method* declaration) {
                    declaration->owner()->full_name(), receiver->full_name()));
 }
 
-Method* find_entry(Type* receiver, Method* declaration) {
+}  // namespace
+
+Method* find_callee(Type* receiver, Method* declaration) {
   if (declaration->is_awaited_form())
     return awaited_target(declaration, resolve_virtual(receiver, declaration->stub_target()));
   if (is_decided_by_object(receiver, declaration->owner()) && declaration->is_virtual()) {
@@ -35,8 +36,6 @@ Method* find_entry(Type* receiver, Method* declaration) {
   Method* target = require_implementation(receiver, declaration);
   return target->owner()->is_value_type() ? target->stub(StubKind::Unboxing) : target;
 }
-
-}  // namespace
 
 Method* find_implementation(Type* receiver, Method* declaration) {
   Method* found = find_target(receiver, declaration);
@@ -61,21 +60,10 @@ bool has_vtable_slot(const Method* declaration) {
 }
 
 Method* resolve_virtual(Type* receiver, Method* declaration) {
-  if (!declaration->is_virtual()) return find_entry(receiver, declaration);
-  if (!has_vtable_slot(declaration)) {
-    if (const auto known = find_in_lookup_table(receiver, declaration)) return reinterpret_cast<Method*>(*known);
-    Method* target = find_entry(receiver, declaration);
-    add_to_lookup_table(receiver, declaration, declaration->context(), reinterpret_cast<uintptr_t>(target));
-    return target;
-  }
-  receiver->ensure_loaded();
-  const uint32_t slot = declaration->vtable_slot();
-  Method* target = slot < receiver->vtable_size() ? receiver->vtable[slot].load(std::memory_order_acquire) : nullptr;
-  if (target == nullptr) {
-    target = find_entry(receiver, declaration);
-    go_to_managed_code();
-    receiver->vtable[slot].store(target, std::memory_order_release);
-  }
+  if (!declaration->is_virtual()) return find_callee(receiver, declaration);
+  if (const auto known = find_in_lookup_table(receiver, declaration)) return reinterpret_cast<Method*>(*known);
+  Method* target = find_callee(receiver, declaration);
+  add_to_lookup_table(receiver, declaration, declaration->context(), reinterpret_cast<uintptr_t>(target));
   return target;
 }
 

@@ -6,11 +6,14 @@ class Method;
 class Type;
 
 // What a virtual call to `declaration` runs on an object of exactly `receiver`. A method of a value type comes back
-// as its Unboxing stub. The answer is left where machine code looks for it: in the receiver's lookup table for an
-// interface method or a generic method, and otherwise in its vtable. A method that is not virtual is its own answer.
+// as its Unboxing stub. The answer is left in the receiver's lookup table, where machine code looks for it. A method
+// that is not virtual is its own answer.
 //
 // Throws EntryPointNotFound or AmbiguousImplementation if there is no single implementation.
 Method* resolve_virtual(Type* receiver, Method* declaration);
+
+// The same answer, not cached.
+Method* find_callee(Type* receiver, Method* declaration);
 
 // The same answer, never a stub and not cached; null if `receiver` has no implementation.
 Method* find_implementation(Type* receiver, Method* declaration);
@@ -26,7 +29,7 @@ Method* resolve_direct(Method* method);
 // or null, if the call must go through a reference: the one that is there, or a new box.
 Method* resolve_constrained(Type* constraint, Method* declaration);
 
-// Whether its overrides are cached in vtables. The others are in lookup tables.
+// Whether a call to it goes through a vtable. The others go through lookup tables.
 bool has_vtable_slot(const Method* declaration);
 
 // What an awaited call of a delegate runs, given its method pointer and the awaited form of its Invoke. The answer is

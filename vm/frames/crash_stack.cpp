@@ -86,7 +86,7 @@ class Activations {
     bool is_replaced = false;
     for (uintptr_t low = 1; const Code* code = space_.find(place.address);) {
       if (!is_replaced && code->entry_kind != EntryKind::Relay) {
-        const Safepoint* safepoint = code->find_safepoint(place.address);
+        const std::optional<Safepoint> safepoint = code->find_safepoint(place.address);
         for (uint16_t index = safepoint ? safepoint->method : 0; index != no_index; index = code->methods[index].caller)
           add(code->methods[index].method);
       }

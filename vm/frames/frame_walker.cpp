@@ -16,8 +16,9 @@ FrameWalker::FrameWalker(const CodeSpace& space, const ExitFrame& exit)
 void FrameWalker::arrive(uintptr_t address) {
   code_ = space_.find(address);
   if (!code_) return;
-  safepoint_ = code_->find_safepoint(address);
-  HUNCH_CHECK(safepoint_ != nullptr);
+  const std::optional<Safepoint> found = code_->find_safepoint(address);
+  HUNCH_CHECK(found.has_value());
+  safepoint_ = *found;
 }
 
 void FrameWalker::advance() {
@@ -33,11 +34,11 @@ void FrameWalker::advance() {
 
 bool FrameWalker::for_each_activation(FunctionRef<bool(const LogicalFrame&)> visit) const {
   if (is_replaced_ || code_->entry_kind == EntryKind::Relay) return true;
-  uint32_t il_offset = safepoint_->il_offset;
-  for (uint16_t index = safepoint_->method; index != no_index;) {
+  uint32_t il_offset = safepoint_.il_offset;
+  for (uint16_t index = safepoint_.method; index != no_index;) {
     const InlinedMethod& inlined = code_->methods[index];
     Method* shown = il_offset < forwarding_offset ? inlined.method->shown_as() : nullptr;
-    if (shown != nullptr && !visit({shown, il_offset, safepoint_->code_offset})) return false;
+    if (shown != nullptr && !visit({shown, il_offset, safepoint_.code_offset})) return false;
     il_offset = inlined.caller_il_offset;
     index = inlined.caller;
   }

@@ -21,7 +21,7 @@ class FrameWalker {
 
   uintptr_t frame_pointer() const { return frame_pointer_; }
   const Code& code() const { return *code_; }
-  const Safepoint& safepoint() const { return *safepoint_; }
+  const Safepoint& safepoint() const { return safepoint_; }
   // Where this frame's value of a register is kept now.
   uintptr_t* register_location(uint32_t number) const {
     if (saved_registers_ & (1U << number)) return save_locations_[number];
@@ -37,7 +37,7 @@ class FrameWalker {
   const CodeSpace& space_;
   uintptr_t frame_pointer_;
   const Code* code_ = nullptr;
-  const Safepoint* safepoint_ = nullptr;
+  Safepoint safepoint_{};
   bool is_replaced_ = false;  // Its method carries on in the frame that it called.
   uintptr_t* exit_registers_;
   uint32_t saved_registers_ = 0;  // By the frames passed so far.

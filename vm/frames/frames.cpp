@@ -88,7 +88,7 @@ void for_each_frame(const Thread& thread, FunctionRef<bool(const FrameWalker&)> 
 }
 
 void visit_frame(const FrameWalker& frame, gc::RootVisitor& visitor) {
-  const StackMap& map = frame.code().stack_maps[frame.safepoint().map];
+  const StackMap map = frame.code().stack_maps[frame.safepoint().map];
   visitor.visit_address(&frame.code());
   visit_frame_roots(frame.frame_pointer(), frame.code().frame_roots, visitor);
   visit_frame_roots(frame.frame_pointer(), frame.code().spilled_roots.subspan(map.first_root, map.root_count), visitor);

@@ -200,6 +200,22 @@ const void* compile_callee(Method* callee) {
   return provider().code_for(callee);
 }
 
+const void* fill_slot(Method* declaration) {
+  const SavedErrno saved;
+  const Thread& thread = Thread::current();
+  const Stubs& stubs = thread.world().code->stubs;
+  Type* type = reinterpret_cast<Object*>(thread.stack.exit.registers[stubs.argument_registers[0]])->type;
+  Method* target = [&] {
+    const WaitingCallScope waiting(declaration);
+    return find_callee(type, declaration);
+  }();
+  const void* code = target->entry.load(std::memory_order_acquire);
+  if (code == stubs.compile) code = compile_callee(target);
+  // Unsafe code may bring any object here.
+  if (declaration->vtable_slot() < type->vtable_size()) provider().fill_slot(type, declaration->vtable_slot(), target);
+  return code;
+}
+
 // These three only ask for better code, so without memory the method keeps what it has.
 void method_is_hot(MethodState* state) try {
   const SavedErrno saved;
@@ -260,6 +276,7 @@ const void* function_of(Helper helper) {
     case Helper::WrapInvocationError: return guarded<wrap_invocation_error>();
     case Helper::PrepareTailCall: return guarded<prepare_tail_call>();
     case Helper::CompileCallee: return guarded<compile_callee>();
+    case Helper::FillSlot: return guarded<fill_slot>();
     case Helper::GuessMissed: return guarded<guess_missed>();
     case Helper::TakeSideExit: return guarded<take_side_exit>();
     case Helper::MethodIsHot: return guarded<method_is_hot>();

@@ -36,6 +36,7 @@
   V(WrapInvocationError) /* (exception) throws a TargetInvocationException around it */       \
   V(PrepareTailCall)     /* (TailCallRelay*) returns the parcel */                            \
   V(CompileCallee)       /* (Method*) from the compile stub; returns the code to jump to */   \
+  V(FillSlot)            /* (Method*) likewise, from the resolve stub */                      \
   V(GuessMissed)         /* (MissCounter*, Type* or Method*) Whether to leave. */             \
   V(TakeSideExit)        /* (SideExit*) compiles its continuation if need be */               \
   V(MethodIsHot)         /* (MethodState*) */                                                 \

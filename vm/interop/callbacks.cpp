@@ -47,16 +47,11 @@ const void* callback_address(Method* method) {
   CodeServices& code = *method->world().code;
   Method* stub = method->stub(StubKind::Callback);
   LoadContext& context = method->context();
-  const std::lock_guard lock(code.cache_mutex);
-  const void*& thunk = code.callback_thunks[method];
-  if (thunk != nullptr) return thunk;
-  context.on_unload([&code, method] {
-    const std::lock_guard unloading(code.cache_mutex);
-    code.callback_thunks.erase(method);
+  return code.remember(code.callback_thunks, method, [&] {
+    auto* callback = context.make<Callback>(method->world(), stub, nullptr, &context);
+    if (!sanitizes_threads) callback->finish = finish_failed_callback;
+    return code.provider.make_callback_thunk(callback);
   });
-  auto* callback = context.make<Callback>(method->world(), stub, nullptr, &context);
-  if (!sanitizes_threads) callback->finish = finish_failed_callback;
-  return thunk = code.provider.make_callback_thunk(callback);
 }
 
 void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {

@@ -16,14 +16,8 @@ namespace {
 
 const void* import_cell_of(Method* pinvoke) {
   CodeServices& code = *pinvoke->world().code;
-  const std::lock_guard lock(code.cache_mutex);
-  const void*& cell = code.import_cells[pinvoke];
-  if (cell != nullptr) return cell;
-  pinvoke->context().on_unload([&code, pinvoke] {
-    const std::lock_guard unloading(code.cache_mutex);
-    code.import_cells.erase(pinvoke);
-  });
-  return cell = pinvoke->context().allocate(sizeof(void*));
+  return code.remember(code.import_cells, pinvoke,
+                       [&]() -> const void* { return pinvoke->context().allocate(sizeof(void*)); });
 }
 
 }  // namespace

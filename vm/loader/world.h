@@ -67,6 +67,7 @@ class World {
 
   // The other parts of the runtime. Whoever makes the World owns them and sets these before managed code runs.
   const void* compile_stub = nullptr;  // Set before any Method exists.
+  const void* resolve_stub = nullptr;  // Set before any Type loads.
   gc::Heap* heap = nullptr;
   ProgramSettings* settings = nullptr;
   Suspension* suspension = nullptr;

@@ -138,6 +138,8 @@ class Method {
   bool has_attribute(std::string_view namespace_name, std::string_view name) const;
   bool is_intrinsic() const;           // Whether it is in CoreLib and marked [Intrinsic].
   NativeImport native_import() const;  // Requires is_pinvoke().
+  // Whether it is a P/Invoke of the runtime itself.
+  bool is_qcall() const { return is_pinvoke() && native_import().library == "QCall"; }
 
   const Signature& signature();
   Bytes signature_blob() const;  // Empty unless kind() is Defined.

@@ -86,6 +86,13 @@ SlotDeclaration find_last_slot(Type* type, std::string_view name, const Signatur
   return last;
 }
 
+std::atomic<const void*>* make_vtable(LoadContext& context, uint32_t slot_count) {
+  const std::span slots = context.array<std::atomic<const void*>>(slot_count);
+  const void* stub = context.world().resolve_stub;
+  for (std::atomic<const void*>& slot : slots) slot.store(stub, std::memory_order_relaxed);
+  return slots.data();
+}
+
 const SlotMap& slot_map(Type* definition) {
   return *lazily(definition->shared()->slots, [&] { return number_slots(definition); });
 }

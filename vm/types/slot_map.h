@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <string_view>
 
@@ -8,6 +9,7 @@
 
 namespace hunch::vm {
 
+class LoadContext;
 class Type;
 struct SignatureView;
 
@@ -30,6 +32,9 @@ struct SlotMap {
 };
 
 const SlotMap& slot_map(Type* definition);
+
+// Every slot leads to the stub that fills it.
+std::atomic<const void*>* make_vtable(LoadContext& context, uint32_t slot_count);
 
 struct SlotDeclaration {
   Type* owner = nullptr;  // Null if there is none.

@@ -7,6 +7,7 @@
 #include "vm/contract/values.h"
 #include "vm/loader/load_context.h"
 #include "vm/types/async_methods.h"
+#include "vm/types/slot_map.h"
 #include "vm/types/type_factory.h"
 
 namespace hunch::vm {
@@ -51,7 +52,7 @@ Type* TypeFactory::continuation_class(Method* method, uint32_t il_offset, TypeLi
     type->attributes_ = base->attributes_ | type_flags::is_sealed;
     type->shared_ = base->shared_;
     type->loaded_parent = base;
-    type->vtable = context.array<std::atomic<Method*>>(slot_count).data();
+    type->vtable = make_vtable(context, slot_count);
     type->gc_map_.references = context.copy(references);
     type->references = context.make_reference_map(references);
     type->field_bytes_ = size;

@@ -78,7 +78,7 @@ class Type {
   std::atomic<Type*> loaded_parent = nullptr;
   gc::ReferenceMap references;  // gc_map().references, in the form that the collector reads.
   AuxiliaryData* auxiliary_data = &auxiliary_;
-  std::atomic<Method*>* vtable = nullptr;  // A slot is null until resolve_virtual() fills it.
+  std::atomic<const void*>* vtable = nullptr;  // Of code. A slot is World::resolve_stub until its first call.
   union {
     intptr_t element_handle = 0;            // Arrays: element()->handle(), which for objects is the Type* itself.
     Type* const* const* nullable_argument;  // Nullable<T>: leads to T.

@@ -45,7 +45,7 @@ class TypeLoader {
 
     const std::lock_guard lock(type_->world().publication_mutex);
     if (type_->is_loaded()) return;
-    type_->vtable = context_.array<std::atomic<Method*>>(slot_count).data();
+    type_->vtable = make_vtable(context_, slot_count);
     write_layout();
     type_->is_loaded_.store(true, std::memory_order_release);
   }

@@ -97,7 +97,7 @@ TEST_F(NativeTable, EveryNativeOfCoreLibIsImplementedOrDocumented) {
   for (const vm::Token token : core->metadata().rows(vm::Table::MethodDef)) {
     vm::Method* method = core->resolve_method(token);
     if (find_native(method) != nullptr) continue;
-    if (method->is_pinvoke() && method->native_import().library == "QCall") {
+    if (method->is_qcall()) {
       missing.emplace(method->native_import().entry_point);
     } else if (method->is_internal_call()) {
       missing.insert(std::string(method->owner()->name()) + "::" + std::string(method->name()));

@@ -13,10 +13,10 @@ class Dispatch : public LoaderTest {
   }
 };
 
-TEST_F(Dispatch, FindsTheNearestOverrideAndFillsItsSlot) {
+TEST_F(Dispatch, FindsTheNearestOverrideAndRemembersIt) {
   EXPECT_EQ(target("Puppy", "Animal", "Speak"), "Dog.Speak");
-  EXPECT_EQ(type("Puppy")->vtable[type("Animal")->find_method("Speak")->vtable_slot()],
-            type("Dog")->find_method("Speak"));
+  EXPECT_EQ(find_in_lookup_table(type("Puppy"), type("Animal")->find_method("Speak")),
+            reinterpret_cast<uintptr_t>(type("Dog")->find_method("Speak")));
 }
 
 TEST_F(Dispatch, ANewSlotOverridesNothing) { EXPECT_EQ(target("Impostor", "Animal", "Speak"), "Dog.Speak"); }
