@@ -5,6 +5,7 @@
 #include "base/os_processor.h"
 #include "jit/async/contexts.h"
 #include "jit/codegen/lower.h"
+#include "jit/codegen/tailor.h"
 #include "jit/exits/loop_exits.h"
 #include "jit/exits/resume_at_exit.h"
 #include "jit/inline/await_costs.h"
@@ -119,6 +120,7 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
   if (unit.tier == vm::Tier::Optimized) {
     vm::without_managed_code([&] { let_loops_leave(runner, unit, options.guess_policy); });
     optimize_and_note_effects(runner, compilation);
+    tailor(runner);
   }
   lower(graph);
   static_cast<GeneratedCode&>(compilation) = generate_code(

@@ -11,6 +11,7 @@
 #include "jit/ir/verify.h"
 #include "jit/passes/apply_facts.h"
 #include "jit/passes/convert_to_selects.h"
+#include "jit/passes/count_down_loops.h"
 #include "jit/passes/eliminate_dead_code.h"
 #include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
@@ -34,6 +35,7 @@
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
+#include "jit/passes/step_pointers.h"
 #include "jit/passes/thread_jumps.h"
 #include "jit/passes/unroll_loops.h"
 #include "jit/passes/vectorize_loops.h"
@@ -80,6 +82,7 @@ bool allow_vectors(Graph& graph) {
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(apply_facts),
     PASS(convert_to_selects),
+    PASS(count_down_loops),
     PASS(eliminate_dead_code),
     PASS(eliminate_dead_stores),
     PASS(estimate_weights),
@@ -106,6 +109,7 @@ const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(simplify_flow),
     PASS(split_loops),
     PASS(split_merges),
+    PASS(step_pointers),
     PASS(thread_jumps),
     PASS(unroll_loops),
     PASS(tier1),
