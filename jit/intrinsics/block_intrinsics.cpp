@@ -1,11 +1,11 @@
-// SpanHelpers' and Ordinal's routines for a length that is short and constant, as when a span is compared with a
-// literal.
+// Moving, filling and comparing blocks of memory. Where the length is short and constant, as when a span is compared
+// with a literal, that is done in line.
 #include <algorithm>
 #include <bit>
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/families.h"
-#include "jit/policy/tuning.h"
+#include "jit/policy/frame_tuning.h"
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
@@ -68,18 +68,50 @@ Value compare_ignoring_case(const IntrinsicCall& call, Instruction* characters, 
 }
 
 // Everything is read before anything is written, since the blocks may overlap.
-void move_block(const IntrinsicCall& call, uint32_t size, bool clears) {
+void move_block(ValueBuilder& builder, Instruction* to, Instruction* from, uint32_t size) {
+  if (size == 0) return;
   const std::vector<vm::Piece> pieces = cover(size, true);
   std::vector<Instruction*> values(pieces.size());
-  for (size_t i = 0; i < pieces.size(); i++) {
-    values[i] = clears ? call.graph.zero(value_type_of(pieces[i].scalar))
-                       : call.builder.load(pieces[i].scalar, call.checked_pointer(1), pieces[i].offset);
-  }
-  for (size_t i = 0; i < pieces.size(); i++)
-    call.builder.store(pieces[i].scalar, call.checked_pointer(0), pieces[i].offset, values[i]);
+  builder.null_check(from);
+  for (size_t i = 0; i < pieces.size(); i++) values[i] = builder.load(pieces[i].scalar, from, pieces[i].offset);
+  builder.null_check(to);
+  for (size_t i = 0; i < pieces.size(); i++) builder.store(pieces[i].scalar, to, pieces[i].offset, values[i]);
+}
+
+void fill_block(ValueBuilder& builder, Instruction* to, uint8_t byte, uint32_t size) {
+  if (size == 0) return;
+  const auto bits = static_cast<int64_t>(byte * (UINT64_MAX / UINT8_MAX));
+  builder.null_check(to);
+  for (const auto [offset, scalar] : cover(size, true))
+    builder.store(scalar, to, offset, builder.graph.constant(value_type_of(scalar), bits));
+}
+
+bool is_short(const Instruction* size) {
+  return size->is_integer() && size->immediate >= 0 && size->immediate <= tuning::max_block_bytes_in_line;
+}
+
+// A fault inside the C library could not become an exception.
+void check_unless_empty(ValueBuilder& builder, Instruction* pointer, Instruction* size) {
+  Graph& graph = builder.graph;
+  Instruction* lost = builder.select(Condition::Equal, pointer, graph.i64(0), size, graph.i64(0));
+  builder.throw_if(Condition::NotEqual, lost, graph.i64(0), vm::FailureKind::NullReference);
 }
 
 }  // namespace
+
+void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size) {
+  if (builder.optimizes && is_short(size)) return move_block(builder, to, from, size->immediate);
+  check_unless_empty(builder, to, size);
+  check_unless_empty(builder, from, size);
+  builder.call_leaf(reinterpret_cast<const void*>(vm::move_memory), ValueType::Void, {to, from, size});
+}
+
+void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size) {
+  if (builder.optimizes && is_short(size) && value->is_integer())
+    return fill_block(builder, to, value->immediate, size->immediate);
+  check_unless_empty(builder, to, size);
+  builder.call_leaf(reinterpret_cast<const void*>(vm::fill_memory), ValueType::Void, {to, value, size});
+}
 
 bool is_short_block_operation(vm::Method* method, const Instruction* length) {
   if (!length->is_integer() || length->immediate < 0 || !method->is_intrinsic() || method->is_generic() ||
@@ -107,7 +139,11 @@ Expansion expand_span_helpers(const IntrinsicCall& call) {
     return std::nullopt;
   const auto size = static_cast<uint32_t>(call.arguments.back().parts[0]->immediate);
   if (call.name == "SequenceEqual") return compare_blocks(call, size);
-  move_block(call, size, call.name != "Memmove");
+  if (call.name == "Memmove") {
+    move_block(call.builder, call[0], call[1], size);
+  } else {
+    fill_block(call.builder, call[0], 0, size);
+  }
   return Value();
 }
 

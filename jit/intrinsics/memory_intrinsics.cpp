@@ -1,17 +1,8 @@
-#include <cstring>
-
 #include "jit/intrinsics/families.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 namespace {
-
-// A fault inside the C library could not become an exception.
-void check_unless_empty(ValueBuilder& builder, Instruction* pointer, Instruction* size) {
-  Graph& graph = builder.graph;
-  Instruction* lost = builder.select(Condition::Equal, pointer, graph.i64(0), size, graph.i64(0));
-  builder.throw_if(Condition::NotEqual, lost, graph.i64(0), vm::FailureKind::NullReference);
-}
 
 Value offset_pointer(const IntrinsicCall& call, uint32_t unit, bool is_backwards) {
   Instruction* count = call.builder.widen(call[1]);
@@ -53,17 +44,6 @@ Expansion expand_bit_cast(const IntrinsicCall& call) {
 }
 
 }  // namespace
-
-void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instruction* size) {
-  check_unless_empty(builder, to, size);
-  check_unless_empty(builder, from, size);
-  builder.call_leaf(reinterpret_cast<const void*>(vm::move_memory), ValueType::Void, {to, from, size});
-}
-
-void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size) {
-  check_unless_empty(builder, to, size);
-  builder.call_leaf(reinterpret_cast<const void*>(vm::fill_memory), ValueType::Void, {to, value, size});
-}
 
 Expansion expand_unsafe(const IntrinsicCall& call) {
   if (const Expansion pointer = expand_unsafe_pointer(call)) return pointer;
