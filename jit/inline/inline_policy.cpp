@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "jit/import/stack_buffers.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
-#include "jit/policy/tuning.h"
+#include "jit/policy/frame_tuning.h"
 #include "jit/values/il.h"
 #include "vm/jit_interface/interop.h"
 #include "vm/jit_interface/profiles.h"
@@ -141,11 +142,20 @@ bool InlinePolicy::can_afford_guess(float weight) const {
   return graph_size_ <= tuning::graph_limit && can_afford(tuning::guess_size, weight);
 }
 
+bool InlinePolicy::has_room_for_buffers(vm::Method* callee) const {
+  std::optional<uint32_t> size_in_bytes = fixed_stack_bytes(*callee->body());
+  if (!size_in_bytes) return false;
+  for (const Slot* slot : graph_.slots) *size_in_bytes += slot->layout->pieces.empty() ? slot->layout->size : 0;
+  return *size_in_bytes <= tuning::max_frame_bytes_to_add_buffers;
+}
+
 // One rare call, such as the Dispose in a finally, is enough to keep an enumerator out of registers.
-bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, float weight) const {
+bool InlinePolicy::keeps_hot_value_in_memory(const Instruction* argument, uint32_t size, float weight) const {
   if (argument->is(Opcode::NewObject)) return argument->block->weight > std::max(0.1F, 4 * weight);
   if (!argument->is(Opcode::SlotAddress) || argument->slot->id >= slot_weights_.size()) return false;
-  return !argument->slot->layout->pieces.empty() && slot_weights_[argument->slot->id] >= tuning::hot_slot_weight;
+  const bool is_cheap = size <= tuning::max_size_to_free_warm_variable && !saves_room_;
+  return !argument->slot->layout->pieces.empty() &&
+         slot_weights_[argument->slot->id] >= (is_cheap ? tuning::warm_slot_weight : tuning::hot_slot_weight);
 }
 
 bool InlinePolicy::frees_hot_value(const Instruction* call, uint32_t size, float weight) const {
@@ -155,7 +165,7 @@ bool InlinePolicy::frees_hot_value(const Instruction* call, uint32_t size, float
     const uint32_t largest = argument->is(Opcode::SlotAddress) ? tuning::max_size_to_free_variable
                              : i == 0                          ? tuning::max_size_to_free_object
                                                                : 0;
-    if (size <= largest && keeps_hot_value_in_memory(argument, weight)) return true;
+    if (size <= largest && keeps_hot_value_in_memory(argument, size, weight)) return true;
   }
   return false;
 }
@@ -202,7 +212,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
     return {false, "it never returns", true};
   if (callee->is_no_inlining() || callee->is_no_optimization()) return {false, "it is marked NoInlining"};
   if (callee->requires_security_object()) return {false, "it looks for its caller"};
-  if (glance.has_localloc) return {false, "it uses stackalloc"};
+  if (glance.has_localloc && !has_room_for_buffers(callee)) return {false, "it uses stackalloc"};
   if (has_untried_filter(callee) && !graph_.is_ahead_of_time) return {false, "its filter may not compile"};
   if (count_activations(caller, callee) > tuning::max_inlined_recursion) return {false, "it is recursive"};
   return judge_size(call, glance.instruction_count, weight);

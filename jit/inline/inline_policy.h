@@ -33,7 +33,8 @@ class InlinePolicy {
   bool frees_hot_value(const Instruction* call, uint32_t size, float weight) const;
   bool shares_variable_with_hot_call(const Instruction* call) const;
   bool runs_as_well_apart(const Instruction* call) const;
-  bool keeps_hot_value_in_memory(const Instruction* argument, float weight) const;
+  bool keeps_hot_value_in_memory(const Instruction* argument, uint32_t size, float weight) const;
+  bool has_room_for_buffers(vm::Method* callee) const;
 
   Graph& graph_;
   const bool saves_room_;
