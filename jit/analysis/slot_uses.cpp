@@ -17,7 +17,7 @@ bool is_integer(Scalar scalar) { return scalar <= Scalar::I64; }
 
 bool fits_scalar(const vm::ValueLayout& layout, int64_t offset, Scalar scalar, bool is_load) {
   const vm::Piece* piece = piece_holding(layout, offset, size_of(scalar));
-  if (!piece) return false;
+  if (!piece) return spans_floats(layout, offset, scalar);
   if (vm::is_vector(piece->scalar)) return !vm::is_traced(scalar) && (offset - piece->offset) % size_of(scalar) == 0;
   return can_stand_for(scalar, piece->scalar) || (is_load && is_integer(scalar) && is_integer(piece->scalar));
 }
@@ -25,7 +25,7 @@ bool fits_scalar(const vm::ValueLayout& layout, int64_t offset, Scalar scalar, b
 bool fits_block(const vm::ValueLayout& layout, int64_t offset, const Instruction* access) {
   const int64_t end = offset + access->layout->size;
   if (layout.pieces.empty() || offset < 0 || end > layout.size) return false;
-  size_t covered = 0;
+  int covered = 0;
   for (const vm::Piece& piece : layout.pieces) {
     const int64_t piece_end = piece.offset + size_of(piece.scalar);
     if (piece_end <= offset || piece.offset >= end) continue;
@@ -34,10 +34,10 @@ bool fits_block(const vm::ValueLayout& layout, int64_t offset, const Instruction
   }
   if (access->is(Clear)) return true;
   const std::span<const vm::Piece> moved = access->layout->pieces;
-  return !moved.empty() && moved.size() == covered &&
-         std::all_of(moved.begin(), moved.end(), [&](const vm::Piece& piece) {
-           return fits_scalar(layout, offset + piece.offset, piece.scalar, false);
-         });
+  for (const vm::Piece& piece : moved) covered -= spans_floats(layout, offset + piece.offset, piece.scalar) ? 4 : 1;
+  return !moved.empty() && covered == 0 && std::all_of(moved.begin(), moved.end(), [&](const vm::Piece& piece) {
+    return fits_scalar(layout, offset + piece.offset, piece.scalar, false);
+  });
 }
 
 bool fits_pieces(const vm::ValueLayout& layout, int64_t offset, const Instruction* access) {
@@ -58,6 +58,15 @@ const vm::Piece* piece_holding(const vm::ValueLayout& layout, int64_t offset, ui
     if (piece.offset <= offset && offset + size <= piece.offset + size_of(piece.scalar)) return &piece;
   }
   return nullptr;
+}
+
+bool spans_floats(const vm::ValueLayout& layout, int64_t offset, Scalar scalar) {
+  if (scalar != Scalar::V128) return false;
+  for (int64_t lane = offset; lane < offset + size_of(scalar); lane += sizeof(float)) {
+    const vm::Piece* piece = piece_holding(layout, lane, sizeof(float));
+    if (!piece || piece->scalar != Scalar::F32) return false;
+  }
+  return true;
 }
 
 std::vector<Instruction*> find_slot_users(std::span<Block* const> blocks) {

@@ -26,6 +26,9 @@ bool is_direct_access(const Instruction* user, size_t index);
 // The piece of `layout` that wholly holds those bytes, or null.
 const vm::Piece* piece_holding(const vm::ValueLayout& layout, int64_t offset, uint32_t size);
 
+// Whether an access is to a vector whose four lanes are floats of `layout`, as when a matrix is read by rows.
+bool spans_floats(const vm::ValueLayout& layout, int64_t offset, Scalar scalar);
+
 enum class SlotUse : uint8_t {
   Unread,    // Nothing can see what is stored in it.
   ByPieces,  // Each access is at a known place and respects the pieces of its layout.

@@ -1,11 +1,15 @@
 #include "jit/passes/number_values.h"
 
+#include <cstring>
+
 #include "jit/analysis/aliasing.h"
 #include "jit/ir/fold.h"
+#include "jit/ir/vector_builder.h"
 #include "jit/passes/control_flow.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 #include "vm/jit_interface/layouts.h"
+#include "vm/jit_interface/static_bytes.h"
 
 namespace hunch::jit {
 
@@ -76,6 +80,22 @@ class ValueTable {
   std::vector<int> buckets_;
   std::vector<Entry> entries_;
 };
+
+// Null unless `load` reads numbers from a readonly static. The importer has seen to those that are read whole.
+Instruction* read_static(Graph& graph, Instruction* load) {
+  const Instruction* base = load->operand(0);
+  if (!base->is_constant() || base->symbol != Symbol::Static || load->index() || is_traced(load->type)) return nullptr;
+  const std::span<const uint8_t> held = vm::readonly_static_bytes(graph.assumptions, base->field);
+  const uint32_t size = size_of(load->scalar);
+  if (load->immediate < 0 || load->immediate + size > std::ssize(held)) return nullptr;
+  VectorBytes bytes{};
+  std::memcpy(bytes.data(), &held[load->immediate], size);
+  Builder builder(graph, load);
+  if (is_vector(load->type)) return VectorBuilder(builder, load->type, Scalar::U8).literal(bytes);
+  int64_t bits = 0;
+  std::memcpy(&bits, bytes.data(), size);
+  return builder.narrow(load->scalar, graph.constant(load->type, bits));
+}
 
 struct Known {
   Location location;
@@ -214,6 +234,11 @@ class ValueNumberer {
   }
 
   void visit_load(Instruction* load) {
+    if (Instruction* constant = read_static(graph_, load)) {
+      replace(load, constant);
+      changed_ = true;
+      return;
+    }
     const Location location = location_of(load);
     for (const Known& known : memory_) {
       if (!known.location.is_same_as(location) || known.type != load->type) continue;

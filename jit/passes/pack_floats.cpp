@@ -64,13 +64,16 @@ bool pack_loads(Graph& graph, Instruction* join) {
   return true;
 }
 
-// The stores that start at `first` and write one vector's lanes in order, with nothing but arithmetic between them.
+// The stores that start at `first` and write one vector's lanes in order, or else constants, with nothing but
+// arithmetic between them.
 Lanes stores_from(Instruction* first) {
   const Instruction* vector = vector_with_lane(first->operand(1), 0);
   Lanes stores;
-  for (Instruction* next = first; vector && stores.size() < lane_count; next = next->next) {
+  for (Instruction* next = first; stores.size() < lane_count; next = next->next) {
     if (next->effects() == effect::pure) continue;
-    if (!is_neighbour(next, first, stores.size()) || vector_with_lane(next->operand(1), stores.size()) != vector) break;
+    if (!is_neighbour(next, first, stores.size())) break;
+    const Instruction* value = next->operand(1);
+    if (vector ? vector_with_lane(value, stores.size()) != vector : !value->is_number()) break;
     stores.push_back(next);
   }
   return stores;
@@ -79,10 +82,14 @@ Lanes stores_from(Instruction* first) {
 // Returns the store that takes the place of several, or null.
 Instruction* pack_stores(Graph& graph, Instruction* first) {
   Lanes stores = stores_from(first);
-  if (stores.size() < 2) return nullptr;
+  const bool is_constant = first->operand(1)->is_number();
+  if (stores.size() < (is_constant ? lane_count : 2)) return nullptr;
+  if (is_constant && graph.vector_type == ValueType::Void) return nullptr;
   if (stores.size() < lane_count) stores.resize(2);
   Builder builder(graph, first);
-  Instruction* vector = first->operand(1)->operand(0);
+  Lanes values;
+  for (const Instruction* store : stores) values.push_back(store->operand(1));
+  Instruction* vector = is_constant ? floats(builder).join(values) : values[0]->operand(0);
   Instruction* wide = widened(graph, first, stores.size());
   wide->set_operand(1, stores.size() == lane_count ? vector : pairs(builder).extract(vector, 0));
   builder.add(wide);

@@ -70,9 +70,10 @@ class Promoter {
       const Block* block = user->block;
       const Instruction* before = user->previous;
       const Instruction* after = user->next;
+      const auto first_part = [&] { return before ? before->next : block->first; };
       split_access(user);
-      for (Instruction* part = before ? before->next : block->first; part != after; part = part->next)
-        note_access(part);
+      for (InstructionIterator part(first_part()); *part != after; ++part) split_vector(*part);
+      for (Instruction* part = first_part(); part != after; part = part->next) note_access(part);
     }
     if (variables_.empty() || replace_accesses()) remove_slots();
   }
@@ -98,6 +99,27 @@ class Promoter {
       access->set_operand(0, base);
       access->immediate += offset;
     }
+  }
+
+  void split_vector(Instruction* access) {
+    if ((!access->is(Load) && !access->is(Store)) || access->scalar != Scalar::V128) return;
+    Instruction* base = access->operand(0);
+    if (use_of(base) != SlotUse::ByPieces || !spans_floats(*base->slot->layout, access->immediate, access->scalar))
+      return;
+    Builder builder(graph_, access);
+    const VectorBuilder floats(builder, ValueType::V128, Scalar::F32);
+    std::array<Instruction*, 4> lanes{};
+    for (uint32_t i = 0; i < lanes.size(); i++) {
+      const int64_t offset = access->immediate + int64_t{i} * floats.lane_size();
+      if (access->is(Load)) {
+        lanes[i] = builder.load(Scalar::F32, base, offset);
+      } else {
+        builder.store(Scalar::F32, base, offset, floats.extract(access->operand(1), i));
+      }
+    }
+    changed = true;
+    if (access->is(Load)) return replace(access, floats.join(lanes));
+    remove(access);
   }
 
   static bool holds_slot_address(const Instruction* access) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "vm/jit_interface/assumptions.h"
+#include "vm/jit_interface/static_bytes.h"
 
 namespace hunch::vm {
 namespace {
@@ -33,7 +34,7 @@ std::array classes = {
     FakeClass{"Ready", "object", {.base_size = 24}},
 };
 std::array methods = {FakeMember{"Animal.Speak"}, FakeMember{"Cat.Speak"}, FakeMember{"Dog.Speak"}};
-std::array fields = {FakeMember{"Animal.Count"}};
+std::array fields = {FakeMember{"Animal.Count"}, FakeMember{"Ready.Pair", 0x7FFFFFFFE}};
 
 template <typename Record, typename Table>
 Record* find_in(Table& table, std::string_view name) {
@@ -89,6 +90,11 @@ bool is_initialized(Assumptions& assumptions, Type* type) {
   if (fake(type).name != "Ready") return false;
   assumptions.add({Assumption::Kind::ClassIsInitialized, type});
   return true;
+}
+
+std::span<const uint8_t> readonly_static_bytes(Assumptions&, Field* field) {
+  const FakeMember& member = fake_member(field);
+  return {reinterpret_cast<const uint8_t*>(&member.value), member.name == "Ready.Pair" ? sizeof member.value : 0};
 }
 
 std::optional<int32_t> length_in_static(Assumptions&, Field*) { refuse("objects in statics"); }

@@ -16,7 +16,7 @@
 //   sealed class Cat : Animal { override int Speak(); }
 //   sealed class Dog : Animal { override int Speak(); }
 //   class Mortal { ~Mortal(); }
-//   class Ready { static Ready(); }  // The only class that has been initialised.
+//   class Ready { static readonly (int, int) Pair = (-2, 7); }  // The only class that has been initialised.
 //
 // There are also `object`, `int`, `int[]` and `Animal[]`.
 namespace hunch::jit {
