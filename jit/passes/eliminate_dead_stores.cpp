@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/analysis/aliasing.h"
+#include "jit/analysis/slot_uses.h"
 #include "jit/policy/tuning.h"
 
 namespace hunch::jit {
@@ -60,11 +61,34 @@ bool remove_zeros_after(const Instruction* object) {
   return changed;
 }
 
+bool writes_zeros(const Instruction* instruction) {
+  return instruction->is(Clear) || (is_plain_store(instruction) && instruction->operand(1)->is_number() &&
+                                    instruction->operand(1)->immediate == 0);
+}
+
+bool remove_first_zeros(const Graph& graph) {
+  bool changed = false;
+  std::vector<uint8_t> is_used(graph.slot_id_limit());
+  for (Instruction* instruction : *graph.entry()) {
+    const Instruction* place = writes_zeros(instruction) ? strip_offsets(instruction->operand(0)).base : nullptr;
+    const Slot* slot = place && place->is(SlotAddress) ? place->slot : nullptr;
+    if (slot && !slot->layout->traced.empty() && !is_used[slot->id]) {
+      remove(instruction);
+      changed = true;
+      continue;
+    }
+    for (const Instruction* operand : instruction->operands()) {
+      if (operand->is(SlotAddress)) is_used[operand->slot->id] = true;
+    }
+  }
+  return changed;
+}
+
 }  // namespace
 
 bool eliminate_dead_stores(Graph& graph) {
   const Aliasing aliasing(graph);
-  bool changed = false;
+  bool changed = remove_first_zeros(graph);
   for (const Block* block : graph.blocks) {
     changed |= remove_overwritten(block, aliasing);
     for (const Instruction* object = block->first; object; object = object->next) {

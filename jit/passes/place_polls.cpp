@@ -6,7 +6,7 @@
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
 #include "jit/passes/loop_strips.h"
-#include "jit/policy/tuning.h"
+#include "jit/policy/frame_tuning.h"
 
 namespace hunch::jit {
 
@@ -36,7 +36,36 @@ bool remove_polls_from(const Block* block) {
   return changed;
 }
 
-void add_poll(Graph& graph, const Block* block) { Builder(graph, start_of_body(block)).emit(Poll, ValueType::Void); }
+void add_poll(Graph& graph, const Block* block) {
+  if (!start_of_body(block)->is(Poll)) Builder(graph, start_of_body(block)).emit(Poll, ValueType::Void);
+}
+
+// A method that never returns keeps its own poll, so a call of one needs none.
+bool may_recurse(const Block* block) {
+  for (const Instruction* call : *block) {
+    if (is_managed_call(call) && !call->has(Flag::NeverReturns)) return true;
+  }
+  return false;
+}
+
+bool relieve_entry(Graph& graph) {
+  if (std::ranges::none_of(graph.blocks, has_managed_call)) return remove_polls_from(graph.entry());
+  if (std::ranges::none_of(graph.blocks, [](const Block* block) { return block->last->is(Return); })) return false;
+  std::vector<const Block*> callers;
+  float weight = 0;
+  for (const Block* block : graph.blocks) {
+    if (!may_recurse(block)) continue;
+    callers.push_back(block);
+    weight += block->weight;
+    if (block->region || callers.size() > tuning::max_blocks_polled_for_entry ||
+        weight > tuning::max_weight_polled_for_entry) {
+      return false;
+    }
+  }
+  if (!remove_polls_from(graph.entry())) return false;
+  for (const Block* block : callers) add_poll(graph, block);
+  return true;
+}
 
 struct Way {
   Block* from;
@@ -132,8 +161,7 @@ bool remove_polls(Graph& graph) {
 }
 
 bool place_polls(Graph& graph) {
-  bool changed =
-      std::none_of(graph.blocks.begin(), graph.blocks.end(), has_managed_call) && remove_polls_from(graph.entry());
+  bool changed = relieve_entry(graph);
   const bool has_kept_polls = std::any_of(graph.blocks.begin() + 1, graph.blocks.end(),
                                           [](const Block* block) { return block->contains(Poll); });
   const Dominators dominators(graph);

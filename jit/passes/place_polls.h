@@ -9,7 +9,7 @@ class Graph;
 bool remove_polls(Graph& graph);
 
 // Makes sure that a thread cannot run for long without a poll: each cycle gets one, and the entry keeps its own if
-// the method makes a managed call, and so might recurse.
+// the method makes a managed call, and so might recurse. If such calls are few and rare, they poll in its place.
 //
 // A small innermost loop that counts towards a limit runs in strips (see loop_strips.h), unless it is sure to be short.
 // A call in it could take any time, so a rare one gets a poll of its own and a usual one makes the loop poll after all.
