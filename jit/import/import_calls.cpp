@@ -14,6 +14,14 @@ vm::Method* constrained_target(vm::Type* constraint, vm::Method* declaration) {
   return vm::resolve_constrained(constraint, declaration);
 }
 
+// Whether the call is `a.Equals(b)` for two values of one enum, which needs no box.
+bool is_comparison_of_enums(vm::Type* type, vm::Method* method, std::span<const Value> arguments) {
+  if (!type->is_enum() || method->name() != "Equals" || !method->owner()->is(vm::CoreType::Object)) return false;
+  const Value& other = arguments[1];
+  return !other.layout && other.parts[0]->is(Opcode::NewObject) && other.parts[0]->class_type == type &&
+         !is_float(layout_of(type).pieces[0].scalar);
+}
+
 void refuse_null_target(ValueBuilder& builder, Instruction* target) {
   static constexpr vm::StoredFailure failure{vm::FailureKind::Argument,
                                              "Delegate to an instance method cannot have null 'this'."};
@@ -112,7 +120,12 @@ void Importer::import_constrained_call(vm::Method* method, std::span<Value> argu
   if (constraint->is_enum() && method->name() == "GetHashCode" && method->owner()->is(vm::CoreType::Object)) {
     return push(builder_.call_method(constraint->underlying_type()->find_method("GetHashCode", 0), arguments));
   }
-  arguments[0] = builder_.box(constraint, builder_.load_value(layout_of(constraint), address));
+  const vm::ValueLayout& layout = layout_of(constraint);
+  if (is_comparison_of_enums(constraint, method, arguments)) {
+    Instruction* other = builder_.load_value(layout, arguments[1].scalar(), vm::offsets::object_data).scalar();
+    return push(builder_.compare(Condition::Equal, builder_.load_value(layout, address).scalar(), other));
+  }
+  arguments[0] = builder_.box(constraint, builder_.load_value(layout, address));
   call_virtual(method, arguments);
 }
 

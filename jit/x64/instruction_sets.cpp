@@ -218,6 +218,12 @@ Instruction* expand_row(const VectorCall& v, const InstructionRow& row) {
     return builder.compare(Condition::NotEqual, build(Shape::Test, code), call.graph.i32(0));
   };
   using enum asmjit::x86::CondCode;
+  // Its 64-bit form takes and gives 32 bits too, which the optimiser should see.
+  if (id == kIdCrc32 && type == ValueType::I64) {
+    operands[0] = builder.coerce(operands[0], ValueType::I32);
+    return builder.widen(build_hardware(builder, Hardware, ValueType::I32, operands, id, Shape::InPlace, 8),
+                         Flag::Unsigned);
+  }
   switch (row.rule) {
     case Rule::Reversed: std::ranges::reverse(operands); break;
     case Rule::Merging: operands.resize(2, operands[0]); break;

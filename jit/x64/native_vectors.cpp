@@ -55,7 +55,8 @@ Instruction* convert_to_integers(const VectorCall& v, bool saturates) {
   return v.emit(LaneXor, {integers, v.emit(LaneGreaterEqual, {floats, v.constant(std::bit_cast<uint32_t>(limit))})});
 }
 
-// A double holds each I32 exactly, and a quotient closely enough to truncate.
+// A double holds each I32 exactly, and a quotient closely enough to truncate. The conversions are signed, so unsigned
+// numbers go through them less 2^31.
 Instruction* divide_integers(const VectorCall& v) {
   ValueBuilder& builder = v.call.builder;
   Instruction* left = v[0];
@@ -67,17 +68,27 @@ Instruction* divide_integers(const VectorCall& v) {
     builder.throw_if(Condition::NotEqual, v.has_any_bit(lanes), builder.graph.i32(0), kind);
   };
   refuse(equals(right, 0), vm::FailureKind::DivideByZero);
-  refuse(v.emit(LaneAnd, {equals(left, INT32_MIN), equals(right, -1)}), vm::FailureKind::Overflow);
+  if (!v.is_unsigned) refuse(v.emit(LaneAnd, {equals(left, INT32_MIN), equals(right, -1)}), vm::FailureKind::Overflow);
   const VectorBuilder doubles(builder, ValueType::V256, Scalar::F64);
+  Instruction* bias = doubles.constant(std::bit_cast<uint64_t>(0x1p31));
+  const auto flip = [&](Instruction* vector) {
+    return v.is_unsigned ? v.emit(LaneXor, {vector, v.constant(INT32_MIN)}) : vector;
+  };
+  left = flip(left);
+  right = flip(right);
   const auto divide_half = [&](uint32_t index) {
     const auto widen = [&](Instruction* vector) {
-      return compute(builder, ValueType::V256, kIdVcvtdq2pd, Shape::Plain,
-                     {v.type == ValueType::V256 ? v.half(vector, index) : vector});
+      Instruction* wide = compute(builder, ValueType::V256, kIdVcvtdq2pd, Shape::Plain,
+                                  {v.type == ValueType::V256 ? v.half(vector, index) : vector});
+      return v.is_unsigned ? doubles.emit(LaneAdd, {wide, bias}) : wide;
     };
-    return compute(builder, ValueType::V128, kIdVcvttpd2dq, Shape::Plain,
-                   {doubles.emit(LaneDiv, {widen(left), widen(right)})});
+    Instruction* quotient = doubles.emit(LaneDiv, {widen(left), widen(right)});
+    if (v.is_unsigned)
+      quotient =
+          doubles.emit(LaneSub, {doubles.emit(LaneRound, {quotient}, static_cast<int64_t>(Rounding::Down)), bias});
+    return compute(builder, ValueType::V128, kIdVcvttpd2dq, Shape::Plain, {quotient});
   };
-  return v.type == ValueType::V256 ? v.emit(JoinHalves, {divide_half(0), divide_half(1)}) : divide_half(0);
+  return flip(v.type == ValueType::V256 ? v.emit(JoinHalves, {divide_half(0), divide_half(1)}) : divide_half(0));
 }
 
 Instruction* narrow_doubles(const VectorCall& v) {
@@ -191,8 +202,8 @@ Instruction* expand_native_vector_operation(const VectorCall& v) {
   if (v.is_float()) return expand_for_floats(v);
   if (name == "CreateScalar" || name == "CreateScalarUnsafe") return move_to_first_lane(v);
   if (v.lane_size() == 8) return expand_for_longs(v);
-  if (v.is_unsigned) return nullptr;
   if (name == "op_Division" && v.lane_size() == 4) return divide_integers(v);
+  if (v.is_unsigned) return nullptr;
   if (name == "Abs")
     return compute(v.call.builder, v.type, form_for({kIdVpabsb, kIdVpabsw, kIdVpabsd}, v.lane), Shape::Plain, {v[0]});
   return name == "NarrowWithSaturation" ? narrow_signed_saturating(v) : nullptr;

@@ -34,6 +34,15 @@ void Selector::emit_multiply() {
   const int64_t factor = current_->operand(1)->immediate;
   if (factor == 3 || factor == 5 || factor == 9) {
     as_.lea(result(), x86::ptr(gp(0).r64(), gp(0).r64(), std::countr_zero(static_cast<uint64_t>(factor - 1))));
+  } else if (const bool subtracts = std::has_single_bit(static_cast<uint64_t>(factor + 1));
+             factor > 5 && !favors_size && (subtracts || std::has_single_bit(static_cast<uint64_t>(factor - 1)))) {
+    // x * 31 => (x << 5) - x, which is a cycle sooner. Hashes wait on that.
+    const x86::Gp original = result().id() == gp(0).id() ? sized(scratch, result().size()) : gp(0);
+    move_if_different(original, gp(0));
+    move_if_different(result(), gp(0));
+    as_.emit(Inst::kIdShl, result(),
+             asmjit::Imm(std::countr_zero(static_cast<uint64_t>(factor + (subtracts ? 1 : -1)))));
+    as_.emit(subtracts ? Inst::kIdSub : Inst::kIdAdd, result(), original);
   } else {
     as_.imul(result(), gp(0), factor);
   }

@@ -34,7 +34,7 @@ void Selector::emit_in_place(InstId instruction, uint32_t source_size) {
     const bool needs_scratch = result().id() == gp(1).id() && result().id() != gp(0).id();
     const x86::Gp work = needs_scratch ? sized(scratch, current_->type == ValueType::I32 ? 4 : 8) : result();
     move_if_different(work, gp(0));
-    as_.emit(instruction, work, sized(gp(1), source_size));
+    as_.emit(instruction, source_size == 8 ? work.r64() : work, sized(gp(1), source_size));
     return move_if_different(result(), work);
   }
   const x86::Vec to = vector_result();
