@@ -13,10 +13,8 @@ std::shared_ptr<Waitable> new_mutex(bool is_owned) {
 }
 
 std::shared_ptr<Waitable> find_waitable(intptr_t handle, Waitable::Kind kind) {
-  using enum Waitable::Kind;
   std::shared_ptr<Waitable> object = this_world().waitables->find(handle);
-  if (object == nullptr || (object->kind == AutomaticEvent ? ManualEvent : object->kind) != kind) return nullptr;
-  return object;
+  return object != nullptr && object->kind == kind ? object : nullptr;
 }
 
 int32_t wait_for(std::span<const std::shared_ptr<Waitable>> objects, int32_t milliseconds, vm::WaitOptions options) {

@@ -7,7 +7,7 @@ namespace hunch::runtime {
 
 std::shared_ptr<vm::Waitable> new_mutex(bool is_owned);
 
-// Null unless the handle is open, and of that kind. ManualEvent stands for both kinds of event.
+// Null unless the handle is open, and of that kind.
 std::shared_ptr<vm::Waitable> find_waitable(intptr_t handle, vm::Waitable::Kind kind);
 
 // Returns Win32's result code. A negative time is infinite.

@@ -117,9 +117,26 @@ std::optional<int32_t> WaitableTable::signal(Waitable& object, int32_t count) {
   return previous;
 }
 
-void WaitableTable::reset(Waitable& event) {
+Waitable* WaitableTable::find_locked(intptr_t handle) const {
+  const auto entry = handles_.find(handle);
+  return entry != handles_.end() ? entry->second.get() : nullptr;
+}
+
+bool WaitableTable::put_event(intptr_t handle, bool is_set) {
   const std::lock_guard lock(mutex_);
-  event.count = 0;
+  Waitable* event = find_locked(handle);
+  if (!event || event->kind > Waitable::Kind::AutomaticEvent) return false;
+  event->count = is_set ? 1 : 0;
+  if (is_set) serve_waits(*event);
+  return true;
+}
+
+bool WaitableTable::take_signalled(intptr_t handle) {
+  const std::lock_guard lock(mutex_);
+  Waitable* object = find_locked(handle);
+  if (!object || object->kind == Waitable::Kind::Mutex || object->count == 0) return false;
+  if (object->kind != Waitable::Kind::ManualEvent) --object->count;
+  return true;
 }
 
 void WaitableTable::abandon_mutexes(ManagedThread& owner) {

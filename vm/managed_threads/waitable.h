@@ -68,7 +68,10 @@ class WaitableTable {
   // Sets an event, adds `count` to a semaphore or releases a mutex once. Returns the count it had, or nothing if the
   // semaphore would overflow or the mutex is not the caller's.
   std::optional<int32_t> signal(Waitable& object, int32_t count = 1);
-  void reset(Waitable& event);
+
+  // The usual cases, each in one step. These return false, having done nothing, for any other handle.
+  bool put_event(intptr_t handle, bool is_set);
+  bool take_signalled(intptr_t handle);  // An event or a semaphore, if that needs no wait.
 
   // Returns nothing on time-out. Fails with ThreadInterrupted, and with PlatformNotSupported if a named mutex is not
   // alone.
@@ -83,6 +86,7 @@ class WaitableTable {
   std::optional<WaitSuccess> wait_in_process(std::span<const std::shared_ptr<Waitable>> objects,
                                              const WaitOptions& options);
   std::optional<WaitSuccess> lock_shared(Waitable& mutex, const WaitOptions& options);
+  Waitable* find_locked(intptr_t handle) const;
   void abandon(Waitable& mutex);
   bool try_satisfy(PendingWait& wait);
   void take(Waitable& object, PendingWait& wait, size_t index);

@@ -82,11 +82,9 @@ intptr_t create_mutex(Bool32 is_owned, const char16_t* name, Bool32 is_private, 
   return open(new_mutex(is_owned != 0));
 }
 
-Bool32 reset_event(intptr_t handle) {
-  const std::shared_ptr<Waitable> event = find_waitable(handle, Waitable::Kind::ManualEvent);
-  if (event == nullptr) return fail_with(Win32Error::InvalidHandle);
-  table().reset(*event);
-  return 1;
+template <bool is_set>
+Bool32 put_event(intptr_t handle) {
+  return table().put_event(handle, is_set) ? 1 : fail_with(Win32Error::InvalidHandle);
 }
 
 Win32Error refusal_of(const Waitable& object) {
@@ -115,6 +113,8 @@ std::shared_ptr<Waitable> require(intptr_t handle) {
 }
 
 int32_t wait_one(intptr_t handle, int32_t milliseconds, Bool32 is_trivial) {
+  if (is_trivial == 0) vm::ManagedThread::current().throw_if_interrupted();
+  if (table().take_signalled(handle)) return 0;
   const std::shared_ptr<Waitable> object = require(handle);
   return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_trivial == 0}});
 }
@@ -161,8 +161,8 @@ NativeList wait_handle_natives() {
       native<open_mutex>("PAL_OpenMutexW"),
       native<signal_once<Waitable::Kind::Mutex>>("ReleaseMutex"),
       native<signal_times<Waitable::Kind::Semaphore>>("ReleaseSemaphore"),
-      native<reset_event>("ResetEvent"),
-      native<signal_once<Waitable::Kind::ManualEvent>>("SetEvent"),
+      native<put_event<false>>("ResetEvent"),
+      native<put_event<true>>("SetEvent"),
       native<signal_and_wait>("WaitHandle_SignalAndWait"),
       native<wait_many>("WaitHandle_WaitMultipleIgnoringSyncContext"),
       native<wait_one>("WaitHandle_WaitOneCore"),

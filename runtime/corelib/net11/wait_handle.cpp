@@ -38,8 +38,10 @@ Object* new_safe_handle(Shared object) {
   return handle;
 }
 
+void refuse_handle() { vm::call(core_method("System.Threading", "WaitHandle", "ThrowInvalidHandleException", 0)); }
+
 Shared require(Shared object) {
-  if (object == nullptr) vm::call(core_method("System.Threading", "WaitHandle", "ThrowInvalidHandleException", 0));
+  if (object == nullptr) refuse_handle();
   return object;
 }
 
@@ -109,14 +111,19 @@ int32_t signal(Waitable& object, int32_t count) {
   vm::fail(FailureKind::Application, "Object synchronization method was called from an unsynchronized block of code.");
 }
 
-void set_event(intptr_t handle) { signal(*require(handle, Waitable::Kind::ManualEvent), 1); }
-void reset_event(intptr_t handle) { table().reset(*require(handle, Waitable::Kind::ManualEvent)); }
+template <bool is_set>
+void put_event(intptr_t handle) {
+  if (!table().put_event(handle, is_set)) refuse_handle();
+}
+
 void release_mutex(intptr_t handle) { signal(*require(handle), 1); }
 int32_t release_semaphore(intptr_t handle, int32_t count) {
   return signal(*require(handle, Waitable::Kind::Semaphore), count);
 }
 
 int32_t wait_one(intptr_t handle, int32_t milliseconds, bool is_interruptible) {
+  if (is_interruptible) vm::ManagedThread::current().throw_if_interrupted();
+  if (table().take_signalled(handle)) return 0;
   const Shared object = require(handle);
   return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_interruptible}});
 }
@@ -164,8 +171,8 @@ NativeList wait_handle_natives() {
       native<open_named_mutex>("System.Threading.WaitSubsystem::OpenNamedMutex"),
       native<release_mutex>("System.Threading.WaitSubsystem::ReleaseMutex(nint)"),
       native<release_semaphore>("System.Threading.WaitSubsystem::ReleaseSemaphore(nint, int)"),
-      native<reset_event>("System.Threading.WaitSubsystem::ResetEvent(nint)"),
-      native<set_event>("System.Threading.WaitSubsystem::SetEvent(nint)"),
+      native<put_event<false>>("System.Threading.WaitSubsystem::ResetEvent(nint)"),
+      native<put_event<true>>("System.Threading.WaitSubsystem::SetEvent(nint)"),
       native<signal_and_wait>("System.Threading.WaitSubsystem::SignalAndWait(nint, nint, int)"),
       native<wait_one>("System.Threading.WaitSubsystem::Wait(nint, int, bool)"),
       native<wait_many>("System.Threading.WaitSubsystem::Wait(ReadOnlySpan<nint>, bool, int)"),
