@@ -95,7 +95,10 @@ void Policy::note_minor(const MinorReport& report) {
   const size_t before = nursery_size_;
   const bool bounds_pauses = is_concurrent_ && report.tenured_bytes >= tuning::least_concurrent_size;
   const size_t promotion = bounds_pauses ? report.promoted_bytes : 0;
-  if (pause_share_ < tuning::share_to_shrink || promotion > tuning::most_promotion) {
+  // Large objects fill any nursery at once. Beside a small heap they can as cheaply die in a major collection.
+  const bool is_filled_by_large =
+      report.large_bytes > nursery_size_ / 2 && report.tenured_bytes < tuning::least_concurrent_size;
+  if (pause_share_ < tuning::share_to_shrink || is_filled_by_large || promotion > tuning::most_promotion) {
     nursery_size_ = std::max(nursery_size_ / 2, smallest_nursery_);
   } else if (pause_share_ > tuning::share_to_grow && 2 * promotion <= tuning::most_promotion) {
     nursery_size_ = std::min(nursery_size_ * 2, largest_nursery_);
