@@ -87,7 +87,9 @@ OTHER_SOURCES = ["bench", "examples", "tests"]
 INTERFACE = "vm/jit_interface"
 # The optimiser knows classes only as addresses, so that its tests need no VM.
 OPTIMIZER = ("jit/policy", "jit/ir", "jit/analysis", "jit/passes", "jit/regalloc")
-OPTIMIZER_INTERFACE = [f"{INTERFACE}/{name}.h" for name in ("assumptions", "classes", "layouts", "links")]
+OPTIMIZER_INTERFACE = [
+    f"{INTERFACE}/{name}.h" for name in ("assumptions", "classes", "layouts", "links", "static_bytes")
+]
 # The interface's own headers may not pass these on, however indirectly. With them go the heap and all live state.
 HIDDEN_FROM_JIT = (
     "gc/heap.h",
