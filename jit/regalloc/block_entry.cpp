@@ -8,14 +8,26 @@
 namespace hunch::jit {
 namespace {
 
+// A block that may go round one arm of a choice runs more often than that arm, but may seldom come straight here.
+float flow(const Block* from, const Block* to) {
+  // A switch may have too many edges to search for each of their targets.
+  if (from->successors.size() != 2) return from->weight / static_cast<float>(from->successors.size());
+  return from->weight * from->successors[from->successor(0) == to ? 0 : 1].probability;
+}
+
 class EntryChooser {
  public:
   EntryChooser(const Block* block, const Liveness& liveness, std::span<const RegisterState* const> entries,
                std::span<const RegisterState* const> exits, RegisterSet usable)
       : block_(block), liveness_(liveness), entries_(entries), exits_(exits), usable_(usable) {
     const Block* likeliest = nullptr;
+    float most = 0;
     for (const Block* predecessor : block->predecessors) {
-      if (exits[predecessor->id] && (!likeliest || predecessor->weight > likeliest->weight)) likeliest = predecessor;
+      if (!exits[predecessor->id]) continue;
+      const float weight = flow(predecessor, block);
+      if (likeliest && weight <= most) continue;
+      likeliest = predecessor;
+      most = weight;
     }
     HUNCH_CHECK(likeliest != nullptr);
     inherited_ = exits[likeliest->id];
@@ -52,8 +64,8 @@ class EntryChooser {
     float unsaved = 0;
     for (const Block* predecessor : block_->predecessors) {
       if (!exits_[predecessor->id]) continue;
-      weight += predecessor->weight;
-      if (!exits_[predecessor->id]->is_in_home(value)) unsaved += std::max(predecessor->weight, 1e-9F);
+      weight += flow(predecessor, block_);
+      if (!exits_[predecessor->id]->is_in_home(value)) unsaved += std::max(flow(predecessor, block_), 1e-9F);
     }
     return unsaved <= tuning::max_unsaved_share * weight;
   }
