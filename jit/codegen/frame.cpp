@@ -2,9 +2,28 @@
 
 #include <algorithm>
 
+#include "jit/regalloc/convention.h"
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
+namespace {
+
+bool uses_frame_pointer(const Graph& graph) {
+  for (const Block* block : graph.blocks) {
+    for (const Instruction* instruction : *block) {
+      if (instruction->has_effect(effect::throws | effect::collects) || instruction->is(Opcode::Call) ||
+          instruction->is(Opcode::FramePointer)) {
+        return true;
+      }
+    }
+  }
+  bool has_stack_parameter = false;
+  for_each_parameter(graph.parameter_types, graph.entry()->first,
+                     [&](const Instruction*, Storage place) { has_stack_parameter |= !place.is_register(); });
+  return has_stack_parameter;
+}
+
+}  // namespace
 
 Frame lay_out_frame(Graph& graph, const Allocation& allocation) {
   constexpr int64_t max_size = 1 << 30;
@@ -32,6 +51,7 @@ Frame lay_out_frame(Graph& graph, const Allocation& allocation) {
   if (allocation.moves_stack_pointer) frame.stack_top_offset = reserve(8, 8);
   frame.outgoing_bytes = align_up(8 * static_cast<int32_t>(allocation.outgoing_count), stack_alignment);
   frame.size_in_bytes = -reserve(frame.outgoing_bytes, stack_alignment);
+  frame.is_needless = frame.size_in_bytes == 0 && !uses_frame_pointer(graph);
   return frame;
 }
 

@@ -15,6 +15,7 @@ struct Frame {
   int32_t spills_start;
   int32_t outgoing_bytes;
   int32_t stack_top_offset;  // Where the stack pointer is kept if StackAllocate moves it, for landing pads. Else 0.
+  bool is_needless;          // It would hold nothing, and nothing can walk the stack while the method runs.
 
   // Of a Spill or an Incoming location.
   int32_t offset_of(Storage location) const {

@@ -76,6 +76,7 @@ void Selector::clear_traced_slots() {
 }
 
 void Selector::enter_frame() {
+  if (frame_.is_needless) return;
   assembler_.push_frame(0);
   for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) as_.push(x86::gpq(first_of(left)));
   const int32_t rest = frame_.size_in_bytes - 8 * std::popcount(frame_.saved_registers);
@@ -96,6 +97,7 @@ void Selector::prepare_for_call() {
 
 void Selector::leave_frame() {
   prepare_for_call();
+  if (frame_.is_needless) return;
   int32_t offset = 0;
   for (RegisterSet left = frame_.saved_registers; left != 0; left &= left - 1) {
     as_.mov(x86::gpq(first_of(left)), x86::ptr(x86::rbp, offset -= 8));
