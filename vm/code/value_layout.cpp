@@ -74,6 +74,16 @@ std::vector<Piece> pieces_of_fields(Type* type) {
   return pieces;
 }
 
+// Whether each byte of a struct lies in exactly one piece.
+bool tile(std::span<const Piece> pieces, uint32_t size) {
+  uint32_t end = 0;
+  for (const Piece& piece : pieces) {
+    if (piece.offset != end) return false;
+    end += size_of(piece.scalar);
+  }
+  return end == size;
+}
+
 bool fills_vector_register(Type* type) {
   const std::string_view name = type->name();
   return (name == "Vector128`1" || name == "Vector256`1" || name == "Vector`1") &&
@@ -113,9 +123,9 @@ const ValueLayout* make_struct_layout(Type* type) {
   for (const uint32_t offset : type->gc_map().byrefs) traced.push_back({offset, Scalar::Byref});
   std::ranges::sort(traced, {}, &Piece::offset);
 
-  const bool by_fields = !type->has_opaque_layout() && !type->instance_fields().empty();
-  std::vector<Piece> pieces = by_fields ? pieces_of_fields(type) : cover_bytes(size, traced);
-  if (is_best_held_as_words(size, pieces)) pieces = cover_bytes(size, traced);
+  std::vector<Piece> pieces = pieces_of_fields(type);
+  const bool by_fields = (!type->has_opaque_layout() && !type->instance_fields().empty()) || tile(pieces, size);
+  if (!by_fields || is_best_held_as_words(size, pieces)) pieces = cover_bytes(size, traced);
   if (fills_vector_register(type)) pieces = {{0, size == 16 ? Scalar::V128 : Scalar::V256}};
   if (is_short_vector(type)) pieces = {{0, Scalar::F64}};
   if (is_copying_block(type)) pieces = cover_with_vectors(size);
