@@ -18,7 +18,6 @@
 #include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
-#include "jit/passes/retire_counters.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
@@ -135,7 +134,6 @@ void optimize(const PassRunner& runner) {
   if (has_cycle && HUNCH_RUN_PASS(runner, unroll_loops)) clean_up(runner);
   HUNCH_RUN_PASS(runner, eliminate_dead_stores);
   HUNCH_RUN_PASS(runner, remove_barriers);
-  if (has_cycle) HUNCH_RUN_PASS(runner, retire_counters);
   HUNCH_RUN_PASS(runner, lay_out_blocks);
 }
 

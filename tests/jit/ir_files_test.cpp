@@ -31,6 +31,7 @@
 #include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
+#include "jit/passes/retire_counters.h"
 #include "jit/passes/settle_moved_variables.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
@@ -78,43 +79,29 @@ bool allow_vectors(Graph& graph) {
   return true;
 }
 
-#define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
+#define PASS(name)                                                               \
+  {                                                                              \
+#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); } \
+  }
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
-    PASS(apply_facts),
-    PASS(convert_to_selects),
-    PASS(count_down_loops),
-    PASS(eliminate_dead_code),
-    PASS(eliminate_dead_stores),
-    PASS(estimate_weights),
-    PASS(expand_divisions),
-    PASS(hoist_invariants),
-    PASS(invert_loops),
-    PASS(lay_out_blocks),
-    PASS(lower_assumptions),
-    PASS(loop_tail_recursion),
-    PASS(move_on_trial),
-    PASS(number_values),
-    PASS(pack_floats),
-    PASS(peel_loops),
-    PASS(place_exits),
-    PASS(place_polls),
-    PASS(predicate_loops),
-    PASS(promote_slots),
-    PASS(reduce_strength),
-    PASS(remove_barriers),
-    PASS(remove_polls),
-    PASS(replace_allocations),
-    PASS(resume_at_first_exit),
-    PASS(settle_moved_variables),
-    PASS(simplify_flow),
-    PASS(split_loops),
-    PASS(split_merges),
-    PASS(step_pointers),
-    PASS(thread_jumps),
-    PASS(unroll_loops),
-    PASS(tier1),
-    PASS(allow_vectors),
-    PASS(vectorize_loops),
+    PASS(apply_facts),           PASS(convert_to_selects),
+    PASS(count_down_loops),      PASS(eliminate_dead_code),
+    PASS(eliminate_dead_stores), PASS(estimate_weights),
+    PASS(expand_divisions),      PASS(hoist_invariants),
+    PASS(invert_loops),          PASS(lay_out_blocks),
+    PASS(lower_assumptions),     PASS(loop_tail_recursion),
+    PASS(move_on_trial),         PASS(number_values),
+    PASS(pack_floats),           PASS(peel_loops),
+    PASS(place_exits),           PASS(place_polls),
+    PASS(predicate_loops),       PASS(promote_slots),
+    PASS(reduce_strength),       PASS(remove_barriers),
+    PASS(remove_polls),          PASS(replace_allocations),
+    PASS(resume_at_first_exit),  PASS(settle_moved_variables),
+    PASS(simplify_flow),         PASS(split_loops),
+    PASS(split_merges),          PASS(step_pointers),
+    PASS(retire_counters),       PASS(thread_jumps),
+    PASS(unroll_loops),          PASS(tier1),
+    PASS(allow_vectors),         PASS(vectorize_loops),
 };
 #undef PASS
 
