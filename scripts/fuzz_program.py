@@ -204,8 +204,8 @@ def write_late_classes(chance: random.Random, seed: int, classes: list[str]) -> 
         declarations += f"class Late{index} : {parent} {{ {members} }}\n"
         load = f'Trace.Load<{kind}>("P{seed}.Late{index}", {chance.choice(["true", "false"])})'
         cases += f"case {turn}: {place} = {load}; break;\n"
-    arrive = f"static void Arrive() {{ if (Trace.Round > {chance.randint(7, 20)}) switch (requests++) {{\n{cases}}} }}\n"
-    return declarations, arrive
+    start = chance.randint(7, 20)
+    return declarations, f"static void Arrive() {{ if (Trace.Round > {start}) switch (requests++) {{\n{cases}}} }}\n"
 
 
 def generate(seed: int) -> Statement:
