@@ -195,7 +195,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
   if (graph_size_ > tuning::graph_limit) return {false, "the caller has grown too large"};
   if (call->operand_count > 0 && is_short_block_operation(callee, call->last_operand()))
     return {true, "its length is a small constant", false, true};
-  if (callee->is_pinvoke() && callee->kind() == vm::MethodKind::Defined && callee->native_import().library != "QCall")
+  if (callee->is_pinvoke() && callee->kind() == vm::MethodKind::Defined && !callee->is_qcall())
     return judge_pinvoke(graph_, callee, weight);
   const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
