@@ -79,10 +79,7 @@ bool allow_vectors(Graph& graph) {
   return true;
 }
 
-#define PASS(name)                                                               \
-  {                                                                              \
-#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); } \
-  }
+#define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(apply_facts),           PASS(convert_to_selects),
     PASS(count_down_loops),      PASS(eliminate_dead_code),

@@ -158,8 +158,9 @@ class Contract : public ::testing::Test {
   Texts unlisted_names() {
     // Namespaces, what ECMA-335 names, and words that CoreLib has by chance.
     Texts listed = {
-        "Internal", "System", "X86",         "<Module>", ".cctor", "BeginInvoke", "EndInvoke", "Invoke",
-        "Get",      "Set",    "GetInstance", "Block",    "Equal",  "Reverse",     "Scalar",    "millisecondsTimeout"};
+        "Internal",           "System", "X86", "Arm", "Lower",       "Upper", "<Module>", ".cctor",  "BeginInvoke",
+        "EndInvoke",          "Invoke", "Get", "Set", "GetInstance", "Block", "Equal",    "Reverse", "Scalar",
+        "millisecondsTimeout"};
     // Code that serves all versions may name what only another one has a row for.
     std::vector<Row> of_any_version = table;
     Texts tested;
