@@ -1,6 +1,7 @@
 // Runs the executable as a user does.
 #include "tests/support/corerun.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstdio>

@@ -1,5 +1,6 @@
 // What Hunch does when the system holds back memory, addresses or a system call.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
