@@ -1,67 +1,65 @@
 #!/usr/bin/env python3
-"""Compares pauses and throughput with dotnet's, while bench/collector/live_heap.cs replaces a large live heap.
+"""Compares the collector with dotnet's: pauses as a paced program feels them, and two workers against one.
 
-Each ratio is Hunch's figure over .NET's, so below 1 means that Hunch does better.
+The unpaced cases run only when a filter starts with "turnover", as turnover/queue/100 does.
 """
 
 import argparse
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterable
+from pathlib import Path
 
-from assemblies import MEASURED_ENVIRONMENT, ROOT, compile_all
-from bench import WorkloadError, run_and_weigh
+import collector_pauses
+import collector_turnover
+import collector_workers
+from assemblies import ROOT
+from bench import WorkloadError
+from collector_setting import HUNCH, Setting
+from pause_chart import pause_chart
 from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
 
-SHAPES = ("steady", "cache", "queue", "trees", "graph")
-MEGABYTES = (100, 1024)
 
-
-@dataclass(frozen=True)
-class Measurement:
-    checksum: int
-    figures: dict[str, float]
-
-
-def measure(command: list[str]) -> Measurement:
-    output, peak_mb = run_and_weigh(command, MEASURED_ENVIRONMENT)
-    checksum, seconds, *rest = output.split()
-    stalls = [float(stall) for stall in rest]
-    figures = {"longest ms": max(stalls, default=0.5), "paused ms": sum(stalls), "time ms": float(seconds) * 1000}
-    return Measurement(int(checksum), {**figures, "peak MB": peak_mb})
-
-
-def compare(runtimes: tuple[str, str], arguments: list[str], rounds: int) -> dict[str, str]:
-    """A cell for each figure. Noise only adds to one, so each is the least of its rounds."""
-    pairs = [[measure([runtime, *arguments]) for runtime in runtimes] for _ in range(rounds)]
-    if any(ours.checksum != theirs.checksum for ours, theirs in pairs):
-        raise WorkloadError("the checksums differ")
-    cells = {}
-    for name in pairs[0][0].figures:
-        ours, theirs = (min(run.figures[name] for run in side) for side in zip(*pairs, strict=True))
-        cells[name] = f"{ours:.0f} / {theirs:.0f} = {ours / max(theirs, 0.5):.2f}"
-    return cells
+def chosen(names: Iterable[str], filters: list[str]) -> list[str]:
+    return [name for name in names if any(text in name for text in filters)]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a case's name, such as queue/100")
+    parser = argparse.ArgumentParser(prog="./dev bench --collector", description=__doc__)
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help="part of a case's name, such as tree/1024")
     parser.add_argument("-r", "--rounds", type=int, default=1, help="runs of each case on each runtime")
+    parser.add_argument("-s", "--scale", type=float, default=1, help="multiplies each case's heap and least time")
     parser.add_argument("-c", "--corerun", default=str(ROOT / "build/corerun"), help="the executable to measure")
+    parser.add_argument("--alone", action="store_true", help="leave dotnet out")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the paced cases' gaps as SVG")
     arguments = parse_with_release(parser, NEWEST_RELEASE)
-    cases = [f"{shape}/{size}" for size in MEGABYTES for shape in SHAPES]
-    cases = [case for case in cases if not arguments.filters or any(text in case for text in arguments.filters)]
-    if not cases or arguments.rounds < 1:
-        parser.error("there is nothing to run")
 
-    assembly = str(compile_all([ROOT / "bench/collector/live_heap.cs"])[0])
-    for case in cases:
-        try:
-            cells = compare((arguments.corerun, dotnet()), [assembly, *case.split("/")], arguments.rounds)
-        except WorkloadError as error:
-            sys.exit(f"{case}: {error}")
-        if case == cases[0]:
-            print(f"{'Hunch / ' + rival():<16}" + "".join(f"{name:>24}" for name in cells))
-        print(f"{case:<16}" + "".join(f"{cell:>24}" for cell in cells.values()), flush=True)
+    filters = arguments.filters or [""]
+    paced = chosen(collector_pauses.CASES, filters)
+    throughput = chosen([collector_pauses.THROUGHPUT_CASE], filters)
+    workers = chosen(collector_workers.CASES, filters)
+    turnover = chosen(
+        collector_turnover.CASES, [text for text in filters if text.startswith(collector_turnover.PREFIX)]
+    )
+    if not (paced or throughput or workers or turnover) or arguments.rounds < 1 or arguments.scale <= 0:
+        parser.error("there is nothing to run")
+    if arguments.chart and not paced:
+        parser.error("--chart needs a paced case")
+
+    runtimes = {HUNCH: [arguments.corerun]} | ({} if arguments.alone else {rival(): [dotnet()]})
+    setting = Setting(runtimes, arguments.rounds, arguments.scale)
+    try:
+        if paced:
+            gaps = collector_pauses.compare_pauses(setting, paced)
+            if arguments.chart:
+                arguments.chart.write_text(pause_chart("Gaps in a paced loop: milliseconds, by percentile", gaps))
+        if throughput:
+            collector_pauses.compare_throughput(setting)
+        if workers:
+            collector_workers.compare_workers(setting, workers)
+        if turnover:
+            collector_turnover.compare_turnover(setting, turnover)
+    except WorkloadError as error:
+        sys.exit(f"FAILED: {error}")
     return 0
 
 

@@ -17,6 +17,14 @@ def text(x: float, y: float, content: str, anchor: str = "start", weight: str = 
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" font-weight="{weight}">{escape(content)}</text>'
 
 
+def document(title: str, height: int, parts: list[str]) -> str:
+    size = f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12" fill="#222">'
+    # The background keeps the text legible on a dark page.
+    heading = ['<rect width="100%" height="100%" fill="white"/>', text(12, 20, title, weight="bold")]
+    return "\n".join([opening, f"<title>{escape(title)}</title>", *heading, *parts, "</svg>\n"])
+
+
 def bar_chart(title: str, groups: dict[str, dict[str, float]]) -> str:
     ratios = [ratio for group in groups.values() for ratio in group.values()]
     lowest, highest = math.floor(math.log2(min(0.5, *ratios))), math.ceil(math.log2(max(2, *ratios)))
@@ -25,8 +33,7 @@ def bar_chart(title: str, groups: dict[str, dict[str, float]]) -> str:
     def x_of(ratio: float) -> float:
         return PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) * (math.log2(ratio) - lowest) / (highest - lowest)
 
-    # The background keeps the text legible on a dark page.
-    parts = ['<rect width="100%" height="100%" fill="white"/>', text(12, 20, title, weight="bold")]
+    parts = []
     for tick in (2.0**power for power in range(lowest, highest + 1)):
         parts.append(f'<path d="M{x_of(tick):.0f} {TOP}V{bottom}" stroke="{"#444" if tick == 1 else "#ddd"}"/>')
         parts.append(text(x_of(tick), TOP - 8, f"{tick:g}", "middle"))
@@ -44,6 +51,4 @@ def bar_chart(title: str, groups: dict[str, dict[str, float]]) -> str:
             parts.append(text(right + 5, y + 13, f"{ratio:.2f}"))
         y += 2 * ROW
 
-    size = f'width="{WIDTH}" height="{bottom + 12}" viewBox="0 0 {WIDTH} {bottom + 12}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12" fill="#222">'
-    return "\n".join([opening, f"<title>{escape(title)}</title>", *parts, "</svg>\n"])
+    return document(title, bottom + 12, parts)
