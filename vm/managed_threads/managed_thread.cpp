@@ -193,14 +193,13 @@ void ManagedThread::let_go_of_object() {
 }
 
 void ManagedThread::announce_exit() {
-  WaitableTable& waitables = *world_.waitables;
-  waitables.abandon_mutexes(*this);
+  abandon_mutexes(*this);
   {
     const std::lock_guard lock(mutex_);
     has_native_thread_ = false;
     change(Phase::Ended, is_background_);
   }
-  waitables.signal(*exit_event_);
+  exit_event_->signal();
 }
 
 bool ManagedThread::join(Deadline deadline) {
@@ -212,7 +211,7 @@ bool ManagedThread::join(Deadline deadline) {
 }
 
 bool ManagedThread::wait_for_exit(Deadline deadline, Interruptible interruptible) {
-  return world_.waitables->wait({&exit_event_, 1}, {.deadline = deadline, .interruptible = interruptible}).has_value();
+  return wait_for_objects({&exit_event_, 1}, {.deadline = deadline, .interruptible = interruptible}).has_value();
 }
 
 void ManagedThread::interrupt() {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gc/heap.h"
 #include "vm/threads/abort_request.h"
@@ -90,6 +91,9 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
 
   // Any thread calls this. Once `signal` is set, the thread may return from `block` and destroy it.
   void wake(std::atomic<bool>& signal);
+
+  // The mutexes that it owns. No lock guards this: another thread adds one only as it ends this one's wait.
+  std::vector<std::shared_ptr<Waitable>> held_mutexes;
 
   // The steps of attaching and detaching.
   void adopt_calling_thread();

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "gc/object_model.h"
 #include "vm/managed_threads/managed_thread.h"
 #include "vm/objects/root.h"
 
@@ -35,7 +36,7 @@ class MonitorTable {
  private:
   struct Blocked;
 
-  struct Queue {
+  struct alignas(gc::cache_line_size) Queue {
     std::mutex mutex;
     std::vector<Blocked*> threads;  // The oldest first.
   };

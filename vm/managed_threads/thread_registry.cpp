@@ -90,7 +90,7 @@ void ThreadRegistry::detach_idle_guests() {
     if (&thread != &Thread::current() && thread.details().is_guest && is_idle(thread)) idle.push_back(&thread);
   });
   for (Thread* thread : idle) {
-    world_.waitables->forsake_named_mutexes(*thread->details().identity);
+    forsake_named_mutexes(*thread->details().identity);
     remove(*thread);
   }
 }

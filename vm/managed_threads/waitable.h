@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -9,16 +11,23 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gc/object_model.h"
 #include "vm/managed_threads/managed_thread.h"
 #include "vm/managed_threads/shared_mutex.h"
 
+// Events, semaphores and mutexes, and the waits for them, with Win32's semantics.
+//
+// Whoever signals an object also takes it on behalf of the waits that it satisfies, so a signal is never lost to a
+// reset or a newcomer. Each object has its own lock. A step first locks every object that it may read or change: a wait
+// all of its own, and a signal those of the waits that it may satisfy. So each step is atomic, as if there were one
+// lock, and threads that share no object never meet.
 namespace hunch::vm {
 
 struct PendingWait;
 
 enum class Reset : bool { Automatic, Manual };
 
-// An event, a semaphore or a mutex, with Win32's semantics. Its state belongs to a WaitableTable.
+// The caller of each method holds a reference to the object.
 struct Waitable : std::enable_shared_from_this<Waitable> {
   enum class Kind : uint8_t { ManualEvent, AutomaticEvent, Semaphore, Mutex };
 
@@ -26,20 +35,34 @@ struct Waitable : std::enable_shared_from_this<Waitable> {
   static std::shared_ptr<Waitable> semaphore(int32_t count, int32_t maximum);
   static std::shared_ptr<Waitable> mutex();
 
+  // A mutex that stands for `shared` in this process. The calling thread owns it if it has locked that.
+  static std::shared_ptr<Waitable> named_mutex(std::unique_ptr<SharedMutex> shared, bool is_locked);
+
+  // Sets an event, adds `added` to a semaphore or releases a mutex once. Returns the count it had, or nothing if the
+  // semaphore would overflow or the mutex is not the caller's.
+  std::optional<int32_t> signal(int32_t added = 1);
+
+  // These return false, having done nothing, for any other kind.
+  bool put_event(bool is_set);
+  bool take_signalled();  // An event or a semaphore, if that needs no wait.
+
+  // Does nothing unless this is a mutex that `thread` owns.
+  void abandon(ManagedThread& thread);
+
   Kind kind{};
-  int32_t count = 0;  // 1 for a set event; for a mutex, how many times its owner holds it.
   int32_t maximum = 1;
-  ManagedThread* owner = nullptr;
+
+  std::mutex lock;    // Guards these four. See WaitableLocks.
+  int32_t count = 0;  // 1 for a set event; for a mutex, how many times its owner holds it.
   bool is_abandoned = false;
+  ManagedThread* owner = nullptr;
   std::vector<PendingWait*> waits;  // The first is served first.
 
   // A named mutex has one. The thread that owns the mutex in this process then goes on to lock that.
   std::unique_ptr<SharedMutex> shared;
-  bool holds_shared = false;
+  bool holds_shared = false;              // The owner's alone.
+  std::atomic<int32_t> handle_count = 0;  // Counted only for a named mutex.
 };
-
-// What it does to a named mutex when its owner closes the last handle.
-enum class LastHandle : bool { Abandons, KeepsHeld };
 
 struct WaitOptions {
   Deadline deadline;
@@ -53,8 +76,21 @@ struct WaitSuccess {
   bool was_abandoned;
 };
 
-// Signals and waits, all under one lock, so that a wait for several objects takes them atomically. Whoever signals an
-// object also takes it on behalf of the waits that it satisfies, so a signal is never lost to a reset or a newcomer.
+// Returns nothing on time-out. Fails with ThreadInterrupted, and with PlatformNotSupported if a named mutex is not
+// alone.
+std::optional<WaitSuccess> wait_for_objects(std::span<const std::shared_ptr<Waitable>> objects,
+                                            const WaitOptions& options);
+
+// For a thread that will wait no more.
+void abandon_mutexes(ManagedThread& owner);
+
+// For an idle owner that is not the calling thread. Its named mutexes stay locked for other processes until it exits.
+void forsake_named_mutexes(const ManagedThread& owner);
+
+// What it does to a named mutex when its owner closes the last handle.
+enum class LastHandle : bool { Abandons, KeepsHeld };
+
+// The handles and names by which a program knows waitable objects.
 class WaitableTable {
  public:
   // Handles are never zero, and are not reused.
@@ -65,39 +101,22 @@ class WaitableTable {
   // Returns null, or throws, as SharedMutex::open does. The flag says whether the mutex was made just now.
   std::pair<std::shared_ptr<Waitable>, bool> named_mutex(const SharedMutex::Name& name, SharedMutex::Opening opening);
 
-  // Sets an event, adds `count` to a semaphore or releases a mutex once. Returns the count it had, or nothing if the
-  // semaphore would overflow or the mutex is not the caller's.
-  std::optional<int32_t> signal(Waitable& object, int32_t count = 1);
-
-  // The usual cases, each in one step. These return false, having done nothing, for any other handle.
-  bool put_event(intptr_t handle, bool is_set);
-  bool take_signalled(intptr_t handle);  // An event or a semaphore, if that needs no wait.
-
-  // Returns nothing on time-out. Fails with ThreadInterrupted, and with PlatformNotSupported if a named mutex is not
-  // alone.
-  std::optional<WaitSuccess> wait(std::span<const std::shared_ptr<Waitable>> objects, const WaitOptions& options);
-
-  void abandon_mutexes(ManagedThread& owner);
-
-  // For an owner that is not the calling thread. Its named mutexes stay locked for other processes until it exits.
-  void forsake_named_mutexes(const ManagedThread& owner);
+  std::optional<int32_t> signal(Waitable& object) { return object.signal(); }
 
  private:
-  std::optional<WaitSuccess> wait_in_process(std::span<const std::shared_ptr<Waitable>> objects,
-                                             const WaitOptions& options);
-  std::optional<WaitSuccess> lock_shared(Waitable& mutex, const WaitOptions& options);
-  Waitable* find_locked(intptr_t handle) const;
-  void abandon(Waitable& mutex);
-  bool try_satisfy(PendingWait& wait);
-  void take(Waitable& object, PendingWait& wait, size_t index);
-  void serve_waits(Waitable& object);
+  // Successive handles fall in different shards, whichever thread opens them. No other lock is taken under a shard's.
+  struct alignas(gc::cache_line_size) Shard {
+    std::mutex mutex;
+    std::unordered_map<intptr_t, std::shared_ptr<Waitable>> objects;
+  };
 
-  std::mutex mutex_;
-  std::unordered_map<intptr_t, std::shared_ptr<Waitable>> handles_;
-  std::vector<std::shared_ptr<Waitable>> held_mutexes_;
-  intptr_t last_handle_ = 0;
+  Shard& shard_of(intptr_t handle) { return shards_[static_cast<uintptr_t>(handle) % shards_.size()]; }
 
-  std::mutex naming_mutex_;  // Taken in native mode.
+  std::array<Shard, 64> shards_;
+  std::atomic<intptr_t> last_handle_ = 0;
+
+  // Taken in native mode, and only to look a name up, which also locks a folder that all processes share.
+  std::mutex naming_mutex_;
   std::map<SharedMutex::Name, std::weak_ptr<Waitable>> named_mutexes_;
 };
 

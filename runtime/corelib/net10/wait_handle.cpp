@@ -13,7 +13,6 @@
 #include "runtime/corelib/win32_error.h"
 #include "runtime/natives/qcall.h"
 #include "vm/failure.h"
-#include "vm/managed_threads/waitable.h"
 
 namespace hunch::runtime::net10 {
 namespace {
@@ -84,7 +83,8 @@ intptr_t create_mutex(Bool32 is_owned, const char16_t* name, Bool32 is_private, 
 
 template <bool is_set>
 Bool32 put_event(intptr_t handle) {
-  return table().put_event(handle, is_set) ? 1 : fail_with(Win32Error::InvalidHandle);
+  const std::shared_ptr<Waitable> event = table().find(handle);
+  return event != nullptr && event->put_event(is_set) ? 1 : fail_with(Win32Error::InvalidHandle);
 }
 
 Win32Error refusal_of(const Waitable& object) {
@@ -95,7 +95,7 @@ template <Waitable::Kind kind>
 Bool32 signal_times(intptr_t handle, int32_t count, int32_t* previous_count) {
   const std::shared_ptr<Waitable> object = find_waitable(handle, kind);
   if (object == nullptr) return fail_with(Win32Error::InvalidHandle);
-  const std::optional<int32_t> previous = table().signal(*object, count);
+  const std::optional<int32_t> previous = object->signal(count);
   if (!previous) return fail_with(refusal_of(*object));
   if (previous_count != nullptr) *previous_count = *previous;
   return 1;
@@ -114,8 +114,8 @@ std::shared_ptr<Waitable> require(intptr_t handle) {
 
 int32_t wait_one(intptr_t handle, int32_t milliseconds, Bool32 is_trivial) {
   if (is_trivial == 0) vm::ManagedThread::current().throw_if_interrupted();
-  if (table().take_signalled(handle)) return 0;
   const std::shared_ptr<Waitable> object = require(handle);
+  if (object->take_signalled()) return 0;
   return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_trivial == 0}});
 }
 
@@ -139,7 +139,7 @@ int32_t wait_many(const intptr_t* handles, int32_t count, Bool32 needs_all, int3
 int32_t signal_and_wait(intptr_t to_signal, intptr_t to_await, int32_t milliseconds) {
   const std::shared_ptr<Waitable> signalled = require(to_signal);
   const std::shared_ptr<Waitable> awaited = require(to_await);
-  if (table().signal(*signalled)) return wait_for({&awaited, 1}, milliseconds, {});
+  if (signalled->signal()) return wait_for({&awaited, 1}, milliseconds, {});
   if (signalled->kind == Waitable::Kind::Mutex) {
     vm::fail(vm::FailureKind::Application, "Attempt to release mutex not owned by caller.");
   }

@@ -9,6 +9,7 @@
 #include "runtime/corelib/net11/natives.h"
 #include "runtime/corelib/waits.h"
 #include "runtime/reflection/handles.h"
+#include "vm/code/code_services.h"
 #include "vm/contract/values.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"
@@ -33,7 +34,10 @@ Method* core_method(std::string_view namespace_name, std::string_view type, std:
 Object* new_safe_handle(Shared object) {
   Method* constructor = core_method("Microsoft.Win32.SafeHandles", "SafeWaitHandle", ".ctor", 0);
   const Root<> handle(vm::new_object(constructor->owner()));
-  vm::call(constructor, handle.get());
+  // vm::call would take the loader's lock, to find its stub.
+  const void* code = this_world().code->provider.code_for(constructor);
+  vm::enter_managed_code(code, handle.get(), nullptr);
+  if (vm::Thread::current().pending_exception != nullptr) throw vm::PendingException{};
   vm::field<intptr_t>(handle, "handle") = table().open(std::move(object));
   return handle;
 }
@@ -103,7 +107,7 @@ constexpr std::string_view semaphore_is_full =
     "Adding the specified count to the semaphore would cause it to exceed its maximum count.";
 
 int32_t signal(Waitable& object, int32_t count) {
-  if (const std::optional<int32_t> previous = table().signal(object, count)) return *previous;
+  if (const std::optional<int32_t> previous = object.signal(count)) return *previous;
   if (object.kind == Waitable::Kind::Semaphore)
     throw_new("System.Threading", "SemaphoreFullException", semaphore_is_full);
   if (object.shared)
@@ -113,7 +117,7 @@ int32_t signal(Waitable& object, int32_t count) {
 
 template <bool is_set>
 void put_event(intptr_t handle) {
-  if (!table().put_event(handle, is_set)) refuse_handle();
+  if (!require(handle)->put_event(is_set)) refuse_handle();
 }
 
 void release_mutex(intptr_t handle) { signal(*require(handle), 1); }
@@ -123,8 +127,8 @@ int32_t release_semaphore(intptr_t handle, int32_t count) {
 
 int32_t wait_one(intptr_t handle, int32_t milliseconds, bool is_interruptible) {
   if (is_interruptible) vm::ManagedThread::current().throw_if_interrupted();
-  if (table().take_signalled(handle)) return 0;
   const Shared object = require(handle);
+  if (object->take_signalled()) return 0;
   return wait_for({&object, 1}, milliseconds, {.interruptible = vm::Interruptible{is_interruptible}});
 }
 
