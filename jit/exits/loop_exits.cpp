@@ -53,6 +53,13 @@ ExitChoice branch_on(Graph& graph, Instruction* count) {
   return {block, 0, ExitReason::Loop};
 }
 
+// A counter leads to one exit, and copies of a guess have shared theirs so far.
+vm::MissCounter* own_counter(const Instruction* count, const vm::MethodMemory& memory) {
+  auto* counter = reinterpret_cast<vm::MissCounter*>(count->immediate);
+  if (!counter) return memory.make<vm::MissCounter>();
+  return counter->loop_exit ? memory.make<vm::MissCounter>(counter->compiled.load(), counter->profile) : counter;
+}
+
 // Leaves a CountMiss that yields nothing, or none at all.
 void renew(Graph& graph, Instruction* count, bool stays, int64_t counter) {
   if (stays) Builder(graph, count).emit_with_immediate(CountMiss, ValueType::Void, {count->operand(0)}, counter);
@@ -98,8 +105,7 @@ bool place_loop_exits(Graph& graph, const Unit& unit, float least_loop_weight) {
   const std::span<const uint8_t> frozen_graph = memory.copy(exits.frozen_graph);
   for (const auto& [instruction, choice, unseen_count] : exits.list) {
     Instruction* count = choice.from->last->operand(0);
-    auto* counter =
-        count->immediate != 0 ? reinterpret_cast<vm::MissCounter*>(count->immediate) : memory.make<vm::MissCounter>();
+    vm::MissCounter* counter = own_counter(count, memory);
     counter->loop_exit = memory.make<vm::SideExit>(nullptr, unit.method, count->origin.plain_offset(),
                                                    static_cast<uint32_t>(instruction->immediate), frozen_graph, nullptr,
                                                    false, counter, depth);
