@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/move_bytes.h"
 #include "runtime/corelib/core_natives.h"
 #include "vm/objects/barriers.h"
 
@@ -14,7 +15,8 @@ void* fill_pinned(void* start, int32_t value, size_t size_in_bytes) {
 
 void* move_pinned(void* destination, const void* source, size_t size_in_bytes) {
   const vm::NativeScope pinned;
-  return std::memmove(destination, source, size_in_bytes);
+  move_bytes(destination, source, size_in_bytes);
+  return destination;
 }
 
 NativeList buffer_natives() {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/move_bytes.h"
 #include "vm/dispatch/delegates.h"
 #include "vm/objects/object.h"
 #include "vm/threads/thread.h"
@@ -25,7 +26,7 @@ const int32_t offsets::thread_id = offsetof(Thread, id);
 
 void move_memory(void* to, const void* from, size_t size_in_bytes) {
   const CalledByManagedCode called;
-  std::memmove(to, from, size_in_bytes);
+  move_bytes(to, from, size_in_bytes);
 }
 
 void fill_memory(void* to, int value, size_t size_in_bytes) {
