@@ -1,4 +1,5 @@
 // The native functions by which C and a host call managed code.
+#include "gc/heap.h"
 #include "jit/codegen/fields.h"
 #include "jit/codegen/stub_writer.h"
 #include "jit/codegen/stubs.h"
@@ -19,7 +20,7 @@ class ThunkWriter : StubWriter {
     as_.push_frame(frame_size);
     save_arguments();
     const CodeLabel done = as_.new_label();
-    if (callback_->finish != nullptr && callback_->stub->stub_kind() == vm::StubKind::HostEntry) {
+    if (callback_->finish != nullptr && is_host_entry()) {
       emit_quick_host_call(vm::stubs_of(code).runtime);
     } else if (callback_->finish != nullptr) {
       emit_quick_callback(vm::stubs_of(code), done);
@@ -39,6 +40,17 @@ class ThunkWriter : StubWriter {
   static constexpr size_t first_float_word = offsetof(vm::CallbackFrame, floats) / 8;
   static constexpr int32_t frame_size = (sizeof(vm::CallbackFrame) + sizeof(vm::EntryFrame) + 15) / 16 * 16;
 
+  // A delegate's thunk is reused, so it has no stub of its own yet.
+  bool is_host_entry() const {
+    return callback_->stub != nullptr && callback_->stub->stub_kind() == vm::StubKind::HostEntry;
+  }
+
+  void load_stub(Register to) {
+    if (callback_->delegate == nullptr) return as_.load(to, address_of(callback_->stub));
+    as_.load(to, address_of(&callback_->stub));
+    as_.load(to, Memory{to});
+  }
+
   void pass_frame_to(decltype(vm::Callback::run) function) {
     as_.load(argument(0), address_of(callback_));
     as_.load(argument(1), machine_.stack_pointer);
@@ -50,8 +62,7 @@ class ThunkWriter : StubWriter {
     const auto [generals, floats] = machine_.arguments;
     size_t general_count = 1;  // For the address of the result.
     size_t float_count = 0;
-    // A delegate's thunk is reused, so it has no stub of its own yet.
-    bool needs_all = callback_->stub == nullptr || callback_->stub->stub_kind() != vm::StubKind::HostEntry;
+    bool needs_all = !is_host_entry();
     vm::Method* target = needs_all ? nullptr : callback_->stub->stub_target();
     for (uint32_t i = 0; !needs_all && i < vm::argument_count(target); i++) {
       const vm::ValueLayout& layout = vm::argument_layout(target, i);
@@ -107,7 +118,7 @@ class ThunkWriter : StubWriter {
     as_.bind(unusual);
   }
 
-  // The same for a static method's usual callback: what run_callback would do, on an attached thread.
+  // The same for the usual callback: what run_callback would do, on an attached thread.
   void emit_quick_callback(const vm::Stubs& stubs, CodeLabel done) {
     const CodeLabel returned = as_.new_label();
     const CodeLabel unwound = as_.new_label();
@@ -124,11 +135,16 @@ class ThunkWriter : StubWriter {
     require_own_thread(unusual);
     as_.branch(Condition::NotEqual, mode, Immediate{vm::native_thread_mode}, unusual);
     as_.branch(Condition::Below, machine_.stack_pointer, field_of(caller_, thread_fields::stack_limit), unusual);
-    as_.load(work_, address_of(callback_->stub));
+    load_stub(work_);
     as_.load(argument(0), address_of(stubs.compile));
     as_.branch(Condition::Equal, argument(0), Memory{work_}, unusual);
     as_.store(mode, Immediate{vm::managed_thread_mode});
     as_.branch(Condition::NotEqual, field_of(caller_, thread_fields::poll_requested).ordered(), Immediate{0}, back_out);
+    if (callback_->delegate != nullptr) {
+      // The stub's second argument. If the delegate has been collected, run_callback says so.
+      as_.load(argument(1), address_of(callback_->delegate));
+      as_.branch(Condition::Equal, HUNCH_FIELD(argument(1), gc::Handle, target), Immediate{0}, back_out);
+    }
     for (const auto& [of_thread, of_entry] : saved) copy_word(of_entry, of_thread);
     link_entry_record(stubs.runtime, false);
     call_stub(unwound);
@@ -192,7 +208,7 @@ class ThunkWriter : StubWriter {
     as_.fake_call(unwound);
     as_.push_entry_frame();
     as_.load(machine_.thread, caller_);
-    as_.load(machine_.call_target, address_of(callback_->stub));
+    load_stub(machine_.call_target);
     as_.call(Memory{machine_.call_target});
     as_.load(caller_, machine_.thread);
     as_.drop_entry_frame();

@@ -43,15 +43,17 @@ bool is_unmanaged_callers_only(Method* method) {
          method->has_attribute("System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
 }
 
+const void* make_thunk(Callback& callback) {
+  if (!sanitizes_threads) callback.finish = finish_failed_callback;
+  return callback.world.code->provider.make_callback_thunk(&callback);
+}
+
 const void* callback_address(Method* method) {
   CodeServices& code = *method->world().code;
   Method* stub = method->stub(StubKind::Callback);
   LoadContext& context = method->context();
-  return code.remember(code.callback_thunks, method, [&] {
-    auto* callback = context.make<Callback>(method->world(), stub, nullptr, &context);
-    if (!sanitizes_threads) callback->finish = finish_failed_callback;
-    return code.provider.make_callback_thunk(callback);
-  });
+  return code.remember(code.callback_thunks, method,
+                       [&] { return make_thunk(*context.make<Callback>(method->world(), stub, nullptr, &context)); });
 }
 
 void run_callback(const Callback* callback, CallbackFrame* frame) noexcept {

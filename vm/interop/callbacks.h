@@ -38,6 +38,9 @@ struct Callback {
   decltype(&run_callback) finish = nullptr;
 };
 
+// For a callback of StubKind::Callback, which must outlive the C function that this returns.
+const void* make_thunk(Callback& callback);
+
 bool is_unmanaged_callers_only(Method* method);
 
 // A C function that calls the static `method`, from any thread. Each method has one.

@@ -44,7 +44,7 @@ DelegateThunks::Thunk& DelegateThunks::take_thunk() {
   }
   Thunk& thunk = thunks_.emplace_back(
       Thunk{.callback = {world_, nullptr, world_.heap->new_handle(gc::HandleKind::WeakTracking, nullptr)}});
-  thunk.code = world_.code->provider.make_callback_thunk(&thunk.callback);
+  thunk.code = make_thunk(thunk.callback);
   by_code_.emplace(thunk.code, &thunk);
   return thunk;
 }
