@@ -10,16 +10,20 @@ bool HotLoop::is_frequent(const Block* block) const {
   return block->weight >= tuning::rare_share_of_trips * loop->header->weight;
 }
 
+bool HotLoop::is_worth_tailoring() const {
+  const auto has_call = [&](const Block* block) { return is_frequent(block) && block->contains(Opcode::Call); };
+  return loop->is_innermost && !loop->header->is_cold &&
+         loop->header->weight >= tuning::least_trips_to_tailor * entry->weight &&
+         std::ranges::none_of(loop->blocks, has_call);
+}
+
 std::vector<HotLoop> find_hot_loops(const Loops& loops) {
   std::vector<HotLoop> found;
   for (const Loop& loop : loops) {
     const auto& ways_in = loop.header->predecessors;
-    if (!loop.is_innermost || loop.header->is_cold || ways_in.size() != 2) continue;
+    if (ways_in.size() != 2) continue;
     const HotLoop hot{&loop, ways_in[loops.contains(loop, ways_in[0]) ? 1 : 0]};
-    const auto has_call = [&](const Block* block) { return hot.is_frequent(block) && block->contains(Opcode::Call); };
-    if (loop.header->weight >= tuning::least_trips_to_tailor * hot.entry->weight &&
-        std::ranges::none_of(loop.blocks, has_call))
-      found.push_back(hot);
+    if (hot.is_worth_tailoring()) found.push_back(hot);
   }
   return found;
 }

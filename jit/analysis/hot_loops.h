@@ -11,6 +11,8 @@ struct HotLoop {
   Block* entry;
 
   bool is_frequent(const Block* block) const;  // For one of its own.
+  // All but the number of ways in and round. Then `entry` may be any block that dominates the loop.
+  bool is_worth_tailoring() const;
 };
 
 // Needs weights.

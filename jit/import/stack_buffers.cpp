@@ -6,7 +6,7 @@
 #include "base/bits.h"
 #include "base/check.h"
 #include "jit/ir/builder.h"
-#include "jit/policy/frame_tuning.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_set>
 
 #include "jit/inline/call_surgery.h"
 #include "jit/inline/candidates.h"
@@ -45,6 +46,7 @@ class Inliner {
     if (policy_.guesses) guess_casts();
     for (const auto [call, weight] : calls) {
       if (call->call->kind != CallKind::Direct) changed_ |= devirtualize(graph_, call);
+      if (has_gained_new_receiver(call)) graph_.edit_site(call).is_settled = false;
     }
     // An operand that a call is about to yield may turn out to be known, so guessing it can wait.
     std::vector<WeightedCall> guessable;
@@ -65,6 +67,16 @@ class Inliner {
     const CallSite& site = *call.call->call;
     return policy_.guesses && site.kind != CallKind::Direct && !site.is_fallback && !site.is_settled &&
            call.weight >= tuning::least_weight_to_guess && (may_assume(call.call) || histogram_of(graph_, call.call));
+  }
+
+  static bool has_new_receiver(const Instruction* call) {
+    return call->operand_count > 0 && call->operand(0)->is(Opcode::NewObject);
+  }
+
+  // A call that was refused may since have turned out to be all that keeps an object in memory.
+  bool has_gained_new_receiver(const Instruction* call) const {
+    return call->call->kind == CallKind::Direct && call->call->is_settled && has_new_receiver(call) &&
+           !judged_on_new_objects_.contains(call->call);
   }
 
   bool may_assume(const Instruction* call) const { return policy_.assumes && is_virtual(call); }
@@ -123,6 +135,7 @@ class Inliner {
       if (guess >= 0) guesses_[guess].is_inlined = false;
     }
     graph_.edit_site(call).is_settled = true;
+    if (has_new_receiver(call)) judged_on_new_objects_.insert(call->call);
     if (verdict.never_returns && !call->has(Flag::NeverReturns)) {
       cut_after(graph_, call);
       changed_ = true;
@@ -169,6 +182,7 @@ class Inliner {
   const GuessPolicy& policy_;
   std::vector<Guess>& guesses_;
   std::optional<InlinePolicy> inline_policy_;  // Made anew for each round.
+  std::unordered_set<const CallSite*> judged_on_new_objects_;
   bool changed_ = false;
 };
 
@@ -176,10 +190,11 @@ class Inliner {
 
 void inline_calls(const PassRunner& runner, const GuessPolicy& policy, std::vector<Guess>& guesses) {
   Inliner inliner(runner.graph, policy, guesses);
-  for (int round = 0; round < tuning::max_inlining_rounds; round++) {
+  int rounds_left = tuning::max_inlining_rounds;
+  for (int round = 0; rounds_left > 0 && round < tuning::max_rounds_while_reshaping; round++) {
     if (!inliner.run_round() && !(finish_simplifying(runner) && inliner.run_round())) return;
     runner.report("inline_calls");
-    simplify_for_inlining(runner);
+    rounds_left = std::max(rounds_left - 1, simplify_for_inlining(runner) ? tuning::rounds_after_reshaping : 0);
   }
   finish_simplifying(runner);
 }

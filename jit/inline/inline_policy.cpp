@@ -5,7 +5,7 @@
 #include "jit/import/stack_buffers.h"
 #include "jit/intrinsics/intrinsics.h"
 #include "jit/passes/editing.h"
-#include "jit/policy/frame_tuning.h"
+#include "jit/policy/tuning.h"
 #include "jit/values/il.h"
 #include "vm/jit_interface/interop.h"
 #include "vm/jit_interface/profiles.h"

@@ -5,16 +5,16 @@
 
 #include "base/os_processor.h"
 #include "jit/intrinsics/families.h"
-#include "jit/policy/frame_tuning.h"
+#include "jit/policy/tuning.h"
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::jit {
 namespace {
 
 // Covers `size` bytes with accesses of one width. The last may overlap the one before it.
-std::vector<vm::Piece> cover(uint32_t size, bool uses_vectors) {
-  constexpr Scalar by_size[] = {Scalar::U8, Scalar::U16, Scalar::I32, Scalar::I64, Scalar::V128};
-  const uint32_t width = std::min(std::bit_floor(size), uses_vectors && os::widest_vector_in_bytes() != 0 ? 16U : 8U);
+std::vector<vm::Piece> cover(uint32_t size, uint32_t widest = 8) {
+  constexpr Scalar by_size[] = {Scalar::U8, Scalar::U16, Scalar::I32, Scalar::I64, Scalar::V128, Scalar::V256};
+  const uint32_t width = std::min({std::bit_floor(size), widest, std::max<uint32_t>(os::widest_vector_in_bytes(), 8)});
   std::vector<vm::Piece> pieces;
   for (uint32_t offset = 0; offset < size; offset += width) {
     pieces.push_back({std::min(offset, size - width), by_size[std::countr_zero(width)]});
@@ -25,7 +25,7 @@ std::vector<vm::Piece> cover(uint32_t size, bool uses_vectors) {
 Value compare_blocks(const IntrinsicCall& call, uint32_t size) {
   ValueBuilder& builder = call.builder;
   Instruction* difference = nullptr;
-  for (const auto [offset, scalar] : cover(size, false)) {
+  for (const auto [offset, scalar] : cover(size)) {
     Instruction* left = builder.load(scalar, call.checked_pointer(0), offset);
     Instruction* bits = builder.binary(Opcode::Xor, left, builder.load(scalar, call.checked_pointer(1), offset));
     difference = difference ? builder.binary(Opcode::Or, difference, bits) : bits;
@@ -49,7 +49,7 @@ Value compare_ignoring_case(const IntrinsicCall& call, Instruction* characters, 
   constexpr char16_t case_bit = 0x20;
   ValueBuilder& builder = call.builder;
   Instruction* difference = nullptr;
-  for (const auto [offset, scalar] : cover(2 * literal.size(), false)) {
+  for (const auto [offset, scalar] : cover(2 * literal.size())) {
     uint64_t case_bits = 0;
     uint64_t wanted = 0;
     for (uint32_t i = 0; i < size_of(scalar) / 2; i++) {
@@ -70,7 +70,7 @@ Value compare_ignoring_case(const IntrinsicCall& call, Instruction* characters, 
 // Everything is read before anything is written, since the blocks may overlap.
 void move_block(ValueBuilder& builder, Instruction* to, Instruction* from, uint32_t size) {
   if (size == 0) return;
-  const std::vector<vm::Piece> pieces = cover(size, true);
+  const std::vector<vm::Piece> pieces = cover(size, 16);
   std::vector<Instruction*> values(pieces.size());
   builder.null_check(from);
   for (size_t i = 0; i < pieces.size(); i++) values[i] = builder.load(pieces[i].scalar, from, pieces[i].offset);
@@ -78,11 +78,11 @@ void move_block(ValueBuilder& builder, Instruction* to, Instruction* from, uint3
   for (size_t i = 0; i < pieces.size(); i++) builder.store(pieces[i].scalar, to, pieces[i].offset, values[i]);
 }
 
-void fill_block(ValueBuilder& builder, Instruction* to, uint8_t byte, uint32_t size) {
+void fill_block(ValueBuilder& builder, Instruction* to, uint8_t byte, uint32_t size, uint32_t widest) {
   if (size == 0) return;
   const auto bits = static_cast<int64_t>(byte * (UINT64_MAX / UINT8_MAX));
   builder.null_check(to);
-  for (const auto [offset, scalar] : cover(size, true))
+  for (const auto [offset, scalar] : cover(size, widest))
     builder.store(scalar, to, offset, builder.graph.constant(value_type_of(scalar), bits));
 }
 
@@ -108,7 +108,7 @@ void copy_bytes(ValueBuilder& builder, Instruction* to, Instruction* from, Instr
 
 void fill_bytes(ValueBuilder& builder, Instruction* to, Instruction* value, Instruction* size) {
   if (builder.optimizes && is_short(size) && value->is_integer())
-    return fill_block(builder, to, value->immediate, size->immediate);
+    return fill_block(builder, to, value->immediate, size->immediate, 32);
   check_unless_empty(builder, to, size);
   builder.call_leaf(reinterpret_cast<const void*>(vm::fill_memory), ValueType::Void, {to, value, size});
 }
@@ -142,7 +142,8 @@ Expansion expand_span_helpers(const IntrinsicCall& call) {
   if (call.name == "Memmove") {
     move_block(call.builder, call[0], call[1], size);
   } else {
-    fill_block(call.builder, call[0], 0, size);
+    // This is common, and on x64 a wider vector costs every call in its method one more instruction.
+    fill_block(call.builder, call[0], 0, size, 16);
   }
   return Value();
 }

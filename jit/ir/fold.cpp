@@ -65,6 +65,7 @@ bool apply_rule(Graph& graph, Instruction* instruction) {
     case CheckStore:
     case FindTarget:
     case InitializeClass: return fold_object_operation(graph, instruction);
+    case Call: return fold_call(graph, instruction);
     case KeepAlive: return instruction->operand(0)->is_floating() && fold_away(instruction);
     default: return is_vector_opcode(instruction->opcode) && fold_vector_operation(graph, instruction);
   }

@@ -17,6 +17,7 @@ bool fold_access(Graph& graph, Instruction* instruction);
 bool fold_barrier(Instruction* instruction);
 bool fold_vector_operation(Graph& graph, Instruction* instruction);
 bool fold_delegate_target(Graph& graph, Instruction* load);
+bool fold_call(Graph& graph, Instruction* call);
 bool fold_object_operation(Graph& graph, Instruction* instruction);
 
 // The endings of a rule.

@@ -44,6 +44,13 @@ void isolate_loops(Graph& graph, std::span<const Loop* const> loops) {
   isolate_blocks(graph, blocks);
 }
 
+void peel_first_trip(Graph& graph, const Loop& loop, const Loops& loops) {
+  const std::vector<Block*> entries = entries_of(loop, loops);
+  const BlockCopies copies(graph, loop.blocks);
+  copies.return_to_original(loop.header);
+  for (Block* entry : entries) copies.enter(entry, loop.header);
+}
+
 float trips_of(const Loop& loop, const Loops& loops) { return loop.header->weight / entering_weight(loop, loops); }
 
 bool is_invariant_work(const Instruction* instruction, const Invariance& invariance) {

@@ -13,6 +13,9 @@ std::vector<const Loop*> loops_worth_copying(const Loops& loops);
 // `isolate_blocks` for all of their blocks.
 void isolate_loops(Graph& graph, std::span<const Loop* const> loops);
 
+// Puts a copy of an isolated loop's body in front of it.
+void peel_first_trip(Graph& graph, const Loop& loop, const Loops& loops);
+
 // Whether `instruction` is a load, a check or a guard whose repetition a loop could be spared.
 bool is_invariant_work(const Instruction* instruction, const Invariance& invariance);
 

@@ -1,6 +1,5 @@
 #include "jit/passes/peel_loops.h"
 
-#include "jit/passes/duplication.h"
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
 #include "jit/policy/tuning.h"
@@ -24,13 +23,6 @@ bool is_worth_peeling(const Loop& loop, const Loops& loops, const Dominators& do
   return savings * tuning::peeled_size_per_saving >= count_instructions(loop.blocks);
 }
 
-void peel(Graph& graph, const Loop& loop, const Loops& loops) {
-  const std::vector<Block*> entries = entries_of(loop, loops);
-  const BlockCopies copies(graph, loop.blocks);
-  copies.return_to_original(loop.header);
-  for (Block* entry : entries) copies.enter(entry, loop.header);
-}
-
 }  // namespace
 
 bool peel_loops(Graph& graph) {
@@ -42,7 +34,7 @@ bool peel_loops(Graph& graph) {
   std::erase_if(chosen, [&](const Loop* loop) { return !is_worth_peeling(*loop, loops, dominators, aliasing); });
   if (chosen.empty()) return false;
   isolate_loops(graph, chosen);
-  for (const Loop* loop : chosen) peel(graph, *loop, loops);
+  for (const Loop* loop : chosen) peel_first_trip(graph, *loop, loops);
   return true;
 }
 

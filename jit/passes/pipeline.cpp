@@ -6,6 +6,9 @@
 #include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
 #include "jit/passes/expand_divisions.h"
+#include "jit/passes/extract_first_trips.h"
+#include "jit/passes/flag_optional_objects.h"
+#include "jit/passes/flatten_loops.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
@@ -62,12 +65,15 @@ void clean_up(const PassRunner& runner) {
 // Returns whether the graph changed, and so needs cleaning up.
 bool reshape_objects(const PassRunner& runner) {
   const bool changed = HUNCH_RUN_PASS(runner, replace_allocations);
-  return HUNCH_RUN_PASS(runner, split_merges) || changed;
+  if (HUNCH_RUN_PASS(runner, split_merges) || changed) return true;
+  // Once an iterator's fields are values, these two let the one that it reads go as well.
+  return HUNCH_RUN_PASS(runner, extract_first_trips) || HUNCH_RUN_PASS(runner, flag_optional_objects);
 }
 
 bool reshape(const PassRunner& runner) {
   for (int round = 0; round < tuning::max_reshaping_rounds; round++) {
-    if (!reshape_objects(runner) && !HUNCH_RUN_PASS(runner, thread_jumps)) return round > 0;
+    if (!reshape_objects(runner) && !HUNCH_RUN_PASS(runner, thread_jumps) && !HUNCH_RUN_PASS(runner, flatten_loops))
+      return round > 0;
     clean_up(runner);
   }
   return true;
@@ -92,14 +98,16 @@ void optimize_loops(const PassRunner& runner) {
 
 // Most jumps to thread come from what inlined predicates return. Threading those first saves a second search for
 // redundancy, and whatever else one would find waits for the next round.
-void simplify_for_inlining(const PassRunner& runner) {
+bool simplify_for_inlining(const PassRunner& runner) {
   HUNCH_RUN_PASS(runner, remove_polls, Edges::Kept);
   restore_ssa(runner);
   HUNCH_RUN_PASS(runner, estimate_weights);
   const bool has_threaded = HUNCH_RUN_PASS(runner, thread_jumps);
   if (has_threaded) restore_ssa(runner);
   if (remove_redundancy(runner) || has_threaded) HUNCH_RUN_PASS(runner, estimate_weights);
-  for (int round = 0; round < tuning::max_reshaping_rounds && reshape_objects(runner); round++) clean_up(runner);
+  int round = 0;
+  for (; round < tuning::max_reshaping_rounds && reshape_objects(runner); round++) clean_up(runner);
+  return round > 0;
 }
 
 bool finish_simplifying(const PassRunner& runner) {

@@ -6,7 +6,7 @@
 #include "jit/passes/editing.h"
 #include "jit/passes/loop_copying.h"
 #include "jit/passes/loop_strips.h"
-#include "jit/policy/frame_tuning.h"
+#include "jit/policy/tuning.h"
 
 namespace hunch::jit {
 

@@ -23,8 +23,11 @@ struct Variable {
   ArenaVector<Block*> stored_in;
   ArenaVector<Block*> loaded_in;  // Before any store in the same block.
   float accesses;                 // Weighed by the loops around them. Counted only in a crowded graph.
-  bool stays_in_memory;
+  ArenaVector<Block*> pads;       // Those that load it, for which it stays in memory.
+  ArenaVector<Instruction*> kept_stores;
   Instruction* value;  // At the point that renaming has reached; null if there is none yet.
+
+  bool stays_in_memory() const { return !pads.empty(); }
 };
 
 // A phi, or a pad's load, that gives a variable its value at the start of a block.
@@ -195,7 +198,26 @@ class Promoter {
     }
     shadowed_.reserve(states_.size() + accesses_.size());
     dominators_->walk([&](Block* block) { rename(block); }, [&](Block*) { leave_scope(); });
+    drop_stores_that_reach_no_pad();
     return true;
+  }
+
+  // A reference that is overwritten may be freed, and a store to a vector may keep part of it, so those stay.
+  void drop_stores_that_reach_no_pad() {
+    std::optional<LiveRange> range;
+    for (const Variable* variable : variables_) {
+      const Scalar scalar = variable->piece.scalar;
+      if (!variable->stays_in_memory() || vm::is_traced(scalar) || vm::is_vector(scalar)) continue;
+      if (!range) range.emplace(graph_, *dominators_);
+      range->restart();
+      for (const Block* block : variable->stored_in) range->add_definition(block);
+      for (Block* pad : variable->pads) range->add_use(pad);
+      for (Instruction* store : variable->kept_stores) {
+        if (range->is_live_out(store->block)) continue;
+        remove(store);
+        changed = true;
+      }
+    }
   }
 
   static bool may_merge(const Variable* variable) {
@@ -284,7 +306,7 @@ class Promoter {
     const ValueType type = value_type_of(variable->piece.scalar);
     Instruction* merge = nullptr;
     if (join->is_landing_pad()) {
-      variable->stays_in_memory = true;
+      variable->pads.push_back(arena_, join);
       merge = graph_.make(Load, type, {variable->slot_address});
       merge->scalar = variable->piece.scalar;
       merge->immediate = variable->piece.offset;
@@ -354,7 +376,7 @@ class Promoter {
       if (value->type == ValueType::I64) value = builder.emit(Truncate, ValueType::I32, {value});
     }
     // Trading one load in a pad for another is no progress.
-    changed |= !variable->stays_in_memory || value->block != load->block || !load->block->is_landing_pad();
+    changed |= !variable->stays_in_memory() || value->block != load->block || !load->block->is_landing_pad();
     replace(load, load->scalar == variable->piece.scalar ? value : reinterpret(builder, value, load->scalar));
   }
 
@@ -368,7 +390,7 @@ class Promoter {
                                      : vectors.insert(value_of(variable), index, value);
     }
     assign(variable, reinterpret(builder, value, variable->piece.scalar));
-    if (variable->stays_in_memory) return;
+    if (variable->stays_in_memory()) return variable->kept_stores.push_back(arena_, store);
     freed_an_address |= holds_slot_address(store);
     remove(store);
     changed = true;
@@ -376,7 +398,7 @@ class Promoter {
 
   void remove_slots() {
     for (const Variable* variable : variables_) {
-      if (variable->stays_in_memory) uses_[variable->slot_address->slot->id] = SlotUse::InMemory;
+      if (variable->stays_in_memory()) uses_[variable->slot_address->slot->id] = SlotUse::InMemory;
     }
     if (std::erase_if(graph_.slots, [&](const Slot* slot) { return uses_[slot->id] != SlotUse::InMemory; }) == 0)
       return;

@@ -9,7 +9,7 @@ class Graph;
 // address goes only to loads, stores, copies and clears that respect its pieces. A slot that nothing reads just goes.
 //
 // A variable that reaches a landing pad with several values would need a phi there, which pads cannot have. It keeps
-// its stores, and the pad loads it; every other load still goes.
+// the stores that may reach the pad, which loads it; every other load still goes.
 //
 // Where far more variables are live than there are registers, over many blocks, those that are seldom used stay slots.
 //

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// Thresholds of the passes that fit hot loops to a processor with many registers and narrow instructions.
+// Thresholds of the passes that fit hot loops to one kind of processor.
 namespace hunch::jit::tuning {
 
 // Work in front of a loop is repaid if it makes about this many trips.
@@ -16,6 +16,9 @@ constexpr float rare_share_of_trips = 0.1F;
 constexpr size_t max_stepped_pointers = 4;
 constexpr size_t max_hoisted_words = 6;
 constexpr size_t max_hoisted_floats = 12;
+
+// On x64, constant vectors leave this many registers for those that stay in memory and must be loaded to be used.
+constexpr int spare_floats_beside_constants = 2;
 
 // In elements. No instruction could hold a longer step.
 constexpr int64_t longest_pointer_step = 255;

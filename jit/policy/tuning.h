@@ -36,6 +36,14 @@ constexpr int64_t max_compared_bytes = 32;
 constexpr int64_t max_compared_characters = 32;
 constexpr int64_t max_moved_bytes = 64;
 
+// `cpblk` and `initblk` would call C, which costs more than the library's own routines do. This fills eight vectors.
+constexpr int64_t max_block_bytes_in_line = 128;
+
+// A `stackalloc` that becomes a slot takes its room even if it never runs, and in every level of a recursion. So a
+// method's own must be small, and a caller takes in a callee's only while its buffers and large structs stay small.
+constexpr uint32_t max_fixed_stack_bytes = 128;
+constexpr uint32_t max_frame_bytes_to_add_buffers = 512;
+
 // Estimating weights
 
 // Without a profile, a loop is taken to make eight trips: enough to count as hot beside what is around it.
@@ -83,6 +91,11 @@ constexpr float most_misses_watched = 0.1F;
 // Each round simplifies the whole graph, so that the next sees constants and exact classes.
 constexpr int max_inlining_rounds = 12;
 
+// One that gets further with an object earns this many more, up to the second figure in all. A chain of iterators needs
+// two or three for each link.
+constexpr int rounds_after_reshaping = 3;
+constexpr int max_rounds_while_reshaping = 40;
+
 // These end a chain of callees that are each small enough, or that recurse.
 constexpr uint32_t max_inlining_depth = 20;
 constexpr int max_inlined_recursion = 1;
@@ -124,6 +137,11 @@ constexpr uint32_t max_marked_callee_size = 1500;
 constexpr uint32_t max_size_to_free_object = 40;
 constexpr uint32_t max_size_to_free_variable = 120;
 constexpr float hot_slot_weight = 20;
+
+// While room is ample, a rare call of a callee this small, in IL instructions, is inlined to free a variable that has
+// only a few accesses. Each of those may be on the path that the result waits for.
+constexpr uint32_t max_size_to_free_warm_variable = 60;
+constexpr float warm_slot_weight = 3;
 
 // Its stub would save the registers as often as its caller then does.
 constexpr float least_weight_to_inline_pinvoke = 0.9F;
@@ -200,6 +218,9 @@ constexpr float min_threaded_share = 0.2F;
 // What one run may copy in all, phis included. Each copy can give every later join more of those.
 constexpr size_t threading_budget = 2000;
 
+// Each object that flag_optional_objects tries in one run costs a walk of the graph.
+constexpr size_t max_optional_objects_tried = 4;
+
 // A branch that mostly goes one way is predicted well, and selects do the work of both arms every time.
 constexpr float min_select_probability = 0.1F;
 constexpr size_t max_select_arm_size = 2;
@@ -225,6 +246,10 @@ constexpr size_t max_copied_loop_size = 250;
 constexpr size_t loop_copying_budget = 800;
 constexpr float min_trips_to_copy = 4;
 constexpr float min_weight_to_copy = 1;
+
+// A loop of so few trips, if their number is known, becomes straight code of up to this size.
+constexpr size_t max_flattened_trips = 4;
+constexpr size_t max_flattened_size = 320;
 
 // One miss ends a split loop's fast version for the rest of the run, so an edge that may be taken on any trip must be
 // very rare. An invariant branch goes the same way all through a run, so it is enough that most runs go the usual way.
@@ -273,6 +298,10 @@ constexpr float max_chance_to_skip_stores = 0.25F;
 
 // Safepoint polls
 
+// Rare calls may poll in place of the entry. Each such poll has code and a stack map of its own.
+constexpr size_t max_blocks_polled_for_entry = 3;
+constexpr float max_weight_polled_for_entry = 0.1F;
+
 // A strip ends with a mispredicted branch, which is under 1% of this many instructions. Even if many of them miss the
 // cache, they take well under a millisecond.
 constexpr int64_t instructions_per_strip = 16384;
@@ -305,6 +334,9 @@ constexpr float least_weight_to_align = 4;
 
 // Only blocks that run on this share of a loop's trips count towards its calls and its need for registers.
 constexpr float frequent_block_share = 0.3F;
+
+// A rarer call spills what it cannot keep in the callee-saved registers that the method uses anyway.
+constexpr float least_weight_to_save_register = 0.3F;
 
 // What was evicted once is likely to be again. So if it is unsaved on only this share of the ways into a block, those
 // ways save it.

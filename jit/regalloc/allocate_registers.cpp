@@ -146,13 +146,20 @@ class Allocator {
     }
     // The values leave the picture only once the operands have been read from their registers.
     const RegisterState before = state_;
-    vacate(doomed, block_->is_cold ? 0 : usable_ & surviving);
+    vacate(doomed, refuges_from_call() & surviving);
     const RegisterState after = std::exchange(state_, before);
     pass_operands(call);
     state_ = after;
     retire_operands(call);
     if (call->call->kind != CallKind::Leaf) assignment.stack_map = map_stack(true);
     for_each_result(call, [&](Instruction* result, Register number) { state_.put(number, result, false); });
+  }
+
+  // The first use of a callee-saved register costs every run of the method a push and a pop.
+  RegisterSet refuges_from_call() const {
+    if (block_->is_cold) return 0;
+    return usable_ &
+           (block_->weight >= tuning::least_weight_to_save_register ? ~RegisterSet{0} : result_.used_callee_saved);
   }
 
   void pass_operands(const Instruction* instruction) {

@@ -91,6 +91,34 @@ Instruction* divide_integers(const VectorCall& v) {
   return flip(v.type == ValueType::V256 ? v.emit(JoinHalves, {divide_half(0), divide_half(1)}) : divide_half(0));
 }
 
+// A float holds each number of 16 bits exactly, and a quotient closely enough to truncate.
+Instruction* divide_as_floats(Builder& builder, const VectorBuilder& lanes, Instruction* left, Instruction* right) {
+  if (lanes.lane_size() == 4) {
+    const VectorBuilder floats(builder, lanes.type, Scalar::F32);
+    const VectorBuilder integers(builder, lanes.type, Scalar::I32);
+    Instruction* dividend = integers.emit(LanesToFloats, {left});
+    return floats.emit(LanesToIntegers, {floats.emit(LaneDiv, {dividend, integers.emit(LanesToFloats, {right})})});
+  }
+  const Scalar wide_lane = lanes.lane_size() == 2 ? Scalar::I32 : lanes.is_unsigned ? Scalar::U16 : Scalar::I16;
+  const VectorBuilder wide(builder, lanes.type, wide_lane, lanes.is_unsigned);
+  const auto divide_half = [&](int64_t index) {
+    Instruction* dividend = lanes.emit(WidenHalf, {left}, index);
+    return divide_as_floats(builder, wide, dividend, lanes.emit(WidenHalf, {right}, index));
+  };
+  Instruction* lower = divide_half(0);
+  return wide.narrow(lower, divide_half(1));
+}
+
+// The least number over -1 wraps, since the library's own code divides it as an I32.
+Instruction* divide_small_integers(const VectorCall& v) {
+  ValueBuilder& builder = v.call.builder;
+  Instruction* left = v[0];
+  Instruction* right = v[1];
+  builder.throw_if(Condition::NotEqual, v.has_any_bit(v.emit(LaneEqual, {right, v.constant(0)})), builder.graph.i32(0),
+                   vm::FailureKind::DivideByZero);
+  return divide_as_floats(builder, v, left, right);
+}
+
 Instruction* narrow_doubles(const VectorCall& v) {
   const auto narrow = [&](uint32_t index) {
     return compute(v.call.builder, ValueType::V128, kIdVcvtpd2ps, Shape::Plain, {v[index]});
@@ -148,6 +176,42 @@ Instruction* shuffle_words(const VectorCall& v, const VectorBytes& lanes) {
   return compute(v.call.builder, v.type, kIdVpshufd, Shape::Immediate, {v[0], v.call.graph.i32(order)});
 }
 
+bool is_word_shuffle(const Instruction* vector) {
+  return vector->is(Hardware) && operation_of(vector).instruction == kIdVpshufd && vector->operand(1)->is_integer();
+}
+
+// Two words of each operand, which `order` picks as for vshufps. It takes the place of a shuffle of either's words.
+Instruction* pick_words(const VectorCall& v, int32_t order) {
+  Instruction* sources[] = {v[0], v[1]};
+  int32_t merged = 0;
+  for (int word = 0; word < 4; word++) {
+    const Instruction* source = sources[word / 2];
+    const int32_t picked = order >> 2 * word & 3;
+    merged |= (is_word_shuffle(source) ? source->operand(1)->immediate >> 2 * picked & 3 : picked) << 2 * word;
+  }
+  for (Instruction*& source : sources) source = is_word_shuffle(source) ? source->operand(0) : source;
+  return compute(v.call.builder, v.type, kIdVshufps, Shape::Immediate,
+                 {sources[0], sources[1], v.call.graph.i32(merged)});
+}
+
+// Null unless it is one instruction.
+Instruction* rearrange_pair(const VectorCall& v) {
+  const std::string_view name = v.call.name;
+  if (v.type != ValueType::V128) return nullptr;
+  if (name == "ConcatLowerLower") return pick_words(v, 0b01'00'01'00);
+  if (name == "ConcatLowerUpper") return pick_words(v, 0b11'10'01'00);
+  if (name == "ConcatUpperLower") return pick_words(v, 0b01'00'11'10);
+  if (name == "ConcatUpperUpper") return pick_words(v, 0b11'10'11'10);
+  if (name == "UnzipEven" && v.lane_size() == 4) return pick_words(v, 0b10'00'10'00);
+  if (name == "UnzipOdd" && v.lane_size() == 4) return pick_words(v, 0b11'01'11'01);
+  if (name != "ZipLower" && name != "ZipUpper") return nullptr;
+  const Forms forms =
+      name == "ZipLower"
+          ? Forms{kIdVpunpcklbw, kIdVpunpcklwd, kIdVpunpckldq, kIdVpunpcklqdq, kIdVunpcklps, kIdVunpcklpd}
+          : Forms{kIdVpunpckhbw, kIdVpunpckhwd, kIdVpunpckhdq, kIdVpunpckhqdq, kIdVunpckhps, kIdVunpckhpd};
+  return binary(v, form_for(forms, v.lane), v[0], v[1]);
+}
+
 Instruction* shuffle(const VectorCall& v, bool is_native) {
   const bool is_wide = v.type == ValueType::V256;
   Instruction* indices = v[1];
@@ -184,6 +248,8 @@ Instruction* expand_for_floats(const VectorCall& v) {
   const std::string_view name = v.call.name;
   const bool is_single = v.lane == Scalar::F32;
   if (name == "Min" || name == "Max") return float_extreme(v.call.builder, name == "Max", v.lane, v[0], v[1]);
+  if (name == "CreateScalarUnsafe" && v.type == ValueType::V128 && !v.call[0]->is_constant())
+    return compute(v.call.builder, v.type, kIdVmovaps, Shape::Plain, {v.call[0]});
   if (name == "MinNative") return binary(v, is_single ? kIdVminps : kIdVminpd, v[0], v[1]);
   if (name == "MaxNative") return binary(v, is_single ? kIdVmaxps : kIdVmaxpd, v[0], v[1]);
   if (name == "ConvertToInt32" || name == "ConvertToInt32Native")
@@ -199,10 +265,11 @@ Instruction* expand_native_vector_operation(const VectorCall& v) {
   const std::string_view name = v.call.name;
   if (name == "Shuffle" || name == "ShuffleNative") return shuffle(v, name == "ShuffleNative");
   if (name == "ConditionalSelect") return blend(v, v[0], v[1], v[2]);
+  if (Instruction* rearranged = rearrange_pair(v)) return rearranged;
   if (v.is_float()) return expand_for_floats(v);
   if (name == "CreateScalar" || name == "CreateScalarUnsafe") return move_to_first_lane(v);
   if (v.lane_size() == 8) return expand_for_longs(v);
-  if (name == "op_Division" && v.lane_size() == 4) return divide_integers(v);
+  if (name == "op_Division") return v.lane_size() == 4 ? divide_integers(v) : divide_small_integers(v);
   if (v.is_unsigned) return nullptr;
   if (name == "Abs")
     return compute(v.call.builder, v.type, form_for({kIdVpabsb, kIdVpabsw, kIdVpabsd}, v.lane), Shape::Plain, {v[0]});

@@ -90,6 +90,7 @@ void Selector::emit_hardware() {
   if (shape == Shape::Store) operands[count++] = x86::ptr(gp(0));
   for (size_t i = has_address ? 1 : 0; i < current_->operand_count; i++) operands[count++] = operand(i);
   if (shape == Shape::Load) operands[count++] = x86::ptr(gp(0));
+  if (instruction == kIdVmovaps && operands[0] == operands[1]) return;
   if (shape == Shape::Immediate && !operands[count - 1].isImm())
     return emit_for_each_immediate(instruction, std::span(operands).first(count));
   as_.emitOpArray(instruction, operands.data(), count);

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "jit/policy/tuning.h"
+#include "jit/x64/hardware_operation.h"
 #include "jit/x64/selector.h"
 
 namespace hunch::jit::x64 {
@@ -11,6 +14,12 @@ x86::Mem part_of(x86::Mem whole, int64_t offset, uint32_t size_in_bytes) {
   whole.addOffset(offset);
   whole.setSize(size_in_bytes);
   return whole;
+}
+
+// Such a struct is read by vectors, which would wait for narrower stores. A matrix is, although its fields are floats.
+bool holds_vectors(const vm::ValueLayout& layout) {
+  constexpr size_t floats_in_matrix = 16;
+  return layout.has_vector || std::ranges::count(layout.pieces, Scalar::F32, &vm::Piece::scalar) == floats_in_matrix;
 }
 
 }  // namespace
@@ -56,6 +65,11 @@ bool Selector::next_can_load(const x86::Mem& place) const {
     case Opcode::And:
     case Opcode::Or:
     case Opcode::Xor: return user->operand(1) == current_ && next.result == next.operands[0];
+    case Opcode::Hardware: {
+      const HardwareOperation operation = operation_of(user);
+      return operation.shape == Shape::Plain &&
+             operation.instruction == (place.size() == 4 ? Inst::kIdVmovd : Inst::kIdVmovq);
+    }
     default: return false;
   }
 }
@@ -102,7 +116,9 @@ Register Selector::destination() {
 }
 
 void Selector::copy_or_clear(const x86::Mem& to, const std::optional<x86::Mem>& from, uint32_t size_in_bytes) {
-  const uint32_t widest = from && size_in_bytes <= tuning::max_bytes_copied_by_words ? 8 : 16;
+  const bool is_by_words =
+      from && size_in_bytes <= tuning::max_bytes_copied_by_words && !holds_vectors(*current_->layout);
+  const uint32_t widest = is_by_words ? 8 : 16;
   const auto move_vector = [&](int64_t offset, bool is_indexed) {
     const auto at = [&](const x86::Mem& whole) {
       x86::Mem part = part_of(whole, offset, 16);

@@ -16,6 +16,9 @@
 #include "jit/passes/eliminate_dead_stores.h"
 #include "jit/passes/estimate_weights.h"
 #include "jit/passes/expand_divisions.h"
+#include "jit/passes/extract_first_trips.h"
+#include "jit/passes/flag_optional_objects.h"
+#include "jit/passes/flatten_loops.h"
 #include "jit/passes/hoist_invariants.h"
 #include "jit/passes/invert_loops.h"
 #include "jit/passes/lay_out_blocks.h"
@@ -81,24 +84,45 @@ bool allow_vectors(Graph& graph) {
 
 #define PASS(name) {#name, [](const PassRunner& runner) { return HUNCH_RUN_PASS(runner, name); }}
 const std::map<std::string, bool (*)(const PassRunner&)> passes = {
-    PASS(apply_facts),           PASS(convert_to_selects),
-    PASS(count_down_loops),      PASS(eliminate_dead_code),
-    PASS(eliminate_dead_stores), PASS(estimate_weights),
-    PASS(expand_divisions),      PASS(hoist_invariants),
-    PASS(invert_loops),          PASS(lay_out_blocks),
-    PASS(lower_assumptions),     PASS(loop_tail_recursion),
-    PASS(move_on_trial),         PASS(number_values),
-    PASS(pack_floats),           PASS(peel_loops),
-    PASS(place_exits),           PASS(place_polls),
-    PASS(predicate_loops),       PASS(promote_slots),
-    PASS(reduce_strength),       PASS(remove_barriers),
-    PASS(remove_polls),          PASS(replace_allocations),
-    PASS(resume_at_first_exit),  PASS(settle_moved_variables),
-    PASS(simplify_flow),         PASS(split_loops),
-    PASS(split_merges),          PASS(step_pointers),
-    PASS(retire_counters),       PASS(thread_jumps),
-    PASS(unroll_loops),          PASS(tier1),
-    PASS(allow_vectors),         PASS(vectorize_loops),
+    PASS(apply_facts),
+    PASS(convert_to_selects),
+    PASS(count_down_loops),
+    PASS(eliminate_dead_code),
+    PASS(eliminate_dead_stores),
+    PASS(estimate_weights),
+    PASS(expand_divisions),
+    PASS(flatten_loops),
+    PASS(extract_first_trips),
+    PASS(flag_optional_objects),
+    PASS(hoist_invariants),
+    PASS(invert_loops),
+    PASS(lay_out_blocks),
+    PASS(lower_assumptions),
+    PASS(loop_tail_recursion),
+    PASS(move_on_trial),
+    PASS(number_values),
+    PASS(pack_floats),
+    PASS(peel_loops),
+    PASS(place_exits),
+    PASS(place_polls),
+    PASS(predicate_loops),
+    PASS(promote_slots),
+    PASS(reduce_strength),
+    PASS(remove_barriers),
+    PASS(remove_polls),
+    PASS(replace_allocations),
+    PASS(resume_at_first_exit),
+    PASS(settle_moved_variables),
+    PASS(simplify_flow),
+    PASS(split_loops),
+    PASS(split_merges),
+    PASS(step_pointers),
+    PASS(retire_counters),
+    PASS(thread_jumps),
+    PASS(unroll_loops),
+    PASS(tier1),
+    PASS(allow_vectors),
+    PASS(vectorize_loops),
 };
 #undef PASS
 

@@ -188,7 +188,11 @@ class Interpreter {
       case Clear: std::memset(bytes_at(a, instruction->layout->size), 0, instruction->layout->size); return 0;
       case NullCheck: return check(a != 0, 4);
       case BoundsCheck: return check(holds(Condition::Below, a, b), 6);
-      case ThrowIf: return check(!holds(instruction->condition, a, b), 7);
+      case ThrowIf: {
+        const bool is_null_check =
+            static_cast<vm::FailureKind>(instruction->immediate) == vm::FailureKind::NullReference;
+        return check(!holds(instruction->condition, a, b), is_null_check ? 4 : 7);
+      }
       case TypeOf: return load(Scalar::I64, a);
       case Length: return load(Scalar::I32, a + vm::offsets::length);
       case NewObject:
