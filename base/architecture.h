@@ -9,6 +9,8 @@ namespace hunch::os {
 extern const char* const runtime_identifier;  // .NET's name for this platform.
 extern const uint32_t widest_alignment;       // That the platform's ABI gives any vector.
 
+extern const bool shows_stores_in_order;  // To other processors, with no fence.
+
 // Waits for a few tens of nanoseconds at most, as one turn of a spin loop.
 void pause_processor();
 

@@ -36,6 +36,11 @@ void* map_low(size_t size_in_bytes) {
 
 void populate(void* start, size_t size_in_bytes) { madvise(start, size_in_bytes, MADV_POPULATE_WRITE); }
 
+void collapse(void* start, size_t size_in_bytes) {
+  constexpr int advice = 25;  // MADV_COLLAPSE, of Linux 6.1.
+  madvise(start, size_in_bytes, advice);
+}
+
 void unmap(void* start, size_t size_in_bytes) { munmap(start, size_in_bytes); }
 
 void discard(void* start, size_t size_in_bytes) {

@@ -18,6 +18,9 @@ void unmap(void* start, size_t size_in_bytes);
 // Takes the page faults of a range now, which is cheaper than one at a time. Only a hint.
 void populate(void* start, size_t size_in_bytes);
 
+// Replaces the small pages of a range with huge ones, even where the system gives none unasked. Only a hint.
+void collapse(void* start, size_t size_in_bytes);
+
 // Gives private pages back to the system, or clears those that the program has locked. They read as zero afterwards.
 void discard(void* start, size_t size_in_bytes);
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 #include "base/bits.h"
+#include "gc/barrier.h"
 #include "gc/contract.h"
 
 // Reading objects. Inside the collector an `object` is the address of a type pointer, and its `start` is the address
@@ -16,6 +18,7 @@ inline constexpr size_t kilobyte = size_t{1} << 10;
 inline constexpr size_t megabyte = size_t{1} << 20;
 inline constexpr size_t gigabyte = size_t{1} << 30;
 inline constexpr size_t cache_line_size = 64;
+inline constexpr size_t card_size = size_t{1} << card_shift;
 
 // What the stress mode writes over vacated memory. As a pointer it faults; as a length it is negative.
 inline constexpr int poison_byte = 0xDA;
@@ -34,6 +37,11 @@ inline Address* as_slot(void** pointer) { return reinterpret_cast<Address*>(poin
 inline void* as_pointer(Address address) { return reinterpret_cast<void*>(address); }
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
+// For a word that the program or another worker may be writing. An object found there has its type and its length.
+[[gnu::always_inline]] inline Address load_word(Address* slot) {
+  return std::atomic_ref(*slot).load(std::memory_order_acquire);
+}
+
 inline Address& type_word(Address object) { return *as_slot(object); }
 inline const TypeLayout& layout_of(Address object) { return *reinterpret_cast<const TypeLayout*>(type_word(object)); }
 inline size_t component_count(Address object) { return *reinterpret_cast<const uint32_t*>(object + 8); }
@@ -51,6 +59,9 @@ inline uint32_t& header_flags(Address object) { return *reinterpret_cast<uint32_
 inline size_t size_of(Address object) { return size_of(object, layout_of(object)); }
 
 inline Range extent_of(Address object) { return {object - header_size, object - header_size + size_of(object)}; }
+
+// A moved object's type word is its new address plus this.
+inline constexpr Address forwarded_bit = 1;
 
 // The byte that decides which object a byref belongs to. A byref may point just past its object but never at a
 // header, so the byte before it always lies in the right one.

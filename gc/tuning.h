@@ -11,7 +11,7 @@ namespace hunch::gc::tuning {
 
 // A small nursery stays in cache, and a large one gives objects time to die. It starts small, and doubles while minor
 // collections take a noticeable share of the time. It may be larger beside a large heap, where it is a small part of
-// the whole.
+// the whole. The last two are for each two workers, since threads that allocate together fill it that much sooner.
 constexpr size_t smallest_nursery = 4 * megabyte;
 constexpr size_t usual_nursery = 16 * megabyte;
 constexpr size_t largest_nursery = 64 * megabyte;
@@ -22,16 +22,71 @@ constexpr double share_to_shrink = 0.004;
 constexpr size_t smallest_fixed_nursery = 64 * kilobyte;
 constexpr size_t largest_fixed_nursery = 512 * megabyte;
 
-// What a pause promotes sets its length, and how much it must mark. So beside a large heap the nursery does not grow if
-// that would have a pause promote more than this, and shrinks if one does.
-constexpr size_t most_promotion = 10 * megabyte;
-
 // Ageing costs a second copy, which is wasted when few objects die between the two. Then this many collections promote
 // all that survives, before one looks again.
 constexpr int direct_promotions = 7;
 
 // What a young finalizable object is taken to hold outside the nursery, in this heap's lists and in handles.
 constexpr size_t finalizable_overhead = 96;
+
+// `Collection::Fresh` scans every aged object, so it collects them too once their blocks come to more than this.
+constexpr size_t most_aged_to_spare = 2 * megabyte;
+
+// The share of a budget that makes its collection nearly due.
+constexpr double nearly_due = 0.7;
+
+// Pauses
+
+// What a pause should take at most: by default beside a large heap, for a server, and for low latency.
+constexpr std::chrono::microseconds usual_pause{3000};
+constexpr std::chrono::microseconds server_pause{12000};
+constexpr std::chrono::microseconds short_pause{600};
+
+// The share of that which a minor collection may take. The rest is for marking, and for what it did not foresee.
+constexpr double share_for_minor = 0.6;
+
+// The nursery is sized for the worst recent collection, whose cost counts for this much less after each later one.
+constexpr double cost_decay = 0.9;
+
+// Nothing warns of a phase in which all survives, so the nursery is never larger than this for each millisecond of the
+// target and each two workers. That bounds the surprise at a few times the target.
+constexpr size_t most_nursery_for_millisecond = 5 * megabyte;
+
+// Below these the pauses would come too often, when the heap chose the target and when the program did.
+constexpr size_t least_bounded_nursery = megabyte;
+constexpr size_t least_asked_nursery = 128 * kilobyte;
+
+// A collection that takes longer than these allow was held up by the system, and a smaller nursery would not help.
+constexpr double most_nanoseconds_for_byte = 3;
+constexpr double most_nanoseconds_for_card = 500;
+constexpr double most_nanoseconds_for_handle = 100;
+
+// While marking is behind and each pause is full, the nursery halves up to so many times, so that more pauses come.
+constexpr int most_throttling = 4;
+
+// Workers
+
+// More would seldom have work in a pause of a few milliseconds. A server has one for each processor.
+constexpr unsigned most_usual_workers = 16;
+
+// A phase calls the other workers once it has copied or scanned this much, which takes about as long as waking one.
+constexpr size_t least_to_share = 64 * kilobyte;
+
+// After so many tasks in a row in which all workers did less than this times what one could, so many are not shared.
+constexpr double least_gain_from_sharing = 1.15;
+constexpr int poor_tasks_to_work_alone = 2;
+constexpr int tasks_to_work_alone = 8;
+constexpr size_t most_to_mark_alone = 4 * megabyte;  // In one of those.
+
+// Between these steps a worker looks at the clock, and for a worker that has nothing to do.
+constexpr int copies_in_step = 128;
+constexpr size_t marking_step_size = 16 * kilobyte;
+
+// The dirty cards are cut into about so many stretches for each worker.
+constexpr size_t stretches_for_worker = 32;
+
+// A worker updates and then moves this much, which fits its cache.
+constexpr size_t compaction_stretch_size = 128 * kilobyte;
 
 // Major collections
 
@@ -42,9 +97,19 @@ constexpr size_t least_growth = 8 * megabyte;
 // A heap smaller than this is marked in a few milliseconds, and is not worth a thread or a timer.
 constexpr size_t least_concurrent_size = 32 * megabyte;
 
-// A pause tries to finish the trace with this much effort, and with twice as much for each try that has failed. So it
-// ends even if the program changes the heap faster than the marker can follow.
-constexpr size_t first_finishing_effort = 2 * megabyte;
+// The pause that starts one marks at most this much, which ends a trace that is small after all.
+constexpr size_t first_marking_effort = 2 * megabyte;
+
+// The pause that tries to end one has twice the time after so many tries have failed. So it ends even if the program
+// changes the heap faster than the marker can follow.
+constexpr int failures_to_double = 4;
+
+// Before such a try, the marker makes up to so many passes over the changed cards, while it finds more than a few.
+constexpr int passes_to_catch_up = 4;
+constexpr size_t few_changed_cards = 256;
+
+// Once the heap has grown by this many times its allowance, a pause ends the trace however long that takes.
+constexpr double overdue_growth = 1.5;
 
 // The wait for a timed one, which lets an idle program shrink. It grows with the heap, as the work does, and doubles
 // after each that frees little.
@@ -57,6 +122,18 @@ constexpr int most_doublings = 6;
 constexpr size_t tolerated_waste = 4 * megabyte;
 constexpr size_t tolerated_holes = 64 * megabyte;
 
+// One round of defragmenting moves at most this much, since it lists the cards that refer to it.
+constexpr size_t most_to_defragment = 256 * megabyte;
+
+// Updating more cards than this for one stretch would overrun a pause.
+constexpr size_t most_cards_for_stretch = 8192;
+
+// What a pause can defragment in a millisecond, counting each card that it updates.
+constexpr size_t defragmented_in_millisecond = megabyte;
+
+// If the program brings on no pauses, those that defragment come this many times their length apart.
+constexpr int defragmenting_interval = 4;
+
 // In a container the heap leaves a quarter for everything else, as .NET's does, and at least what a small program
 // needs. However small the container, it gets the second figure.
 constexpr size_t least_left_in_container = 40 * megabyte;
@@ -64,8 +141,12 @@ constexpr size_t least_limit_in_container = 20 * megabyte;
 
 // Allocation
 
-// A larger buffer takes the heap's lock less often, and leaves more of the nursery idle in each thread.
+// A larger buffer is refilled less often, and leaves more of the nursery idle in each thread.
 constexpr size_t allocation_buffer_size = 32 * kilobyte;
+
+// Each lane has this share of the budget that is left, so that the heap looks at the budget a few times in a cycle.
+constexpr size_t lanes_in_budget = 4;
+constexpr size_t shortest_lane = 128 * kilobyte;
 
 // A buffer is zeroed this much at a time, so that what was zeroed is still in cache when it is used.
 constexpr size_t zeroing_step = 2 * kilobyte;
@@ -79,7 +160,6 @@ constexpr size_t smallest_nursery_hole = 256;
 
 // A search for a hole that fits gives up after this many, and takes fresh memory.
 constexpr size_t nursery_holes_to_try = 4;
-constexpr size_t old_holes_to_try = 8;
 
 // A promoted object that fits none of this many gaps goes to a hole, and leaves the rest for smaller ones.
 constexpr int gaps_to_try = 3;
@@ -87,16 +167,35 @@ constexpr int gaps_to_try = 3;
 // Promotion takes this much fresh memory at a time, so that most objects only bump a pointer.
 constexpr size_t old_growth_step = 64 * kilobyte;
 
-// Steps of marking
+// The old space is swept, searched for gaps and defragmented in stretches. One with fewer gaps is not worth a search.
+constexpr size_t stretch_size = 64 * kilobyte;
+constexpr size_t least_gaps_in_stretch = kilobyte;
 
-// A pause may have to wait for the collector's thread to scan this much, which takes some tens of microseconds.
-constexpr size_t background_step_size = 64 * kilobyte;
+// Work between pauses
+
+// The collector's thread offers its processor to the program this often. With helpers, a step must repay waking them.
+constexpr std::chrono::microseconds background_step{200};
+constexpr std::chrono::microseconds shared_background_step{2000};
+constexpr unsigned workers_for_background_one = 4;
+
+// Each of these takes some tens of microseconds.
+constexpr size_t sweep_step_size = 2 * megabyte;
+constexpr size_t chunks_to_sweep = 256;
+constexpr size_t regions_to_look_at = 64;
+
+// A region of the large space gets a huge page once this much of it is resident, and a run of them has as many ahead.
+constexpr size_t least_dense_size = 1536 * kilobyte;
+constexpr size_t most_regions_ahead = 32;
+
+// The wait between looks for such regions doubles while there are none, and they stop after the longest.
+constexpr std::chrono::milliseconds first_look_wait{1};
+constexpr std::chrono::milliseconds longest_look_wait{60'000};
 
 // A large array is scanned this much at a time, so that its elements are never all waiting at once.
 constexpr size_t array_slice_size = 8 * kilobyte;
 
-// Changed cards are sought in this much of the heap at a time, so that the search too can stop for a pause.
-constexpr size_t card_stretch_size = 256 * kilobyte;
+// Cards are sought in this much of the heap at a time, so that the search too can be shared, or stop for a pause.
+constexpr size_t card_search_size = 8 * megabyte;
 
 // Prefetching. With too few in flight the work waits for memory, and with too many the first are evicted unused.
 

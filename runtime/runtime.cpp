@@ -32,8 +32,11 @@ void print_heap_statistics(const gc::Statistics& heap) {
       stderr, "collections: {}, of which {} major, {} concurrent and {} compacting, {:.1f} ms, the longest {:.1f} ms\n",
       heap.collections, heap.major_collections, heap.concurrent_collections, heap.compactions,
       static_cast<double>(heap.pause_nanoseconds) / 1e6, static_cast<double>(heap.longest_pause_nanoseconds) / 1e6);
-  fmt::print(stderr, "heap: {:.1f} MB allocated, {:.1f} MB promoted, a nursery of {:.1f} MB\n",
-             megabytes(heap.allocated_bytes), megabytes(heap.promoted_bytes), megabytes(heap.nursery_budget_bytes));
+  fmt::print(stderr, "pauses: {:.1f} ms of work, {:.1f} ms on the critical path\n",
+             static_cast<double>(heap.work_nanoseconds) / 1e6, static_cast<double>(heap.critical_nanoseconds) / 1e6);
+  fmt::print(stderr, "heap: {:.1f} MB allocated, {:.1f} MB promoted, {:.1f} MB defragmented, a nursery of {:.1f} MB\n",
+             megabytes(heap.allocated_bytes), megabytes(heap.promoted_bytes), megabytes(heap.defragmented_bytes),
+             megabytes(heap.nursery_budget_bytes));
 }
 
 Error lack_of_room(std::string_view cause) {
@@ -45,6 +48,7 @@ Error lack_of_room(std::string_view cause) {
 
 void tell_program(vm::ProgramSettings& program, const LaunchPlan& plan) {
   program.is_server = plan.settings.is_server;
+  program.heap_limit_in_bytes = plan.settings.heap_limit_in_bytes;
   program.total_memory_in_bytes = plan.settings.total_memory_in_bytes;
   program.high_memory_percent = plan.settings.high_memory_percent;
   program.default_stack_in_bytes = plan.settings.default_stack_in_bytes;
@@ -69,6 +73,8 @@ Runtime::Runtime(Options options, LaunchPlan plan)
 
   const gc::HeapOptions heap_options{.limit_in_bytes = plan_.settings.heap_limit_in_bytes,
                                      .nursery_in_bytes = plan_.settings.nursery_in_bytes,
+                                     .workers = plan_.settings.collector_workers,
+                                     .is_server = plan_.settings.is_server,
                                      .is_concurrent = plan_.settings.is_concurrent,
                                      .stress = options_.stress_gc};
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);

@@ -80,6 +80,11 @@ def first_release(source: Path) -> int:
     return directive(source, "dotnet", SDK_RELEASE)
 
 
+def runs_in(mode: str, source: Path) -> bool:
+    """A program that counts collections, or relies on where they come, says `// heap stress: 0`."""
+    return not mode.startswith("gc") or directive(source, "heap stress", 1) != 0
+
+
 def find_programs(filters: list[str]) -> list[Path]:
     sources = matching(sorted([*PROGRAMS.glob("*/*.cs"), *PROGRAMS.glob("*/*.il")]), filters)
     return [source for source in sources if first_release(source) <= release()]
@@ -264,7 +269,10 @@ def main() -> int:
     if not corerun.is_file():
         sys.exit(f"{corerun} does not exist: run ./dev build")
 
-    def check_in_mode(mode: str, source: Path, assembly: Path) -> bool:
+    assemblies = dict(zip(sources, compile_all(sources), strict=True))
+
+    def check_in_mode(mode: str, source: Path) -> bool:
+        assembly = assemblies[source]
         if mode in CACHE_MODES:
             with tempfile.TemporaryDirectory() as folder:
                 runs = runs_with_cache(mode, corerun, source, assembly, Path(folder))
@@ -272,14 +280,14 @@ def main() -> int:
         with options_for(mode, corerun, assembly) as options:
             return check(Run(source, mode, [str(corerun), *options, str(assembly)]), arguments.timeout)
 
-    assemblies = compile_all(sources)
     all_passed = True
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for mode in arguments.mode or [mode for mode in MODES if mode != "image"]:
             start = time.monotonic()
-            passed = sum(pool.map(check_in_mode, itertools.repeat(mode), sources, assemblies))
-            print(f"{mode}: {passed} of {len(sources)} passed in {time.monotonic() - start:.1f} s", flush=True)
-            all_passed &= passed == len(sources)
+            chosen = [source for source in sources if runs_in(mode, source)]
+            passed = sum(pool.map(check_in_mode, itertools.repeat(mode), chosen))
+            print(f"{mode}: {passed} of {len(chosen)} passed in {time.monotonic() - start:.1f} s", flush=True)
+            all_passed &= passed == len(chosen)
     return 0 if all_passed else 1
 
 

@@ -17,10 +17,10 @@ class Thread;
 struct ProgramSettings {
   std::atomic<int32_t> exit_code = 0;
   std::atomic<int32_t> latency_mode = 1;  // GCLatencyMode.Interactive. It is Batch if the heap is not concurrent.
-  std::atomic<int32_t> large_object_compaction_mode = 1;  // GCLargeObjectHeapCompactionMode.Default.
 
   // What the host decided. These are set before the program starts.
   bool is_server = false;
+  size_t heap_limit_in_bytes = 0;    // 0 leaves it to the collector.
   size_t total_memory_in_bytes = 0;  // In place of the machine's or the container's, unless 0.
   size_t high_memory_percent = 0;
   size_t default_stack_in_bytes = 0;  // 0 leaves it to ulimit -s.

@@ -16,6 +16,7 @@ const mcontext_t& machine_of(const void* context) { return static_cast<const uco
 
 const char* const runtime_identifier = "linux-arm64";
 const uint32_t widest_alignment = 16;
+const bool shows_stores_in_order = false;
 const bool has_short_vectors = true;
 
 void pause_processor() { asm volatile("yield"); }

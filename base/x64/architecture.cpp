@@ -16,6 +16,7 @@ const mcontext_t& machine_of(const void* context) { return static_cast<const uco
 
 const char* const runtime_identifier = "linux-x64";
 const uint32_t widest_alignment = 64;
+const bool shows_stores_in_order = true;
 const bool has_short_vectors = false;
 
 void pause_processor() { __builtin_ia32_pause(); }

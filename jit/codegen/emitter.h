@@ -173,8 +173,9 @@ class Emitter {
   void load_hash(Register hash, Register key);
 
   // expand_barriers.cpp
-  void mark_cards_from_scratch(uint32_t count);
-  void mark_cards(uint32_t offset, uint32_t count);
+  void set_cards_from_scratch(uint32_t count);
+  void set_cards_at(const vm::ThreadField& offset, uint32_t count);
+  void set_both_cards(uint32_t offset, uint32_t count);
   void expand_barrier();
 
   MacroAssembler& assembler_;

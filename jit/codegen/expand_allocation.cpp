@@ -1,6 +1,6 @@
 // Bump allocation from the thread's gc::AllocationBuffer, whose memory is zero already.
 #include "base/bits.h"
-#include "gc/heap.h"
+#include "gc/allocation_buffer.h"
 #include "jit/codegen/emitter.h"
 #include "jit/codegen/fields.h"
 #include "jit/ir/class_facts.h"

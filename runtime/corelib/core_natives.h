@@ -14,6 +14,7 @@ NativeList environment_variable_natives();
 NativeList exception_natives();
 NativeList gc_natives();
 NativeList gc_handle_natives();
+NativeList gc_report_natives();
 NativeList host_policy_natives();
 NativeList jit_info_natives();
 NativeList marshal_natives();

@@ -4,12 +4,11 @@
 #include <limits>
 
 #include "base/os_limits.h"
+#include "gc/heap.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
 #include "vm/contract/values.h"
-#include "vm/loader/library_version.h"
 #include "vm/objects/allocation.h"
-#include "vm/objects/fields.h"
 #include "vm/objects/root.h"
 #include "vm/program_settings.h"
 #include "vm/services/finalizer.h"
@@ -22,19 +21,28 @@ namespace contract = vm::contract;
 
 constexpr int32_t oldest_generation = 2;
 constexpr int32_t batch_latency = 0;
-constexpr int64_t nanoseconds_per_tick = 100;
+constexpr int32_t low_latency = 2;
+constexpr int32_t sustained_low_latency = 3;
+constexpr int32_t compact_once = 2;
 
 gc::Heap& heap() { return *this_world().heap; }
 vm::ProgramSettings& settings() { return *this_world().settings; }
 
-void collect(int32_t generation, int32_t mode, uint8_t /*memory_is_low*/) {
-  constexpr int32_t optimized = 4;  // "If now is a good time": the heap collects by itself when it is.
+gc::Collection collection_for(int32_t generation, int32_t mode) {
+  constexpr int32_t non_blocking = 1;
   constexpr int32_t compacting = 8;
-  constexpr int32_t default_compaction = 1;  // CompactOnce lasts for one collection.
-  if (mode & optimized) return;
-  if (generation == 0) return heap().collect(gc::Collection::Minor);
-  heap().collect(mode & compacting ? gc::Collection::Compacting : gc::Collection::Major);
-  settings().large_object_compaction_mode = default_compaction;
+  constexpr int32_t aggressive = 16;
+  if (generation == 0) return gc::Collection::Fresh;
+  if (generation == 1) return gc::Collection::Minor;
+  if (mode & aggressive) return gc::Collection::Exhaustive;
+  if (mode & compacting) return gc::Collection::Compacting;
+  return (mode & non_blocking) && heap().is_concurrent() ? gc::Collection::Concurrent : gc::Collection::Major;
+}
+
+void collect(int32_t generation, int32_t mode, uint8_t /*memory_is_low*/) {
+  constexpr int32_t optimized = 4;  // "If now is a good time."
+  const gc::Collection collection = collection_for(generation, mode);
+  if (!(mode & optimized) || heap().is_nearly_due(collection)) heap().collect(collection);
 }
 
 int32_t max_generation() { return oldest_generation; }
@@ -46,24 +54,13 @@ int32_t generation_of(vm::Object* object) {
 
 int32_t collection_count(int32_t generation, int32_t /*counts_special_kinds*/) {
   if (generation > oldest_generation) return 0;
-  return static_cast<int32_t>(heap().collection_count(generation != 0));
+  return static_cast<int32_t>(heap().collection_count(generation));
 }
 
-uint64_t used_bytes(const gc::Statistics& statistics) {
-  return statistics.young_bytes + statistics.old_bytes + statistics.large_bytes;
-}
-
-uint64_t total_memory() { return used_bytes(heap().statistics()) - vm::Thread::current().allocation.room(); }
-
-uint64_t generation_size(int32_t generation) {
-  constexpr int32_t large_generation = 3;
+uint64_t total_memory() {
   const gc::Statistics statistics = heap().statistics();
-  switch (generation) {
-    case 0: return statistics.young_bytes;
-    case oldest_generation: return statistics.old_bytes;
-    case large_generation: return statistics.large_bytes;
-    default: return 0;
-  }
+  return statistics.young_bytes + statistics.old_bytes + statistics.large_bytes -
+         vm::Thread::current().allocation.room();
 }
 
 uint64_t generation_budget(int32_t generation) {
@@ -72,53 +69,6 @@ uint64_t generation_budget(int32_t generation) {
 uint64_t allocated_by_this_thread() { return vm::Thread::current().allocation.allocated_bytes(); }
 uint64_t allocated_in_buffers() { return heap().statistics().allocated_bytes; }
 uint64_t allocated_exactly() { return heap().count_allocated_bytes(); }
-uint64_t total_pause_ticks() { return heap().statistics().pause_nanoseconds / nanoseconds_per_tick; }
-
-// In hundredths of a percent.
-int32_t pause_share(const gc::Statistics& statistics) {
-  return static_cast<int32_t>(statistics.pause_nanoseconds * 10000 / (statistics.age_nanoseconds + 1));
-}
-
-int32_t pause_percent() { return pause_share(heap().statistics()) / 100; }
-
-// CoreLib's GCGenerationInfo.
-struct GenerationInfo {
-  uint64_t size_before;
-  uint64_t fragmentation_before;
-  uint64_t size_after;
-  uint64_t fragmentation_after;
-};
-static_assert(offsetof(GenerationInfo, size_after) == contract::generation_size_after);
-
-// As on .NET, it is measured once for each collection. A total that the user gave is this process's alone to fill.
-os::MemoryLoad memory_load(uint64_t collection) {
-  if (const size_t total = settings().total_memory_in_bytes) return {total, std::min(os::resident_memory(), total)};
-  static thread_local std::optional<std::pair<uint64_t, os::MemoryLoad>> last;
-  if (!last || last->first != collection) last = {collection, os::memory_load()};
-  return last->second;
-}
-
-void get_memory_info(vm::Object* info, int32_t /*kind*/) {
-  const gc::Statistics statistics = heap().statistics();
-  const auto set = [&](vm::LiteralName name, uint64_t value) { vm::field<uint64_t>(info, name) = value; };
-  set("_totalAvailableMemoryBytes", statistics.limit_bytes);
-  const os::MemoryLoad load = memory_load(statistics.collections);
-  set("_highMemoryLoadThresholdBytes", load.total_bytes * settings().high_memory_percent / 100);
-  set("_memoryLoadBytes", load.used_bytes);
-  set("_heapSizeBytes", used_bytes(statistics));
-  set("_totalCommittedBytes", statistics.nursery_budget_bytes + statistics.old_bytes + statistics.large_bytes);
-  set("_finalizationPendingCount", statistics.pending_finalizers);
-  set("_index", statistics.collections);
-  vm::field<int32_t>(info, "_pauseTimePercentage") = pause_share(statistics);
-
-  const contract::Dialect& dialect = vm::dialect_of(this_world());
-  const auto array = [&](std::string_view name) { return info->data() + info->type->find_field(name)->offset(); };
-  *reinterpret_cast<uint64_t*>(array(dialect.pauses_field)) = statistics.last_pause_nanoseconds / nanoseconds_per_tick;
-  auto* generations = reinterpret_cast<GenerationInfo*>(array(dialect.generations_field));
-  generations[0].size_after = statistics.young_bytes;
-  generations[2].size_after = statistics.old_bytes;
-  generations[3].size_after = statistics.large_bytes;
-}
 
 void enumerate_configuration(void* context, void (*add)(void*, const char*, const char*, int32_t, int64_t)) {
   const size_t limit = heap().statistics().limit_bytes;
@@ -180,10 +130,6 @@ int32_t watch_region(RegionCallback* item, uint64_t threshold) {
   }));
 }
 
-// There are no notifications of full collections. Registering fails, and waiting says NotApplicable.
-bool decline_notification() { return false; }
-int32_t notification_not_applicable() { return 4; }
-
 vm::Method* next_to_finalize(ObjectHandleOnStack result) {
   result.set(static_cast<vm::Object*>(heap().next_to_finalize()));
   return result.get() != nullptr ? this_world().finalizer->method_of(result.get()->type) : nullptr;
@@ -210,14 +156,23 @@ void pop_root_frame(const vm::RootFrame* frame) { vm::Thread::current().root_fra
 // MemoryFailPoint rounds its requests up to this.
 uint64_t segment_size() { return heap().statistics().nursery_budget_bytes; }
 
-// The heap's address space is reserved at the start, so its limit stays. With no new limit, there is nothing to do.
+// CoreLib's GCHeapHardLimitInfo, from what the program has put in AppContext.
 struct HeapLimits {
-  uint64_t values[8];
+  uint64_t size;
+  uint64_t percent;
+  uint64_t part_sizes[3];  // Of .NET's three heaps. There is one here, so they add up.
+  uint64_t part_percents[3];
 };
 
 int32_t refresh_memory_limit(HeapLimits limits) {
-  constexpr uint64_t unset = ~uint64_t{0};
-  return std::ranges::count(limits.values, unset) == std::ssize(limits.values) ? 0 : contract::limit_is_invalid;
+  const auto given = [](uint64_t value) { return value != ~uint64_t{0} ? std::min(value, uint64_t{1} << 56) : 0; };
+  const auto sum = [&](const uint64_t(&parts)[3]) { return given(parts[0]) + given(parts[1]) + given(parts[2]); };
+  if (sum(limits.part_percents) >= 100 || given(limits.percent) >= 100) return contract::limit_is_invalid;
+  const size_t total = settings().total_memory_in_bytes != 0 ? settings().total_memory_in_bytes : os::total_memory();
+  const uint64_t choices[] = {sum(limits.part_sizes), total * sum(limits.part_percents) / 100, given(limits.size),
+                              total * given(limits.percent) / 100, settings().heap_limit_in_bytes};
+  const auto* chosen = std::ranges::find_if(choices, [](uint64_t size) { return size != 0; });
+  return heap().set_limit(chosen != std::end(choices) ? *chosen : 0) ? 0 : contract::limit_is_too_low;
 }
 
 bool is_server() { return settings().is_server; }
@@ -228,13 +183,16 @@ int32_t latency_mode() {
   return heap().is_concurrent() ? settings().latency_mode.load() : batch_latency;
 }
 
-int32_t compaction_mode() { return settings().large_object_compaction_mode; }
-void set_compaction_mode(int32_t mode) { settings().large_object_compaction_mode = mode; }
+int32_t compaction_mode() { return heap().compacts_large_once() ? compact_once : 1; }
+void set_compaction_mode(int32_t mode) { heap().set_compacts_large_once(mode == compact_once); }
 
 int32_t set_latency_mode(int32_t mode) {
   if (heap().is_in_quiet_period()) return contract::latency_is_fixed_by_region;
   settings().latency_mode = mode;
   heap().set_concurrent(mode != batch_latency);
+  heap().set_latency(mode == low_latency             ? gc::Latency::LowWithoutMajors
+                     : mode == sustained_low_latency ? gc::Latency::Low
+                                                     : gc::Latency::Usual);
   return 0;
 }
 
@@ -256,19 +214,11 @@ NativeList gc_natives() {
       leaf<remove_memory_pressure>("GCInterface_RemoveMemoryPressure"),
       native<register_finalizer_again>("GCInterface_ReRegisterForFinalize"),
       native<start_region>("GCInterface_StartNoGCRegion"),
-      leaf<notification_not_applicable>("GCInterface_WaitForFullGCApproach"),
-      leaf<notification_not_applicable>("GCInterface_WaitForFullGCComplete"),
       native<wait_for_finalizers>("GCInterface_WaitForPendingFinalizers"),
-      leaf<decline_notification>("System.GC::_CancelFullGCNotification"),
       leaf<collection_count>("System.GC::_CollectionCount"),
-      leaf<total_pause_ticks>("System.GC::_GetTotalPauseDuration"),
-      leaf<decline_notification>("System.GC::_RegisterForFullGCNotification"),
       leaf<allocated_by_this_thread>("System.GC::GetAllocatedBytesForCurrentThread"),
       leaf<generation_of>("System.GC::GetGenerationInternal"),
-      leaf<generation_size>("System.GC::GetGenerationSize"),
-      leaf<pause_percent>("System.GC::GetLastGCPercentTimeInGC"),
       leaf<max_generation>("System.GC::GetMaxGeneration"),
-      native<get_memory_info>("System.GC::GetMemoryInfo"),
       leaf<segment_size>("System.GC::GetSegmentSize"),
       leaf<allocated_in_buffers>("System.GC::GetTotalAllocatedBytesApproximate"),
       leaf<suppress_finalizer>("System.GC::SuppressFinalizeInternal"),

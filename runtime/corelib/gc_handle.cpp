@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "gc/heap.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
 #include "vm/failure.h"

@@ -96,6 +96,8 @@ Settings Settings::read(const HostEnvironment& environment, const Properties& pr
   return {
       .heap_limit_in_bytes = read_heap_limit(sources, total_memory),
       .nursery_in_bytes = sources.either("GCgen0size", "System.GC.Gen0Size").as_size(),
+      .collector_workers =
+          static_cast<unsigned>(std::min<size_t>(sources.of_collector("HeapCount").as_number("count"), 1024)),
       .total_memory_in_bytes = total_memory,
       .high_memory_percent = high_memory != 0 ? std::min<size_t>(high_memory, 99) : Settings().high_memory_percent,
       .default_stack_in_bytes = read_default_stack(sources),

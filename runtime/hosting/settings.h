@@ -13,6 +13,7 @@ struct Settings {
   // 0 leaves the choice to the collector.
   size_t heap_limit_in_bytes = 0;
   size_t nursery_in_bytes = 0;
+  unsigned collector_workers = 0;
 
   size_t total_memory_in_bytes = 0;  // In place of the machine's or the container's, unless 0.
   size_t high_memory_percent = 90;

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "gc/heap.h"
 #include "runtime/natives/load_errors.h"
 #include "runtime/reflection/assembly_name.h"
 #include "runtime/reflection/native_lists.h"

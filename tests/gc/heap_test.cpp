@@ -24,6 +24,43 @@ TEST(Heap, AnObjectAgesInTheNurseryAndIsThenPromoted) {
   }
 }
 
+TEST(Heap, AMajorCollectionAgesAnObjectOnce) {
+  MockVm vm;
+  Node*& node = vm.root(vm.new_node(7));
+  vm.major();
+  EXPECT_EQ(vm.heap.generation_of(node), 1);
+  vm.compact();
+  EXPECT_EQ(vm.heap.generation_of(node), 2);
+}
+
+TEST(Heap, AMajorCollectionFreesACycleOfYoungAndOldObjects) {
+  MockVm vm;
+  Node*& old = vm.root(vm.new_node());
+  vm.promote();
+  Node* young = vm.new_node();
+  young->left = old;
+  vm.store(old->left, young);
+  const Handle* handles[] = {vm.heap.new_handle(HandleKind::Weak, old), vm.heap.new_handle(HandleKind::Weak, young)};
+  old = nullptr;
+  vm.major();
+  for (const Handle* handle : handles) EXPECT_EQ(handle->target, nullptr);
+}
+
+TEST(Heap, CollectingFreshObjectsSparesAgedOnesAndWhatTheyHold) {
+  MockVm vm({.nursery_in_bytes = megabyte});
+  Node*& aged = vm.root(vm.new_node(1));
+  vm.minor();
+  const Handle* weak = vm.heap.new_handle(HandleKind::Weak, aged);
+  aged->left = vm.new_node(2);
+  const Node* address = std::exchange(aged, nullptr);
+  vm.heap.collect(Collection::Fresh);
+  for (int i = 0; i < 10'000; ++i) vm.new_node(-1);
+  ASSERT_EQ(weak->target, address);
+  EXPECT_EQ(address->left->value, 2);
+  vm.minor();
+  EXPECT_EQ(weak->target, nullptr);
+}
+
 TEST(Heap, SharingCyclesAndHeadersSurviveEveryKindOfCollection) {
   MockVm vm;
   Node*& a = vm.root(vm.new_node(1));
@@ -56,7 +93,7 @@ TEST(Heap, CardsKeepYoungObjectsThatOnlyOldOnesReach) {
   MockVm vm;
   auto*& small = vm.root(vm.new_entries(1000));
   auto*& large = vm.root(vm.new_nodes(100'000));
-  vm.major();
+  vm.promote();
   for (int i = 0; i < 1000; i += 21) vm.store(small->elements()[i].node, vm.new_node(i));
   vm.store(large->elements()[99'999], vm.new_node(-1));
   // The second collection needs the cards that the first left dirty.
@@ -160,7 +197,7 @@ TEST(Heap, CompactionSlidesObjectsAroundAPinnedOne) {
   Node*& pinned = vm.root(vm.new_node(1));
   auto*& more_garbage = vm.root(vm.new_bytes(40'000));
   Node*& movable = vm.root(vm.new_node(2));
-  vm.major();
+  vm.promote();
   const Node* pinned_address = vm.pin(pinned);
   const Node* movable_address = movable;
   garbage = more_garbage = nullptr;
@@ -177,6 +214,38 @@ TEST(Heap, AnObjectAllocatedPinnedNeverMoves) {
   auto*& bytes = vm.root(address);
   vm.compact();
   EXPECT_EQ(bytes, address);
+}
+
+TEST(Heap, LargeObjectsAreCompactedOnlyOnRequest) {
+  MockVm vm;
+  auto*& garbage = vm.root(vm.new_bytes(300'000));
+  auto*& moving = vm.root(vm.new_nodes(20'000));
+  const auto* pinned = vm.pin(vm.new_bytes(100'000));
+  vm.store(moving->elements()[19'999], vm.new_node(4));
+  Node**& byref = vm.byref(moving->elements() + 19'999);
+  const auto* address = moving;
+  garbage = nullptr;
+  vm.compact();
+  ASSERT_EQ(moving, address);
+
+  vm.store(moving->elements()[0], vm.new_node(5));
+  vm.heap.set_compacts_large_once(true);
+  vm.major();
+  EXPECT_FALSE(vm.heap.compacts_large_once());
+  EXPECT_LT(moving, address);
+  EXPECT_EQ(byref, moving->elements() + 19'999);
+  vm.promote();
+  EXPECT_EQ(moving->elements()[0]->value * 10 + (*byref)->value, 54);
+  EXPECT_EQ(pinned->length, 100'000);
+}
+
+TEST(Heap, ItsLimitCanBeRaisedAndLoweredToWhatIsInUse) {
+  MockVm vm({.limit_in_bytes = 8 * megabyte});
+  ASSERT_TRUE(vm.heap.set_limit(64 * megabyte));
+  ASSERT_NE(vm.root(vm.new_bytes(20 * megabyte)), nullptr);
+  EXPECT_FALSE(vm.heap.set_limit(16 * megabyte));
+  EXPECT_TRUE(vm.heap.set_limit(32 * megabyte));
+  EXPECT_EQ(vm.new_bytes(20 * megabyte), nullptr);
 }
 
 TEST(Heap, RefusesWhatExceedsItsLimitAndRecovers) {
@@ -203,26 +272,15 @@ TEST(Heap, CountsAllocatedBytesExactly) {
   EXPECT_EQ(vm.heap.count_allocated_bytes(), expected);
 }
 
-// Promotes `count` nodes, in the order of the vector that it returns.
-Vector<Node*>*& old_nodes(MockVm& vm, size_t count) {
-  auto*& nodes = vm.root(vm.new_nodes(count));
-  for (size_t i = 0; i < count; ++i) {
-    Node* node = vm.new_node(static_cast<int64_t>(i));
-    vm.store(nodes->elements()[i], node);
-  }
-  vm.major();
-  return nodes;
-}
-
 TEST(Heap, PromotionFillsTheGapsBetweenLivingObjects) {
   constexpr int count = 30'000;
-  MockVm vm;
-  Node** nodes = old_nodes(vm, count)->elements();
+  MockVm vm({.workers = 1});
+  Node** nodes = vm.old_nodes(count)->elements();
   const Node* highest = *std::max_element(nodes, nodes + count);
   for (int i = 0; i < count; i += 3) nodes[i] = nullptr;
   vm.major();
   for (int i = 0; i < count - 300; i += 3) vm.store(nodes[i], vm.new_node(-i));
-  vm.major();
+  vm.promote();
   EXPECT_EQ(vm.heap.statistics().compactions, 0);
   for (int i = 0; i < count - 300; ++i) {
     ASSERT_EQ(nodes[i]->value, i % 3 == 0 ? -i : i);
@@ -233,11 +291,12 @@ TEST(Heap, PromotionFillsTheGapsBetweenLivingObjects) {
 TEST(Heap, GapsThatNothingFitsAreCompactedAway) {
   constexpr int count = 1'200'000;
   MockVm vm;
-  Node** nodes = old_nodes(vm, count)->elements();
+  Node** nodes = vm.old_nodes(count)->elements();
   for (int i = 0; i < count; i += 3) nodes[i] = nullptr;
   vm.major();
   ASSERT_EQ(vm.heap.statistics().compactions, 0);
   for (int i = 0; i < 2000; ++i) vm.root(vm.new_bytes(8000));
+  vm.promote();
   vm.major();
   EXPECT_EQ(vm.heap.statistics().compactions, 1);
   EXPECT_EQ(nodes[count - 1]->value, count - 1);
@@ -246,7 +305,7 @@ TEST(Heap, GapsThatNothingFitsAreCompactedAway) {
 TEST(Heap, ANumberThatLooksYoungOnADirtyCardIsLeftAlone) {
   MockVm vm;
   Node*& old = vm.root(vm.new_node());
-  vm.major();
+  vm.promote();
   Node* young = vm.new_node(5);
   const int64_t number = old->value = reinterpret_cast<int64_t>(young);
   vm.store(old->left, young);
@@ -304,7 +363,7 @@ TEST(Heap, GivesMemoryBackAfterAPeak) {
   MockVm vm;
   auto*& large = vm.root(vm.new_bytes(64 * megabyte));
   uint8_t* const in_large = &(large->elements()[60 * megabyte] = 1);
-  auto*& nodes = old_nodes(vm, 1'500'000);
+  auto*& nodes = vm.old_nodes(1'500'000);
   const Node* in_old = *std::max_element(nodes->elements(), nodes->elements() + nodes->length);
   ASSERT_TRUE(is_resident(in_large) && is_resident(in_old));
   large = nullptr;
@@ -321,17 +380,13 @@ TEST(Heap, GivesMemoryBackWhileTheProgramIsIdle) {
     vm.wait_until_collection_is_due();
     vm.heap.collect_if_due();
   }
+  for (int looks = 0; looks < 60'000 && is_resident(in_large); ++looks) usleep(1000);
   EXPECT_FALSE(is_resident(in_large));
 }
 
 // Builds the list, and brings on a major collection.
 Node*& start_marking_a_list(MockVm& vm, int64_t length) {
-  Node*& list = vm.root<Node>(nullptr);
-  for (int64_t value = 0; value < length; ++value) {
-    Node* node = vm.new_node(value);
-    node->left = std::exchange(list, node);
-  }
-  vm.major();
+  Node*& list = vm.old_list(length);
   vm.is_collection_due = false;
   vm.heap.add_memory_pressure(1024 * megabyte);
   return list;
@@ -341,8 +396,10 @@ TEST(Heap, MarksALargeHeapWhileTheProgramRuns) {
   MockVm vm;
   Node*& list = start_marking_a_list(vm, 1'000'000);
   const Statistics before = vm.heap.statistics();
-  vm.wait_until_collection_is_due();
-  vm.heap.collect_if_due();
+  while (vm.heap.statistics().major_collections == before.major_collections) {
+    vm.wait_until_collection_is_due();
+    vm.heap.collect_if_due();
+  }
   EXPECT_EQ(vm.heap.statistics().concurrent_collections, before.concurrent_collections + 1);
   EXPECT_EQ(vm.heap.statistics().old_bytes, before.old_bytes);
   EXPECT_EQ(list->value, 999'999);
@@ -362,7 +419,7 @@ TEST(Heap, MarksInOnePauseIfAskedTo) {
   MockVm vm({.is_concurrent = false});
   start_marking_a_list(vm, 1'000'000);
   EXPECT_EQ(vm.heap.statistics().concurrent_collections, 0);
-  EXPECT_EQ(vm.heap.barrier().watched_start, vm.heap.barrier().young_start);
+  EXPECT_FALSE(vm.heap.barrier().is_watching());
 }
 
 TEST(Heap, KeepsTheMemoryOfLargeObjectsThatComeAndGo) {
@@ -375,10 +432,86 @@ TEST(Heap, KeepsTheMemoryOfLargeObjectsThatComeAndGo) {
   EXPECT_LE(vm.heap.statistics().large_bytes, 33 * megabyte);
 }
 
+TEST(Heap, LargeObjectsThatAreBarelyTouchedTakeLittleMemory) {
+  MockVm vm;
+  std::vector<uint8_t*> buffers;
+  for (int i = 0; i < 40; ++i) {
+    buffers.push_back(vm.root(vm.new_bytes(megabyte))->elements());
+    *buffers.back() = 1;
+  }
+  EXPECT_EQ(std::ranges::count_if(buffers, [](uint8_t* bytes) { return is_resident(bytes + megabyte / 2); }), 0);
+}
+
+// One node in ten is left, so no region is empty.
+TEST(Heap, SparseRegionsAreEmptiedOverManyPauses) {
+  constexpr int count = 2'000'000;
+  MockVm vm;
+  Node** nodes = vm.old_nodes(count)->elements();
+  const std::vector<Node*> addresses(nodes, nodes + count);
+  const Node* pinned = vm.pin(nodes[count / 2]);
+  for (int i = 0; i < count; ++i) nodes[i] = i % 10 == 0 ? nodes[i] : nullptr;
+  for (int i = 10; i < count; i += 10) nodes[i]->left = nodes[i - 10];
+  const Statistics before = vm.heap.statistics();
+  vm.heap.collect(Collection::Concurrent);
+  while (vm.heap.statistics().defragmented_bytes == 0 || vm.heap.barrier().is_watching()) {
+    vm.finish_work();
+    vm.minor();
+  }
+  vm.finish_work();
+
+  EXPECT_EQ(vm.heap.statistics().compactions, before.compactions);
+  EXPECT_GT(vm.heap.statistics().collections, before.collections + 4);
+  EXPECT_EQ(nodes[count / 2], pinned);
+  int resident = 0;
+  for (int i = 10; i < count; i += 10) {
+    ASSERT_EQ(nodes[i]->value, i);
+    ASSERT_EQ(nodes[i]->left, nodes[i - 10]);
+    resident += i % 10'000 == 0 && is_resident(addresses[i]);
+  }
+  EXPECT_LT(resident, count / 10'000 / 4);
+}
+
+TEST(Heap, SpareTimeEmptiesANurseryThatWouldSoonFill) {
+  MockVm vm({.nursery_in_bytes = megabyte});
+  for (int frame = 0; frame < 100; ++frame) {
+    const uint64_t collections = vm.heap.statistics().collections;
+    for (int i = 0; i < 5000; ++i) vm.new_node();
+    ASSERT_EQ(vm.heap.statistics().collections, collections);
+    vm.finish_work();
+  }
+  EXPECT_THAT(vm.heap.statistics().collections, ::testing::AllOf(::testing::Gt(15), ::testing::Lt(40)));
+}
+
+TEST(Heap, SpareTimeEndsAMajorCollectionThatHasNoThread) {
+  MockVm vm;
+  vm.heap.stop_background_work();
+  Node*& list = start_marking_a_list(vm, 1'000'000);
+  ASSERT_TRUE(vm.heap.barrier().is_watching());
+  EXPECT_TRUE(vm.heap.collect_for({}));
+  vm.finish_work();
+  EXPECT_FALSE(vm.heap.barrier().is_watching());
+  EXPECT_EQ(vm.heap.last_collection(RecordKind::ConcurrentMajor).size_after(Part::Old).used_bytes, 40'000'000);
+  EXPECT_EQ(list->value, 999'999);
+}
+
+// A large object is born unmarked.
+TEST(HeapDeathTest, StressFindsAStoreThatHidesAnObjectFromTheMarker) {
+  MockVm vm({.stress = true});
+  Node*& holder = vm.old_list(1);
+  const auto hide_objects = [&] {
+    for (int tries = 0; tries < 1000; ++tries) {
+      auto* large = reinterpret_cast<Node*>(vm.new_bytes(16, Placement::Pinned));
+      holder->left = large;
+      vm.heap.collect(Collection::Concurrent);
+    }
+  };
+  EXPECT_DEATH(hide_objects(), "is hidden from the marker");
+}
+
 TEST(HeapDeathTest, StressFindsAMissingBarrier) {
   MockVm vm({.stress = true});
   Node*& old = vm.root(vm.new_node());
-  vm.major();
+  vm.promote();
   Node* young = vm.new_node();
   old->left = young;
   EXPECT_DEATH(vm.minor(), "without a write barrier");

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdlib>
 #include <deque>
 #include <initializer_list>
+#include <utility>
 
 #include "base/arena.h"
 #include "base/bits.h"
@@ -32,6 +34,12 @@ struct Entry {
   Node* node;
   int64_t check;
 };
+
+// How many seeds a random test tries.
+inline unsigned seed_count() {
+  const char* setting = std::getenv("HUNCH_SEEDS");
+  return setting != nullptr ? static_cast<unsigned>(std::strtoul(setting, nullptr, 10)) : 3;
+}
 
 // A VM with one thread, four types, and roots that the test adds. A root lasts as long as the VM.
 class MockVm : public Mutator {
@@ -71,7 +79,40 @@ class MockVm : public Mutator {
 
   void minor() { heap.collect(Collection::Minor); }
   void major() { heap.collect(Collection::Major); }
+  void promote() {
+    minor();
+    minor();
+  }
   void compact() { heap.collect(Collection::Compacting); }
+
+  // Builds a list of old nodes, which count down.
+  Node*& old_list(int64_t length) {
+    Node*& list = root<Node>(nullptr);
+    for (int64_t value = 0; value < length; ++value) {
+      Node* node = new_node(value);
+      node->left = std::exchange(list, node);
+    }
+    promote();
+    major();
+    return list;
+  }
+
+  // Promotes `count` nodes, in the order of the vector that it returns.
+  Vector<Node*>*& old_nodes(size_t count) {
+    auto*& nodes = root(new_nodes(count));
+    for (size_t i = 0; i < count; ++i) {
+      Node* node = new_node(static_cast<int64_t>(i));
+      store(nodes->elements()[i], node);
+    }
+    promote();
+    major();
+    return nodes;
+  }
+
+  // Does the work between pauses, and the pauses that it needs.
+  void finish_work() {
+    while (heap.collect_for(std::chrono::seconds(1))) continue;
+  }
 
   void wait_until_collection_is_due() {
     is_collection_due.wait(false);

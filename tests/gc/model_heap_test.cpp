@@ -4,17 +4,10 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "gc/object_model.h"
 
 namespace hunch::gc {
 namespace {
-
-unsigned seed_count() {
-  const char* setting = std::getenv("HUNCH_SEEDS");
-  return setting != nullptr ? static_cast<unsigned>(std::strtoul(setting, nullptr, 10)) : 3;
-}
 
 class AgainstAModel : public ::testing::TestWithParam<unsigned> {
  protected:
@@ -42,6 +35,13 @@ TEST_P(AgainstAModel, UnderStress) {
   EXPECT_GT(statistics.compactions, 20);
   EXPECT_GT(statistics.concurrent_collections, 20);
   EXPECT_GT(statistics.major_collections, statistics.compactions);
+  EXPECT_GT(statistics.defragmented_bytes, 0);
+}
+
+TEST_P(AgainstAModel, UnderStressWithWorkers) {
+  ModelHeap model({.workers = 4, .stress = true}, GetParam());
+  run(model, 400, [] {});
+  EXPECT_GT(model.heap.statistics().concurrent_collections, 20);
 }
 
 // The ballast is enough for the background thread to be used, and the pressure keeps it busy.

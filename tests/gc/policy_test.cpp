@@ -1,4 +1,4 @@
-#include "gc/policy.h"
+#include "gc/control/policy.h"
 
 #include <gtest/gtest.h>
 

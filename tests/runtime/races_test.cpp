@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "gc/heap.h"
 #include "tests/runtime/started_runtime.h"
 #include "tests/support/paths.h"
 #include "tests/support/race.h"

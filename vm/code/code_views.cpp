@@ -74,9 +74,7 @@ void CodeViews::finish_writing(size_t offset, size_t size_in_bytes) const {
 }
 
 void CodeViews::join_pages(size_t offset, size_t size_in_bytes) const {
-  constexpr int collapse =
-      25;  // MADV_COLLAPSE, of Linux 6.1. It works even where shared memory gets no huge pages unasked.
-  madvise(executable_ + offset, size_in_bytes, collapse);
+  os::collapse(executable_ + offset, size_in_bytes);
 }
 
 void CodeViews::show_change_to_emulator(size_t offset) const {

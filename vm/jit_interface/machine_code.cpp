@@ -12,7 +12,7 @@ namespace hunch::vm {
 
 static_assert(managed_thread_mode == Thread::managed_mode && native_thread_mode == Thread::native_mode);
 static_assert(offsetof(gc::Barrier, old_size) == offsetof(gc::Barrier, old_start) + 8);
-static_assert(offsetof(gc::Barrier, watched_size) == offsetof(gc::Barrier, watched_start) + 8);
+static_assert(offsetof(gc::Barrier, watched_size) == offsetof(gc::Barrier, young_start) + 8);
 
 #define HUNCH_DEFINE(name, member)                                                       \
   constinit const ThreadField thread_fields::name {                                      \
@@ -21,7 +21,9 @@ static_assert(offsetof(gc::Barrier, watched_size) == offsetof(gc::Barrier, watch
 HUNCH_DEFINE(allocation_cursor, allocation.cursor);
 HUNCH_DEFINE(allocation_limit, allocation.limit);
 HUNCH_DEFINE(old_range, barrier.old_start);
-HUNCH_DEFINE(watched_range, barrier.watched_start);
+HUNCH_DEFINE(watched_range, barrier.young_start);
+HUNCH_DEFINE(young_size, barrier.young_size);
+HUNCH_DEFINE(changed_offset, barrier.changed_offset);
 HUNCH_DEFINE(cards, barrier.cards);
 HUNCH_DEFINE(mode, mode);
 HUNCH_DEFINE(poll_requested, poll_requested);

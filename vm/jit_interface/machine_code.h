@@ -23,6 +23,7 @@ struct ThreadField {
 namespace thread_fields {
 extern const ThreadField allocation_cursor, allocation_limit;
 extern const ThreadField old_range, watched_range, cards;  // A range is two words: its start, and then its size.
+extern const ThreadField young_size, changed_offset;
 extern const ThreadField mode, poll_requested, poll_limit, stack_limit, stack_floor, host_call_depth;
 extern const ThreadField exit_frame_pointer, exit_return_address, exit_registers, entry;
 extern const ThreadField runtime_stub, helper_arguments;  // The first of three words.

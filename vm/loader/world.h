@@ -30,6 +30,7 @@ class InternedStrings;
 class LoadContext;
 class Method;
 class Module;
+class MajorNotices;
 class MonitorTable;
 class ReferenceLog;
 class Suspension;
@@ -76,6 +77,7 @@ class World {
   Unloader* unloader = nullptr;
   ExceptionSupport* exception_support = nullptr;
   ThreadRegistry* threads = nullptr;
+  MajorNotices* major_notices = nullptr;
   MonitorTable* monitors = nullptr;
   WaitableTable* waitables = nullptr;
   ClassInitializer* class_initializer = nullptr;

@@ -10,6 +10,7 @@
 #include "base/os_limits.h"
 #include "base/os_memory.h"
 #include "base/os_stack.h"
+#include "gc/heap.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"
 #include "vm/execution/abort.h"

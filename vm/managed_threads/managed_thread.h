@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "gc/heap.h"
+#include "gc/handle.h"
 #include "vm/threads/abort_request.h"
 
 namespace hunch::vm {

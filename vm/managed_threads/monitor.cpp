@@ -4,6 +4,7 @@
 
 #include "base/os_limits.h"
 #include "base/os_processor.h"
+#include "gc/heap.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"
 #include "vm/failure.h"

@@ -7,6 +7,7 @@
 
 #include "base/check.h"
 #include "base/memory_reserve.h"
+#include "gc/heap.h"
 #include "vm/failure.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/managed_thread.h"

@@ -5,6 +5,7 @@
 
 #include "base/bits.h"
 #include "base/text.h"
+#include "gc/heap.h"
 #include "vm/failure.h"
 #include "vm/loader/world.h"
 #include "vm/objects/barriers.h"

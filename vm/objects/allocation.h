@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "gc/heap.h"
+#include "gc/allocation_buffer.h"
 #include "vm/objects/object.h"
 
 // Making objects. The thread is in managed mode. Each function may collect, and fails with OutOfMemory when the heap

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/architecture.h"
+#include "gc/heap.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/memory_reserve.h"
+#include "gc/heap.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
 #include "vm/exceptions/guarded.h"

@@ -7,6 +7,7 @@
 #include "vm/managed_threads/waitable.h"
 #include "vm/services/class_initialization.h"
 #include "vm/services/finalizer.h"
+#include "vm/services/major_notices.h"
 #include "vm/threads/suspension.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/field.h"
@@ -22,6 +23,7 @@ ObjectServices::ObjectServices(World& world, const gc::HeapOptions& options)
       exception_support_(std::make_unique<ExceptionSupport>(world)),
       class_initializer_(std::make_unique<ClassInitializer>()),
       finalizer_(std::make_unique<Finalizer>(world)),
+      major_notices_(std::make_unique<MajorNotices>(heap_)),
       monitors_(std::make_unique<MonitorTable>()),
       waitables_(std::make_unique<WaitableTable>()) {
   world.heap = &heap_;
@@ -31,6 +33,7 @@ ObjectServices::ObjectServices(World& world, const gc::HeapOptions& options)
   world.exception_support = exception_support_.get();
   world.class_initializer = class_initializer_.get();
   world.finalizer = finalizer_.get();
+  world.major_notices = major_notices_.get();
   world.monitors = monitors_.get();
   world.waitables = waitables_.get();
 }
@@ -60,10 +63,7 @@ void ObjectServices::visit_roots(gc::RootVisitor& visitor) {
 }
 
 void ObjectServices::barrier_changed(const gc::Barrier& barrier) {
-  world_.suspension->for_each_thread([&](Thread& thread) {
-    thread.barrier.watched_start = barrier.watched_start;
-    thread.barrier.watched_size = barrier.watched_size;
-  });
+  world_.suspension->for_each_thread([&](Thread& thread) { thread.barrier.set_watching(barrier.is_watching()); });
 }
 
 void ObjectServices::collection_became_due() {

@@ -11,6 +11,7 @@ namespace hunch::vm {
 class ClassInitializer;
 class ExceptionSupport;
 class Finalizer;
+class MajorNotices;
 class MonitorTable;
 class Unloader;
 class WaitableTable;
@@ -43,6 +44,7 @@ class ObjectServices final : gc::Mutator {
   std::unique_ptr<ExceptionSupport> exception_support_;
   std::unique_ptr<ClassInitializer> class_initializer_;
   std::unique_ptr<Finalizer> finalizer_;
+  std::unique_ptr<MajorNotices> major_notices_;
   std::unique_ptr<MonitorTable> monitors_;
   std::unique_ptr<WaitableTable> waitables_;
 };

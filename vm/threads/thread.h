@@ -5,7 +5,8 @@
 #include <memory>
 #include <utility>
 
-#include "gc/heap.h"
+#include "gc/allocation_buffer.h"
+#include "gc/barrier.h"
 #include "vm/threads/stack_state.h"
 
 namespace hunch::vm {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/os_stack.h"
+#include "gc/handle.h"
 #include "vm/threads/abort_request.h"
 #include "vm/threads/compilation_totals.h"
 #include "vm/threads/thread.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gc/heap.h"
 #include "vm/code/code.h"
 #include "vm/frames/frame_walker.h"
 #include "vm/loader/assembly.h"

@@ -4,6 +4,7 @@
 
 #include "base/memory_reserve.h"
 #include "gc/annex_table.h"
+#include "gc/heap.h"
 #include "vm/code/code_services.h"
 #include "vm/loader/unload_cleanups.h"
 #include "vm/loader/world.h"

@@ -1,0 +1,112 @@
+#include "gc/control/reclaimer.h"
+
+#include "base/os_memory.h"
+
+namespace hunch::gc {
+
+using os::huge_page_size;
+
+// A program that asks for a collection, or has gone long without one, has often finished with much, so its past is no
+// guide.
+void Reclaimer::start(Cause cause, size_t old_bytes, size_t large_bytes) {
+  cause_ = cause;
+  is_sweeping_ = true;
+  spare_.clear();
+  recent_old_peak_ = cause == Cause::Budget ? std::max(old_bytes, recent_old_peak_ / 8 * 7) : 0;
+  resident_old_bytes_ = std::max(resident_old_bytes_, old_bytes);
+  resident_large_bytes_ = std::max(resident_large_bytes_, large_bytes);
+}
+
+void Reclaimer::add_vacated(std::span<const Range> ranges) {
+  for (const Range& range : ranges) {
+    if (range.size() != 0) spare_.push_back({range, true});
+    resident_old_bytes_ -= std::min(resident_old_bytes_, range.size());
+  }
+}
+
+void Reclaimer::step() {
+  if (!is_sweeping_) {
+    release_some();
+  } else if (!spaces_.is_swept()) {
+    spaces_.sweep_a_little();
+  } else {
+    plan();
+  }
+  if (!has_work() && cause_ != Cause::Budget) spaces_.decommit_spare();
+}
+
+void Reclaimer::finish_sweeping() {
+  while (is_sweeping_) step();
+}
+
+void Reclaimer::finish() {
+  while (has_work()) step();
+}
+
+// Free memory stays resident if the next cycle is likely to want it, since using it again is far cheaper than faulting
+// it in.
+void Reclaimer::plan() {
+  is_sweeping_ = false;
+  const OldSpace& old = spaces_.old;
+  const LargeSpace& large = spaces_.large;
+  const size_t room = policy_.limit() - std::min(policy_.limit(), spaces_.tenured_bytes());
+  const size_t most = cause_ == Cause::Shortage ? 0 : room / 2;
+
+  const size_t nursery_to_keep = cause_ == Cause::Shortage ? policy_.nursery_size() : policy_.usual_nursery_size() * 2;
+  keep_or_release(std::array{spaces_.nursery.spare_beyond(nursery_to_keep)}, 0);
+
+  const std::vector<Range> spare = old.spare_ranges();
+  size_t scattered = old.free_bytes();  // It is used first.
+  for (const Range& hole : std::span(spare).first(spare.size() - 1)) scattered -= hole.size();
+  const size_t expected = old.used_bytes() + policy_.allowed_growth() + policy_.nursery_size();
+  const size_t wanted = std::min(std::max(expected, recent_old_peak_) - old.used_bytes(), most);
+  resident_old_bytes_ =
+      old.touched_top() - old.range().start - keep_or_release(spare, wanted - std::min(wanted, scattered));
+
+  const size_t lately = 2 * large.recent_demand();
+  const size_t wanted_large = std::min({lately, cause_ == Cause::Budget ? lately : policy_.allowed_growth(), most});
+  resident_large_bytes_ =
+      large.touched_top() - large.range().start - keep_or_release(large.spare_ranges(), wanted_large);
+
+  // What could not be given back now never will be, and must not bring on one compaction after another.
+  if (cause_ == Cause::Shortage) resident_old_bytes_ = resident_large_bytes_ = 0;
+}
+
+// Keeps the first so many bytes, and what would split a huge page. Returns how many are to go.
+size_t Reclaimer::keep_or_release(std::span<const Range> ranges, size_t kept_bytes) {
+  size_t released = 0;
+  for (const Range& range : ranges) {
+    const size_t kept = std::min(range.size(), kept_bytes);
+    kept_bytes -= kept;
+    const Range rest{align_up(range.start + kept, huge_page_size), range.end};
+    if (rest.start + huge_page_size > rest.end) continue;
+    spare_.push_back({rest, false});
+    released += rest.size();
+  }
+  return released;
+}
+
+void Reclaimer::release_some() {
+  auto& [range, is_vacated] = spare_.back();
+  const Range piece{std::max(range.start, (range.end - 1) & -huge_page_size), range.end};
+  if (is_vacated) {
+    release_pages(piece);
+  } else if (spaces_.old.range().contains(piece.start)) {
+    spaces_.old.release(piece);
+  } else if (spaces_.large.range().contains(piece.start)) {
+    spaces_.large.release(piece);
+  } else {
+    spaces_.nursery.release(piece);
+  }
+  range.end = piece.start;
+  if (range.size() == 0) spare_.pop_back();
+}
+
+bool Reclaimer::has_room_for(size_t size_in_bytes) const {
+  const size_t tables = std::min(spaces_.old.used_range().size(), policy_.limit()) / 20;
+  const Nursery& nursery = spaces_.nursery;
+  const size_t young = std::max(policy_.nursery_size(), nursery.surviving_bytes());  // Pins add to that.
+  return resident_old_bytes() + resident_large_bytes(size_in_bytes) + tables + young <= policy_.limit();
+}
+
+}  // namespace hunch::gc

@@ -1,0 +1,22 @@
+#include "gc/spaces/finalizables.h"
+
+namespace hunch::gc {
+
+void Finalizables::add(Finalizable entry) {
+  constexpr size_t counted_together = 64;
+  auto& shard = shards_.of_this_thread();
+  const std::lock_guard lock(shard.mutex);
+  shard.entries.push_back(entry);
+  if (shard.entries.size() % counted_together == 0) added_count_ += counted_together;
+}
+
+void Finalizables::gather(Range nursery) {
+  for (auto& shard : shards_) {
+    const std::lock_guard lock(shard.mutex);
+    for (const Finalizable& entry : shard.entries) (nursery.contains(entry.object) ? young : old).push_back(entry);
+    shard.entries.clear();
+  }
+  added_count_ = 0;
+}
+
+}  // namespace hunch::gc
