@@ -3,16 +3,19 @@
 //   game game.dll
 //
 // Each line of input is one frame, so press Enter to play, or pipe `yes` into it. The entities live here, in C, and
-// so they outlast every reload.
+// so they outlast every reload. The collector gets the time that each frame has left over.
 
 #define _POSIX_C_SOURCE 200809L
 
 #include <hunch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 
 enum { max_entities = 8, max_types = 256 };
+enum { frame_in_microseconds = 16667, pause_target_in_microseconds = 2000 };
 
 typedef struct {
   float x, y;
@@ -125,6 +128,35 @@ static void reload_if_changed(HunchRuntime* runtime, const char* path, Scripts* 
   }
 }
 
+// ---- The collector ----
+
+static int64_t now_in_microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+// An engine would put each pause on its profiler's timeline. The target does not apply to those that a reload asks for.
+static void count_if_long(void* long_pauses, const HunchPauseInfo* pause) {
+  if (pause->cause != HUNCH_PAUSE_REQUESTED && pause->length_in_nanoseconds / 1000 > pause_target_in_microseconds)
+    ++*(int*)long_pauses;
+}
+
+static HunchStatus watch_heap(HunchRuntime* runtime, int* long_pauses) {
+  TRY(hunch_set_pause_target(runtime, pause_target_in_microseconds));
+  return hunch_set_pause_listener(runtime, count_if_long, long_pauses);
+}
+
+// The listener may run on another thread, so it is removed before its count is read.
+static HunchStatus sum_up_heap(HunchRuntime* runtime, const int* long_pauses) {
+  HunchHeapFigures heap = {.size = sizeof heap};
+  TRY(hunch_set_pause_listener(runtime, NULL, NULL));
+  TRY(hunch_get_heap_figures(runtime, &heap));
+  printf("heap: %" PRIu64 " KB in use, %" PRIu64 " pauses, %d over the target\n", heap.used_in_bytes / 1024,
+         heap.pause_count, *long_pauses);
+  return HUNCH_OK;
+}
+
 // ---- The loop ----
 
 int main(int argc, char** argv) {
@@ -136,17 +168,22 @@ int main(int argc, char** argv) {
   Vector positions[max_entities] = {{0, 0}, {0, 8}};
   HunchRuntime* runtime;
   if (!report(hunch_create_runtime(NULL, &runtime)) || !report(register_engine(runtime, positions))) return EXIT_FAILURE;
+  int long_pauses = 0;
+  report(watch_heap(runtime, &long_pauses));
 
   Scripts scripts = {0};
   struct timespec loaded = {0};
   for (char line[80]; fgets(line, sizeof line, stdin) != NULL;) {
+    const int64_t frame_end = now_in_microseconds() + frame_in_microseconds;
     reload_if_changed(runtime, argv[1], &scripts, &loaded);
     // A script that throws costs one line on stderr, and the game goes on.
     for (int32_t i = 0; i < scripts.count; i++) report(scripts.update(scripts.behaviours[i], 0.5F));
     printf("frame:");
     for (int32_t i = 0; i < scripts.count; i++) printf(" (%g, %g)", positions[i].x, positions[i].y);
     printf("\n");
+    report(hunch_collect_for(runtime, frame_end - now_in_microseconds(), NULL));
   }
   unload(&scripts);
+  report(sum_up_heap(runtime, &long_pauses));
   return report(hunch_destroy_runtime(runtime)) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

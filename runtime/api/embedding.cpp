@@ -20,6 +20,7 @@ Embedding::Embedding(std::unique_ptr<Runtime> started, const HunchOptions& optio
       log_(options.log),
       log_data_(options.log_data) {
   helpers = host_helpers();
+  world.heap->add_observer(pause_listener);
   world.host = this;
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "runtime/api/handle_table.h"
+#include "runtime/api/pause_listener.h"
 #include "runtime/include/hunch.h"
 #include "runtime/runtime.h"
 #include "vm/execution/host.h"
@@ -54,6 +55,7 @@ class Embedding final : public vm::Host {
   std::unique_ptr<Runtime> runtime;
   vm::World& world;
   HandleTable handles;
+  PauseListener pause_listener;
 
   // Guards the tables below. Nothing that loads or collects is done under it, and unloading takes it.
   std::mutex mutex;

@@ -112,6 +112,7 @@ std::unique_ptr<Embedding> close(HunchRuntime* runtime) {
 void dispose_of(std::unique_ptr<Embedding> embedding) {
   // Never destroyed, so that the process does not wait for them as it exits.
   static auto& lingering = *new std::vector<std::unique_ptr<Embedding>>();
+  embedding->pause_listener.set(nullptr, nullptr);
   const bool has_stopped = embedding->runtime->shut_down();
   std::erase_if(lingering, [](const auto& older) { return older->runtime->shut_down(); });
   if (has_stopped) return;

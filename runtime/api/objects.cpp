@@ -76,13 +76,6 @@ void* element_address(vm::Array* array, size_t index) {
 
 extern "C" {
 
-HunchStatus hunch_collect_garbage(HunchRuntime* runtime) {
-  return enter([&](Call& call) {
-    call.check(runtime);
-    call.world.heap->collect(gc::Collection::Major);
-  });
-}
-
 HunchStatus hunch_release(HunchObject* object) {
   if (object == nullptr) return HUNCH_OK;
   return enter([&](Call& call) { release(call, object, HandleKind::Object, "object"); });

@@ -26,7 +26,7 @@
 // Hunch is no security sandbox. A script can do whatever your process can, and can end it.
 //
 // Versions. Later libraries with the same soname add functions, statuses and flags, and add fields at the ends of
-// HunchOptions and the Info structs. They change nothing that is here.
+// HunchOptions, HunchHeapFigures and the Info structs. They change nothing that is here.
 
 #ifndef HUNCH_H
 #define HUNCH_H
@@ -143,9 +143,6 @@ HUNCH_API HunchStatus hunch_create_runtime(const HunchOptions* options, HunchRun
 //   HUNCH_BUSY  A call into the runtime has not returned, on this thread or another. Nothing has changed.
 HUNCH_API HunchStatus hunch_destroy_runtime(HunchRuntime* runtime);
 
-// Collects all garbage now, as between a game's levels. Finalizers then run on a thread of their own.
-HUNCH_API HunchStatus hunch_collect_garbage(HunchRuntime* runtime);
-
 // The calling thread's Environment.CurrentManagedThreadId, which is never 0.
 HUNCH_API HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out);
 
@@ -160,6 +157,81 @@ HUNCH_API HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out);
 // when that returns. Nested calls fail too, as they do after a stack overflow. The script's data may be left half
 // updated. docs/containment.md has the details.
 HUNCH_API HunchStatus hunch_interrupt(HunchRuntime* runtime, uint32_t thread_id);
+
+// ---- The collector ----
+//
+// A pause stops every thread that is running C#, and any that calls Hunch meanwhile. A minor collection takes one, and
+// frees young objects. A major collection frees old ones too, and may work between several pauses.
+
+// Collects all garbage now, as between a game's levels. Finalizers then run on a thread of their own.
+HUNCH_API HunchStatus hunch_collect_garbage(HunchRuntime* runtime);
+
+// Asks that no pause take longer. A shorter target means more pauses, and costs throughput. 0 restores the default.
+// It is an aim and no guarantee, and does not bound a collection that you or a script asks for, or one that must make
+// room under the heap's limit.
+HUNCH_API HunchStatus hunch_set_pause_target(HunchRuntime* runtime, int64_t microseconds);
+
+// Lends the calling thread to the collector for up to so long, as at the end of a frame, to do work that would
+// otherwise interrupt a later one. It returns sooner if there is none, and starts no pause that it expects to overrun.
+// A time of 0 or less is no error. `has_more` gets whether more time would be of use, and may be NULL.
+//
+// Call it once in each frame: it takes what was allocated since the last call as the measure of the next frame.
+HUNCH_API HunchStatus hunch_collect_for(HunchRuntime* runtime, int64_t microseconds, bool* has_more);
+
+// Start from `HunchHeapFigures figures = {.size = sizeof figures};`.
+typedef struct HunchHeapFigures {
+  size_t size;
+
+  // What objects take now, with the dead ones that have not been found yet. The first is the sum of the others.
+  uint64_t used_in_bytes;
+  uint64_t young_in_bytes;
+  uint64_t old_in_bytes;
+  uint64_t large_in_bytes;
+
+  uint64_t nursery_in_bytes;  // About how much can be allocated between minor collections.
+  uint64_t limit_in_bytes;
+
+  // Since the runtime was created.
+  uint64_t allocated_in_bytes;  // With the few kilobytes that each thread has been given and has yet to use.
+  uint64_t pause_count;
+  uint64_t major_count;
+  int64_t all_pauses_in_nanoseconds;
+  int64_t longest_pause_in_nanoseconds;
+
+  uint64_t pending_finalizer_count;
+} HunchHeapFigures;
+
+// It makes no pause. Fields that this version of the library does not have are left as they are.
+HUNCH_API HunchStatus hunch_get_heap_figures(HunchRuntime* runtime, HunchHeapFigures* out);
+
+typedef enum HunchPauseCause {
+  HUNCH_PAUSE_REQUESTED = 0,   // hunch_collect_garbage(), hunch_unload_context(), GC.Collect and the like.
+  HUNCH_PAUSE_ALLOCATION = 1,  // Enough had been allocated.
+  HUNCH_PAUSE_SCHEDULED = 2,   // The collector chose the moment: in hunch_collect_for(), or to go on with its work.
+  HUNCH_PAUSE_SHORTAGE = 3     // An allocation did not fit under the heap's limit.
+} HunchPauseCause;
+
+typedef struct HunchPauseInfo {
+  uint64_t number;                // From 1. It is `pause_count` just after this pause.
+  int64_t start_in_nanoseconds;   // By CLOCK_MONOTONIC.
+  int64_t length_in_nanoseconds;  // With the time that the threads took to stop.
+  HunchPauseCause cause;
+  bool ended_major;
+  uint64_t used_before_in_bytes;
+  uint64_t used_after_in_bytes;
+  uint64_t committed_in_bytes;  // The memory that the heap holds, with what is free in it.
+} HunchPauseInfo;
+
+// Hears of a pause once the other threads run again. `pause` is borrowed for the length of the call.
+//
+// It runs on the thread that collected, which may be any, and may be in the middle of an allocation. So it must not
+// call Hunch or wait for a thread that does, and it holds up the next pause until it returns. Calls never overlap,
+// but those of different threads may come out of order.
+typedef void (*HunchPauseListener)(void* data, const HunchPauseInfo* pause);
+
+// Replaces the runtime's one listener. Either it or `data` may be NULL. When this returns, the former listener is not
+// running and will not be called again. The same holds when hunch_destroy_runtime() succeeds.
+HUNCH_API HunchStatus hunch_set_pause_listener(HunchRuntime* runtime, HunchPauseListener listener, void* data);
 
 // ---- Contexts and assemblies ----
 

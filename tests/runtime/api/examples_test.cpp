@@ -59,6 +59,7 @@ frame
 game=$COPROC_PID
 exec {COPROC[1]}>&-
 wait "$game"
+echo | ./game game.dll 2>/dev/null | tail -1 | sed -E 's/[0-9]+/N/g'
 )"),
             "The runner's speed is 2.\n"
             "frame: (1, 0) (0.5, 4)\n"
@@ -66,7 +67,8 @@ wait "$game"
             "frame: (2, 0) (1.25, 2)\n"
             "The runner's speed is 20.\n"
             "HUNCH_THREW: System.ArgumentException: No such entity.\n"
-            "frame: (12, 0) (1.25, 2)\n");
+            "frame: (12, 0) (1.25, 2)\n"
+            "heap: N KB in use, N pauses, N over the target\n");
 }
 
 // The one addition is private, and is for a packed app's launcher.
