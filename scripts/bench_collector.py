@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Compares the collector with dotnet's: pauses as a paced program feels them, and two workers against one.
 
+handles/4096 and threads/4096 run only when a filter matches them.
 The unpaced cases run only when a filter starts with "turnover", as turnover/queue/100 does.
 """
 
@@ -35,6 +36,8 @@ def main() -> int:
 
     filters = arguments.filters or [""]
     paced = chosen(collector_pauses.CASES, filters)
+    if not arguments.filters:
+        paced = [name for name in paced if name not in collector_pauses.ONLY_BY_FILTER]
     throughput = chosen([collector_pauses.THROUGHPUT_CASE], filters)
     workers = chosen(collector_workers.CASES, filters)
     turnover = chosen(

@@ -33,6 +33,8 @@ CASES = {
         for shape in ("tree", "array", "dictionary", "handles", "threads")
     },
 }
+# Each takes about a minute, and adds the same load to tree/4096 as its smaller case does to tree/1024.
+ONLY_BY_FILTER = ("handles/4096", "threads/4096")
 THROUGHPUT_CASE = "throughput/600"
 
 
