@@ -39,13 +39,14 @@ class AnnexTable {
 
   Annex* find(const void* address) const;
   Snapshot snapshot() const;
+  bool has_grown_since(const Snapshot& snapshot) const { return additions_ != snapshot.additions_; }
   // Brings one up to date. Returns whether any range has been removed since it was taken.
   bool renew(Snapshot& snapshot) const;
 
  private:
   mutable std::mutex mutex_;
   std::map<Address, Entry> entries_;
-  uint64_t additions_ = 0;
+  std::atomic<uint64_t> additions_ = 0;
   uint64_t removals_ = 0;
 };
 

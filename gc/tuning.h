@@ -116,6 +116,7 @@ constexpr double overdue_growth = 1.5;
 constexpr std::chrono::milliseconds least_wait{4000};
 constexpr size_t bytes_for_each_millisecond = 100 * kilobyte;
 constexpr int most_doublings = 6;
+constexpr double growth_to_skip_timed = 0.2;  // During the wait, as a share of what brings on a major collection.
 
 // Compaction moves everything in one pause, so this much waste, beyond a share of what is alive, does not call for it.
 // Holes, which are whole empty cards, are easier to fill than the gaps between objects.
@@ -200,8 +201,8 @@ constexpr size_t card_search_size = 8 * megabyte;
 // Prefetching. With too few in flight the work waits for memory, and with too many the first are evicted unused.
 
 // Dirty cards in a minor collection, the objects that they refer to, and how much of each object.
-constexpr size_t cards_in_flight = 4;
-constexpr size_t young_objects_in_flight = 8;
+constexpr size_t cards_in_flight = 8;
+constexpr size_t young_objects_in_flight = 24;
 constexpr size_t fetched_size = 4 * cache_line_size;
 
 // A structure mostly lies in the order that it was built, so a trace tends to move through memory one way or the other.

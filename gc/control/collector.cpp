@@ -20,8 +20,9 @@
 #include "gc/phases/finish_trace.h"
 #include "gc/phases/verify_heap.h"
 #include "gc/tuning.h"
-
 namespace hunch::gc {
+static double t_[6];
+static NurseryOutcome o_;
 
 Collector::Collector(Spaces& spaces, Policy& policy, Mutator& mutator, const HeapOptions& options)
     : spaces_(spaces),
@@ -63,6 +64,13 @@ CollectionRecord Collector::collect(const Request& request, Clock::time_point st
   record_.pending_finalizers = spaces_.finalizables.ready_count();
   record_.major_nearness = major_ ? 1 : policy_.major_nearness(spaces_.tenured_bytes());
   ledger_.close(record_, workers_.take_times());
+  if (tr)
+    fprintf(stderr,
+            "P %6.0f us g%d c%d stop %4.0f minor %5.0f trace %5.0f fresh %5zuK surv %5zuK cards %5zu pins %zu ten %zuM "
+            "%s%s%s f%d\n",
+            us(record_.duration), record_.generation, (int)record_.cause, t_[0], t_[1], us(o_.trace_time),
+            record_.before[0].used_bytes >> 10, o_.surviving_bytes >> 10, o_.dirty_cards, o_.pinned_objects,
+            spaces_.tenured_bytes() >> 20, major_ ? "M" : "", defragmenter_ ? "D" : "",
   return record_;
 }
 
@@ -106,6 +114,7 @@ void Collector::collect_minor() {
                          .least_to_share = stress_ ? 0 : tuning::least_to_share};
   const NurseryOutcome outcome = collect_nursery(spaces_, mutator_, workers_, plan);
 
+  t_[1] = us(Clock::now() - record_.started);
   const size_t promoted_bytes = spaces_.tenured_bytes() - tenured_bytes;
   ledger_.add_promoted(promoted_bytes);
   record_.generation = is_asked_for ? request_.collection != Collection::Fresh : outcome.surviving_aged_bytes != 0;
@@ -150,10 +159,18 @@ std::optional<Cause> Collector::cause_for_major() {
   if (major_) return std::nullopt;
   if (request_.collection == Collection::Concurrent) return Cause::Program;
   if (request_.cause == Cause::Program) return std::nullopt;
-  if (next_timed_major_ && record_.started >= *next_timed_major_ && !defragmenter_) return Cause::Schedule;
+  if (is_timed_major_due()) return Cause::Schedule;
   if (policy_.wants_major(spaces_.tenured_bytes())) return Cause::Budget;
   if (stress_ && policy_.draw(defragmenter_ ? 20 : 5) == 0) return Cause::Budget;
   return std::nullopt;
+}
+
+// A heap that grows apace will have one soon enough, so its timer starts again.
+bool Collector::is_timed_major_due() {
+  if (!next_timed_major_ || record_.started < *next_timed_major_ || defragmenter_) return false;
+  if (policy_.major_nearness(spaces_.tenured_bytes()) < nearness_at_timer_ + tuning::growth_to_skip_timed) return true;
+  next_timed_major_.reset();
+  return false;
 }
 
 void Collector::start_major(Marker::Scope scope, Cause cause) {
@@ -323,6 +340,7 @@ bool Collector::set_timer() {
   if (next_timed_major_ || policy_.defers_majors) return false;
   const auto wait = policy_.time_to_next_major(reclaimer_.resident_old_bytes() + reclaimer_.resident_large_bytes());
   if (wait) next_timed_major_ = Clock::now() + *wait;
+  nearness_at_timer_ = policy_.major_nearness(spaces_.tenured_bytes());
   return wait.has_value();
 }
 

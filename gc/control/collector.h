@@ -70,6 +70,7 @@ class Collector {
   void collect_minor();
   void reclaim_in_pause();
   std::optional<Cause> cause_for_major();
+  bool is_timed_major_due();
   void start_major(Marker::Scope scope, Cause cause);
   void advance_major();
   bool pay_marking_debt(size_t debt);
@@ -113,6 +114,7 @@ class Collector {
   std::vector<size_t> sparse_regions_;  // For the next pause to start on.
 
   std::optional<Clock::time_point> next_timed_major_;
+  double nearness_at_timer_ = 0;
   size_t young_large_bytes_ = 0;  // Since the last collection.
   Range to_warm_;
   Range warmed_;

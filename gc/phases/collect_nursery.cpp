@@ -82,8 +82,10 @@ class MinorCollection {
       if (!copier.pending.empty()) {
         copier.drain_a_little();
         shared.offer(copier.pending);
+      } else if (copier.has_cards()) {
+        copier.scan_some_cards();
       } else if (const Range stretch = take_stretch(); stretch.size() != 0) {
-        copier.scan_cards(stretch);
+        copier.start_cards(stretch);
       } else if (!shared.take(copier.pending)) {
         return true;
       }

@@ -38,7 +38,7 @@ void Compactor::plan(std::span<const Address> pinned) {
     const uint64_t live = old_.live_[card];
     if (pin == pinned.end() || *pin - header_size >= card_end) {
       destinations()[card] = next;
-      next += size_t{8} * std::popcount(live);
+      next += OldSpace::bytes_in(live);
       continue;
     }
     while (pin != pinned.end() && *pin - header_size < card_end) ++pin;
@@ -58,7 +58,7 @@ void Compactor::plan(std::span<const Address> pinned) {
   const size_t card = old_.card_of(start);
   if (destinations()[card] == stays) return object;
   const uint64_t live_before = old_.live_[card] & (OldSpace::bit_of(start) - 1);
-  return destinations()[card] + size_t{8} * std::popcount(live_before) + header_size;
+  return destinations()[card] + OldSpace::bytes_in(live_before) + header_size;
 }
 
 Address Compactor::new_large_address(Address object) const {
@@ -120,11 +120,19 @@ void Compactor::update_and_move_old_objects() {
     for (Address start; (start = next.fetch_add(tuning::compaction_stretch_size)) < used.end;) {
       const Range stretch{start, std::min(start + tuning::compaction_stretch_size, used.end)};
       update_fields(stretch);
-      workers_.idle_until([&] { return moved == start; });
+      const Address needed = std::min(start, highest_destination(stretch));
+      workers_.idle_until([&] { return moved >= needed; });
       move(stretch);
+      workers_.idle_until([&] { return moved == start; });
       moved = stretch.end;
     }
   });
+}
+
+// Of the bytes that leave it. Those at and after a pinned object stay inside.
+Address Compactor::highest_destination(Range stretch) const {
+  const Address first = destinations()[old_.card_of(stretch.start)];
+  return first == stays ? stretch.start : first + stretch.size() + large_object_size;
 }
 
 void Compactor::update_fields(Range stretch) {
@@ -136,12 +144,17 @@ void Compactor::update_fields(Range stretch) {
   });
 }
 
-// Neighbours move together.
+// Neighbours move together. Another worker may be filling the first and the last card that they go to.
 void Compactor::move(Range stretch) {
   Range run;
   Address run_destination = 0;
   const auto move_run = [&] {
     if (run_destination != run.start) std::memmove(as_pointer(run_destination), as_pointer(run.start), run.size());
+  };
+  size_t new_card = 0;
+  uint64_t new_starts = 0;
+  const auto add_starts = [&] {
+    if (new_starts != 0) std::atomic_ref(old_.starts_[new_card]).fetch_or(std::exchange(new_starts, 0));
   };
   for (size_t card = old_.card_of(stretch.start); card < old_.card_of(stretch.end); ++card) {
     const uint64_t starts = std::exchange(old_.starts_[card], 0) & old_.live_[card];
@@ -154,10 +167,13 @@ void Compactor::move(Range stretch) {
         run_destination = destination;
       }
       run.end = extent.end;
-      old_.starts_[old_.card_of(destination)] |= OldSpace::bit_of(destination);
+      if (old_.card_of(destination) != new_card) add_starts();
+      new_card = old_.card_of(destination);
+      new_starts |= OldSpace::bit_of(destination);
     });
   }
   move_run();
+  add_starts();
 }
 
 // What is lost around pinned objects counts as used.

@@ -7,8 +7,8 @@ namespace hunch::gc {
 enum class LargeObjects : bool { Stay, Move };
 
 // Slides the old objects down, in one pause, in place of a sweep. An object's new address is its card's plus the live
-// words before it there, so the heap is read only once. Workers each update the fields of a stretch, and then take
-// turns to move theirs while it is still in cache.
+// words before it there, so the heap is read only once. Workers each update the fields of a stretch, and move it
+// while it is still in cache, once the stretches that it will land on have gone.
 class Compactor {
  public:
   // The marker has finished in this pause.
@@ -28,6 +28,7 @@ class Compactor {
   Address new_large_address(Address object) const;
   void update_large_objects();
   void update_and_move_old_objects();
+  Address highest_destination(Range stretch) const;
   void update_fields(Range stretch);
   void move(Range stretch);
   void finish();

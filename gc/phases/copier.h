@@ -70,20 +70,17 @@ class Copier {
     for (int left = tuning::copies_in_step; left != 0 && !pending.empty(); --left) update(pending.pop());
   }
 
-  // Traces most of what they reach, and leaves the rest pending.
-  void scan_cards(Range range) {
-    DelayLine<Address, tuning::cards_in_flight> cards;
-    const bool is_old = old_.range().contains(range.start);
-    for (Address card; (card = evacuation_.spaces.dirty_cards.take_first(range)) < range.end;) {
-      range.start = card + card_size;
-      ++outcome.dirty_cards;
-      if (is_old) old_.prefetch_starts(card);
-      for (Address line = card; line < range.start; line += cache_line_size) __builtin_prefetch(as_pointer(line));
-      if (cards.is_full()) scan_card(cards.pop());
-      cards.push(card);
+  bool has_cards() const { return unscanned_.size() != 0 || !cards_.empty(); }
+  void start_cards(Range range) { unscanned_ = range; }
+
+  // Makes a batch of slots pending, whose objects are fetched meanwhile. The first is on top, so an array's elements
+  // keep their order.
+  void scan_some_cards() {
+    while (found_.size() < tuning::young_objects_in_flight && has_cards()) {
+      while (!cards_.is_full() && unscanned_.size() != 0) fetch_next_card();
+      if (!cards_.empty()) scan_card(cards_.pop());
     }
-    while (!cards.empty()) scan_card(cards.pop());
-    while (!from_cards_.empty()) trace(from_cards_.pop());
+    for (; !found_.empty(); found_.pop_back()) pending.push(found_.back());
   }
 
   // No worker is scanning cards now, so none can clear one of these.
@@ -95,6 +92,17 @@ class Copier {
 
  private:
   Nursery::Age age_of(Address object) const { return ages_[(object - young_.start) >> Nursery::block_shift]; }
+
+  void fetch_next_card() {
+    const Address card = evacuation_.spaces.dirty_cards.take_first(unscanned_);
+    const bool is_dirty = card < unscanned_.end;
+    unscanned_.start = std::min(card + card_size, unscanned_.end);
+    if (!is_dirty) return;
+    ++outcome.dirty_cards;
+    if (old_.range().contains(card)) old_.prefetch_starts(card);
+    for (Address line = card; line < card + card_size; line += cache_line_size) __builtin_prefetch(as_pointer(line));
+    cards_.push(card);
+  }
 
   // Another worker may be copying an object into a gap here, which `object_containing` then does not find.
   [[gnu::no_sanitize("thread")]] Address find_young_word(Address word, Address end) const {
@@ -132,14 +140,7 @@ class Copier {
       for (size_t offset = 0; offset < tuning::fetched_size; offset += cache_line_size)
         __builtin_prefetch(as_pointer(object - header_size + offset), 1);
     }
-    if (from_cards_.is_full()) trace(from_cards_.pop());
-    from_cards_.push({slot, object});
-  }
-
-  [[gnu::always_inline]] void trace(Root reference) {
-    pending.push(reference);
-    drain_a_little();
-    if (!pending.empty()) evacuation_.shared.offer(pending);
+    found_.push_back({slot, object});
   }
 
   // A slot may be queued twice. Both times it gets the same address.
@@ -254,7 +255,9 @@ class Copier {
   Marker::Tracer* const tracer_;
   const Range young_;
   const Nursery::Age* const ages_;
-  DelayLine<Root, tuning::young_objects_in_flight> from_cards_;
+  Range unscanned_;
+  DelayLine<Address, tuning::cards_in_flight> cards_;
+  std::vector<Root> found_;
   Address last_fetched_ = 0;
   Range last_large_;
   Range survivors_;  // The block being filled, up to `cursor_`.

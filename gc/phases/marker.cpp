@@ -26,8 +26,7 @@ void Marker::Tracer::adopt(Address object, size_t size_in_bytes, Sharing sharing
 
 void Marker::Tracer::note_annexes_of(Address object) {
   if (!marker_.annexes_.are_traced()) return;
-  // A large object may be newer than the last pause, and so may its type.
-  const bool may_change = (layout_of(object).flags & TypeLayout::holds_addresses) || !old_range_.contains(object);
+  const bool may_change = (layout_of(object).flags & TypeLayout::holds_addresses) != 0;
   if (may_change && marker_.scope_ == Scope::Tenured) marker_.annexes_.note_holder(object);
   shade_annexes_of(object);
 }

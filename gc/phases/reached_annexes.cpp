@@ -22,6 +22,8 @@ void ReachedAnnexes::enter_pause() {
 void ReachedAnnexes::reach(Address address, Memo& memo) {
   if (!are_traced_ || std::exchange(memo.address, address) == address) return;
   Annex* annex = snapshot_.find(address);
+  // The program may have made the annex, and stored this address, since the last pause.
+  if (annex == nullptr && table_.has_grown_since(snapshot_)) annex = table_.find(as_pointer(address));
   if (annex == nullptr || std::exchange(memo.annex, annex) == annex) return;
   const std::lock_guard lock(lock_);
   if (reached_.insert(annex).second) unopened_.push_back(annex);

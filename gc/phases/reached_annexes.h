@@ -28,7 +28,7 @@ class ReachedAnnexes {
   void reach(Address address, Memo& memo);
   void reach_from(Address object, Memo& memo);
 
-  // An object whose addresses may change without a barrier, or whose type may be newer than our copy of the table.
+  // An object whose addresses may change without a barrier.
   void note_holder(Address object);
 
   // Reaches those that are held, and reads the holders again.

@@ -165,7 +165,7 @@ void OldSpace::sweep_stretch(Range stretch) {
     occupied_end_ = start_of(card + 1);
     occupied += card_size;
     if (~live == 0) continue;
-    gaps += size_t{8} * std::popcount(~live);
+    gaps += bytes_in(~live);
     if (poisons_) poison_gaps(card);
   }
   live_by_region_[region_of(stretch.start)] += static_cast<uint32_t>(occupied - gaps);

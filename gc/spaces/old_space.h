@@ -162,6 +162,13 @@ class OldSpace {
   size_t used_cards() const { return card_of(used_range().end); }
   static uint64_t bit_of(Address address) { return uint64_t{1} << (address / 8 % 64); }
 
+  // x64's baseline has no instruction for std::popcount, which is then a call.
+  static size_t bytes_in(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56) * 8;
+  }
+
   uint64_t marks_at(Address address) const {
     return std::atomic_ref(marks_[card_of(address)]).load(std::memory_order_relaxed);
   }
