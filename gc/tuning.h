@@ -159,6 +159,10 @@ constexpr size_t most_to_zero_in_place = 8 * megabyte;
 // Less room than this between pinned objects would not repay the slow path that hands it out.
 constexpr size_t smallest_nursery_hole = 256;
 
+// Blocks settle while a minor collection finds so many pinned objects, and one with the second figure counts as full.
+constexpr size_t pins_to_settle = 2048;
+constexpr ptrdiff_t pins_to_fill_block = 256;
+
 // A search for a hole that fits gives up after this many, and takes fresh memory.
 constexpr size_t nursery_holes_to_try = 4;
 

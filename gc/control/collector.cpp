@@ -21,8 +21,6 @@
 #include "gc/phases/verify_heap.h"
 #include "gc/tuning.h"
 namespace hunch::gc {
-static double t_[6];
-static NurseryOutcome o_;
 
 Collector::Collector(Spaces& spaces, Policy& policy, Mutator& mutator, const HeapOptions& options)
     : spaces_(spaces),
@@ -41,7 +39,7 @@ CollectionRecord Collector::collect(const Request& request, Clock::time_point st
   record_.started = started;
   record_.before = measure_parts();
   workers_.take_times();
-  spaces_.finalizables.gather(spaces_.nursery.range());
+  spaces_.finalizables.gather(spaces_.nursery);
   verify("before a collection");
 
   if (request.collection >= Collection::Major) {
@@ -64,13 +62,6 @@ CollectionRecord Collector::collect(const Request& request, Clock::time_point st
   record_.pending_finalizers = spaces_.finalizables.ready_count();
   record_.major_nearness = major_ ? 1 : policy_.major_nearness(spaces_.tenured_bytes());
   ledger_.close(record_, workers_.take_times());
-  if (tr)
-    fprintf(stderr,
-            "P %6.0f us g%d c%d stop %4.0f minor %5.0f trace %5.0f fresh %5zuK surv %5zuK cards %5zu pins %zu ten %zuM "
-            "%s%s%s f%d\n",
-            us(record_.duration), record_.generation, (int)record_.cause, t_[0], t_[1], us(o_.trace_time),
-            record_.before[0].used_bytes >> 10, o_.surviving_bytes >> 10, o_.dirty_cards, o_.pinned_objects,
-            spaces_.tenured_bytes() >> 20, major_ ? "M" : "", defragmenter_ ? "D" : "",
   return record_;
 }
 
@@ -111,10 +102,12 @@ void Collector::collect_minor() {
                                         nursery.aged_block_bytes() <= tuning::most_aged_to_spare,
                          .marker = is_marking ? &major_->marker : nullptr,
                          .reports_promotions = defragmenter_.has_value(),
+                         .pins_to_settle = is_marking || request_.collection == Collection::Exhaustive ? SIZE_MAX
+                                           : stress_ && !is_asked_for ? policy_.draw(20)
+                                                                      : tuning::pins_to_settle,
                          .least_to_share = stress_ ? 0 : tuning::least_to_share};
   const NurseryOutcome outcome = collect_nursery(spaces_, mutator_, workers_, plan);
 
-  t_[1] = us(Clock::now() - record_.started);
   const size_t promoted_bytes = spaces_.tenured_bytes() - tenured_bytes;
   ledger_.add_promoted(promoted_bytes);
   record_.generation = is_asked_for ? request_.collection != Collection::Fresh : outcome.surviving_aged_bytes != 0;
@@ -357,7 +350,8 @@ PartSizes Collector::measure_parts() const {
       large_gaps / card_size * (large.pinned_bytes() / card_size) / (large.used_bytes() / card_size + 1) * card_size;
   return {{{nursery.fresh_bytes() + nursery.pinned_bytes(), 0},
            {nursery.surviving_bytes() - nursery.pinned_bytes(), 0},
-           {old.used_bytes(), free_in(old.used_range(), reclaimer_.resident_old_bytes(), old.used_bytes())},
+           {old.used_bytes() + nursery.settled_bytes(),
+            free_in(old.used_range(), reclaimer_.resident_old_bytes(), old.used_bytes())},
            {large.used_bytes() - large.pinned_bytes(), large_gaps - pinned_gaps},
            {large.pinned_bytes(), pinned_gaps}}};
 }

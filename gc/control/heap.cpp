@@ -177,7 +177,7 @@ void Heap::register_finalizer(void* object, Finalization finalization) {
 size_t Heap::condemn_critical_objects() {
   const std::lock_guard lock(state_->mutex);
   Finalizables& lists = state_->spaces.finalizables;
-  lists.gather(state_->spaces.nursery.range());
+  lists.gather(state_->spaces.nursery);
   auto& [ordinary, critical] = lists.ready;
   ordinary.clear();
   for (std::vector<Finalizable>* list : {&lists.old, &lists.young}) {
@@ -206,7 +206,8 @@ void* Heap::next_to_finalize() {
 int Heap::generation_of(const void* object) const {
   if (barrier().is_old(object)) return 2;
   if (!barrier().is_young(object)) return -1;
-  if (size_of(address_of(object)) >= large_object_size) return 2;
+  if (size_of(address_of(object)) >= large_object_size || state_->spaces.nursery.is_settled(address_of(object)))
+    return 2;
   return state_->spaces.nursery.age_of(address_of(object)) == Nursery::Age::Aged ? 1 : 0;
 }
 
@@ -227,7 +228,7 @@ Statistics Heap::statistics() const {
   statistics.allocated_bytes = state_->reported_bytes =
       std::max(state_->reported_bytes, state_->allocated_bytes.load());
   statistics.young_bytes = spaces.nursery.fresh_bytes() + spaces.nursery.surviving_bytes();
-  statistics.old_bytes = spaces.old.used_bytes();
+  statistics.old_bytes = spaces.old.used_bytes() + spaces.nursery.settled_bytes();
   statistics.large_bytes = spaces.large.used_bytes();
   statistics.nursery_budget_bytes = state_->nursery_budget();
   statistics.limit_bytes = state_->policy.limit();

@@ -106,7 +106,8 @@ bool Reclaimer::has_room_for(size_t size_in_bytes) const {
   const size_t tables = std::min(spaces_.old.used_range().size(), policy_.limit()) / 20;
   const Nursery& nursery = spaces_.nursery;
   const size_t young = std::max(policy_.nursery_size(), nursery.surviving_bytes());  // Pins add to that.
-  return resident_old_bytes() + resident_large_bytes(size_in_bytes) + tables + young <= policy_.limit();
+  return resident_old_bytes() + resident_large_bytes(size_in_bytes) + tables + young + nursery.settled_bytes() <=
+         policy_.limit();
 }
 
 }  // namespace hunch::gc

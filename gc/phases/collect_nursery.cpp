@@ -113,9 +113,9 @@ class MinorCollection {
       total.dirty_cards += copier.outcome.dirty_cards;
     }
     for (size_t i = 0; i < pinned_.size(); ++i) type_word(pinned_[i]) = pinned_types_[i];
-    spaces_.nursery.finish_collection(pinned_);
+    spaces_.nursery.finish_collection(pinned_, pinned_.size() >= evacuation_.plan.pins_to_settle);
     std::erase_if(spaces_.finalizables.young, [&](const Finalizable& entry) {
-      if (spaces_.nursery.range().contains(entry.object)) return false;
+      if (spaces_.nursery.is_young(entry.object)) return false;
       spaces_.finalizables.old.push_back(entry);
       return true;
     });

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 namespace hunch::gc {
 
@@ -20,6 +21,7 @@ struct NurseryPlan {
   // The collector watches for another reason, so what is promoted must lie on changed cards.
   bool reports_promotions = false;
 
+  size_t pins_to_settle = SIZE_MAX;
   size_t least_to_share = 0;  // In bytes that are copied or scanned.
 };
 

@@ -27,6 +27,15 @@ void Compactor::run(Mutator& mutator, LargeObjects large_objects) {
   spaces_.large.compact(large_moves_);
   update_and_move_old_objects();
   finish();
+  unsettle_nursery();
+}
+
+// Every card that refers to the nursery is dirty now, which settled objects otherwise lack.
+void Compactor::unsettle_nursery() {
+  if (spaces_.nursery.settled_bytes() == 0) return;
+  spaces_.nursery.unsettle();
+  spaces_.handles.for_each([](Handle& handle) { handle.record_store(); });
+  spaces_.finalizables.sort_out_young(spaces_.nursery);
 }
 
 // The `pinned` objects, which ascend, stay, as do others that start on their cards.

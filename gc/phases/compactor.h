@@ -32,6 +32,7 @@ class Compactor {
   void update_fields(Range stretch);
   void move(Range stretch);
   void finish();
+  void unsettle_nursery();
 
   template <typename Walk>
   void update_slots(Walk&& walk);

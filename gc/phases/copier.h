@@ -49,7 +49,7 @@ class Copier {
   size_t work_in_bytes() const { return outcome.surviving_bytes + outcome.dirty_cards * card_size; }
 
   bool is_live(Address object) const {
-    return !young_.contains(object) || (type_word(object) & forwarded_bit) || age_of(object) == Nursery::Age::Arrived;
+    return !young_.contains(object) || (type_word(object) & forwarded_bit) || age_of(object) >= Nursery::Age::Arrived;
   }
 
   void keep(Address* slot) {
@@ -149,7 +149,8 @@ class Copier {
     __builtin_prefetch(as_pointer(reference.value - tuning::look_ahead), 1);
     const Address object = evacuate(reference.value);
     std::atomic_ref(*reference.slot).store(object, std::memory_order_relaxed);
-    if (young_.contains(object) && evacuation_.spaces.tenured.contains(address_of(reference.slot)))
+    if (young_.contains(object) && evacuation_.spaces.tenured.contains(address_of(reference.slot)) &&
+        age_of(object) != Nursery::Age::Settled)
       remember(address_of(reference.slot) & -card_size);
   }
 
@@ -159,7 +160,10 @@ class Copier {
 
   [[gnu::always_inline]] Address evacuate(Address object) {
     const Nursery::Age age = age_of(object);
-    if (age == Nursery::Age::Arrived) return object;
+    if (age >= Nursery::Age::Arrived) {
+      if (is_watched && tracer_ != nullptr) tracer_->shade(object, sharing);  // It may be settled.
+      return object;
+    }
     Address type = load_word(&type_word(object));
     if (type & forwarded_bit) return type - forwarded_bit;
 

@@ -91,10 +91,8 @@ class TraceEnd {
       return settle_weak_references(*this, weak_handles, lists.old, spaces_);
     lists.old.insert(lists.old.end(), lists.young.begin(), lists.young.end());
     settle_weak_references(*this, weak_handles, lists.old, spaces_);
-    const auto young = std::ranges::partition_point(
-        lists.old, [&](const Finalizable& entry) { return !spaces_.nursery.range().contains(entry.object); });
-    lists.young.assign(young, lists.old.end());
-    lists.old.erase(young, lists.old.end());
+    lists.young.clear();
+    lists.sort_out_young(spaces_.nursery);
   }
 
   Spaces& spaces_;

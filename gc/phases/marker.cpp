@@ -13,7 +13,7 @@ void Marker::Tracer::shade_other(Address value) {
     pending_.push(value);
   } else if (!spaces.nursery.range().contains(value)) {
     shade_address(value);
-  } else if (marker_.scope_ == Scope::Whole && marker_.mark_young(value)) {
+  } else if (marker_.traces_young(value) && marker_.mark_young(value)) {
     pending_.push(value);
   }
 }
@@ -109,7 +109,8 @@ void Marker::Tracer::scan_near(Address object, Range window, Sharing sharing) {
 
 Marker::Marker(Spaces& spaces, Workers& workers, Scope scope)
     : spaces_(spaces), workers_(workers), scope_(scope), annexes_(spaces.annexes), changed_(spaces), shared_(workers) {
-  if (scope == Scope::Whole) young_marks_.resize(spaces.nursery.touched_bytes() / card_size);
+  if (scope == Scope::Whole || spaces.nursery.settled_bytes() != 0)
+    young_marks_.resize(spaces.nursery.touched_bytes() / card_size);
   for (unsigned worker = 0; worker < workers.count(); ++worker) tracers_.emplace_back(*this);
   spaces.large.start_marking();
 }
@@ -181,7 +182,7 @@ bool Marker::is_other_live(Address object) const {
   if (spaces_.large.range().contains(object)) return spaces_.large.is_marked(object);
   if (!spaces_.nursery.range().contains(object)) return object == 0 || annexes_.is_reached(object);
   const size_t index = (object - header_size - spaces_.nursery.range().start) / 8;
-  return scope_ == Scope::Tenured || (young_marks_[index / 64] >> (index % 64) & 1) != 0;
+  return !traces_young(object) || (young_marks_[index / 64] >> (index % 64) & 1) != 0;
 }
 
 void Marker::for_each_pending(FunctionRef<void(Address)> visit) const {
@@ -197,6 +198,7 @@ size_t Marker::sum(size_t Tracer::* count) const {
 
 void Marker::finish() {
   annexes_.publish();
+  spaces_.nursery.sweep_settled([this](Address object) { return is_other_live(object); });
   spaces_.reset_allocators();
   spaces_.old.finish_marking(live_old_bytes());
   spaces_.large.finish_marking(sum(&Tracer::large_bytes_), sum(&Tracer::pinned_bytes_));

@@ -22,7 +22,7 @@ namespace hunch::gc {
 class Marker {
  public:
   enum class Scope : bool {
-    Tenured,  // What is young counts as alive.
+    Tenured,  // What is young counts as alive. No block of the nursery settles meanwhile.
     Whole,    // For a trace that ends in the pause where it starts.
   };
 
@@ -111,6 +111,7 @@ class Marker {
   void work(unsigned worker, const Effort& effort, Sharing sharing);
   void work_alone(const Effort& effort, size_t most_bytes);
   bool is_other_live(Address object) const;
+  bool traces_young(Address object) const { return scope_ == Scope::Whole || spaces_.nursery.is_settled(object); }
   bool mark_young(Address object);
   size_t sum(size_t Tracer::* count) const;
 
@@ -119,7 +120,7 @@ class Marker {
   const Scope scope_;
   ReachedAnnexes annexes_;
   ChangedCards changed_;
-  std::vector<uint64_t> young_marks_;  // A bit for each 8 bytes, if the scope is whole.
+  std::vector<uint64_t> young_marks_;  // A bit for each 8 bytes, if it traces any of the nursery.
   std::deque<Tracer> tracers_;
   SharedWork<Address> shared_;
   std::atomic<size_t> spent_bytes_ = 0;  // In this drain.

@@ -25,12 +25,14 @@ class Verifier {
   }
 
   void run(Mutator& mutator) {
-    spaces_.nursery.for_each_object([&](Address object) {
+    const auto note_young = [&](Address object) {
       check_type(object);
       const size_t index = young_index(object);
       if (index >= is_young_object_.size()) is_young_object_.resize(index + Nursery::block_size);
       is_young_object_[index] = true;
-    });
+    };
+    spaces_.nursery.for_each_object(note_young);
+    spaces_.nursery.for_each_settled_object(note_young);
 
     RootVisitor roots = make_root_visitor(everywhere);
     for (Handle* handle : spaces_.gather_roots(mutator, roots, [](Handle&) { return true; })) {
@@ -77,7 +79,7 @@ class Verifier {
     for_each_slot(object, layout_of(object), [&](const Address* slot) {
       if (!is_reference(*slot)) fail(object, slot, "is no object");
       if (!is_tenured) return;
-      if (spaces_.nursery.range().contains(*slot) && !spaces_.dirty_cards.is_set(address_of(slot)))
+      if (spaces_.nursery.is_young(*slot) && !spaces_.dirty_cards.is_set(address_of(slot)))
         fail(object, slot, "is young, and was stored without a write barrier");
       if (is_scanned && spaces_.tenured.contains(*slot) && !work_.marker->is_live(*slot) &&
           !spaces_.changed_cards.is_set(address_of(slot)))

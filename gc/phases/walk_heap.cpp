@@ -33,6 +33,7 @@ void walk_heap(Spaces& spaces, Mutator& mutator, HeapWalker& walker) {
     });
   };
   spaces.nursery.for_each_object(visit);
+  spaces.nursery.for_each_settled_object(visit);
   spaces.old.for_each_object(visit);
   spaces.large.for_each_object(visit);
 

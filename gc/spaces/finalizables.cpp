@@ -10,13 +10,21 @@ void Finalizables::add(Finalizable entry) {
   if (shard.entries.size() % counted_together == 0) added_count_ += counted_together;
 }
 
-void Finalizables::gather(Range nursery) {
+void Finalizables::gather(const Nursery& nursery) {
   for (auto& shard : shards_) {
     const std::lock_guard lock(shard.mutex);
-    for (const Finalizable& entry : shard.entries) (nursery.contains(entry.object) ? young : old).push_back(entry);
+    for (const Finalizable& entry : shard.entries) (nursery.is_young(entry.object) ? young : old).push_back(entry);
     shard.entries.clear();
   }
   added_count_ = 0;
+}
+
+void Finalizables::sort_out_young(const Nursery& nursery) {
+  std::erase_if(old, [&](const Finalizable& entry) {
+    if (!nursery.is_young(entry.object)) return false;
+    young.push_back(entry);
+    return true;
+  });
 }
 
 }  // namespace hunch::gc

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gc/heap.h"
+#include "gc/spaces/nursery.h"
 #include "gc/work/sharded.h"
 
 namespace hunch::gc {
@@ -22,7 +23,10 @@ class Finalizables {
   void add(Finalizable entry);
 
   // Sorts what has been added into the lists below.
-  void gather(Range nursery);
+  void gather(const Nursery& nursery);
+
+  // Moves the entries of young objects from `old` to `young`.
+  void sort_out_young(const Nursery& nursery);
 
   // Roughly how many are young, gathered or not.
   size_t young_count() const { return young.size() + added_count_.load(std::memory_order_relaxed); }

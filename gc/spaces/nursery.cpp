@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/os_memory.h"
 #include "gc/allocation_buffer.h"
@@ -136,7 +137,7 @@ std::vector<Address> Nursery::find_owners(std::span<const RootVisitor::Root> byr
     const Address byte = owning_byte(byref.value);
     while (piece != pieces_.end() && piece->end <= byte) ++piece;
     if (piece == pieces_.end() || byte < piece->start) {
-      owners.push_back(0);
+      owners.push_back(is_settled(byte) ? find_settled(byte) : 0);
       continue;
     }
     start = std::max(start, piece->start);
@@ -148,6 +149,59 @@ std::vector<Address> Nursery::find_owners(std::span<const RootVisitor::Root> byr
 
 void Nursery::for_each_object(FunctionRef<void(Address)> visit) const {
   for (const Range& piece : pieces_) for_each_object_in(piece, visit);
+}
+
+Address Nursery::find_settled(Address byte) const {
+  const std::vector<Address>& objects = settled_.at(block_of(byte));
+  const auto after = std::ranges::upper_bound(objects, byte + header_size);
+  return after != objects.begin() && extent_of(after[-1]).contains(byte) ? after[-1] : 0;
+}
+
+void Nursery::for_each_settled_object(FunctionRef<void(Address)> visit) const {
+  for (const auto& [block, objects] : settled_) std::ranges::for_each(objects, visit);
+}
+
+void Nursery::sweep_settled(FunctionRef<bool(Address)> is_live) {
+  for (auto& [block, objects] : settled_) {
+    std::erase_if(objects, [&](Address object) { return !is_live(object); });
+    if (objects.empty()) ages_.as<Age>()[block] = Age::Free;
+  }
+  std::erase_if(settled_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+void Nursery::unsettle() {
+  for (const auto& [block, objects] : std::exchange(settled_, {})) {
+    ages_.as<Age>()[block] = Age::Aged;
+    for (const Address object : objects) {
+      pieces_.push_back(extent_of(object));
+      surviving_bytes_ += size_of(object);
+    }
+  }
+}
+
+// Returns those that do not settle.
+std::vector<Address> Nursery::settle(std::span<const Address> pinned) {
+  std::vector<Address> rest;
+  Address covered = 0;  // The end of the last object.
+  for (auto first = pinned.begin(), end = first; first != pinned.end(); first = end) {
+    const size_t block = block_of(*first - header_size);
+    const Address block_start = range().start + block * block_size;
+    bool can_settle = covered <= block_start;
+    size_t bytes = 0;
+    for (; end != pinned.end() && block_of(*end - header_size) == block; ++end) {
+      can_settle &= layout_of(*end).references.empty() && !may_reach_annex(layout_of(*end));
+      bytes += size_of(*end);
+      covered = extent_of(*end).end;
+    }
+    const bool is_full = end - first >= (poisons_ ? 1 : tuning::pins_to_fill_block) || bytes >= block_size / 4 * 3;
+    if (can_settle && is_full && covered <= block_start + block_size) {
+      ages_.as<Age>()[block] = Age::Settled;
+      settled_[block].assign(first, end);
+    } else {
+      rest.insert(rest.end(), first, end);
+    }
+  }
+  return rest;
 }
 
 void Nursery::spare_aged(FunctionRef<void(Address)> visit) {
@@ -170,9 +224,13 @@ void Nursery::keep_survivors(Range survivors) {
   if (survivors.size() != 0) survivors_.push_back(survivors);
 }
 
-void Nursery::finish_collection(std::span<const Address> pinned) {
+void Nursery::finish_collection(std::span<const Address> pinned, bool may_settle) {
   if (poisons_) poison_around(pinned);
-  for (Age& age : std::span(ages_.as<Age>(), touched_blocks_)) age = age == Age::Arrived ? Age::Aged : Age::Free;
+  std::vector<Address> unsettled;
+  if (may_settle) pinned = unsettled = settle(pinned);
+  for (Age& age : std::span(ages_.as<Age>(), touched_blocks_)) {
+    if (age != Age::Settled) age = age == Age::Arrived ? Age::Aged : Age::Free;
+  }
   if (!poisons_ || next_block_ >= tuning::quarantine_blocks) next_block_ = 0;
 
   pieces_.swap(survivors_);

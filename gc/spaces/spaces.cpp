@@ -99,7 +99,8 @@ std::vector<Handle*> Spaces::gather_young_roots(Mutator& mutator, RootVisitor& r
   gather_strong_roots(mutator, roots);
   std::vector<Handle*> weak_handles;
   handles.for_each_remembered([&](Handle& handle) {
-    const bool refers_to_young = barrier.is_young(handle.target) || barrier.is_young(handle.dependent);
+    const bool refers_to_young =
+        nursery.is_young(address_of(handle.target)) || nursery.is_young(address_of(handle.dependent));
     if (refers_to_young) gather(handle, roots, weak_handles);
     return refers_to_young;
   });

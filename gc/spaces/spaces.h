@@ -49,7 +49,7 @@ struct Spaces {
   std::vector<Address> find_owners(std::vector<RootVisitor::Root>& byrefs);
 
   bool contains(Address address) const { return tenured.contains(address) || nursery.range().contains(address); }
-  size_t tenured_bytes() const { return old.used_bytes() + large.used_bytes(); }
+  size_t tenured_bytes() const { return old.used_bytes() + large.used_bytes() + nursery.settled_bytes(); }
 
   bool is_swept() const { return old.is_swept() && large.is_swept(); }
   void sweep_a_little();

@@ -191,6 +191,35 @@ TEST(Heap, RoomAroundPinnedObjectsIsReused) {
   EXPECT_LT(highest - vm.heap.barrier().young_start, megabyte);
 }
 
+TEST(Heap, ManyPinnedBuffersAreLeftToMajorCollections) {
+  constexpr int count = 20'000;
+  MockVm vm;
+  auto*& holder = vm.root(vm.new_nodes(count));
+  std::vector<Handle*> pins;
+  for (int i = 0; i < count; ++i) {
+    auto* bytes = vm.new_bytes(64);
+    *bytes->elements() = static_cast<uint8_t>(i);
+    pins.push_back(vm.heap.new_handle(HandleKind::Pinned, bytes));
+    vm.store(holder->elements()[i], i % 2 == 0 ? reinterpret_cast<Node*>(bytes) : nullptr);
+  }
+  vm.promote();
+  EXPECT_LT(vm.heap.last_collection(RecordKind::Minor).pinned_objects, count / 10);
+
+  const void* address = pins[0]->target;
+  const Handle* dropped = vm.heap.new_handle(HandleKind::Weak, pins[1]->target);
+  for (Handle* pin : pins) vm.heap.free_handle(pin);
+  vm.heap.collect(Collection::Concurrent);
+  vm.finish_work();
+  EXPECT_EQ(dropped->target, nullptr);
+  EXPECT_EQ(holder->elements()[0], address);
+
+  vm.compact();
+  EXPECT_NE(holder->elements()[0], address);
+  for (int i = 0; i < 200'000; ++i) vm.new_node(-1);
+  for (int i = 0; i < count; i += 2)
+    ASSERT_EQ(*reinterpret_cast<Vector<uint8_t>*>(holder->elements()[i])->elements(), static_cast<uint8_t>(i));
+}
+
 TEST(Heap, CompactionSlidesObjectsAroundAPinnedOne) {
   MockVm vm;
   auto*& garbage = vm.root(vm.new_bytes(40'000));

@@ -44,7 +44,8 @@ void ModelHeap::annexes_were_traced() {
 
 ModelHeap::Id ModelHeap::id_of(Node* object, Id expected) const {
   if (object == nullptr) return none;
-  return expected != none && vertices_[expected].shape == Shape::Table ? entries_of(object)->key : object->value;
+  const Shape shape = expected != none ? vertices_[expected].shape : Shape::Node;
+  return shape == Shape::Table || shape == Shape::Bytes ? entries_of(object)->key : object->value;
 }
 
 // A plug-in's frozen object points at its statics through `left`, which the collector never reads.
@@ -63,7 +64,7 @@ ModelHeap::Held ModelHeap::held_by(const ModelRoot& root) {
 
 ModelHeap::Held ModelHeap::any_reachable() {
   Held held = held_by(roots_[pick(roots_.size())]);
-  for (size_t hops = pick(12); held.id != none && hops > 0; --hops) {
+  for (size_t hops = pick(12); has_slots(held) && hops > 0; --hops) {
     const size_t index = pick(vertices_[held.id].slots.size());
     const Id next = vertices_[held.id].slots[index];
     if (next != none) held = {slot_of(held, index), next};
@@ -93,6 +94,10 @@ ModelHeap::Held ModelHeap::make_object() {
     table->elements()->key = add_vertex(Shape::Table, length);
     return {reinterpret_cast<Node*>(table), table->elements()->key};
   }
+  if (pick(6) == 0) {
+    auto* bytes = reinterpret_cast<Node*>(new_bytes(sizeof(Id) + pick(400)));
+    return {bytes, entries_of(bytes)->key = add_vertex(Shape::Bytes, 0)};
+  }
   Node* node = new_node();
   node->value = add_vertex(Shape::Node, 2);
   if (const Held other = any_reachable(); other.id != none && vertices_[other.id].shape == Shape::Plugin) {
@@ -115,7 +120,7 @@ void ModelHeap::set_root(Held value) {
 
 void ModelHeap::put_somewhere(Held value) {
   const Held holder = any_reachable();
-  if (holder.id == none || pick(100) == 0) return set_root(value);
+  if (!has_slots(holder) || pick(100) == 0) return set_root(value);
   const size_t index = pick(vertices_[holder.id].slots.size());
   store(slot_of(holder, index), value.object);
   vertices_[holder.id].slots[index] = value.id;
@@ -124,7 +129,7 @@ void ModelHeap::put_somewhere(Held value) {
 // This is how a program hides an object from a marker that runs beside it.
 void ModelHeap::move_reference() {
   const Held holder = any_reachable();
-  if (holder.id == none) return;
+  if (!has_slots(holder)) return;
   const size_t index = pick(vertices_[holder.id].slots.size());
   const Held moved{slot_of(holder, index), std::exchange(vertices_[holder.id].slots[index], none)};
   store(slot_of(holder, index), nullptr);

@@ -39,7 +39,7 @@ class ModelHeap : public MockVm {
     bool is_dead = false;
   };
 
-  enum class Shape : uint8_t { Node, Table, Plugin };
+  enum class Shape : uint8_t { Node, Table, Bytes, Plugin };
 
   struct Vertex {
     Shape shape;
@@ -72,6 +72,7 @@ class ModelHeap : public MockVm {
   Id id_of(Node* object, Id expected) const;
   Node*& slot_of(Held holder, size_t index);
   static Held held_by(const ModelRoot& root);
+  bool has_slots(Held held) const { return held.id != none && !vertices_[held.id].slots.empty(); }
   Held any_reachable();
   Held make_object();
   Held make_plugin();
