@@ -14,14 +14,20 @@ namespace {
 
 uint32_t room_for(const Instruction* value) { return std::max(size_of(value->type), 8U); }
 
+// Allocating again is worth this share of a method's time.
+constexpr float least_gain_from_early_saves = 0.002F;
+
 class Allocator {
  public:
-  Allocator(Graph& graph, bool uses_callee_saved)
+  // `is_saved_early` tells, by id, which values are stored in their homes as soon as they are made.
+  Allocator(Graph& graph, const Liveness& liveness, bool uses_callee_saved, std::span<const bool> is_saved_early = {})
       : graph_(graph),
         arena_(graph.arena),
         machine_(machine()),
         usable_(machine_.allocatable & ~(uses_callee_saved ? 0 : machine_.callee_saved)),
-        liveness_(graph),
+        liveness_(liveness),
+        is_saved_early_(is_saved_early),
+        save_weights_(arena_.array<float>(graph.instruction_id_limit())),
         homes_(arena_.array<Storage>(graph.instruction_id_limit())),
         entries_(arena_.array<const RegisterState*>(graph.block_id_limit())),
         exits_(arena_.array<const RegisterState*>(graph.block_id_limit())) {
@@ -33,10 +39,27 @@ class Allocator {
     for (Block* block : graph_.blocks) allocate_block(block);
     for (const Block* block : graph_.blocks) {
       const auto edges = result_.edge_moves[block->id] = arena_.array<std::span<const Move>>(block->successors.size());
-      for (size_t i = 0; i < edges.size(); i++) edges[i] = reconcile(block, block->successor(i));
+      for (size_t i = 0; i < edges.size(); i++) edges[i] = reconcile(block, block->successors[i]);
     }
     result_.used_callee_saved &= machine_.callee_saved;
     return result_;
+  }
+
+  // After `run`: the values that it would have been cheaper to store once, where they are made, than wherever they
+  // were evicted. Empty if that would gain too little to allocate again.
+  std::span<const bool> find_early_saves() const {
+    const std::span<bool> is_early = arena_.array<bool>(save_weights_.size());
+    float total = 0;
+    float gain = 0;
+    for (const Block* block : graph_.blocks) {
+      for (const Instruction* value : *block) {
+        total += block->weight;
+        const float saving = save_weights_[value->id] - block->weight;
+        is_early[value->id] = saving > 0;
+        gain += std::max(saving, 0.0F);
+      }
+    }
+    return gain > least_gain_from_early_saves * total ? is_early : std::span<bool>();
   }
 
  private:
@@ -183,7 +206,8 @@ class Allocator {
     if (!is_live(value)) return retire(value);
     note_if_traced(value);
     const Register number = state_.find(value);
-    if (number != no_register && liveness_.of(value).is_live_at_landing_pad) save(number);
+    const bool is_early = !is_saved_early_.empty() && is_saved_early_[value->id];
+    if (number != no_register && (is_early || liveness_.of(value).is_live_at_landing_pad)) save(number);
   }
 
   void retire_operands(const Instruction* instruction) {
@@ -237,7 +261,9 @@ class Allocator {
   }
 
   void save(Register number) {
-    if ((state_.saved & set_of(number)) == 0) moves_.push_back(move_home(number));
+    if ((state_.saved & set_of(number)) != 0) return;
+    moves_.push_back(move_home(number));
+    save_weights_[state_.occupants[number]->id] += block_->weight;
     state_.saved |= set_of(number);
   }
 
@@ -351,15 +377,17 @@ class Allocator {
     return map;
   }
 
-  std::span<const Move> reconcile(const Block* from, const Block* to) {
+  std::span<const Move> reconcile(const Block* from, const Edge& edge) {
+    const Block* to = edge.target;
     const RegisterState& exit = *exits_[from->id];
     const RegisterState& entry = *entries_[to->id];
     liveness_.for_each_live_in(to, [&](const Instruction* value) {
       if (const Register number = entry.find(value); number != no_register) {
         parallel_.push_back({Storage::in(number), locate(value, exit), room_for(value)});
       }
-      if (entry.is_in_home(value) && !exit.is_in_home(value))
-        parallel_.push_back({home_of(value), locate(value, exit), room_for(value)});
+      if (!entry.is_in_home(value) || exit.is_in_home(value)) return;
+      parallel_.push_back({home_of(value), locate(value, exit), room_for(value)});
+      save_weights_[value->id] += from->weight * edge.probability;
     });
     for (const Instruction* phi = to->first; phi->is(Opcode::Phi); phi = phi->next) {
       parallel_.push_back({locate(phi, entry), locate(phi->operand(liveness_.way_in(from, to)), exit), room_for(phi)});
@@ -372,7 +400,9 @@ class Allocator {
   Arena& arena_;
   const Machine& machine_;
   const RegisterSet usable_;
-  const Liveness liveness_;
+  const Liveness& liveness_;
+  std::span<const bool> is_saved_early_;
+  std::span<float> save_weights_;  // By id: how often each value is stored in its home.
   std::span<Storage> homes_;
   std::span<const RegisterState*> entries_;
   std::span<const RegisterState*> exits_;
@@ -392,7 +422,11 @@ class Allocator {
 }  // namespace
 
 Allocation allocate_registers(Graph& graph, bool uses_callee_saved) {
-  return Allocator(graph, uses_callee_saved).run();
+  const Liveness liveness(graph);
+  Allocator first(graph, liveness, uses_callee_saved);
+  const Allocation allocation = first.run();
+  const std::span<const bool> is_saved_early = uses_callee_saved ? first.find_early_saves() : std::span<const bool>();
+  return is_saved_early.empty() ? allocation : Allocator(graph, liveness, true, is_saved_early).run();
 }
 
 }  // namespace hunch::jit

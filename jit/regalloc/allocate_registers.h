@@ -12,7 +12,9 @@ namespace hunch::jit {
 // the target's. Cold blocks come last, when the warm ones have settled theirs, so the call behind a failed guess saves
 // and restores what it must and costs the hot path nothing. The same picture gives the stack maps.
 //
-// A value that a landing pad needs is stored as soon as it is made, and a pad starts with empty registers.
+// A value that a landing pad needs is stored as soon as it is made, and a pad starts with empty registers. If other
+// values turn out to be stored more often than they are made, as around a rare call in a loop, a second pass treats
+// them in the same way.
 //
 // `uses_callee_saved` is off in tier 0, where few values outlive a call. That tries `allocate_quickly` first.
 Allocation allocate_registers(Graph& graph, bool uses_callee_saved);

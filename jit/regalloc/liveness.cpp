@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/ir/dominators.h"
 #include "jit/policy/method_limits.h"
 #include "jit/policy/tuning.h"
 
@@ -175,15 +176,30 @@ void Liveness::measure_pressure(const Block* block, uint32_t (&pressure)[2]) con
   }
 }
 
+// A side path may jump back to a join that closes no cycle. If that is in a loop, so is the path.
+void Liveness::find_loop_ends() {
+  std::optional<Dominators> dominators;
+  std::vector<BlockFacts*> loops;
+  for (const Block* block : graph_.blocks) {
+    for (const Edge& edge : block->successors) {
+      BlockFacts& target = blocks_[edge.target->id];
+      if (block->is_cold || target.start > of(block).start) continue;
+      if (!dominators) dominators.emplace(graph_);
+      if (dominators->position(edge.target) <= dominators->position(block)) {
+        if (std::exchange(target.loop_end, of(block).end) == 0) loops.push_back(&target);
+        continue;
+      }
+      for (BlockFacts* loop : loops) {
+        if (loop->start < target.start && target.start <= loop->loop_end) loop->loop_end = of(block).end;
+      }
+    }
+  }
+}
+
 void Liveness::find_loops() {
   // With nothing live across blocks, as is usual in tier 0, loops and calls decide nothing.
   if (shared_.size() == 1) return;
-  for (const Block* block : graph_.blocks) {
-    for (const Edge& edge : block->successors) {
-      if (!block->is_cold && of(edge.target).start <= of(block).start)
-        blocks_[edge.target->id].loop_end = of(block).end;
-    }
-  }
+  find_loop_ends();
   std::vector<const Block*> headers;
   for (const Block* block : graph_.blocks) {
     if (block->is_cold) continue;

@@ -29,7 +29,7 @@ class Liveness {
     // Shared numbers, in order. Bit sets would grow with the square of a large method's size.
     ArenaVector<uint32_t> live_in;  // Without its phis.
     ArenaVector<uint32_t> live_out;
-    uint32_t loop_end;          // For a loop's header, the end of the last warm block that jumps back to it. Else 0.
+    uint32_t loop_end;          // For a loop's header, the end of the last warm block that jumps back into it. Else 0.
     uint32_t loop_pressure[2];  // The most general and float values that are live at once in that loop.
   };
 
@@ -70,6 +70,7 @@ class Liveness {
   void solve();
   void mark_live_in(const Block* block, uint32_t number);
   void mark_live_out(const Block* block, uint32_t number);
+  void find_loop_ends();
   void find_loops();
   void measure_pressure(const Block* block, uint32_t (&pressure)[2]) const;
 
