@@ -64,8 +64,12 @@ void trace_record(Instruction* record) {
 bool faults_on_null(const Instruction* access, const Instruction* pointer) {
   if (access->is(Opcode::TypeOf) || access->is(Opcode::Length)) return access->operand(0) == pointer;
   if (!access->is(Opcode::Load) && !access->is(Opcode::Store)) return false;
-  return access->operand(0) == pointer && !access->index() && access->immediate >= 0 &&
-         access->immediate < unmapped_bytes;
+  if (access->immediate < 0 || access->immediate >= unmapped_bytes) return false;
+  const Instruction* base = access->operand(0);
+  if (pointer->type != ValueType::Byref) return base == pointer && !access->index();
+  // An element of a span, or of a slice of one. Far past null that is an access violation, as on .NET.
+  if (base != pointer && base->is(Opcode::Address) && base->index() && base->immediate == 0) base = base->operand(0);
+  return base == pointer;
 }
 
 // Whether `access` has absorbed the sum that `check` tests, as a load from that sum would.

@@ -92,7 +92,11 @@ Range range_at(const Instruction* value, int depth) {
     case Compare: return {0, 1};
     case Length: return {0, vm::max_array_length};
     case LeadingZeros:
-    case TrailingZeros:
+    case TrailingZeros: {
+      const Instruction* bits = value->operand(0);
+      const bool has_one = has_constant(bits, Or) && !bits->operand(1)->is_integer(0);
+      return {0, width_of(bits->type) - (has_one ? 1 : 0)};
+    }
     case PopCount: return {0, width_of(value->operand(0)->type)};
     default: return depth < tuning::max_operand_range_depth ? range_from_operands(value, depth) : range_of(value->type);
   }

@@ -21,6 +21,8 @@
 #include "jit/passes/reduce_strength.h"
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
+#include "jit/passes/rotate_loops.h"
+#include "jit/passes/shorten_recurrences.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
@@ -82,6 +84,7 @@ bool reshape(const PassRunner& runner) {
 void optimize_loops(const PassRunner& runner) {
   // Bounds checks are easiest to prove while a loop still tests at its top, so inversion waits for this.
   if (HUNCH_RUN_PASS(runner, split_loops)) simplify(runner);
+  if (HUNCH_RUN_PASS(runner, rotate_loops)) clean_up(runner);
   if (HUNCH_RUN_PASS(runner, vectorize_loops)) clean_up(runner);
   if (HUNCH_RUN_PASS(runner, invert_loops)) clean_up(runner);
   // Hoisting costs no code, so it has the first try.
@@ -129,6 +132,8 @@ void optimize(const PassRunner& runner) {
   }
   const bool has_cycle = runner.flow.dominators().has_cycle();
   if (has_cycle) optimize_loops(runner);
+  if (has_cycle && HUNCH_RUN_PASS(runner, shorten_recurrences))
+    HUNCH_RUN_PASS(runner, eliminate_dead_code, Edges::Kept);
   // Branches tell the passes above more than selects do.
   if (HUNCH_RUN_PASS(runner, convert_to_selects)) {
     HUNCH_RUN_PASS(runner, simplify_flow);

@@ -70,6 +70,10 @@ Value ValueBuilder::call_virtual(vm::Method* method, std::span<const Value> argu
   if (!method->is_virtual() || ((method->is_final() || owner->is_sealed()) && !owner->is_interface())) {
     return call_method(method, arguments);
   }
+  // Such as `typeof(T).IsEnum`.
+  if (const Instruction* receiver = arguments[0].scalar(); receiver->symbol == Symbol::TypeObject) {
+    if (const std::optional<Value> expanded = expand(*this, method, arguments)) return *expanded;
+  }
   Operands operands = pass_arguments(method, arguments);
   histogram = suit(histogram, false);
   if (histogram && !optimizes) probe(histogram, type_of(operands[0]));

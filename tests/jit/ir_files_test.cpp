@@ -35,7 +35,9 @@
 #include "jit/passes/remove_barriers.h"
 #include "jit/passes/replace_allocations.h"
 #include "jit/passes/retire_counters.h"
+#include "jit/passes/rotate_loops.h"
 #include "jit/passes/settle_moved_variables.h"
+#include "jit/passes/shorten_recurrences.h"
 #include "jit/passes/simplify_flow.h"
 #include "jit/passes/split_loops.h"
 #include "jit/passes/split_merges.h"
@@ -118,6 +120,8 @@ const std::map<std::string, bool (*)(const PassRunner&)> passes = {
     PASS(split_merges),
     PASS(step_pointers),
     PASS(retire_counters),
+    PASS(rotate_loops),
+    PASS(shorten_recurrences),
     PASS(thread_jumps),
     PASS(unroll_loops),
     PASS(tier1),

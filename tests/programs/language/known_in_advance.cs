@@ -1,6 +1,8 @@
 // What tier 1 works out while it compiles, or does in a way of its own: loops of a few trips, functions of constants,
-// short fills, and vectors that are divided, given a sign or copied. Each runs often enough to be optimised.
+// questions about types, hashes, short fills, and vectors that are divided, given a sign or copied.
+// Each runs often enough to be optimised.
 using System;
+using System.Collections.Generic;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -97,6 +99,48 @@ static class Program
         return hash;
     }
 
+    enum Small : sbyte { }
+    enum Large : ulong { }
+    class Outer<T> { public enum Inner : short { } }
+
+    static string Kind<T>() where T : allows ref struct =>
+        typeof(T).IsEnum ? typeof(T).GetEnumUnderlyingType().Name : typeof(T).IsByRefLike ? "ref" : "-";
+
+    static unsafe string Kinds() =>
+        string.Join(' ', Kind<Small>(), Kind<Large>(), Kind<Outer<string>.Inner>(), Kind<Outer<Uri>.Inner>(), Kind<Small?>(),
+                    Kind<Enum>(), Kind<string>(), Kind<Small[]>(), Kind<Span<int>>(), Kind<int>(), typeof(Small*).IsEnum,
+                    typeof(Outer<>.Inner).IsEnum, typeof(Span<>).IsByRefLike, typeof(TypedReference).IsByRefLike,
+                    typeof(void).IsByRefLike);
+
+    static long NoEnum(int n) => typeof(string).GetEnumUnderlyingType().Name.Length;
+
+    static long Hashes(int n)
+    {
+        int small = n;
+        long large = -n;
+        for (int i = 0; i < 40; i++)
+        {
+            small = (small * 31 + i) * 65537 + n;
+            large = i + large * int.MaxValue + small;
+        }
+        return large;
+    }
+
+    // Long enough to be entered by on-stack replacement.
+    static long SumOfList()
+    {
+        List<int> list = [];
+        for (int i = 0; i < 300_003; i++) list.Add(i ^ 5);
+        long sum = 0;
+        foreach (int item in list) sum += item;
+        return sum;
+    }
+
+    [MethodImpl(Apart)]
+    static int Element(Span<byte> bytes, int start, int index) => index % 2 == 0 ? bytes.Slice(start)[index] : bytes[index] = 3;
+
+    static unsafe long NullSpan(int n) => Element(n % 50 < 2 ? new Span<byte>(null, 64) : new byte[64], n % 7, n % 70);
+
     static void Main()
     {
         Show("few trips", FewTrips);
@@ -108,5 +152,10 @@ static class Program
         Show("shorts", Quotients<short>);
         Show("unsigned shorts", Quotients<ushort>);
         Show("inverse", Inverse);
+        Console.WriteLine(Kinds());
+        Show("no enum", NoEnum);
+        Show("hashes", Hashes);
+        Console.WriteLine(SumOfList());
+        Show("null span", NullSpan);
     }
 }
