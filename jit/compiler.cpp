@@ -42,7 +42,10 @@ void speculate(const PassRunner& runner, const Unit& unit, const GuessPolicy& po
     simplify(runner);
   }
   for (int round = 0; round < (policy.exits == ExitPolicy::All ? 1 : tuning::max_exit_rounds); round++) {
+    const uint32_t block_count = runner.graph.block_id_limit();
     const std::vector<ExitNote> exits = place_exits(runner.graph, unit, policy.exits);
+    // An exit that is given up leaves its block behind.
+    if (runner.graph.block_id_limit() != block_count) runner.flow.note_change();
     if (exits.empty()) break;
     runner.report("place_exits");
     compilation.exits.insert(compilation.exits.end(), exits.begin(), exits.end());
