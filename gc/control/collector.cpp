@@ -16,8 +16,6 @@
 #include <utility>
 
 #include "gc/phases/collect_nursery.h"
-#include "gc/phases/compactor.h"
-#include "gc/phases/finish_trace.h"
 #include "gc/phases/verify_heap.h"
 #include "gc/tuning.h"
 namespace hunch::gc {
@@ -28,7 +26,8 @@ Collector::Collector(Spaces& spaces, Policy& policy, Mutator& mutator, const Hea
       mutator_(mutator),
       stress_(options.stress),
       workers_(policy.workers()),
-      reclaimer_(spaces, policy) {}
+      reclaimer_(spaces, policy),
+      timer_(spaces, policy) {}
 
 CollectionRecord Collector::collect(const Request& request, Clock::time_point started, bool is_nursery_full,
                                     uint64_t allocated_bytes) {
@@ -37,7 +36,7 @@ CollectionRecord Collector::collect(const Request& request, Clock::time_point st
   record_ = {};
   record_.cause = request.cause;
   record_.started = started;
-  record_.before = measure_parts();
+  record_.before = reclaimer_.measure_parts();
   workers_.take_times();
   spaces_.finalizables.gather(spaces_.nursery);
   verify("before a collection");
@@ -55,9 +54,8 @@ CollectionRecord Collector::collect(const Request& request, Clock::time_point st
   if (major_) major_->has_outlasted_pause = true;
   update_barrier();
 
-  record_.after = measure_parts();
-  record_.committed_bytes =
-      spaces_.nursery.touched_bytes() + reclaimer_.resident_old_bytes() + reclaimer_.resident_large_bytes();
+  record_.after = reclaimer_.measure_parts();
+  record_.committed_bytes = spaces_.nursery.touched_bytes() + reclaimer_.resident_bytes();
   record_.handles = spaces_.handles.count();
   record_.pending_finalizers = spaces_.finalizables.ready_count();
   record_.major_nearness = major_ ? 1 : policy_.major_nearness(spaces_.tenured_bytes());
@@ -114,7 +112,7 @@ void Collector::collect_minor() {
   record_.promoted_bytes = outcome.surviving_bytes + nursery.pinned_bytes();
   record_.pinned_objects = outcome.pinned_objects;
   if (request_.collection >= Collection::Major) return;
-  choose_memory_to_warm(promoted_bytes);
+  reclaimer_.note_promotion(promoted_bytes);
 
   const Clock::duration pause = Clock::now() - record_.started;
   if (fresh_bytes >= policy_.nursery_budget(aged_bytes) / 2) policy_.pauses().note_minor(fresh_bytes, outcome, pause);
@@ -122,16 +120,6 @@ void Collector::collect_minor() {
   policy_.note_minor({static_cast<uint64_t>(std::max(record_.started - ledger_.last_resumed(), {}).count()),
                       static_cast<uint64_t>(pause.count()), aged_bytes, outcome.surviving_aged_bytes, large_bytes,
                       outcome.surviving_large_bytes, tenured_bytes});
-}
-
-// The first touch of a huge page can take as long as a whole pause should.
-void Collector::choose_memory_to_warm(size_t promoted_bytes) {
-  if (!policy_.pauses().are_bounded() || promoted_bytes < tuning::old_growth_step || reclaimer_.has_work()) return;
-  const Range next = spaces_.old.reserve_next(2 * promoted_bytes);
-  const Address start = warmed_.contains(next.start) ? warmed_.end : next.start;
-  if (start >= next.end || !spaces_.commit_ahead(next.size(), 0)) return;
-  to_warm_ = {start, next.end};
-  warmed_ = next;
 }
 
 void Collector::reclaim_in_pause() {
@@ -147,128 +135,9 @@ void Collector::step_reclaimer() {
   aftermath_.reset();
 }
 
-// Nothing if none is to start.
-std::optional<Cause> Collector::cause_for_major() {
-  if (major_) return std::nullopt;
-  if (request_.collection == Collection::Concurrent) return Cause::Program;
-  if (request_.cause == Cause::Program) return std::nullopt;
-  if (is_timed_major_due()) return Cause::Schedule;
-  if (policy_.wants_major(spaces_.tenured_bytes())) return Cause::Budget;
-  if (stress_ && policy_.draw(defragmenter_ ? 20 : 5) == 0) return Cause::Budget;
-  return std::nullopt;
-}
-
-// A heap that grows apace will have one soon enough, so its timer starts again.
-bool Collector::is_timed_major_due() {
-  if (!next_timed_major_ || record_.started < *next_timed_major_ || defragmenter_) return false;
-  if (policy_.major_nearness(spaces_.tenured_bytes()) < nearness_at_timer_ + tuning::growth_to_skip_timed) return true;
-  next_timed_major_.reset();
-  return false;
-}
-
-void Collector::start_major(Marker::Scope scope, Cause cause) {
-  defragmenter_.reset();
-  aftermath_.reset();
-  sparse_regions_.clear();
-  reclaimer_.finish_sweeping();
-  major_.emplace(spaces_, workers_, scope, cause);
-  record_.started_major = true;
-}
-
 // However long the rest of the pause took, some of it is left, so that the work goes on.
 Clock::time_point Collector::deadline_for(Clock::duration length) const {
   return std::max(record_.started + length, Clock::now() + length / 4);
-}
-
-void Collector::advance_major() {
-  Marker& marker = major_->marker;
-  if (!major_->is_bounded) return void(try_to_end_trace({}));
-  marker.enter_pause();
-  const size_t debt = policy_.marking_debt(spaces_.tenured_bytes(), marker.traced_bytes());
-  if (!major_->has_outlasted_pause) {
-    const bool may_end = !stress_ && request_.collection != Collection::Concurrent;
-    if (!may_end) marker.start_pass();  // Which it has no effort for.
-    try_to_end_trace({may_end ? tuning::first_marking_effort : 0, deadline_for(pause_target())});
-  } else if (debt == SIZE_MAX || major_->has_caught_up || pay_marking_debt(debt)) {
-    marker.start_pass();
-    if (try_to_end_trace(debt == SIZE_MAX ? Effort{} : effort_to_finish())) return;
-    ++major_->failures;
-    major_->has_caught_up = false;
-    major_->passes = 0;
-  }
-}
-
-// Returns whether the marker has caught up, with time left to try to end the trace.
-bool Collector::pay_marking_debt(size_t debt) {
-  const Effort effort{debt, stress_ ? Clock::time_point::max() : deadline_for(pause_target())};
-  major_->has_caught_up = major_->marker.drain(effort);
-  policy_.pauses().note_marking(!major_->has_caught_up && Clock::now() >= effort.deadline);
-  return major_->has_caught_up && (stress_ || Clock::now() < record_.started + pause_target() / 2);
-}
-
-Effort Collector::effort_to_finish() {
-  if (stress_) return {.bytes = policy_.draw(2) == 0 ? policy_.draw(4096) : SIZE_MAX};
-  return {.deadline =
-              deadline_for(pause_target() * (1 << std::min(major_->failures / tuning::failures_to_double, 16)))};
-}
-
-// Returns whether it ended, and with it the major collection.
-bool Collector::try_to_end_trace(const Effort& effort) {
-  Marker& marker = major_->marker;
-  const std::optional<size_t> pinned_objects = finish_trace(spaces_, mutator_, marker, effort);
-  if (!pinned_objects) return false;
-
-  const size_t old_bytes = spaces_.old.used_bytes();
-  const size_t large_bytes = spaces_.large.used_bytes();
-  wasted_bytes_ = spaces_.old.wasted_bytes();
-  marker.finish();
-  const size_t live_bytes = spaces_.tenured_bytes();
-  const bool is_drawn = stress_ && request_.collection < Collection::Major && policy_.draw(2) == 0;
-  const bool is_thorough = request_.collection == Collection::Exhaustive && request_.cause == Cause::Program;
-  const bool moves_large = (!major_->is_bounded && std::exchange(compacts_large_once, false)) || is_thorough ||
-                           (is_drawn && policy_.draw(4) == 0);
-  record_.compacted = request_.collection >= Collection::Compacting || is_drawn || moves_large ||
-                      (!major_->is_bounded && is_fragmented());
-  if (record_.compacted)
-    Compactor(spaces_, workers_, marker).run(mutator_, moves_large ? LargeObjects::Move : LargeObjects::Stay);
-  if (marker.scope() == Marker::Scope::Whole) {
-    spaces_.sweep_all();
-    collect_minor();
-  }
-
-  record_.generation = 2;
-  record_.was_concurrent = major_->has_outlasted_pause;
-  record_.pinned_objects = *pinned_objects;
-  record_.promoted_bytes += live_bytes;
-  end_major(old_bytes, large_bytes);
-  return true;
-}
-
-// Whether promotion made poor use of what the last sweep left, or this one would leave more than it needs.
-bool Collector::is_fragmented() const {
-  const OldSpace& old = spaces_.old;
-  return wasted_bytes_ > old.used_bytes() / 5 + tuning::tolerated_waste ||
-         old.occupied_bytes() > old.used_bytes() * 2 + tuning::tolerated_waste ||
-         old.used_range().size() > old.used_bytes() * 4 + tuning::tolerated_holes;
-}
-
-// The sizes are from before it.
-void Collector::end_major(size_t old_bytes, size_t large_bytes) {
-  const size_t left = spaces_.tenured_bytes();
-  policy_.note_major({.tenured_bytes = left,
-                      .unproven_bytes = std::min(major_->marker.adopted_bytes(), left),
-                      .freed_bytes = old_bytes + large_bytes - std::min(left, old_bytes + large_bytes),
-                      .freed_large_bytes = large_bytes - std::min(spaces_.large.used_bytes(), large_bytes),
-                      .was_timed = major_->cause == Cause::Schedule});
-  reclaimer_.start(major_->cause, old_bytes, large_bytes);
-  if (!major_->is_bounded) {
-    reclaimer_.finish();
-  } else if (!record_.compacted) {
-    aftermath_ = {major_->cause, wasted_bytes_};
-  }
-  major_.reset();
-  next_timed_major_.reset();
-  to_warm_ = warmed_ = {};
 }
 
 void Collector::defragment_in_pause() {
@@ -302,8 +171,8 @@ Collector::Need Collector::work_between_pauses(const Effort& effort, std::mutex&
   }
   if (!sparse_regions_.empty()) return {true, Clock::time_point::min()};
   if (!major_ && !defragmenter_) {
-    set_timer();
-    return {true, next_timed_major_.value_or(Clock::time_point::max())};
+    timer_.start(reclaimer_.resident_bytes());
+    return {true, timer_.due_time()};
   }
   const Clock::time_point next_pause =
       ledger_.last_resumed() + policy_.pauses().target() * tuning::defragmenting_interval;
@@ -312,48 +181,9 @@ Collector::Need Collector::work_between_pauses(const Effort& effort, std::mutex&
   return defragmenter_->search(effort) ? Need{true, next_pause} : another_step;
 }
 
-Collector::Need Collector::mark_between_pauses(const Effort& effort) {
-  Marker& marker = major_->marker;
-  if (!major_->has_caught_up && marker.drain(effort)) {
-    const bool found_many = major_->passes == 0 || marker.changed_cards_in_pass() > tuning::few_changed_cards;
-    major_->has_caught_up = !found_many || major_->passes++ == tuning::passes_to_catch_up;
-    if (!major_->has_caught_up) marker.start_pass();
-  }
-  return {major_->has_caught_up, Clock::time_point::min()};
-}
-
 bool Collector::review_work() {
-  return major_ || defragmenter_ || reclaimer_.has_work() || to_warm_.size() != 0 || !sparse_regions_.empty() ||
-         set_timer();
-}
-
-// Returns whether it was not set before, and is now.
-bool Collector::set_timer() {
-  if (policy_.defers_majors) next_timed_major_.reset();
-  if (next_timed_major_ || policy_.defers_majors) return false;
-  const auto wait = policy_.time_to_next_major(reclaimer_.resident_old_bytes() + reclaimer_.resident_large_bytes());
-  if (wait) next_timed_major_ = Clock::now() + *wait;
-  nearness_at_timer_ = policy_.major_nearness(spaces_.tenured_bytes());
-  return wait.has_value();
-}
-
-PartSizes Collector::measure_parts() const {
-  const Nursery& nursery = spaces_.nursery;
-  const OldSpace& old = spaces_.old;
-  const LargeSpace& large = spaces_.large;
-  const auto free_in = [](Range range, size_t resident_bytes, size_t used_bytes) {
-    return std::max(std::min(range.size(), resident_bytes), used_bytes) - used_bytes;
-  };
-  // Large and pinned objects lie among each other, so they share the gaps in proportion.
-  const size_t large_gaps = free_in(large.used_range(), reclaimer_.resident_large_bytes(), large.used_bytes());
-  const size_t pinned_gaps =
-      large_gaps / card_size * (large.pinned_bytes() / card_size) / (large.used_bytes() / card_size + 1) * card_size;
-  return {{{nursery.fresh_bytes() + nursery.pinned_bytes(), 0},
-           {nursery.surviving_bytes() - nursery.pinned_bytes(), 0},
-           {old.used_bytes() + nursery.settled_bytes(),
-            free_in(old.used_range(), reclaimer_.resident_old_bytes(), old.used_bytes())},
-           {large.used_bytes() - large.pinned_bytes(), large_gaps - pinned_gaps},
-           {large.pinned_bytes(), pinned_gaps}}};
+  return major_ || defragmenter_ || reclaimer_.has_work() || reclaimer_.has_memory_to_warm() ||
+         !sparse_regions_.empty() || timer_.start(reclaimer_.resident_bytes());
 }
 
 void Collector::verify(std::string_view when) {

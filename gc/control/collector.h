@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gc/control/ledger.h"
+#include "gc/control/major_timer.h"
 #include "gc/control/policy.h"
 #include "gc/control/reclaimer.h"
 #include "gc/phases/defragmenter.h"
@@ -39,14 +40,11 @@ class Collector {
   // After a pause, or when the tenured spaces have grown. Returns whether there is anything new to do between pauses.
   bool review_work();
 
-  // Memory that the next pauses will promote to, and that should be faulted in before then.
-  Range take_memory_to_warm() { return std::exchange(to_warm_, {}); }
-
   void note_young_large_object(size_t size_in_bytes) { young_large_bytes_ += size_in_bytes; }
 
   Workers& workers() { return workers_; }
   const Ledger& ledger() const { return ledger_; }
-  const Reclaimer& reclaimer() const { return reclaimer_; }
+  Reclaimer& reclaimer() { return reclaimer_; }
 
   bool compacts_large_once = false;  // In the next major collection that has one pause.
 
@@ -70,7 +68,6 @@ class Collector {
   void collect_minor();
   void reclaim_in_pause();
   std::optional<Cause> cause_for_major();
-  bool is_timed_major_due();
   void start_major(Marker::Scope scope, Cause cause);
   void advance_major();
   bool pay_marking_debt(size_t debt);
@@ -80,13 +77,10 @@ class Collector {
   bool is_fragmented() const;
   void step_reclaimer();
   void defragment_in_pause();
-  void choose_memory_to_warm(size_t promoted_bytes);
-  bool set_timer();
   Need mark_between_pauses(const Effort& effort);
 
   Clock::duration pause_target() const { return request_.time.value_or(policy_.pauses().target()); }
   Clock::time_point deadline_for(Clock::duration length) const;
-  PartSizes measure_parts() const;
   void verify(std::string_view when);
   void update_barrier();
 
@@ -96,6 +90,7 @@ class Collector {
   const bool stress_;
   Workers workers_;
   Reclaimer reclaimer_;
+  MajorTimer timer_;
   Ledger ledger_;
   std::optional<Major> major_;
   std::optional<Defragmenter> defragmenter_;
@@ -113,11 +108,7 @@ class Collector {
   size_t wasted_bytes_ = 0;
   std::vector<size_t> sparse_regions_;  // For the next pause to start on.
 
-  std::optional<Clock::time_point> next_timed_major_;
-  double nearness_at_timer_ = 0;
   size_t young_large_bytes_ = 0;  // Since the last collection.
-  Range to_warm_;
-  Range warmed_;
 };
 
 }  // namespace hunch::gc

@@ -27,7 +27,7 @@ void Housekeeper::review_work() {
   bool has_work = collector_.review_work();
   {
     const std::lock_guard lock(pages_mutex_);
-    if (const Range range = collector_.take_memory_to_warm(); range.size() != 0) to_warm_ = range;
+    if (const Range range = collector_.reclaimer().take_memory_to_warm(); range.size() != 0) to_warm_ = range;
     const Address large_top = spaces_.large.used_range().end & -os::huge_page_size;
     has_work |= large_top > large_top_;
     large_top_ = std::max(large_top_, large_top);

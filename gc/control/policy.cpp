@@ -120,7 +120,7 @@ std::vector<size_t> Policy::sparse_regions(std::span<const uint32_t> live_bytes,
   for (size_t region = 0; region < live_bytes.size(); ++region) {
     if (live_bytes[region] != 0 && live_bytes[region] <= OldSpace::region_size / 3 * 2) regions.push_back(region);
   }
-  std::ranges::stable_sort(regions, {}, [&](size_t region) { return live_bytes[region]; });
+  std::ranges::sort(regions, {}, [&](size_t region) { return std::pair(live_bytes[region], region); });
   size_t count = 0;
   for (size_t moved = 0; count < regions.size() && moved < tuning::most_to_defragment && free > usable; ++count) {
     moved += live_bytes[regions[count]];

@@ -1,6 +1,7 @@
 #include "gc/control/reclaimer.h"
 
 #include "base/os_memory.h"
+#include "gc/tuning.h"
 
 namespace hunch::gc {
 
@@ -12,6 +13,7 @@ void Reclaimer::start(Cause cause, size_t old_bytes, size_t large_bytes) {
   cause_ = cause;
   is_sweeping_ = true;
   spare_.clear();
+  to_warm_ = warmed_ = {};
   recent_old_peak_ = cause == Cause::Budget ? std::max(old_bytes, recent_old_peak_ / 8 * 7) : 0;
   resident_old_bytes_ = std::max(resident_old_bytes_, old_bytes);
   resident_large_bytes_ = std::max(resident_large_bytes_, large_bytes);
@@ -100,6 +102,35 @@ void Reclaimer::release_some() {
   }
   range.end = piece.start;
   if (range.size() == 0) spare_.pop_back();
+}
+
+// The first touch of a huge page can take as long as a whole pause should.
+void Reclaimer::note_promotion(size_t promoted_bytes) {
+  if (!policy_.pauses().are_bounded() || promoted_bytes < tuning::old_growth_step || has_work()) return;
+  const Range next = spaces_.old.reserve_next(2 * promoted_bytes);
+  const Address start = warmed_.contains(next.start) ? warmed_.end : next.start;
+  if (start >= next.end || !spaces_.commit_ahead(next.size(), 0)) return;
+  to_warm_ = {start, next.end};
+  warmed_ = next;
+}
+
+PartSizes Reclaimer::measure_parts() const {
+  const Nursery& nursery = spaces_.nursery;
+  const OldSpace& old = spaces_.old;
+  const LargeSpace& large = spaces_.large;
+  const auto free_in = [](Range range, size_t resident_bytes, size_t used_bytes) {
+    return std::max(std::min(range.size(), resident_bytes), used_bytes) - used_bytes;
+  };
+  // Large and pinned objects lie among each other, so they share the gaps in proportion.
+  const size_t large_gaps = free_in(large.used_range(), resident_large_bytes(), large.used_bytes());
+  const size_t pinned_gaps =
+      large_gaps / card_size * (large.pinned_bytes() / card_size) / (large.used_bytes() / card_size + 1) * card_size;
+  return {
+      {{nursery.fresh_bytes() + nursery.pinned_bytes(), 0},
+       {nursery.surviving_bytes() - nursery.pinned_bytes(), 0},
+       {old.used_bytes() + nursery.settled_bytes(), free_in(old.used_range(), resident_old_bytes(), old.used_bytes())},
+       {large.used_bytes() - large.pinned_bytes(), large_gaps - pinned_gaps},
+       {large.pinned_bytes(), pinned_gaps}}};
 }
 
 bool Reclaimer::has_room_for(size_t size_in_bytes) const {

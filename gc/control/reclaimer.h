@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "gc/control/policy.h"
@@ -25,11 +26,14 @@ class Reclaimer {
   void finish_sweeping();
   void finish();
 
-  // In use or not, once the work is done.
-  size_t resident_old_bytes() const { return std::max(spaces_.old.used_bytes(), resident_old_bytes_); }
-  size_t resident_large_bytes(size_t more_bytes = 0) const {
-    return std::max(spaces_.large.used_bytes() + more_bytes, resident_large_bytes_);
-  }
+  // The opposite: memory that the next pauses will promote to should be faulted in before then.
+  void note_promotion(size_t promoted_bytes);
+  bool has_memory_to_warm() const { return to_warm_.size() != 0; }
+  Range take_memory_to_warm() { return std::exchange(to_warm_, {}); }
+
+  // Of the tenured spaces, in use or not, once the work is done.
+  size_t resident_bytes() const { return resident_old_bytes() + resident_large_bytes(); }
+  PartSizes measure_parts() const;
 
   // Whether so many more bytes of large objects fit under the limit.
   bool has_room_for(size_t size_in_bytes) const;
@@ -40,6 +44,11 @@ class Reclaimer {
     bool is_vacated;  // If not, it may have been used since.
   };
 
+  size_t resident_old_bytes() const { return std::max(spaces_.old.used_bytes(), resident_old_bytes_); }
+  size_t resident_large_bytes(size_t more_bytes = 0) const {
+    return std::max(spaces_.large.used_bytes() + more_bytes, resident_large_bytes_);
+  }
+
   void plan();
   size_t keep_or_release(std::span<const Range> ranges, size_t kept_bytes);
   void release_some();
@@ -49,6 +58,8 @@ class Reclaimer {
   Cause cause_{};
   bool is_sweeping_ = false;
   std::vector<Spare> spare_;
+  Range to_warm_;
+  Range warmed_;
   size_t recent_old_peak_ = 0;  // Earlier peaks count for less.
   size_t resident_old_bytes_ = 0;
   size_t resident_large_bytes_ = 0;

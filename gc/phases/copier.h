@@ -105,7 +105,7 @@ class Copier {
   }
 
   // Another worker may be copying an object into a gap here, which `object_containing` then does not find.
-  [[gnu::no_sanitize("thread")]] Address find_young_word(Address word, Address end) const {
+  [[gnu::no_sanitize_thread]] Address find_young_word(Address word, Address end) const {
     while (word < end && !young_.contains(*as_slot(word))) word += sizeof(Address);
     return word;
   }
@@ -175,11 +175,13 @@ class Copier {
     const Address start = stays ? cursor_ : allocator_.allocate(size);
     const Address copy = start + header_size;
     if (sharing == Sharing::Alone) {
-      copy_object(start, object - header_size, size);
+      copy_bytes(start, object - header_size, size);
       type_word(object) = copy | forwarded_bit;
     } else if (std::atomic_ref(type_word(object)).compare_exchange_strong(type, copy | forwarded_bit)) {
-      copy_object(start, object - header_size, size);
+      // Other workers may still be trying for the type word.
+      *as_slot(start) = *as_slot(object - header_size);
       type_word(copy) = type;
+      copy_bytes(copy + sizeof(Address), object + sizeof(Address), size - header_size - sizeof(Address));
     } else {
       if (!stays) allocator_.take_back(start, size);
       return type - forwarded_bit;
@@ -237,12 +239,14 @@ class Copier {
   }
 
   // Most objects are a few words long, and two overlapping moves beat a call.
-  [[gnu::always_inline]] static void copy_object(Address to, Address from, size_t size) {
+  [[gnu::always_inline]] static void copy_bytes(Address to, Address from, size_t size) {
     const auto copy_ends = [&](size_t half) {
       std::memcpy(as_pointer(to), as_pointer(from), half);
       std::memcpy(as_pointer(to + size - half), as_pointer(from + size - half), half);
     };
-    if (size <= 32) {
+    if (size < 16) {
+      if (size != 0) copy_ends(8);
+    } else if (size <= 32) {
       copy_ends(16);
     } else if (size <= 64) {
       copy_ends(32);

@@ -5,7 +5,7 @@
 namespace hunch::gc {
 
 // It reads whole cache lines, which lie on committed pages if any of their cards does.
-[[gnu::no_sanitize("thread")]] uint8_t* CardTable::find_set(uint8_t* card, const uint8_t* end) {
+[[gnu::no_sanitize_thread]] uint8_t* CardTable::find_set(uint8_t* card, const uint8_t* end) {
   using Word [[gnu::may_alias]] = uint64_t;
   using Lanes [[gnu::vector_size(16), gnu::may_alias]] = uint64_t;
   static_assert(std::endian::native == std::endian::little);
