@@ -85,9 +85,11 @@ function(hunch_layer name)
   target_precompile_headers(hunch_${name} PRIVATE ${common_headers})
 endfunction()
 
-# Reports, checks, the vectoriser and stubs for native calls take little of any run, so they are compiled for size.
-file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp)
-list(APPEND seldom_run jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
+# Reports, diagnostics, checks, the vectoriser and stubs for native calls take little of any run, so they are compiled for size.
+file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp
+     runtime/diagnostics/*.cpp runtime/events/*.cpp)
+list(APPEND seldom_run runtime/corelib/event_pipe.cpp runtime/tiering/jit_events.cpp runtime/tiering/reports.cpp
+     jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
      runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
      vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp jit/passes/flat_loop.cpp jit/passes/loop_lanes.cpp
      jit/passes/loop_terms.cpp jit/passes/vectorize_loops.cpp)
@@ -110,7 +112,8 @@ include(GNUInstallDirs)
 set(installed_runtime ${CMAKE_INSTALL_LIBEXECDIR}/hunch)
 file(RELATIVE_PATH runtime_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/hunch)
 target_compile_definitions(corerun PRIVATE HUNCH_VERSION="${PROJECT_VERSION}" HUNCH_INSTALLED_FILES="${runtime_from_programs}")
-target_link_options(corerun PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1)
+target_link_options(corerun PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1
+                    LINKER:--export-dynamic-symbol=__jit_debug_*)  # gdb finds these even if it is stripped.
 
 # An image is for one build alone. Without .NET there is none, and corerun says so and works all the same.
 file(GLOB library_profiles CONFIGURE_DEPENDS runtime/library/*.profile)

@@ -11,6 +11,12 @@ extern const uint32_t widest_alignment;       // That the platform's ABI gives a
 
 extern const bool shows_stores_in_order;  // To other processors, with no fence.
 
+extern const uint16_t elf_machine;
+
+// As DWARF numbers them.
+extern const uint8_t stack_pointer_column;
+extern const uint8_t return_address_column;
+
 // Waits for a few tens of nanoseconds at most, as one turn of a spin loop.
 void pause_processor();
 
@@ -32,6 +38,12 @@ uintptr_t interrupted_frame_pointer(const void* context);
 uintptr_t interrupted_stack_pointer(const void* context);
 // The thread is at the first instruction of a function.
 uintptr_t interrupted_return_address(const void* context);
+// The thread is anywhere in the compiled code that starts at `function`. If the frame pointer is its caller's there,
+// this is where it will return to. Otherwise 0.
+uintptr_t frameless_return_address(const void* context, const uint8_t* function);
+
+// Fills the elf_gregset_t at `registers`.
+void copy_registers_for_core(const void* context, uintptr_t thread_pointer, void* registers);
 
 // Makes the thread resume as if it had called `function`, with `scratch` in the JIT's scratch register.
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch);

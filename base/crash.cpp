@@ -12,6 +12,8 @@ namespace {
 
 constinit std::atomic<pid_t> reporting_thread = 0;
 constinit std::atomic<void (*)()> whereabouts_printer = nullptr;
+constinit std::atomic<void (*)(int, const void*)> crash_finisher = nullptr;
+constinit std::atomic<bool> is_reported = false;
 constinit std::atomic<bool> is_explained = false;
 
 }  // namespace
@@ -43,12 +45,21 @@ void print_how_to_report(Suspect suspect) {
   print_raw(
       "To report it, give this output, the versions of Hunch and .NET, the processor, and the program if you can.\n"
       "See \"Reporting a bug\" in Hunch's docs/failures.md.\n");
+  is_reported = true;
 }
+
+bool has_reported_crash() { return is_reported; }
 
 void set_whereabouts_printer(void (*print)()) { whereabouts_printer = print; }
 
 void print_whereabouts() {
   if (const auto print = whereabouts_printer.load()) print();
+}
+
+void set_crash_finisher(void (*finish)(int signal, const void* context)) { crash_finisher = finish; }
+
+void finish_crash(int signal, const void* context) {
+  if (const auto finish = crash_finisher.load()) finish(signal, context);
 }
 
 void note_abort_explained() { is_explained = true; }

@@ -38,10 +38,15 @@ enum class Suspect : bool { Program, Hunch };
 
 // Ends a report.
 void print_how_to_report(Suspect suspect);
+bool has_reported_crash();
 
 // Sets what `fatal` calls to say where the calling thread is.
 void set_whereabouts_printer(void (*print)());
 void print_whereabouts();
+
+// Sets what is done last, in the handler of a fault or an abort that is about to end the process.
+void set_crash_finisher(void (*finish)(int signal, const void* context));
+void finish_crash(int signal, const void* context);
 
 // An abort whose reason has been given is not reported as a fault.
 void note_abort_explained();

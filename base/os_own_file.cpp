@@ -58,7 +58,8 @@ ImageOffset find_image(uintptr_t address) {
   Dl_info image{};
   if (dladdr(reinterpret_cast<void*>(address), &image) == 0) return {"?", address};
   const std::string_view path = image.dli_fname;
-  return {path.substr(path.rfind('/') + 1), address - reinterpret_cast<uintptr_t>(image.dli_fbase)};
+  return {path.substr(path.rfind('/') + 1), address - reinterpret_cast<uintptr_t>(image.dli_fbase),
+          image.dli_sname != nullptr ? image.dli_sname : ""};
 }
 
 }  // namespace hunch::os

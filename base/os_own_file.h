@@ -20,6 +20,7 @@ std::span<const uint8_t> own_build_id();
 struct ImageOffset {
   std::string_view file;  // Without its folder. "?" if the address is in none.
   uintptr_t offset;
+  std::string_view symbol;  // Empty unless the file exports the function.
 };
 
 // Which file, this or another, holds an instruction.

@@ -67,7 +67,7 @@ size_t find_spare_link() {
 
 }  // namespace
 
-SignalClaim::SignalClaim(int signal, Claim claim) {
+SignalClaim::SignalClaim(int signal, Claim claim, int flags) {
   const std::lock_guard lock(links_mutex);
   const struct sigaction previous = current_action(signal);
   link_ = std::ranges::find(handlers, previous.sa_sigaction) - handlers.begin();
@@ -77,7 +77,7 @@ SignalClaim::SignalClaim(int signal, Claim claim) {
     // The next handler runs inside ours, and expects its own mask.
     struct sigaction action = previous;
     action.sa_sigaction = handlers[link_];
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | (previous.sa_flags & SA_NODEFER);
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags | (previous.sa_flags & SA_NODEFER);
     sigaction(signal, &action, nullptr);
   }
   links[link_].users++;

@@ -14,7 +14,8 @@ class SignalClaim {
   // `is_last_handler` says that the signal, if declined, gets the system's own handling.
   using Claim = bool (*)(const siginfo_t& info, void* context, bool is_last_handler);
 
-  SignalClaim(int signal, Claim claim);
+  // `flags` are added to those of sigaction.
+  SignalClaim(int signal, Claim claim, int flags = 0);
   SignalClaim(const SignalClaim&) = delete;
   SignalClaim& operator=(const SignalClaim&) = delete;
   ~SignalClaim();

@@ -23,6 +23,12 @@ std::string to_utf8(std::u16string_view utf16) {
   return utf8::utf16to8(paired);
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view start = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(start.size() + 1, text.size()));
+  return start;
+}
+
 std::string in_lower_case(std::string text) {
   for (char& c : text) {
     if (c >= 'A' && c <= 'Z') c += 'a' - 'A';

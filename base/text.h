@@ -9,6 +9,9 @@ namespace hunch {
 std::u16string to_utf16(std::string_view utf8);
 std::string to_utf8(std::u16string_view utf16);
 
+// Removes the start of `text` and the `separator` after it, or all of it if there is none. Returns that start.
+std::string_view take_until(std::string_view& text, char separator);
+
 // Changes only ASCII letters.
 std::string in_lower_case(std::string text);
 

@@ -65,7 +65,7 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
   if (!runtime) return refuse(runtime.error().reason);
   running = runtime->release();
   std::at_quick_exit(finish);
-  if (!program.options.saved_profile_path.empty()) before_stop_signal(finish_on_new_thread);
+  if (running->has_files_to_finish()) before_stop_signal(finish_on_new_thread);
 
   Result<int> exit_code = saves_image            ? running->save_image()
                           : program.compiles_all ? running->compile_app()

@@ -8,6 +8,7 @@
 #include "runtime/compile_all.h"
 #include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
+#include "runtime/diagnostics/diagnostics.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/program/program.h"
 #include "runtime/reflection/reflection_natives.h"
@@ -80,11 +81,13 @@ Runtime::Runtime(Options options, LaunchPlan plan)
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
   tell_program(*world_->settings, plan_);
 
+  diagnostics_ = std::make_unique<Diagnostics>(*world_, options_, plan_);
   tiering_ = std::make_unique<Tiering>(*world_, options_);
 }
 
 Runtime::~Runtime() {
   while (containment_ && !shut_down()) continue;
+  diagnostics_->finish();
   world_->finalizer->stop();
   const vm::Thread* thread = vm::Thread::current_or_null();
   if (thread != nullptr && &thread->world() == world_.get()) threads_->detach();
@@ -127,21 +130,25 @@ void Runtime::load_core_library() {
   objects_->start();
 }
 
-vm::Assembly& Runtime::start() {
-  const vm::ManagedScope managed;
-  world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+void Runtime::start_class_library() {
+  diagnostics_->open();
   install_binder_hooks(*world_);
   tiering_->open_images();
   set_properties(*world_, plan_.properties);
+  diagnostics_->start_managed_sources();
+}
+
+vm::Assembly& Runtime::start() {
+  const vm::ManagedScope managed;
+  world_->entry_assembly = world_->default_context().load_file(plan_.app_path);
+  start_class_library();
   return *world_->entry_assembly;
 }
 
 std::optional<Error> Runtime::start_without_app() {
   const vm::ManagedScope managed;
   try {
-    install_binder_hooks(*world_);
-    tiering_->open_images();
-    set_properties(*world_, plan_.properties);
+    start_class_library();
     return std::nullopt;
   } catch (const vm::Failure& failure) {
     return Error{failure.message};
@@ -196,12 +203,18 @@ Result<int> Runtime::save_image() {
 void Runtime::finish() {
   const vm::NativeScope blocking;
   std::call_once(finished_, [this] {
+    diagnostics_->finish();
     tiering_->finish();
     if (options_.stats) print_heap_statistics(world_->heap->statistics());
   });
 }
 
+bool Runtime::has_files_to_finish() const {
+  return !options_.saved_profile_path.empty() || diagnostics_->writes_files();
+}
+
 void Runtime::finish_for_exit() {
+  diagnostics_->finish_for_exit();
   if (options_.stats || options_.shows_compilations() || options_.writes_perf_map ||
       !options_.saved_profile_path.empty())
     return finish();

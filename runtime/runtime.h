@@ -22,6 +22,7 @@ class World;
 
 namespace hunch::runtime {
 
+class Diagnostics;
 class Tiering;
 
 // One instance of .NET: it owns the parts, wires them together, and takes a program from start-up to shutdown.
@@ -57,6 +58,9 @@ class Runtime {
   // The same for a process that is about to end. It waits for the background compiler only if there are reports.
   void finish_for_exit();
 
+  // Whether `finish` has files to write, and so had better be called before a signal ends the process.
+  bool has_files_to_finish() const;
+
   // Ends the threads of an embedded runtime: see Containment::shut_down. The destructor calls this until it succeeds.
   bool shut_down();
 
@@ -66,6 +70,7 @@ class Runtime {
   Runtime(Options options, LaunchPlan plan);
 
   void load_core_library();
+  void start_class_library();
 
   const Options options_;
   const LaunchPlan plan_;
@@ -75,6 +80,7 @@ class Runtime {
   std::unique_ptr<vm::InteropServices> interop_;
   std::unique_ptr<vm::ThreadRegistry> threads_;
   std::unique_ptr<vm::ObjectServices> objects_;
+  std::unique_ptr<Diagnostics> diagnostics_;
   std::unique_ptr<Tiering> tiering_;
   std::once_flag finished_;
 };

@@ -17,6 +17,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from assemblies import PROGRAM_ENVIRONMENT, ROOT, compile_source, with_other_version_id
+from diagnostic_tools import ToolError, flood_a_stalled_reader, use_tools
 from microsoft_trimmer import trim
 from projects import ARTIFACTS, publish, published_assembly, references, sdk_launcher
 from releases import SDK_RELEASE, dotnet, frameworks, newest, parse_with_release, release
@@ -230,6 +231,10 @@ JOBS: dict[str, Callable[[Host], str]] = {
     "fsharp": compile_and_run_fsharp,
     "msbuild": build_project,
     "powershell": run_powershell,
+    "diagnostic_tools": lambda host: use_tools(host.command, host.folder, host.command != [dotnet()]),
+    "diagnostic_buffers": lambda host: flood_a_stalled_reader(host.command, host.folder),
+    "diagnostic_events": lambda host: host.run(compile_source(SOURCES / "runtime_events.cs")),
+    "diagnostic_metrics": app("mvc", "telemetry"),
     "reflection_sample": walk_reflection(10),
     "reflection_whole": walk_reflection(1),
 }
@@ -240,8 +245,9 @@ LONG_JOBS = {"reflection_whole"}
 # BenchmarkDotNet builds the child for the release that it runs on, which takes that release's SDK.
 SDK_JOBS = {"benchmarks_in_child"}
 
-# What this one tests is a child, which BenchmarkDotNet starts with none of our options.
-UNCACHED_JOBS = {"benchmarks_in_child"}
+# What the first tests is a child, which BenchmarkDotNet starts with none of our options. Most of the others' time is
+# that of .NET's tools.
+UNCACHED_JOBS = {"benchmarks_in_child", *(name for name in JOBS if name.startswith("diagnostic_"))}
 
 # The jobs of --packed, and hunch-pack's options for each. The roots are those that its warnings call for.
 PACKED_JOBS: dict[str, list[str]] = {
@@ -302,7 +308,7 @@ def check(name: str, command: list[str], host: type[Host], cache_state: str | No
             if actual != expected:
                 differences = difflib.unified_diff(expected.splitlines(), actual.splitlines(), n=0, lineterm="")
                 raise JobError("\n".join(["output differs (- dotnet, + corerun):", *excerpt(list(differences)[2:])]))
-    except JobError as error:
+    except (JobError, ToolError) as error:
         print(f"FAIL {name}: {error}", flush=True)
         return False
     print(f"{name}: {', then '.join(our_times)}, and {their_time} on dotnet", flush=True)

@@ -11,6 +11,7 @@
 
 namespace hunch::vm {
 
+class Observer;
 class Thread;
 
 // Values that a program sets and the runtime keeps for it.
@@ -27,6 +28,8 @@ struct ProgramSettings {
   const std::map<std::string, std::string, std::less<>>* properties = nullptr;
   std::vector<std::string> runtime_identifiers;
   std::vector<std::string> app_folders;  // APP_PATHS.
+
+  Observer* observer = nullptr;  // Set before any thread attaches.
 
   std::mutex environment_mutex;
   std::optional<std::vector<std::string>> environment;  // "name=value". Copied from the process's at its first use.

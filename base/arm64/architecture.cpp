@@ -1,11 +1,15 @@
 #include "base/architecture.h"
 
+#include <elf.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
+#include <sys/user.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstddef>
+#include <cstring>
 
 namespace hunch::os {
 namespace {
@@ -18,6 +22,9 @@ const char* const runtime_identifier = "linux-arm64";
 const uint32_t widest_alignment = 16;
 const bool shows_stores_in_order = false;
 const bool has_short_vectors = true;
+const uint16_t elf_machine = EM_AARCH64;
+const uint8_t stack_pointer_column = 31;
+const uint8_t return_address_column = 30;
 
 void pause_processor() { asm volatile("yield"); }
 
@@ -36,6 +43,24 @@ uintptr_t interrupted_address(const void* context) { return machine_of(context).
 uintptr_t interrupted_frame_pointer(const void* context) { return machine_of(context).regs[29]; }
 uintptr_t interrupted_stack_pointer(const void* context) { return machine_of(context).sp; }
 uintptr_t interrupted_return_address(const void* context) { return machine_of(context).regs[30]; }
+
+uintptr_t frameless_return_address(const void* context, const uint8_t* function) {
+  constexpr uint32_t pop_frame = 0xA8C17BFD;  // ldp x29, x30, [sp], #16
+  constexpr ptrdiff_t prologue_length = 2;
+  const auto* next = reinterpret_cast<const uint32_t*>(interrupted_address(context));
+  const bool has_frame = next - reinterpret_cast<const uint32_t*>(function) >= prologue_length && next[-1] != pop_frame;
+  return has_frame ? 0 : interrupted_return_address(context);
+}
+
+// The thread pointer is not one of them here.
+void copy_registers_for_core(const void* context, uintptr_t /*thread_pointer*/, void* registers) {
+  const mcontext_t& machine = machine_of(context);
+  auto& copy = *static_cast<user_regs_struct*>(registers);
+  std::memcpy(copy.regs, machine.regs, sizeof copy.regs);
+  copy.sp = machine.sp;
+  copy.pc = machine.pc;
+  copy.pstate = machine.pstate;
+}
 
 void divert_to_call(void* context, const void* function, uintptr_t return_address, uint64_t scratch) {
   mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;

@@ -102,6 +102,7 @@ void Emitter::emit_slow_paths() {
   for (size_t index = 0; index != slow_paths_.size(); index++) {
     SlowPath& path = slow_paths_[index];
     current_ = path.instruction;
+    note_start();
     assembler_.bind(path.label);
     if (const auto* call = std::get_if<HelperCall>(&path.code)) {
       call_helper(call->helper, call->first, call->second);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/arena_allocator.h"
+#include "jit/codegen/code_origins.h"
 #include "jit/codegen/frame.h"
 #include "jit/codegen/macro_assembler.h"
 #include "jit/codegen/patchable.h"
@@ -55,6 +56,8 @@ class Emitter {
 
   bool annotates = false;  // Whether the listing gets comments.
   bool favors_size = false;
+  bool notes_instructions = false;
+  std::vector<EmittedInstruction> instructions;  // If it does: where the code of each starts, and each slow path.
   bool makes_direct_calls = false;
   std::vector<DirectCall> direct_calls;
 
@@ -112,7 +115,11 @@ class Emitter {
 
   void begin(const Instruction* instruction) {
     current_ = instruction;
+    note_start();
     if (annotates) annotate();
+  }
+  void note_start() {
+    if (notes_instructions) instructions.push_back({assembler_.offset(), current_});
   }
   void record_safepoint() { safepoints_.push_back({assembler_.offset(), current_}); }
   Register in(size_t index) const { return assignment().operands[index]; }

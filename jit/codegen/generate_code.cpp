@@ -193,6 +193,7 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
   emitter->annotates = options.lists;
   emitter->makes_direct_calls = options.makes_direct_calls;
   emitter->favors_size = !optimizes;
+  emitter->notes_instructions = optimizes;
   const std::span<const CodeLabel> labels = emit_blocks(graph, allocation, *assembler, *emitter, optimizes);
   const std::span<const EmittedSafepoint> safepoints = emitter->finish();
   MachineCode emitted = assembler->finish();
@@ -207,7 +208,8 @@ GeneratedCode generate_code(Graph& graph, const Unit& unit, std::span<Slot* cons
           std::move(emitted.listing),
           body ? static_cast<uint32_t>(body->il.size()) : 0,
           false,
-          std::move(emitter->direct_calls)};
+          std::move(emitter->direct_calls),
+          find_origins(unit.method, emitter->instructions)};
 }
 
 }  // namespace hunch::jit

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "jit/codegen/code_origins.h"
 #include "jit/codegen/patchable.h"
 #include "jit/codegen/relocation.h"
 #include "jit/ir/graph.h"
@@ -22,6 +23,7 @@ struct GeneratedCode {
   uint32_t il_size_in_bytes;
   bool is_copy;                            // See stencils.h.
   std::vector<DirectCall> direct_calls{};  // They must be aimed before the code runs.
+  CodeOrigins origins{};
 };
 
 // Allocates registers for a lowered graph, emits it, and adds it to the code space with the tables that the collector

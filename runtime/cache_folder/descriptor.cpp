@@ -39,7 +39,7 @@ Descriptor::~Descriptor() {
   errno = error;
 }
 
-Descriptor Descriptor::open_at(int folder, const char* path, int flags) {
+Descriptor Descriptor::from(FunctionRef<int()> make) {
   // Moving the descriptor afterwards would leave a moment in which the program's output could land in our file. So
   // the gaps are plugged first, with descriptors that fail to read and write just as closed ones do.
   std::array<Descriptor, STDERR_FILENO + 1> plugs;
@@ -49,7 +49,12 @@ Descriptor Descriptor::open_at(int folder, const char* path, int flags) {
     if (lowest.number_ > STDERR_FILENO) break;
     plug = std::move(lowest);
   }
-  Descriptor opened(openat(folder, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, private_file_mode));
+  return Descriptor(make());
+}
+
+Descriptor Descriptor::open_at(int folder, const char* path, int flags) {
+  Descriptor opened =
+      from([&] { return openat(folder, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, private_file_mode); });
   const bool is_new = (flags & O_EXCL) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
   if (opened && is_new) fchmod(opened.number_, private_file_mode);  // The umask may have taken the owner's rights.
   return opened;

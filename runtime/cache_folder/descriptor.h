@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/function_ref.h"
+
 namespace hunch::runtime {
 
 // An open file or folder, or nothing. It is used behind the back of a running program, which must not notice: it is
@@ -26,6 +28,9 @@ class Descriptor {
   // These set errno if they fail. A file that they create is for its owner alone. Neither waits, as for a FIFO.
   static Descriptor open(const std::string& path, int flags);
   Descriptor open_inside(const std::string& name, int flags) const;  // Follows no link.
+
+  // Takes what `make` returns, which must be closed on exec.
+  static Descriptor from(FunctionRef<int()> make);
 
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }

@@ -11,6 +11,7 @@ NativeList com_wrappers_natives();
 NativeList debugger_natives();
 NativeList environment_natives();
 NativeList environment_variable_natives();
+NativeList event_pipe_natives();
 NativeList exception_natives();
 NativeList gc_natives();
 NativeList gc_handle_natives();

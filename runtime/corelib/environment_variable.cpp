@@ -1,5 +1,7 @@
 // As in .NET, the program changes a copy of the process's environment, because setenv races with any getenv.
 
+#include "runtime/corelib/environment_variable.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,7 +22,7 @@ namespace {
 // The world's copy, locked.
 class Variables {
  public:
-  Variables() : settings_(*this_world().settings), lock_(settings_.environment_mutex) {
+  explicit Variables(vm::World& world = this_world()) : settings_(*world.settings), lock_(settings_.environment_mutex) {
     if (settings_.environment) return;
     settings_.environment.emplace();
     for (char** entry = environ; *entry != nullptr; ++entry) entries().emplace_back(*entry);
@@ -53,11 +55,8 @@ uint32_t get_variable(const char16_t* wide_name, char16_t* buffer, uint32_t capa
 }
 
 Bool32 set_variable(const char16_t* wide_name, const char16_t* value) {
-  const std::string name = to_utf8(wide_name);
-  const Variables variables;
-  std::vector<std::string>& entries = variables.entries();
-  if (const auto entry = variables.find(name); entry != entries.end()) entries.erase(entry);
-  if (value != nullptr) entries.push_back(name + '=' + to_utf8(value));
+  set_environment_variable(this_world(), to_utf8(wide_name),
+                           value != nullptr ? std::optional(to_utf8(value)) : std::nullopt);
   return 1;
 }
 
@@ -77,6 +76,15 @@ Bool32 free_block(const char16_t* block) {
 }
 
 }  // namespace
+
+std::vector<std::string> environment_variables(vm::World& world) { return Variables(world).entries(); }
+
+void set_environment_variable(vm::World& world, const std::string& name, const std::optional<std::string>& value) {
+  const Variables variables(world);
+  std::vector<std::string>& entries = variables.entries();
+  if (const auto entry = variables.find(name); entry != entries.end()) entries.erase(entry);
+  if (value) entries.push_back(name + '=' + *value);
+}
 
 NativeList environment_variable_natives() {
   static const Native natives[] = {

@@ -136,14 +136,14 @@ bool fits(const Native& native, vm::Method* method) {
 std::vector<NativeList> all_natives(uint16_t major_version) {
   std::vector<NativeList> lists = major_version == 10 ? net10::own_natives() : net11::own_natives();
   for (const NativeList list : reflection_natives()) lists.push_back(list);
-  lists.insert(lists.end(), {array_natives(),           buffer_natives(),      com_wrappers_natives(),
-                             debugger_natives(),        environment_natives(), environment_variable_natives(),
-                             exception_natives(),       gc_natives(),          gc_handle_natives(),
-                             gc_report_natives(),       host_policy_natives(), jit_info_natives(),
-                             marshal_natives(),         math_natives(),        native_library_natives(),
-                             runtime_helpers_natives(), stack_trace_natives(), string_natives(),
-                             stub_helpers_natives(),    thread_natives(),      tracing_natives(),
-                             type_mapping_natives()});
+  lists.insert(lists.end(), {array_natives(),          buffer_natives(),          com_wrappers_natives(),
+                             debugger_natives(),       environment_natives(),     environment_variable_natives(),
+                             event_pipe_natives(),     exception_natives(),       gc_natives(),
+                             gc_handle_natives(),      gc_report_natives(),       host_policy_natives(),
+                             jit_info_natives(),       marshal_natives(),         math_natives(),
+                             native_library_natives(), runtime_helpers_natives(), stack_trace_natives(),
+                             string_natives(),         stub_helpers_natives(),    thread_natives(),
+                             tracing_natives(),        type_mapping_natives()});
   return lists;
 }
 

@@ -1,8 +1,7 @@
-// Hunch has no EventPipe, so no session ever listens: there are no providers, and events go nowhere. An EventListener
-// in the process still receives the events of managed sources.
-//
-// .NET creates its default sources (System.Runtime, the runtime's own and Metrics) before Main, for sessions to find.
-// Here they wait for a listener or for EventSource.GetSources, so other programs do not compile their code.
+// EventSource, but for what goes through EventPipe. The default sources are made only when they are wanted: see
+// ManagedSources.
+
+#include "runtime/events/tracing.h"
 
 #include <algorithm>
 #include <random>
@@ -28,8 +27,6 @@ namespace {
 
 namespace contract = vm::contract;
 
-using Guid = decltype(vm::ThreadDetails::activity_id);
-
 enum class ActivityControl : uint32_t {
   Get = contract::activity_get,
   Set = contract::activity_set,
@@ -41,10 +38,7 @@ enum class ActivityControl : uint32_t {
 uintptr_t nothing() { return 0; }
 
 // Each new listener calls this, before it is shown the sources that exist.
-void create_default_sources() {
-  vm::Type* event_source = this_world().find_core_type("System.Diagnostics.Tracing", "EventSource");
-  vm::call(event_source->find_method("InitializeDefaultEventSources", 0));
-}
+void create_default_sources() { Tracing::of(this_world()).sources.create_default_sources(); }
 
 // EventSource.GetSources, which must show the default sources too. A trimmed class library may lack all of these.
 vm::Object* list_sources() {
@@ -112,39 +106,11 @@ NativeList tracing_natives() {
       native<create_source_now>("System.Diagnostics.Tracing.EventSourceInitHelper::PreregisterEventProviders"),
       leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEtwProvider"),
       leaf<nothing>("System.Diagnostics.Tracing.EventSourceInitHelper::TryGetPreregisteredEventPipeProvider"),
-      leaf<nothing>("System.Diagnostics.Tracing.EventProvider::Register"),
       leaf<nothing>("System.Diagnostics.Tracing.XplatEventLogger::InitializePersistentListener"),
       native<control_activity_id>("EventPipeInternal_EventActivityIdControl"),
-      leaf<nothing>("EventPipeInternal_CreateProvider"),
-      leaf<nothing>("EventPipeInternal_DefineEvent"),
-      leaf<nothing>("EventPipeInternal_DeleteProvider"),
-      leaf<nothing>("EventPipeInternal_Disable"),
-      leaf<nothing>("EventPipeInternal_Enable"),
-      leaf<nothing>("EventPipeInternal_GetNextEvent"),
-      leaf<nothing>("EventPipeInternal_GetProvider"),
-      leaf<nothing>("EventPipeInternal_GetSessionInfo"),
-      leaf<nothing>("EventPipeInternal_SignalSession"),
-      leaf<nothing>("EventPipeInternal_WaitForSessionSignal"),
-      leaf<nothing>("EventPipeInternal_WriteEventData"),
       leaf<nothing>("EventSource_GetClrConfig"),
       leaf<nothing>("IsEventSourceLoggingEnabled"),
       leaf<nothing>("LogEventSource"),
-      leaf<nothing>("NativeRuntimeEventSource_LogContentionLockCreated"),
-      leaf<nothing>("NativeRuntimeEventSource_LogContentionStart"),
-      leaf<nothing>("NativeRuntimeEventSource_LogContentionStop"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolIODequeue"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolIOEnqueue"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolIOPack"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolMinMaxThreads"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadAdjustmentAdjustment"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadAdjustmentSample"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadAdjustmentStats"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadStart"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadStop"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkerThreadWait"),
-      leaf<nothing>("NativeRuntimeEventSource_LogThreadPoolWorkingThreadCount"),
-      leaf<nothing>("NativeRuntimeEventSource_LogWaitHandleWaitStart"),
-      leaf<nothing>("NativeRuntimeEventSource_LogWaitHandleWaitStop"),
   };
   return natives;
 }

@@ -33,6 +33,7 @@ enum OptionId : int {
   DumpIr,
   Explain,
   ExplainJson,
+  FlameGraph,
   Stress,
 };
 
@@ -63,6 +64,7 @@ constexpr option long_options[] = {
     {"dump-ir", required_argument, nullptr, DumpIr},
     {"explain", optional_argument, nullptr, Explain},
     {"explain-json", required_argument, nullptr, ExplainJson},
+    {"flame-graph", required_argument, nullptr, FlameGraph},
     {"stress", required_argument, nullptr, Stress},
     {},
 };
@@ -132,6 +134,7 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case DumpIr: options.dump_ir = value; break;
     case Explain: options.explain = value; break;
     case ExplainJson: options.explain_json = value; break;
+    case FlameGraph: options.flame_graph_path = file_name(value, "--flame-graph"); break;
     case Stress: add_stress_modes(options, value); break;
     case MissingValue: throw Error{fmt::format("{} needs a value", argument)};
     case Unrecognised: throw unrecognised(argument);
@@ -209,6 +212,8 @@ The cache keeps compiled code for later runs:
 Reports, on stderr. A PATTERN selects methods by name.
       --explain[=PATTERN]    Show each guess, and whether it was inlined or why not.
       --explain-json=FILE    Write the guesses to FILE as JSON Lines.
+      --flame-graph=FILE     Sample the program, and at exit draw where its time went in FILE,
+                             as SVG. Calls whose guesses miss are marked.
       --disasm=PATTERN       Show machine code.
       --dump-ir=PATTERN      Show the compiler's intermediate representation.
       --stats                Show the runtime's counts and times at exit.
@@ -222,13 +227,15 @@ Testing. Repeat --stress, or give a list with commas, to combine modes.
 Environment:
   HUNCH_CACHE                A folder or off, unless --cache is given.
   HUNCH_CACHE_LIMIT          The most that the cache may hold, such as 500M. The default is 1G.
+  HUNCH_GDB                  If 1, gdb can name compiled code and unwind through it.
   XDG_CACHE_HOME             Stands for ~/.cache.
   CORE_ROOT                  The class library's folder, unless --clr-path gives it.
   CORE_LIBRARIES             Folders with further assemblies, separated by colons.
   DOTNET_ROOT                An installation of .NET, tried before the one on PATH.
   DOTNET_ROLL_FORWARD, DOTNET_TieredCompilation, DOTNET_TieredPGO, DOTNET_JitDisasm,
   DOTNET_PerfMapEnabled, DOTNET_GCHeapHardLimit, DOTNET_GCgen0size, DOTNET_gcConcurrent,
-  DOTNET_STARTUP_HOOKS
+  DOTNET_STARTUP_HOOKS, DOTNET_EnableDiagnostics, DOTNET_DiagnosticPorts,
+  DOTNET_EnableEventPipe, DOTNET_DbgEnableMiniDump
                              As for dotnet.
 
 The exit code is the program's own, 1 if it could not be started, or 134 after an unhandled exception.

@@ -74,6 +74,7 @@ std::string HostEnvironment::setting(std::string_view name) const {
 HostEnvironment HostEnvironment::of_this_process() {
   HostEnvironment environment{.core_root = variable("CORE_ROOT"),
                               .core_libraries = split_path_list(variable("CORE_LIBRARIES")),
+                              .temporary_folder = variable("TMPDIR"),
                               .settings = variables_after("DOTNET_")};
   environment.settings.merge(variables_after("COMPlus_"));
   const std::string home = variable("HOME");

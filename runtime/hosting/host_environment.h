@@ -13,6 +13,7 @@ struct HostEnvironment {
   std::string core_root;                    // CORE_ROOT: the class library's own folder.
   std::vector<std::string> core_libraries;  // CORE_LIBRARIES: folders with further assemblies.
   std::vector<std::string> dotnet_roots;    // Installations of .NET, the most specific first. They need not exist.
+  std::string temporary_folder;             // TMPDIR.
   Properties settings;  // Each variable that starts with DOTNET_ or the older COMPlus_, by the rest of its name.
 
   // Empty if it is not set.

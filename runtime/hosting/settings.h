@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "runtime/hosting/diagnostic_settings.h"
 #include "runtime/hosting/host_environment.h"
 #include "runtime/options/options.h"
 
@@ -24,9 +25,11 @@ struct Settings {
   bool is_tiered = true;
   bool uses_profiles = true;
   bool writes_perf_map = false;
+  std::string jitdump_folder;
   std::string disassembled_methods;
   std::string profile_path;
   std::string image_path;
+  DiagnosticSettings diagnostics;
 
   // A variable wins over a property.
   static Settings read(const HostEnvironment& environment, const Properties& properties);

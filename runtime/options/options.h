@@ -57,6 +57,8 @@ struct Options {
   std::optional<std::string> explain_json;  // A file's path.
   std::string disassembled_methods;         // Further methods for `disasm`, in the syntax of DOTNET_JitDisasm.
   bool writes_perf_map = false;
+  std::string jitdump_folder;    // Empty for no jitdump.
+  std::string flame_graph_path;  // To write at the end, unless empty.
 
   bool shows_compilations() const {
     return disasm || dump_ir || explain || explain_json || !disassembled_methods.empty();

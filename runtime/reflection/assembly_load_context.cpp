@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "gc/heap.h"
+#include "runtime/events/tracing.h"
 #include "runtime/natives/load_errors.h"
 #include "runtime/reflection/assembly_name.h"
 #include "runtime/reflection/native_lists.h"
@@ -137,6 +138,7 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
 
 void announce(Assembly* assembly) {
   vm::World& world = assembly->context().world();
+  Tracing::of(world).assembly_loaded(*assembly);
   world.code->provider.retry_unresolved();
   if (vm::ManagedCodeBan::applies() || !has_handlers(world, "AssemblyLoad")) return;
   const vm::ManagedScope managed;

@@ -11,11 +11,6 @@
 namespace hunch::runtime {
 namespace {
 
-const char* name_of(jit::GuessKind kind) {
-  constexpr const char* names[] = {"virtual", "interface", "generic_virtual", "delegate", "function_pointer", "cast"};
-  return names[static_cast<int>(kind)];
-}
-
 std::vector<std::string> method_context(const jit::Guess& guess) {
   std::vector<std::string> names;
   if (!guess.target) return names;
@@ -32,6 +27,11 @@ std::string describe_await(const jit::Guess& guess) {
 }
 
 }  // namespace
+
+const char* name_of(jit::GuessKind kind) {
+  constexpr const char* names[] = {"virtual", "interface", "generic_virtual", "delegate", "function_pointer", "cast"};
+  return names[static_cast<int>(kind)];
+}
 
 std::string explain_as_text(const jit::Guess& guess) {
   const std::string likelihood = fmt::format("{:.0f}% likely{}{}", 100 * guess.likelihood,

@@ -6,6 +6,8 @@
 
 namespace hunch::runtime {
 
+const char* name_of(jit::GuessKind kind);
+
 // A few indented lines.
 std::string explain_as_text(const jit::Guess& guess);
 std::string explain_as_text(const jit::ExitNote& exit);

@@ -9,10 +9,12 @@
 #include <cstring>
 
 #include "base/check.h"
+#include "jit/regalloc/machine.h"
 #include "runtime/tiering/explain.h"
 #include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 #include "vm/profile/method_state.h"
 #include "vm/types/method.h"
@@ -78,9 +80,11 @@ std::string describe(const jit::Unit& unit) {
 
 }  // namespace
 
-Reports::Reports(const Options& options) : options_(options) {
+Reports::Reports(vm::World& world, const Options& options) : events(world), options_(options) {
   if (options.explain_json) json_ = create_file(*options.explain_json);
   if (options.writes_perf_map) perf_map_ = create_file(fmt::format("/tmp/perf-{}.map", getpid()));
+  if (!options.jitdump_folder.empty()) jitdump_.emplace(options.jitdump_folder);
+  if (const char* wanted = std::getenv("HUNCH_GDB"); wanted != nullptr && std::strcmp(wanted, "1") == 0) gdb_.emplace();
 }
 
 Reports::File Reports::create_file(const std::string& path) {
@@ -95,11 +99,14 @@ jit::CompileOptions Reports::begin(const jit::Unit& unit) const {
   const jit::CompileOptions options{.dumps_ir = selects(options_.dump_ir, unit.method),
                                     .lists_code = selects(options_.disasm, unit.method) ||
                                                   is_in_dotnet_list(options_.disassembled_methods, unit.method)};
+  events.compiling(unit);
   if (options.dumps_ir) fmt::print(stderr, "; {}\n", describe(unit));
   return options;
 }
 
 void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation, std::chrono::nanoseconds time) {
+  events.compiled(unit, compilation);
+  if (names_code()) name_for_tools(*compilation.code, describe(unit));
   const std::lock_guard lock(mutex_);
   Totals& totals = by_tier_[static_cast<int>(unit.tier)];
   totals = {totals.count + 1, totals.bytes + compilation.code->size_in_bytes, totals.time + time};
@@ -109,7 +116,6 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
     fmt::print(stderr, "; {}, {} bytes at {}\n{}\n", describe(unit), compilation.code->size_in_bytes,
                static_cast<const void*>(compilation.code->start), compilation.listing);
   }
-  if (perf_map_) name_for_perf(*compilation.code, describe(unit));
 
   std::string explanation;
   for (const jit::Guess& guess : compilation.guesses) {
@@ -134,6 +140,7 @@ void Reports::record(const jit::Unit& unit, const jit::Compilation& compilation,
 }
 
 void Reports::record_exit_taken(const jit::Unit& continuation) {
+  events.exit_taken(continuation);
   const std::lock_guard lock(mutex_);
   taken_exits_++;
   if (selects(options_.explain, continuation.method))
@@ -148,17 +155,35 @@ void Reports::record_loop_left(const jit::Unit& continuation) {
 }
 
 void Reports::record_bound(const vm::Code& code) {
-  if (!perf_map_) return;
+  if (!names_code()) return;
   const jit::Unit unit{.method = code.methods[0].method, .tier = code.tier, .entry_kind = code.entry_kind};
-  name_for_perf(code, describe(unit) + ", from an image");
+  name_for_tools(code, describe(unit) + ", from an image");
   for (const vm::CodeRegion& region : code.regions) {
     if (region.filter)
       record_bound(*unit.method->world().code->space.find(reinterpret_cast<uintptr_t>(region.filter->code)));
   }
 }
 
-void Reports::name_for_perf(const vm::Code& code, const std::string& name) {
-  fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(code.start), code.size_in_bytes, name);
+void Reports::name_for_tools(const vm::Code& code, const std::string& name) {
+  if (gdb_) {
+    gdb_->add({code.start, code.size_in_bytes}, name);
+    code.methods[0].method->context().on_unload([this, start = code.start] { gdb_->remove(start); });
+  }
+  const std::lock_guard lock(mutex_);
+  if (jitdump_) jitdump_->add({code.start, code.size_in_bytes}, name);
+  if (perf_map_)
+    fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(code.start), code.size_in_bytes, name);
+}
+
+// Only these lie between frames of C++ and managed ones.
+void Reports::record_stubs(const vm::Stubs& stubs) {
+  if (!gdb_) return;
+  const auto* enter = reinterpret_cast<const uint8_t*>(stubs.enter);
+  const auto* runtime = static_cast<const uint8_t*>(stubs.runtime);
+  const auto& saved = jit::machine().saved_registers;
+  gdb_->add({enter, runtime}, "stub into managed code");
+  gdb_->add({runtime, static_cast<const uint8_t*>(stubs.forward)}, "stub into the runtime",
+            GdbSymbols::FixedFrame{saved.word_count, saved.return_address_index});
 }
 
 void Reports::record_failure(const jit::Unit& unit, std::string_view reason) {

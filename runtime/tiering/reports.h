@@ -8,16 +8,23 @@
 #include <vector>
 
 #include "jit/compiler.h"
+#include "runtime/diagnostics/gdb_symbols.h"
+#include "runtime/diagnostics/jitdump.h"
 #include "runtime/options/options.h"
+#include "runtime/tiering/jit_events.h"
+
+namespace hunch::vm {
+struct Stubs;
+}
 
 namespace hunch::runtime {
 
-// What the JIT tells the user: --stats, --dump-ir, --disasm, --explain, --explain-json and the map for perf. Any thread
-// may call.
+// What the JIT tells the user: --stats, --dump-ir, --disasm, --explain, --explain-json, events, and names for perf and
+// gdb. Any thread may call.
 class Reports {
  public:
   // Fails if a file cannot be written.
-  explicit Reports(const Options& options);
+  Reports(vm::World& world, const Options& options);
 
   // Returns options that ask for the dumps wanted of this unit.
   jit::CompileOptions begin(const jit::Unit& unit) const;
@@ -29,6 +36,8 @@ class Reports {
   // Its code is ready, and the loop is about to take it.
   void record_loop_left(const jit::Unit& continuation);
 
+  void record_stubs(const vm::Stubs& stubs);
+
   // The code came from an image.
   void record_bound(const vm::Code& code);
 
@@ -36,6 +45,8 @@ class Reports {
   void record_failure(const jit::Unit& unit, std::string_view reason);
 
   void print_statistics(size_t failed_assumptions);
+
+  JitEvents events;
 
  private:
   struct Totals {
@@ -51,12 +62,15 @@ class Reports {
   using File = std::unique_ptr<std::FILE, CloseFile>;
 
   static File create_file(const std::string& path);
-  void name_for_perf(const vm::Code& code, const std::string& name);
+  bool names_code() const { return perf_map_ || jitdump_ || gdb_; }
+  void name_for_tools(const vm::Code& code, const std::string& name);
 
   const Options& options_;
   std::mutex mutex_;
   File json_;
   File perf_map_;
+  std::optional<Jitdump> jitdump_;
+  std::optional<GdbSymbols> gdb_;
   Totals by_tier_[3] = {};
   size_t copies_ = 0;
   size_t osr_entries_ = 0;

@@ -49,11 +49,12 @@ Tiering::Tiering(vm::World& world, const Options& options)
       options_(options),
       is_stressed_(options.hurries_tiers()),
       thresholds_(is_stressed_ ? tuning::stress_thresholds : tuning::usual_thresholds),
-      reports_(options),
+      reports_(world, options),
       saved_(std::make_unique<SavedWork>(world, options)),
       compiler_(options, reports_, *saved_, services_, direct_calls_),
       queue_(world, [this](Job job, TierSubject subject) { serve(job, subject); }) {
   jit::install_stubs(services_);
+  reports_.record_stubs(services_.stubs);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
   world.resolve_stub = services_.stubs.resolve;
@@ -362,10 +363,12 @@ UnitCompiler::Attempt Tiering::try_compile(TierSubject subject, Tier tier, TierE
 
 bool Tiering::guess_missed(vm::MissCounter& counter, const void* target) {
   if (counter.loop_exit && counter.loop_exit->code.load(std::memory_order_acquire)) return true;
+  reports_.events.guess_missed(counter, target);
   using enum vm::Patience;
   if (!counter.take_sample(target, options_.stress_invalidation ? None : is_stressed_ ? Untimed : Usual)) return false;
   vm::MethodState* state = counter.compiled.exchange(nullptr);
   if (!state) return counter.loop_exit && prepare_loop_exit(counter);
+  reports_.events.guess_went_stale();
   counter.revise_profile();
   request_tier1({state}, GuessesWentStale);
   // Misses that go on after later calls have new code come from a long loop.
@@ -392,6 +395,7 @@ bool Tiering::prepare_loop_exit(vm::MissCounter& counter) {
 }
 
 void Tiering::assumption_failed(const vm::Code& code) noexcept {
+  reports_.events.assumption_failed(code);
   vm::Method* method = code.methods[0].method;
   vm::MethodState* state = method->state.load();
   if (!state || code.entry_kind != vm::EntryKind::Method) return;

@@ -187,6 +187,7 @@ vm::SavedCode UnitCompiler::bind_saved(vm::Method* method, Tier least_tier) {
   if (!bound.code) vm::with_ample_stack([&] { bound = saved_.images.bind(method, least_tier); });
   if (!bound.code) return {};
   count(bound.il_size_in_bytes, std::chrono::steady_clock::now() - start);
+  reports_.events.bound(*bound.code);
   reports_.record_bound(*bound.code);
   vm::go_to_managed_code();
   return bound;

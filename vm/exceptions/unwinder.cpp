@@ -17,6 +17,7 @@
 #include "vm/execution/invoke.h"
 #include "vm/frames/frame_walker.h"
 #include "vm/loader/world.h"
+#include "vm/objects/observer.h"
 #include "vm/threads/thread_details.h"
 #include "vm/threads/unseen_order.h"
 #include "vm/types/casting.h"
@@ -195,6 +196,7 @@ const void* unwind() noexcept try {
   thread.details().exceptions_being_dispatched++;
   Root<Object> exception(wrap_unless_exception(take_pending_exception()));
   const bool is_rethrow = mode == ThrowMode::Continue;
+  if (Observer* observer = listening_observer(thread.world())) observer->exception_thrown(exception, is_rethrow);
   const ContextsAtThrow contexts;
   bool leaves_unsaved_contexts = false;
   const bool keeps_trace = offer_first_chance(thread, exception, is_rethrow) || is_rethrow;

@@ -1,18 +1,13 @@
-// FrameWalker starts from an exit record and insists on a safepoint at every step. A thread that has crashed may have
-// neither, so this walk checks each frame pointer and makes do with what it finds.
-
 #include "vm/frames/crash_stack.h"
 
 #include <algorithm>
 #include <span>
 
-#include "base/architecture.h"
 #include "base/crash.h"
 #include "base/os_memory.h"
-#include "base/os_stack.h"
-#include "vm/code/code_services.h"
+#include "vm/code/code.h"
+#include "vm/frames/loose_walk.h"
 #include "vm/loader/module.h"
-#include "vm/loader/world.h"
 #include "vm/threads/thread_details.h"
 #include "vm/types/method.h"
 #include "vm/types/type.h"
@@ -22,34 +17,17 @@ namespace {
 
 using Methods = std::span<const Method* const>;
 
-// An instruction, and the frame pointer that it runs with.
-struct Place {
-  uintptr_t address;
-  uintptr_t frame_pointer;
-};
-
-Place place_of(const ExitFrame& exit) {
-  return {exit.frame_pointer != 0 ? exit.return_address : 0, exit.frame_pointer};
-}
-
-// The address is 0 if the frame pointer does not lie in [low, high).
-Place caller_of(Place place, uintptr_t low, uintptr_t high) {
-  if (place.frame_pointer < low || place.frame_pointer >= high || place.frame_pointer % sizeof(uintptr_t) != 0)
-    return {};
-  const auto* frame = reinterpret_cast<const uintptr_t*>(place.frame_pointer);
-  return {frame[1], frame[0]};
-}
-
 // A thread's activations, newest first.
 class Activations {
  public:
-  Activations(const Thread& thread, const void* context) : thread_(thread), space_(thread.world().code->space) {
+  Activations(const Thread& thread, const void* context, Reach reach) {
     if (methods_ == nullptr) return;
-    Place place = find_newest_frame(context);
-    for (const EntryFrame* entry = thread.stack.entry; entry != nullptr; entry = entry->previous) {
-      add_frames(place, reinterpret_cast<uintptr_t>(entry));
-      place = place_of(entry->previous_exit);
-    }
+    walk_from_context(thread, context, reach, [&](const Code& code, uintptr_t address) {
+      const std::optional<Safepoint> safepoint = code.find_safepoint(address);
+      for (uint16_t index = safepoint ? safepoint->method : 0; index != no_index; index = code.methods[index].caller)
+        add(code.methods[index].method);
+      return true;
+    });
   }
   Activations(const Activations&) = delete;
   Activations& operator=(const Activations&) = delete;
@@ -61,46 +39,10 @@ class Activations {
   static constexpr size_t capacity = 16 << 20;
   static constexpr size_t size_in_bytes = capacity * sizeof(void*);
 
-  Place find_newest_frame(const void* context) {
-    const Place exit = place_of(thread_.stack.exit);
-    uintptr_t low = context ? os::interrupted_stack_pointer(context) : os::stack_position();
-    Place place{context ? os::interrupted_address(context) : 0, context ? os::interrupted_frame_pointer(context) : low};
-    if (const Code* code = space_.find(place.address)) {
-      if (place.address != reinterpret_cast<uintptr_t>(code->start)) return {place.address + 1, place.frame_pointer};
-      add(code->methods[0].method);  // It has no frame yet.
-      return {os::interrupted_return_address(context), place.frame_pointer};
-    }
-
-    // A leaf function is called without an exit record, so in managed mode that may be an old one.
-    while (thread_.is_in_managed_mode() && place.frame_pointer != exit.frame_pointer) {
-      const Place caller = caller_of(place, low, reinterpret_cast<uintptr_t>(thread_.stack.entry));
-      if (caller.address == 0) break;
-      if (space_.find(caller.address)) return caller;
-      low = place.frame_pointer + 1;
-      place = caller;
-    }
-    return exit;
-  }
-
-  void add_frames(Place place, uintptr_t high) {
-    bool is_replaced = false;
-    for (uintptr_t low = 1; const Code* code = space_.find(place.address);) {
-      if (!is_replaced && code->entry_kind != EntryKind::Relay) {
-        const std::optional<Safepoint> safepoint = code->find_safepoint(place.address);
-        for (uint16_t index = safepoint ? safepoint->method : 0; index != no_index; index = code->methods[index].caller)
-          add(code->methods[index].method);
-      }
-      is_replaced = code->entry_kind == EntryKind::Osr || code->entry_kind == EntryKind::Continuation;
-      place = caller_of(place, std::exchange(low, place.frame_pointer + 1), high);
-    }
-  }
-
   void add(Method* method) {
     if (const Method* shown = method->shown_as(); shown != nullptr && count_ < capacity) methods_[count_++] = shown;
   }
 
-  const Thread& thread_;
-  const CodeSpace& space_;
   const Method** methods_ = static_cast<const Method**>(os::map(size_in_bytes));
   size_t count_ = 0;
 };
@@ -191,13 +133,17 @@ void print_folded(Methods methods) {
   }
 }
 
+void print_stack(const Thread& thread, const void* context, Reach reach) {
+  if (const Method* method = thread.details().compiling) print_method("   while compiling ", method);
+  if (thread.stack.entry != nullptr) print_folded(Activations(thread, context, reach).methods());
+}
+
 }  // namespace
 
 void print_crash_stack(const void* context) {
-  const Thread* thread = Thread::current_or_null();
-  if (thread == nullptr) return;
-  if (const Method* method = thread->details().compiling) print_method("   while compiling ", method);
-  if (thread->stack.entry != nullptr) print_folded(Activations(*thread, context).methods());
+  if (const Thread* thread = Thread::current_or_null()) print_stack(*thread, context, Reach::AnyStack);
 }
+
+void print_frozen_stack(const Thread& thread, const void* context) { print_stack(thread, context, Reach::OwnStack); }
 
 }  // namespace hunch::vm

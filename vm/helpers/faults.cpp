@@ -77,7 +77,7 @@ void handle_fault_in_managed_code(Thread& thread, const Code& code, const siginf
 }
 
 // Returns whether the fault has been dealt with.
-bool claim_fault(const siginfo_t& info, void* context, bool is_last_handler) {
+bool handle_fault(const siginfo_t& info, void* context, bool is_last_handler) {
   if (!was_caused_by_this_thread(info)) return false;
   Thread* thread = Thread::current_or_null();
   const uintptr_t address = os::interrupted_address(context);
@@ -97,6 +97,12 @@ bool claim_fault(const siginfo_t& info, void* context, bool is_last_handler) {
   if (!is_in_own_code && !is_last_handler) return false;
   const bool was_called_by_us = thread != nullptr && (thread->is_in_managed_mode() || thread->details().compiling);
   report_signal(info, context, is_in_own_code || was_called_by_us ? Suspect::Hunch : Suspect::Program, false);
+  return false;
+}
+
+bool claim_fault(const siginfo_t& info, void* context, bool is_last_handler) {
+  if (handle_fault(info, context, is_last_handler)) return true;
+  if (is_last_handler) finish_crash(info.si_signo, context);
   return false;
 }
 

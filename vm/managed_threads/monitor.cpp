@@ -13,6 +13,7 @@
 #include "vm/managed_threads/wait_notice.h"
 #include "vm/managed_threads/waitable.h"
 #include "vm/objects/identity_hash.h"
+#include "vm/objects/observer.h"
 #include "vm/threads/thread_details.h"
 #include "vm/tuning.h"
 
@@ -73,6 +74,28 @@ bool spin_to_take(Object* object, uint32_t owner) {
   }
   return false;
 }
+
+// Tells an observer how long a thread was blocked for a lock.
+class ObservedContention {
+ public:
+  ObservedContention() = default;
+  ObservedContention(const ObservedContention&) = delete;
+  ObservedContention& operator=(const ObservedContention&) = delete;
+  ~ObservedContention() {
+    if (observer_ != nullptr) observer_->contention_ended(Deadline::Clock::now() - start_);
+  }
+
+  void begin(Object* object, uint32_t word) {
+    observer_ = listening_observer(Thread::current().world());
+    if (observer_ == nullptr) return;
+    start_ = Deadline::Clock::now();
+    observer_->contention_began(object, word & owner_mask);
+  }
+
+ private:
+  Observer* observer_ = nullptr;
+  Deadline::Clock::time_point start_;
+};
 
 void require_owner(Object* object) {
   if (MonitorTable::is_entered(object)) return;
@@ -153,19 +176,23 @@ MonitorTable::Queue& MonitorTable::queue_of(Object* object) { return queues_[ide
 
 bool MonitorTable::acquire(const Root<>& object, Deadline deadline, Interruptible interruptible, bool was_woken) {
   Queue& queue = queue_of(object);
+  ObservedContention contention;
   for (;; was_woken = true) {
     const uint32_t owner = Thread::current().id | (was_woken ? contended_bit : 0);
     if (spin_to_take(object, owner)) return true;
 
     Blocked blocked{object, ManagedThread::current(), false};
+    uint32_t word = 0;
     {
       const std::lock_guard lock(queue.mutex);
-      uint32_t word = 0;
       while (!lock_word(object).compare_exchange_weak(word, word == 0 ? owner : word | contended_bit)) continue;
       if (word == 0) return true;
       queue.threads.push_back(&blocked);
     }
-    if (!was_woken) contention_count_.fetch_add(1, std::memory_order_relaxed);
+    if (!was_woken) {
+      contention_count_.fetch_add(1, std::memory_order_relaxed);
+      contention.begin(object, word);
+    }
 
     const WaitEnd end = blocked.block(deadline, interruptible);
     const bool has_turn = end == WaitEnd::Signalled || !withdraw(blocked);

@@ -9,6 +9,7 @@
 #include "vm/failure.h"
 #include "vm/loader/world.h"
 #include "vm/objects/barriers.h"
+#include "vm/objects/observer.h"
 #include "vm/objects/root.h"
 #include "vm/types/type.h"
 
@@ -17,11 +18,21 @@ namespace {
 
 [[noreturn]] void fail_dimensions() { fail(FailureKind::OutOfMemory, "Array dimensions exceeded supported range."); }
 
-[[gnu::noinline]] void* allocate_from_heap(Thread& thread, size_t size, gc::Placement placement,
-                                           gc::Contents contents) {
+[[gnu::always_inline]] inline Object* initialize(void* memory, Type* type, size_t component_count) {
+  auto* object = static_cast<Object*>(memory);
+  object->type = type;
+  if (component_count != 0) static_cast<Array*>(object)->length = static_cast<uint32_t>(component_count);
+  return object;
+}
+
+[[gnu::noinline]] Object* allocate_from_heap(Type* type, size_t component_count, size_t size, gc::Placement placement,
+                                             gc::Contents contents) {
+  Thread& thread = Thread::current();
   void* memory = thread.world().heap->allocate(thread.allocation, size, placement, contents);
   if (memory == nullptr) fail(FailureKind::OutOfMemory);
-  return memory;
+  Object* object = initialize(memory, type, component_count);
+  Observer* observer = listening_observer(thread.world());
+  return observer != nullptr ? observer->allocated(object, size) : object;
 }
 
 // The type is loaded.
@@ -31,11 +42,8 @@ namespace {
   Thread& thread = Thread::current();
   const size_t size = align_up(type->base_size + component_count * type->component_size(), 8);
   void* memory = placement == gc::Placement::Movable ? thread.allocation.try_allocate(size) : nullptr;
-  auto* object =
-      static_cast<Object*>(memory != nullptr ? memory : allocate_from_heap(thread, size, placement, contents));
-  object->type = type;
-  if (component_count != 0) static_cast<Array*>(object)->length = static_cast<uint32_t>(component_count);
-  return object;
+  return memory != nullptr ? initialize(memory, type, component_count)
+                           : allocate_from_heap(type, component_count, size, placement, contents);
 }
 
 size_t count_elements(std::span<const int32_t> lengths, std::span<const int32_t> lower_bounds) {

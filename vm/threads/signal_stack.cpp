@@ -39,7 +39,7 @@ void ensure_signal_stack() {
 void unblock_runtime_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGURG}) sigaddset(&signals, signal);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGURG, SIGPROF}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 

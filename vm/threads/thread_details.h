@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <memory>
 #include <mutex>
@@ -33,6 +35,12 @@ struct ThreadDetails {
     uint16_t region;
   };
 
+  // When tracing last reported what the thread allocates.
+  struct AllocationTick {
+    uint64_t session_count;
+    uint64_t allocated_bytes;
+  };
+
   std::shared_ptr<ManagedThread> identity;
   std::shared_ptr<ThreadStatics> statics;
   bool has_stack_limits = false;
@@ -42,6 +50,7 @@ struct ThreadDetails {
   std::vector<RunningFinally> running_finallys;
   std::vector<uint64_t> tail_call_parcel;
   std::array<uint8_t, 16> activity_id{};  // EventSource.CurrentThreadActivityId.
+  AllocationTick last_allocation_tick{};
   CompilationTotals compiled;
   const Method* compiling = nullptr;  // For the report of a crash.
   uint32_t exceptions_being_created = 0;
@@ -50,6 +59,7 @@ struct ThreadDetails {
 
   // Other threads use these too.
   const pthread_t native_thread = pthread_self();
+  const pid_t native_id = gettid();
   Thread** current_slot = nullptr;  // The thread's own copy of Thread::current_.
   bool is_guest = false;            // It stays attached until it exits, or until the world sends it away.
   std::mutex poll_mutex;            // Nothing else is locked under it.

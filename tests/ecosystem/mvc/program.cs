@@ -43,6 +43,13 @@ if (args is ["serve"])
 }
 
 using var client = new HttpClient { BaseAddress = new Uri(app.Urls.First()) };
+if (args is ["telemetry"])
+{
+    await Telemetry.Report(() => client.GetStringAsync("/books"));
+    await app.StopAsync();
+    return;
+}
+
 await Show(client.GetAsync("/books"));
 await Show(client.GetAsync("/schema"));
 await Show(AddBook("", "many"));

@@ -1,5 +1,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <csetjmp>
 #include <csignal>
@@ -8,6 +10,8 @@
 #include <thread>
 
 #include "tests/runtime/api/unruly_host.h"
+#include "tests/runtime/diagnostics/messages.h"
+#include "tests/support/paths.h"
 
 namespace hunch::testing {
 namespace {
@@ -61,6 +65,36 @@ TEST_F(Destroy, CyclesLeaveNothingBehind) {
   EXPECT_LT(mallinfo2().uordblks, allocated + (256 << 10));
   EXPECT_LT(resident_bytes(), resident + (2 << 20));
   EXPECT_EQ(log(), "");
+}
+
+TEST_F(Destroy, EndsItsTracesAndRemovesItsSocket) {
+  const TemporaryDirectory folder;
+  const std::string usual_folder = std::filesystem::temp_directory_path();
+  setenv("TMPDIR", folder.path().c_str(), 1);
+  restart();
+  setenv("TMPDIR", usual_folder.c_str(), 1);
+  ASSERT_EQ(count_entries(folder.path().c_str()), 1);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::filesystem::directory_iterator(folder.path())
+      ->path()
+      .string()
+      .copy(address.sun_path, sizeof address.sun_path - 1);
+  const int client = socket(AF_UNIX, SOCK_STREAM, 0);
+  ASSERT_EQ(connect(client, reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  const std::string request = hunch::runtime::trace_request(u"Microsoft-DotNETCore-SampleProfiler");
+  ASSERT_EQ(write(client, request.data(), request.size()), std::ssize(request));
+  call("StartThread", {hunch_text("Sleep")});
+  under_way.acquire();
+  std::string trace(1 << 20, '\0');
+  ASSERT_EQ(recv(client, trace.data(), 28, MSG_WAITALL), 28);
+
+  restart();
+  EXPECT_EQ(log(), "");
+  EXPECT_EQ(count_entries(folder.path().c_str()), 0);
+  trace.resize(recv(client, trace.data(), trace.size(), MSG_WAITALL));
+  close(client);
+  EXPECT_THAT(trace, ::testing::StartsWith("Nettrace"));
+  EXPECT_THAT(trace, HasSubstr(hunch::runtime::counted_text(u"Sleep").substr(sizeof(uint32_t))));  // From the rundown.
 }
 
 TEST_F(Destroy, EndsThreadsAndClosesDescriptors) {

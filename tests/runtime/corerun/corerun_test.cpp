@@ -134,7 +134,7 @@ TEST(CorerunRuns, ListingTheMethodsThatJitDisasmNames) {
 }
 
 TEST(CorerunRuns, WritingAMapForPerf) {
-  const std::string process = run_corerun({program("process_id")}, {"DOTNET_PerfMapEnabled=1"}).out;
+  const std::string process = run_corerun({program("process_id")}, {"DOTNET_PerfMapEnabled=3"}).out;
   const std::string map = "/tmp/perf-" + process + ".map";
   EXPECT_THAT(read_file(map), ::testing::ContainsRegex("\n[0-9a-f]+ [0-9a-f]+ Program.Main, tier 0\n"));
   std::remove(map.c_str());

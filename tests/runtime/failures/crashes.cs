@@ -70,6 +70,18 @@ static unsafe class Crashes
     static void AbortInNativeCode() => abort();
     static void FaultInRuntime() => RuntimeHelpers.PrepareMethod(RuntimeMethodHandle.FromIntPtr(8));
 
+    static void StandBy() => Thread.Sleep(Timeout.Infinite);
+
+    static void FaultBesideAnotherThread()
+    {
+        var thread = new Thread(StandBy) { Name = "Bystander" };
+        thread.Start();
+        while (thread.ThreadState != ThreadState.WaitSleepJoin) Thread.Sleep(1);
+        FaultInNativeCode();
+    }
+
+    static void ThrowWithTextOnHeap() => throw new Exception { Source = new string('\u2603', 1000) };
+
     static void ReadShrunkFile()
     {
         string path = Environment.GetCommandLineArgs()[2];
