@@ -20,7 +20,6 @@ class AsmjitAssembler : public MacroAssembler, private asmjit::ErrorHandler {
   explicit AsmjitAssembler(EmitOptions options) : options_(options) {}
 
   void attach(asmjit::BaseAssembler& encoder, asmjit::Arch architecture, asmjit::FormatFlags listing_flags);
-  const EmitOptions& options() const { return options_; }
   bool notes_relocations() const { return options_.notes_relocations; }
   void record_relocation(uint32_t offset, const Reference& reference) {
     if (notes_relocations()) relocations_.push_back({offset, reference});

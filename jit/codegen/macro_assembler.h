@@ -46,8 +46,6 @@ struct MachineCode {
 struct EmitOptions {
   bool lists;
   bool notes_relocations;
-  bool surveys_jumps;                    // For `find_short_jumps`.
-  const std::vector<bool>* short_jumps;  // What that has found.
 };
 
 // The small operations in which the runtime's own sequences and stubs are written, once for all architectures. Each is
@@ -66,11 +64,6 @@ class MacroAssembler {
   virtual void align_loop() = 0;
   virtual void comment(const std::string& line) = 0;  // In the listing.
   virtual MachineCode finish() = 0;
-
-  // These two are for complete code. The first tells which forward jumps could take a shorter form if it were emitted
-  // again, and is empty if none could. If the second is false, some have not reached after all, and the code is wrong.
-  virtual std::vector<bool> find_short_jumps() const { return {}; }
-  virtual bool settle_short_jumps() { return true; }
 
   // Either register may be a float one, which then holds a word.
   virtual void load(Register to, const Source& from) = 0;

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -109,7 +108,7 @@ void Assembler::append_distance(CodeLabel target) {
 }
 
 MachineCode Assembler::finish() {
-  HUNCH_CHECK(waiting_label_count_ == 0 && unsettled_jumps_.empty());
+  HUNCH_CHECK(waiting_label_count_ == 0);
   check_limit(as_.offset(), machine().reach_of_jump_in_bytes, "bytes of machine code");
   return AsmjitAssembler::finish();
 }
@@ -119,33 +118,8 @@ void Assembler::jump_with(std::string_view name, uint8_t short_opcode, uint16_t 
   const LabelState label = labels_[static_cast<size_t>(target)];
   const int64_t back = static_cast<int64_t>(as_.offset()) + 2 - label.offset;
   if (label.is_bound && -back >= INT8_MIN) return as_.append(short_opcode | static_cast<uint64_t>(-back) << 8, 2);
-  const std::vector<bool>* is_short = options().short_jumps;
-  if (!label.is_bound && is_short && forward_jump_count_ < is_short->size() && (*is_short)[forward_jump_count_++]) {
-    as_.append(short_opcode, 2);
-    unsettled_jumps_.emplace_back(as_.offset(), target);
-    return;
-  }
-  const int32_t opcode_size = opcode > UINT8_MAX ? 2 : 1;
-  as_.append(opcode, opcode_size);
+  as_.append(opcode, opcode > UINT8_MAX ? 2 : 1);
   append_distance(target);
-  if (!label.is_bound && options().surveys_jumps) survey_.add_jump(as_.offset(), target, opcode_size + 2);
-}
-
-void Assembler::note_padding(uint32_t most_growth) {
-  if (options().surveys_jumps) survey_.add_padding(as_.offset(), static_cast<int32_t>(most_growth));
-}
-
-std::vector<bool> Assembler::find_short_jumps() const {
-  return survey_.find_short_jumps([this](CodeLabel label) { return offset_of(label); });
-}
-
-bool Assembler::settle_short_jumps() {
-  return std::ranges::all_of(std::exchange(unsettled_jumps_, {}), [this](const auto& jump) {
-    const auto& [end, target] = jump;
-    const uint32_t distance = offset_of(target) - end;
-    as_.bufferData()[end - 1] = distance;
-    return distance <= INT8_MAX;
-  });
 }
 
 void Assembler::jump(CodeLabel target) { jump_with("jmp", 0xEB, 0xE9, target); }
@@ -157,12 +131,7 @@ void Assembler::jump_if(x86::CondCode code, CodeLabel target) {
   jump_with(names[number], 0x70 + number, 0x0F | (0x80 + number) << 8, target);
 }
 
-void Assembler::align_loop() {
-  constexpr uint32_t alignment = 64;
-  const uint32_t start = as_.offset();
-  as_.align(asmjit::AlignMode::kCode, alignment);
-  note_padding(alignment - 1 - (as_.offset() - start));
-}
+void Assembler::align_loop() { as_.align(asmjit::AlignMode::kCode, 64); }
 
 void Assembler::note(const Reference& reference, uint32_t trailing_bytes) {
   if (notes_relocations()) record_relocation(as_.offset() - trailing_bytes - (reference.is_wide() ? 8 : 4), reference);

@@ -2,7 +2,6 @@
 
 #include "jit/codegen/asmjit_assembler.h"
 #include "jit/x64/encoder.h"
-#include "jit/x64/jump_survey.h"
 #include "jit/x64/registers.h"
 
 namespace hunch::jit::x64 {
@@ -20,15 +19,11 @@ class Assembler final : public AsmjitAssembler {
   // The instruction just emitted holds the reference, and then `trailing_bytes` more.
   void note(const Reference& reference, uint32_t trailing_bytes = 0);
   void jump_if(x86::CondCode code, CodeLabel target);
-  // What has just been emitted aligns what follows, and could be this much longer.
-  void note_padding(uint32_t most_growth);
 
   CodeLabel new_label() override;
   void bind(CodeLabel label) override;
   uint32_t offset_of(CodeLabel label) const override { return labels_[static_cast<size_t>(label)].offset; }
   MachineCode finish() override;
-  std::vector<bool> find_short_jumps() const override;
-  bool settle_short_jumps() override;
   void align_loop() override;
   void load(Register to, const Source& from) override;
   void store(const Memory& to, const Source& from) override;
@@ -76,9 +71,6 @@ class Assembler final : public AsmjitAssembler {
   Encoder as_;
   std::vector<LabelState> labels_;
   uint32_t waiting_label_count_ = 0;
-  JumpSurvey survey_;
-  size_t forward_jump_count_ = 0;
-  std::vector<std::pair<uint32_t, CodeLabel>> unsettled_jumps_;  // The end of each short forward one, and its target.
 };
 
 // The flags that mean `condition` after integers have been compared.

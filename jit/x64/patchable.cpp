@@ -18,12 +18,10 @@ vm::CodePatch make_jump_idle(std::span<uint8_t> code, uint32_t offset) {
 bool emit_direct_call(MacroAssembler& assembler) {
   constexpr uint64_t no_ops[] = {0, 0x90, 0x9066, 0x001F0F};
   constexpr uint8_t call = 0xE8;
-  auto& own_assembler = static_cast<x64::Assembler&>(assembler);
-  x64::Encoder& encoder = own_assembler.encoder();
+  x64::Encoder& encoder = static_cast<x64::Assembler&>(assembler).encoder();
   const size_t padding = 3 - encoder.offset() % 4;
   assembler.comment("  call direct\n");
   encoder.append(no_ops[padding] | uint64_t{call} << 8 * padding, padding + 5);
-  own_assembler.note_padding(3 - padding);
   return true;
 }
 
