@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/managed_threads/waitable.h"
+#include "vm/managed_threads/waitable_table.h"
 
 // What the wait handles of every version share.
 namespace hunch::runtime {

@@ -13,7 +13,7 @@
 #include "vm/failure.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
-#include "vm/managed_threads/waitable.h"
+#include "vm/managed_threads/waitable_table.h"
 
 namespace hunch::runtime {
 namespace {

@@ -45,7 +45,7 @@ struct MonitorTable::Blocked {
   void wake() {
     const std::shared_ptr<Waitable> to_set = event;  // This record may be gone once its thread has woken.
     thread.wake(is_woken);
-    if (to_set != nullptr) Thread::current().world().waitables->signal(*to_set);
+    if (to_set != nullptr) to_set->signal();
   }
 };
 

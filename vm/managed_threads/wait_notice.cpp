@@ -5,7 +5,7 @@
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/world.h"
-#include "vm/managed_threads/waitable.h"
+#include "vm/managed_threads/waitable_table.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
 

@@ -1,6 +1,7 @@
+#include "vm/managed_threads/waitable_table.h"
+
 #include <utility>
 
-#include "vm/managed_threads/waitable.h"
 #include "vm/threads/thread.h"
 
 namespace hunch::vm {

@@ -4,7 +4,7 @@
 #include "vm/frames/frames.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/monitor.h"
-#include "vm/managed_threads/waitable.h"
+#include "vm/managed_threads/waitable_table.h"
 #include "vm/services/class_initialization.h"
 #include "vm/services/finalizer.h"
 #include "vm/services/major_notices.h"
