@@ -16,7 +16,7 @@ WORK_LINE = re.compile(r"pauses: ([\d.]+) ms of work, ([\d.]+) ms on the critica
 class Run:
     checksum: str
     milliseconds: float
-    statistics: str
+    model: list[str]
 
 
 def run_case(setting: Setting, runtime: str, name: str, workers: int) -> Run:
@@ -26,12 +26,14 @@ def run_case(setting: Setting, runtime: str, name: str, workers: int) -> Run:
         command = [*command, "--stats"]
     else:
         variables["DOTNET_gcServer"] = "1"  # .NET's other collector has one worker.
-    if name == "workers/minor":
-        variables["DOTNET_GCgen0size"] = "4000000"  # 64 MB, so that only the timed collections happen.
+    variables["DOTNET_GCgen0size"] = "4000000"  # 64 MB, so that only the timed collections follow the set-up.
     arguments = [program("workers"), name.removeprefix("workers/"), setting.megabytes(CASES[name])]
     result = run([*command, *arguments], MEASURED_ENVIRONMENT | variables)
     checksum, milliseconds = result.stdout.split()
-    return Run(checksum, float(milliseconds), result.stderr)
+    if runtime != HUNCH or workers == 1:
+        return Run(checksum, float(milliseconds), [])
+    set_up = run([*command, *arguments, "set-up"], MEASURED_ENVIRONMENT | variables)
+    return Run(checksum, float(milliseconds), modelled_speedups(result.stderr, set_up.stderr))
 
 
 def fastest_run(setting: Setting, runtime: str, name: str, workers: int) -> Run:
@@ -39,12 +41,16 @@ def fastest_run(setting: Setting, runtime: str, name: str, workers: int) -> Run:
     return min(runs, key=lambda each: each.milliseconds)
 
 
-def modelled_speedups(statistics: str) -> list[str]:
-    """If all the work off the critical path were shared evenly, and memory kept up."""
+def work_and_critical_path(statistics: str) -> tuple[float, float]:
     match = WORK_LINE.search(statistics)
     if not match:
-        return []
-    work, critical = map(float, match.groups())
+        raise WorkloadError("--stats did not give the work of the pauses")
+    return float(match[1]), float(match[2])
+
+
+def modelled_speedups(whole_run: str, set_up: str) -> list[str]:
+    """If all the work off the critical path were shared evenly, and memory kept up."""
+    work, critical = (a - b for a, b in zip(*map(work_and_critical_path, (whole_run, set_up)), strict=True))
     return [f"{work / ((work - critical) / cores + critical):.1f}" for cores in MODELLED_CORES]
 
 
@@ -59,5 +65,5 @@ def compare_workers(setting: Setting, names: list[str]) -> None:
             if len(checksums) > 1:
                 raise WorkloadError(f"the checksums of {name} differ")
             figures = (one.milliseconds, two.milliseconds, one.milliseconds / two.milliseconds)
-            print_row(name, runtime, *(f"{figure:.2f}" for figure in figures), *modelled_speedups(two.statistics))
+            print_row(name, runtime, *(f"{figure:.2f}" for figure in figures), *two.model)
     print("A model is no measurement: it is work / ((work - critical path) / cores + critical path).\n")

@@ -1,5 +1,6 @@
 // Repeats one kind of collection that stops the world, so that runs with more and fewer workers can be compared.
-// usage: workers PHASE MEGABYTES. Prints a checksum, and the milliseconds of the median collection.
+// usage: workers PHASE MEGABYTES [set-up]. Prints a checksum, and the milliseconds of the median collection.
+// With `set-up` it only builds the heap, so that those pauses can be told from the rest.
 using System;
 using System.Diagnostics;
 using System.Globalization;
@@ -41,6 +42,8 @@ static class Program
 
         Replace(0, 1);
         GC.Collect();
+        GC.Collect();
+        if (arguments.Length > 2) return;
         var milliseconds = new double[rounds.Count];
         for (int round = 0; round < rounds.Count; round++)
         {
