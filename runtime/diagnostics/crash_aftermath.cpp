@@ -80,6 +80,31 @@ void print_thread(const FrozenThread& thread, bool has_crashed) {
   if (!has_crashed && thread.attached != nullptr) vm::print_frozen_stack(*thread.attached, thread.context);
 }
 
+void unblock(int signal) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+// If the report hangs or faults, the process still ends by the signal that it got first.
+void limit_the_report(int first_signal) {
+  static constinit int fatal_signal = 0;
+  fatal_signal = first_signal;
+  struct sigaction action = {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int /*signal*/) {
+    std::signal(fatal_signal, SIG_DFL);
+    unblock(fatal_signal);
+    raise(fatal_signal);
+  };
+  for (const int signal : {SIGALRM, SIGSEGV, SIGBUS}) {
+    sigaction(signal, &action, nullptr);
+    unblock(signal);
+  }
+  alarm(longest_report_in_seconds);
+}
+
 // What is most wanted and least likely to fault comes first.
 void see_to_the_end(int signal, const void* context) {
   remove_socket_files();
@@ -94,12 +119,7 @@ void see_to_the_end(int signal, const void* context) {
   if (writes_dump) write_dump(threads, signal);
   if (!has_reported_crash()) return;
 
-  sigset_t alarm_signal;
-  sigemptyset(&alarm_signal);
-  sigaddset(&alarm_signal, SIGALRM);
-  pthread_sigmask(SIG_UNBLOCK, &alarm_signal, nullptr);
-  std::signal(SIGALRM, SIG_DFL);
-  alarm(longest_report_in_seconds);
+  limit_the_report(signal);
   for (const FrozenThread& thread : threads.subspan(1)) print_thread(thread, false);
   threads[0].unwind_natively();
   print_thread(threads[0], true);
