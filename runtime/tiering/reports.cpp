@@ -175,14 +175,14 @@ void Reports::name_for_tools(const vm::Code& code, const std::string& name) {
     fmt::print(perf_map_.get(), "{:x} {:x} {}\n", reinterpret_cast<uintptr_t>(code.start), code.size_in_bytes, name);
 }
 
-// Only these lie between frames of C++ and managed ones.
-void Reports::record_stubs(const vm::Stubs& stubs) {
+// Those after the first all call with the same frame.
+void Reports::record_stubs(const vm::CodeServices& code) {
   if (!gdb_) return;
-  const auto* enter = reinterpret_cast<const uint8_t*>(stubs.enter);
-  const auto* runtime = static_cast<const uint8_t*>(stubs.runtime);
+  const auto* enter = reinterpret_cast<const uint8_t*>(code.stubs.enter);
+  const auto* runtime = static_cast<const uint8_t*>(code.stubs.runtime);
   const auto& saved = jit::machine().saved_registers;
   gdb_->add({enter, runtime}, "stub into managed code");
-  gdb_->add({runtime, static_cast<const uint8_t*>(stubs.forward)}, "stub into the runtime",
+  gdb_->add({runtime, enter + code.space.used_bytes()}, "stub into the runtime",
             GdbSymbols::FixedFrame{saved.word_count, saved.return_address_index});
 }
 

@@ -14,7 +14,7 @@
 #include "runtime/tiering/jit_events.h"
 
 namespace hunch::vm {
-struct Stubs;
+class CodeServices;
 }
 
 namespace hunch::runtime {
@@ -36,7 +36,8 @@ class Reports {
   // Its code is ready, and the loop is about to take it.
   void record_loop_left(const jit::Unit& continuation);
 
-  void record_stubs(const vm::Stubs& stubs);
+  // They are the only code so far.
+  void record_stubs(const vm::CodeServices& code);
 
   // The code came from an image.
   void record_bound(const vm::Code& code);

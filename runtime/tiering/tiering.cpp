@@ -51,7 +51,7 @@ Tiering::Tiering(vm::World& world, const Options& options)
       compiler_(options, reports_, *saved_, services_, direct_calls_),
       queue_(world, [this](Job job, TierSubject subject) { serve(job, subject); }) {
   jit::install_stubs(services_);
-  reports_.record_stubs(services_.stubs);
+  reports_.record_stubs(services_);
   world.code = &services_;
   world.compile_stub = services_.stubs.compile;
   world.resolve_stub = services_.stubs.resolve;
