@@ -40,10 +40,10 @@ constexpr double nearly_due = 0.7;
 // What a pause should take at most: by default beside a large heap, for a server, and for low latency.
 constexpr std::chrono::microseconds usual_pause{3000};
 constexpr std::chrono::microseconds server_pause{12000};
-constexpr std::chrono::microseconds short_pause{600};
+constexpr std::chrono::microseconds short_pause{800};
 
 // The share of that which a minor collection may take. The rest is for marking, and for what it did not foresee.
-constexpr double share_for_minor = 0.6;
+constexpr double share_for_minor = 0.75;
 
 // The nursery is sized for the worst recent collection, whose cost counts for this much less after each later one.
 constexpr double cost_decay = 0.9;
@@ -60,6 +60,9 @@ constexpr size_t least_asked_nursery = 128 * kilobyte;
 constexpr double most_nanoseconds_for_byte = 3;
 constexpr double most_nanoseconds_for_card = 500;
 constexpr double most_nanoseconds_for_handle = 100;
+
+// Nor would it shorten the search for dirty cards, which goes at the speed of memory.
+constexpr double nanoseconds_to_pass_card = 0.1;
 
 // While marking is behind and each pause is full, the nursery halves up to so many times, so that more pauses come.
 constexpr int most_throttling = 4;
@@ -187,6 +190,11 @@ constexpr unsigned workers_for_background_one = 4;
 constexpr size_t sweep_step_size = 2 * megabyte;
 constexpr size_t chunks_to_sweep = 256;
 constexpr size_t regions_to_look_at = 64;
+
+// Memory is faulted in ahead of promotion from this size of heap, and this much at a time if its pages are small.
+constexpr size_t least_size_to_warm = 128 * megabyte;
+constexpr size_t warming_step = 64 * kilobyte;
+constexpr size_t most_ranges_to_warm = 24;
 
 // A region of the large space gets a huge page once this much of it is resident, and a run of them has as many ahead.
 constexpr size_t least_dense_size = 1536 * kilobyte;

@@ -1,6 +1,7 @@
 """Measures pauses as bench/collector/paced.cs feels them, and what the low-latency mode costs in throughput."""
 
 import math
+import time
 from dataclasses import dataclass, replace
 
 from assemblies import MEASURED_ENVIRONMENT
@@ -8,6 +9,9 @@ from bench import run_and_weigh
 from collector_setting import Setting, print_row, program
 
 PERCENTILES = (50, 99, 99.9)
+
+# A virtual machine may hand the memory of the last run back to its host, and hold a processor for 20 ms as it does.
+SETTLING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Run:
 def run_case(setting: Setting, runtime: str, case: Case) -> Run:
     seconds = math.ceil(case.seconds * setting.scale)
     arguments = [case.shape, setting.megabytes(case.megabytes), str(case.kilobytes_a_step), str(seconds), *case.flags]
+    time.sleep(SETTLING_SECONDS)
     output, peak_mb = run_and_weigh([*setting.runtimes[runtime], program("paced"), *arguments], MEASURED_ENVIRONMENT)
     majors, seconds_taken, *gaps = map(float, output.split())
     return Run(int(majors), seconds_taken, sorted(gaps), peak_mb)

@@ -133,7 +133,7 @@ void* Heap::State::allocate_large(AllocationBuffer& buffer, size_t size, Placeme
   return as_pointer(allocation.object);
 }
 
-bool Heap::State::try_until_compacted(std::unique_lock<std::mutex>& lock, FunctionRef<bool()> attempt) {
+bool Heap::State::try_until_compacted(std::unique_lock<PoliteMutex>& lock, FunctionRef<bool()> attempt) {
   if (attempt()) return true;
   lock.unlock();
   collect({Collection::Exhaustive, Cause::Shortage});

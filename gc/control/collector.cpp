@@ -162,8 +162,9 @@ void Collector::defragment_in_pause() {
   if (defragmenter_->is_done()) defragmenter_.reset();
 }
 
-Collector::Need Collector::work_between_pauses(const Effort& effort, std::mutex& heap_mutex) {
+Collector::Need Collector::work_between_pauses(const Effort& effort, PoliteMutex& heap_mutex) {
   constexpr Need another_step{false, Clock::time_point::min()};
+  heap_mutex.let_waiters_go();
   std::unique_lock lock(heap_mutex);
   if (reclaimer_.has_work()) {
     step_reclaimer();
@@ -182,8 +183,8 @@ Collector::Need Collector::work_between_pauses(const Effort& effort, std::mutex&
 }
 
 bool Collector::review_work() {
-  return major_ || defragmenter_ || reclaimer_.has_work() || reclaimer_.has_memory_to_warm() ||
-         !sparse_regions_.empty() || timer_.start(reclaimer_.resident_bytes());
+  return major_ || defragmenter_ || reclaimer_.has_work() || !sparse_regions_.empty() ||
+         timer_.start(reclaimer_.resident_bytes());
 }
 
 void Collector::verify(std::string_view when) {

@@ -9,6 +9,7 @@
 #include "gc/control/reclaimer.h"
 #include "gc/phases/defragmenter.h"
 #include "gc/phases/marker.h"
+#include "gc/work/polite_mutex.h"
 
 namespace hunch::gc {
 
@@ -35,7 +36,7 @@ class Collector {
                            uint64_t allocated_bytes);
 
   // Takes one step. It locks `heap_mutex` itself, and only for what allocation could disturb.
-  Need work_between_pauses(const Effort& effort, std::mutex& heap_mutex);
+  Need work_between_pauses(const Effort& effort, PoliteMutex& heap_mutex);
 
   // After a pause, or when the tenured spaces have grown. Returns whether there is anything new to do between pauses.
   bool review_work();

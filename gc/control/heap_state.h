@@ -38,7 +38,7 @@ class Heap::State {
   void collect_and_inspect(FunctionRef<void()> inspect);
 
   // Does nothing if the budgets are renewed before the threads have stopped.
-  void collect_unless_another_does(std::unique_lock<std::mutex>& lock, const Collector::Request& request);
+  void collect_unless_another_does(std::unique_lock<PoliteMutex>& lock, const Collector::Request& request);
 
   bool collect_for(Clock::duration time);
   uint64_t count_allocated_bytes();
@@ -46,7 +46,7 @@ class Heap::State {
   size_t nursery_budget() const { return policy.nursery_budget(spaces.nursery.surviving_bytes()); }
 
   Mutator& mutator;
-  std::mutex mutex;
+  PoliteMutex mutex;
   Policy policy;
   QuietPeriod quiet_period;
   Spaces spaces;
@@ -66,7 +66,7 @@ class Heap::State {
   void open_lane();
   void close(AllocationBuffer& buffer);
   void count_allocation(AllocationBuffer& buffer, size_t size);
-  bool try_until_compacted(std::unique_lock<std::mutex>& lock, FunctionRef<bool()> attempt);
+  bool try_until_compacted(std::unique_lock<PoliteMutex>& lock, FunctionRef<bool()> attempt);
 
   void pause(const Collector::Request& request, std::optional<uint64_t> unless_after, FunctionRef<void()> inspect);
   CollectionRecord collect_while_stopped(const Collector::Request& request, Clock::time_point started);

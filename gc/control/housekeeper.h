@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "gc/control/collector.h"
-#include "gc/spaces/dense_regions.h"
+#include "gc/control/page_keeper.h"
 #include "gc/work/background_thread.h"
 
 namespace hunch::gc {
@@ -31,7 +31,7 @@ class Housekeeper {
   };
 
   // With `is_absent` the thread never runs, so that a run can be repeated.
-  Housekeeper(Spaces& spaces, Collector& collector, Mutator& mutator, std::mutex& heap_mutex, bool is_absent);
+  Housekeeper(Spaces& spaces, Collector& collector, Mutator& mutator, PoliteMutex& heap_mutex, bool is_absent);
 
   // The caller has the heap's mutex, and a pause has ended or the large space has grown.
   void review_work();
@@ -48,26 +48,17 @@ class Housekeeper {
   Clock::time_point step();
   Clock::time_point step_collector();
   Collector::Need work(const Effort& effort);
-  Clock::time_point tend_pages();
 
   Spaces& spaces_;
   Collector& collector_;
   Mutator& mutator_;
-  std::mutex& heap_mutex_;
+  PoliteMutex& heap_mutex_;
   std::mutex turn_;
   std::atomic<int> waiting_pauses_ = 0;
   std::atomic<bool> wants_waking_ = false;  // When no pause is waiting.
   std::atomic<bool> is_pause_due_ = false;
 
-  std::mutex pages_mutex_;  // Of these two, so that the thread need not wait for a pause to read them.
-  Range to_warm_;
-  Address large_top_;
-
-  DenseRegions dense_regions_;  // These four are the thread's own.
-  Address seen_large_top_;
-  Clock::duration look_wait_{};
-  Clock::time_point next_look_ = BackgroundThread::when_woken;
-
+  PageKeeper pages_;
   BackgroundThread thread_;
 };
 

@@ -22,7 +22,8 @@ PauseBudget::Duration PauseBudget::target() const {
 size_t PauseBudget::bound_nursery(size_t size_in_bytes) const {
   if (!are_bounded()) return size_in_bytes;
   const double allowed = as_double(target()) * tuning::share_for_minor;
-  const double for_trace = std::max(allowed - fixed_nanoseconds_, fixed_nanoseconds_);
+  const double for_trace =
+      std::max({allowed - fixed_nanoseconds_, fixed_nanoseconds_, std::min(2 * fixed_nanoseconds_, allowed)});
   const double safe = std::max(as_double(target()), 2 * fixed_nanoseconds_) / 1e6 * std::max(workers_ / 2.0, 1.0) *
                       tuning::most_nursery_for_millisecond;
   const double bound = std::min({as_double(size_in_bytes), safe, for_trace / (nanoseconds_for_byte_ + 1e-9)});
@@ -42,9 +43,11 @@ void PauseBudget::note_minor(size_t fresh_bytes, const NurseryOutcome& outcome, 
   const double most = as_double(outcome.surviving_bytes) * tuning::most_nanoseconds_for_byte +
                       as_double(outcome.dirty_cards) * tuning::most_nanoseconds_for_card +
                       as_double(outcome.handles_and_finalizables) * tuning::most_nanoseconds_for_handle;
-  const double cost = std::min(as_double(outcome.trace_time), most) / as_double(fresh_bytes + 1);
+  const double search = as_double(outcome.searched_cards) * tuning::nanoseconds_to_pass_card / workers_;
+  const double variable = std::max(as_double(outcome.trace_time) - search, as_double(outcome.trace_time) / 2);
+  const double cost = std::min(variable, most) / as_double(fresh_bytes + 1);
   nanoseconds_for_byte_ = std::max(cost, nanoseconds_for_byte_ * tuning::cost_decay);
-  fixed_nanoseconds_ = std::min(as_double(pause - outcome.trace_time), fixed_nanoseconds_ * 1.25 + 20'000);
+  fixed_nanoseconds_ = std::min(as_double(pause) - variable, fixed_nanoseconds_ * 1.25 + 20'000);
 }
 
 void PauseBudget::note_marking(bool fell_behind) {

@@ -23,6 +23,7 @@ class PauseBudget {
   void set_target(Duration target) { asked_target_ = target; }
   void set_low_latency(bool is_low_latency) { is_low_latency_ = is_low_latency; }
 
+  bool is_asked_for() const { return is_low_latency_ || asked_target_ != Duration::zero(); }
   bool are_bounded() const { return is_concurrent_ && (is_heap_large_ || is_asked_for()); }
   Duration target() const;
 
@@ -36,8 +37,6 @@ class PauseBudget {
   void note_marking(bool fell_behind);
 
  private:
-  bool is_asked_for() const { return is_low_latency_ || asked_target_ != Duration::zero(); }
-
   const unsigned workers_;
   const bool is_server_;
   bool is_concurrent_;

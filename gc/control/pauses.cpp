@@ -23,7 +23,7 @@ void Heap::State::collect_and_inspect(FunctionRef<void()> inspect) {
   pause({Collection::Major, Cause::Program}, std::nullopt, inspect);
 }
 
-void Heap::State::collect_unless_another_does(std::unique_lock<std::mutex>& lock, const Collector::Request& request) {
+void Heap::State::collect_unless_another_does(std::unique_lock<PoliteMutex>& lock, const Collector::Request& request) {
   const uint64_t seen = renewals;
   lock.unlock();
   pause(request, seen, [] {});

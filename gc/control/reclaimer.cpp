@@ -13,7 +13,7 @@ void Reclaimer::start(Cause cause, size_t old_bytes, size_t large_bytes) {
   cause_ = cause;
   is_sweeping_ = true;
   spare_.clear();
-  to_warm_ = warmed_ = {};
+  warmed_ = {};
   recent_old_peak_ = cause == Cause::Budget ? std::max(old_bytes, recent_old_peak_ / 8 * 7) : 0;
   resident_old_bytes_ = std::max(resident_old_bytes_, old_bytes);
   resident_large_bytes_ = std::max(resident_large_bytes_, large_bytes);
@@ -104,14 +104,21 @@ void Reclaimer::release_some() {
   if (range.size() == 0) spare_.pop_back();
 }
 
-// The first touch of a huge page can take as long as a whole pause should.
+// It stays a region ahead, which a small heap cannot spare.
 void Reclaimer::note_promotion(size_t promoted_bytes) {
-  if (!policy_.pauses().are_bounded() || promoted_bytes < tuning::old_growth_step || has_work()) return;
-  const Range next = spaces_.old.reserve_next(2 * promoted_bytes);
-  const Address start = warmed_.contains(next.start) ? warmed_.end : next.start;
-  if (start >= next.end || !spaces_.commit_ahead(next.size(), 0)) return;
-  to_warm_ = {start, next.end};
+  const PauseBudget& pauses = policy_.pauses();
+  const bool is_worth_it = pauses.is_asked_for() || spaces_.tenured_bytes() >= tuning::least_size_to_warm;
+  if (!pauses.are_bounded() || !is_worth_it || promoted_bytes == 0 || has_work()) return;
+  const Range next = spaces_.old.reserve_next(OldSpace::region_size + 2 * promoted_bytes);
+  const Range more{warmed_.contains(next.start) ? warmed_.end : next.start, next.end};
+  if (more.start >= more.end || next.size() < OldSpace::region_size || !spaces_.commit_ahead(next.size(), 0)) return;
   warmed_ = next;
+  to_warm_ = {more, spaces_.dirty_cards.table_of(more), spaces_.changed_cards.table_of(more)};
+  for (const Range& table : spaces_.old.tables_of(more)) to_warm_.push_back(table);
+}
+
+Clock::duration Reclaimer::longest_fault() const {
+  return policy_.pauses().is_asked_for() ? policy_.pauses().target() : Clock::duration::max();
 }
 
 PartSizes Reclaimer::measure_parts() const {

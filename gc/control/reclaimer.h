@@ -5,6 +5,7 @@
 
 #include "gc/control/policy.h"
 #include "gc/spaces/spaces.h"
+#include "gc/work/effort.h"
 
 namespace hunch::gc {
 
@@ -28,8 +29,8 @@ class Reclaimer {
 
   // The opposite: memory that the next pauses will promote to should be faulted in before then.
   void note_promotion(size_t promoted_bytes);
-  bool has_memory_to_warm() const { return to_warm_.size() != 0; }
-  Range take_memory_to_warm() { return std::exchange(to_warm_, {}); }
+  std::vector<Range> take_memory_to_warm() { return std::exchange(to_warm_, {}); }
+  Clock::duration longest_fault() const;
 
   // Of the tenured spaces, in use or not, once the work is done.
   size_t resident_bytes() const { return resident_old_bytes() + resident_large_bytes(); }
@@ -58,7 +59,7 @@ class Reclaimer {
   Cause cause_{};
   bool is_sweeping_ = false;
   std::vector<Spare> spare_;
-  Range to_warm_;
+  std::vector<Range> to_warm_;
   Range warmed_;
   size_t recent_old_peak_ = 0;  // Earlier peaks count for less.
   size_t resident_old_bytes_ = 0;

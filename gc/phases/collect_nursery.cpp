@@ -104,7 +104,8 @@ class MinorCollection {
   }
 
   NurseryOutcome finish() {
-    NurseryOutcome total{.pinned_objects = pinned_.size()};
+    NurseryOutcome total{.searched_cards = (scanned_[0].size() + scanned_[1].size()) / card_size,
+                         .pinned_objects = pinned_.size()};
     for (Copier<is_watched>& copier : copiers_) {
       copier.finish();
       total.surviving_bytes += copier.outcome.surviving_bytes;

@@ -29,10 +29,11 @@ struct NurseryOutcome {
   size_t surviving_bytes = 0;
   size_t surviving_aged_bytes = 0;
   size_t surviving_large_bytes = 0;
+  size_t searched_cards = 0;
   size_t dirty_cards = 0;
   size_t pinned_objects = 0;
   size_t handles_and_finalizables = 0;    // That it had to judge.
-  std::chrono::nanoseconds trace_time{};  // The part of the collection that a smaller nursery would shorten.
+  std::chrono::nanoseconds trace_time{};  // Of searching cards, copying and settling weak references.
 };
 
 // Copies the young objects that the roots or the dirty cards reach, but for pinned ones, and frees the rest.

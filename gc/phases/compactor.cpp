@@ -1,7 +1,6 @@
 #include "gc/phases/compactor.h"
 
-#include <cstring>
-
+#include "base/move_bytes.h"
 #include "gc/tuning.h"
 #include "gc/work/delay_line.h"
 
@@ -158,7 +157,7 @@ void Compactor::move(Range stretch) {
   Range run;
   Address run_destination = 0;
   const auto move_run = [&] {
-    if (run_destination != run.start) std::memmove(as_pointer(run_destination), as_pointer(run.start), run.size());
+    if (run_destination != run.start) move_bytes(as_pointer(run_destination), as_pointer(run.start), run.size());
   };
   size_t new_card = 0;
   uint64_t new_starts = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/check.h"
+#include "base/move_bytes.h"
 #include "gc/phases/collect_nursery.h"
 #include "gc/phases/marker.h"
 #include "gc/tuning.h"
@@ -216,7 +217,7 @@ class Copier {
     if (type_word(object) & forwarded_bit) return type_word(object) - forwarded_bit;
     const Address copy = evacuation_.spaces.large.allocate(size, Placement::Movable).object;
     HUNCH_CHECK(copy != 0);  // See Spaces::commit_ahead.
-    std::memcpy(as_pointer(copy - header_size), as_pointer(object - header_size), size);
+    move_bytes(as_pointer(copy - header_size), as_pointer(object - header_size), size);
     std::atomic_ref(type_word(object)).store(copy | forwarded_bit, std::memory_order_release);
     lock.unlock();
     outcome.surviving_bytes += size;
@@ -253,7 +254,7 @@ class Copier {
     } else if (size <= 128) {
       copy_ends(64);
     } else {
-      std::memcpy(as_pointer(to), as_pointer(from), size);
+      move_bytes(as_pointer(to), as_pointer(from), size);
     }
   }
 

@@ -23,6 +23,7 @@ class CardTable {
   }
 
   uint8_t* bytes() const { return bytes_; }
+  Range table_of(Range range) const { return {address_of(byte_of(range.start)), address_of(byte_of(range.end))}; }
   bool is_set(Address slot) const { return std::atomic_ref(*byte_of(slot)).load(std::memory_order_relaxed) != 0; }
   void set(Address slot) const { std::atomic_ref(*byte_of(slot)).store(1, std::memory_order_relaxed); }
 

@@ -1,6 +1,5 @@
 #include "gc/spaces/old_space.h"
 
-#include <array>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -37,6 +36,13 @@ bool OldSpace::commit_tables(Range range) const {
     return tables_.commit((table * table_length(range_) + card_of(range.start)) * sizeof(uint64_t),
                           table_length(range) * sizeof(uint64_t));
   });
+}
+
+std::array<Range, 3> OldSpace::tables_of(Range cards) const {
+  const auto part_of = [&](const uint64_t* table) {
+    return Range{address_of(table + card_of(cards.start)), address_of(table + card_of(cards.end))};
+  };
+  return {part_of(starts_), part_of(live_), part_of(marks_)};
 }
 
 Address OldSpace::object_containing(Address byte) const {
@@ -199,8 +205,7 @@ void OldSpace::release(Range spare) {
     release_pages(spare);
     if (spare.end != touched_top_) return;
     touched_top_ = spare.start;
-    for (uint64_t* table : {starts_, live_, marks_})
-      release_pages({address_of(table + card_of(spare.start)), address_of(table + card_of(spare.end))});
+    for (const Range& table : tables_of(spare)) release_pages(table);
     return;
   }
   const std::span<const Range> holes = free_.wide_holes();

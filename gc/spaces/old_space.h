@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <span>
@@ -43,6 +44,9 @@ class OldSpace {
 
   // Makes the tables ready for the space to grow over `range`. Returns false if the system refuses.
   bool commit_tables(Range range) const;
+
+  // The parts of the tables that describe `cards`.
+  std::array<Range, 3> tables_of(Range cards) const;
 
   // Finding objects
 

@@ -7,11 +7,11 @@
 
 namespace hunch::gc {
 
-// Waking a sleeper takes as long as a good part of a pause, so workers wait for each other awake. They soon yield,
-// since the one that they wait for may need this processor.
+// Waking a sleeper takes as long as a good part of a pause, so workers wait for each other awake. They yield after some
+// tens of microseconds, since the one that they wait for may need this processor.
 void spin_until(const auto& is_done) {
   for (int turn = 0; !is_done();) {
-    if (turn < 200) {
+    if (turn < 2000) {
       ++turn;
       os::pause_processor();
     } else {

@@ -29,9 +29,9 @@ TEST(PauseBudget, OnlyALargeHeapHasATargetByDefault) {
 TEST(PauseBudget, TheNurseryFollowsTheWorstRecentSurvival) {
   PauseBudget budget = with_target(2ms);
   budget.note_minor(4'000'000, {.surviving_bytes = 4'000'000, .trace_time = 4ms}, 4ms);
-  EXPECT_NEAR(budget.bound_nursery(wanted), 1'200'000, 10);
+  EXPECT_NEAR(budget.bound_nursery(wanted), 1'500'000, 10);
   budget.note_minor(1'000'000, {}, 0ms);
-  EXPECT_NEAR(budget.bound_nursery(wanted), 1'333'333, 10);
+  EXPECT_NEAR(budget.bound_nursery(wanted), 1'666'666, 10);
 }
 
 TEST(PauseBudget, APauseThatTheSystemHeldUpChangesNothing) {
