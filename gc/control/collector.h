@@ -57,6 +57,7 @@ class Collector {
 
     Marker marker;
     Cause cause;
+    bool found_idle = false;
     bool is_bounded = false;
     bool has_outlasted_pause = false;
     bool has_caught_up = false;  // So the next pause tries to end it.

@@ -26,6 +26,8 @@ void Collector::start_major(Marker::Scope scope, Cause cause) {
   sparse_regions_.clear();
   reclaimer_.finish_sweeping();
   major_.emplace(spaces_, workers_, scope, cause);
+  major_->found_idle = cause == Cause::Schedule && request_.cause == Cause::Schedule &&
+                       record_.started - ledger_.last_resumed() >= tuning::least_wait / 2;
   record_.started_major = true;
 }
 
@@ -109,7 +111,7 @@ void Collector::end_major(size_t old_bytes, size_t large_bytes) {
                       .freed_bytes = old_bytes + large_bytes - std::min(left, old_bytes + large_bytes),
                       .freed_large_bytes = large_bytes - std::min(spaces_.large.used_bytes(), large_bytes),
                       .was_timed = major_->cause == Cause::Schedule});
-  reclaimer_.start(major_->cause, old_bytes, large_bytes);
+  reclaimer_.start(major_->cause, old_bytes, large_bytes, major_->found_idle);
   if (!major_->is_bounded) {
     reclaimer_.finish();
   } else if (!record_.compacted) {

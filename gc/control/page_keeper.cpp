@@ -14,7 +14,7 @@ using os::huge_page_size;
 PageKeeper::PageKeeper(Range old_space, Range large_space)
     : old_space_(old_space),
       large_top_(large_space.start + huge_page_size),  // A program that allocates little needs no thread.
-      dense_regions_(large_space.start),
+      dense_regions_(large_space),
       seen_large_top_(large_top_) {}
 
 bool PageKeeper::give(const Orders& orders) {

@@ -9,8 +9,9 @@ using os::huge_page_size;
 
 // A program that asks for a collection, or has gone long without one, has often finished with much, so its past is no
 // guide.
-void Reclaimer::start(Cause cause, size_t old_bytes, size_t large_bytes) {
+void Reclaimer::start(Cause cause, size_t old_bytes, size_t large_bytes, bool is_idle) {
   cause_ = cause;
+  is_idle_ = is_idle;
   is_sweeping_ = true;
   spare_.clear();
   warmed_ = {};
@@ -55,7 +56,7 @@ void Reclaimer::plan() {
   const size_t most = cause_ == Cause::Shortage ? 0 : room / 2;
 
   const size_t nursery_to_keep = cause_ == Cause::Shortage ? policy_.nursery_size() : policy_.usual_nursery_size() * 2;
-  keep_or_release(std::array{spaces_.nursery.spare_beyond(nursery_to_keep)}, 0);
+  keep_or_release(std::array{spaces_.nursery.spare_beyond(is_idle_ ? 0 : nursery_to_keep)}, 0);
 
   const std::vector<Range> spare = old.spare_ranges();
   size_t scattered = old.free_bytes();  // It is used first.

@@ -16,7 +16,7 @@ class Reclaimer {
   Reclaimer(Spaces& spaces, const Policy& policy) : spaces_(spaces), policy_(policy) {}
 
   // The policy has been told of the collection, before which the spaces had so much in use.
-  void start(Cause cause, size_t old_bytes, size_t large_bytes);
+  void start(Cause cause, size_t old_bytes, size_t large_bytes, bool is_idle);
 
   // Memory of the old space that is free until after the next trace.
   void add_vacated(std::span<const Range> ranges);
@@ -57,6 +57,7 @@ class Reclaimer {
   Spaces& spaces_;
   const Policy& policy_;
   Cause cause_{};
+  bool is_idle_ = false;  // The program has long brought on no collection, so it has no use for the nursery.
   bool is_sweeping_ = false;
   std::vector<Spare> spare_;
   std::vector<Range> to_warm_;

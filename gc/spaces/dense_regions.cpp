@@ -9,11 +9,11 @@
 namespace hunch::gc {
 
 Range DenseRegions::range_of(size_t first, size_t end) const {
-  return {start_ + first * os::huge_page_size, start_ + end * os::huge_page_size};
+  return {space_.start + first * os::huge_page_size, space_.start + end * os::huge_page_size};
 }
 
 DenseRegions::Finding DenseRegions::look(Address top) {
-  const size_t count = (top - start_) / os::huge_page_size;
+  const size_t count = (top - space_.start) / os::huge_page_size;
   is_huge_.resize(std::max(is_huge_.size(), count));
   for (size_t looked = 0; looked < tuning::regions_to_look_at; ++next_) {
     if (next_ >= count) {
@@ -36,7 +36,8 @@ void DenseRegions::adopt(size_t region) {
   while (run <= region && run < 2 * tuning::most_regions_ahead && is_huge_[region - run]) ++run;
   size_t end = region + 1;
   // Those that the program has reached with small pages are judged in their turn.
-  while (end <= region + run / 2 && resident_bytes_from(range_of(end, end + 1).start) == 0) ++end;
+  const size_t last = std::min(region + run / 2, space_.size() / os::huge_page_size - 1);
+  while (end <= last && resident_bytes_from(range_of(end, end + 1).start) == 0) ++end;
   is_huge_.resize(std::max(is_huge_.size(), end));
   std::fill_n(is_huge_.begin() + static_cast<ptrdiff_t>(region), end - region, true);
   prefer_huge_pages(range_of(region, end));

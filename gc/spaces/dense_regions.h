@@ -11,7 +11,7 @@ namespace hunch::gc {
 // turn out to be used in full, and to those that a run of them is heading for. One thread uses it, and needs no lock.
 class DenseRegions {
  public:
-  explicit DenseRegions(Address start) : start_(start) {}
+  explicit DenseRegions(Range space) : space_(space) {}
 
   enum class Finding : uint8_t { Dense, NoneYet, NoneInWholePass };
 
@@ -22,7 +22,7 @@ class DenseRegions {
   Range range_of(size_t first, size_t end) const;
   void adopt(size_t region);
 
-  const Address start_;
+  const Range space_;
   std::vector<bool> is_huge_;  // By region.
   size_t next_ = 0;
   bool has_found_any_ = false;  // In this pass.

@@ -166,7 +166,7 @@ class OldSpace {
   size_t used_cards() const { return card_of(used_range().end); }
   static uint64_t bit_of(Address address) { return uint64_t{1} << (address / 8 % 64); }
 
-  // x64's baseline has no instruction for std::popcount, which is then a call.
+  // The compiler makes std::popcount a call on x64.
   static size_t bytes_in(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555;
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);

@@ -403,13 +403,16 @@ TEST(Heap, GivesMemoryBackAfterAPeak) {
 }
 
 TEST(Heap, GivesMemoryBackWhileTheProgramIsIdle) {
-  MockVm vm;
+  MockVm vm({.nursery_in_bytes = 16 * megabyte});
+  const Node* in_nursery = nullptr;
+  for (int i = 0; i < 300'000; ++i) in_nursery = vm.new_node();
   uint8_t* const in_large = &(vm.new_bytes(40 * megabyte)->elements()[30 * megabyte] = 1);
   while (vm.heap.statistics().major_collections == 0) {
     vm.wait_until_collection_is_due();
     vm.heap.collect_if_due();
   }
-  for (int looks = 0; looks < 60'000 && is_resident(in_large); ++looks) usleep(1000);
+  for (int looks = 0; looks < 60'000 && is_resident(in_nursery); ++looks) usleep(1000);
+  EXPECT_FALSE(is_resident(in_nursery));
   EXPECT_FALSE(is_resident(in_large));
 }
 
