@@ -29,8 +29,8 @@ FAILURES_SHOWN = 10
 
 # The first third of the run is warm-up. The peak of the last third may exceed that of the second by this much. The heap
 # rises and falls by huge pages of 2 MB, which would hide a slow leak of objects, so what is alive is measured too.
-TOLERANCES = {"MB resident": 5, "threads": 4, "descriptors": 8}
-LIVE_TOLERANCE_IN_MEGABYTES = 3  # The pools of buffers swell and shrink by half of this.
+TOLERANCES = {"MB resident": 3, "threads": 4, "descriptors": 8}
+LIVE_TOLERANCE_IN_MEGABYTES = 1
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 // The diagnostics socket, as its clients see it. Each program has a folder of its own for it.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <spawn.h>
 #include <sys/socket.h>

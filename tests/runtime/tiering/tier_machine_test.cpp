@@ -1,5 +1,6 @@
 #include "runtime/tiering/tier_machine.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <barrier>
