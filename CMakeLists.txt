@@ -11,7 +11,7 @@ set(HUNCH_SANITIZERS "" CACHE STRING "What to build with, as -fsanitize= takes i
 if(PROJECT_IS_TOP_LEVEL AND NOT HUNCH_SANITIZERS AND NOT CMAKE_CROSSCOMPILING)
   set(is_native_product ON)
 endif()
-option(HUNCH_BUILD_PACK "Build hunch-pack, which needs pugixml and zlib" ${is_native_product})
+option(HUNCH_BUILD_PACK "Build hunch-pack, which needs pugixml" ${is_native_product})
 option(HUNCH_PRECOMPILE "Precompile the class library with each build of corerun, if .NET is installed" ${is_native_product})
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -46,6 +46,7 @@ find_package(mimalloc REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_library(HUNCH_MD_LIBRARY libmd.a REQUIRED)
+find_library(HUNCH_ZLIB_LIBRARY libz.a REQUIRED)
 find_path(HUNCH_UTFCPP_FOLDER utf8cpp/utf8.h REQUIRED)
 find_path(HUNCH_XXHASH_FOLDER xxhash.h REQUIRED)
 
@@ -78,7 +79,7 @@ set(common_headers <algorithm> <atomic> <condition_variable> <memory> <mutex> <o
 # One static library for each top-level folder, linked only to those below it.
 function(hunch_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/runtime/(api|corerun)/|/(base|jit)/(${any_other_architecture})/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/runtime/(api|corerun|exec)/|/(base|jit)/(${any_other_architecture})/[^/]*$")
   add_library(hunch_${name} STATIC ${sources} base/check.h)
   set_target_properties(hunch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(hunch_${name} PUBLIC ${ARGN})
@@ -87,7 +88,8 @@ endfunction()
 
 # Reports, diagnostics, checks, the vectoriser and stubs for native calls take little of any run, so they are compiled for size.
 file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp
-     runtime/diagnostics/*.cpp runtime/events/*.cpp)
+     runtime/diagnostics/*.cpp runtime/events/*.cpp base/bundle*.cpp base/elf_file.cpp base/open_library.cpp
+     runtime/hosting/bundled_app.cpp runtime/library_image.cpp)
 list(APPEND seldom_run runtime/corelib/event_pipe.cpp runtime/tiering/jit_events.cpp runtime/tiering/reports.cpp
      jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
      runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
@@ -95,7 +97,7 @@ list(APPEND seldom_run runtime/corelib/event_pipe.cpp runtime/tiering/jit_events
      jit/passes/loop_terms.cpp jit/passes/vectorize_loops.cpp)
 set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
-hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS})
+hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS} ${HUNCH_ZLIB_LIBRARY})
 hunch_layer(gc hunch_base)
 hunch_layer(vm hunch_gc)
 hunch_layer(jit hunch_vm asmjit::asmjit)
@@ -150,6 +152,16 @@ if(HUNCH_PACKS_RELOCATIONS)
   target_link_options(hunch PRIVATE LINKER:-z,pack-relative-relocs)
 endif()
 target_precompile_headers(hunch PRIVATE ${common_headers})
+
+# hunch-exec runs no managed code itself. It copies the library, which it finds from its own folder.
+file(GLOB exec_sources CONFIGURE_DEPENDS runtime/exec/*.cpp)
+file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+add_executable(hunch-exec ${exec_sources})
+add_dependencies(hunch-exec corerun hunch)
+target_link_libraries(hunch-exec PRIVATE hunch_runtime)
+target_link_options(hunch-exec PRIVATE ${self_contained} LINKER:--as-needed,--gc-sections)
+target_compile_definitions(hunch-exec PRIVATE HUNCH_VERSION="${PROJECT_VERSION}" HUNCH_INSTALLED_FILES="${runtime_from_programs}"
+                           HUNCH_LIBRARY="$<TARGET_SONAME_FILE_NAME:hunch>" HUNCH_LIBRARY_FOLDER="${libraries_from_programs}")
 
 # Never built: this gives the other back ends compile commands, so that the linter reads them too.
 list(TRANSFORM other_architectures REPLACE ".+" "jit/\\0/*.cpp" OUTPUT_VARIABLE patterns)

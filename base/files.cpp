@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/bundle.h"
 #include "base/result.h"
 
 namespace hunch {
@@ -31,7 +32,18 @@ bool write_all(const File& file, std::span<const uint8_t> contents) {
 
 }  // namespace
 
+std::string read_system_file(const std::string& path) {
+  const File file(std::fopen(path.c_str(), "re"));
+  std::string text;
+  char piece[1024];
+  while (const size_t size = file ? std::fread(piece, 1, sizeof piece, file.get()) : 0) text.append(piece, size);
+  return text;
+}
+
+bool file_exists(const std::string& path) { return find_bundled(path) != nullptr || access(path.c_str(), F_OK) == 0; }
+
 std::vector<uint8_t> read_file(const std::string& path) {
+  if (const BundledFile* bundled = find_bundled(path)) return {bundled->contents().begin(), bundled->contents().end()};
   const File file(std::fopen(path.c_str(), "re"));
   struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw last_error("read", path);

@@ -6,9 +6,15 @@
 #include <string_view>
 #include <vector>
 
-// Each of these throws an Error that names the file and the cause.
 namespace hunch {
 
+// For the small files of /proc, /sys and /etc. Empty if it cannot be read. Streams would link in 450 KB of locales.
+std::string read_system_file(const std::string& path);
+
+// The rest throw an Error that names the file and the cause.
+
+// These two see into mounted bundles too.
+bool file_exists(const std::string& path);
 std::vector<uint8_t> read_file(const std::string& path);
 
 void write_new_file(const std::string& path, std::span<const uint8_t> contents);

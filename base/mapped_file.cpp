@@ -9,6 +9,8 @@
 #include <chrono>
 #include <system_error>
 
+#include "base/bundle.h"
+
 namespace hunch {
 
 FileStamp stamp_of(const struct stat& status) {
@@ -31,6 +33,11 @@ int MappedFile::map(int descriptor) {
 }
 
 MappedFile::MappedFile(const std::string& path) {
+  if (const BundledFile* bundled = find_bundled(path)) {
+    contents_ = bundled->contents();
+    stamp_ = bundled->stamp();
+    return;
+  }
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const int error = descriptor < 0 ? errno : map(descriptor);
   if (descriptor >= 0) close(descriptor);
@@ -38,7 +45,8 @@ MappedFile::MappedFile(const std::string& path) {
 }
 
 MappedFile::~MappedFile() {
-  if (!contents_.empty()) munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
+  if (!contents_.empty() && !Bundle::any_holds(contents_.data()))
+    munmap(const_cast<uint8_t*>(contents_.data()), contents_.size());
 }
 
 }  // namespace hunch

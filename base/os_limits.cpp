@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 #include <thread>
 #include <vector>
+
+#include "base/files.h"
+#include "base/text.h"
 
 namespace hunch::os {
 namespace {
@@ -23,8 +25,25 @@ struct Group {
   bool is_version_2;
 };
 
-bool lists(const std::string& with_commas, const std::string& item) {
-  return ("," + with_commas + ",").find("," + item + ",") != std::string::npos;
+// Removes a number from the start of `text`, and the spaces before it.
+std::optional<int64_t> take_number(std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text = {end, text.end()};
+  return error == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+// The first two of a file. 0 stands for one that is not there.
+std::pair<int64_t, int64_t> two_numbers_in(const std::string& path) {
+  const std::string text = read_system_file(path);
+  std::string_view rest = text;
+  const int64_t first = take_number(rest).value_or(0);
+  return {first, take_number(rest).value_or(0)};
+}
+
+bool lists(std::string_view with_commas, const std::string& item) {
+  return ("," + std::string(with_commas) + ",").find("," + item + ",") != std::string::npos;
 }
 
 struct Mount {
@@ -36,12 +55,14 @@ struct Mount {
 Mount find_mount(const std::string& root, const std::string& controller, const std::string& own_group) {
   Mount mount{"/sys/fs/cgroup/" + controller, "/"};
   if (access((root + mount.folder + own_group).c_str(), F_OK) == 0) return mount;
-  std::ifstream mounts(root + "/proc/self/mountinfo");
-  for (std::string line; std::getline(mounts, line);) {
+  const std::string mounts = read_system_file(root + "/proc/self/mountinfo");
+  for (std::string_view rest = mounts; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
     if (line.find(controller.empty() ? " - cgroup2 " : " - cgroup ") == std::string::npos) continue;
     if (!controller.empty() && !lists(line.substr(line.rfind(' ') + 1), controller)) continue;
-    std::string skipped;
-    std::istringstream(line) >> skipped >> skipped >> skipped >> mount.group >> mount.folder;
+    for (int skipped = 0; skipped < 3; skipped++) take_until(line, ' ');
+    mount.group = take_until(line, ' ');
+    mount.folder = take_until(line, ' ');
   }
   return mount;
 }
@@ -49,13 +70,13 @@ Mount find_mount(const std::string& root, const std::string& controller, const s
 // The process's own groups that may have the controller, and all those above them.
 std::vector<Group> groups_for(const std::string& root, const std::string& controller) {
   std::vector<Group> groups;
-  std::ifstream memberships(root + "/proc/self/cgroup");
-  std::string number;
-  std::string controllers;
-  std::string path;
-  while (std::getline(memberships, number, ':') && std::getline(memberships, controllers, ':') &&
-         std::getline(memberships, path)) {
-    if (!controllers.empty() && !lists(controllers, controller)) continue;
+  const std::string memberships = read_system_file(root + "/proc/self/cgroup");
+  for (std::string_view rest = memberships; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    take_until(line, ':');  // The hierarchy's number.
+    const std::string_view controllers = take_until(line, ':');
+    std::string path(line);
+    if (path.empty() || (!controllers.empty() && !lists(controllers, controller))) continue;
     const Mount mount = find_mount(root, controllers.empty() ? "" : controller, path);
     if ((path + "/").starts_with(mount.group + "/")) path.erase(0, mount.group.size());
     if (path == "/") path.clear();
@@ -68,16 +89,18 @@ std::vector<Group> groups_for(const std::string& root, const std::string& contro
 }
 
 std::optional<int64_t> number_in(const std::string& path) {
-  int64_t number = 0;
-  return std::ifstream(path) >> number && number >= 0 && number < unlimited ? std::optional(number) : std::nullopt;
+  const std::string text = read_system_file(path);
+  std::string_view rest = text;
+  const std::optional<int64_t> number = take_number(rest);
+  return number && *number >= 0 && *number < unlimited ? number : std::nullopt;
 }
 
 // Of a file with a name and a number on each line.
 std::optional<int64_t> entry_in(const std::string& path, std::string_view wanted) {
-  std::ifstream file(path);
-  int64_t number = 0;
-  for (std::string name, rest; file >> name >> number; std::getline(file, rest)) {
-    if (name == wanted) return number;
+  const std::string text = read_system_file(path);
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    if (take_until(line, ' ') == wanted) return take_number(line);
   }
   return std::nullopt;
 }
@@ -109,7 +132,7 @@ std::optional<int64_t> processor_quota_of(const Group& group) {
   int64_t quota = 0;
   int64_t period = 0;
   if (group.is_version_2) {
-    std::ifstream(group.folder + "cpu.max") >> quota >> period;
+    std::tie(quota, period) = two_numbers_in(group.folder + "cpu.max");
   } else {
     quota = number_in(group.folder + "cpu.cfs_quota_us").value_or(0);
     period = number_in(group.folder + "cpu.cfs_period_us").value_or(0);
@@ -156,9 +179,7 @@ MemoryLoad memory_load(const std::string& root) {
 }
 
 size_t resident_memory() {
-  size_t mapped_pages = 0;
-  size_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  const auto [mapped_pages, resident_pages] = two_numbers_in("/proc/self/statm");
   return resident_pages * getpagesize();
 }
 

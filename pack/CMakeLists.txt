@@ -1,11 +1,10 @@
 # hunch-pack, and the part of Hunch that it copies into each folder.
 find_package(pugixml REQUIRED)
-find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/pack/(launcher|tool)/[^/]*$")
 add_library(hunch_pack STATIC ${sources})
-target_link_libraries(hunch_pack PUBLIC hunch_runtime PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+target_link_libraries(hunch_pack PUBLIC hunch_runtime PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
 target_precompile_headers(hunch_pack PRIVATE ${common_headers} <map> <set> <filesystem>)
 
 # mimalloc comes first, so that it serves the library's malloc too. A search path of the old kind applies to what the
@@ -15,14 +14,24 @@ target_link_libraries(hunch_launcher PRIVATE mimalloc hunch)
 target_link_options(hunch_launcher PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-as-needed,--disable-new-dtags)
 set_target_properties(hunch_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 
+# mimalloc exists only as a shared library, so a single file uses the C library's malloc, as a host does.
+add_executable(hunch_single_file launcher/single_file.cpp ${PROJECT_SOURCE_DIR}/runtime/api/packed_app.cpp)
+target_link_libraries(hunch_single_file PRIVATE hunch_runtime)
+target_link_options(hunch_single_file PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1
+                    LINKER:--export-dynamic-symbol=__jit_debug_*)
+if(HUNCH_PACKS_RELOCATIONS)
+  target_link_options(hunch_single_file PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
+
 set(packed_runtime ${PROJECT_BINARY_DIR}/packed-runtime)
 add_custom_command(
   OUTPUT ${packed_runtime}/launcher
   COMMAND ${CMAKE_COMMAND} -E make_directory ${packed_runtime}
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:mimalloc> ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:mimalloc>
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:hunch> $<TARGET_FILE:hunch>
+  COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/single-file-launcher $<TARGET_FILE:hunch_single_file>
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/launcher $<TARGET_FILE:hunch_launcher>
-  DEPENDS hunch hunch_launcher)
+  DEPENDS hunch hunch_launcher hunch_single_file)
 
 add_custom_target(packed_runtime DEPENDS ${packed_runtime}/launcher)
 add_executable(hunch-pack tool/main.cpp)

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/bundle.h"
 #include "base/files.h"
 #include "runtime/hosting/json_file.h"
 #include "vm/metadata/byte_writer.h"
@@ -34,7 +35,34 @@ void write_list(const fs::path& directory, const std::set<fs::path>& names) {
   replace_file(directory / list_name, vm::as_bytes(text));
 }
 
+// For whoever may read it, which the umask has decided.
+void make_executable(const fs::path& file) {
+  const auto readers = static_cast<unsigned>(fs::status(file).permissions()) & 0444;
+  fs::permissions(file, static_cast<fs::perms>(readers >> 2), fs::perm_options::add);
+}
+
+bool is_packed_single_file(const fs::path& path) try {
+  const Bundle* bundle = fs::is_regular_file(fs::symlink_status(path)) ? Bundle::mount(fs::absolute(path)) : nullptr;
+  return bundle != nullptr && (bundle->manifest().flags & BundleManifest::extracts_nothing) != 0;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
+
+bool is_native_library(const fs::path& file) {
+  return file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos;
+}
+
+void Folder::add_program(const fs::path& name, std::vector<uint8_t> contents) {
+  add(name, std::move(contents));
+  program_ = name;
+}
+
+std::vector<uint8_t> Folder::bytes_of(const Contents& contents) {
+  const auto* source = std::get_if<fs::path>(&contents);
+  return source != nullptr ? read_file(*source) : std::get<std::vector<uint8_t>>(contents);
+}
 
 uintmax_t Folder::size_of(const Contents& contents) {
   const auto* source = std::get_if<fs::path>(&contents);
@@ -43,10 +71,11 @@ uintmax_t Folder::size_of(const Contents& contents) {
 }
 
 void Folder::write(const fs::path& directory) const {
-  const std::set<fs::path> earlier = read_list(directory);
+  std::set<fs::path> earlier = read_list(directory);
   std::set<fs::path> names;
   for (const auto& [name, contents] : files_) {
     names.insert(name);
+    if (!earlier.contains(name) && is_packed_single_file(directory / name)) earlier.insert(name);
     if (files_.contains(*name.begin()) && name.has_parent_path())
       throw Error{fmt::format("{} would have to be both a file and a folder", (directory / *name.begin()).native())};
     const auto* source = std::get_if<fs::path>(&contents);
@@ -72,6 +101,9 @@ void Folder::write(const fs::path& directory) const {
       write_new_file(directory / name, std::get<std::vector<uint8_t>>(contents));
     }
   }
+  if (program_.empty()) return;
+  make_executable(directory / program_);
+  if (files_.size() == 1) fs::remove(directory / list_name);
 }
 
 }  // namespace hunch::pack

@@ -20,15 +20,21 @@ class Folder {
   void add(const std::filesystem::path& name, Contents contents) { files_.emplace(name, std::move(contents)); }
   void replace(const std::filesystem::path& name, Contents contents) { files_.at(name) = std::move(contents); }
 
+  void add_program(const std::filesystem::path& name, std::vector<uint8_t> contents);
+
   const std::map<std::filesystem::path, Contents>& files() const { return files_; }
   static uintmax_t size_of(const Contents& contents);
+  static std::vector<uint8_t> bytes_of(const Contents& contents);
 
   // Replaces what an earlier packing wrote there, and leaves other files alone. Throws an Error, before it changes
-  // anything, if one of those is in the way.
+  // anything, if one of those is in the way. A lone single-file app needs no list.
   void write(const std::filesystem::path& directory) const;
 
  private:
   std::map<std::filesystem::path, Contents> files_;
+  std::filesystem::path program_;
 };
+
+bool is_native_library(const std::filesystem::path& file);
 
 }  // namespace hunch::pack

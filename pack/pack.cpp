@@ -2,10 +2,13 @@
 
 #include <strings.h>
 
+#include <cstring>
+
 #include "base/files.h"
 #include "pack/content.h"
 #include "pack/folder.h"
 #include "pack/rebuild_image.h"
+#include "pack/single_file.h"
 #include "pack/size_report.h"
 #include "pack/trim/trim.h"
 #include "runtime/hosting/framework.h"
@@ -66,9 +69,26 @@ Switches switches_in(const Properties& properties) {
   return switches;
 }
 
-bool is_native_library(const fs::path& file) {
-  return file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos;
-}
+// A new folder of our own, for the length of a scope.
+class Scratch {
+ public:
+  explicit Scratch(const fs::path& parent) : path_(fs::absolute(parent / ".hunch-pack-XXXXXX")) {
+    fs::create_directories(parent);
+    if (mkdtemp(path_.data()) == nullptr)
+      throw Error{fmt::format("cannot write to {}: {}", parent.native(), std::strerror(errno))};
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  fs::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 class Packer {
  public:
@@ -82,10 +102,7 @@ class Packer {
     add_runtime();
     add_assemblies();
     add_native_libraries();
-    add_content();
-    announce(fmt::format("Writing {} files to {}", folder_.files().size(), options_.output_directory));
-    folder_.write(options_.output_directory);
-    if (profile_) compile_image();
+    options_.is_single_file ? write_single_file() : write_folder();
     if (trimmed_) fmt::print("{}", trimmed_->answers);
     if (!options_.is_quiet) fmt::print("{}", report_sizes(folder_, original_sizes_));
   }
@@ -106,6 +123,8 @@ class Packer {
   }
 
   void check_inputs() {
+    if (!plan_.bundle_path.empty())
+      throw Error{fmt::format("{} is a single-file app already: name the .dll of its build", options_.app_path)};
     std::string app_name;
     try {
       const std::unique_ptr<vm::PeFile> file = vm::PeFile::open(app_);
@@ -146,27 +165,65 @@ class Packer {
   }
 
   // An image is for one build of the runtime, so the folder's own must make it.
-  void compile_image() {
+  void compile_image(const fs::path& directory) {
     announce(fmt::format("Compiling the {} methods of the profile", profile_->methods.size()));
-    const fs::path directory = options_.output_directory;
     rebuild_image(directory / app_.stem(), options_.is_quiet);
-    folder_.replace(named_after_app(".image"), directory / named_after_app(".image"));
+    folder_.replace(named_after_app(".image"), read_file(directory / named_after_app(".image")));
+  }
+
+  void write_folder() {
+    add_content(folder_);
+    announce(fmt::format("Writing {} files to {}", folder_.files().size(), options_.output_directory));
+    folder_.write(options_.output_directory);
+    if (profile_) compile_image(options_.output_directory);
+  }
+
+  // A draft of the executable does that, and is told to put the image beside itself.
+  void compile_image_of_single_file() {
+    const Scratch scratch(options_.output_directory);
+    Properties properties = properties_;
+    properties[runtime::image_property] = scratch.path() / named_after_app(".image");
+    Folder files = folder_;
+    files.replace(named_after_app(".runtimeconfig.json"), config_with(properties));
+    Folder draft;
+    draft.add_program(app_.stem(), bundle_folder(files, app_.stem()));
+    draft.write(scratch.path());
+    compile_image(scratch.path());
+  }
+
+  // The program opens its other files by their paths, so they lie beside it.
+  void write_single_file() {
+    Folder output;
+    add_content(output);
+    if (profile_) compile_image_of_single_file();
+    const size_t count = output.files().size();
+    announce(fmt::format("Writing {}{}", (options_.output_directory / app_.stem()).native(),
+                         count == 0 ? "" : fmt::format(", and {} of the app's own files beside it", count)));
+    output.add_program(app_.stem(), bundle_folder(folder_, app_.stem()));
+    output.write(options_.output_directory);
+  }
+
+  std::vector<uint8_t> config_with(const Properties& properties) const {
+    const Json framework{{"name", runtime::base_framework_name}, {"version", fmt::format("{}.0.0", plan_.release())}};
+    const Json config{
+        {"runtimeOptions", {{"includedFrameworks", Json::array({framework})}, {"configProperties", properties}}}};
+    const std::string text = config.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return {text.begin(), text.end()};
   }
 
   void add_runtime() {
-    for (const fs::path& file : fs::directory_iterator(options_.runtime_directory))
-      folder_.add(file.filename() == "launcher" ? app_.stem() : file.filename(), file);
+    const fs::path home = options_.runtime_directory;
+    folder_.add(app_.stem(), home / (options_.is_single_file ? "single-file-launcher" : "launcher"));
+    for (const fs::path& file : fs::directory_iterator(home)) {
+      if (!options_.is_single_file && is_native_library(file)) folder_.add(file.filename(), file);
+    }
     if (profile_) {
       folder_.add(named_after_app(".profile"), profile_->encode());
       properties_[runtime::profile_property] = named_after_app(".profile");
       folder_.add(named_after_app(".image"), std::vector<uint8_t>());
       properties_[runtime::image_property] = named_after_app(".image");
     }
-    const Json framework{{"name", runtime::base_framework_name}, {"version", fmt::format("{}.0.0", plan_.release())}};
-    const Json config{
-        {"runtimeOptions", {{"includedFrameworks", Json::array({framework})}, {"configProperties", properties_}}}};
-    const std::string text = config.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-    folder_.add(named_after_app(".runtimeconfig.json"), std::vector<uint8_t>(text.begin(), text.end()));
+    folder_.add(named_after_app(".runtimeconfig.json"), config_with(properties_));
   }
 
   bool keeps_assembly_named(const fs::path& name) const { return folder_.files().contains(name); }
@@ -242,7 +299,7 @@ class Packer {
   }
 
   // Only a build's output is known to hold nothing but the app's own files.
-  void add_content() {
+  void add_content(Folder& output) {
     const fs::path home = app_.parent_path();
     if (!fs::exists(home / named_after_app(".deps.json")))
       return announce(
@@ -251,7 +308,7 @@ class Packer {
     for (const fs::path path : plan_.assembly_paths()) assemblies.insert(path.filename());
     const Content content = list_content(home, [&](const fs::path& name) { return is_content(name, assemblies); });
     warn(content.warnings);
-    for (const fs::path& name : content.names) folder_.add(name, home / name);
+    for (const fs::path& name : content.names) output.add(name, home / name);
   }
 
   const PackOptions& options_;

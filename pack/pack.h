@@ -13,6 +13,8 @@ struct PackOptions {
   std::string runtime_directory;  // Has the launcher and the libraries that it needs.
   runtime::Options hosting;       // How to find the app's parts, its properties, and its profile.
 
+  bool is_single_file = false;
+
   bool trims = false;
   bool keeps_complete_metadata = false;
   std::vector<std::string> roots;
@@ -23,8 +25,8 @@ struct PackOptions {
   bool fails_on_warnings = false;
 };
 
-// Makes a folder that runs with no .NET installed. Progress and warnings go to stderr, and reports to stdout.
-// Throws an Error.
+// Makes a folder, or one executable in a folder, that runs with no .NET installed. Progress and warnings go to stderr,
+// and reports to stdout. Throws an Error.
 void pack(const PackOptions& options);
 
 }  // namespace hunch::pack

@@ -3,6 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS corerun hunch EXPORT hunch INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS hunch-exec)
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/include/hunch.h TYPE INCLUDE)
 
 # The image is for one processor and one version of .NET, so no package holds it.
@@ -23,8 +24,10 @@ file(RELATIVE_PATH headers_from_libraries ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_I
 configure_file(hunch.pc.in hunch.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hunch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-configure_file(corerun.1.in corerun.1 @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/corerun.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(command corerun hunch-exec)
+  configure_file(${command}.1.in ${command}.1 @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${command}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endforeach()
 
 # A build has one CPack configuration, and it belongs to the top-level project.
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -38,7 +41,7 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME hunch-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "Hunch" CACHE STRING "The maintainer that the .deb names")
 set(CPACK_PACKAGE_DESCRIPTION "Hunch runs unmodified assemblies on the .NET 10 or 11 class library, which must
-be installed separately. This package has the corerun and hunch-pack commands,
+be installed separately. This package has the corerun, hunch-exec and hunch-pack commands,
 and the library and header for hosts.")
 set(CPACK_STRIP_FILES ON)
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/bundle.h"
 #include "base/checked_mode.h"
 #include "base/crash.h"
 #include "base/os_stack.h"
@@ -54,6 +55,8 @@ int run_main_program(const MainProgram& program, const HostEnvironment& environm
   if (program.rebuilds_image) {
     if (plan->settings.image_path.empty())
       return refuse("it was packed without a profile, so it has no image to rebuild");
+    if (find_bundled(plan->settings.image_path) != nullptr)
+      return refuse("its image is part of the executable, so only packing it again can rebuild that");
     options.saved_image_path = plan->settings.image_path;
   }
   const bool saves_image = !options.saved_image_path.empty();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/bundle.h"
 #include "base/memory_reserve.h"
 #include "base/os_limits.h"
 #include "base/os_memory.h"
@@ -116,6 +117,10 @@ Result<std::unique_ptr<Runtime>> Runtime::create(Options options, LaunchPlan pla
 }
 
 void Runtime::load_core_library() {
+  // The first of a name wins.
+  for (const std::string& path : plan_.further_assembly_paths) {
+    if (find_bundled(path) != nullptr) world_->add_trusted_assembly(path);
+  }
   for (std::string& path : plan_.assembly_paths()) world_->add_trusted_assembly(std::move(path));
   for (const std::string& path : plan_.further_assembly_paths) world_->add_trusted_assembly(path);
   world_->load_core_library();
@@ -164,7 +169,7 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
   const vm::ManagedScope managed;
   try {
     vm::Method* main = find_main(start());
-    const vm::Root<> main_arguments(set_command_line(*world_, plan_.app_path, arguments));
+    const vm::Root<> main_arguments(set_command_line(*world_, plan_.program_path(), arguments));
     run_main(main, main_arguments, plan_.properties);
     raise_process_exit(*world_);
     return world_->settings->exit_code.load();

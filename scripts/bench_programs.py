@@ -14,14 +14,14 @@ import time
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import ecosystem
 from assemblies import ROOT, compile_source
 from bench import TIMEOUT_SECONDS, WorkloadError, warn_of_unused_precompiled_code
 from projects import publish, published_assembly
-from releases import NEWEST_RELEASE, dotnet, parse_with_release, rival
+from releases import NEWEST_RELEASE, dotnet, installation, parse_with_release, release, rival
 
 INPUTS = ROOT / "bench/programs"
 HELLO_ROUNDS_PER_RUN = 5
@@ -74,6 +74,7 @@ Job = Callable[[TimingHost], str]
 class Program:
     earlier: Job  # What a later run finds in the cache.
     measured: Job
+    has_children: bool = False  # Then Hunch is `hunch-exec dotnet`, which takes none of corerun's options.
 
 
 def say_hello(host: TimingHost) -> str:
@@ -105,7 +106,9 @@ PROGRAMS = {
         ecosystem.compile_and_run_fsharp, partial(ecosystem.compile_and_run_fsharp, source=INPUTS / "fsharp/program.fs")
     ),
     "msbuild": Program(
-        ecosystem.build_project, partial(ecosystem.build_project, project=INPUTS / "msbuild/counter.csproj")
+        ecosystem.build_project,
+        partial(ecosystem.build_project, project=INPUTS / "msbuild/counter.csproj"),
+        has_children=True,
     ),
     "powershell": Program(
         ecosystem.run_powershell, partial(ecosystem.run_powershell, script=INPUTS / "powershell.ps1")
@@ -120,12 +123,25 @@ def run_once(job: Job, command: list[str], weighs: bool) -> tuple[str, Cost]:
         return job(host), host.costs[0]
 
 
+@cache
+def private_roots() -> tempfile.TemporaryDirectory[str]:
+    """hunch-exec sets itself up there in the first run, which is not timed. That is like installing."""
+    return tempfile.TemporaryDirectory()
+
+
+def command_for(program: Program, hunch: list[str], folder: str) -> list[str]:
+    if not program.has_children:
+        return [hunch[0], f"--cache={folder}", *hunch[1:]]  # The user's options come last, for --cache=off.
+    build = Path(hunch[0]).parent
+    settings = [f"HUNCH_CACHE={'off' if '--cache=off' in hunch else folder}", f"XDG_CACHE_HOME={private_roots().name}"]
+    return ["env", *settings, f"DOTNET_ROOT={installation(release())}", str(build / "hunch-exec"), "dotnet"]
+
+
 def run_round(name: str, hunch: list[str], weighs: bool) -> list[Cost]:
     """The costs of a run on dotnet, a first run and a later run, all on the same input."""
     program = PROGRAMS[name]
     with tempfile.TemporaryDirectory() as caches:
-        # The user's options come last, so that --cache=off has its effect.
-        cold, warm = ([hunch[0], f"--cache={caches}/{state}", *hunch[1:]] for state in ("cold", "warm"))
+        cold, warm = (command_for(program, hunch, f"{caches}/{state}") for state in ("cold", "warm"))
         for _ in range(2):
             run_once(program.earlier, warm, weighs)
         results = [run_once(program.measured, command, weighs) for command in ([dotnet()], cold, warm)]

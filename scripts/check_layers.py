@@ -79,6 +79,7 @@ FLOORS = [
     "runtime/corerun",
     "runtime/include",
     "runtime/api",
+    "runtime/exec",
     "pack/rewrite",
     "pack/trim",
     "pack",

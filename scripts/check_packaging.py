@@ -69,6 +69,7 @@ def run_host(host: Path, folder: Path) -> None:
 def run_packed_program(prefix: Path, folder: Path) -> None:
     """Packs what run_program compiled."""
     run(prefix / "bin/hunch-pack", folder / "hello.dll", "--trim", "--output", folder / "packed")
+    require(not list(folder.glob("packed/*-1[01].*")), "the folder has the installation's images or profiles")
     require_output(folder / "packed/hello", folder / "hello.dll", "Hello, world!\n")
 
 
@@ -106,7 +107,7 @@ def check_install(folder: Path) -> None:
     check_prefix(prefix, folder)
     require((prefix / "libexec/hunch/library-10.image").exists(), "installing did not precompile the class library")
 
-    for command in ("corerun", "hunch-pack"):
+    for command in ("corerun", "hunch-exec", "hunch-pack"):
         manual = (prefix / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")
         names = re.findall(r"--[a-z-]+|\b(?:CORE|DOTNET|HUNCH)_\w+", run(prefix / "bin" / command, "--help"))
         missing = [name for name in names if name not in manual]

@@ -1,11 +1,10 @@
 #include "pack/rewrite/symbols.h"
 
-#include <zlib.h>
-
 #include <bit>
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/inflate.h"
 #include "vm/loader/intern_table.h"
 #include "vm/metadata/byte_writer.h"
 #include "vm/metadata/debug_directory.h"
@@ -36,19 +35,12 @@ std::vector<uint8_t> read_beside(const PeFile& assembly, const DebugEntry& entry
 }
 
 std::vector<uint8_t> read_embedded(const PeFile& assembly, const DebugEntry& entry) {
-  constexpr size_t best_ratio_of_deflate = 1032;
   ByteReader reader(assembly.at(entry.address, entry.size));
   reader.take(4);  // "MPDB"
   const auto size = reader.read<uint32_t>();
   if (size > entry.size * best_ratio_of_deflate) fail_bad_image("the embedded PDB is damaged");
   std::vector<uint8_t> symbols(size);
-  z_stream stream{.next_in = const_cast<uint8_t*>(reader.position()),
-                  .avail_in = static_cast<uInt>(reader.rest().size()),
-                  .next_out = symbols.data(),
-                  .avail_out = size};
-  const bool is_whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  if (!is_whole) fail_bad_image("the embedded PDB is damaged");
+  if (!inflate_exactly(reader.rest(), symbols)) fail_bad_image("the embedded PDB is damaged");
   return symbols;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "pack/pack.h"
+#include "runtime/hosting/own_files.h"
 
 namespace hunch::pack {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::string_view help = R"(usage: hunch-pack app.dll -o FOLDER [option
 Makes a folder that runs as FOLDER/app with no .NET installed, and that a host can embed.
 
   -o, --output=FOLDER        Where to write it. What an earlier run wrote there is replaced.
+      --single-file          Put the runtime, the assemblies and the native libraries into
+                             FOLDER/app itself, which extracts nothing. No host can embed that.
       --profile=FILE         Start each run from this profile, which corerun --save-profile made,
                              with the methods that it saw run already compiled.
   -p, --property=NAME=VALUE  Set a runtime property. When trimming, that fixes a feature switch.
@@ -35,10 +38,21 @@ Trimming:
       --warnings-as-errors   Write nothing if there is a warning.
 )";
 
-enum OptionId : int { Profile = 256, ShowVersion, Trim, Root, Descriptor, Why, CompleteMetadata, WarningsAsErrors };
+enum OptionId : int {
+  Profile = 256,
+  SingleFile,
+  ShowVersion,
+  Trim,
+  Root,
+  Descriptor,
+  Why,
+  CompleteMetadata,
+  WarningsAsErrors
+};
 
 constexpr option long_options[] = {
     {"output", required_argument, nullptr, 'o'},
+    {"single-file", no_argument, nullptr, SingleFile},
     {"profile", required_argument, nullptr, Profile},
     {"property", required_argument, nullptr, 'p'},
     {"clr-path", required_argument, nullptr, 'c'},
@@ -54,14 +68,10 @@ constexpr option long_options[] = {
     {},
 };
 
-// Beside this program in a build, and in its own place once installed.
 std::string find_runtime_directory() {
-  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& directory : {home / "packed-runtime", home / HUNCH_PACKED_RUNTIME}) {
-    if (fs::exists(directory / "launcher")) return directory;
-  }
-  throw Error{
-      fmt::format("the launcher is missing from {}", (home / HUNCH_PACKED_RUNTIME).lexically_normal().native())};
+  const std::string directory = runtime::find_own("packed-runtime", HUNCH_PACKED_RUNTIME);
+  if (!fs::exists(directory + "/launcher")) throw Error{fmt::format("the launcher is missing from {}", directory)};
+  return directory;
 }
 
 void complete(PackOptions& options, int operand_count, char** operands) {
@@ -85,6 +95,7 @@ int run(int argc, char** argv) {
       case 'h': fmt::print("{}", help); return EXIT_SUCCESS;
       case ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); return EXIT_SUCCESS;
       case Profile: options.hosting.profile_path = optarg; break;
+      case SingleFile: options.is_single_file = true; break;
       case Trim: options.trims = true; break;
       case Root: options.roots.emplace_back(optarg); break;
       case Descriptor: options.descriptor_paths.emplace_back(optarg); break;

@@ -3,12 +3,19 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 
+#include "base/bundle.h"
 #include "base/checked_mode.h"
+#include "base/files.h"
+#include "base/os_stack.h"
+#include "runtime/api/private_root.h"
+#include "runtime/hosting/host_contract.h"
 #include "runtime/hosting/launch_plan.h"
+#include "runtime/library_image.h"
 #include "runtime/options/cache_choice.h"
 #include "runtime/program/program.h"
 #include "runtime/runtime.h"
@@ -45,6 +52,8 @@ using ErrorWriter = void (*)(const char* message);
 struct Session {
   std::unique_ptr<Runtime> runtime;
   Properties properties;
+  std::string bundle_path;
+  bool is_in_private_root = false;
   std::atomic<bool> has_exited = false;
 };
 
@@ -52,14 +61,17 @@ constinit std::atomic<ErrorWriter> error_writer = nullptr;
 constinit std::mutex starting_mutex;
 constinit std::atomic<Session*> the_session = nullptr;
 
-int complain(int status, const std::string& message) {
+void write_to_stderr(const char* message) { fmt::print(stderr, "{}\n", message); }
+
+int complain(int status, const std::string& message, ErrorWriter fallback = nullptr) {
   const vm::NativeScope in_host_code;
-  if (const ErrorWriter write = error_writer) write(message.c_str());
+  const ErrorWriter hosts_own = error_writer;
+  if (const ErrorWriter write = hosts_own != nullptr ? hosts_own : fallback) write(message.c_str());
   return status;
 }
 
 // Runs `body` in managed mode, and returns what it throws as a status.
-int enter(const void* handle, FunctionRef<void(Session&, vm::World&)> body) noexcept {
+int enter(const void* handle, FunctionRef<void(Session&, vm::World&)> body, ErrorWriter fallback = nullptr) noexcept {
   Session* session = the_session;
   if (session == nullptr || handle != session) return invalid_operation;
   vm::World& world = session->runtime->world();
@@ -73,7 +85,7 @@ int enter(const void* handle, FunctionRef<void(Session&, vm::World&)> body) noex
   }
   vm::Object* exception = vm::take_pending_exception();
   const int status = exception->at<int>(vm::field_offset(world.core_type(vm::CoreType::Exception), "_HResult"));
-  return complain(status, vm::describe_exception(exception));
+  return complain(status, vm::describe_exception(exception), fallback);
 }
 
 // The folder that the host loaded us from, which is where CoreCLR has its CoreLib.
@@ -83,6 +95,52 @@ std::string own_directory() {
   return std::filesystem::absolute(self.dli_fname).parent_path();
 }
 
+// Empty unless hunch-exec put us here, in shared/NAME/VERSION.
+std::string folder_of_private_root() {
+  const std::filesystem::path folder =
+      (std::filesystem::path(own_directory()) / "../../.." / own_folder_in_private_root).lexically_normal();
+  return file_exists(folder / "stamp") ? folder.native() : "";
+}
+
+// A host of its own gets only what it asks for.
+Result<Options> options_for(const LaunchPlan& plan, const std::string& private_folder) {
+  Options options;
+  if (!private_folder.empty()) {
+    if (std::optional<Error> error = choose_cache(options, {})) return *error;
+    options.library_image_path = library_image_in(private_folder, plan.release());
+    options.stats = is_variable_on("HUNCH_STATS");
+  }
+  if (const auto cache = plan.properties.find("Hunch.Cache"); cache != plan.properties.end())
+    options.cache_path = cache_path_for(cache->second);
+  return options;
+}
+
+// The cache keeps each program's code apart, by its entry assembly. The host names that only later, if it runs it.
+std::optional<Error> start_as(std::string_view program, Runtime& runtime) {
+  vm::World& world = runtime.world();
+  try {
+    const vm::ManagedScope managed;
+    if (!program.empty()) world.entry_assembly = world.default_context().find_known({program});
+  } catch (const vm::Failure&) {
+    world.entry_assembly = nullptr;  // Running it will say what is wrong.
+  }
+  std::optional<Error> error = runtime.start_without_app();
+  world.entry_assembly = nullptr;
+  return error;
+}
+
+// Unlike corerun's, this runs the host's atexit handlers.
+[[noreturn]] void exit_process(int code) {
+  the_session.load()->runtime->finish_for_exit();
+  std::exit(code);
+}
+
+// The host names a bundled assembly as if it lay beside the executable.
+std::string path_of_assembly(const Session& session, const std::filesystem::path& path) {
+  const BundledFile* bundled = find_bundled(session.bundle_path + '/' + path.filename().native());
+  return bundled != nullptr && bundled->outside_path() == path ? bundled->path() : absolute(path).native();
+}
+
 int start(Properties given, void** handle, unsigned* domain) {
   const std::lock_guard lock(starting_mutex);
   if (the_session != nullptr) return complain(invalid_operation, "This process has a runtime already.");
@@ -90,15 +148,20 @@ int start(Properties given, void** handle, unsigned* domain) {
   if (!plan) return complain(invalid_argument, plan.error().reason);
   auto session = std::make_unique<Session>();
   session->properties = plan->properties;
+  session->bundle_path = plan->bundle_path;
+  const std::string private_folder = folder_of_private_root();
+  session->is_in_private_root = !private_folder.empty();
+  Result<Options> options = options_for(*plan, private_folder);
+  if (!options) return complain(invalid_argument, options.error().reason);
+  const std::string program =
+      options->cache_path.empty() ? "" : HostContract::read(plan->properties).entry_assembly_name;
   if (is_checked_mode()) vm::enforce_contract();
-  Options options;
-  if (const auto cache = session->properties.find("Hunch.Cache"); cache != session->properties.end())
-    options.cache_path = cache_path_for(cache->second);
-  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(options), std::move(*plan));
+  if (session->is_in_private_root && gettid() == getpid()) os::widen_main_stack();
+  Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(*options), std::move(*plan));
   if (!runtime) return complain(file_not_found, runtime.error().reason);
   session->runtime = std::move(*runtime);
-  session->runtime->world().settings->exit_process = std::exit;  // The host may have atexit handlers.
-  if (const std::optional<Error> error = session->runtime->start_without_app())
+  session->runtime->world().settings->exit_process = exit_process;
+  if (const std::optional<Error> error = start_as(program, *session->runtime))
     return complain(unspecified_failure, error->reason);
   std::signal(SIGPIPE, SIG_IGN);  // The class library expects EPIPE.
   *handle = the_session = session.release();
@@ -169,19 +232,22 @@ int coreclr_execute_assembly(void* handle, unsigned domain, int argument_count, 
   if (domain != only_domain) return invalid_operation;
   if (path == nullptr) return null_pointer;
   if (argument_count < 0 || (argument_count > 0 && arguments == nullptr)) return invalid_argument;
-  return enter(handle, [&](Session& session, vm::World& world) {
-    world.entry_assembly = world.default_context().load_file(std::filesystem::absolute(path));
+  const auto run = [&](Session& session, vm::World& world) {
+    world.entry_assembly = world.default_context().load_file(path_of_assembly(session, path));
     vm::Method* main = find_main(*world.entry_assembly);
     const std::vector<std::string> texts(arguments, arguments + argument_count);
-    run_main(main, vm::Root<>(set_command_line(world, world.entry_assembly->path(), texts)), session.properties);
+    const std::string& program = session.bundle_path.empty() ? world.entry_assembly->path() : session.bundle_path;
+    run_main(main, vm::Root<>(set_command_line(world, program, texts)), session.properties);
     *exit_code = world.settings->exit_code;
-  });
+  };
+  // hostpolicy has taken its writer away by now, and would show only the status.
+  return enter(handle, run, write_to_stderr);
 }
 
 int coreclr_shutdown_2(void* handle, unsigned /*domain*/, int* exit_code) {
   return enter(handle, [&](Session& session, vm::World& world) {
     if (!session.has_exited.exchange(true)) raise_process_exit(world);
-    session.runtime->finish();
+    session.is_in_private_root ? session.runtime->finish_for_exit() : session.runtime->finish();
     if (exit_code != nullptr) *exit_code = world.settings->exit_code;
   });
 }

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <string_view>
 
+#include "base/bundle.h"
+
 namespace hunch::runtime {
 namespace {
 
@@ -62,6 +64,15 @@ Descriptor Descriptor::open_at(int folder, const char* path, int flags) {
 
 Descriptor Descriptor::open(const std::string& path, int flags) { return open_at(AT_FDCWD, path.c_str(), flags); }
 
+Descriptor Descriptor::open_to_read(const std::string& path) {
+  const BundledFile* bundled = find_bundled(path);
+  if (bundled == nullptr) return open(path, O_RDONLY);
+  if (bundled->entry().is_compressed()) return Descriptor(bundled->copy_to_memory_file());
+  Descriptor bundle = open(bundled->bundle().path(), O_RDONLY);
+  bundle.part_ = {bundled->entry().offset, bundled->entry().size_in_bytes};
+  return bundle;
+}
+
 Descriptor Descriptor::open_inside(const std::string& name, int flags) const {
   return *this ? open_at(number_, name.c_str(), flags | O_NOFOLLOW) : Descriptor();
 }
@@ -79,11 +90,16 @@ std::optional<struct stat> Descriptor::status_inside(const std::string& name) co
 }
 
 uint64_t Descriptor::size_in_bytes() const {
+  if (part_) return part_->size_in_bytes;
   const std::optional<struct stat> known = status();
   return known ? known->st_size : 0;
 }
 
 bool Descriptor::read(uint64_t offset, std::span<uint8_t> bytes) const {
+  if (part_) {
+    if (offset > part_->size_in_bytes || bytes.size() > part_->size_in_bytes - offset) return false;
+    offset += part_->offset;
+  }
   return pread(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes);
 }
 

@@ -18,9 +18,10 @@ namespace hunch::runtime {
 class Descriptor {
  public:
   Descriptor() = default;
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)), part_(other.part_) {}
   Descriptor& operator=(Descriptor other) noexcept {
     std::swap(number_, other.number_);
+    part_ = other.part_;
     return *this;
   }
   ~Descriptor();
@@ -28,6 +29,10 @@ class Descriptor {
   // These set errno if they fail. A file that they create is for its owner alone. Neither waits, as for a FIFO.
   static Descriptor open(const std::string& path, int flags);
   Descriptor open_inside(const std::string& name, int flags) const;  // Follows no link.
+
+  // Also for a file in a mounted bundle, of which only `size_in_bytes` and `read` may be asked. Throws an Error if
+  // that is damaged.
+  static Descriptor open_to_read(const std::string& path);
 
   // Takes what `make` returns, which must be closed on exec.
   static Descriptor from(FunctionRef<int()> make);
@@ -51,10 +56,16 @@ class Descriptor {
   bool resize(uint64_t size_in_bytes) const;
 
  private:
+  struct Part {
+    uint64_t offset;
+    uint64_t size_in_bytes;
+  };
+
   explicit Descriptor(int number) : number_(number) {}
   static Descriptor open_at(int folder, const char* path, int flags);
 
   int number_ = -1;
+  std::optional<Part> part_;
 };
 
 }  // namespace hunch::runtime

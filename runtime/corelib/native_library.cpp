@@ -2,6 +2,7 @@
 
 #include "runtime/corelib/native_library.h"
 
+#include "base/bundle.h"
 #include "base/text.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/reflection/assembly_load_context.h"
@@ -35,7 +36,7 @@ SearchPath default_search_path(Assembly* assembly) {
 // The other flags name folders of Windows. They all stand for the system's own search.
 vm::LibrarySearch search_for(Assembly* assembly, SearchPath flags) {
   constexpr uint32_t assembly_directory = 2;
-  const std::string& path = assembly->path();
+  const std::string path = path_outside_bundle(assembly->path());
   const bool looks_beside = !flags || (*flags & assembly_directory) != 0;
   return {looks_beside ? path.substr(0, path.rfind('/') + 1) : "", flags != assembly_directory};
 }

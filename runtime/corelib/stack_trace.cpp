@@ -3,8 +3,9 @@
 
 #include "vm/exceptions/stack_trace.h"
 
-#include <unistd.h>
-
+#include "base/bundle.h"
+#include "base/files.h"
+#include "base/result.h"
 #include "runtime/corelib/core_natives.h"
 #include "runtime/natives/qcall.h"
 #include "vm/execution/invoke.h"
@@ -61,13 +62,25 @@ void allocate_columns(ObjectHandleOnStack helper, size_t frame_count) {
 
 std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
 
+std::string symbols_path_of(const std::string& path) { return path.substr(0, path.rfind('.')) + ".pdb"; }
+
+// CoreLib can open only real files.
+vm::Bytes symbols_in_memory(const vm::PeFile& file) {
+  const BundledFile* bundled = find_bundled(symbols_path_of(file.path()));
+  try {
+    return bundled != nullptr ? bundled->contents() : file.symbols();
+  } catch (const Error&) {
+    return {};  // A trace is still of use without its lines.
+  }
+}
+
 // Looking for symbols loads a metadata reader, which is seldom worth doing for the assemblies in the framework's
 // folder.
 bool may_have_symbols(const vm::PeFile& file) {
   const std::string& path = file.path();
   if (path.empty() || file.embeds_symbols()) return true;
   if (directory_of(path) != directory_of(this_world().core_library()->assembly()->path())) return true;
-  return access((path.substr(0, path.rfind('.')) + ".pdb").c_str(), R_OK) == 0;
+  return file_exists(symbols_path_of(path)) || file_exists(symbols_path_of(path_outside_bundle(path)));
 }
 
 void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* method) {
@@ -79,10 +92,11 @@ void describe_source(ObjectHandleOnStack helper, size_t frame, vm::Method* metho
   entry<const void*>(helper, "rgLoadedPeAddress", frame) = file.contents().data();
   entry<uint32_t>(helper, "rgiLoadedPeSize", frame) = file.contents().size();
   entry<bool>(helper, "rgiIsFileLayout", frame) = true;
-  entry<const void*>(helper, "rgInMemoryPdbAddress", frame) = file.symbols().data();
-  entry<uint32_t>(helper, "rgiInMemoryPdbSize", frame) = file.symbols().size();
+  const vm::Bytes symbols = symbols_in_memory(file);
+  entry<const void*>(helper, "rgInMemoryPdbAddress", frame) = symbols.data();
+  entry<uint32_t>(helper, "rgiInMemoryPdbSize", frame) = symbols.size();
   if (!file.path().empty()) {
-    vm::Object* path = vm::new_string(file.path());
+    vm::Object* path = vm::new_string(path_outside_bundle(file.path()));
     vm::store_reference(&entry<vm::Object*>(helper, "rgAssemblyPath", frame), path);
   }
   vm::Method* get_assembly = vm::named_method(this_world().core_type(vm::CoreType::RuntimeType), "get_Assembly");

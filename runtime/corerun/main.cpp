@@ -5,11 +5,20 @@
 
 #include "runtime/corerun/cache_commands.h"
 #include "runtime/corerun/command_line.h"
-#include "runtime/corerun/library_image.h"
+#include "runtime/hosting/own_files.h"
+#include "runtime/library_image.h"
 #include "runtime/main_program.h"
 
 namespace hunch::runtime {
 namespace {
+
+std::string library_folder() { return find_own("precompiled", HUNCH_INSTALLED_FILES); }
+std::string library_image_path(unsigned release) { return library_image_in(library_folder(), release); }
+
+int precompile(const Options& options) {
+  return precompile_library("corerun", {library_folder(), library_folder()}, options,
+                            HostEnvironment::of_this_process());
+}
 
 int run(const CommandLine& command_line) {
   return run_main_program({.name = "corerun",
@@ -31,7 +40,7 @@ int obey(Result<CommandLine> command_line) {
     case CommandLine::Action::Run: return run(*command_line);
     case CommandLine::Action::ShowCache: return show_cache(command_line->cache_choice);
     case CommandLine::Action::ClearCache: return clear_cache(command_line->cache_choice);
-    case CommandLine::Action::PrecompileLibrary: return precompile_library(command_line->options);
+    case CommandLine::Action::PrecompileLibrary: return precompile(command_line->options);
     case CommandLine::Action::ShowHelp: fmt::print("{}", help_text()); break;
     case CommandLine::Action::ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); break;
   }

@@ -1,10 +1,10 @@
 #include "runtime/hosting/app_config.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 #include <filesystem>
 
+#include "base/files.h"
 #include "runtime/hosting/json_file.h"
 
 namespace hunch::runtime {
@@ -70,7 +70,7 @@ AppConfig read_config(const Json& document) {
 }
 
 AppConfig read_if_present(const std::string& path) {
-  return access(path.c_str(), F_OK) == 0 ? read_json_file(path, read_config) : AppConfig{};
+  return file_exists(path) ? read_json_file(path, read_config) : AppConfig{};
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
+#include "base/files.h"
 #include "runtime/hosting/platform.h"
 
 namespace hunch::runtime {
@@ -46,11 +46,11 @@ fs::path installation_on_path() {
 
 // Where an installer says that it put .NET.
 std::string registered_installation() {
-  std::string folder;
   for (const std::string& ending : {"_" + architecture_name(), std::string()}) {
-    if (std::getline(std::ifstream("/etc/dotnet/install_location" + ending), folder)) break;
+    const std::string text = read_system_file("/etc/dotnet/install_location" + ending);
+    if (!text.empty()) return text.substr(0, text.find('\n'));
   }
-  return folder;
+  return {};
 }
 
 // ./dev links build/framework to <installation>/shared/Microsoft.NETCore.App/<version>.
@@ -98,6 +98,8 @@ HostEnvironment HostEnvironment::of_this_process() {
   }
   return environment;
 }
+
+bool is_variable_on(const char* name) { return variable(name) == "1"; }
 
 std::vector<std::string> split_path_list(std::string_view list) {
   std::vector<std::string> paths;

@@ -22,6 +22,9 @@ struct HostEnvironment {
   static HostEnvironment of_this_process();
 };
 
+// Whether it is set to 1.
+bool is_variable_on(const char* name);
+
 // Splits at colons, and drops empty entries.
 std::vector<std::string> split_path_list(std::string_view list);
 

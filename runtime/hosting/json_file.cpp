@@ -5,6 +5,8 @@
 #include <cstring>
 #include <memory>
 
+#include "base/bundle.h"
+
 namespace hunch::runtime {
 namespace {
 
@@ -42,6 +44,7 @@ Json parse_json_object(std::string_view text) {
 }
 
 std::string read_text_file(const std::string& path) {
+  if (const BundledFile* bundled = find_bundled(path)) return {bundled->contents().begin(), bundled->contents().end()};
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) throw Error{std::strerror(errno)};
   std::string content;

@@ -7,7 +7,9 @@
 #include <filesystem>
 
 #include "runtime/hosting/app_config.h"
+#include "runtime/hosting/bundled_app.h"
 #include "runtime/hosting/framework.h"
+#include "runtime/hosting/host_contract.h"
 #include "runtime/hosting/platform.h"
 #include "runtime/hosting/search_paths.h"
 
@@ -30,6 +32,21 @@ fs::path locate_file(const std::string& path) {
   if (full_path.extension() == ".cs")
     throw refusal("this is C# source, not an assembly; ./dev run compiles and runs it");
   return full_path;
+}
+
+// Starts an error of `step` with the app's path.
+template <typename Step>
+auto blaming(const std::string& app_path, const Step& step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    throw Error{fmt::format("{}: {}", app_path, error.reason)};
+  }
+}
+
+HostEnvironment without_roll_forward(HostEnvironment environment) {
+  std::erase_if(environment.settings, [](const auto& each) { return each.first.starts_with("ROLL_FORWARD"); });
+  return environment;
 }
 
 // A file that the user chose must exist, and the one beside the app need not.
@@ -102,7 +119,7 @@ std::vector<Component> components_of(Component app, const AppConfig& config, con
 
 Properties host_properties(const Component& app, const std::vector<Component>& components,
                            const std::vector<Framework>& frameworks, const SearchPaths& paths) {
-  std::string dependency_files = app.dependencies_path;
+  std::string dependency_files = app.bundle != nullptr ? "" : app.dependencies_path;
   for (auto framework = frameworks.rbegin(); framework != frameworks.rend(); ++framework) {
     dependency_files += (dependency_files.empty() ? "" : ";") + framework->dependencies_path();
   }
@@ -166,14 +183,15 @@ void add_search_paths(LaunchPlan& plan, Component app, const AppConfig& config,
 
 LaunchPlan assemble_plan(const Component& app, AppConfig config, std::vector<Framework> frameworks,
                          const Options& options, const HostEnvironment& environment) {
+  const std::string& home = app.bundle != nullptr ? app.bundle->path() : app.directory;
   // Merging keeps the value that is already there.
-  LaunchPlan plan{{}, frameworks.empty() ? app.directory : frameworks.front().directory, options.properties};
+  LaunchPlan plan{{}, frameworks.empty() ? home : frameworks.front().directory, options.properties};
   plan.properties.merge(config.properties);
   for (Framework& framework : frameworks) {
     plan.properties.merge(framework.config.properties);
     plan.framework_directories.push_back(framework.directory);
   }
-  if (frameworks.empty()) plan.framework_directories.push_back(app.directory);
+  if (frameworks.empty()) plan.framework_directories.push_back(home);
   plan.chosen_properties = plan.properties;
   add_search_paths(plan, app, config, frameworks, environment);
   if (const std::string first_hooks = environment.setting("STARTUP_HOOKS"); !first_hooks.empty()) {
@@ -184,29 +202,95 @@ LaunchPlan assemble_plan(const Component& app, AppConfig config, std::vector<Fra
   const auto file_named_by = [&](const char* property) -> std::string {
     const auto name = plan.properties.find(property);
     if (name == plan.properties.end() || name->second.empty()) return {};
-    return (options.config_path.empty() ? fs::path(app.directory) : fs::path(options.config_path).parent_path()) /
-           name->second;
+    return (options.config_path.empty() ? fs::path(home) : fs::path(options.config_path).parent_path()) / name->second;
   };
   plan.settings.profile_path = file_named_by(profile_property);
   plan.settings.image_path = file_named_by(image_property);
   return plan;
 }
 
-LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
-  const fs::path full_path = locate_file(app_path);
+// `app_path` is how the user named it.
+LaunchPlan plan_for_assembly(const std::string& app_path, const fs::path& full_path, const Bundle* bundle,
+                             const Options& options, const HostEnvironment& environment) {
   AppConfig config = read_app_config(companion_file(full_path, ".runtimeconfig.json", options.config_path));
   if (config.frameworks.empty()) config.frameworks = frameworks_implied_by(full_path);
-  std::vector<Framework> frameworks;
-  try {
-    frameworks = locate_frameworks(config, options, environment);
-  } catch (const Error& error) {
-    throw Error{fmt::format("{}: {}", app_path, error.reason)};
-  }
-  Component app{full_path.parent_path(), companion_file(full_path, ".deps.json", options.dependencies_path),
-                options.probing_paths, /*uses_runtime_pack=*/frameworks.empty()};
+  std::vector<Framework> frameworks =
+      blaming(app_path, [&] { return locate_frameworks(config, options, environment); });
+  Component app{fs::path(path_outside_bundle(full_path)).parent_path(),
+                companion_file(full_path, ".deps.json", options.dependencies_path), options.probing_paths,
+                /*uses_runtime_pack=*/frameworks.empty(), bundle};
   LaunchPlan plan = assemble_plan(app, std::move(config), std::move(frameworks), options, environment);
   plan.app_path = full_path;
   return plan;
+}
+
+// The program is told only of what it can open.
+void hide_bundled_assemblies(LaunchPlan& plan) {
+  std::string outside;
+  for (std::string& path : plan.assembly_paths()) {
+    if (find_bundled(path) != nullptr) {
+      plan.further_assembly_paths.push_back(std::move(path));
+    } else {
+      outside.append(outside.empty() ? "" : ":").append(path);
+    }
+  }
+  plan.properties[assemblies_property] = outside;
+}
+
+// A self-contained app that .NET has bundled has libSystem.Native and its kin linked into CoreCLR, out of our reach.
+std::string folder_of_installed_shims(unsigned release, const HostEnvironment& environment) {
+  const FrameworkReference wanted{std::string(base_framework_name), {release, 0, 0}, RollForward::LatestPatch};
+  try {
+    return find_frameworks({wanted}, {}, without_roll_forward(environment)).front().directory;
+  } catch (const Error& error) {
+    throw Error{"it has the class library's native part only within CoreCLR, so on Hunch it " + error.reason};
+  }
+}
+
+LaunchPlan plan_for_bundle(const std::string& app_path, const Bundle& bundle, const Options& options,
+                           const HostEnvironment& environment) {
+  const std::string name = blaming(app_path, [&] { return name_of_bundled_app(bundle); });
+  const std::string extracted = blaming(app_path, [&] { return extract_from(bundle, environment); });
+  const bool is_in_place = (bundle.manifest().flags & BundleManifest::extracts_all) == 0;
+  const bool is_packed = (bundle.manifest().flags & BundleManifest::extracts_nothing) != 0;
+  const fs::path assembly = fs::path(is_in_place ? bundle.path() : extracted) / (name + ".dll");
+  LaunchPlan plan = plan_for_assembly(app_path, assembly, is_in_place ? &bundle : nullptr, options, environment);
+  plan.bundle_path = bundle.path();
+  hide_bundled_assemblies(plan);
+
+  std::string folders;
+  for (const fs::path folder :
+       {is_packed ? bundle.path() : extracted, fs::path(bundle.path()).parent_path().native()}) {
+    if (!folder.empty()) folders += (folder / "").native() + ':';
+  }
+  std::string& native_directories = plan.properties[native_directories_property];
+  if (!is_packed && plan.framework_directory == assembly.parent_path())
+    native_directories +=
+        blaming(app_path, [&] { return folder_of_installed_shims(plan.release(), environment); }) + "/:";
+  native_directories.insert(0, folders);
+  return plan;
+}
+
+LaunchPlan make_plan(const std::string& app_path, const Options& options, const HostEnvironment& environment) {
+  const fs::path full_path = locate_file(app_path);
+  const Bundle* bundle =
+      full_path.extension() == ".dll" ? nullptr : blaming(app_path, [&] { return Bundle::mount(full_path); });
+  if (bundle != nullptr) return plan_for_bundle(app_path, *bundle, options, environment);
+  return plan_for_assembly(app_path, full_path, nullptr, options, environment);
+}
+
+// If the host has extracted all of it, its lists are complete.
+void add_bundle_of_host(LaunchPlan& plan, const HostContract& host) {
+  const Bundle* bundle = Bundle::mount(host.bundle_path);
+  if (bundle == nullptr) throw Error{"the host says that this is a single-file app, but it cannot be read as one"};
+  plan.bundle_path = host.bundle_path;
+  if (!host.extraction_folder.empty())
+    plan.properties[native_directories_property].insert(0, host.extraction_folder + "/:");
+  if ((bundle->manifest().flags & BundleManifest::extracts_all) != 0) return;
+  SearchPaths paths({});
+  paths.add_component({.bundle = bundle});
+  std::ranges::copy(split_path_list(paths.assemblies()), std::back_inserter(plan.further_assembly_paths));
+  std::ranges::copy(paths.satellites(), std::back_inserter(plan.further_assembly_paths));
 }
 
 LaunchPlan make_plan_without_app(AppConfig config, const Options& options, const HostEnvironment& environment) {
@@ -248,8 +332,7 @@ Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment&
 }
 
 Result<std::vector<LaunchPlan>> plan_each_release(const Options& options, const HostEnvironment& environment) {
-  HostEnvironment without_policy = environment;
-  std::erase_if(without_policy.settings, [](const auto& each) { return each.first.starts_with("ROLL_FORWARD"); });
+  const HostEnvironment without_policy = without_roll_forward(environment);
   if (Result<LaunchPlan> any = plan_embedding(options, without_policy); !any) return any.error();
   std::vector<LaunchPlan> plans;
   for (const unsigned release : supported_releases) {
@@ -281,6 +364,8 @@ Result<LaunchPlan> plan_from_properties(Properties properties, const std::string
   plan.runtime_identifiers = portable_identifiers(environment);
   try {
     plan.settings = Settings::read(environment, plan.properties);
+    const HostContract host = HostContract::read(plan.properties);
+    if (!host.bundle_path.empty()) blaming(host.bundle_path, [&] { add_bundle_of_host(plan, host); });
   } catch (const Error& error) {
     return error;
   }

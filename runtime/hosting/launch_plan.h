@@ -25,8 +25,8 @@ struct LaunchPlan {
   Properties properties;
   Settings settings;
 
-  // What binds without being in the trusted list: the files in APP_PATHS, and the satellites that the app's deps.json
-  // lists. CoreLib itself looks for other satellites beside the assembly that they belong to.
+  // What binds without being in the trusted list: the files in APP_PATHS, the satellites that the app's deps.json
+  // lists, and what is in a bundle. CoreLib itself looks for other satellites beside the assembly that they belong to.
   std::vector<std::string> further_assembly_paths;
   std::vector<std::string> app_folders;  // APP_PATHS, made absolute. Files may be added to them later.
 
@@ -36,6 +36,11 @@ struct LaunchPlan {
   std::vector<std::string> framework_directories;
   Properties chosen_properties;
 
+  std::string bundle_path;  // Empty unless the app is a single file.
+
+  // What the program is told that it was started as.
+  const std::string& program_path() const { return bundle_path.empty() ? app_path : bundle_path; }
+
   // The major version of the class library, or 0 if it cannot be read.
   unsigned release() const;
 
@@ -44,7 +49,8 @@ struct LaunchPlan {
   std::vector<std::string> native_search_directories() const;
 };
 
-// Finds the app, its configuration, its frameworks and its libraries. Loads no assembly.
+// Finds the app, its configuration, its frameworks and its libraries. Loads no assembly. The app may be a single file,
+// which this mounts.
 Result<LaunchPlan> plan_launch(const std::string& app_path, const Options& options, const HostEnvironment& environment);
 
 // The same for a host, which has no app. The executable's folder is the base directory, but nothing is sought there.
@@ -54,6 +60,7 @@ Result<LaunchPlan> plan_embedding(const Options& options, const HostEnvironment&
 Result<std::vector<LaunchPlan>> plan_each_release(const Options& options, const HostEnvironment& environment);
 
 // For a host that has done the finding, as hostpolicy does. CoreLib is in its trusted list, or else in `own_directory`.
+// If the process is a single-file app, this adds its assemblies, which the host leaves out of that list.
 Result<LaunchPlan> plan_from_properties(Properties properties, const std::string& own_directory,
                                         const HostEnvironment& environment);
 

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include <fstream>
-
+#include "base/files.h"
 #include "base/os_processor.h"
+#include "base/text.h"
 #include "runtime/hosting/json_file.h"
 
 namespace hunch::runtime {
@@ -13,8 +13,11 @@ namespace {
 std::string distribution_identifier() {
   std::string name;
   std::string version;
-  std::ifstream release("/etc/os-release");
-  for (std::string key, value; std::getline(release >> std::ws, key, '=') && std::getline(release, value);) {
+  const std::string release = read_system_file("/etc/os-release");
+  for (std::string_view rest = release; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    const std::string_view key = take_until(line, '=');
+    std::string value(line);
     std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
     if (key == "ID") name = value;
     if (key == "VERSION_ID") version = "." + value;

@@ -1,17 +1,17 @@
 #include "runtime/hosting/search_paths.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+
+#include "base/bundle.h"
+#include "base/files.h"
 
 namespace hunch::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string file_name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -38,11 +38,14 @@ std::string join_directories(const std::vector<std::string>& directories) {
 
 // As on dotnet, an asset that is nowhere is an error only once the program needs it.
 fs::path locate_asset(const Asset& asset, const Component& component) {
+  if (component.bundle != nullptr && asset.kind != Asset::Kind::Native) {
+    if (const BundledFile* bundled = component.bundle->find(asset.local_path)) return bundled->path();
+  }
   fs::path local = fs::path(component.directory) / asset.local_path;
-  if (component.probing_paths.empty() || asset.package_path.empty() || exists(local.native())) return local;
+  if (component.probing_paths.empty() || asset.package_path.empty() || file_exists(local.native())) return local;
   for (const std::string& packages : component.probing_paths) {
     fs::path in_package = fs::absolute(fs::path(packages) / asset.package_path);
-    if (exists(in_package.native())) return in_package;
+    if (file_exists(in_package.native())) return in_package;
   }
   return local;
 }
@@ -56,10 +59,17 @@ void SearchPaths::add_framework(const Framework& framework) {
 }
 
 void SearchPaths::add_component(const Component& component) {
-  if (!exists(component.dependencies_path)) {
-    add_folder(component.directory);
-    return add_directory(resource_roots_, component.directory);
+  if (file_exists(component.dependencies_path)) {
+    add_listed_assets(component);
+  } else {
+    // A single file may lie among anything.
+    if (component.bundle == nullptr) add_folder(component.directory);
+    add_directory(resource_roots_, component.directory);
   }
+  if (component.bundle != nullptr) add_assemblies_in(*component.bundle);
+}
+
+void SearchPaths::add_listed_assets(const Component& component) {
   for (const Asset& asset : read_dependencies(component.dependencies_path, identifiers_)) {
     if (asset.is_of_runtime_pack && !component.uses_runtime_pack) continue;
     const fs::path path = locate_asset(asset, component);
@@ -68,7 +78,7 @@ void SearchPaths::add_component(const Component& component) {
       case Asset::Kind::Native: add_directory(native_directories_, path.parent_path()); break;
       case Asset::Kind::Satellite:
         satellites_.push_back(path);
-        add_directory(resource_roots_, path.parent_path().parent_path());
+        add_directory(resource_roots_, fs::path(path_outside_bundle(path)).parent_path().parent_path());
         break;
     }
   }
@@ -77,6 +87,19 @@ void SearchPaths::add_component(const Component& component) {
 void SearchPaths::add_folder(const std::string& directory) {
   add_assemblies_in(directory, {});
   add_directory(native_directories_, directory);
+}
+
+// Unlike a folder's, these bind whether or not the deps.json lists them.
+void SearchPaths::add_assemblies_in(const Bundle& bundle) {
+  for (const std::unique_ptr<BundledFile>& file : bundle.files()) {
+    const BundleEntry& entry = file->entry();
+    if (entry.kind != BundleEntry::Kind::Assembly) continue;
+    if (entry.name.find('/') == std::string::npos) {
+      add_assembly({file->path()});
+    } else if (entry.name.ends_with(".resources.dll")) {
+      satellites_.push_back(file->path());
+    }
+  }
 }
 
 void SearchPaths::add_assemblies_in(const std::string& directory, const std::string& versions_path) {
@@ -99,7 +122,7 @@ void SearchPaths::add_assembly(Candidate candidate) {
 }
 
 AssetVersion SearchPaths::version_of(const Candidate& candidate) {
-  if (candidate.versions_path.empty() || !exists(candidate.versions_path)) return candidate.version;
+  if (candidate.versions_path.empty() || !file_exists(candidate.versions_path)) return candidate.version;
   const auto [assets, is_new] = framework_assets_.try_emplace(candidate.versions_path);
   if (is_new) assets->second = read_dependencies(candidate.versions_path, identifiers_);
   const auto asset = std::ranges::find(assets->second, file_name_of(candidate.path), &Asset::local_path);

@@ -7,6 +7,10 @@
 #include "runtime/hosting/dependencies.h"
 #include "runtime/hosting/framework.h"
 
+namespace hunch {
+class Bundle;
+}  // namespace hunch
+
 namespace hunch::runtime {
 
 // An app or a plug-in.
@@ -15,6 +19,7 @@ struct Component {
   std::string dependencies_path;           // If there is no such file, all that is in the folder belongs to it.
   std::vector<std::string> probing_paths;  // Folders of NuGet packages, for the assets that its own folder lacks.
   bool uses_runtime_pack = true;           // False if an installed framework replaces the copy that it brings.
+  const Bundle* bundle = nullptr;          // Its files come before those of the folder.
 };
 
 // Collects where assemblies, native libraries and satellite assemblies are. Of two assemblies with one name, the
@@ -43,6 +48,8 @@ class SearchPaths {
     std::string versions_path;  // A framework's deps.json, which is read only if there is a rival.
   };
 
+  void add_listed_assets(const Component& component);
+  void add_assemblies_in(const Bundle& bundle);
   void add_assemblies_in(const std::string& directory, const std::string& versions_path);
   void add_assembly(Candidate candidate);
   AssetVersion version_of(const Candidate& candidate);

@@ -1,12 +1,12 @@
 #include "runtime/image/file_hashes.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <chrono>
 #include <memory>
 
+#include "base/bundle.h"
 #include "runtime/image/image_file.h"
 #include "runtime/image/tuning.h"
 #include "vm/metadata/pe_file.h"
@@ -29,11 +29,28 @@ uint64_t hash_headers(const vm::PeFile& file) {
   return checksum_of(file.contents().first(std::min<size_t>(file.contents().size(), 512)));
 }
 
+constexpr size_t piece_size = 64 << 10;
+
+// Of the file that was mapped, or of the bundle that holds it.
+const FileStamp& stamp_on_disk(const vm::PeFile& file) {
+  const BundledFile* bundled = find_bundled(file.path());
+  return bundled != nullptr ? bundled->bundle().stamp() : file.mapping()->stamp();
+}
+
+uint64_t hash_in_memory(vm::Bytes contents) {
+  uint64_t hash = 0;
+  for (size_t offset = 0; offset < contents.size(); offset += piece_size)
+    hash = mix_hash(hash, checksum_of(contents.subspan(offset, std::min(contents.size() - offset, piece_size))));
+  return hash;
+}
+
 // It is read, since the pages of its mapping would count as resident, and the program may have written to some.
 std::optional<uint64_t> read_and_hash(const vm::PeFile& file) {
-  constexpr size_t piece_size = 64 << 10;
+  // What was decompressed is resident already, and exists nowhere else.
+  if (const BundledFile* bundled = find_bundled(file.path()); bundled != nullptr && bundled->entry().is_compressed())
+    return hash_in_memory(file.contents());
   const auto piece = std::make_unique_for_overwrite<uint8_t[]>(piece_size);
-  const Descriptor descriptor = Descriptor::open(file.path(), O_RDONLY);
+  const Descriptor descriptor = Descriptor::open_to_read(file.path());
   const size_t size = file.contents().size();
   uint64_t hash = 0;
   for (size_t offset = 0; offset < size; offset += piece_size) {
@@ -42,7 +59,7 @@ std::optional<uint64_t> read_and_hash(const vm::PeFile& file) {
     hash = mix_hash(hash, checksum_of(bytes));
   }
   const std::optional<struct stat> status = descriptor.status();
-  return status && stamp_of(*status) == file.mapping()->stamp() ? std::optional(hash) : std::nullopt;
+  return status && stamp_of(*status) == stamp_on_disk(file) ? std::optional(hash) : std::nullopt;
 }
 
 }  // namespace
@@ -89,10 +106,11 @@ bool FileHashes::has_new_stamps() {
 }
 
 bool is_changed_in_place(const vm::PeFile& file) {
+  const BundledFile* bundled = find_bundled(file.path());
   struct stat status{};
-  if (stat(file.path().c_str(), &status) != 0) return false;
+  if (stat((bundled != nullptr ? bundled->bundle().path() : file.path()).c_str(), &status) != 0) return false;
   const FileStamp now = stamp_of(status);
-  const FileStamp& then = file.mapping()->stamp();
+  const FileStamp& then = stamp_on_disk(file);
   return now.device == then.device && now.inode == then.inode && now != then;
 }
 

@@ -23,14 +23,6 @@ bool lies_in_missing_home(const std::string& path) {
   return (path + '/').starts_with(home) && access(home.c_str(), F_OK) != 0;
 }
 
-// The XDG specification says to ignore a relative path.
-std::string default_folder() {
-  if (const std::string_view caches = variable("XDG_CACHE_HOME"); caches.starts_with('/'))
-    return fmt::format("{}/hunch", caches);
-  const std::string_view home = variable("HOME");
-  return home.starts_with('/') ? fmt::format("{}/.cache/hunch", home) : "";
-}
-
 // A whole number above zero, and then K, M or G, with or without B or iB.
 std::optional<uint64_t> parse_size(std::string_view text) {
   uint32_t count = 0;
@@ -46,6 +38,14 @@ std::optional<uint64_t> parse_size(std::string_view text) {
 
 }  // namespace
 
+// The XDG specification says to ignore a relative path.
+std::string folder_in_user_cache(std::string_view name) {
+  if (const std::string_view caches = variable("XDG_CACHE_HOME"); caches.starts_with('/'))
+    return fmt::format("{}/{}", caches, name);
+  const std::string_view home = variable("HOME");
+  return home.starts_with('/') ? fmt::format("{}/.cache/{}", home, name) : "";
+}
+
 std::string cache_path_for(std::string_view folder) {
   if (folder.empty()) return {};
   std::error_code ignored;
@@ -55,7 +55,8 @@ std::string cache_path_for(std::string_view folder) {
 
 std::optional<Error> choose_cache(Options& options, std::string_view choice) {
   if (choice.empty()) choice = variable("HUNCH_CACHE");
-  options.cache_path = choice == "off" ? "" : cache_path_for(choice.empty() ? default_folder() : std::string(choice));
+  options.cache_path =
+      choice == "off" ? "" : cache_path_for(choice.empty() ? folder_in_user_cache("hunch") : std::string(choice));
 
   const std::string_view limit = variable("HUNCH_CACHE_LIMIT");
   if (limit.empty() || options.cache_path.empty()) return std::nullopt;

@@ -9,6 +9,9 @@
 
 namespace hunch::runtime {
 
+// That name in XDG_CACHE_HOME or ~/.cache. Empty if neither is known.
+std::string folder_in_user_cache(std::string_view name);
+
 // What Options::cache_path is for a folder that someone named. It is empty if the name is, or if the folder lies in a
 // home that does not exist: an account that was given none is not to gain one.
 std::string cache_path_for(std::string_view folder);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/bundle.h"
 #include "base/text.h"
 #include "runtime/reflection/assembly_name.h"
 #include "runtime/reflection/native_lists.h"
@@ -50,7 +51,8 @@ void get_simple_name(QCallAssembly handle, StringHandleOnStack result) {
   result.set(vm::new_string(handle.assembly->name()));
 }
 void get_location(QCallAssembly handle, StringHandleOnStack result) {
-  result.set(vm::new_string(handle.assembly->path()));
+  const std::string& path = handle.assembly->path();
+  result.set(vm::new_string(find_bundled(path) != nullptr ? "" : path));
 }
 void get_runtime_version(QCallAssembly handle, StringHandleOnStack result) {
   result.set(vm::new_string(metadata_of(handle).runtime_version()));
@@ -77,8 +79,8 @@ void get_full_name(QCallAssembly handle, StringHandleOnStack result) {
 
 // It is empty for an assembly that was loaded from memory, and CoreLib then gives its own.
 Bool32 get_code_base(QCallAssembly handle, StringHandleOnStack result) {
-  if (handle.assembly->is_dynamic()) return false;
   const std::string& path = handle.assembly->path();
+  if (handle.assembly->is_dynamic() || find_bundled(path) != nullptr) return false;
   result.set(vm::new_string(path.empty() ? path : "file://" + path));
   return true;
 }

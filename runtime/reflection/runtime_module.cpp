@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/bundle.h"
 #include "runtime/reflection/handles.h"
 #include "runtime/reflection/native_lists.h"
 #include "vm/exceptions/exceptions.h"
@@ -80,7 +81,7 @@ void get_pe_kind(QCallModule handle, uint32_t* kind, uint32_t* machine) {
 void get_path(QCallModule handle, StringHandleOnStack result) {
   const std::string& path = handle.module->file().path();
   const std::string_view stand_in = handle.module->assembly()->is_dynamic() ? "<In Memory Module>" : "<Unknown>";
-  result.set(vm::new_string(path.empty() ? stand_in : path));
+  result.set(vm::new_string(path.empty() || find_bundled(path) != nullptr ? stand_in : path));
 }
 
 void get_scope_name(QCallModule handle, StringHandleOnStack result) {

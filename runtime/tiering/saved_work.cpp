@@ -1,6 +1,5 @@
 #include "runtime/tiering/saved_work.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -33,7 +32,7 @@ bool allows_unnamed_images(const Options& options) {
 
 // Throws an Error whose reason is the cause alone.
 std::unique_ptr<LoadedImage> open_image(vm::World& world, FileHashes& hashes, const std::string& path) {
-  Descriptor file = Descriptor::open(path, O_RDONLY);
+  Descriptor file = Descriptor::open_to_read(path);
   if (!file) throw Error{std::generic_category().message(errno)};
   return std::make_unique<LoadedImage>(world, hashes, std::move(file));
 }

@@ -7,6 +7,7 @@
 
 #include "vm/execution/invoke.h"
 #include "vm/failure.h"
+#include "vm/interop/interop_services.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
 #include "vm/threads/thread.h"
@@ -24,9 +25,13 @@ std::atomic<bool> is_promised = false;  // CoreLib has been told that ICU is loa
 
 int32_t report_success() { return 1; }
 
-bool ensure_loaded(const std::string& framework_directory) {
-  void* shim = dlopen((framework_directory + "/libSystem.Globalization.Native.so").c_str(), RTLD_LAZY);
-  if (shim == nullptr) return false;
+bool ensure_loaded(Method* pinvoke, const std::string& framework_directory) {
+  void* shim = nullptr;
+  try {
+    shim = pinvoke->world().interop->libraries.load(pinvoke->native_import().library, {framework_directory});
+  } catch (const Failure&) {
+    return false;
+  }
   const auto ask = [shim](std::string_view name) {
     auto* function = reinterpret_cast<int32_t (*)()>(dlsym(shim, name.data()));
     return function != nullptr && function() != 0;
@@ -54,7 +59,7 @@ const void* prepare_icu_for(Method* pinvoke, const std::string& framework_direct
   }
   // CoreLib also comes here without having asked for ICU, if the class constructor that asks fails before it does.
   const bool needs_icu = entry_point.starts_with("GlobalizationNative_") && entry_point != app_local_loader;
-  if (!needs_icu || ensure_loaded(framework_directory)) return nullptr;
+  if (!needs_icu || ensure_loaded(pinvoke, framework_directory)) return nullptr;
   if (is_promised) fail_fast_for_lack_of_icu(pinvoke->world());
   fail(FailureKind::DllNotFound, "ICU cannot be loaded.");
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/open_library.h"
 #include "vm/failure.h"
 #include "vm/interop/interop_services.h"
 #include "vm/interop/lazy_icu.h"
@@ -64,8 +65,9 @@ void* NativeLibraries::open(std::string_view name, const LibrarySearch& search) 
     }
     if (is_absolute || search.asks_system) paths.push_back(spelling);
     for (const std::string& path : paths) {
-      if (void* handle = dlopen(path.c_str(), RTLD_LAZY)) return handle;
-      const std::string reason = fmt::format("{}\n", dlerror());
+      Result<void*> library = open_library(path);
+      if (library) return *library;
+      const std::string reason = library.error().reason + '\n';
       if (reasons.find(reason) == std::string::npos) reasons += reason;
     }
   }

@@ -1,10 +1,12 @@
 #include "vm/metadata/pe_file.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 
+#include "base/result.h"
 #include "vm/failure.h"
 #include "vm/metadata/debug_directory.h"
 
@@ -60,6 +62,8 @@ std::unique_ptr<PeFile> PeFile::open(const std::string& path) {
     file->contents_ = file->mapping_.emplace(path).contents();
   } catch (const std::system_error& error) {
     fail_to_read(path, error.code().value());
+  } catch (const Error& damage_to_bundle) {
+    fail(FailureKind::BadImageFormat, damage_to_bundle.reason, path);
   }
   file->parse();
   return file;
@@ -67,7 +71,9 @@ std::unique_ptr<PeFile> PeFile::open(const std::string& path) {
 
 void PeFile::allow_writes() const {
   if (!copy_.empty()) return;
-  if (mprotect(const_cast<uint8_t*>(contents_.data()), contents_.size(), PROT_READ | PROT_WRITE) != 0)
+  // A bundled file need not start a page.
+  const size_t lead = reinterpret_cast<uintptr_t>(contents_.data()) % getpagesize();
+  if (mprotect(const_cast<uint8_t*>(contents_.data()) - lead, contents_.size() + lead, PROT_READ | PROT_WRITE) != 0)
     fail(FailureKind::OutOfMemory);
 }
 

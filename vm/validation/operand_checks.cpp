@@ -14,6 +14,7 @@
 #include "vm/types/type_definition.h"
 #include "vm/types/type_names.h"
 #include "vm/validation/access.h"
+#include "vm/validation/code_patchers.h"
 #include "vm/validation/validation.h"
 
 namespace hunch::vm {
@@ -121,7 +122,7 @@ Type* OperandChecks::accessed(Type* type) const {
 
 Method* OperandChecks::accessed(Method* method, Token token) const {
   if (user_ == nullptr) return method;
-  used(method);
+  refuse_if_code_patcher(used(method));
   const auto is_allowed = [&](Type* argument) { return rights_of(user_).allow(argument); };
   if (!may_access(method->owner(), method->attributes(), token) ||
       !std::ranges::all_of(method->instantiation(), is_allowed))

@@ -76,7 +76,8 @@ TEST(Library, ExportsWhatTheHeaderDeclaresAndNoMore) {
   EXPECT_EQ(run_script(R"(
 nm -D --defined-only --without-symbol-versions "$build/libhunch.so" |
   awk '$2 != "A" && $3 !~ /^coreclr_/ { print $3 }' | sort >exported
-{ grep -oP '^HUNCH_API [^(]* \Khunch_\w+' "$root/runtime/include/hunch.h" && echo launch_packed_app; } | sort | diff - exported
+{ grep -oP '^HUNCH_API [^(]* \Khunch_\w+' "$root/runtime/include/hunch.h" && echo launch_packed_app &&
+  echo precompile_private_root; } | sort | diff - exported
 )"),
             "");
 }
@@ -89,8 +90,8 @@ readelf -d "$build/libhunch.so" | grep -oP '(NEEDED|SONAME).*\[\K[^]]*' | grep -
 }
 
 #ifdef NDEBUG
-TEST(Library, IsUnderFourAndAHalfMegabytes) {
-  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'500'000);
+TEST(Library, IsUnderItsSizeLimit) {
+  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'650'000);
 }
 #endif
 
