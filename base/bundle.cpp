@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <lz4.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <system_error>
 
 #include "base/bits.h"
@@ -22,8 +25,23 @@ constexpr size_t alignment_of_unpacked_files = 64;
 
 constinit std::atomic<const Bundle*> newest_mounted = nullptr;
 
-size_t room_needed_by(const BundleEntry& entry) {
-  return entry.is_compressed() ? align_up(entry.size_in_bytes, alignment_of_unpacked_files) : 0;
+size_t alignment_for(const BundleEntry& entry) {
+  return entry.size_in_bytes >= os::huge_page_size ? os::huge_page_size : alignment_of_unpacked_files;
+}
+
+// Taking page faults one at a time would cost as much as LZ4 does.
+void prepare_to_fill(std::span<uint8_t> room) {
+  if (room.size() >= os::huge_page_size) madvise(room.data(), room.size() & -os::huge_page_size, MADV_HUGEPAGE);
+  const size_t lead = reinterpret_cast<uintptr_t>(room.data()) % getpagesize();
+  os::populate(room.data() - lead, room.size() + lead);
+}
+
+bool unpack(std::span<const uint8_t> stored, std::span<uint8_t> room, bool is_lz4) {
+  prepare_to_fill(room);
+  if (!is_lz4) return inflate_exactly(stored, room);
+  return std::max(stored.size(), room.size()) <= INT_MAX &&
+         LZ4_decompress_safe(reinterpret_cast<const char*>(stored.data()), reinterpret_cast<char*>(room.data()),
+                             static_cast<int>(stored.size()), static_cast<int>(room.size())) == std::ssize(room);
 }
 
 bool holds(std::span<const uint8_t> memory, const void* address) {
@@ -42,7 +60,7 @@ std::span<const uint8_t> BundledFile::contents() const {
   const std::span stored = bundle_.file_->contents().subspan(entry_.offset, entry_.stored_size_in_bytes());
   if (!entry_.is_compressed()) return stored;
   const std::lock_guard lock(unpacking_mutex_);
-  if (!is_unpacked_ && !inflate_exactly(stored, room_))
+  if (!is_unpacked_ && !unpack(stored, room_, (bundle_.manifest_.flags & BundleManifest::uses_lz4) != 0))
     throw Error{fmt::format("the single-file app is damaged: {} cannot be decompressed", entry_.name)};
   is_unpacked_ = true;
   return room_;
@@ -57,6 +75,10 @@ FileStamp BundledFile::stamp() const {
 
 int BundledFile::copy_to_memory_file() const {
   std::span<const uint8_t> rest = contents();
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < rest.size()) {
+    errno = EFBIG;  // Trying would raise a signal.
+    return -1;
+  }
   constexpr size_t longest_name = 200;
   const int first = memfd_create(entry_.name.substr(0, longest_name).c_str(), MFD_CLOEXEC);
   if (first < 0) return -1;
@@ -78,14 +100,20 @@ int BundledFile::copy_to_memory_file() const {
 Bundle::Bundle(std::string path, std::unique_ptr<MappedFile> file, BundleManifest manifest)
     : path_(std::move(path)), file_(std::move(file)), manifest_(std::move(manifest)) {
   size_t size = 0;
-  for (const BundleEntry& entry : manifest_.entries) size += room_needed_by(entry);
+  for (const BundleEntry& entry : manifest_.entries) {
+    if (entry.is_compressed()) size += entry.size_in_bytes + alignment_for(entry);
+  }
   if (size != 0) room_ = {static_cast<uint8_t*>(os::map(size)), size};
   if (size != 0 && room_.data() == nullptr) throw std::bad_alloc();
-  size_t offset = 0;
+  auto next = reinterpret_cast<uintptr_t>(room_.data());
   for (const BundleEntry& entry : manifest_.entries) {
-    const std::span room = room_.subspan(offset, entry.is_compressed() ? entry.size_in_bytes : 0);
+    std::span<uint8_t> room;
+    if (entry.is_compressed()) {
+      next = align_up(next, alignment_for(entry));
+      room = {reinterpret_cast<uint8_t*>(next), entry.size_in_bytes};
+      next += room.size();
+    }
     files_.push_back(std::make_unique<BundledFile>(*this, entry, room));
-    offset += room_needed_by(entry);
   }
 }
 

@@ -41,8 +41,10 @@ struct BundleEntry {
 struct BundleManifest {
   static constexpr uint32_t newest_version = 6;
 
-  static constexpr uint64_t extracts_all = 1;                      // IncludeAllContentForSelfExtract.
-  static constexpr uint64_t extracts_nothing = uint64_t{1} << 32;  // hunch-pack's own.
+  static constexpr uint64_t extracts_all = 1;  // IncludeAllContentForSelfExtract.
+  // hunch-pack's own. LZ4 takes the place of deflate, which would more than double the time of a small app.
+  static constexpr uint64_t extracts_nothing = uint64_t{1} << 32;
+  static constexpr uint64_t uses_lz4 = uint64_t{1} << 33;
 
   std::string id;  // Fit to be a folder's name.
   uint64_t flags = 0;

@@ -14,14 +14,26 @@ target_link_libraries(hunch_launcher PRIVATE mimalloc hunch)
 target_link_options(hunch_launcher PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-as-needed,--disable-new-dtags)
 set_target_properties(hunch_launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 
-# mimalloc exists only as a shared library, so a single file uses the C library's malloc, as a host does.
-add_executable(hunch_single_file launcher/single_file.cpp ${PROJECT_SOURCE_DIR}/runtime/api/packed_app.cpp)
-target_link_libraries(hunch_single_file PRIVATE hunch_runtime)
-target_link_options(hunch_single_file PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1
-                    LINKER:--export-dynamic-symbol=__jit_debug_*)
-if(HUNCH_PACKS_RELOCATIONS)
-  target_link_options(hunch_single_file PRIVATE LINKER:-z,pack-relative-relocs)
-endif()
+# The runtime of a single file: as its launcher, and as a library for a smaller launcher to decompress. mimalloc exists
+# only as a shared library, so these use the C library's malloc, as a host does.
+set(api ${PROJECT_SOURCE_DIR}/runtime/api)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/launcher/compressed_runtime.map)
+add_executable(hunch_single_file launcher/single_file.cpp ${api}/packed_app.cpp)
+target_link_options(hunch_single_file PRIVATE LINKER:--export-dynamic-symbol=__jit_debug_*)
+add_library(hunch_compressed_runtime MODULE ${api}/packed_app.cpp ${api}/asmjit_stderr.cpp)
+set_target_properties(hunch_compressed_runtime PROPERTIES CXX_VISIBILITY_PRESET default LINK_DEPENDS ${exports})
+target_link_options(hunch_compressed_runtime PRIVATE LINKER:--version-script=${exports},--wrap=stderr)
+foreach(runtime hunch_single_file hunch_compressed_runtime)
+  target_link_libraries(${runtime} PRIVATE hunch_runtime)
+  target_link_options(${runtime} PRIVATE ${self_contained} LINKER:--build-id,--as-needed,--gc-sections,-O1)
+  if(HUNCH_PACKS_RELOCATIONS)
+    target_link_options(${runtime} PRIVATE LINKER:-z,pack-relative-relocs)
+  endif()
+endforeach()
+
+add_executable(hunch_compressed_file launcher/compressed_file.cpp)
+target_link_libraries(hunch_compressed_file PRIVATE ${HUNCH_LZ4_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_options(hunch_compressed_file PRIVATE ${self_contained} LINKER:--as-needed)
 
 set(packed_runtime ${PROJECT_BINARY_DIR}/packed-runtime)
 add_custom_command(
@@ -30,8 +42,10 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:mimalloc> ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:mimalloc>
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/$<TARGET_SONAME_FILE_NAME:hunch> $<TARGET_FILE:hunch>
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/single-file-launcher $<TARGET_FILE:hunch_single_file>
+  COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/compressed-launcher $<TARGET_FILE:hunch_compressed_file>
+  COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/compressed-runtime $<TARGET_FILE:hunch_compressed_runtime>
   COMMAND ${CMAKE_STRIP} -o ${packed_runtime}/launcher $<TARGET_FILE:hunch_launcher>
-  DEPENDS hunch hunch_launcher hunch_single_file)
+  DEPENDS hunch hunch_launcher hunch_single_file hunch_compressed_file hunch_compressed_runtime)
 
 add_custom_target(packed_runtime DEPENDS ${packed_runtime}/launcher)
 add_executable(hunch-pack tool/main.cpp)

@@ -64,10 +64,16 @@ std::vector<uint8_t> Folder::bytes_of(const Contents& contents) {
   return source != nullptr ? read_file(*source) : std::get<std::vector<uint8_t>>(contents);
 }
 
-uintmax_t Folder::size_of(const Contents& contents) {
-  const auto* source = std::get_if<fs::path>(&contents);
-  if (source == nullptr) return std::get<std::vector<uint8_t>>(contents).size();
-  return fs::is_directory(*source) ? 0 : fs::file_size(*source);
+Folder::Sizes Folder::sizes() const {
+  Sizes sizes;
+  for (const auto& [name, contents] : files_) {
+    if (const auto* source = std::get_if<fs::path>(&contents)) {
+      sizes[name] = fs::is_directory(*source) ? 0 : fs::file_size(*source);
+    } else {
+      sizes[name] = std::get<std::vector<uint8_t>>(contents).size();
+    }
+  }
+  return sizes;
 }
 
 void Folder::write(const fs::path& directory) const {

@@ -16,6 +16,8 @@ class Folder {
   using Contents =
       std::variant<std::filesystem::path, std::vector<uint8_t>>;  // A file or an empty folder to copy, or the bytes.
 
+  using Sizes = std::map<std::filesystem::path, uintmax_t>;
+
   // The first file of a name wins.
   void add(const std::filesystem::path& name, Contents contents) { files_.emplace(name, std::move(contents)); }
   void replace(const std::filesystem::path& name, Contents contents) { files_.at(name) = std::move(contents); }
@@ -23,7 +25,7 @@ class Folder {
   void add_program(const std::filesystem::path& name, std::vector<uint8_t> contents);
 
   const std::map<std::filesystem::path, Contents>& files() const { return files_; }
-  static uintmax_t size_of(const Contents& contents);
+  Sizes sizes() const;
   static std::vector<uint8_t> bytes_of(const Contents& contents);
 
   // Replaces what an earlier packing wrote there, and leaves other files alone. Throws an Error, before it changes

@@ -104,7 +104,7 @@ class Packer {
     add_native_libraries();
     options_.is_single_file ? write_single_file() : write_folder();
     if (trimmed_) fmt::print("{}", trimmed_->answers);
-    if (!options_.is_quiet) fmt::print("{}", report_sizes(folder_, original_sizes_));
+    if (!options_.is_quiet) fmt::print("{}", report_sizes(sizes_, original_sizes_));
   }
 
  private:
@@ -176,6 +176,7 @@ class Packer {
     announce(fmt::format("Writing {} files to {}", folder_.files().size(), options_.output_directory));
     folder_.write(options_.output_directory);
     if (profile_) compile_image(options_.output_directory);
+    sizes_ = folder_.sizes();
   }
 
   // A draft of the executable does that, and is told to put the image beside itself.
@@ -186,7 +187,7 @@ class Packer {
     Folder files = folder_;
     files.replace(named_after_app(".runtimeconfig.json"), config_with(properties));
     Folder draft;
-    draft.add_program(app_.stem(), bundle_folder(files, app_.stem()));
+    draft.add_program(app_.stem(), make_single_file(files, app_.stem(), options_).contents);
     draft.write(scratch.path());
     compile_image(scratch.path());
   }
@@ -199,7 +200,10 @@ class Packer {
     const size_t count = output.files().size();
     announce(fmt::format("Writing {}{}", (options_.output_directory / app_.stem()).native(),
                          count == 0 ? "" : fmt::format(", and {} of the app's own files beside it", count)));
-    output.add_program(app_.stem(), bundle_folder(folder_, app_.stem()));
+    SingleFile file = make_single_file(folder_, app_.stem(), options_);
+    sizes_ = output.sizes();
+    sizes_.merge(file.sizes);
+    output.add_program(app_.stem(), std::move(file.contents));
     output.write(options_.output_directory);
   }
 
@@ -213,7 +217,7 @@ class Packer {
 
   void add_runtime() {
     const fs::path home = options_.runtime_directory;
-    folder_.add(app_.stem(), home / (options_.is_single_file ? "single-file-launcher" : "launcher"));
+    folder_.add(app_.stem(), home / "launcher");
     for (const fs::path& file : fs::directory_iterator(home)) {
       if (!options_.is_single_file && is_native_library(file)) folder_.add(file.filename(), file);
     }
@@ -318,7 +322,8 @@ class Packer {
   std::optional<runtime::ProfileFile> profile_;
   std::optional<TrimmedApp> trimmed_;
   Folder folder_;
-  std::map<fs::path, uintmax_t> original_sizes_;
+  Folder::Sizes sizes_;
+  Folder::Sizes original_sizes_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ struct PackOptions {
   runtime::Options hosting;       // How to find the app's parts, its properties, and its profile.
 
   bool is_single_file = false;
+  bool compresses = false;  // All of a single file, and not only its trimmed assemblies.
 
   bool trims = false;
   bool keeps_complete_metadata = false;

@@ -1,9 +1,12 @@
 #include "pack/single_file.h"
 
 #include <fmt/core.h>
+#include <lz4hc.h>
 
 #include "base/bundle_format.h"
+#include "base/files.h"
 #include "base/result.h"
+#include "pack/compressed_runtime.h"
 #include "vm/loader/intern_table.h"
 #include "vm/metadata/byte_writer.h"
 
@@ -42,27 +45,63 @@ void write_manifest(vm::ByteWriter& file, const BundleManifest& manifest) {
   }
 }
 
+std::vector<uint8_t> compress(vm::Bytes bytes) {
+  const auto size = static_cast<int>(bytes.size());
+  std::vector<uint8_t> block(LZ4_compressBound(size));
+  block.resize(LZ4_compress_HC(vm::as_text(bytes).data(), reinterpret_cast<char*>(block.data()), size,
+                               static_cast<int>(block.size()), LZ4HC_CLEVEL_DEFAULT));
+  if (block.empty()) throw std::bad_alloc();
+  return block;
+}
+
+// Returns where its mark is.
+size_t write_runtime(vm::ByteWriter& file, const PackOptions& options) {
+  const fs::path home = options.runtime_directory;
+  const fs::path launcher = home / (options.compresses ? "compressed-launcher" : "single-file-launcher");
+  file.append(read_file(launcher));
+  const std::optional<size_t> mark = find_bundle_mark(file.bytes());
+  if (!mark) throw Error{fmt::format("{} is damaged", launcher.native())};
+  if (!options.compresses) return *mark;
+
+  const std::vector<uint8_t> library = read_file(home / "compressed-runtime");
+  file.overwrite(*mark, CompressedRuntime{.offset = file.size(), .size_in_bytes = library.size()});
+  for (size_t offset = 0; offset < library.size(); offset += CompressedRuntime::piece_in_bytes) {
+    const size_t size = std::min(library.size() - offset, CompressedRuntime::piece_in_bytes);
+    const std::vector<uint8_t> block = compress({&library[offset], size});
+    file.write(static_cast<uint32_t>(block.size()));
+    file.append(block);
+  }
+  return *mark;
+}
+
+BundleEntry write_entry(vm::ByteWriter& file, const fs::path& name, vm::Bytes bytes, const PackOptions& options) {
+  if (file.bytes().size() + bytes.size() > LZ4_MAX_INPUT_SIZE) throw Error{"a single file can hold no more than 2 GB"};
+  file.pad_to(alignment_of_files);
+  BundleEntry entry{name, kind_of(name), file.size(), bytes.size()};
+  // A run touches most of a trimmed assembly, so unpacking it costs little more than mapping it.
+  const bool compresses = options.compresses || (options.trims && entry.kind == Kind::Assembly);
+  const std::vector<uint8_t> block = compresses && !bytes.empty() ? compress(bytes) : std::vector<uint8_t>();
+  if (block.size() < bytes.size()) entry.compressed_size_in_bytes = block.size();
+  file.append(entry.is_compressed() ? block : bytes);
+  return entry;
+}
+
 }  // namespace
 
-std::vector<uint8_t> bundle_folder(const Folder& folder, const fs::path& launcher) {
+SingleFile make_single_file(const Folder& folder, const fs::path& program, const PackOptions& options) {
   vm::ByteWriter file;
-  file.append(Folder::bytes_of(folder.files().at(launcher)));
-  const std::optional<size_t> mark = find_bundle_mark(file.bytes());
-  if (!mark) throw Error{"the launcher of single files is damaged"};
-
-  BundleManifest manifest{.flags = BundleManifest::extracts_nothing};
+  const size_t mark = write_runtime(file, options);
+  Folder::Sizes sizes{{"the runtime", file.size()}};
+  BundleManifest manifest{.flags = BundleManifest::extracts_nothing | BundleManifest::uses_lz4};
   for (const auto& [name, contents] : folder.files()) {
-    if (name == launcher) continue;
-    const std::vector<uint8_t> bytes = Folder::bytes_of(contents);
-    if (file.bytes().size() + bytes.size() > INT32_MAX) throw Error{"a single file can hold no more than 2 GB"};
-    file.pad_to(alignment_of_files);
-    manifest.entries.push_back({name, kind_of(name), file.size(), bytes.size()});
-    file.append(bytes);
+    if (name == program) continue;
+    manifest.entries.push_back(write_entry(file, name, Folder::bytes_of(contents), options));
+    sizes[name] = manifest.entries.back().stored_size_in_bytes();
   }
   manifest.id = fmt::format("{:016x}", vm::hash_name(vm::as_text(file.bytes())));
-  file.overwrite(*mark + offsetof(BundleMark, manifest_offset), uint64_t{file.size()});
+  file.overwrite(mark + offsetof(BundleMark, manifest_offset), uint64_t{file.size()});
   write_manifest(file, manifest);
-  return file.take();
+  return {file.take(), std::move(sizes)};
 }
 
 }  // namespace hunch::pack

@@ -15,15 +15,15 @@ std::string line(uintmax_t size, std::string_view what) {
 
 }  // namespace
 
-std::string report_sizes(const Folder& folder, const std::map<std::filesystem::path, uintmax_t>& original_sizes) {
+std::string report_sizes(const Folder::Sizes& sizes, const Folder::Sizes& original_sizes) {
   std::vector<std::pair<uintmax_t, std::string>> files;
   uintmax_t total = 0;
-  for (const auto& [name, contents] : folder.files()) {
+  for (const auto& [name, size] : sizes) {
     const auto original = original_sizes.find(name);
     const std::string note = original != original_sizes.end()
                                  ? fmt::format(", from {:.2f} MB", static_cast<double>(original->second) / 1e6)
                                  : "";
-    total += files.emplace_back(Folder::size_of(contents), name.native() + note).first;
+    total += files.emplace_back(size, name.native() + note).first;
   }
   std::ranges::sort(files, std::greater<>());
 

@@ -7,6 +7,6 @@
 namespace hunch::pack {
 
 // A table of the largest files, with what each was before it was trimmed, and the total.
-std::string report_sizes(const Folder& folder, const std::map<std::filesystem::path, uintmax_t>& original_sizes);
+std::string report_sizes(const Folder::Sizes& sizes, const Folder::Sizes& original_sizes);
 
 }  // namespace hunch::pack

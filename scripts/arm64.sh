@@ -9,7 +9,7 @@ fetch_sysroot() {
   local work=$arm64_cache/apt package
   local packages=(libasmjit-dev libmimalloc-dev libmimalloc2.0 libfmt-dev libfmt9 libxxhash-dev libutfcpp-dev
     nlohmann-json3-dev libmd-dev libpugixml-dev libpugixml1v5 libicu72 libssl3 zlib1g-dev zlib1g libgtest-dev
-    libgmock-dev libbenchmark-dev libbenchmark1debian)
+    libgmock-dev libbenchmark-dev libbenchmark1debian liblz4-dev)
   [[ -f $arm64_cache/sysroot/packages && $(<"$arm64_cache/sysroot/packages") == "${packages[*]}" ]] && return
   local apt=(apt-get -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Dir::State::status=/dev/null
     -o APT::Architecture=arm64 -o APT::Architectures::=arm64)

@@ -5,7 +5,8 @@ root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 
 # ICU is for the class library's cultures.
 build_packages=(g++ cmake ninja-build ccache python3 libasmjit-dev libmimalloc-dev libxxhash-dev libgtest-dev
-  libgmock-dev libbenchmark-dev libfmt-dev libmd-dev libutfcpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev libicu-dev)
+  libgmock-dev libbenchmark-dev libfmt-dev libmd-dev libutfcpp-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
+  liblz4-dev libicu-dev)
 
 # The release of .NET to compile for and run on. 10 is the SDK's, and each later one is assembled from NuGet.
 release=${HUNCH_DOTNET-10}

@@ -20,6 +20,7 @@ Makes a folder that runs as FOLDER/app with no .NET installed, and that a host c
   -o, --output=FOLDER        Where to write it. What an earlier run wrote there is replaced.
       --single-file          Put the runtime, the assemblies and the native libraries into
                              FOLDER/app itself, which extracts nothing. No host can embed that.
+      --compress             Compress all of that file, for a few milliseconds at each start.
       --profile=FILE         Start each run from this profile, which corerun --save-profile made,
                              with the methods that it saw run already compiled.
   -p, --property=NAME=VALUE  Set a runtime property. When trimming, that fixes a feature switch.
@@ -41,6 +42,7 @@ Trimming:
 enum OptionId : int {
   Profile = 256,
   SingleFile,
+  Compress,
   ShowVersion,
   Trim,
   Root,
@@ -53,6 +55,7 @@ enum OptionId : int {
 constexpr option long_options[] = {
     {"output", required_argument, nullptr, 'o'},
     {"single-file", no_argument, nullptr, SingleFile},
+    {"compress", no_argument, nullptr, Compress},
     {"profile", required_argument, nullptr, Profile},
     {"property", required_argument, nullptr, 'p'},
     {"clr-path", required_argument, nullptr, 'c'},
@@ -80,6 +83,7 @@ void complete(PackOptions& options, int operand_count, char** operands) {
   const bool shapes_trimming = options.keeps_complete_metadata || !options.roots.empty() ||
                                !options.descriptor_paths.empty() || !options.questions.empty();
   if (shapes_trimming && !options.trims) throw Error{"--root, --descriptor, --why and --complete-metadata need --trim"};
+  if (options.compresses && !options.is_single_file) throw Error{"--compress needs --single-file"};
   options.app_path = operands[0];
   options.runtime_directory = find_runtime_directory();
 }
@@ -96,6 +100,7 @@ int run(int argc, char** argv) {
       case ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); return EXIT_SUCCESS;
       case Profile: options.hosting.profile_path = optarg; break;
       case SingleFile: options.is_single_file = true; break;
+      case Compress: options.compresses = true; break;
       case Trim: options.trims = true; break;
       case Root: options.roots.emplace_back(optarg); break;
       case Descriptor: options.descriptor_paths.emplace_back(optarg); break;

@@ -40,12 +40,23 @@ TEST(SingleFile, HasItsImage) {
   const TemporaryDirectory folder;
   const std::string profile = folder.path() + "/saved";
   run_corerun({"--save-profile=" + profile, hello()});
-  const PackedApp app(hello(), {"--single-file", "--trim", "--profile", profile});
-  EXPECT_EQ(names_in(app.folder()), Words{"hello"});
-  const Outcome outcome = app.run({}, {"HUNCH_STATS=1"});
-  EXPECT_EQ(outcome.out, "Hello, world!\n");
-  EXPECT_THAT(outcome.err, ContainsRegex("image: [0-9]+ methods, of which [1-9][0-9]+ bound and 0 declined"));
-  EXPECT_THAT(app.run({}, {"HUNCH_REBUILD_IMAGE=1"}).err, HasSubstr("only packing it again"));
+  for (const char* option : {"--quiet", "--compress"}) {
+    const PackedApp app(hello(), {"--single-file", "--trim", "--profile", profile, option});
+    EXPECT_EQ(names_in(app.folder()), Words{"hello"});
+    const Outcome outcome = app.run({}, {"HUNCH_STATS=1"});
+    EXPECT_EQ(outcome.out, "Hello, world!\n");
+    EXPECT_THAT(outcome.err, ContainsRegex("image: [0-9]+ methods, of which [1-9][0-9]+ bound and 0 declined"));
+    EXPECT_THAT(app.run({}, {"HUNCH_REBUILD_IMAGE=1"}).err, HasSubstr("only packing it again"));
+  }
+}
+
+TEST(SingleFile, HelloWorldIsSmall) {
+  EXPECT_LT(fs::file_size(PackedApp(hello(), {"--single-file", "--trim"}).folder() + "/hello"), 6'000'000U);
+  const PackedApp app(hello(), {"--single-file", "--trim", "--compress"});
+  EXPECT_LT(fs::file_size(app.folder() + "/hello"), 4'500'000U);
+  EXPECT_EQ(app.run().out, "Hello, world!\n");
+  fs::resize_file(app.folder() + "/hello", 1'000'000);
+  EXPECT_EQ(app.run().err, "hello: cannot unpack its runtime: the executable is truncated\n");
 }
 
 TEST(SingleFile, UsesTheCodeCache) {
@@ -111,7 +122,7 @@ TEST(SingleFile, CorerunNamesWhatIsWrongWithOne) {
   EXPECT_THAT(run(with(name, "../")), HasSubstr("a file whose name is not a path within it"));
   EXPECT_THAT(run(with(name, "j")), HasSubstr("holds no hello.dll"));
   EXPECT_THAT(run(with(name - 26, "\xff\xff\xff\xff")), HasSubstr("hello.dll lies outside it"));
-  EXPECT_THAT(run(with(name - 10, "\x40")), HasSubstr("hello.dll cannot be decompressed"));
+  EXPECT_THAT(run(with(name - 10, std::string("\x40\0", 2))), HasSubstr("hello.dll cannot be decompressed"));
   EXPECT_THAT(run(read_file(HUNCH_BUILD_DIR "/packed-runtime/single-file-launcher")),
               HasSubstr("only an app's launcher"));
 }
