@@ -96,6 +96,9 @@ list(APPEND seldom_run runtime/corelib/event_pipe.cpp runtime/tiering/jit_events
      runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
      vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp jit/passes/flat_loop.cpp jit/passes/loop_lanes.cpp
      jit/passes/loop_terms.cpp jit/passes/vectorize_loops.cpp)
+list(APPEND seldom_run vm/execution/stopped_code.cpp vm/objects/object_walk.cpp vm/services/context_activity.cpp
+     vm/unloading/work_owner.cpp runtime/api/contexts.cpp runtime/api/library_caches.cpp runtime/api/lifetime.cpp
+     runtime/api/main_thread.cpp runtime/api/main_thread_class.cpp runtime/api/profiles.cpp runtime/api/resolvers.cpp)
 set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 hunch_layer(base Threads::Threads ${CMAKE_DL_LIBS} ${HUNCH_LZ4_LIBRARY} ${HUNCH_ZLIB_LIBRARY})

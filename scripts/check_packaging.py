@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
@@ -73,6 +74,21 @@ def run_packed_program(prefix: Path, folder: Path) -> None:
     require_output(folder / "packed/hello", folder / "hello.dll", "Hello, world!\n")
 
 
+def run_game(prefix: Path, folder: Path) -> None:
+    """Follows the commands of docs/embedding.md, and requires what it shows them to print."""
+    section = (ROOT / "docs/embedding.md").read_text().partition("## A game loop")[2]
+    commands, expected = re.findall(r"```\w*\n(.*?)```", section, re.DOTALL)[:2]
+    game = shutil.copytree(EMBEDDING, folder / "game")
+    # A shell splits what pkg-config prints at any space.
+    libraries = folder / "linked" / next(prefix.rglob("hunch.pc")).parents[1].relative_to(prefix)
+    (folder / "linked").symlink_to(prefix)
+    places = {"PKG_CONFIG_PATH": str(libraries / "pkgconfig"), "LD_LIBRARY_PATH": str(libraries)}
+    path = f"{os.environ['DOTNET_ROOT']}:{os.environ['PATH']}"
+    output = run("bash", "-ec", f"exec 2>&1\n{commands}", cwd=game, PATH=path, MSBUILDDISABLENODEREUSE="1", **places)
+    require(f"{expected}heap: " in output and "HUNCH_" not in output, f"the game printed {output}")
+    require((game / "game.profile").exists(), "the game saved no profile")
+
+
 def configure_host(project: str, folder: Path, *options: str) -> Path:
     """Configures a copy of a project of tests/packaging, and returns its build folder."""
     source = folder / project
@@ -105,6 +121,7 @@ def check_install(folder: Path) -> None:
     run("cmake", "--install", BUILD, "--prefix", folder / "first place")
     prefix = (folder / "first place").rename(folder / "moved prefix")
     check_prefix(prefix, folder)
+    run_game(prefix, folder)
     require((prefix / "libexec/hunch/library-10.image").exists(), "installing did not precompile the class library")
 
     for command in ("corerun", "hunch-exec", "hunch-pack"):

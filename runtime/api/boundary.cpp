@@ -37,14 +37,25 @@ HunchStatus enter(FunctionRef<void(Call&)> body) noexcept {
     return report_caught_exception(nullptr);
   }
   const vm::HostCall can_be_aborted;
+  return serve(*embedding, body);
+}
+
+HunchStatus serve(Embedding& embedding, FunctionRef<void(Call&)> body) noexcept {
   const vm::ManagedScope managed;
   try {
-    Call call(*embedding);
+    Call call(embedding);
     body(call);
     return HUNCH_OK;
   } catch (...) {
-    return report_caught_exception(embedding);
+    return report_caught_exception(&embedding);
   }
+}
+
+std::chrono::steady_clock::time_point time_after(int64_t microseconds) {
+  using namespace std::chrono;
+  constexpr int64_t century = duration_cast<std::chrono::microseconds>(years(100)).count();
+  if (microseconds > century) return steady_clock::time_point::max();
+  return steady_clock::now() + std::chrono::microseconds(std::max<int64_t>(microseconds, 0));
 }
 
 void Call::check(HunchRuntime* runtime) const {
@@ -56,8 +67,8 @@ HandleTable::Entry Call::find(const void* handle, HandleKind kind, const char* n
   if (kind_of(number) != kind)
     refuse_argument("`{}` is {}, and must be {}", name, name_of(kind_of(number)), name_of(kind));
   HandleTable::Entry entry;
-  if (!embedding.handles.find(number, entry) || entry.object == nullptr) {
-    const bool is_owned = kind == HandleKind::Object || kind == HandleKind::Pin;
+  if (!embedding.handles.find(number, entry) || (entry.object == nullptr && kind != HandleKind::Weak)) {
+    const bool is_owned = kind >= HandleKind::Object;
     refuse(HUNCH_STALE_HANDLE, "`{}` is stale: {}its runtime was destroyed", name,
            is_owned                      ? "it was released, or "
            : kind == HandleKind::Runtime ? ""

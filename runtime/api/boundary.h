@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 
 #include "base/function_ref.h"
@@ -87,6 +88,12 @@ class Call {
 
 HunchStatus enter(FunctionRef<void(Call&)> body) noexcept;
 
+// The same for the body of a host function that is the library's own. Its caller is C#, so it is no call from the host.
+HunchStatus serve(Embedding& embedding, FunctionRef<void(Call&)> body) noexcept;
+
+// For any number that a host may give.
+std::chrono::steady_clock::time_point time_after(int64_t microseconds);
+
 // Records the C++ exception being handled as the calling thread's last error, and returns its status. The thread is
 // in managed mode, unless `embedding` is null.
 HunchStatus report_caught_exception(Embedding* embedding) noexcept;
@@ -97,6 +104,11 @@ HunchStatus report_pending_exception(Embedding& embedding) noexcept;
 // Throws the calling thread's last error again, as a PendingException or a Failure. `status` is what a host function
 // returned, so there may be no such error. Managed mode.
 [[noreturn]] void rethrow_last_error(Embedding& embedding, HunchStatus status);
+
+// For a status that a callback returns: the calling thread's last error if it has had that one since it last forgot,
+// and otherwise the status's name.
+void forget_last_status();
+std::string describe_status(HunchStatus status);
 
 // Releases the exceptions that threads have not taken. Returns whether there were any. Managed mode.
 bool drop_untaken_exceptions(Embedding& embedding);

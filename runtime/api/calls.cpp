@@ -6,6 +6,7 @@
 #include "vm/dispatch/delegates.h"
 #include "vm/dispatch/virtual_dispatch.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
 #include "vm/failure.h"
 #include "vm/objects/allocation.h"
@@ -42,6 +43,7 @@ class Frame {
  public:
   Frame(const Call& call, vm::Method* method, Values values)
       : call_(call), signature_(method->signature()), values_(check(call, method, values)) {
+    vm::throw_if_aborting();  // The method may have no poll at which to notice.
     for (size_t i = 0; i < values.size(); i++) {
       vm::Type* type = variable_type(signature_.parameters[i]);
       const HunchValue& value = values[i].kind == HUNCH_REF ? *values[i].as.ref : values[i];

@@ -1,11 +1,15 @@
 // Load contexts and their assemblies. A context that the host makes is an AssemblyLoadContext like any other, and its
 // handle holds that object. The object does not keep the context alive, and is disconnected when it dies.
 
+#include "runtime/api/contexts.h"
+
 #include <filesystem>
 #include <fstream>
 
-#include "runtime/api/boundary.h"
+#include "runtime/api/library_caches.h"
+#include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
+#include "vm/execution/stopped_code.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -13,6 +17,7 @@
 #include "vm/metadata/pe_file.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/fields.h"
+#include "vm/services/context_activity.h"
 #include "vm/services/finalizer.h"
 #include "vm/types/method.h"
 #include "vm/unloading/describe_holder.h"
@@ -30,10 +35,7 @@ vm::LoadContext* context_of(vm::Object* managed) {
 
 // Returns the handle of the assembly that `load` finds in the context.
 HunchAssembly* load_into(const Call& call, HunchContext* handle, FunctionRef<vm::Assembly*(vm::LoadContext&)> load) {
-  const HandleTable::Entry entry = call.find(handle, HandleKind::Context, "context");
-  if (entry.record != nullptr) return call.handle_of(load(call.world.default_context()));
-  if (vm::field<int32_t>(entry.object, "_state") != 0) refuse(HUNCH_STALE_HANDLE, "`context` is unloading");
-  vm::LoadContext& context = *context_of(entry.object);
+  vm::LoadContext& context = resolve_context(call, handle);
   const vm::Root<> stays_loaded(context.anchor());
   return call.handle_of(load(context));
 }
@@ -49,11 +51,20 @@ std::unique_ptr<vm::PeFile> read_file(const fs::path& path) {
   return vm::PeFile::copy_of({reinterpret_cast<const uint8_t*>(contents.data()), size}, {}, path);
 }
 
+// The class library's caches serve other contexts too, so they are cleared only if the context is still there.
+void clear_caches_of(const vm::Root<>& managed) {
+  vm::LoadContext* context = context_of(managed);
+  if (context == nullptr) return;
+  const vm::Root<> stays_loaded(context->anchor());
+  clear_library_caches(*context);
+}
+
 // A dead object that has a finalizer holds its type until that has run, and may hand on to another.
 bool collect_until_dead(const Call& call, const vm::Root<>& managed) {
   constexpr int rounds = 4;
   for (int round = 0; round < rounds && context_of(managed) != nullptr; round++) {
     if (round > 0) call.world.finalizer->wait_until_idle();
+    if (round == 1) clear_caches_of(managed);
     if (round == rounds - 1) drop_untaken_exceptions(call.embedding);
     call.world.heap->collect(gc::Collection::Major);
   }
@@ -73,12 +84,33 @@ std::optional<std::string> find_holder(const Call& call, const vm::Root<>& manag
     }
   }
   if (method != nullptr) return fmt::format("the function for {}: see hunch_release_function", method->display_name());
+  if (const std::optional<std::string> activity = vm::describe_activity(*context))
+    return fmt::format("what it has set going, since {}: see hunch_stop_context", *activity);
+  if (call.embedding.main_thread.has_work_involving(*context))
+    return "a continuation that waits for the main thread: see hunch_run_continuations and hunch_stop_context";
   std::optional<std::string> holder = vm::describe_holder(*context);
   if (holder && holder->starts_with("a GC handle")) *holder += " (each HunchObject and HunchPin is a GC handle)";
   return holder;
 }
 
+// Returns what is still going at `end`.
+std::optional<std::string> stop(Embedding& embedding, vm::LoadContext& context,
+                                std::chrono::steady_clock::time_point end) {
+  std::unique_lock turn(embedding.stop_mutex, std::defer_lock);
+  if (const vm::NativeScope blocking; !turn.try_lock_until(end)) return "another thread is stopping a context";
+  std::optional<std::string> activity = vm::stop_activity(context, end);
+  embedding.main_thread.drop_work_of(context);
+  return activity;
+}
+
 }  // namespace
+
+vm::LoadContext& resolve_context(const Call& call, HunchContext* context) {
+  const HandleTable::Entry entry = call.find(context, HandleKind::Context, "context");
+  if (entry.record != nullptr) return call.world.default_context();
+  if (vm::field<int32_t>(entry.object, "_state") != 0) refuse(HUNCH_STALE_HANDLE, "`context` is unloading");
+  return *context_of(entry.object);
+}
 
 extern "C" {
 
@@ -105,11 +137,27 @@ HunchStatus hunch_create_context(HunchRuntime* runtime, const char* name, HunchC
   });
 }
 
+HunchStatus hunch_stop_context(HunchContext* context, int64_t microseconds) {
+  return enter([&](Call& call) {
+    const HandleTable::Entry entry = call.find(context, HandleKind::Context, "context");
+    if (entry.record != nullptr) refuse_argument("the default context cannot be stopped");
+    vm::LoadContext* stopped = context_of(entry.object);
+    if (stopped == nullptr) return;
+    const vm::Root<> stays_loaded(stopped->anchor());
+    if (vm::Method* caller = vm::find_running_script(vm::Thread::current(), *stopped))
+      refuse_argument("a context cannot stop itself, and this thread is in {}", caller->display_name());
+    vm::throw_if_aborting();
+    if (const std::optional<std::string> activity = stop(call.embedding, *stopped, time_after(microseconds)))
+      refuse(HUNCH_BUSY, "the context has not stopped yet: {}", *activity);
+  });
+}
+
 HunchStatus hunch_unload_context(HunchContext* context) {
   return enter([&](Call& call) {
     const HandleTable::Entry entry = call.find(context, HandleKind::Context, "context");
     if (entry.record != nullptr) refuse_argument("the default context cannot unload");
     const vm::Root<> managed(entry.object);
+    vm::throw_if_aborting();
     vm::Method* unload = managed->type->find_method("Unload", 0);
     vm::call(unload, managed.get());
     if (!collect_until_dead(call, managed)) {

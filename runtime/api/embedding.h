@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "runtime/api/handle_table.h"
+#include "runtime/api/main_thread.h"
 #include "runtime/api/pause_listener.h"
 #include "runtime/include/hunch.h"
 #include "runtime/runtime.h"
@@ -41,6 +42,12 @@ class Embedding final : public vm::Host {
     Handle anchor = 0;  // Keeps the context loaded while there are uses.
   };
 
+  struct Resolver {
+    HunchContext* context;
+    HunchResolver function;
+    void* data;
+  };
+
   Embedding(std::unique_ptr<Runtime> runtime, const HunchOptions& options);
   ~Embedding() override;
 
@@ -48,6 +55,7 @@ class Embedding final : public vm::Host {
   Handle intern(HandleKind kind, void* record, vm::LoadContext& context);
 
   vm::HostFunction find_function(vm::Method* extern_method) override;
+  vm::Assembly* resolve_assembly(vm::LoadContext& context, const vm::AssemblyName& name) override;
   void log(const std::string& message, bool is_fatal) override;
   void silence() { log_ = nullptr; }
 
@@ -56,6 +64,8 @@ class Embedding final : public vm::Host {
   vm::World& world;
   HandleTable handles;
   PauseListener pause_listener;
+  MainThread main_thread{*this};
+  std::timed_mutex stop_mutex;  // Held while a context is being stopped.
 
   // Guards the tables below. Nothing that loads or collects is done under it, and unloading takes it.
   std::mutex mutex;
@@ -65,6 +75,7 @@ class Embedding final : public vm::Host {
   std::unordered_map<const void*, Function> functions;  // By address.
   std::unordered_map<const vm::Method*, const void*> function_addresses;
   std::map<std::string, std::map<std::string, vm::HostFunction>> host_functions;  // By name, then by signature.
+  std::unordered_map<const vm::LoadContext*, Resolver> resolvers;
 
  private:
   std::atomic<HunchLog> log_;

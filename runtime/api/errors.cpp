@@ -91,8 +91,11 @@ std::string read_text(const vm::Root<>& exception, std::string_view getter) {
 }
 
 HunchStatus report_abort(Embedding& embedding) {
-  const bool is_overflow = vm::abort_reason() == vm::AbortReason::StackOverflow;
-  return report(&embedding, is_overflow ? HUNCH_STACK_OVERFLOW : HUNCH_INTERRUPTED, vm::describe_abort());
+  const vm::AbortReason reason = vm::abort_reason();
+  const HunchStatus status = reason == vm::AbortReason::StackOverflow ? HUNCH_STACK_OVERFLOW
+                             : reason == vm::AbortReason::TimedOut    ? HUNCH_TIMED_OUT
+                                                                      : HUNCH_INTERRUPTED;
+  return report(&embedding, status, vm::describe_abort());
 }
 
 HunchStatus report_exception(Embedding& embedding, const vm::Root<>& exception) {
@@ -164,6 +167,12 @@ void rethrow_last_error(Embedding& embedding, HunchStatus status) {
            is_passed_on ? last_error.message : fmt::format("A host function returned {}.", hunch_status_name(status)));
 }
 
+void forget_last_status() { last_error.status = HUNCH_OK; }
+
+std::string describe_status(HunchStatus status) {
+  return last_error.status == status ? last_error.message : hunch_status_name(status);
+}
+
 bool drop_untaken_exceptions(Embedding& embedding) {
   const std::lock_guard lock(embedding.mutex);
   for (const Handle exception : embedding.untaken_exceptions) embedding.handles.remove(exception);
@@ -187,7 +196,9 @@ const char* hunch_status_name(HunchStatus status) {
                                           "HUNCH_INTERRUPTED",
                                           "HUNCH_STACK_OVERFLOW",
                                           "HUNCH_OUT_OF_MEMORY",
-                                          "HUNCH_INTERNAL_ERROR"};
+                                          "HUNCH_INTERNAL_ERROR",
+                                          "HUNCH_TIMED_OUT",
+                                          "HUNCH_IO_FAILED"};
   return static_cast<size_t>(status) < std::size(names) ? names[status] : "an unknown status";
 }
 

@@ -23,6 +23,7 @@ const char* name_of(HandleKind kind) {
     case HandleKind::Property: return "a property";
     case HandleKind::Object: return "an object";
     case HandleKind::Pin: return "a pin";
+    case HandleKind::Weak: return "a weak handle";
   }
   return "no handle";
 }

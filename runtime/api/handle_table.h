@@ -19,7 +19,18 @@ namespace hunch::runtime::api {
 using Handle = uintptr_t;
 
 // No kind is 0 or 8, so an aligned pointer is never taken for a handle.
-enum class HandleKind : uint8_t { Runtime = 1, Context, Assembly, Type, Method, Field, Property, Object = 9, Pin };
+enum class HandleKind : uint8_t {
+  Runtime = 1,
+  Context,
+  Assembly,
+  Type,
+  Method,
+  Field,
+  Property,
+  Object = 9,
+  Pin,
+  Weak
+};
 
 inline HandleKind kind_of(Handle handle) { return static_cast<HandleKind>(handle & 15); }
 

@@ -6,6 +6,7 @@
 
 #include "base/checked_mode.h"
 #include "runtime/api/boundary.h"
+#include "runtime/api/profiles.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/options/cache_choice.h"
 #include "vm/loader/world.h"
@@ -49,6 +50,7 @@ Options translate(const HunchOptions& given) {
   if (given.config_path != nullptr) options.config_path = given.config_path;
   if (given.cache_folder != nullptr) options.cache_path = cache_path_for(given.cache_folder);
   if (given.cache_limit_in_bytes != 0) options.cache_limit_in_bytes = given.cache_limit_in_bytes;
+  if (is_usable_profile(given)) options.profile_path = given.profile_path;
   for (const char* const* property = given.properties; property != nullptr && *property != nullptr; property++) {
     const char* equals = std::strchr(*property, '=');
     if (equals == nullptr || equals == *property) refuse_argument("the property '{}' is not name=value", *property);
@@ -164,6 +166,13 @@ HunchStatus hunch_interrupt(HunchRuntime* runtime, uint32_t thread_id) {
   } catch (...) {
     return report_caught_exception(nullptr);
   }
+}
+
+HunchStatus hunch_set_deadline(HunchRuntime* runtime, int64_t microseconds) {
+  return enter([&](Call& call) {
+    call.check(runtime);
+    call.world.containment->set_deadline(time_after(microseconds));
+  });
 }
 
 HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out) {

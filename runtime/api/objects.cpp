@@ -88,6 +88,26 @@ HunchStatus hunch_retain(HunchObject* object, HunchObject** out) {
   });
 }
 
+HunchStatus hunch_new_weak(HunchObject* object, HunchWeak** out) {
+  return enter([&](Call& call) {
+    require(out, "out");
+    *out = reinterpret_cast<HunchWeak*>(
+        call.embedding.handles.add(HandleKind::Weak, {call.resolve(object, "object")}, gc::HandleKind::Weak));
+  });
+}
+
+HunchStatus hunch_retain_weak(HunchWeak* weak, HunchObject** out) {
+  return enter([&](Call& call) {
+    require(out, "out");
+    *out = call.new_handle(call.find(weak, HandleKind::Weak, "weak").object);
+  });
+}
+
+HunchStatus hunch_release_weak(HunchWeak* weak) {
+  if (weak == nullptr) return HUNCH_OK;
+  return enter([&](Call& call) { release(call, weak, HandleKind::Weak, "weak"); });
+}
+
 HunchStatus hunch_is_same_object(HunchObject* first, HunchObject* second, bool* out) {
   return enter([&](Call& call) {
     *require(out, "out") = call.resolve_or_null(first, "first") == call.resolve_or_null(second, "second");

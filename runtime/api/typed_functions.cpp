@@ -87,7 +87,11 @@ void run_host_entry(const vm::Callback* callback, vm::CallbackFrame* frame) noex
     return;
   const vm::HostCall can_be_aborted;
   const vm::ManagedScope managed;
-  vm::enter_managed_code(callback->stub->entry.load(std::memory_order_acquire), frame, nullptr);
+  if (vm::is_aborting()) [[unlikely]] {
+    vm::raise_abort();  // The method may have no poll at which to notice.
+  } else {
+    vm::enter_managed_code(callback->stub->entry.load(std::memory_order_acquire), frame, nullptr);
+  }
   if (vm::Thread::current().pending_exception != nullptr) [[unlikely]]
     frame->generals[0] = report_pending_exception(embedding_of(callback->world));
 }

@@ -3,8 +3,8 @@
 // Outcomes. A function that returns a HunchStatus writes to its `out` parameters only if that is HUNCH_OK. Otherwise
 // hunch_last_error() says what went wrong. Besides the statuses that it lists, any function may return
 // HUNCH_BAD_ARGUMENT, HUNCH_STALE_HANDLE and HUNCH_OUT_OF_MEMORY. Any that loads a type may return HUNCH_LOAD_FAILED,
-// and may run a script's own resolvers. Any that runs C# may return HUNCH_THREW, HUNCH_INTERRUPTED and
-// HUNCH_STACK_OVERFLOW. The runtime remains usable after each of these.
+// and may run a script's own resolvers. Any that runs C# may return HUNCH_THREW, HUNCH_INTERRUPTED,
+// HUNCH_TIMED_OUT and HUNCH_STACK_OVERFLOW. The runtime remains usable after each of these.
 //
 // Ownership. Parameters are borrowed for the length of the call, and pointers are required unless a function says
 // otherwise. Text is UTF-8 and ends with a NUL. A handle looks like a pointer but points nowhere, and is checked at
@@ -12,6 +12,7 @@
 //
 //   - A HunchObject keeps its object alive and follows it when it moves. You own each one that you are given, until
 //     you pass it to hunch_release(). NULL is C#'s null.
+//   - A HunchWeak keeps nothing alive. You own it until you pass it to hunch_release_weak().
 //   - Assemblies, types, methods, fields and properties are never released. Each has one handle, so == compares them.
 //     They keep nothing alive, and go stale when their context unloads.
 //   - Every handle goes stale when its runtime is destroyed.
@@ -52,6 +53,7 @@ typedef struct HunchField HunchField;
 typedef struct HunchProperty HunchProperty;
 typedef struct HunchObject HunchObject;
 typedef struct HunchPin HunchPin;
+typedef struct HunchWeak HunchWeak;
 
 // ---- Statuses ----
 
@@ -63,12 +65,14 @@ typedef enum HunchStatus {
   HUNCH_NOT_FOUND = 4,        // There is nothing of that name.
   HUNCH_LOAD_FAILED = 5,      // The class library, an assembly or something that it refers to is missing or invalid.
   HUNCH_UNSUPPORTED = 6,      // That kind of value cannot cross to C, as Span<T> cannot.
-  HUNCH_BUSY = 7,             // See hunch_create_runtime() and hunch_destroy_runtime().
+  HUNCH_BUSY = 7,             // Something else is still at it. Each function that returns this says what.
   HUNCH_HELD = 8,             // See hunch_unload_context().
   HUNCH_INTERRUPTED = 9,      // See hunch_interrupt().
   HUNCH_STACK_OVERFLOW = 10,  // The call used up its thread's stack, and was abandoned.
   HUNCH_OUT_OF_MEMORY = 11,   // The heap reached its limit, or the system had no more memory.
-  HUNCH_INTERNAL_ERROR = 12   // A bug in Hunch.
+  HUNCH_INTERNAL_ERROR = 12,  // A bug in Hunch.
+  HUNCH_TIMED_OUT = 13,       // See hunch_set_deadline().
+  HUNCH_IO_FAILED = 14        // A file could not be written.
 } HunchStatus;
 
 // Why the calling thread's latest failed call failed; for an exception, its type and message. Never NULL. The text
@@ -127,6 +131,10 @@ typedef struct HunchOptions {
 
   // The most that the folder may hold. By default 1 GiB.
   size_t cache_limit_in_bytes;
+
+  // A file from hunch_save_profile(), so that what was hot then is optimised sooner now. It need not exist yet. One
+  // that cannot be used is logged as an ERROR and passed over. A profile never changes a result.
+  const char* profile_path;
 } HunchOptions;
 
 // Starts a runtime. `options` may be NULL. A process has one runtime at a time, and may have many in turn. Returns:
@@ -157,6 +165,45 @@ HUNCH_API HunchStatus hunch_get_thread_id(HunchRuntime* runtime, uint32_t* out);
 // when that returns. Nested calls fail too, as they do after a stack overflow. The script's data may be left half
 // updated. docs/containment.md has the details.
 HUNCH_API HunchStatus hunch_interrupt(HunchRuntime* runtime, uint32_t thread_id);
+
+#define HUNCH_NO_DEADLINE INT64_MAX
+
+// Gives the calling thread's calls into C# until so many microseconds from now. One that is running then is abandoned
+// as after hunch_interrupt(), and returns HUNCH_TIMED_OUT. Later ones return that without running, until you set
+// another deadline or HUNCH_NO_DEADLINE. A time of 0 or less has passed already.
+//
+// So one deadline may cover one call or a whole frame's, typed functions and hunch_run_continuations() included. It is
+// by the clock: collections, compiling and host functions count. A call is never cut short early, and one that ends
+// just after the deadline may still succeed. Each thread has one deadline, which a host function may move unless it
+// has passed. Threads that a script starts do not inherit it.
+HUNCH_API HunchStatus hunch_set_deadline(HunchRuntime* runtime, int64_t microseconds);
+
+// Writes which methods have been hot so far, and what their call sites have seen, for a later run's
+// `HunchOptions.profile_path`. It covers every context that is loaded now, and survives a rebuild of the scripts. If
+// the file is a profile already, what that knows of methods that have not run is kept.
+//
+// Scripts go on running meanwhile, and the file is replaced atomically. Returns:
+//   HUNCH_IO_FAILED  It could not be written, or is there and is not a profile. It is left as it was.
+HUNCH_API HunchStatus hunch_save_profile(HunchRuntime* runtime, const char* path);
+
+// ---- The main thread ----
+
+// Makes the calling thread the main one, by giving it a SynchronizationContext. When C# awaits on this thread, the rest
+// of that method then waits for hunch_run_continuations() in place of running in the thread pool, unless it says
+// ConfigureAwait(false). So does whatever any thread gives to that context's Post or Send. A script that blocks this
+// thread until such a method has finished waits for ever, or for the deadline.
+//
+// It lasts as long as the thread, and calling it again there is no error. Returns:
+//   HUNCH_BUSY  Another thread is the main one, and has not exited.
+HUNCH_API HunchStatus hunch_set_main_thread(HunchRuntime* runtime);
+
+// Runs the continuations that are waiting for the main thread, oldest first. Only that thread may call it. Those that
+// arrive meanwhile are left for the next call, so `await Task.Yield()` waits for one frame.
+//
+// After the first, it starts none once so many microseconds have passed. HUNCH_NO_DEADLINE runs them all. To cut one
+// short, use hunch_set_deadline(). `waiting` gets how many are left, and may be NULL. Returns:
+//   HUNCH_THREW  One threw, as when an `async void` method fails. After any failure, the rest keep their places.
+HUNCH_API HunchStatus hunch_run_continuations(HunchRuntime* runtime, int64_t microseconds, size_t* waiting);
 
 // ---- The collector ----
 //
@@ -242,13 +289,31 @@ HUNCH_API HunchStatus hunch_get_default_context(HunchRuntime* runtime, HunchCont
 // assemblies that you have loaded into it, and then those of the default context.
 HUNCH_API HunchStatus hunch_create_context(HunchRuntime* runtime, const char* name, HunchContext** out);
 
+// Ends what a context's scripts have set going, so that it can unload:
+//
+//   - Threads that run its code, which stop as after hunch_interrupt() but only as far as that code reaches. Whatever
+//     called it gets a ThreadAbortException, which fails a task and is not logged. The thread pool carries on.
+//   - Its work in the thread pool's queue, and its continuations that wait for the main thread.
+//   - Timers, and so Task.Delay, if the only code that waits for them is its own.
+//
+// Your own calls into it, finalizers and other contexts are left alone. It waits up to so many microseconds, or
+// HUNCH_NO_DEADLINE, and threads that C# has started run slowly meanwhile. The context stays usable, but its data may
+// be left half updated. Returns:
+//   HUNCH_BUSY  Something has not ended in that time, as a thread in native code may not. hunch_last_error() says
+//               what. That thread will stop when it can, and you may call this again.
+//
+// Not for the default context, nor for a host function that this context's code has called.
+HUNCH_API HunchStatus hunch_stop_context(HunchContext* context, int64_t microseconds);
+
 // Raises the context's Unloading event, collects garbage, waits for finalizers, and frees the context with its code
 // and its statics. Its handle goes stale, with those of all that was in it. Returns:
 //   HUNCH_HELD  Something still uses it: an object, a function pointer, a running call. hunch_last_error() gives the
 //               chain of references. Let go of that and call this again. Nothing more can be loaded into the context,
 //               and it may unload by itself meanwhile; calling this again then returns HUNCH_OK.
 //
-// Exceptions that no thread has taken yet are dropped if they are in the way. Not for a finalizer to call.
+// If they may be in the way, exceptions that no thread has taken yet are dropped, and so is what JsonSerializer and
+// TypeDescriptor have cached. An assembly of the default context can have its own caches cleared then, with a
+// MetadataUpdateHandler. Threads and timers are not stopped: see hunch_stop_context(). Not for a finalizer to call.
 HUNCH_API HunchStatus hunch_unload_context(HunchContext* context);
 
 // Loads an assembly. A context other than the default one copies the file, so you may overwrite it with a new build
@@ -264,6 +329,28 @@ HUNCH_API HunchStatus hunch_load_bytes(HunchContext* context, const void* image,
 // Finds or loads the assembly that code in `context` would get for a name such as "System.Collections". Returns
 // HUNCH_NOT_FOUND if there is none.
 HUNCH_API HunchStatus hunch_find_assembly(HunchContext* context, const char* name, HunchAssembly** out);
+
+typedef struct HunchRequestInfo {
+  const char* name;       // "Physics".
+  const char* culture;    // Empty, unless it is for a satellite assembly.
+  const char* full_name;  // "Physics, Version=1.2.0.0, Culture=neutral, PublicKeyToken=null".
+} HunchRequestInfo;
+
+// Supplies an assembly that nothing else has, as from an archive: `return hunch_load_bytes(context, ..., out);`.
+// `context` is the one that it was set for. `request` is borrowed for the length of the call.
+//
+// Return HUNCH_NOT_FOUND if you have none, and you may be asked again. Any other failure, an assembly of another name,
+// or for the default context one that can unload, becomes a FileLoadException or HUNCH_LOAD_FAILED.
+//
+// It runs on whichever thread needs the assembly, perhaps on several at once, and may block and call back in. It is not
+// asked again for a name that it is working on. It must not leave by longjmp or by a C++ exception.
+typedef HunchStatus (*HunchResolver)(void* data, HunchContext* context, const HunchRequestInfo* request,
+                                     HunchAssembly** out);
+
+// Replaces the context's one resolver. Either it or `data` may be NULL. It is asked after the loaded assemblies, the
+// class library, `library_folders` and the scripts' own resolvers. The default context's is asked last, on behalf of
+// any context. A call to the former resolver may still be under way when this returns.
+HUNCH_API HunchStatus hunch_set_resolver(HunchContext* context, HunchResolver resolver, void* data);
 
 // ---- Finding and listing ----
 //
@@ -476,6 +563,16 @@ HUNCH_API HunchStatus hunch_release(HunchObject* object);
 
 // Makes another handle to the same object, as to keep an argument of a host function.
 HUNCH_API HunchStatus hunch_retain(HunchObject* object, HunchObject** out);
+
+// Makes a handle that follows an object without keeping it alive, or its context loaded.
+HUNCH_API HunchStatus hunch_new_weak(HunchObject* object, HunchWeak** out);
+
+// Makes an ordinary handle to that object, which you own. `*out` is NULL once a collection has found the object dead,
+// which is before its finalizer runs.
+HUNCH_API HunchStatus hunch_retain_weak(HunchWeak* weak, HunchObject** out);
+
+// Gives up a weak handle, which you must do even if its object has died. NULL is allowed.
+HUNCH_API HunchStatus hunch_release_weak(HunchWeak* weak);
 
 // Whether two handles lead to the same object. Either may be NULL.
 HUNCH_API HunchStatus hunch_is_same_object(HunchObject* first, HunchObject* second, bool* out);

@@ -70,7 +70,8 @@ std::optional<NameId> Namer::combine(Name name, std::optional<NameId> base, vm::
 }
 
 std::optional<NameId> Namer::name_of(vm::Type* type, int depth) {
-  if (&type->context() != &type->world().default_context() || depth > NameTable::max_depth) return std::nullopt;
+  const bool is_in_reach = reach_ == Reach::AllContexts || &type->context() == &type->world().default_context();
+  if (!is_in_reach || depth > NameTable::max_depth) return std::nullopt;
   if (const auto known = types_.find(type); known != types_.end()) return known->second;
   const std::optional<NameStep> step = last_step_of(type);
   if (!step || step->kind == Kind::Continuation) return std::nullopt;
@@ -142,7 +143,9 @@ Made* NameResolver::make_from(Named base, const Name& name) {
 
 vm::Type* NameResolver::load_type(const Name& name) {
   if (const Name& scope = names_[name.parts[0]]; scope.kind == Kind::Namespace) {
-    vm::Assembly* assembly = world_.default_context().find_known({names_[scope.parts[0]].text});
+    const vm::AssemblyName wanted{names_[scope.parts[0]].text};
+    vm::Assembly* assembly = context_ != nullptr ? context_->find_bound(wanted) : nullptr;
+    if (assembly == nullptr) assembly = world_.default_context().find_known(wanted);
     return assembly != nullptr ? assembly->module()->find_type({scope.text, name.text}) : nullptr;
   }
   vm::Type* base = find_type(name.parts[0]);

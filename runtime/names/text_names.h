@@ -6,18 +6,22 @@
 #include "runtime/names/name_table.h"
 
 namespace hunch::vm {
+class LoadContext;
 class World;
 }  // namespace hunch::vm
 
-// Between a running program's types and methods and their stable names as text. Only what the default load context has
-// read from files has one.
+// Between a running program's types and methods and their stable names as text. Only what was read from files has one,
+// and usually only in the default load context. A name does not say which context it is in.
 namespace hunch::runtime {
 
 class Namer {
  public:
   enum class Mode : uint8_t { Find, Add };
 
-  Namer(NameTable& names, Mode mode) : names_(names), mode_(mode) {}
+  enum class Reach : uint8_t { DefaultContext, AllContexts };
+
+  // It must not outlive a context whose types it has seen.
+  Namer(NameTable& names, Mode mode, Reach reach = Reach::DefaultContext) : names_(names), mode_(mode), reach_(reach) {}
 
   std::optional<NameId> name_of(vm::Type* type) { return name_of(type, 0); }
   std::optional<NameId> name_of(vm::Method* method);
@@ -33,13 +37,16 @@ class Namer {
 
   NameTable& names_;
   Mode mode_;
+  Reach reach_;
   std::unordered_map<vm::Type*, std::optional<NameId>> types_;
 };
 
 // Each returns null if the program has no such thing, or cannot load it now. What they return may be generic.
 class NameResolver {
  public:
-  NameResolver(vm::World& world, const NameTable& names) : world_(world), names_(names) {}
+  // It looks among the assemblies that `context` has loaded, if that is given, and then in the default context.
+  NameResolver(vm::World& world, const NameTable& names, vm::LoadContext* context = nullptr)
+      : world_(world), names_(names), context_(context) {}
 
   vm::Type* find_type(NameId id);
   vm::Method* find_method(NameId id);
@@ -52,6 +59,7 @@ class NameResolver {
 
   vm::World& world_;
   const NameTable& names_;
+  vm::LoadContext* context_;
   std::unordered_map<NameId, vm::Type*> types_;
 };
 

@@ -10,6 +10,7 @@
 namespace hunch::runtime {
 
 // A saved profile, which the running program's methods take up one at a time. Any thread, in native mode.
+// It covers the default context, and in a host the collectible ones too, since that is where scripts live.
 class LoadedProfile {
  public:
   // Null, after a warning of one line, if the file cannot be used.
@@ -31,14 +32,29 @@ class LoadedProfile {
   std::string describe_use();
 
  private:
-  const void* find_target(NameId name, bool is_method);
+  // What the names mean in one context.
+  struct Scope {
+    Scope(NameTable& names, vm::LoadContext& context);
+
+    Namer namer;
+    NameResolver resolver;
+    std::unordered_map<vm::Method*, const SavedMethod*> records;
+  };
+
+  // A context drops its own when it unloads, which may be after the profile has gone.
+  struct Scopes {
+    std::mutex mutex;
+    std::unordered_map<const vm::LoadContext*, Scope> by_context;
+  };
+
+  Scope& scope_of(vm::LoadContext& context);
+  static const void* find_target(Scope& scope, NameId name, bool is_method);
 
   ProfileFile file_;
   std::mutex mutex_;
-  Namer namer_{file_.names, Namer::Mode::Find};
-  NameResolver resolver_;
+  Scope default_scope_;
+  const std::shared_ptr<Scopes> other_scopes_ = std::make_shared<Scopes>();
   std::vector<const SavedMethod*> by_name_;
-  std::unordered_map<vm::Method*, const SavedMethod*> records_;
   size_t restored_count_ = 0;
   size_t changed_count_ = 0;
 };

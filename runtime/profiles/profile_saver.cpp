@@ -12,6 +12,7 @@
 #include "base/result.h"
 #include "runtime/names/fingerprint.h"
 #include "runtime/profiles/loaded_profile.h"
+#include "vm/code/code_services.h"
 #include "vm/failure.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
@@ -50,12 +51,22 @@ ProfileSaver::ProfileSaver(const std::string& path) {
 }
 
 void ProfileSaver::note_compiled(const jit::Unit& unit) {
-  if (&unit.method->context() != &unit.method->world().default_context()) return;
+  if (&unit.method->context() == &unit.method->world().default_context()) note(unit.method, unit.tier, unit.entry_kind);
+}
+
+void ProfileSaver::note_all_code(vm::World& world) {
+  names_all_contexts_ = true;
+  for (const vm::Code* code : world.code->space.bodies()) {
+    vm::Method* method = code->methods[0].method;
+    if (!method->context().is_dead()) note(method, code->tier, code->entry_kind);
+  }
+}
+
+void ProfileSaver::note(vm::Method* method, vm::Tier tier, vm::EntryKind entry_kind) {
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = indexes_.try_emplace(unit.method, runs_.size());
-  if (is_new) runs_.push_back({unit.method, false});
-  if (unit.tier == vm::Tier::Optimized && unit.entry_kind == vm::EntryKind::Osr)
-    runs_[entry->second].has_hot_loop = true;
+  const auto [entry, is_new] = indexes_.try_emplace(method, runs_.size());
+  if (is_new) runs_.push_back({method, false});
+  if (tier == vm::Tier::Optimized && entry_kind == vm::EntryKind::Osr) runs_[entry->second].has_hot_loop = true;
 }
 
 void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
@@ -65,7 +76,8 @@ void ProfileSaver::save(vm::World& world, LoadedProfile* earlier) {
   lock.unlock();
 
   ProfileFile file;
-  Namer namer(file.names, Namer::Mode::Add);
+  Namer namer(file.names, Namer::Mode::Add,
+              names_all_contexts_ ? Namer::Reach::AllContexts : Namer::Reach::DefaultContext);
   std::unordered_set<NameId> saved;
   for (const auto& [method, has_hot_loop] : runs) {
     try {

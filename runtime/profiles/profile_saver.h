@@ -24,6 +24,10 @@ class ProfileSaver {
   // Any thread.
   void note_compiled(const jit::Unit& unit);
 
+  // In place of that, for a host: notes all that has code by now, in any load context. The caller postpones unloading
+  // until it has saved.
+  void note_all_code(vm::World& world);
+
   // What `earlier` knows of methods that this run did not probe is kept. The thread is attached. Throws an Error.
   void save(vm::World& world, LoadedProfile* earlier);
 
@@ -33,6 +37,9 @@ class ProfileSaver {
     bool has_hot_loop;
   };
 
+  void note(vm::Method* method, vm::Tier tier, vm::EntryKind entry_kind);
+
+  bool names_all_contexts_ = false;
   std::string path_;
   std::mutex mutex_;
   std::vector<Run> runs_;

@@ -16,6 +16,7 @@
 #include "runtime/reflection/reflection_natives.h"
 #include "vm/code/code_services.h"
 #include "vm/exceptions/exceptions.h"
+#include "vm/execution/host.h"
 #include "vm/execution/invoke.h"
 #include "vm/loader/library_version.h"
 #include "vm/loader/load_context.h"
@@ -106,9 +107,7 @@ Assembly* raise_assembly_resolve(LoadContext& context, const vm::AssemblyName& n
   return answer;
 }
 
-Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
-  // CoreLib has no satellites, and a search for one could need its resources.
-  if (name.name == "System.Private.CoreLib.resources") return nullptr;
+Assembly* ask_program(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
   if (&context == &context.world().default_context()) {
     if (Assembly* added = find_in_app_folders(context.world(), name)) return added;
   }
@@ -134,6 +133,14 @@ Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* 
   if (found != nullptr || not_found == nullptr) return found;
   vm::Thread::current().pending_exception = new_load_error(name.full_name(), not_found);
   throw vm::ReportedMissing{};
+}
+
+Assembly* resolve(LoadContext& context, const vm::AssemblyName& name, Assembly* requester) {
+  // CoreLib has no satellites, and a search for one could need its resources.
+  if (name.name == "System.Private.CoreLib.resources") return nullptr;
+  Assembly* found = ask_program(context, name, requester);
+  vm::Host* host = context.world().host;
+  return found != nullptr || host == nullptr ? found : host->resolve_assembly(context, name);
 }
 
 void announce(Assembly* assembly) {

@@ -108,6 +108,13 @@ void CodeSpace::finish_patching(const uint8_t* place, const uint8_t* next) const
 
 void CodeSpace::publish_patches() { HUNCH_CHECK(os::synchronize_all_processors()); }
 
+std::vector<const Code*> CodeSpace::bodies() {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Code*> all = reusable_.bodies();
+  for (const Body& body : std::span(bodies_.as<Body>(), body_count_.load())) all.push_back(body.code);
+  return all;
+}
+
 const Code* CodeSpace::find(uintptr_t address) const {
   const uintptr_t offset = address - reinterpret_cast<uintptr_t>(views_.executable());
   if (offset >= capacity_) return reusable_.find(offset);

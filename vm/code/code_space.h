@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "vm/code/code.h"
 #include "vm/code/code_views.h"
@@ -33,6 +34,9 @@ class CodeSpace {
 
   // The body that holds `address`, or null. Takes no lock, and is safe in a signal handler.
   const Code* find(uintptr_t address) const;
+
+  // All that there are. The caller postpones unloading.
+  std::vector<const Code*> bodies();
 
   size_t used_bytes() const { return used_; }
 

@@ -51,6 +51,15 @@ std::optional<size_t> ReusableCode::allocate(size_t size_in_bytes, Code* code) {
   return offset;
 }
 
+std::vector<const Code*> ReusableCode::bodies() const {
+  std::vector<const Code*> all;
+  for (size_t offset = start_; offset < top_; offset += granule) {
+    const Code* code = entry_at(offset);
+    if (code != nullptr && (all.empty() || all.back() != code)) all.push_back(code);
+  }
+  return all;
+}
+
 void ReusableCode::free(size_t offset, size_t size_in_bytes) {
   set_index(offset, size_in_bytes, nullptr);
   const auto block = std::prev(blocks_.upper_bound(offset));

@@ -27,6 +27,8 @@ class ReusableCode {
   std::optional<size_t> allocate(size_t size_in_bytes, Code* code);
   void free(size_t offset, size_t size_in_bytes);
 
+  std::vector<const Code*> bodies() const;
+
   // Takes any offset from `start` on.
   const Code* find(size_t offset) const {
     return offset < top_.load(std::memory_order_acquire) ? entry_at(offset).load(std::memory_order_acquire) : nullptr;

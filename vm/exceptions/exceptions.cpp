@@ -208,7 +208,19 @@ std::string describe_exception(Object* exception) {
   return message != nullptr ? description + ": " + to_utf8(message) : description;
 }
 
+Object* try_create_stop_exception() try {
+  constexpr uint32_t thread_aborted = 0x80131530;
+  const Root<> message(new_string("The host stopped the script."));
+  Object* exception = new_object(world().find_core_type("System.Threading", "ThreadAbortException"));
+  set_field(exception, "_message", message);
+  field<uint32_t>(exception, "_HResult") = thread_aborted;
+  return exception;
+} catch (...) {
+  return nullptr;
+}
+
 void announce_unhandled_exception(Object* exception) {
+  if (world().containment != nullptr && exception->type->is_named("System.Threading", "ThreadAbortException")) return;
   const MemoryReserveScope cannot_fail;
   const Root<> root(exception);
   try {

@@ -15,6 +15,9 @@ Object* create_exception(const Failure& failure);
 // Constructs an exception of a CoreLib class through its (string, Exception) constructor.
 Object* construct_exception(Type* type, std::string_view text, Object* inner);
 
+// The ThreadAbortException that ends a stop (see stopped_code.h), or null if the heap is full. Runs no managed code.
+Object* try_create_stop_exception();
+
 // Makes `exception` the thread's pending exception and throws PendingException.
 [[noreturn]] void throw_exception(Object* exception);
 
@@ -28,7 +31,8 @@ void note_exception_reached_runtime();
 // What `exception.ToString()` returns, or its class and message if that throws.
 std::string describe_exception(Object* exception);
 
-// Raises AppDomain.UnhandledException and prints the exception as .NET does. A contained world logs it.
+// Raises AppDomain.UnhandledException and prints the exception as .NET does. A contained world logs it, unless it
+// only ends a stop.
 void announce_unhandled_exception(Object* exception);
 
 // Does that, and aborts.

@@ -14,7 +14,9 @@
 #include "vm/exceptions/wrapped_objects.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/exception_support.h"
+#include "vm/execution/host.h"
 #include "vm/execution/invoke.h"
+#include "vm/execution/stopped_code.h"
 #include "vm/frames/frame_walker.h"
 #include "vm/loader/world.h"
 #include "vm/objects/observer.h"
@@ -34,6 +36,9 @@ constexpr uint64_t way_out = 2;           // Not even finally blocks run.
 uint64_t name_handler(const FrameWalker& frame, uint16_t region) {
   return frame.frame_pointer() | uint64_t{region} << 48;
 }
+
+// `given_up` is the frame pointer of the oldest frame that a stop has finished with, or 0.
+bool is_given_up(const FrameWalker& frame, uintptr_t given_up) { return frame.frame_pointer() <= given_up; }
 
 // Null for a stub's.
 const Method* method_of(const FrameWalker& frame, const CodeRegion& region) {
@@ -96,7 +101,8 @@ bool offer_first_chance(Thread& thread, Root<Object>& exception, bool keeps_trac
   return thrower.has_value();
 }
 
-uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace, bool& leaves_unsaved_contexts) {
+uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace, bool& leaves_unsaved_contexts,
+                      uintptr_t given_up = 0) {
   std::vector<LogicalFrame> trace;
   trace.reserve(32);
   // Filters may read the trace, so it is stored in parts. It reaches as far as the method that has the clause, which
@@ -109,6 +115,7 @@ uint64_t find_handler(Thread& thread, Root<Object>& exception, bool keeps_trace,
   };
   for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
     thread.poll();
+    if (is_given_up(frame, given_up)) continue;
     frame.for_each_activation([&](const LogicalFrame& activation) {
       trace.push_back(activation);
       return true;
@@ -148,13 +155,24 @@ void drop_root_frames_of(Thread& thread, const FrameWalker& frame) {
     thread.root_frames = thread.root_frames->previous;
 }
 
-const void* unwind_towards(Thread& thread, uint64_t handler) {
+// Gives the registers the values that they have in `frame`.
+void restore_registers(Thread& thread, const FrameWalker& frame, uintptr_t frame_pointer) {
+  const Stubs& stubs = thread.world().code->stubs;
+  uintptr_t* registers = thread.stack.exit.registers;
+  for (uint32_t left = stubs.callee_saved_registers; left != 0; left &= left - 1) {
+    const int number = std::countr_zero(left);
+    registers[number] = *frame.register_location(number);
+  }
+  registers[stubs.frame_pointer_register] = frame_pointer;
+}
+
+const void* unwind_towards(Thread& thread, uint64_t handler, uintptr_t given_up = 0) {
   const CodeServices& code = *thread.world().code;
   FrameWalker frame(code.space, thread.stack.exit);
   const void* pad = nullptr;
   const CodeRegion* region = nullptr;
   for (; !frame.is_done(); frame.advance()) {
-    region = find_next_region(frame, handler);
+    region = is_given_up(frame, given_up) ? nullptr : find_next_region(frame, handler);
     if (!region) {
       drop_root_frames_of(thread, frame);
       continue;
@@ -165,19 +183,59 @@ const void* unwind_towards(Thread& thread, uint64_t handler) {
     break;
   }
   note_landing(thread, frame, region);
-  uintptr_t* registers = thread.stack.exit.registers;
-  for (uint32_t left = code.stubs.callee_saved_registers; left != 0; left &= left - 1) {
-    const int number = std::countr_zero(left);
-    registers[number] = *frame.register_location(number);
-  }
-  registers[code.stubs.frame_pointer_register] = frame.frame_pointer();
+  restore_registers(thread, frame, frame.frame_pointer());
   thread.stack.unwind_target = handler;
   return pad ? pad : code.stubs.leave;
 }
 
+// Whether an abort would get past the edge with nothing to run on the way, and without leaving managed code.
+bool is_way_clear(Thread& thread, uint64_t handler, const StopEdge& edge) {
+  for (FrameWalker frame(thread.world().code->space, thread.stack.exit); !frame.is_done(); frame.advance()) {
+    if (find_next_region(frame, handler) != nullptr) return false;
+    if (frame.frame_pointer() == edge.frame_pointer) return true;
+  }
+  return false;
+}
+
+const void* return_from_edge(Thread& thread, const StopEdge& edge) {
+  FrameWalker frame(thread.world().code->space, thread.stack.exit);
+  for (; is_given_up(frame, edge.frame_pointer); frame.advance()) {
+    drop_root_frames_of(thread, frame);
+    note_landing(thread, frame, nullptr);
+  }
+  restore_registers(thread, frame, edge.frame_pointer);
+  thread.pending_exception = nullptr;
+  end_stop();
+  return thread.world().host->helpers.return_from_frame;
+}
+
+const void* unwind_for_abort(Thread& thread);
+
+const void* throw_from_edge(Thread& thread, const StopEdge& edge) {
+  ThreadDetails& details = thread.details();
+  details.abort.is_ending_stop = true;
+  end_stop();
+  details.exceptions_being_dispatched++;
+  Root<Object> exception(take_pending_exception());
+  if (Object* made = try_create_stop_exception()) exception = made;
+  bool leaves_unsaved_contexts = false;
+  const uint64_t handler = find_handler(thread, exception, false, leaves_unsaved_contexts, edge.frame_pointer);
+  details.exceptions_being_dispatched--;
+  details.abort.is_ending_stop = false;
+  if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
+  thread.pending_exception = exception;
+  return unwind_towards(thread, handler, edge.frame_pointer);
+}
+
 const void* unwind_for_abort(Thread& thread) {
   raise_abort();
-  const void* target = unwind_towards(thread, admit_finally() ? library_cleanups : way_out);
+  const uint64_t handler = admit_finally() ? library_cleanups : way_out;
+  if (abort_reason() == AbortReason::Stopped) {
+    const std::optional<StopEdge> edge = find_stop_edge(thread, *thread.details().abort.stopped);
+    if (edge && is_way_clear(thread, handler, *edge))
+      return edge->returns_quietly ? return_from_edge(thread, *edge) : throw_from_edge(thread, *edge);
+  }
+  const void* target = unwind_towards(thread, handler);
   if (target == thread.world().code->stubs.leave) exhaust_abort_budget();
   return target;
 }
@@ -190,7 +248,7 @@ const void* unwind() noexcept try {
   Thread& thread = Thread::current();
   const ThrowMode mode = std::exchange(thread.stack.throw_mode, ThrowMode::Continue);
   if (mode == ThrowMode::Resume) note_end_of_finally(thread);
-  if (abort_reason() != AbortReason::None) return unwind_for_abort(thread);
+  if (is_aborting()) return unwind_for_abort(thread);
   if (mode == ThrowMode::Resume) return unwind_towards(thread, thread.stack.unwind_target);
 
   thread.details().exceptions_being_dispatched++;

@@ -1,6 +1,7 @@
 #include "vm/execution/abort.h"
 
 #include "vm/execution/exception_support.h"
+#include "vm/execution/stopped_code.h"
 #include "vm/failure.h"
 #include "vm/frames/frames.h"
 #include "vm/loader/class_library.h"
@@ -38,6 +39,8 @@ const Method* find_running_method(const Predicate& is_wanted) {
 }
 
 bool is_at_poll_of_script() {
+  if (const AbortState& state = own_state(); state.reason == AbortReason::Stopped)
+    return is_at_stopping_place(*state.stopped);
   const Method* newest = find_running_method([](const Method*) { return true; });
   return newest != nullptr && !is_in_class_library(newest);
 }
@@ -53,9 +56,16 @@ std::string describe_abort() {
   const std::string place = state.place.empty() ? "" : " in " + state.place;
   switch (state.reason) {
     case AbortReason::Interrupted: return "the call was interrupted" + place;
+    case AbortReason::TimedOut: return "the call ran past its deadline" + place;
+    case AbortReason::Stopped: return "the script is being stopped";
     case AbortReason::StackOverflow: return "the stack overflowed" + place;
     default: return "the runtime is being destroyed";
   }
+}
+
+bool is_aborting() {
+  if (abort_reason() == AbortReason::Stopped && !find_stop_edge(Thread::current(), *own_state().stopped)) end_stop();
+  return abort_reason() != AbortReason::None;
 }
 
 void answer_poll() {
@@ -63,17 +73,25 @@ void answer_poll() {
   thread.poll();
   if (thread.world().containment == nullptr) return;
   if (is_past_stack_limit()) return raise_stack_overflow();
-  if (abort_reason() == AbortReason::None) return;
-
   AbortState& state = own_state();
+  if (const LoadContext* barred = state.barred; barred != nullptr && is_at_stopping_place(*barred))
+    request_stop(thread, *barred);
+  if (!is_aborting()) return;
+
   if (state.phase == Unnoticed) enter_phase(state, HeldBack);
   if (!spend_poll(state) || (state.phase == HeldBack && is_at_poll_of_script())) raise_abort();
 }
 
 void throw_if_aborting() {
-  if (abort_reason() == AbortReason::None) return;
+  if (!is_aborting()) return;
   raise_abort();
   throw PendingException{};
+}
+
+void throw_if_barred(const LoadContext& context) {
+  if (own_state().barred != &context) return;
+  request_stop(Thread::current(), context);
+  throw_if_aborting();
 }
 
 void raise_abort() {
@@ -92,7 +110,7 @@ void raise_abort() {
 void raise_stack_overflow() {
   Thread& thread = Thread::current();
   note_overflow(thread);
-  if (abort_reason() != AbortReason::None) return raise_abort();
+  if (is_aborting()) return raise_abort();
   thread.pending_exception = thread.world().exception_support->stack_overflow_exception();
 }
 

@@ -14,6 +14,8 @@
 // While it unwinds, no catch or filter of the script's is consulted, and every new exception just carries the abort on.
 // Finally blocks do run, so that locks are released, but each has a budget of polls, and all share one deadline. C++
 // code sees an ordinary PendingException. If it or some native code swallows that, the next poll throws again.
+//
+// A *stop* is an abort that ends where one context's code does: see stopped_code.h.
 namespace hunch::vm {
 
 bool is_in_class_library(const Method* method);
@@ -21,11 +23,17 @@ bool is_in_class_library(const Method* method);
 // The rest are about the calling thread.
 std::string describe_abort();
 
+// Whether there is an abort. A stop lapses here if the thread has left the context's code by itself. Managed mode.
+bool is_aborting();
+
 // The slow path of a poll in machine code. It may leave an exception pending.
 void answer_poll();
 
 // Throws PendingException if there is an abort. Managed mode.
 void throw_if_aborting();
+
+// Likewise, and there is one if the thread is in that context's code and is barred from it, but has met no poll.
+void throw_if_barred(const LoadContext& context);
 
 // Starts or resumes unwinding, and makes the abort's exception pending.
 void raise_abort();

@@ -6,8 +6,11 @@
 
 namespace hunch::vm {
 
+class Assembly;
+class LoadContext;
 class Method;
 class Type;
+struct AssemblyName;
 struct Object;
 
 // A C function that takes `data`, a method's arguments and the address of its result, and returns a status.
@@ -27,6 +30,9 @@ class Host {
   // Any thread, in either mode. Fails with MissingMethod or NotSupported.
   virtual HostFunction find_function(Method* extern_method) = 0;
 
+  // The last resort for a name that code in `context` needs. Null if the host has no such assembly. Either mode.
+  virtual Assembly* resolve_assembly(LoadContext& context, const AssemblyName& name) = 0;
+
   // Stands in for stderr. The thread is in native mode.
   virtual void log(const std::string& message, bool is_fatal) = 0;
 
@@ -40,6 +46,9 @@ class Host {
 
     // Throws the exception that a status stands for.
     void (*raise)(int32_t status);
+
+    // No function, but code to jump to. It returns from the frame that the frame pointer names: see stopped_code.h.
+    const void* return_from_frame;
   };
   Helpers helpers{};
 };

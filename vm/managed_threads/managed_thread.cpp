@@ -25,6 +25,7 @@
 #include "vm/program_settings.h"
 #include "vm/threads/signal_stack.h"
 #include "vm/threads/thread_details.h"
+#include "vm/unloading/work_owner.h"
 
 namespace hunch::vm {
 namespace {
@@ -105,6 +106,8 @@ int32_t ManagedThread::state() const {
          (is_waiting_ ? state_waiting : 0);
 }
 
+bool ManagedThread::has_ended() const { return state() == state_stopped; }
+
 bool ManagedThread::is_background() const {
   const std::lock_guard lock(mutex_);
   return is_background_;
@@ -140,6 +143,11 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
   const std::lock_guard lock(mutex_);
   if (phase_ != Phase::Unstarted) fail(FailureKind::ThreadState, "Thread is running or terminated; it cannot restart.");
 
+  Object* const started[] = {object()};
+  if (world_.containment != nullptr) owner_ = find_owner(started);
+  if (owner_ != nullptr) throw_if_barred(*owner_);  // Each of a script's threads may do nothing but start the next.
+  world_.threads->roster().add_thread_of(owner_);
+
   if (stack_size_in_bytes == 0) stack_size_in_bytes = world_.settings->default_stack_in_bytes;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -149,7 +157,10 @@ void ManagedThread::start(size_t stack_size_in_bytes, std::string name) {
                             stack_size_in_bytes != 0 ? native_stack_size(stack_size_in_bytes) : default_stack_size());
   const int error = pthread_create(&native_thread_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
-  if (error != 0) fail(FailureKind::OutOfMemory, fmt::format("Failed to create a thread: {}.", std::strerror(error)));
+  if (error != 0) {
+    world_.threads->roster().remove_thread_of(owner_);
+    fail(FailureKind::OutOfMemory, fmt::format("Failed to create a thread: {}.", std::strerror(error)));
+  }
 
   // No collection can have run since: this thread is in managed mode.
   object_->kind = gc::HandleKind::Strong;
@@ -166,6 +177,7 @@ void* ManagedThread::run(void* identity) {
     const std::lock_guard wait_for_start_to_return(self.mutex_);
   }
   ThreadRegistry& registry = *self.world_.threads;
+  const LoadContext* const owner = self.owner_;
   unblock_runtime_signals();
   registry.attach_own(self.shared_from_this()).enter_managed_mode();
   try {
@@ -182,6 +194,7 @@ void* ManagedThread::run(void* identity) {
     give_up_on_pending_exception();
   }
   registry.detach();
+  registry.roster().remove_thread_of(owner);
   registry.roster().count_own_threads(-1);
   return nullptr;
 }

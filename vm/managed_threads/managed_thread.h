@@ -57,6 +57,7 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
 
   uint32_t id() const { return id_; }
   int32_t state() const;  // A System.Threading.ThreadState.
+  bool has_ended() const;
   bool is_background() const;
   void set_background(bool is_background);
   void set_name(std::string name);
@@ -117,6 +118,7 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   Phase phase_ = Phase::Unstarted;
   pthread_t native_thread_{};
   std::string name_;
+  const LoadContext* owner_ = nullptr;  // See ThreadRoster::add_thread_of.
   bool has_native_thread_ = false;
   bool is_background_ = false;
   bool is_waiting_ = false;

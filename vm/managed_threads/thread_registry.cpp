@@ -48,15 +48,15 @@ Thread& ThreadRegistry::attach() {
     return key;
   }();
   if (pthread_setspecific(exit_key, &exit_key) != 0) throw std::bad_alloc();
-  return add(adopt_calling_thread(), true);
+  return add(adopt_calling_thread(), Origin::Guest);
 }
 
 Thread& ThreadRegistry::attach_own(std::shared_ptr<ManagedThread> identity) {
   const MemoryReserveScope has_no_caller_to_tell;
-  return add(identity ? std::move(identity) : adopt_calling_thread(), false);
+  return identity ? add(std::move(identity), Origin::Program) : add(adopt_calling_thread(), Origin::Runtime);
 }
 
-Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_guest) {
+Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, Origin origin) {
   const int saved_errno = errno;
   gc::Heap& heap = *world_.heap;
   auto thread = std::make_unique<Thread>(world_, suspension_, world_.containment != nullptr);
@@ -66,11 +66,13 @@ Thread& ThreadRegistry::add(std::shared_ptr<ManagedThread> identity, bool is_gue
   details.identity = std::move(identity);
   details.statics = std::make_shared<ThreadStatics>();
   details.current_slot = &Thread::current_;
-  details.is_guest = is_guest;
+  details.is_guest = origin == Origin::Guest;
+  details.is_started = origin == Origin::Program;
   suspension_.add(*thread, [&] {
     thread->barrier = heap.barrier();
     heap.add_buffer(thread->allocation);
     if (is_closing_) request_abort(*thread, AbortReason::Shutdown);
+    if (details.is_started) bar_context(*thread, barred_);
     Thread::current_ = thread.release();
   });
   errno = saved_errno;
@@ -116,6 +118,13 @@ void ThreadRegistry::remove(Thread& thread) {
 void ThreadRegistry::abort_all_threads() {
   is_closing_ = true;
   suspension_.for_each_running_thread([](Thread& thread) { abort_thread(thread, AbortReason::Shutdown); });
+}
+
+void ThreadRegistry::bar_from_started_threads(const LoadContext* context) {
+  barred_ = context;
+  suspension_.for_each_running_thread([&](Thread& thread) {
+    if (thread.details().is_started) bar_context(thread, context);
+  });
 }
 
 bool ThreadRegistry::has_host_calls() {

@@ -34,6 +34,9 @@ class ThreadRegistry {
   // Requests a shutdown of every thread, and of each that attaches from now on.
   void abort_all_threads();
 
+  // Has each thread that the program has started, or starts, stop if it runs that context's code. Null ends this.
+  void bar_from_started_threads(const LoadContext* context);
+
   // Whether any thread is in a HostCall.
   bool has_host_calls();
 
@@ -43,16 +46,19 @@ class ThreadRegistry {
   ThreadRoster& roster() { return roster_; }
 
  private:
+  enum class Origin : uint8_t { Guest, Runtime, Program };
+
   static void detach_at_exit(void*);
 
   std::shared_ptr<ManagedThread> adopt_calling_thread();
-  Thread& add(std::shared_ptr<ManagedThread> identity, bool is_guest);
+  Thread& add(std::shared_ptr<ManagedThread> identity, Origin origin);
   void remove(Thread& thread);
 
   World& world_;
   ThreadRoster roster_;
   Suspension suspension_;
   std::atomic<bool> is_closing_ = false;
+  std::atomic<const LoadContext*> barred_ = nullptr;
 };
 
 }  // namespace hunch::vm

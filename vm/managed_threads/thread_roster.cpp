@@ -40,6 +40,23 @@ bool ThreadRoster::wait_for_own_threads(std::chrono::milliseconds timeout) {
   return count_changed_.wait_for(lock, timeout, [&] { return own_count_ == 0; });
 }
 
+void ThreadRoster::add_thread_of(const LoadContext* owner) {
+  if (owner == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  owners_.insert(owner);
+}
+
+void ThreadRoster::remove_thread_of(const LoadContext* owner) {
+  if (owner == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  owners_.extract(owner);
+}
+
+bool ThreadRoster::has_thread_of(const LoadContext& owner) {
+  const std::lock_guard lock(mutex_);
+  return owners_.contains(&owner);
+}
+
 void ThreadRoster::keep(std::shared_ptr<ManagedThread> record) {
   const std::lock_guard lock(mutex_);
   kept_.insert(std::move(record));

@@ -9,6 +9,7 @@
 
 namespace hunch::vm {
 
+class LoadContext;
 class ManagedThread;
 
 // Hands out managed thread ids, and counts the threads that keep the process or the world alive.
@@ -29,6 +30,11 @@ class ThreadRoster {
   void count_own_threads(int change);
   bool wait_for_own_threads(std::chrono::milliseconds timeout);  // Returns whether there are none.
 
+  // The same for those that a collectible context has started, in a contained world. Null is ignored.
+  void add_thread_of(const LoadContext* owner);
+  void remove_thread_of(const LoadContext* owner);
+  bool has_thread_of(const LoadContext& owner);
+
   // Holds a record on behalf of its Thread object.
   void keep(std::shared_ptr<ManagedThread> record);
   void drop(const std::shared_ptr<ManagedThread>& record);
@@ -37,6 +43,7 @@ class ThreadRoster {
   std::mutex mutex_;
   std::condition_variable count_changed_;
   std::set<std::shared_ptr<ManagedThread>> kept_;
+  std::multiset<const LoadContext*> owners_;
   std::set<uint32_t> returned_ids_;
   uint32_t next_id_ = 1;
   int foreground_count_ = 0;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <system_error>
 #include <utility>
 
 #include "base/architecture.h"
@@ -9,6 +10,7 @@
 #include "vm/exceptions/exceptions.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
+#include "vm/failure.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/managed_thread.h"
 #include "vm/managed_threads/thread_registry.h"
@@ -46,24 +48,58 @@ void Containment::interrupt(uint32_t thread_id) {
     abort_thread(thread, AbortReason::Interrupted);
     has_found = true;
   });
+  if (has_found) notice_aborts();
+}
+
+void Containment::notice_aborts() {
   const std::lock_guard lock(mutex_);
-  if (!has_found || is_stopping_) return;
+  if (is_stopping_) return;
   has_interruptions_ = true;
   try {
-    if (!watcher_.joinable()) watcher_ = std::thread([this] { watch(); });
+    start_watching();
   } catch (const std::exception&) {
     cancel_system_waits();  // With no thread to try again, a wait that has not quite begun is missed.
   }
   changed_.notify_one();
 }
 
+// A host may set one for each call, so the watcher is woken only if it would sleep for too long.
+void Containment::set_deadline(AbortState::Time time) {
+  if (time == AbortState::Time::max()) return set_calls_due(time);
+  const std::lock_guard lock(mutex_);
+  try {
+    start_watching();
+  } catch (const std::system_error&) {
+    fail(FailureKind::OutOfMemory, "the system has no thread to spare for deadlines");
+  }
+  set_calls_due(time);
+  if (time_out_if_due(Thread::current(), Clock::now(), time) || time >= next_deadline_) return;
+  next_deadline_ = time;
+  changed_.notify_one();
+}
+
+// The mutex is held for these two.
+void Containment::start_watching() {
+  if (!watcher_.joinable() && !is_stopping_) watcher_ = std::thread([this] { watch(); });
+}
+
+void Containment::time_out_calls() {
+  const Clock::time_point now = Clock::now();
+  if (now < next_deadline_) return;
+  next_deadline_ = AbortState::Time::max();
+  world_.suspension->for_each_running_thread([&](Thread& thread) {
+    if (!time_out_if_due(thread, now, next_deadline_)) return;
+    thread.details().identity->notice_abort();
+    has_interruptions_ = true;
+  });
+}
+
 void Containment::watch() {
   std::unique_lock lock(mutex_);
-  while (true) {
-    changed_.wait(lock, [&] { return has_interruptions_ || is_stopping_; });
-    if (is_stopping_) return;
-    has_interruptions_ = cancel_system_waits();
-    changed_.wait_for(lock, 5ms, [&] { return is_stopping_; });
+  while (!is_stopping_) {
+    time_out_calls();
+    has_interruptions_ = has_interruptions_ && cancel_system_waits();
+    changed_.wait_until(lock, has_interruptions_ ? std::min(next_deadline_, Clock::now() + 5ms) : next_deadline_);
   }
 }
 
@@ -76,13 +112,13 @@ void Containment::stop_watching() {
   if (watcher_.joinable()) watcher_.join();
 }
 
-// Returns whether any call from the host is still being aborted.
+// Returns whether any thread is still being aborted.
 bool Containment::cancel_system_waits() {
   bool is_any_aborting = false;
   world_.suspension->for_each_running_thread([&](const Thread& thread) {
     const ThreadDetails& details = thread.details();
     const AbortReason reason = details.abort.reason;
-    if (reason == AbortReason::None || (reason != AbortReason::Shutdown && thread.host_call_depth == 0)) return;
+    if (reason == AbortReason::None || (!outlasts_calls(reason) && thread.host_call_depth == 0)) return;
     is_any_aborting = true;
     if (!details.is_in_system_wait) return;
     std::call_once(signal_claimed_, [this] { cancellation_signal_.emplace(cancellation_signal, cancel_system_call); });

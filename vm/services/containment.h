@@ -8,6 +8,7 @@
 
 #include "base/os_signal_claim.h"
 #include "vm/services/system_shim.h"
+#include "vm/threads/abort_request.h"
 
 namespace hunch::vm {
 
@@ -26,6 +27,12 @@ class Containment {
   // Aborts the call that the host has made on that thread, if there is one. Does not wait. Any thread, in either mode.
   void interrupt(uint32_t thread_id);
 
+  // From that time on, the calling thread's calls from the host time out. It is in one.
+  void set_deadline(AbortState::Time time);
+
+  // Has the blocked system calls of aborted threads end. Any thread, in either mode.
+  void notice_aborts();
+
   // Aborts every thread, waits for the world's own to end, and detaches the host's. Then it releases what SafeHandles
   // hold. The caller has no managed frames, and is left unattached.
   //
@@ -36,7 +43,9 @@ class Containment {
   SystemShim& system_shim() { return system_shim_; }
 
  private:
+  void start_watching();
   void watch();
+  void time_out_calls();
   void stop_watching();
   bool cancel_system_waits();
   bool wait_for_other_threads(std::chrono::milliseconds patience);
@@ -49,10 +58,12 @@ class Containment {
   bool has_begun_shutdown_ = false;
   bool is_shut_down_ = false;
 
-  // An interrupted thread may not have reached its system call yet, so a watcher keeps at it.
+  // An interrupted thread may not have reached its system call yet, so a watcher keeps at it. It also minds
+  // the deadlines.
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread watcher_;
+  AbortState::Time next_deadline_ = AbortState::Time::max();
   bool has_interruptions_ = false;
   bool is_stopping_ = false;
 };

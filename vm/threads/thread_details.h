@@ -62,6 +62,7 @@ struct ThreadDetails {
   const pid_t native_id = gettid();
   Thread** current_slot = nullptr;  // The thread's own copy of Thread::current_.
   bool is_guest = false;            // It stays attached until it exits, or until the world sends it away.
+  bool is_started = false;          // By Thread.Start, so it is neither a guest nor one of the runtime's.
   std::mutex poll_mutex;            // Nothing else is locked under it.
   AbortState abort;
   std::atomic<bool> is_on_foreign_stack = false;

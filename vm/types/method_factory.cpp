@@ -14,6 +14,12 @@
 namespace hunch::vm {
 namespace {
 
+// Inlined, it would leave its last work item in the frame of an idle worker, where that keeps a host's script loaded.
+bool is_loop_of_pool(const Method* method) {
+  return method->world().containment != nullptr && method->name() == "Dispatch" &&
+         method->owner()->is_named("System.Threading", "ThreadPoolWorkQueue");
+}
+
 struct ArrayAccessor {
   MethodKind kind;
   std::string_view name;
@@ -60,6 +66,7 @@ Method* MethodFactory::define(Type* owner, Token method_def) {
   method->token_ = method_def;
   method->attributes_ = static_cast<uint16_t>(metadata.get(column::method_def_flags, method_def));
   method->implementation_ = static_cast<uint16_t>(metadata.get(column::method_def_implementation_flags, method_def));
+  if (is_loop_of_pool(method)) method->implementation_ |= implementation_flags::no_inlining;
 
   const MethodHeader header = read_method_header(method->signature_blob());
   if (method->is_static() == ((header.flags & signature_flags::has_this) != 0)) {

@@ -41,9 +41,10 @@ build_host hello_host
 TEST(Examples, TheGameReloadsItsScripts) {
   EXPECT_EQ(run_script(R"(
 build_host game
-"$root/scripts/csc" game.dll "$examples/game.cs" -target:library
+"$root/scripts/csc" steering.dll "$examples/steering/steering.cs" -target:library
+"$root/scripts/csc" game.dll "$examples/game.cs" -target:library -r:steering.dll
 sed 's/Speed = 2/Speed = 20/; s/PositionOf(0)/PositionOf(99)/' "$examples/game.cs" >edited.cs
-"$root/scripts/csc" edited/game.dll edited.cs -target:library
+"$root/scripts/csc" edited/game.dll edited.cs -target:library -r:steering.dll
 
 coproc ./game game.dll 2>&1
 frame() {
@@ -59,15 +60,20 @@ frame
 game=$COPROC_PID
 exec {COPROC[1]}>&-
 wait "$game"
+grep -ao CountSteps game.profile | head -1
 echo | ./game game.dll 2>/dev/null | tail -1 | sed -E 's/[0-9]+/N/g'
 )"),
-            "The runner's speed is 2.\n"
-            "frame: (1, 0) (0.5, 4)\n"
+            "The runner's settings are {\"Speed\":2}.\n"
+            "Step 1.\n"
+            "frame: [1, 0] (0.5, 4)\n"
             "HUNCH_LOAD_FAILED: game.dll: the file is empty\n"
-            "frame: (2, 0) (1.25, 2)\n"
-            "The runner's speed is 20.\n"
+            "Step 2.\n"
+            "frame: [2, 0] (1.25, 2)\n"
+            "The runner's settings are {\"Speed\":20}.\n"
             "HUNCH_THREW: System.ArgumentException: No such entity.\n"
-            "frame: (12, 0) (1.25, 2)\n"
+            "Step 1.\n"
+            "frame: [12, 0] (1.25, 2)\n"
+            "CountSteps\n"
             "heap: N KB in use, N pauses, N over the target\n");
 }
 

@@ -81,6 +81,15 @@ TEST(Options, BadOnesAreRefused) {
   EXPECT_EQ(runtime, nullptr);
 }
 
+TEST(Options, ThoseOfAnEarlierHeaderStillWork) {
+  HunchOptions options = default_options();
+  options.size = offsetof(HunchOptions, profile_path);
+  options.profile_path = reinterpret_cast<const char*>(1);
+  HunchRuntime* runtime = nullptr;
+  EXPECT_OK(hunch_create_runtime(&options, &runtime));
+  EXPECT_OK(hunch_destroy_runtime(runtime));
+}
+
 TEST(Options, LaterFieldsMustBeUnset) {
   struct {
     HunchOptions known;

@@ -15,13 +15,17 @@ class UnrulyHost : public Host {
  protected:
   void SetUp() override { start(default_options()); }
 
+  virtual const std::string& path() const {
+    static const std::string compiled = compiled_assembly("tests/runtime/api/unruly.cs");
+    return compiled;
+  }
+
   void start(HunchOptions options) {
-    static const std::string path = compiled_assembly("tests/runtime/api/unruly.cs");
     options.log = write_log;
     options.log_data = this;
     ASSERT_EQ(hunch_create_runtime(&options, &runtime), HUNCH_OK) << hunch_last_error();
     EXPECT_OK(hunch_create_context(runtime, "scripts", &context));
-    EXPECT_OK(hunch_load_file(context, path.c_str(), &assembly));
+    EXPECT_OK(hunch_load_file(context, path().c_str(), &assembly));
     offer("Script::UnderWay", announce);
     offer("Script::HostAct", act);
   }
@@ -62,6 +66,30 @@ class UnrulyHost : public Host {
 
   std::mutex log_mutex_;
   std::string log_;
+};
+
+// A host of lively.cs.
+class LivelyHost : public UnrulyHost {
+ protected:
+  const std::string& path() const override {
+    static const std::string compiled = compiled_assembly("tests/runtime/api/lively.cs");
+    return compiled;
+  }
+
+  // Makes that the context and the assembly that the other functions use. By default it is a new one.
+  void load_into(HunchContext* into = nullptr) {
+    context = into;
+    if (into == nullptr) {
+      EXPECT_OK(hunch_create_context(runtime, nullptr, &context));
+    }
+    EXPECT_OK(hunch_load_file(context, path().c_str(), &assembly));
+  }
+
+  HunchContext* default_context() const {
+    HunchContext* found = nullptr;
+    EXPECT_OK(hunch_get_default_context(runtime, &found));
+    return found;
+  }
 };
 
 }  // namespace hunch::testing

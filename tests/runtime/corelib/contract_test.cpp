@@ -14,7 +14,10 @@
 #include "runtime/hosting/releases.h"
 #include "tests/support/corerun.h"
 #include "tests/support/paths.h"
+#include "vm/contract/other_assemblies.h"
+#include "vm/loader/assembly.h"
 #include "vm/loader/library_version.h"
+#include "vm/loader/load_context.h"
 #include "vm/loader/module.h"
 #include "vm/loader/world.h"
 #include "vm/metadata/il_reader.h"
@@ -176,6 +179,7 @@ class Contract : public ::testing::Test {
       if (row.kind == Kind::AllIntrinsic)
         std::ranges::for_each(types_of(row), [&](Type* type) { add_names(listed, type); });
     }
+    for (const OtherType& type : other_types) listed.emplace(type.name);  // Some versions have moved one to CoreLib.
     Texts library;
     for (const auto& [name, type] : types) add_names(library, type);
 
@@ -279,6 +283,14 @@ class Contract : public ::testing::Test {
 TEST_F(Contract, IsWhatTheLibraryHas) {
   EXPECT_GT(table.size(), 1000U);
   for (const std::string& difference : differences()) ADD_FAILURE() << difference;
+}
+
+TEST_F(Contract, OtherAssembliesHaveTheirTypes) {
+  for (const OtherType& type : other_types) {
+    Assembly* assembly =
+        world.default_context().load_file(fmt::format("{}/{}.dll", testing::framework_directory(), type.assembly));
+    EXPECT_NE(assembly->module()->find_type({type.namespace_name, type.name}), nullptr) << type.name;
+  }
 }
 
 TEST_F(Contract, AChangedRowIsFound) {
