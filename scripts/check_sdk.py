@@ -21,6 +21,8 @@ from releases import SDK_RELEASE, installation
 PROJECTS = ROOT / "tests/sdk"
 DOCUMENTS = "".join((ROOT / "docs" / name).read_text() for name in ("hosting.md", "corerun.md", "packing.md"))
 TIMEOUT_SECONDS = 600
+NATIVE_INSIDE = "-p:IncludeNativeLibrariesForSelfExtract=true"
+CANNOT_EXECUTE = 138  # dotnet's exit code if the runtime refuses the app.
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def check_refusals(user: User) -> None:
     require_text(user.shell("hunch-exec true", shared, 125, XDG_CACHE_HOME=str(shared)), "others can write to")
     require_text(user.shell("hunch-exec", shared, 125), "name a command")
     require_text(user.shell("hunch-exec ./absent", shared, 127), "cannot run ./absent")
+    require_text(user.shell("hunch-exec dotnet witness.dll", user.home, CANNOT_EXECUTE), "it has no entry point")
 
 
 def check_update(user: User) -> None:
@@ -205,6 +208,10 @@ def check_bundle(options: str, user: User) -> None:
     for output in outputs:
         require(output.endswith(expected), f"it printed:\n{output}and on .NET:\n{expected}")
 
+    if NATIVE_INSIDE in options:
+        project.chmod(0o777)
+        output = user.shell("corerun out/app", project, 1, DOTNET_BUNDLE_EXTRACT_BASE_DIR=".")
+        require_text(output, "cannot extract its files: others can write to")
     os.truncate(project / "out/app", (project / "out/app").stat().st_size - 100)
     require_text(user.shell("corerun out/app", project, 1), "out/app: the single-file app is truncated")
 
@@ -220,7 +227,6 @@ def check_packed_file(user: User) -> None:
     require_text(output, "Hello, world!", r"image: \d+ methods, of which [1-9]\d+ bound")
 
 
-NATIVE_INSIDE = "-p:IncludeNativeLibrariesForSelfExtract=true"
 CHECKS: dict[str, Callable[[User], None]] = {
     "run": check_run,
     "refusals": check_refusals,

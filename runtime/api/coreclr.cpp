@@ -53,7 +53,6 @@ struct Session {
   std::unique_ptr<Runtime> runtime;
   Properties properties;
   std::string bundle_path;
-  bool is_in_private_root = false;
   std::atomic<bool> has_exited = false;
 };
 
@@ -129,9 +128,9 @@ std::optional<Error> start_as(std::string_view program, Runtime& runtime) {
   return error;
 }
 
-// Unlike corerun's, this runs the host's atexit handlers.
+// The host may have atexit handlers. Those destroy static objects, so the background compiler stops first.
 [[noreturn]] void exit_process(int code) {
-  the_session.load()->runtime->finish_for_exit();
+  the_session.load()->runtime->finish();
   std::exit(code);
 }
 
@@ -150,13 +149,12 @@ int start(Properties given, void** handle, unsigned* domain) {
   session->properties = plan->properties;
   session->bundle_path = plan->bundle_path;
   const std::string private_folder = folder_of_private_root();
-  session->is_in_private_root = !private_folder.empty();
   Result<Options> options = options_for(*plan, private_folder);
   if (!options) return complain(invalid_argument, options.error().reason);
   const std::string program =
       options->cache_path.empty() ? "" : HostContract::read(plan->properties).entry_assembly_name;
   if (is_checked_mode()) vm::enforce_contract();
-  if (session->is_in_private_root && gettid() == getpid()) os::widen_main_stack();
+  if (!private_folder.empty() && gettid() == getpid()) os::widen_main_stack();
   Result<std::unique_ptr<Runtime>> runtime = Runtime::create(std::move(*options), std::move(*plan));
   if (!runtime) return complain(file_not_found, runtime.error().reason);
   session->runtime = std::move(*runtime);
@@ -247,7 +245,7 @@ int coreclr_execute_assembly(void* handle, unsigned domain, int argument_count, 
 int coreclr_shutdown_2(void* handle, unsigned /*domain*/, int* exit_code) {
   return enter(handle, [&](Session& session, vm::World& world) {
     if (!session.has_exited.exchange(true)) raise_process_exit(world);
-    session.is_in_private_root ? session.runtime->finish_for_exit() : session.runtime->finish();
+    session.runtime->finish();
     if (exit_code != nullptr) *exit_code = world.settings->exit_code;
   });
 }

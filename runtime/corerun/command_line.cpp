@@ -180,6 +180,7 @@ std::string_view help_text() {
   return R"(usage: corerun [options] app.dll [arguments]
 
 Runs a .NET program on Hunch, with the installed .NET 10 or 11 class library.
+An app that was published as a single file may stand in place of app.dll.
 
   -c, --clr-path=FOLDER      Use the class library in FOLDER.
   -p, --property=NAME=VALUE  Set a runtime property, overriding app.runtimeconfig.json.

@@ -39,6 +39,13 @@ void mirror_programs(const fs::path& folder, const fs::path& mirror) {
   }
 }
 
+// fs::copy would make each folder as read-only as the original before filling it.
+void copy_whole(const fs::path& original, const fs::path& copy) {
+  if (!fs::is_directory(original)) return static_cast<void>(fs::copy_file(original, copy));
+  fs::create_directory(copy);
+  for (const fs::path& inner : fs::directory_iterator(original)) copy_whole(inner, copy / inner.filename());
+}
+
 void mirror_framework(const fs::path& framework, const fs::path& library, const fs::path& mirror) {
   const bool is_base = framework.parent_path().filename() == base_framework_name;
   fs::create_directories(mirror);
@@ -70,7 +77,7 @@ void mirror_installation(const fs::path& installation, const fs::path& library, 
   for (const fs::path& entry : fs::directory_iterator(installation)) {
     const fs::path name = entry.filename();
     if (name == "dotnet" || name == "dnx" || name == "host") {
-      fs::copy(entry, mirror / name, fs::copy_options::recursive);
+      copy_whole(entry, mirror / name);
     } else if (name == "shared") {
       mirror_frameworks(entry, library, mirror / name);
     } else if (name == "sdk" || name == "metadata") {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "runtime/hosting/launch_plan.h"
 #include "tests/pack/packed_app.h"
 
 namespace hunch::testing {
@@ -125,6 +126,18 @@ TEST(SingleFile, CorerunNamesWhatIsWrongWithOne) {
   EXPECT_THAT(run(with(name - 10, std::string("\x40\0", 2))), HasSubstr("hello.dll cannot be decompressed"));
   EXPECT_THAT(run(read_file(HUNCH_BUILD_DIR "/packed-runtime/single-file-launcher")),
               HasSubstr("only an app's launcher"));
+}
+
+// Without hunch-pack's mark, it stands for a self-contained app that .NET has bundled.
+TEST(SingleFile, OneOfDotnetsSaysWhyItNeedsAnInstallation) {
+  const PackedApp app(hello(), {"--single-file", "--trim"});
+  std::string contents = read_file(app.folder() + "/hello");
+  contents.at(contents.rfind(std::string("\0\0\0\0\3\0\0\0", 8)) + 4) = 2;  // The flags.
+  const TemporaryDirectory folder;
+  const auto plan = runtime::plan_launch(
+      folder.write("app", contents), {},
+      {.dotnet_roots = {folder.path()}, .settings = {{"BUNDLE_EXTRACT_BASE_DIR", folder.path() + "/extracted"}}});
+  EXPECT_THAT(plan.error().reason, HasSubstr("only within CoreCLR, so on Hunch it needs Microsoft.NETCore.App 1"));
 }
 
 }  // namespace
