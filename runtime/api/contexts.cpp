@@ -51,6 +51,29 @@ std::unique_ptr<vm::PeFile> read_file(const fs::path& path) {
   return vm::PeFile::copy_of({reinterpret_cast<const uint8_t*>(contents.data()), size}, {}, path);
 }
 
+// Returns what is still going at `end`.
+std::optional<std::string> stop(Embedding& embedding, vm::LoadContext& context,
+                                std::chrono::steady_clock::time_point end) {
+  std::unique_lock turn(embedding.stop_mutex, std::defer_lock);
+  if (const vm::NativeScope blocking; !turn.try_lock_until(end)) return "another thread is stopping a context";
+  std::optional<std::string> activity = vm::stop_activity(context, end);
+  embedding.main_thread.drop_work_of(context);
+  return activity;
+}
+
+// A finalizer can wake a script that was stopped, as a PeriodicTimer's does when its timer has been closed.
+void stop_again(Embedding& embedding, const vm::Root<>& managed) {
+  vm::LoadContext* context = context_of(managed);
+  if (context == nullptr || vm::find_running_script(vm::Thread::current(), *context) != nullptr) return;
+  const vm::Root<> stays_loaded(context->anchor());
+  stop(embedding, *context, std::chrono::steady_clock::now() + std::chrono::seconds(1));
+}
+
+bool was_stopped(Embedding& embedding, HunchContext* context) {
+  const std::lock_guard lock(embedding.mutex);
+  return embedding.stopped_contexts.contains(context);
+}
+
 // The class library's caches serve other contexts too, so they are cleared only if the context is still there.
 void clear_caches_of(const vm::Root<>& managed) {
   vm::LoadContext* context = context_of(managed);
@@ -60,10 +83,11 @@ void clear_caches_of(const vm::Root<>& managed) {
 }
 
 // A dead object that has a finalizer holds its type until that has run, and may hand on to another.
-bool collect_until_dead(const Call& call, const vm::Root<>& managed) {
+bool collect_until_dead(const Call& call, const vm::Root<>& managed, bool is_stopped) {
   constexpr int rounds = 4;
   for (int round = 0; round < rounds && context_of(managed) != nullptr; round++) {
     if (round > 0) call.world.finalizer->wait_until_idle();
+    if (round > 0 && is_stopped) stop_again(call.embedding, managed);
     if (round == 1) clear_caches_of(managed);
     if (round == rounds - 1) drop_untaken_exceptions(call.embedding);
     call.world.heap->collect(gc::Collection::Major);
@@ -91,16 +115,6 @@ std::optional<std::string> find_holder(const Call& call, const vm::Root<>& manag
   std::optional<std::string> holder = vm::describe_holder(*context);
   if (holder && holder->starts_with("a GC handle")) *holder += " (each HunchObject and HunchPin is a GC handle)";
   return holder;
-}
-
-// Returns what is still going at `end`.
-std::optional<std::string> stop(Embedding& embedding, vm::LoadContext& context,
-                                std::chrono::steady_clock::time_point end) {
-  std::unique_lock turn(embedding.stop_mutex, std::defer_lock);
-  if (const vm::NativeScope blocking; !turn.try_lock_until(end)) return "another thread is stopping a context";
-  std::optional<std::string> activity = vm::stop_activity(context, end);
-  embedding.main_thread.drop_work_of(context);
-  return activity;
 }
 
 }  // namespace
@@ -149,6 +163,8 @@ HunchStatus hunch_stop_context(HunchContext* context, int64_t microseconds) {
     vm::throw_if_aborting();
     if (const std::optional<std::string> activity = stop(call.embedding, *stopped, time_after(microseconds)))
       refuse(HUNCH_BUSY, "the context has not stopped yet: {}", *activity);
+    const std::lock_guard lock(call.embedding.mutex);
+    call.embedding.stopped_contexts.insert(context);
   });
 }
 
@@ -160,11 +176,13 @@ HunchStatus hunch_unload_context(HunchContext* context) {
     vm::throw_if_aborting();
     vm::Method* unload = managed->type->find_method("Unload", 0);
     vm::call(unload, managed.get());
-    if (!collect_until_dead(call, managed)) {
+    if (!collect_until_dead(call, managed, was_stopped(call.embedding, context))) {
       if (const std::optional<std::string> holder = find_holder(call, managed))
         refuse(HUNCH_HELD, "the context is held by {}", *holder);
     }
     call.embedding.handles.remove(reinterpret_cast<Handle>(context));
+    const std::lock_guard lock(call.embedding.mutex);
+    call.embedding.stopped_contexts.erase(context);
   });
 }
 

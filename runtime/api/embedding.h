@@ -76,6 +76,7 @@ class Embedding final : public vm::Host {
   std::unordered_map<const vm::Method*, const void*> function_addresses;
   std::map<std::string, std::map<std::string, vm::HostFunction>> host_functions;  // By name, then by signature.
   std::unordered_map<const vm::LoadContext*, Resolver> resolvers;
+  std::unordered_set<HunchContext*> stopped_contexts;
 
  private:
   std::atomic<HunchLog> log_;

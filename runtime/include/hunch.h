@@ -313,7 +313,8 @@ HUNCH_API HunchStatus hunch_stop_context(HunchContext* context, int64_t microsec
 //
 // If they may be in the way, exceptions that no thread has taken yet are dropped, and so is what JsonSerializer and
 // TypeDescriptor have cached. An assembly of the default context can have its own caches cleared then, with a
-// MetadataUpdateHandler. Threads and timers are not stopped: see hunch_stop_context(). Not for a finalizer to call.
+// MetadataUpdateHandler. Threads and timers are stopped only if hunch_stop_context() has succeeded before, in case a
+// finalizer has woken them since. Not for a finalizer to call.
 HUNCH_API HunchStatus hunch_unload_context(HunchContext* context);
 
 // Loads an assembly. A context other than the default one copies the file, so you may overwrite it with a new build

@@ -97,6 +97,19 @@ bool is_worker_between_items(const Thread& thread) {
   return is_worker && is_in_library;
 }
 
+// Work on its way to the host's main thread may be nowhere but in handles, so whose it is cannot be told.
+bool is_posting(const Thread& thread) {
+  bool is_found = false;
+  for_each_frame(thread, [&](const FrameWalker& frame) {
+    frame.for_each_activation([&](const LogicalFrame& newest) {
+      is_found = newest.method->name() == "Post" && newest.method->is_internal_call() && newest.method->is_virtual();
+      return false;
+    });
+    return false;
+  });
+  return is_found;
+}
+
 // An item that has left the queue is only on its worker's stack: as an object, or as a method that is being compiled.
 bool has_work_in_hand(Thread& thread, const LoadContext& context) {
   if (!is_worker_between_items(thread)) return false;
@@ -124,6 +137,7 @@ struct Survey {
       Method* method = find_running_script(thread, context);
       if (method == nullptr) {
         has_queued_work = has_queued_work || has_work_in_hand(thread, context);
+        has_post_under_way = has_post_under_way || is_posting(thread);
         return;
       }
       running = method;
@@ -151,6 +165,7 @@ struct Survey {
   uint32_t runner_id = 0;
   bool has_thread = false;
   bool has_queued_work = false;
+  bool has_post_under_way = false;
   std::vector<Object*> timers;  // Not rooted.
 };
 
@@ -181,6 +196,7 @@ std::optional<std::string> stop_activity(LoadContext& context, Clock::time_point
     if (survey.running != nullptr) context.world().containment->notice_aborts();
     close_timers(survey.timers);
     std::optional<std::string> activity = survey.describe();
+    if (!activity && survey.has_post_under_way) activity = "a continuation is on its way to the main thread";
     // The first look sees what it then ends.
     if (!activity || (!is_first && now >= end)) return activity;
     ManagedThread::current().sleep(Deadline::after_milliseconds(1));

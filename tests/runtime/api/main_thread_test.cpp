@@ -112,6 +112,14 @@ TEST_F(MainThread, StoppingAContextDropsOnlyItsContinuations) {
   EXPECT_EQ(story(), "b1 ");
 }
 
+TEST_F(MainThread, StoppingAContextClosesTheTimersThatItAwaitsThere) {
+  for (const char* name : {"LongDelay", "Ticker", "YieldingLoop", "Work", "PingPong"}) call(name);
+  run();
+  EXPECT_OK(hunch_stop_context(context, HUNCH_NO_DEADLINE));
+  EXPECT_OK(hunch_unload_context(context));
+  EXPECT_EQ(run(), 0U);
+}
+
 TEST_F(MainThread, ThereIsOneAtATime) {
   EXPECT_OK(hunch_set_main_thread(runtime));
   std::jthread([&] {
