@@ -91,7 +91,9 @@ endfunction()
 file(GLOB seldom_run CONFIGURE_DEPENDS jit/marshal/*.cpp runtime/cache_folder/*.cpp runtime/profiles/*.cpp
      runtime/diagnostics/*.cpp runtime/events/*.cpp base/bundle*.cpp base/elf_file.cpp base/open_library.cpp
      runtime/hosting/bundled_app.cpp runtime/library_image.cpp)
-list(APPEND seldom_run runtime/corelib/event_pipe.cpp runtime/tiering/jit_events.cpp runtime/tiering/reports.cpp
+file(GLOB debugger CONFIGURE_DEPENDS runtime/symbols/*.cpp runtime/inspection/*.cpp runtime/debugger/*.cpp
+     runtime/corerun/debug*.cpp)
+list(APPEND seldom_run ${debugger} runtime/corelib/event_pipe.cpp runtime/tiering/jit_events.cpp runtime/tiering/reports.cpp
      jit/ir/print.cpp jit/ir/verify.cpp jit/regalloc/check_allocation.cpp runtime/tiering/explain.cpp
      runtime/compile_all.cpp runtime/reflection/pseudo_attributes.cpp runtime/reflection/type_guid.cpp
      vm/frames/crash_stack.cpp vm/unloading/describe_holder.cpp jit/passes/flat_loop.cpp jit/passes/loop_lanes.cpp
@@ -113,7 +115,7 @@ target_link_libraries(hunch_runtime PRIVATE nlohmann_json::nlohmann_json ${HUNCH
 file(GLOB corerun_sources CONFIGURE_DEPENDS runtime/corerun/*.cpp)
 add_executable(corerun ${corerun_sources})
 add_executable(hunch::corerun ALIAS corerun)
-target_link_libraries(corerun PRIVATE hunch_runtime ${allocator})
+target_link_libraries(corerun PRIVATE hunch_runtime nlohmann_json::nlohmann_json ${allocator})
 include(GNUInstallDirs)
 set(installed_runtime ${CMAKE_INSTALL_LIBEXECDIR}/hunch)
 file(RELATIVE_PATH runtime_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/hunch)

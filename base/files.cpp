@@ -47,7 +47,9 @@ std::vector<uint8_t> read_file(const std::string& path) {
   const File file(std::fopen(path.c_str(), "re"));
   struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw last_error("read", path);
-  if (!S_ISREG(status.st_mode)) throw Error{fmt::format("cannot read {}: it is not a regular file", path)};
+  if (!S_ISREG(status.st_mode))
+    throw Error{
+        fmt::format("cannot read {}: it is {}", path, S_ISDIR(status.st_mode) ? "a directory" : "not a regular file")};
   std::vector<uint8_t> contents(status.st_size);
   if (contents.empty()) return contents;
   contents.resize(std::fread(contents.data(), 1, contents.size(), file.get()));

@@ -20,6 +20,7 @@
 #include "jit/passes/settle_moved_variables.h"
 #include "jit/policy/tuning.h"
 #include "jit/stencils.h"
+#include "vm/jit_interface/debugging.h"
 #include "vm/jit_interface/output.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
@@ -135,7 +136,9 @@ Compilation compile_anew(const Unit& unit, const CompileOptions& options) {
 }  // namespace
 
 Compilation compile(const Unit& requested, const CompileOptions& options) {
-  const Unit unit = within_limits(requested);
+  Unit unit = within_limits(requested);
+  unit.has_step_points =
+      unit.tier != vm::Tier::Optimized && unit.entry_kind != vm::EntryKind::Relay && vm::needs_step_points(unit.method);
   if (options.dumps_ir || options.lists_code) return compile_anew(unit, options);
   return copy_or_compile(unit, [&](const Unit& same) { return compile_anew(same, options); });
 }

@@ -35,7 +35,8 @@ struct Stencil {
 };
 
 uint32_t kind_of_code(const Unit& unit) {
-  return (unit.counts ? 1 : 0) + (unit.portability == Portability::AheadOfTime ? 2 : 0);
+  return (unit.counts ? 1 : 0) + (unit.portability == Portability::AheadOfTime ? 2 : 0) +
+         (unit.has_step_points ? 4 : 0);
 }
 
 std::span<const uint8_t> bytes_of(const vm::Code& code) { return {code.start, code.size_in_bytes}; }

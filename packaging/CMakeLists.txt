@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS corerun hunch EXPORT hunch INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS hunch-exec)
 install(FILES ${PROJECT_SOURCE_DIR}/runtime/include/hunch.h TYPE INCLUDE)
+install(DIRECTORY vscode DESTINATION ${CMAKE_INSTALL_DATADIR}/hunch)
 
 # The image is for one processor and one version of .NET, so no package holds it.
 install(FILES ${library_profiles} DESTINATION ${installed_runtime})

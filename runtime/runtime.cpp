@@ -9,6 +9,7 @@
 #include "runtime/compile_all.h"
 #include "runtime/corelib/mirrored_layouts.h"
 #include "runtime/corelib/native_library.h"
+#include "runtime/debugger/debug_server.h"
 #include "runtime/diagnostics/diagnostics.h"
 #include "runtime/hosting/framework.h"
 #include "runtime/program/program.h"
@@ -82,12 +83,18 @@ Runtime::Runtime(Options options, LaunchPlan plan)
   objects_ = std::make_unique<vm::ObjectServices>(*world_, heap_options);
   tell_program(*world_->settings, plan_);
 
-  diagnostics_ = std::make_unique<Diagnostics>(*world_, options_, plan_);
+  debug_server_ = std::make_unique<debugger::DebugServer>(*world_, [this] { tiering_->review_code(); });
+  diagnostics_ = std::make_unique<Diagnostics>(
+      *world_, options_, plan_, [this](Descriptor& connection) { return debug_server_->accept(connection); });
   tiering_ = std::make_unique<Tiering>(*world_, options_);
 }
 
 Runtime::~Runtime() {
   while (containment_ && !shut_down()) continue;
+  {
+    const vm::NativeScope blocking;
+    debug_server_->close();
+  }
   diagnostics_->finish();
   world_->finalizer->stop();
   const vm::Thread* thread = vm::Thread::current_or_null();
@@ -136,11 +143,16 @@ void Runtime::load_core_library() {
 }
 
 void Runtime::start_class_library() {
+  allow_debugger(!options_.is_embedded && !options_.debugger_socket);
   diagnostics_->open();
   install_binder_hooks(*world_);
   tiering_->open_images();
   set_properties(*world_, plan_.properties);
   diagnostics_->start_managed_sources();
+}
+
+void Runtime::allow_debugger(bool is_allowed) {
+  debug_server_->allow_attaching(is_allowed && plan_.settings.diagnostics.allows_debugger);
 }
 
 vm::Assembly& Runtime::start() {
@@ -170,6 +182,7 @@ Result<int> Runtime::run_app(std::span<const std::string> arguments) {
   try {
     vm::Method* main = find_main(start());
     const vm::Root<> main_arguments(set_command_line(*world_, plan_.program_path(), arguments));
+    if (options_.debugger_socket) debug_server_->wait_for_launcher(*options_.debugger_socket);
     run_main(main, main_arguments, plan_.properties);
     raise_process_exit(*world_);
     return world_->settings->exit_code.load();
@@ -208,6 +221,7 @@ Result<int> Runtime::save_image() {
 void Runtime::finish() {
   const vm::NativeScope blocking;
   std::call_once(finished_, [this] {
+    debug_server_->close();
     diagnostics_->finish();
     tiering_->finish();
     if (options_.stats) print_heap_statistics(world_->heap->statistics());

@@ -22,6 +22,10 @@ class World;
 
 namespace hunch::runtime {
 
+namespace debugger {
+class DebugServer;
+}
+
 class Diagnostics;
 class Tiering;
 
@@ -64,6 +68,9 @@ class Runtime {
   // Ends the threads of an embedded runtime: see Containment::shut_down. The destructor calls this until it succeeds.
   bool shut_down();
 
+  // Whether an editor may attach. Until this is called one may, unless the runtime is embedded.
+  void allow_debugger(bool is_allowed);
+
   vm::World& world() { return *world_; }
 
  private:
@@ -80,6 +87,7 @@ class Runtime {
   std::unique_ptr<vm::InteropServices> interop_;
   std::unique_ptr<vm::ThreadRegistry> threads_;
   std::unique_ptr<vm::ObjectServices> objects_;
+  std::unique_ptr<debugger::DebugServer> debug_server_;
   std::unique_ptr<Diagnostics> diagnostics_;
   std::unique_ptr<Tiering> tiering_;
   std::once_flag finished_;

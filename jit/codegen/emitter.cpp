@@ -45,6 +45,7 @@ void Emitter::emit(const Instruction* instruction) {
     case NullCheck: return expand_null_check();
     case ThrowIf: return jump_if(instruction->condition, defer_throw());
     case Poll: return expand_poll();
+    case StepPoint: return expand_step_point();
     case Count:
     case CountCall: return expand_count();
     case CountMiss: return expand_count_miss();

@@ -147,6 +147,7 @@ class Emitter {
   void expand_runtime_call();
   void expand_null_check();
   void expand_poll();
+  void expand_step_point();
   void expand_count();
   void expand_count_miss();
   void expand_initialize_class();

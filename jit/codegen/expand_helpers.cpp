@@ -88,6 +88,13 @@ void Emitter::expand_poll() {
   assembler_.bind(done);
 }
 
+void Emitter::expand_step_point() {
+  const CodeLabel done = assembler_.new_label();
+  const Memory cell = of_thread(thread_fields::first_step_cell).plus(static_cast<int32_t>(current_->immediate));
+  assembler_.branch(Condition::NotEqual, cell, Immediate{0}, defer_helper(Helper::ReachStepPoint, done));
+  assembler_.bind(done);
+}
+
 void Emitter::expand_count() {
   if (current_->is(Opcode::Count))
     return assembler_.count_up(Reference::to(Symbol::Data, reinterpret_cast<const void*>(current_->immediate)));

@@ -11,6 +11,7 @@
 #include "jit/regalloc/allocate_quickly.h"
 #include "jit/regalloc/allocate_registers.h"
 #include "jit/regalloc/check_allocation.h"
+#include "vm/jit_interface/debugging.h"
 #include "vm/jit_interface/layouts.h"
 #include "vm/jit_interface/output.h"
 #include "vm/jit_interface/records.h"
@@ -43,6 +44,9 @@ class TableBuilder {
     code->saved_registers = frame_.saved_registers;
     code->tier = unit_.tier;
     code->entry_kind = unit_.entry_kind;
+    code->has_step_points = unit_.has_step_points;
+    code->lists_inlinees = unit_.portability == Portability::None;
+    if (code->lists_inlinees) list_inlinees(graph);
     code->safepoints = pack<vm::Safepoint>(safepoints_);
     code->stack_maps = pack<vm::StackMap>(stack_maps_);
     code->spilled_roots = memory_.copy(spilled_roots_);
@@ -57,6 +61,15 @@ class TableBuilder {
   template <typename Row>
   vm::PackedTable<Row> pack(std::span<const Row> rows) const {
     return vm::PackedTable<Row>::pack(rows, [&](size_t size) { return memory_.array<uint8_t>(size); });
+  }
+
+  void list_inlinees(const Graph& graph) {
+    for (const auto [kind, subject] : graph.assumptions.so_far()) {
+      auto* method = static_cast<vm::Method*>(const_cast<void*>(subject));
+      if (kind == vm::Assumption::Kind::MethodIsInlined && vm::may_have_symbols(method) &&
+          std::ranges::count(methods_, method, &vm::InlinedMethod::method) == 0)
+        methods_.push_back({method, 0, 0});
+    }
   }
 
   static uint16_t to_index(size_t index) {

@@ -103,4 +103,11 @@ class RuntimeStubWriter : StubWriter {
 
 void install_stubs(vm::CodeServices& code) { RuntimeStubWriter().install(code); }
 
+const void* emit_return_from_frame(vm::CodeServices& code) {
+  const std::unique_ptr<MacroAssembler> assembler = make_assembler({});
+  assembler->pop_frame();
+  assembler->return_to_caller();
+  return vm::install_stub(code, assembler->finish().bytes, nullptr);
+}
+
 }  // namespace hunch::jit

@@ -13,7 +13,7 @@ class IlLiveness {
  public:
   IlLiveness(vm::Method* method, const IlSummary& summary, Arena& arena);
 
-  // `offset` is where a call ends. The variables are numbered as in the summary.
+  // `offset` is where a call ends, or a block starts. The variables are numbered as in the summary.
   const BitSet& live_at(uint32_t offset) const { return nodes_[node_at_[offset]].live; }
 
  private:

@@ -10,7 +10,7 @@
 // generic context of an inlined method cannot be confused with its caller's or with a delegate's.
 namespace hunch::jit {
 
-// Fills an empty graph. Returns the slots of the method's variables, if OSR code may later adopt them.
+// Fills an empty graph. Returns the slots of the method's variables, if OSR code or a debugger may use them.
 // Throws a Failure if the method as a whole cannot be loaded; an instruction that cannot becomes a throw.
 std::span<Slot*> import_unit(Graph& graph, const Unit& unit);
 

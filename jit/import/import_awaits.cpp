@@ -84,7 +84,7 @@ std::optional<Importer::Await> Importer::match_await(vm::TaskType task) {
   advance();
   vm::Method* await = peek_callee(next, "Await");
   if (!await || await->async_role() != AsyncRole::Primitive) return std::nullopt;
-  if (task.is_value && live_after_call(next->end).contains(argument_count_ + local)) return std::nullopt;
+  if (task.is_value && live_at(next->end).contains(argument_count_ + local)) return std::nullopt;
   return Await{nullptr, scheduling, false, next->offset, next->end};
 }
 

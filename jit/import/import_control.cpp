@@ -211,8 +211,9 @@ bool Importer::may_be_replaced_on_stack() const {
 
 // if (--iterations_left < 0 && (entry = loop_is_hot()) != null) return entry(frame pointer);
 void Importer::begin_loop_iteration() {
-  builder_.emit(Opcode::Poll, ValueType::Void)->immediate = may_be_contained() ? 1 : 0;
+  builder_.emit(Opcode::Poll, ValueType::Void)->immediate = builder_.may_be_contained() ? 1 : 0;
   if (!takes_address_.empty() && builder_.origin.il_offset == builder_.unit.il_offset) witness_pointers();
+  if (builder_.unit.droppable_entry && builder_.optimizes) let_loop_leave();
   if (!may_be_replaced_on_stack()) return;
   Region* region = builder_.block()->region;
   Block* ask = graph_.add_block(region);
@@ -232,13 +233,17 @@ void Importer::begin_loop_iteration() {
   builder_.branch(Condition::NotEqual, entry, graph_.i64(0), hand_over, carry_on);
 
   builder_.move_to(hand_over);
+  hand_frame_over(entry);
+  builder_.move_to(carry_on);
+}
+
+void Importer::hand_frame_over(Instruction* entry) {
   Operands operands;
   const bool has_adopted = builder_.unit.entry_kind == vm::EntryKind::Osr;
   operands.push_back(
       graph_.arena, has_adopted ? builder_.arguments[0].scalar() : builder_.emit(Opcode::FramePointer, ValueType::I64));
   builder_.return_value(builder_.finish_call({.kind = CallKind::Indirect, .guess = -1}, operands,
                                              vm::result_layout(method_->signature().return_type), entry));
-  builder_.move_to(carry_on);
 }
 
 }  // namespace hunch::jit

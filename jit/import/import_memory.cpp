@@ -194,7 +194,7 @@ bool Importer::import_typed_memory_access() {
       Instruction* size = builder_.coerce(builder_.widen(pop_scalar(), Flag::Unsigned), ValueType::I64);
       if (!stack_.empty()) fail_invalid_il("localloc finds more than its size on the stack");
       // The allocation's own check throws from the caller, which would skip this method's handlers.
-      if (builder_.block()->region && may_be_contained())
+      if (builder_.block()->region && builder_.may_be_contained())
         builder_.call_runtime(vm::Helper::RequireStack, ValueType::Void, {size});
       push(builder_.emit_with_immediate(Opcode::StackAllocate, ValueType::I64, {size}, body_.init_locals ? 1 : 0));
       break;

@@ -7,13 +7,14 @@
 #include "jit/import/importer.h"
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
+#include "vm/jit_interface/debugging.h"
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
 
-const BitSet& Importer::live_after_call(uint32_t end) {
+const BitSet& Importer::live_at(uint32_t offset) {
   if (!liveness_) liveness_.emplace(source_, summary_, graph_.arena);
-  return liveness_->live_at(end);
+  return liveness_->live_at(offset);
 }
 
 // Null for a byref, or what may hold one. Those do not outlive an await, and come back as zeros.
@@ -41,11 +42,17 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
   std::vector<const Variable*> saved_variables;
   std::vector<const Variable*> lost_variables;
   std::vector<vm::Type*> types;
-  live_after_call(await.end).for_each([&](size_t index) {
+  const auto keep = [&](size_t index) {
     vm::Type* type = type_to_save(*variables_[index].layout);
     (type ? saved_variables : lost_variables).push_back(&variables_[index]);
     if (type) types.push_back(type);
-  });
+  };
+  // Every tier must save the same. A debug build saves all, for a debugger to show after the await.
+  if (source_->kind() == vm::MethodKind::Defined && vm::is_debug_build(*source_->module())) {
+    for (size_t index = 0; index < argument_count_ + body_.locals.size(); index++) keep(index);
+  } else {
+    live_at(await.end).for_each(keep);
+  }
   for (const Value& value : stack_) {
     for (const vm::ValueLayout* layout : layouts_to_save(value)) types.push_back(type_to_save(*layout));
   }
@@ -69,6 +76,7 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
     for (const vm::ValueLayout* layout : layouts_to_save(value)) save(*layout, is_byref ? graph_.i64(0) : value);
   }
   frame.chain(continuation, callees, role_ == vm::AsyncRole::Body ? std::optional(saved_contexts()) : std::nullopt);
+  report_await(continuation, false);
   if (monitor_) call_monitor("Exit");
   builder_.return_value(suspended_outcome(builder_, method_, continuation));
   if (!resumer_entry_) return;
@@ -95,6 +103,7 @@ void Importer::import_suspension(const Await& await, Block* suspended, Instructi
     field += saved.size();
   }
   builder_.continue_in(region);
+  report_await(continuation, true);
   push_result(frame.take_result(continuation));
   summary_.offsets[await.end].ways_in = 2;
   jump_to(await.end);
@@ -120,7 +129,8 @@ void Importer::enter_resumer() {
   variables_ = graph_.arena.array<Variable>(summary_.variables.size());
   for (size_t index = 0; index < variables_.size(); index++) {
     variables_[index] = {&layout_of_variable(index)};
-    add_variable_slot(index);
+    Instruction* address = add_variable_slot(index);
+    if (builder_.unit.has_step_points) builder_.clear(*variables_[index].layout, address);
   }
   for (const size_t variable : {continuation_variable, result_variable}) {
     Instruction* address = hidden_variable(variable);

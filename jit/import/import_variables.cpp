@@ -29,7 +29,7 @@ Instruction* Importer::add_variable_slot(size_t index) {
 // Code that runs straight to at most one call has no use for either.
 bool Importer::must_live_in_frame(uint32_t argument) const {
   const IlSummary::Variable uses = summary_.variables[argument];
-  if (uses.is_used_by_filter) return true;
+  if (uses.is_used_by_filter || builder_.unit.has_step_points) return true;
   if (builder_.optimizes) return false;
   // A large struct is in the caller's frame already.
   if (!summary_.has_loop && builder_.arguments[argument].is_in_memory()) return false;
@@ -82,7 +82,7 @@ void Importer::adopt_variables() {
     builder_.store_value(layout, add_variable_slot(index), 0, builder_.load_value(layout, old_home));
     if (uses.is_address_taken) {
       graph_.moved_variables.push_back({variables_[index].address, builder_.unit.variable_offsets[index]});
-    } else if (!layout.traced.empty()) {
+    } else if (!layout.traced.empty() && !builder_.unit.droppable_entry) {
       builder_.clear(layout, old_home);
     }
   }

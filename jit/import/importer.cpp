@@ -72,13 +72,8 @@ std::span<Slot*> Importer::run() {
   if (monitor_) import_monitor_pad();
   if (resumer_entry_) close_resumer();
   if (!takes_address_.empty()) expose_addresses_taken_elsewhere();
-  return unit.counts && !builder_.optimizes && summary_.has_loop && unit.entry_kind == vm::EntryKind::Method
-             ? variable_slots(false)
-             : std::span<Slot*>();
-}
-
-bool Importer::may_be_contained() const {
-  return vm::is_contained(method_->world()) || (graph_.is_ahead_of_time && vm::can_be_embedded());
+  const bool shows_frame = unit.has_step_points || (unit.counts && !builder_.optimizes && summary_.has_loop);
+  return shows_frame && unit.entry_kind == vm::EntryKind::Method ? variable_slots(false) : std::span<Slot*>();
 }
 
 void Importer::enter_method() {
@@ -91,7 +86,7 @@ void Importer::enter_method() {
   if (!is_final) builder_.count_call();
   // Recursion can run for long with no loop. A counter polls when it runs out, but a stack limit cannot wait for that,
   // and tier 1's lasts too long.
-  if (!builder_.is_inlined() && (!builder_.unit.counts || builder_.optimizes || may_be_contained()))
+  if (!builder_.is_inlined() && (!builder_.unit.counts || builder_.optimizes || builder_.may_be_contained()))
     builder_.emit(Opcode::Poll, ValueType::Void);
   builder_.initialize_owner();
   if (method_->is_synchronized()) enter_monitor();
@@ -150,12 +145,13 @@ void Importer::free_temporaries() {
 void Importer::import_instructions(uint32_t offset) {
   prefixes_ = {offset};
   blocks_before_ = graph_.blocks.size();
-  while (true) {
+  for (Il previous = Il::Nop;; previous = il_.opcode) {
     check_limits();
     if (builder_.temporaries.is_any_in_use()) free_temporaries();
     new (&il_) IlInstruction(read_il(body_.il, offset));  // To copy what was just written stalls the processor.
     next_offset_ = il_.end;
     builder_.origin.il_offset = offset;
+    if (builder_.unit.has_step_points) import_step_point(previous);
     import_instruction();
     if (has_left_block_ || builder_.block()->is_terminated()) return;
     offset = next_offset_;

@@ -145,7 +145,6 @@ class Importer {
   using Layouts = std::vector<const vm::ValueLayout*>;
 
   // importer.cpp
-  bool may_be_contained() const;
   void enter_method();
   void import_label(Label& label);
   bool can_defer(const vm::Failure& failure) const;
@@ -203,6 +202,13 @@ class Importer {
   void import_return();
   void begin_loop_iteration();
   bool may_be_replaced_on_stack() const;
+  void hand_frame_over(Instruction* entry);
+
+  // import_debugging.cpp
+  void import_step_point(Il previous);
+  void report_await(Instruction* continuation, bool is_resumed);
+  bool is_in_outer_loop(uint32_t header) const;
+  void let_loop_leave();
 
   // import_handlers.cpp
   Scope* make_scope(Scope* parent, const ClauseRange* finally);
@@ -283,7 +289,7 @@ class Importer {
   void import_contexts_pad();
 
   // import_suspensions.cpp
-  const BitSet& live_after_call(uint32_t end);
+  const BitSet& live_at(uint32_t offset);
   vm::Type* type_to_save(const vm::ValueLayout& layout) const;
   Layouts layouts_to_save(const Value& value) const;
   void import_suspension(const Await& await, Block* suspended, Instruction* callees);
@@ -320,7 +326,7 @@ class Importer {
   Region* base_region_;
   Instruction* monitor_ = nullptr;  // What a synchronized method locks.
 
-  std::optional<IlLiveness> liveness_;  // Found at the first await.
+  std::optional<IlLiveness> liveness_;  // Found when it is first needed.
   Block* resumer_entry_ = nullptr;      // It stays open until all the points are known.
   std::vector<ResumePoint> resume_points_;
   bool forwards_next_await_ = false;

@@ -81,6 +81,10 @@ void build_invoke(BodyBuilder& builder, vm::Method* target) {
 void build_stub(BodyBuilder& builder) {
   vm::Method* target = builder.method->stub_target();
   const std::span<Value> arguments = builder.arguments;
+  // A target that is inlined here loses the poll at its entry, on which a stack limit and an abort depend.
+  const bool only_forwards = builder.method->stub_kind() <= StubKind::DynamicInterface;
+  if (only_forwards && builder.optimizes && !builder.is_inlined() && builder.may_be_contained())
+    builder.emit(Opcode::Poll, ValueType::Void);
   switch (builder.method->stub_kind()) {
     case StubKind::Unboxing:
       arguments[0] = builder.address(arguments[0].scalar(), vm::offsets::object_data);

@@ -7,6 +7,7 @@
 #include "jit/passes/editing.h"
 #include "jit/policy/tuning.h"
 #include "jit/values/il.h"
+#include "vm/jit_interface/debugging.h"
 #include "vm/jit_interface/interop.h"
 #include "vm/jit_interface/profiles.h"
 #include "vm/jit_interface/records.h"
@@ -199,6 +200,7 @@ InlineVerdict InlinePolicy::judge(const Instruction* call, float weight) const {
     return judge_pinvoke(graph_, callee, weight);
   const bool is_replaced = vm::is_in_core_library(callee) && vm::native_of(callee).function;
   if (is_replaced || !callee->body()) return judge_without_il(callee);
+  if (vm::is_being_debugged(callee)) return {false, "it is being debugged"};
   if (callee->source()->kind() == vm::MethodKind::Defined && awaits_module_initializer(graph_, callee, caller->method))
     return {false, "its module is not initialised yet"};
   if (callee->async_role() == vm::AsyncRole::Launcher && !callee->is_no_inlining() && !callee->is_no_optimization())

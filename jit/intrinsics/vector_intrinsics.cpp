@@ -197,7 +197,8 @@ Instruction* store(const VectorCall& v) {
 Rule rule_for(std::string_view name) {
   using enum Condition;
   using V = const VectorCall&;
-  static const std::unordered_map<std::string_view, Rule> rules = {
+  // Never destroyed: a host may exit while another thread compiles.
+  static const auto& rules = *new std::unordered_map<std::string_view, Rule>{
       {"op_Addition", binary<LaneAdd>},
       {"op_Subtraction", binary<LaneSub>},
       {"op_Multiply", multiply},

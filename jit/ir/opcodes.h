@@ -163,6 +163,7 @@ constexpr uint8_t terminator = unique | kept | terminates;
   V(SideExit, "side_exit", 0, 255, anything)   /* [immediate: a vm::SideExit*; call] (all that is live) */             \
   V(CallRuntime, "call_runtime", 0, 3, anything) /* [immediate: a vm::Helper] Saves every register. */                 \
                                                                                                                        \
+  V(StepPoint, "step_point", 0, 0, anything)   /* [immediate: its cell] Only in tier 0. */                             \
   V(Count, "count", 0, 0, unique | kept)       /* [immediate: the address of a 32-bit counter] */                      \
   V(CountCall, "count_call", 0, 0, unique | collects | kept) /* [method] May tier up. */                               \
   /* [immediate: a vm::MissCounter*, or 0 until it gets a loop exit] With one of those, yields whether to take it. */  \

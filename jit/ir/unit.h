@@ -5,8 +5,9 @@
 #include "vm/jit_interface/layouts.h"
 
 namespace hunch::vm {
+struct OsrEntry;
 struct SideExit;
-}
+}  // namespace hunch::vm
 
 namespace hunch::jit {
 
@@ -28,6 +29,10 @@ struct Unit {
   std::span<const int32_t> variable_offsets;  // In the frame that OSR code or a filter adopts.
   const vm::SideExit* exit = nullptr;         // That a continuation starts at.
   Portability portability = Portability::None;
+
+  // For a debugger.
+  bool has_step_points = false;                   // The compiler decides this.
+  const vm::OsrEntry* droppable_entry = nullptr;  // Tier-1 code goes back to tier 0 once this is dropped.
 };
 
 }  // namespace hunch::jit

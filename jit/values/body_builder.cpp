@@ -74,6 +74,10 @@ void BodyBuilder::receive(std::span<Instruction* const> passed) {
   }
 }
 
+bool BodyBuilder::may_be_contained() const {
+  return vm::is_contained(method->world()) || (graph.is_ahead_of_time && vm::can_be_embedded());
+}
+
 void BodyBuilder::return_value(const Value& value) {
   if (result_ && !value.parts[0]) fail_invalid_il("a method that the runtime implements has the wrong result");
   Value returned;

@@ -25,6 +25,7 @@ class BodyBuilder : public ValueBuilder {
   std::span<Value> arguments;
 
   bool is_inlined() const { return inlined_ != nullptr; }
+  bool may_be_contained() const;
   // Ends the block.
   void return_value(const Value& value);
   // Likewise, for the result of the call just made, which becomes a tail call if it can.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "pack/rewrite/symbols.h"
+#include "runtime/symbols/find_symbols.h"
 #include "vm/metadata/byte_reader.h"
 
 namespace hunch::pack {
@@ -17,7 +17,7 @@ struct PeContents {
   vm::Bytes metadata;
   vm::Token entry_point;
   std::string symbols_name;  // Of the PDB beside it, unless empty.
-  SymbolsId symbols_id{};
+  runtime::SymbolsId symbols_id{};
 };
 
 // A file of IL alone, for any processor (ECMA-335 II.25).

@@ -8,6 +8,8 @@
 #include "pack/rewrite/heaps.h"
 #include "pack/rewrite/pe_writer.h"
 #include "pack/rewrite/renumbering.h"
+#include "pack/rewrite/symbols.h"
+#include "runtime/symbols/find_symbols.h"
 #include "vm/loader/module.h"
 #include "vm/metadata/il_body.h"
 #include "vm/metadata/il_reader.h"
@@ -41,7 +43,7 @@ class Rewriter {
     if (!symbols.empty()) {
       result.symbols = rewrite_symbols(symbols, numbers_.rows(Table::MethodDef));
       contents.symbols_name = std::filesystem::path(module_.file().path()).filename().replace_extension(".pdb");
-      contents.symbols_id = id_of_symbols(result.symbols);
+      contents.symbols_id = runtime::id_of_symbols(result.symbols);
     }
     result.assembly = write_pe_file(contents);
     return result;

@@ -1,13 +1,10 @@
 #include "pack/rewrite/symbols.h"
 
 #include <bit>
-#include <filesystem>
 
-#include "base/files.h"
-#include "base/inflate.h"
+#include "runtime/symbols/find_symbols.h"
 #include "vm/loader/intern_table.h"
 #include "vm/metadata/byte_writer.h"
-#include "vm/metadata/debug_directory.h"
 #include "vm/metadata/metadata_root.h"
 #include "vm/metadata/schema.h"
 
@@ -15,34 +12,10 @@ namespace hunch::pack {
 namespace {
 
 using namespace vm;
-namespace fs = std::filesystem;
 
 // The PDB's first two tables. The second has a row for each MethodDef, and the others are only for debuggers.
 constexpr uint64_t document_table = uint64_t{1} << 0x30;
 constexpr uint64_t method_table = uint64_t{1} << 0x31;
-
-std::vector<uint8_t> read_beside(const PeFile& assembly, const DebugEntry& entry) {
-  ByteReader reader(assembly.at(entry.address, entry.size));
-  const auto header = reader.read<CodeViewHeader>();
-  std::string_view name = as_text(reader.rest());
-  name = name.substr(0, name.find('\0'));
-  const fs::path path = fs::path(assembly.path()).replace_filename(name.substr(name.find_last_of("/\\") + 1));
-  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
-  std::vector<uint8_t> symbols = read_file(path);
-  return id_of_symbols(symbols) == std::bit_cast<SymbolsId>(SplitSymbolsId{header.guid, entry.stamp})
-             ? symbols
-             : std::vector<uint8_t>();
-}
-
-std::vector<uint8_t> read_embedded(const PeFile& assembly, const DebugEntry& entry) {
-  ByteReader reader(assembly.at(entry.address, entry.size));
-  reader.take(4);  // "MPDB"
-  const auto size = reader.read<uint32_t>();
-  if (size > entry.size * best_ratio_of_deflate) fail_bad_image("the embedded PDB is damaged");
-  std::vector<uint8_t> symbols(size);
-  if (!inflate_exactly(reader.rest(), symbols)) fail_bad_image("the embedded PDB is damaged");
-  return symbols;
-}
 
 std::vector<uint8_t> rewrite_tables(Bytes tables, std::span<const Token> methods) {
   ByteReader reader(tables);
@@ -74,27 +47,13 @@ std::vector<uint8_t> rewrite_tables(Bytes tables, std::span<const Token> methods
 
 }  // namespace
 
-SymbolsId id_of_symbols(Bytes symbols) {
-  return ByteReader(MetadataRoot::parse(symbols).stream("#Pdb")).read<SymbolsId>();
-}
-
-std::vector<uint8_t> find_symbols(const PeFile& assembly) {
-  std::vector<uint8_t> symbols;
-  for (ByteReader entries(assembly.debug_directory()); symbols.empty() && !entries.at_end();) {
-    const auto entry = entries.read<DebugEntry>();
-    if (entry.names_portable_symbols()) symbols = read_beside(assembly, entry);
-    if (entry.type == DebugEntry::EmbeddedSymbols) symbols = read_embedded(assembly, entry);
-  }
-  return symbols;
-}
-
 std::vector<uint8_t> rewrite_symbols(Bytes symbols, std::span<const Token> methods) {
   MetadataRoot root = MetadataRoot::parse(symbols);
   const std::vector<uint8_t> tables = rewrite_tables(root.stream("#~"), methods);
 
   // A new identity, so that the original PDB is never taken for this one.
   ByteWriter header;
-  header.write(id_of_symbols(symbols));
+  header.write(runtime::id_of_symbols(symbols));
   header.overwrite(0, hash_name(as_text(tables)));
   header.write<Token>(0);     // The entry point.
   header.write<uint64_t>(0);  // The assembly's tables that it refers to.

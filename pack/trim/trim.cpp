@@ -16,6 +16,7 @@
 #include "runtime/names/fingerprint.h"
 #include "runtime/names/text_names.h"
 #include "runtime/profiles/profile_file.h"
+#include "runtime/symbols/find_symbols.h"
 #include "vm/failure.h"
 #include "vm/loader/assembly.h"
 #include "vm/loader/load_context.h"
@@ -98,7 +99,7 @@ std::string answer(const Marks& marks, const std::string& name) {
 // Empty if it has none that can be used.
 std::vector<uint8_t> symbols_of(Module& module, TrimmedApp& app) {
   try {
-    std::vector<uint8_t> symbols = find_symbols(module.file());
+    std::vector<uint8_t> symbols = runtime::find_symbols(module.file());
     if (!symbols.empty()) rewrite_symbols(symbols, {});  // To see that it can be done.
     return symbols;
   } catch (const Failure& failure) {

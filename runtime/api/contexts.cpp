@@ -4,8 +4,8 @@
 #include "runtime/api/contexts.h"
 
 #include <filesystem>
-#include <fstream>
 
+#include "base/files.h"
 #include "runtime/api/library_caches.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
@@ -41,14 +41,10 @@ HunchAssembly* load_into(const Call& call, HunchContext* handle, FunctionRef<vm:
 }
 
 // A mapping would change, or vanish, when the next build overwrites the file.
-std::unique_ptr<vm::PeFile> read_file(const fs::path& path) {
-  std::error_code error;
-  const uintmax_t size = fs::file_size(path, error);
-  if (error) vm::fail(vm::FailureKind::FileLoad, "the file cannot be read: " + error.message());
-  std::vector<char> contents(size);
-  if (!std::ifstream(path, std::ios::binary).read(contents.data(), std::ssize(contents)))
-    vm::fail(vm::FailureKind::FileLoad, "the file cannot be read");
-  return vm::PeFile::copy_of({reinterpret_cast<const uint8_t*>(contents.data()), size}, {}, path);
+std::unique_ptr<vm::PeFile> read_file(const fs::path& path) try {
+  return vm::PeFile::copy_of(hunch::read_file(path), {}, path);
+} catch (const Error& error) {
+  vm::fail(vm::FailureKind::FileLoad, error.reason);
 }
 
 // Returns what is still going at `end`.

@@ -1,8 +1,7 @@
 #include "runtime/api/embedding.h"
 
-#include "jit/codegen/macro_assembler.h"
+#include "jit/codegen/stubs.h"
 #include "vm/interop/interop_services.h"
-#include "vm/jit_interface/machine_code.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/world.h"
 
@@ -13,13 +12,6 @@ namespace {
 // Stands for every context that cannot unload. The collector ignores what lies outside its heap.
 vm::Object permanent_anchor;
 
-const void* emit_return_from_frame(vm::CodeServices& code) {
-  const std::unique_ptr<jit::MacroAssembler> assembler = jit::make_assembler({});
-  assembler->pop_frame();
-  assembler->return_to_caller();
-  return vm::install_stub(code, assembler->finish().bytes, nullptr);
-}
-
 }  // namespace
 
 Embedding::Embedding(std::unique_ptr<Runtime> started, const HunchOptions& options)
@@ -29,7 +21,7 @@ Embedding::Embedding(std::unique_ptr<Runtime> started, const HunchOptions& optio
       log_(options.log),
       log_data_(options.log_data) {
   helpers = host_helpers();
-  helpers.return_from_frame = emit_return_from_frame(*world.code);
+  helpers.return_from_frame = jit::emit_return_from_frame(*world.code);
   world.heap->add_observer(pause_listener);
   world.host = this;
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <getopt.h>
 
+#include <charconv>
+
 namespace hunch::runtime {
 namespace {
 
@@ -34,6 +36,8 @@ enum OptionId : int {
   Explain,
   ExplainJson,
   FlameGraph,
+  DebugAdapter,
+  DebuggerSocket,
   Stress,
 };
 
@@ -65,6 +69,8 @@ constexpr option long_options[] = {
     {"explain", optional_argument, nullptr, Explain},
     {"explain-json", required_argument, nullptr, ExplainJson},
     {"flame-graph", required_argument, nullptr, FlameGraph},
+    {"debug-adapter", no_argument, nullptr, DebugAdapter},
+    {"debugger-socket", required_argument, nullptr, DebuggerSocket},
     {"stress", required_argument, nullptr, Stress},
     {},
 };
@@ -135,6 +141,8 @@ void apply(OptionId id, std::string_view value, std::string_view argument, Comma
     case Explain: options.explain = value; break;
     case ExplainJson: options.explain_json = value; break;
     case FlameGraph: options.flame_graph_path = file_name(value, "--flame-graph"); break;
+    case DebugAdapter: command_line.action = CommandLine::Action::AdaptDebugger; break;
+    case DebuggerSocket: std::from_chars(value.begin(), value.end(), options.debugger_socket.emplace(-1)); break;
     case Stress: add_stress_modes(options, value); break;
     case MissingValue: throw Error{fmt::format("{} needs a value", argument)};
     case Unrecognised: throw unrecognised(argument);
@@ -163,6 +171,8 @@ Result<CommandLine> parse_command_line(int argc, char* const* argv) {
   if (only_prints()) return command_line;
   if (command_line.action == CommandLine::Action::PrecompileLibrary && optind < argc)
     return Error{"--precompile-library takes no assembly"};
+  if (command_line.action == CommandLine::Action::AdaptDebugger && argc != 2)
+    return Error{"--debug-adapter stands alone: the editor's launch request has the program and its options"};
   if (command_line.action != CommandLine::Action::Run) {
     if (optind < argc) return Error{"--show-cache and --clear-cache take no assembly, and --cache names their folder"};
     return command_line;
@@ -188,6 +198,8 @@ An app that was published as a single file may stand in place of app.dll.
       --depsfile=FILE        Read FILE in place of app.deps.json.
       --additionalprobingpath=FOLDER
                              Look for the app's NuGet packages in FOLDER too.
+      --debug-adapter        Run nothing: serve an editor's debugger, by the Debug Adapter
+                             Protocol on stdin and stdout.
   -h, --help                 Show this text.
       --version              Show Hunch's version.
 

@@ -10,7 +10,7 @@
 namespace hunch::runtime {
 
 struct CommandLine {
-  enum class Action : uint8_t { Run, ShowHelp, ShowVersion, ShowCache, ClearCache, PrecompileLibrary };
+  enum class Action : uint8_t { Run, ShowHelp, ShowVersion, ShowCache, ClearCache, PrecompileLibrary, AdaptDebugger };
 
   Action action = Action::Run;
   bool compiles_all = false;  // In place of running the app.

@@ -5,6 +5,7 @@
 
 #include "runtime/corerun/cache_commands.h"
 #include "runtime/corerun/command_line.h"
+#include "runtime/corerun/debug_adapter.h"
 #include "runtime/hosting/own_files.h"
 #include "runtime/library_image.h"
 #include "runtime/main_program.h"
@@ -41,6 +42,7 @@ int obey(Result<CommandLine> command_line) {
     case CommandLine::Action::ShowCache: return show_cache(command_line->cache_choice);
     case CommandLine::Action::ClearCache: return clear_cache(command_line->cache_choice);
     case CommandLine::Action::PrecompileLibrary: return precompile(command_line->options);
+    case CommandLine::Action::AdaptDebugger: return run_debug_adapter();
     case CommandLine::Action::ShowHelp: fmt::print("{}", help_text()); break;
     case CommandLine::Action::ShowVersion: fmt::print("Hunch {}\n", HUNCH_VERSION); break;
   }

@@ -103,6 +103,7 @@ void Diagnostics::finish_for_exit() {
 std::vector<uint8_t> Diagnostics::obey(const ipc::Request& request, Descriptor& connection) {
   if (const auto* session = std::get_if<SessionRequest>(&request))
     return streams_.start_for_client(*session, connection) ? std::vector<uint8_t>() : refuse(ipc::Refusal::Failed);
+  if (std::holds_alternative<ipc::Debug>(request)) return accept_debugger_(connection);
   if (const auto* stop = std::get_if<ipc::StopTracing>(&request))
     return streams_.stop(stop->session_id) ? ipc::success(stop->session_id) : refuse(ipc::Refusal::BadArgument);
   if (const auto* description = std::get_if<ipc::DescribeProcess>(&request))

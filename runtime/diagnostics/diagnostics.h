@@ -15,9 +15,16 @@ namespace hunch::runtime {
 // The ways to watch a runtime from outside: the socket, a trace in a file, the flame graph, and what a crash leaves.
 class Diagnostics {
  public:
+  // Takes a debugger's connection, or else returns the refusal to send.
+  using DebuggerHandler = std::function<std::vector<uint8_t>(Descriptor& connection)>;
+
   // Opens nothing yet.
-  Diagnostics(vm::World& world, const Options& options, const LaunchPlan& plan)
-      : options_(options), plan_(plan), tracing_(world), streams_(tracing_) {}
+  Diagnostics(vm::World& world, const Options& options, const LaunchPlan& plan, DebuggerHandler accept_debugger)
+      : options_(options),
+        plan_(plan),
+        accept_debugger_(std::move(accept_debugger)),
+        tracing_(world),
+        streams_(tracing_) {}
 
   // Before any managed code runs. Waits for a tool if the settings say so. Fails if a file cannot be written.
   void open();
@@ -42,6 +49,7 @@ class Diagnostics {
 
   const Options& options_;
   const LaunchPlan& plan_;
+  const DebuggerHandler accept_debugger_;
   Tracing tracing_;
   TraceStreams streams_;
   std::optional<FlameGraph> flame_graph_;

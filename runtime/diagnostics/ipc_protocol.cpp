@@ -30,6 +30,7 @@ enum class Command : uint16_t {
   DisablePerfMap,
   ApplyStartupHook,
   ProcessInfo3,
+  Debug = 0x4801,
   Success = 0xFF00,
   Failure = 0xFFFF,
 };
@@ -122,6 +123,7 @@ Request read_request(vm::ByteReader& reader, Command command) {
     case Command::Resume: return Resume{};
     case Command::ListVariables: return ListVariables{};
     case Command::SetVariable: return read_variable(reader);
+    case Command::Debug: return Debug{};
     case Command::Dump:
     case Command::Dump2:
     case Command::Dump3:
@@ -165,6 +167,8 @@ std::vector<uint8_t> Reply::as_success() const {
 }
 
 std::vector<uint8_t> refuse(Refusal refusal) { return message(Command::Failure, Payload::of(refusal).bytes()); }
+
+std::vector<uint8_t> request_to_debug() { return message(Command::Debug, {}); }
 
 std::vector<uint8_t> advertisement(const Guid& cookie) {
   Payload payload;

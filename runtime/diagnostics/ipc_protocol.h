@@ -30,13 +30,15 @@ struct DescribeProcess {
 
 struct Resume {};
 struct ListVariables {};
+struct Debug {};  // Hunch's own. After its reply, the connection speaks the Debug Adapter Protocol.
 
 struct SetVariable {
   std::string name;
   std::string value;  // Empty to remove it.
 };
 
-using Request = std::variant<Refusal, SessionRequest, StopTracing, DescribeProcess, Resume, ListVariables, SetVariable>;
+using Request =
+    std::variant<Refusal, SessionRequest, StopTracing, DescribeProcess, Resume, ListVariables, SetVariable, Debug>;
 
 // How many more bytes the message that starts so needs, as far as they tell. 0 when it can be parsed.
 size_t missing_bytes(vm::Bytes received);
@@ -61,6 +63,8 @@ std::vector<uint8_t> success(Number number) {
 }
 
 std::vector<uint8_t> refuse(Refusal refusal);
+
+std::vector<uint8_t> request_to_debug();
 
 // What a runtime says first when it is the one that connects.
 std::vector<uint8_t> advertisement(const Guid& cookie);

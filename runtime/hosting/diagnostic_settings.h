@@ -34,6 +34,7 @@ struct DumpSettings {
 
 struct DiagnosticSettings {
   bool has_socket = true;
+  bool allows_debugger = true;
   bool suspends_for_default_port = false;
   std::string temporary_folder = "/tmp";
   std::vector<DiagnosticPort> ports;

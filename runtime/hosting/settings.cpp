@@ -140,6 +140,7 @@ DiagnosticSettings read_diagnostics(const Sources& sources) {
   if (sources.variable("DbgEnableMiniDump").as_switch(false)) settings.dump = read_dump(sources);
   settings.has_socket = sources.variable("EnableDiagnostics").as_switch(true) &&
                         sources.variable("EnableDiagnostics_IPC").as_switch(true);
+  settings.allows_debugger = sources.variable("EnableDiagnostics_Debugger").as_switch(true);
   if (!settings.has_socket) return settings;
   settings.suspends_for_default_port = sources.variable("DefaultDiagnosticPortSuspend").as_switch(false);
   settings.ports = read_ports(sources.variable("DiagnosticPorts").text);

@@ -89,7 +89,8 @@ struct RegionRecord {
 struct CodeRecord {
   vm::Tier tier;
   vm::EntryKind entry_kind;
-  uint16_t unused;
+  uint8_t has_step_points;
+  uint8_t unused;
   uint32_t saved_registers;
   FileSpan<uint8_t> bytes;
   FileSpan<RelocationRecord> relocations;

@@ -158,6 +158,7 @@ CodeRecord ImageWriter::describe(const CompiledMethod& compiled) {
   const std::vector<RegionRecord> regions = describe_regions(compiled);
   return {.tier = code.tier,
           .entry_kind = code.entry_kind,
+          .has_step_points = static_cast<uint8_t>(code.has_step_points),
           .saved_registers = code.saved_registers,
           .bytes = bytes,
           .relocations = record_.add(relocations),

@@ -149,6 +149,7 @@ const vm::Code* LoadedImage::bind_code(const ImageRecord& record, const CodeReco
   auto* code = context.make<vm::Code>(vm::Code{.saved_registers = saved.saved_registers,
                                                .tier = saved.tier,
                                                .entry_kind = saved.entry_kind,
+                                               .has_step_points = saved.has_step_points != 0,
                                                .safepoints = {context.copy(record[saved.safepoints])},
                                                .stack_maps = {context.copy(record[saved.stack_maps])},
                                                .spilled_roots = context.copy(record[saved.spilled_roots]),

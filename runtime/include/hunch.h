@@ -205,6 +205,15 @@ HUNCH_API HunchStatus hunch_set_main_thread(HunchRuntime* runtime);
 //   HUNCH_THREW  One threw, as when an `async void` method fails. After any failure, the rest keep their places.
 HUNCH_API HunchStatus hunch_run_continuations(HunchRuntime* runtime, int64_t microseconds, size_t* waiting);
 
+// ---- Debugging ----
+
+// Lets an editor attach to this process and debug its scripts, through `corerun --debug-adapter`, or forbids that again
+// and ends any session. It is forbidden at first. Only the process's owner can attach, and no network port opens.
+// docs/debugging.md has the editor's settings.
+//
+// While a script is stopped, the host's call into it does not return. The host's other threads run on. Any thread.
+HUNCH_API HunchStatus hunch_allow_debugger(HunchRuntime* runtime, bool is_allowed);
+
 // ---- The collector ----
 //
 // A pause stops every thread that is running C#, and any that calls Hunch meanwhile. A minor collection takes one, and

@@ -33,7 +33,8 @@ struct Options {
   std::string dependencies_path;
   std::vector<std::string> probing_paths;  // Folders of NuGet packages, tried before those that the app names.
 
-  bool is_embedded = false;  // The program is a script in a host's process: see vm/services/containment.h.
+  bool is_embedded = false;            // The program is a script in a host's process: see vm/services/containment.h.
+  std::optional<int> debugger_socket;  // From the debug adapter that has started this process.
 
   TierPolicy tier_policy = TierPolicy::Tiered;
   bool no_gdv = false;  // Make no guesses.

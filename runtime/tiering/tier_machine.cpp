@@ -95,4 +95,9 @@ vm::OsrEntry& TierMachine::osr_entry(vm::MethodState& state, const vm::Code& sou
   return *state.osr_entries;
 }
 
+void TierMachine::drop_osr_entries(vm::MethodState& state) {
+  const std::lock_guard lock(mutex_);
+  for (; state.osr_entries; state.osr_entries = state.osr_entries->next) state.osr_entries->is_dropped = true;
+}
+
 }  // namespace hunch::runtime

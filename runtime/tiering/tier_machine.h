@@ -23,7 +23,7 @@ enum class TierEvent : uint8_t {
   GuessesWentStale,
   ExitWasLost,       // One side exit has been taken too often.
   AssumptionFailed,  // A new class has had its tier-1 code patched.
-  Invalidated,       // Brings the stub that compiles.
+  Invalidated,       // Brings the stub that compiles, or for a debugger tier-0 code.
 };
 
 // What goes through the tiers: a whole method, or one of its OSR entries.
@@ -46,6 +46,9 @@ class TierMachine {
 
   // The entry that takes over from `source` at a loop header. It is made when first asked for.
   vm::OsrEntry& osr_entry(vm::MethodState& state, const vm::Code& source, uint32_t il_offset);
+
+  // Loops that are hot from now on get new entries.
+  void drop_osr_entries(vm::MethodState& state);
 
  private:
   std::mutex mutex_;

@@ -14,6 +14,8 @@
 #include "runtime/tiering/saved_work.h"
 #include "vm/failure.h"
 #include "vm/frames/tail_calls.h"
+#include "vm/jit_interface/debugging.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/load_context.h"
 #include "vm/loader/managed_code_ban.h"
 #include "vm/loader/world.h"
@@ -35,6 +37,7 @@ jit::Unit unit_for(TierSubject subject, Tier tier) {
     unit.entry_kind = vm::EntryKind::Osr;
     unit.il_offset = entry->il_offset;
     unit.variable_offsets = entry->source->variable_offsets;
+    if (entry->source->has_step_points || unit.method->world().debugger != nullptr) unit.droppable_entry = entry;
   }
   return unit;
 }
@@ -117,7 +120,9 @@ const void* Tiering::code_for(vm::Method* method) {
   const void* code = compile_first(method);
   if (!method->entry.compare_exchange_strong(entry, code)) return entry;
   aim_calls_at(method);
-  return code;
+  if (!hides_from_debugger(code)) return code;
+  start_over({method->state.load()}, method);
+  return method->entry;
 }
 
 const void* Tiering::compile_first(vm::Method* method) {
@@ -133,6 +138,7 @@ const void* Tiering::compile_first(vm::Method* method) {
 
 // Null if no image has such code.
 const void* Tiering::take_saved(vm::MethodState& state, Tier least_tier) {
+  if (world_.debugger != nullptr) return nullptr;
   const vm::SavedCode bound = compiler_.bind_saved(state.method, least_tier);
   if (!bound.code) return nullptr;
   if (bound.code->tier == Tier::Optimized) {
@@ -145,7 +151,7 @@ const void* Tiering::take_saved(vm::MethodState& state, Tier least_tier) {
 jit::Unit Tiering::first_unit(vm::Method* method) {
   if (method->is_no_optimization() || options_.tier_policy == TierPolicy::Tier0Only) return {method, Tier::Baseline};
   if (options_.tier_policy == TierPolicy::Tier1Only)
-    return {method, admit_to_tier1(method) ? Tier::Optimized : Tier::Baseline};
+    return {method, !vm::is_being_debugged(method) && admit_to_tier1(method) ? Tier::Optimized : Tier::Baseline};
 
   state_of(method);
   return {method, Tier::Baseline, true};
@@ -206,6 +212,8 @@ bool Tiering::must_wait_for_probes(const vm::MethodState& state, uint32_t heat) 
 
 void Tiering::method_is_hot(vm::MethodState& state) {
   state.calls_left.store(thresholds_.calls_until_hot, std::memory_order_relaxed);
+  if (vm::Debugger* debugger = world_.debugger; debugger && debugger->is_debugging(state.method))
+    return debugger->note_callers();
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
   const TierState now = state.status.load().state;
   const bool is_counting = now == TierState::Counting;
@@ -228,6 +236,11 @@ void Tiering::method_is_hot(vm::MethodState& state) {
 
 const void* Tiering::loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) {
   state.iterations_left.store(thresholds_.iterations_until_hot, std::memory_order_relaxed);
+  if (hides_from_debugger(running.start)) return leave_loop(state, running, il_offset);
+  if (vm::is_being_debugged(state.method)) {
+    state.iterations_left.store(tuning::iterations_while_debugged, std::memory_order_relaxed);
+    return nullptr;
+  }
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
   const bool is_counting = running.tier == Tier::Baseline;
   const bool is_known_hot = is_counting && saved_->knows_as(state.method, SavedMethod::had_hot_loop);
@@ -277,8 +290,12 @@ void Tiering::move_up_at_start(TierSubject subject, bool probes_next, uint32_t h
 }
 
 void Tiering::install(TierSubject subject, TierEvent event, const void* code) {
+  vm::Method* method = subject.method_state->method;
+  if (code && hides_from_debugger(code)) return start_over(subject, method);
   machine_.advance(subject, event, code);
-  if (code && !subject.osr_entry) aim_calls_at(subject.method_state->method);
+  if (code && !subject.osr_entry) aim_calls_at(method);
+  // A debugger's review may have passed the method just before.
+  if (code && hides_from_debugger(code)) start_over(subject, method);
 }
 
 void Tiering::aim_calls_at(const vm::Method* method) {

@@ -46,12 +46,16 @@ class Tiering final : public vm::CodeProvider {
   // for.
   void finish();
 
+  // For a debugger that has just attached, or wants more than before. The thread is attached.
+  void review_code();
+
   const void* code_for(vm::Method* method) override;
   void fill_slot(vm::Type* type, uint32_t slot, vm::Method* target) override;
   const void* compile_relay(const vm::TailCallRelay& relay) override;
   const void* make_callback_thunk(const vm::Callback* callback) override;
   void method_is_hot(vm::MethodState& state) override;
   const void* loop_is_hot(vm::MethodState& state, const vm::Code& running, uint32_t il_offset) override;
+  const void* leave_loop(vm::MethodState& state, const vm::Code& source, uint32_t il_offset) override;
   bool guess_missed(vm::MissCounter& counter, const void* target) override;
   void assumption_failed(const vm::Code& code) noexcept override;
   void take_side_exit(vm::SideExit& exit) override;
@@ -82,6 +86,8 @@ class Tiering final : public vm::CodeProvider {
   void make_portable_code(vm::MethodState& state);
   void install_portable_code(vm::MethodState& state, const void* code);
   UnitCompiler::Attempt try_compile(TierSubject subject, vm::Tier tier, TierEvent if_aborted);
+  bool hides_from_debugger(const void* start) const;
+  void start_over(TierSubject subject, vm::Method* method);
 
   vm::World& world_;
   const Options& options_;

@@ -93,4 +93,8 @@ constexpr size_t least_mapping_limit_for_images = size_t{2} << 30;
 // How long the background compiler rests when memory has run out, so that it does not spin.
 constexpr std::chrono::milliseconds rest_without_memory{10};
 
+// A method's frames share its loop counter, and those that began before a debugger attached change code when it runs
+// out.
+constexpr int32_t iterations_while_debugged = 200;
+
 }  // namespace hunch::runtime::tuning

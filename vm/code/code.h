@@ -114,13 +114,16 @@ struct Code {
   uint32_t saved_registers;  // Pushed in ascending order of number.
   Tier tier;
   EntryKind entry_kind;
+  bool has_step_points;               // See step_cells.h.
+  bool lists_inlinees;                // `methods` has each that a debugger could stop in, even if it has no safepoint.
   PackedTable<Safepoint> safepoints;  // By offset.
   PackedTable<StackMap> stack_maps;
   std::span<const FrameRoot> spilled_roots;
   std::span<const FrameRoot> frame_roots;  // Live at every safepoint.
   std::span<const InlinedMethod> methods;  // The first is the one compiled.
   std::span<const CodeRegion> regions;
-  std::span<const int32_t> variable_offsets;  // Of the arguments and then the locals, if it has OSR entries.
+  std::span<const int32_t>
+      variable_offsets;  // Of the arguments and then the locals, if it has OSR entries or step points.
 
   size_t alignment() const { return tier == Tier::Optimized ? 64 : 16; }
   std::optional<Safepoint> find_safepoint(uintptr_t address) const;

@@ -37,6 +37,8 @@ class CodeProvider {
   virtual void method_is_hot(MethodState& state) = 0;
   // Returns a cell that holds code to finish the method with, or null to stay in `running` for now.
   virtual const void* loop_is_hot(MethodState& state, const Code& running, uint32_t il_offset) = 0;
+  // Returns such a cell with tier-0 code, for a frame that `source` began and that a debugger needs to see.
+  virtual const void* leave_loop(MethodState& state, const Code& source, uint32_t il_offset) = 0;
   // Tier-1 code has used up a counter, at a site that met `target`. Returns whether the site's loop exit is ready.
   virtual bool guess_missed(MissCounter& counter, const void* target) = 0;
   // `code` has been patched, so it is right but slower. A type is loading, so this neither blocks nor throws.

@@ -16,6 +16,7 @@
 #include "vm/execution/exception_support.h"
 #include "vm/execution/host.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
@@ -223,6 +224,7 @@ void announce_unhandled_exception(Object* exception) {
   if (world().containment != nullptr && exception->type->is_named("System.Threading", "ThreadAbortException")) return;
   const MemoryReserveScope cannot_fail;
   const Root<> root(exception);
+  if (Debugger* debugger = world().debugger) debugger->exception_thrown(root, Debugger::unhandled);
   try {
     Method* raise_event = world().find_core_type("System", "AppContext")->find_method("OnUnhandledException", 1);
     call(raise_event, root.get());

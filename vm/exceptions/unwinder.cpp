@@ -18,6 +18,7 @@
 #include "vm/execution/invoke.h"
 #include "vm/execution/stopped_code.h"
 #include "vm/frames/frame_walker.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/world.h"
 #include "vm/objects/observer.h"
 #include "vm/threads/thread_details.h"
@@ -39,6 +40,8 @@ uint64_t name_handler(const FrameWalker& frame, uint16_t region) {
 
 // `given_up` is the frame pointer of the oldest frame that a stop has finished with, or 0.
 bool is_given_up(const FrameWalker& frame, uintptr_t given_up) { return frame.frame_pointer() <= given_up; }
+
+uintptr_t frame_of(uint64_t handler) { return handler & ((uint64_t{1} << 48) - 1); }
 
 // Null for a stub's.
 const Method* method_of(const FrameWalker& frame, const CodeRegion& region) {
@@ -167,6 +170,7 @@ void restore_registers(Thread& thread, const FrameWalker& frame, uintptr_t frame
 }
 
 const void* unwind_towards(Thread& thread, uint64_t handler, uintptr_t given_up = 0) {
+  if (Debugger* debugger = thread.world().debugger) debugger->wait_while_stopped();
   const CodeServices& code = *thread.world().code;
   FrameWalker frame(code.space, thread.stack.exit);
   const void* pad = nullptr;
@@ -260,6 +264,8 @@ const void* unwind() noexcept try {
   const bool keeps_trace = offer_first_chance(thread, exception, is_rethrow) || is_rethrow;
   const uint64_t handler = find_handler(thread, exception, keeps_trace, leaves_unsaved_contexts);
   if (leaves_unsaved_contexts && abort_reason() == AbortReason::None) contexts.restore();
+  if (Debugger* debugger = thread.world().debugger; debugger && (handler != no_handler || thread.stack.entry->catches))
+    debugger->exception_thrown(exception, handler != no_handler ? frame_of(handler) : Debugger::caught_by_runtime);
   // Only once: a finally may throw another on the way out.
   if (handler == no_handler && abort_reason() == AbortReason::None && !std::exchange(thread.stack.entry->catches, true))
     announce_unhandled_exception(exception);

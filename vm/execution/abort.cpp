@@ -3,8 +3,10 @@
 #include "vm/execution/exception_support.h"
 #include "vm/execution/stopped_code.h"
 #include "vm/failure.h"
+#include "vm/frames/frame_walker.h"
 #include "vm/frames/frames.h"
 #include "vm/loader/class_library.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/world.h"
 #include "vm/threads/stack_limits.h"
 #include "vm/threads/thread_details.h"
@@ -45,6 +47,16 @@ bool is_at_poll_of_script() {
   return newest != nullptr && !is_in_class_library(newest);
 }
 
+// Only in a contained world does the optimiser keep a poll's handlers ready for it.
+bool can_throw_from_poll(const Thread& thread) {
+  bool can_throw = false;
+  for_each_frame(thread, [&](const FrameWalker& frame) {
+    can_throw = frame.code().tier != Tier::Optimized || frame.safepoint().region == no_index;
+    return false;
+  });
+  return can_throw;
+}
+
 }  // namespace
 
 bool is_in_class_library(const Method* method) {
@@ -71,8 +83,10 @@ bool is_aborting() {
 void answer_poll() {
   Thread& thread = Thread::current();
   thread.poll();
-  if (thread.world().containment == nullptr) return;
-  if (is_past_stack_limit()) return raise_stack_overflow();
+  if (Debugger* debugger = thread.world().debugger) debugger->wait_while_stopped();
+  const bool is_contained = thread.world().containment != nullptr;
+  if (!is_contained && (abort_reason() == AbortReason::None || !can_throw_from_poll(thread))) return;
+  if (is_contained && is_past_stack_limit()) return raise_stack_overflow();
   AbortState& state = own_state();
   if (const LoadContext* barred = state.barred; barred != nullptr && is_at_stopping_place(*barred))
     request_stop(thread, *barred);

@@ -4,7 +4,8 @@
 
 #include "vm/threads/abort_request.h"
 
-// An abort takes a thread out of managed code against the program's will. Only a contained world has them.
+// An abort takes a thread out of managed code against the program's will. Only a contained world has them, and
+// a debugger's evaluations.
 //
 // Any thread may *request* one. That wakes the target from its waits and sends all its polls down their slow path.
 // The class library is not written to be stopped between any two statements, so for a while the request is held back

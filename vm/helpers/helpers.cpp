@@ -14,6 +14,7 @@
 #include "vm/frames/tail_calls.h"
 #include "vm/helpers/throw_sites.h"
 #include "vm/loader/assembly.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/world.h"
 #include "vm/objects/allocation.h"
 #include "vm/objects/barriers.h"
@@ -22,6 +23,7 @@
 #include "vm/objects/reflection_objects.h"
 #include "vm/objects/root.h"
 #include "vm/objects/thread_statics.h"
+#include "vm/profile/method_state.h"
 #include "vm/services/class_initialization.h"
 #include "vm/services/dynamic_interfaces.h"
 #include "vm/threads/stack_limits.h"
@@ -245,6 +247,20 @@ void take_side_exit(SideExit* exit) {
   provider().take_side_exit(*exit);
 }
 
+const void* leave_loop(const OsrEntry* entry, uint32_t il_offset) {
+  const SavedErrno saved;
+  return provider().leave_loop(*entry->source->methods[0].method->state.load(), *entry->source, il_offset);
+}
+
+void reach_step_point() {
+  const SavedErrno saved;
+  if (Debugger* debugger = Thread::current().world().debugger) debugger->reach_step_point();
+}
+
+void reach_await(Object* continuation, uint64_t is_resumed) {
+  if (Debugger* debugger = Thread::current().world().debugger) debugger->reach_await(continuation, is_resumed != 0);
+}
+
 const void* function_of(Helper helper) {
   switch (helper) {
     case Helper::Throw: return guarded<throw_object>();
@@ -280,6 +296,9 @@ const void* function_of(Helper helper) {
     case Helper::GuessMissed: return guarded<guess_missed>();
     case Helper::TakeSideExit: return guarded<take_side_exit>();
     case Helper::MethodIsHot: return guarded<method_is_hot>();
+    case Helper::ReachStepPoint: return guarded<reach_step_point>();
+    case Helper::ReachAwait: return guarded<reach_await>();
+    case Helper::LeaveLoop: return guarded<leave_loop>();
     case Helper::LoopIsHot: return guarded<loop_is_hot>();
   }
   return nullptr;

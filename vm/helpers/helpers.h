@@ -40,6 +40,9 @@
   V(GuessMissed)         /* (MissCounter*, Type* or Method*) Whether to leave. */             \
   V(TakeSideExit)        /* (SideExit*) compiles its continuation if need be */               \
   V(MethodIsHot)         /* (MethodState*) */                                                 \
+  V(ReachStepPoint)      /* () */                                                             \
+  V(ReachAwait)          /* (continuation, whether it is being resumed) for a debugger */     \
+  V(LeaveLoop)           /* (OsrEntry*, IL offset) returns an entry cell to call */           \
   V(LoopIsHot)           /* (MethodState*, IL offset) returns an entry cell to call, or null */
 
 namespace hunch::vm {

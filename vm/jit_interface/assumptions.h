@@ -47,6 +47,8 @@ class Assumptions {
   void forgo_statics() { forgoes_statics_ = true; }
   bool forgoes_statics() const { return forgoes_statics_; }
 
+  std::span<const Assumption> so_far() const { return list_; }
+
   // Keeps the context loaded until `settle`, or until this list is destroyed.
   void hold(LoadContext& context);
 

@@ -41,6 +41,7 @@ HUNCH_DEFINE(pending_exception, pending_exception);
 HUNCH_DEFINE(unwind_target, stack.unwind_target);
 HUNCH_DEFINE(statics, thread_statics);
 HUNCH_DEFINE(static_count, thread_static_count);
+HUNCH_DEFINE(first_step_cell, armed_step_cells[0]);
 #undef HUNCH_DEFINE
 
 ThreadField thread_fields::world() { return {static_cast<int32_t>(Thread::world_offset()), 8}; }

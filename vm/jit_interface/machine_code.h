@@ -29,6 +29,7 @@ extern const ThreadField exit_frame_pointer, exit_return_address, exit_registers
 extern const ThreadField runtime_stub, helper_arguments;  // The first of three words.
 extern const ThreadField pending_exception, unwind_target;
 extern const ThreadField statics, static_count;
+extern const ThreadField first_step_cell;
 
 ThreadField world();
 }  // namespace thread_fields

@@ -73,6 +73,8 @@ class Module {
 
   enum class Origin : uint8_t { Unknown, ClassLibrary, Elsewhere };
   mutable std::atomic<Origin> known_origin = Origin::Unknown;  // See is_of_class_library().
+  enum class Build : uint8_t { Unknown, Debug, Release };
+  mutable std::atomic<Build> known_build = Build::Unknown;  // See is_debug_build().
 
  private:
   std::atomic<void*>& cache_of(Token token);

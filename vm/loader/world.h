@@ -23,6 +23,7 @@ class Assembly;
 class ClassInitializer;
 class CodeServices;
 class Containment;
+class Debugger;
 class ExceptionSupport;
 class Finalizer;
 class Host;
@@ -85,6 +86,7 @@ class World {
   InteropServices* interop = nullptr;
   Host* host = nullptr;                // Null unless the runtime is embedded.
   Containment* containment = nullptr;  // Null if the program is the master of its process.
+  std::atomic<Debugger*> debugger = nullptr;
   BinderHooks binder_hooks;
   void (*before_first_instance)(Type* type) = nullptr;  // As a type loads. Threads that race each call it.
   Assembly* entry_assembly = nullptr;

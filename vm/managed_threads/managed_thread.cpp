@@ -15,6 +15,7 @@
 #include "vm/exceptions/guarded.h"
 #include "vm/execution/abort.h"
 #include "vm/execution/invoke.h"
+#include "vm/loader/debugger.h"
 #include "vm/loader/library_version.h"
 #include "vm/loader/world.h"
 #include "vm/managed_threads/thread_registry.h"
@@ -116,6 +117,13 @@ bool ManagedThread::is_background() const {
 void ManagedThread::set_background(bool is_background) {
   const std::lock_guard lock(mutex_);
   change(phase_, is_background);
+}
+
+bool ManagedThread::is_waiting() const { return (state() & state_waiting) != 0; }
+
+std::string ManagedThread::name() const {
+  const std::lock_guard lock(mutex_);
+  return name_;
 }
 
 void ManagedThread::set_name(std::string name) {
@@ -260,6 +268,12 @@ void ManagedThread::sleep(Deadline deadline) {
 }
 
 WaitEnd ManagedThread::block(const std::atomic<bool>& signal, Deadline deadline, Interruptible interruptible) {
+  const WaitEnd end = wait_for(signal, deadline, interruptible);
+  if (Debugger* debugger = world_.debugger) debugger->wait_while_stopped();
+  return end;
+}
+
+WaitEnd ManagedThread::wait_for(const std::atomic<bool>& signal, Deadline deadline, Interruptible interruptible) {
   const NativeScope blocking;
   std::unique_lock lock(mutex_);
   const auto is_interrupted = [&] {

@@ -60,6 +60,8 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   bool has_ended() const;
   bool is_background() const;
   void set_background(bool is_background);
+  bool is_waiting() const;
+  std::string name() const;
   void set_name(std::string name);
 
   // The System.Threading.ThreadPriority that its object starts with.
@@ -105,6 +107,7 @@ class ManagedThread : public std::enable_shared_from_this<ManagedThread> {
   enum class Phase : uint8_t { Unstarted, Running, Ended };
 
   static void* run(void* identity);
+  WaitEnd wait_for(const std::atomic<bool>& signal, Deadline deadline, Interruptible interruptible);
   void change(Phase phase, bool is_background);
   void apply_name() const;
 

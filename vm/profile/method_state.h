@@ -42,6 +42,7 @@ struct OsrEntry {
   const Code* source;
   OsrEntry* next;
   std::atomic<TierStatus> status;
+  std::atomic<bool> is_dropped;  // For a debugger. Frames that run its code go back to tier 0, if they can.
 };
 
 // Code from an image, which is ready to run.

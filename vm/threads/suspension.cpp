@@ -50,6 +50,7 @@ void Suspension::add(Thread& thread, FunctionRef<void()> meanwhile) {
   const auto lock = lock_while_running();
   threads_.push_back(&thread);
   if (threads_fence_) change_requests(thread, Thread::fence_request, 0);
+  if (armed_cells_.any()) arm(thread);
   meanwhile();
 }
 
@@ -72,6 +73,19 @@ void Suspension::flush_all_processors() {
   if (os::flush_all_processors()) return;
   stop_others();
   resume_others();
+}
+
+void Suspension::arm(Thread& thread) const {
+  for (uint32_t cell = 0; cell < step_cell_count; cell++) thread.armed_step_cells[cell] = armed_cells_[cell];
+  const uint32_t wanted = debugger_wants_polls_ ? Thread::debugger_request : 0;
+  change_requests(thread, wanted, Thread::debugger_request & ~wanted);
+}
+
+void Suspension::arm_for_debugger(const StepCells& cells, bool wants_polls) {
+  const std::lock_guard lock(mutex_);
+  armed_cells_ = cells;
+  debugger_wants_polls_ = wants_polls;
+  for (Thread* thread : threads_) arm(*thread);
 }
 
 void Suspension::stop_others() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "vm/threads/step_cells.h"
 
 namespace hunch::vm {
 
@@ -32,10 +33,14 @@ class Suspension {
   // Has every thread execute a full memory barrier before it next runs managed code. Managed mode.
   void flush_all_processors();
 
+  // For every thread, those that attach later too. With `wants_polls`, each poll calls the debugger as well.
+  void arm_for_debugger(const StepCells& cells, bool wants_polls);
+
  private:
   friend class Thread;
 
   void order_mode_switches();
+  void arm(Thread& thread) const;
   void wait_until_resumed(Thread& thread);
   std::unique_lock<std::mutex> lock_while_running();
 
@@ -44,6 +49,8 @@ class Suspension {
   std::vector<Thread*> threads_;  // Fixed while there is a stopper.
   Thread* stopper_ = nullptr;
   bool threads_fence_ = false;  // Since the system has refused a process-wide barrier.
+  bool debugger_wants_polls_ = false;
+  StepCells armed_cells_;
 };
 
 }  // namespace hunch::vm

@@ -8,6 +8,7 @@
 #include "gc/allocation_buffer.h"
 #include "gc/barrier.h"
 #include "vm/threads/stack_state.h"
+#include "vm/threads/step_cells.h"
 
 namespace hunch::vm {
 
@@ -32,6 +33,7 @@ class Thread {
   static constexpr uint32_t stop_request = 1;
   static constexpr uint32_t abort_request = 2;
   static constexpr uint32_t fence_request = 4;  // For good, if the system has no process-wide barrier.
+  static constexpr uint32_t debugger_request = 8;
 
   Thread(World& world, Suspension& suspension, bool has_stack_limits);
   Thread(const Thread&) = delete;
@@ -90,6 +92,8 @@ class Thread {
   uint32_t id = 0;                   // Environment.CurrentManagedThreadId, and the owner in a lock word.
   RootLink* roots = nullptr;         // See root.h.
   RootFrame* root_frames = nullptr;  // Likewise.
+
+  std::atomic<bool> armed_step_cells[step_cell_count] = {};  // Machine code reads these too.
 
  private:
   friend class ThreadRegistry;

@@ -70,3 +70,5 @@ static class Program
         Try("throw again", ThrowAgain);
     }
 }
+
+// debugged: 0, since reflection then calls a constructor through an emitted stub from the first time on.

@@ -120,6 +120,8 @@ TEST_P(ContainmentByTier, OverflowFailsTheCall) {
   expect_overflow("AllocateOnStackInTry");
   EXPECT_EQ(call("Cleanups").as.integer, 1);
   expect_overflow("RecurseWithLargeFrames");
+  expect_overflow("RecurseByDelegate");
+  expect_overflow("RecurseThroughBox");
   HunchMethod* act = method("Script", "Act");
   action = function<HunchStatus()>(act, "void()");
   for (const size_t kilobytes : {96, 200}) {

@@ -97,7 +97,7 @@ readelf -d "$build/libhunch.so" | grep -oP '(NEEDED|SONAME).*\[\K[^]]*' | grep -
 
 #ifdef NDEBUG
 TEST(Library, IsUnderItsSizeLimit) {
-  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'650'000);
+  EXPECT_LT(std::stoi(run_script(R"(strip -o stripped "$build/libhunch.so"; stat -c %s stripped)")), 4'600'000);
 }
 #endif
 

@@ -97,6 +97,11 @@ public static unsafe class Script
     public static void DozeInC() { UnderWay(); for (int i = 0; i < int.MaxValue; i++) usleep(1000); }
 
     public static int Recurse() => Recurse() + 1;
+    static Action again = RecurseByDelegate;
+    public static void RecurseByDelegate() { again(); spins++; }
+    struct Boxed : IDisposable { public IDisposable Next; public void Dispose() { (Next ?? boxed).Dispose(); spins++; } }
+    static IDisposable boxed = new Boxed { Next = null };
+    public static void RecurseThroughBox() => boxed.Dispose();
     public static void RecurseInLock() { lock (gate) try { RecurseInLock(); } catch { catches++; } }
     public static void RecurseByReflection() => typeof(Script).GetMethod("RecurseByReflection").Invoke(null, null);
     public static void RecurseAndThrow() { try { if (!RuntimeHelpers.TryEnsureSufficientExecutionStack()) ReadNull(); } catch (NullReferenceException) { } RecurseAndThrow(); spins++; }

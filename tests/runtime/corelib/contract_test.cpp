@@ -164,6 +164,28 @@ class Contract : public ::testing::Test {
         "Internal",           "System", "X86", "Arm", "Lower",       "Upper", "<Module>", ".cctor",  "BeginInvoke",
         "EndInvoke",          "Invoke", "Get", "Set", "GetInstance", "Block", "Equal",    "Reverse", "Scalar",
         "millisecondsTimeout"};
+    // What C# puts in any assembly, and the debugger looks for there.
+    listed.insert({"<>4__this",
+                   "<>t__builder",
+                   "MoveNext",
+                   "Name",
+                   "NaN",
+                   "CompilerGeneratedAttribute",
+                   "ExtensionAttribute",
+                   "FlagsAttribute",
+                   "DebuggableAttribute",
+                   "DebuggerBrowsableAttribute",
+                   "DebuggerDisplayAttribute",
+                   "DebuggerHiddenAttribute",
+                   "DebuggerNonUserCodeAttribute",
+                   "DebuggerStepThroughAttribute",
+                   "DebuggerTypeProxyAttribute",
+                   "op_GreaterThan",
+                   "op_GreaterThanOrEqual",
+                   "op_Implicit",
+                   "op_LessThan",
+                   "op_LessThanOrEqual",
+                   "op_Modulus"});
     // Code that serves all versions may name what only another one has a row for.
     std::vector<Row> of_any_version = table;
     Texts tested;

@@ -61,8 +61,12 @@ TEST(IpcProtocol, EveryTruncatedPayloadIsRefused) {
 }
 
 TEST(IpcProtocol, SurvivesDamagedRequests) {
-  const std::string seeds[] = {newest_trace_request(), trace_request(u"Shop"), message(0x0201, bytes_of<uint64_t>(1)),
-                               message(0x0403, counted_text(u"name") + counted_text(u"value")), message(0x0408)};
+  const std::string seeds[] = {newest_trace_request(),
+                               trace_request(u"Shop"),
+                               message(0x0201, bytes_of<uint64_t>(1)),
+                               message(0x0403, counted_text(u"name") + counted_text(u"value")),
+                               message(0x0408),
+                               message(0x4801)};
   const uint32_t extremes[] = {0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0xD800};
   std::mt19937 random(1);
   std::map<size_t, int> outcomes;
