@@ -5,6 +5,45 @@
 #include "vm/jit_interface/records.h"
 
 namespace hunch::jit {
+namespace {
+
+struct LoopShape {
+  bool is_nested = false;
+  bool has_call = false;
+  bool has_switch = false;
+  bool may_be_endless = false;  // As `while (true)` and `while (!isOver)` are, and no loop over a sequence is.
+};
+
+LoopShape shape_of_loop(std::span<const uint8_t> il, uint32_t header) {
+  using enum Il;
+  LoopShape shape;
+  LoopShape so_far;
+  Il previous = Nop;
+  for (uint32_t offset = header; offset < il.size();) {
+    const IlInstruction instruction = read_il(il, offset);
+    const Il opcode = instruction.opcode;
+    so_far.has_call |= opcode == Call || opcode == Callvirt;
+    so_far.has_switch |= opcode == Switch;
+    if (instruction.is_branch() && instruction.operand == header) {
+      so_far.may_be_endless =
+          opcode == Br || opcode == Brfalse || (opcode == Brtrue && (previous == Ldfld || previous == Ldsfld));
+      shape = so_far;
+    }
+    if (instruction.is_branch() && instruction.operand < header) shape.is_nested = so_far.is_nested = true;
+    previous = opcode;
+    offset = instruction.end;
+  }
+  return shape;
+}
+
+// The test keeps a loop from being vectorised, and loads from being hoisted. So with no sign of a debugger it goes only
+// in what looks like a service's main loop, where a debugger that attaches would otherwise wait for ever.
+bool is_worth_testing(LoopShape loop, bool expects_debugger) {
+  if (expects_debugger) return !loop.is_nested || loop.has_call;
+  return !loop.is_nested && loop.may_be_endless && loop.has_call && !loop.has_switch;
+}
+
+}  // namespace
 
 // A debug build starts a statement only where the stack is empty, or after a nop. Any other may keep a variable on the
 // stack. A step out ends after a call.
@@ -22,21 +61,12 @@ void Importer::report_await(Instruction* continuation, bool is_resumed) {
   builder_.call_runtime(vm::Helper::ReachAwait, ValueType::Void, {continuation, graph_.i64(is_resumed ? 1 : 0)});
 }
 
-bool Importer::is_in_outer_loop(uint32_t header) const {
-  for (uint32_t offset = header; offset < body_.il.size();) {
-    const IlInstruction instruction = read_il(body_.il, offset);
-    if (instruction.is_branch() && instruction.operand < header) return true;
-    offset = instruction.end;
-  }
-  return false;
-}
-
 // if (entry->is_dropped) { put the variables back in the tier-0 frame; return leave_loop()(frame pointer); }
-//
-// Inner loops do without the test, which would keep them from being vectorised.
 void Importer::let_loop_leave() {
   const uint32_t header = builder_.origin.il_offset;
-  if (!stack_.empty() || summary_.clauses.at(header, ClauseRange::Part::Handler) || is_in_outer_loop(header)) return;
+  if (!stack_.empty() || summary_.clauses.at(header, ClauseRange::Part::Handler) ||
+      !is_worth_testing(shape_of_loop(body_.il, header), builder_.unit.expects_debugger))
+    return;
   Block* leave = graph_.add_block(nullptr);
   Block* carry_on = graph_.add_block(builder_.block()->region);
   Instruction* entry = graph_.address_constant(builder_.unit.droppable_entry);
@@ -47,10 +77,10 @@ void Importer::let_loop_leave() {
   builder_.move_to(leave);
   const BitSet& live = live_at(header);
   for (size_t index = 0; index < variables_.size(); index++) {
-    const IlSummary::Variable uses = summary_.variables[index];
     const Variable& variable = variables_[index];
-    const bool may_have_changed = uses.is_address_taken || (uses.is_stored && live.contains(index));
-    if (!may_have_changed || !variable.address->is(Opcode::SlotAddress)) continue;
+    const bool is_hidden = index >= argument_count_ + body_.locals.size();
+    const bool is_needed = is_hidden || live.contains(index) || summary_.variables[index].is_address_taken;
+    if (!is_needed || !variable.address->is(Opcode::SlotAddress)) continue;
     builder_.store_value(*variable.layout, builder_.arguments[0].scalar(), builder_.unit.variable_offsets[index],
                          builder_.load_value(*variable.layout, variable.address));
   }

@@ -82,7 +82,7 @@ void Importer::adopt_variables() {
     builder_.store_value(layout, add_variable_slot(index), 0, builder_.load_value(layout, old_home));
     if (uses.is_address_taken) {
       graph_.moved_variables.push_back({variables_[index].address, builder_.unit.variable_offsets[index]});
-    } else if (!layout.traced.empty() && !builder_.unit.droppable_entry) {
+    } else if (!layout.traced.empty() && !builder_.unit.expects_debugger) {
       builder_.clear(layout, old_home);
     }
   }

@@ -207,7 +207,6 @@ class Importer {
   // import_debugging.cpp
   void import_step_point(Il previous);
   void report_await(Instruction* continuation, bool is_resumed);
-  bool is_in_outer_loop(uint32_t header) const;
   void let_loop_leave();
 
   // import_handlers.cpp

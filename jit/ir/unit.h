@@ -32,6 +32,7 @@ struct Unit {
 
   // For a debugger.
   bool has_step_points = false;                   // The compiler decides this.
+  bool expects_debugger = false;                  // One is attached, or this is a debug build.
   const vm::OsrEntry* droppable_entry = nullptr;  // Tier-1 code goes back to tier 0 once this is dropped.
 };
 

@@ -18,7 +18,10 @@ namespace hunch::runtime::inspection {
 namespace {
 
 // A closure or a state machine.
-bool is_generated(const vm::Type* type) { return type->name().starts_with('<') && !type->name().starts_with("<>f__"); }
+bool is_generated(const vm::Type* type) {
+  const std::string_view name = type->name();
+  return name.starts_with("<>c") || (name.starts_with('<') && name.find(">d") != std::string_view::npos);
+}
 
 // Empty if the frame has them.
 std::string_view why_no_variables(const Frame& frame) {

@@ -37,7 +37,8 @@ jit::Unit unit_for(TierSubject subject, Tier tier) {
     unit.entry_kind = vm::EntryKind::Osr;
     unit.il_offset = entry->il_offset;
     unit.variable_offsets = entry->source->variable_offsets;
-    if (entry->source->has_step_points || unit.method->world().debugger != nullptr) unit.droppable_entry = entry;
+    unit.expects_debugger = entry->source->has_step_points || unit.method->world().debugger != nullptr;
+    if (unit.expects_debugger || vm::may_have_symbols(unit.method)) unit.droppable_entry = entry;
   }
   return unit;
 }

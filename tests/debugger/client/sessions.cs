@@ -97,7 +97,7 @@ static class Sessions
     }
 
     // Its loop was optimised, with the callee inlined, before there was a debugger.
-    [Test("debug")]
+    [Test]
     public static void AttachToHotLoop(Editor editor)
     {
         Process program = editor.Run("spin");

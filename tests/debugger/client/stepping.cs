@@ -19,6 +19,7 @@ static class Stepping
     public static void Lambdas(Editor editor)
     {
         editor.RunTo("lambdas", "steps.cs", "each");
+        editor.Yields("total + factor", "10");
         editor.In("lambda");
         Check.Equal("total = 0; factor = 10; item = 1", editor.List(editor.Locals()));
         editor.Yields("factor * item + total", "10");
