@@ -217,6 +217,8 @@ void Tiering::method_is_hot(vm::MethodState& state) {
     return debugger->note_callers();
   const uint32_t heat = state.heat.fetch_add(1, std::memory_order_relaxed) + 1;
   const TierState now = state.status.load().state;
+  // If the probes were handed back meanwhile, moving up from here would skip them.
+  if (now == TierState::AddingProbes) return;
   const bool is_counting = now == TierState::Counting;
   if (is_counting && heat <= tuning::startup_heat_to_probe && !state.has_portable_code && !saved_->images.empty() &&
       can_be_saved(state.method)) {

@@ -20,7 +20,9 @@ static class Methods
     static void Negate(StrongBox<int> box) => box.Value = -box.Value;
 
     // Calls a method that names a missing assembly on a path that it never takes, until it has been compiled three
-    // times. Each compilation asks the resolver, which the background compiler must not run.
+    // times. Each compilation asks the resolver, which the background compiler must not run. Optimised, this loop could
+    // inline that method without the path.
+    [MethodImpl(MethodImplOptions.NoOptimization)]
     static int Main()
     {
         var builder = new PersistedAssemblyBuilder(new AssemblyName("Caller"), typeof(object).Assembly);
