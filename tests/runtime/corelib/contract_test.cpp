@@ -165,7 +165,8 @@ class Contract : public ::testing::Test {
         "EndInvoke",          "Invoke", "Get", "Set", "GetInstance", "Block", "Equal",    "Reverse", "Scalar",
         "millisecondsTimeout"};
     // What C# puts in any assembly, and the debugger looks for there.
-    listed.insert({"<>4__this",
+    listed.insert({"<>c",
+                   "<>4__this",
                    "<>t__builder",
                    "MoveNext",
                    "Name",
