@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from assemblies import CORES, CSC, PROGRAM_ENVIRONMENT, ROOT
@@ -185,16 +186,20 @@ CHECKS: dict[str, Callable[[Path], None]] = {
 }
 
 
-def passes(name: str) -> bool:
+def passes(name: str, check: Callable[[], None]) -> bool:
     start = time.monotonic()
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            CHECKS[name](Path(folder).resolve())
+        check()
     except CheckError as error:
         print(f"FAIL {name}: {error}", flush=True)
         return False
     print(f"{name}: {time.monotonic() - start:.1f} s", flush=True)
     return True
+
+
+def check_in_new_folder(name: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        CHECKS[name](Path(folder).resolve())
 
 
 def main() -> int:
@@ -204,7 +209,7 @@ def main() -> int:
     names = [name for name in CHECKS if not filters or any(text in name for text in filters)]
     if not names:
         sys.exit(f"no check matches {' '.join(filters)}; the checks are {', '.join(CHECKS)}")
-    passed = sum(map(passes, names))
+    passed = sum(passes(name, partial(check_in_new_folder, name)) for name in names)
     print(f"packaging: {passed} of {len(names)} passed")
     return 0 if passed == len(names) else 1
 

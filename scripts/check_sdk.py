@@ -8,14 +8,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from assemblies import CSC, MEASURED_ENVIRONMENT, ROOT
-from check_packaging import BUILD, CheckError, require, run
+from check_packaging import BUILD, CheckError, passes, require, run
 from releases import SDK_RELEASE, installation
 
 PROJECTS = ROOT / "tests/sdk"
@@ -259,16 +258,9 @@ def install(home: Path) -> User:
     return User(home)
 
 
-def passes(name: str, user: User) -> bool:
-    start = time.monotonic()
+def check_afresh(name: str, user: User) -> None:
     user.witnessed()
-    try:
-        CHECKS[name](user)
-    except CheckError as error:
-        print(f"FAIL {name}: {error}", flush=True)
-        return False
-    print(f"{name}: {time.monotonic() - start:.1f} s", flush=True)
-    return True
+    CHECKS[name](user)
 
 
 def main() -> int:
@@ -285,7 +277,7 @@ def main() -> int:
             user = install(Path(folder).resolve() / "chez Zoé")
         except CheckError as error:
             sys.exit(f"FAIL: {error}")
-        passed = sum(passes(name, user) for name in names)
+        passed = sum(passes(name, partial(check_afresh, name, user)) for name in names)
     print(f"sdk: {passed} of {len(names)} passed")
     return 0 if passed == len(names) else 1
 

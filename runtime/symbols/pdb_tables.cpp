@@ -57,9 +57,9 @@ PdbTables::PdbTables(vm::Bytes pdb) {
 
   const auto size_if = [](bool is_wide) -> uint8_t { return is_wide ? 4 : 2; };
   const auto index = [&](Table table) { return size_if(counts[first_table + table] > UINT16_MAX); };
-  const uint8_t text = size_if((wide_heaps & 1) != 0);
-  const uint8_t guid = size_if((wide_heaps & 2) != 0);
-  const uint8_t blob = size_if((wide_heaps & 4) != 0);
+  const uint8_t text = vm::schema::column_size(vm::schema::Text, wide_heaps, {});
+  const uint8_t guid = vm::schema::column_size(vm::schema::Guid, wide_heaps, {});
+  const uint8_t blob = vm::schema::column_size(vm::schema::Blob, wide_heaps, {});
   const uint8_t method = size_if(counts[static_cast<size_t>(vm::Table::MethodDef)] > UINT16_MAX);
   const std::vector<uint8_t> columns[] = {{blob, guid, blob, guid},
                                           {index(Document), blob},
